@@ -1,0 +1,5 @@
+"""Runs the command line as `python -m gitext`."""
+
+from gitext.cli.main import main
+
+main()

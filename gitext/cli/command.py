@@ -1,0 +1,124 @@
+"""What all commands share: `--json`, the project they act on, and the shape of their reply."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from gitext.console import Console, spell
+from gitext.errors import GitextError
+from gitext.git.repository import Repository
+from gitext.project import Project
+from gitext.text import printable
+from gitext.value import Value, as_data
+
+ENVELOPE_VERSION = 1
+
+
+class Table(Value):
+    headings: tuple[str, ...]
+    rows: Sequence[Sequence[str]]
+
+
+class Reply(Value):
+    """`result` is what `--json` prints; `text` and `table` are what people read."""
+
+    result: object
+    text: str = ""
+    table: Table | None = None
+    status: int = 0
+
+
+class Session:
+    """One run of the program."""
+
+    def __init__(self, *, wants_json: bool) -> None:
+        self.wants_json = wants_json
+        self.console = Console()
+
+    @functools.cached_property
+    def project(self) -> Project:
+        return Project(Repository.discover(), self.console)
+
+    def show(self, reply: Reply) -> None:
+        self.console.end_progress()
+        if self.wants_json:
+            _print_envelope(ok=True, result=as_data(reply.result))
+            return
+        if reply.table and reply.table.rows:
+            print(_columns(reply.table))
+        if reply.text:
+            print(printable(reply.text))
+
+    def show_error(self, error: GitextError) -> None:
+        if not self.wants_json:
+            self.console.show_error(error)
+            return
+        self.console.end_progress()
+        described = {
+            "code": error.code,
+            "message": error.message,
+            "fields": as_data(error.fields),
+            "retryable": error.retryable,
+            "remediation": spell(error.remediation),
+        }
+        _print_envelope(ok=False, error=described)
+
+
+def command(
+    name: str, group: click.Group | None = None, **settings: Any
+) -> Callable[[Callable[..., Reply]], click.Command]:
+    """Makes a command of a function that takes the Session and click's parameters, and returns a Reply."""
+
+    def decorate(function: Callable[..., Reply]) -> click.Command:
+        @functools.wraps(function)
+        def run(**parameters: object) -> int:
+            session: Session = click.get_current_context().obj
+            session.wants_json = bool(parameters.pop("wants_json")) or session.wants_json
+            reply = function(session, **parameters)
+            session.show(reply)
+            return reply.status
+
+        made: click.Command = click.command(name, **settings)(run)
+        made.params.append(click.Option(["--json", "wants_json"], is_flag=True, help="Print one JSON envelope."))
+        if group:
+            group.add_command(made)
+        return made
+
+    return decorate
+
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+
+
+def _print_envelope(**body: object) -> None:
+    import json
+
+    print(json.dumps({"version": ENVELOPE_VERSION, **body}, separators=(",", ":")))
+
+
+def _columns(table: Table) -> str:
+    rows = [[printable(" ".join(cell.splitlines())) for cell in row] for row in (table.headings, *table.rows)]
+    if sys.stdout.isatty():
+        return _fitted(rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _fitted(rows: list[list[str]]) -> str:
+    """The table folded to the terminal's width."""
+    import rich.console
+    import rich.table
+
+    columns = [rich.table.Column(heading, overflow="fold") for heading in rows[0]]
+    table = rich.table.Table(*columns, box=None, pad_edge=False)
+    for row in rows[1:]:
+        table.add_row(*row)
+    terminal = rich.console.Console(markup=False, emoji=False, highlight=False)
+    with terminal.capture() as captured:
+        terminal.print(table)
+    return captured.get().rstrip()

@@ -1,0 +1,1 @@
+"""The committed configuration: its model, and how it is read."""

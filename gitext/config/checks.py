@@ -1,0 +1,21 @@
+"""The `[checks.NAME]` tables."""
+
+from __future__ import annotations
+
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.constraints import Annotated, Command, Field, Glob, Literal
+
+
+class CheckConfig(Value):
+    """One check."""
+
+    run: Annotated[Command, Field(description="The shell command; exit status 0 is a pass.")]
+    paths: Annotated[tuple[Glob, ...], Field(description="All that the check reads; by default the whole tree.")] = ()
+    stages: Annotated[tuple[Literal["commit", "finish", "push"], ...], Field(description="The gates that run it.")] = (
+        "finish",
+        "push",
+    )
+    timeout: Annotated[float, Field(gt=0, description="Seconds after which the check is ended and fails.")] = 900

@@ -1,0 +1,50 @@
+"""Turns the config file's bytes into a Config, validating only what has not been seen before."""
+
+from __future__ import annotations
+
+from gitext.cache import Cache
+from gitext.config.model import Config
+from gitext.errors import EnvironmentFailure
+
+CONFIG_PATH = ".repo/config.toml"
+MAX_BYTES = 1 << 20
+
+
+class ConfigError(EnvironmentFailure):
+    def __init__(self, origin: str, faults: list[str]) -> None:
+        super().__init__(
+            "CONFIG_INVALID",
+            f"{origin} is not valid.",
+            details=faults,
+            fields={"faults": faults},
+            remediation=f"Correct {CONFIG_PATH}, then run the same command again.",
+        )
+
+
+def load(content: bytes | None, origin: str, cache: Cache) -> Config:
+    """`origin` says in an error where the content came from. No content means the defaults."""
+    if content is None:
+        return Config()
+    if len(content) > MAX_BYTES:
+        raise ConfigError(origin, ["It is larger than the limit of 1 MB."])
+    outcome = cache.remember("config", content, lambda: _validate(content))
+    if isinstance(outcome, list):
+        raise ConfigError(origin, outcome)
+    return outcome
+
+
+def _validate(content: bytes) -> Config | list[str]:
+    import tomllib
+
+    from gitext import validation
+
+    try:
+        return validation.validate(Config, tomllib.loads(content.decode("utf-8-sig")))
+    except UnicodeDecodeError:
+        return ["It is not UTF-8 text. Save it again as UTF-8."]
+    except RecursionError:
+        return ["Its lists or tables are nested too deeply."]
+    except tomllib.TOMLDecodeError as error:
+        return [f"It is not TOML: {error}."]
+    except validation.Invalid as error:
+        return [str(fault) for fault in error.faults]

@@ -1,0 +1,40 @@
+"""The top of `.repo/config.toml`."""
+
+from __future__ import annotations
+
+from gitext.config.checks import CheckConfig
+from gitext.config.commit import CommitConfig
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.constraints import Annotated, Command, Field, Glob, Literal, Name, RefName
+
+
+class WorktreeConfig(Value):
+    """What a new worktree, or the one that checks run in, needs besides the tracked files."""
+
+    setup: Annotated[Command | None, Field(description="A shell command to run in each new worktree.")] = None
+    copy: Annotated[tuple[Glob, ...], Field(description="Ignored files to bring along from the main checkout.")] = ()
+    keep: Annotated[tuple[Glob, ...], Field(description="Dependency folders that survive between check runs.")] = (
+        ".venv",
+        "node_modules",
+        "target",
+    )
+
+
+class Config(Value):
+    """gitext's configuration."""
+
+    workflow: Annotated[
+        Literal["worktree", "pull-request", "main"], Field(description="How work reaches the default branch.")
+    ] = "worktree"
+    default_branch: Annotated[
+        RefName | None, Field(description="By default the remote's HEAD, init.defaultBranch, main or master.")
+    ] = None
+    max_parallel_checks: Annotated[
+        int | None, Field(ge=1, description="How many checks may run at once; by default one a core.")
+    ] = None
+    commit: CommitConfig = CommitConfig()
+    worktree: WorktreeConfig = WorktreeConfig()
+    checks: dict[Name, CheckConfig] = {}

@@ -1,0 +1,95 @@
+"""Tells the user things on standard error, the same way from a command and from a hook."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gitext.errors import Bug, EnvironmentFailure, GitextError, Interrupted
+from gitext.git import process
+from gitext.project import Listener
+from gitext.text import printable
+
+_COLOURS = {"error": "1;31", "warning": "1;33", "hint": "36"}
+_BUILT_IN_REPO = (2, 52)
+
+
+def spell(text: str) -> str:
+    """Respells gitext's own commands for a git whose built-in `git repo` hides them."""
+    hidden = "git repo " in text and process.version() >= _BUILT_IN_REPO
+    return text.replace("git repo ", "git ext ") if hidden else text
+
+
+class Console(Listener):
+    """On a terminal, progress rewrites one line; elsewhere each new step is a line of its own."""
+
+    def __init__(self) -> None:
+        self._terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._step = ""
+        self._warned: set[str] = set()
+
+    def progress(self, text: str) -> None:
+        if text == self._step:
+            return
+        self._step = text
+        if self._terminal:
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            self._write(f"\r\x1b[K{printable(text)[: width - 1]}")
+        else:
+            self._write(f"{printable(text)}\n")
+
+    def warn(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self.say(spell(text), label="warning")
+
+    def end_progress(self) -> None:
+        if self._terminal and self._step:
+            self._write("\r\x1b[K")
+        self._step = ""
+
+    def say(self, text: str, *, label: str = "") -> None:
+        self.end_progress()
+        coloured = self._terminal and not os.environ.get("NO_COLOR")
+        prefix = label and (f"\x1b[{_COLOURS[label]}m{label}:\x1b[0m " if coloured else f"{label}: ")
+        self._write(f"{prefix}{printable(text)}\n")
+
+    def show_error(self, error: GitextError) -> None:
+        self.say(error.message, label="error")
+        for line in error.details:
+            self.say(f"  {line}".rstrip())
+        if error.remediation:
+            self.say(spell(error.remediation), label="hint")
+
+    def _write(self, text: str) -> None:
+        # A reader that went away, as in `finish 2>&1 | head`, must not stop a landing that others wait on.
+        try:  # noqa: SIM105 - contextlib is too slow an import for a hook
+            os.write(2, text.encode())
+        except OSError:
+            pass
+
+
+def explained(exception: BaseException) -> GitextError:
+    """Any exception as an error with a cause and an exit status."""
+    if isinstance(exception, GitextError):
+        return exception
+    if isinstance(exception, KeyboardInterrupt):
+        return Interrupted("INTERRUPTED", "Interrupted.", remediation="Run the same command again.", retryable=True)
+    if isinstance(exception, OSError):
+        place = f": {exception.filename}" if exception.filename else ""
+        return EnvironmentFailure(
+            "SYSTEM_ERROR",
+            f"{exception.strerror or exception}{place}",
+            remediation="Fix that, then run the same command again.",
+        )
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile("w", prefix="gitext-bug-", suffix=".log", delete=False, errors="replace") as log:
+        traceback.print_exception(exception, file=log)
+    return Bug(
+        "INTERNAL_ERROR",
+        f"gitext has a bug: {type(exception).__name__}: {exception}",
+        fields={"log": log.name},
+        remediation=f"Report it with the traceback in {log.name}",
+    )

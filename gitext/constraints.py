@@ -1,0 +1,40 @@
+"""The vocabulary of validated fields.
+
+A model imports these names under `TYPE_CHECKING` alone; `validation` looks them up here when it needs them.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+__all__ = ["Annotated", "Command", "Field", "Glob", "Literal", "Name", "ObjectId", "RefName", "Timestamp"]
+
+
+def _inside_repository(pattern: str) -> str:
+    path = pattern.strip().removeprefix("./")
+    if path.startswith(("/", "~")) or ".." in path.removeprefix("!").split("/"):
+        raise ValueError("must be relative to the repository's root and stay inside it")
+    if not path or "\0" in path:
+        raise ValueError("must name a path")
+    return path
+
+
+def _ref_name(name: str) -> str:
+    forbidden = any(character in " ~^:?*[\\" or not character.isprintable() for character in name)
+    if not name or forbidden or ".." in name or "@{" in name or name.startswith(("-", "/", "refs/")):
+        raise ValueError("must be a branch name such as main")
+    return name
+
+
+def _shell_command(command: str) -> str:
+    if not command.strip() or "\0" in command:
+        raise ValueError("must hold a shell command")
+    return command
+
+
+Glob = Annotated[str, Field(max_length=1000), AfterValidator(_inside_repository)]
+RefName = Annotated[str, AfterValidator(_ref_name)]
+Command = Annotated[str, AfterValidator(_shell_command)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.:-]*$", max_length=100)]
+ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
+Timestamp = Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{6}Z$")]

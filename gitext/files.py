@@ -1,0 +1,53 @@
+"""Reads and writes small files so that a crash never leaves half of one."""
+
+from __future__ import annotations
+
+import os
+
+
+def read_bytes(path: str) -> bytes | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_line(path: str) -> str:
+    """The content of a one-line file such as git keeps, or "" if there is none."""
+    return os.fsdecode(read_bytes(path) or b"").removesuffix("\n")
+
+
+def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
+    """Replaces the file in one step, making its folder if need be."""
+    folder, name = os.path.split(path)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".{name}.{os.urandom(6).hex()}.tmp")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(content)
+        os.replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+
+
+def remove(path: str) -> None:
+    try:  # noqa: SIM105 - contextlib is too slow an import for a hook
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def names_in(folder: str) -> list[str]:
+    """The sorted entries of one of gitext's own folders, without drafts; none if it does not exist."""
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except FileNotFoundError:
+        return []
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or below it. Both must be absolute and resolved."""
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)

@@ -1,0 +1,1 @@
+"""The only code that starts git. It knows no rule."""

@@ -1,0 +1,54 @@
+"""Writes commits of gitext's own data, without an index or a work tree."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from gitext.git.repository import Repository
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+class Draft(Value):
+    """A commit to write: the first parent's tree, with each path in `changes` set, or removed for None."""
+
+    parents: tuple[str, ...]
+    changes: dict[str, bytes | None]
+    message: str
+
+
+def blob_id(repo: Repository, content: bytes) -> str:
+    import hashlib
+
+    return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(content), content)).hexdigest()
+
+
+def write_commits(repo: Repository, drafts: Sequence[Draft], author: str) -> list[str]:
+    """Stores the commits and gives their ids. No ref moves. The cost follows the changes, not the tree's size."""
+    identity = "".join(character for character in author if character not in "<>\n\0")
+    committer = os.fsencode(f"committer gitext <{identity}> {int(time.time())} +0000\n")
+    script = [b"feature done\n"]
+    for mark, draft in enumerate(drafts, 1):
+        script += [b"commit refs/gitext/draft\nmark :%d\n" % mark, committer, _data(os.fsencode(draft.message))]
+        for position, parent in enumerate(draft.parents):
+            script.append(b"%s %s\n" % (b"merge" if position else b"from", parent.encode()))
+        for path, content in draft.changes.items():
+            if content is None:
+                script.append(b"D %s\n" % _quoted(path))
+            else:
+                script += [b"M 100644 inline %s\n" % _quoted(path), _data(content)]
+        # Resetting the draft branch to nothing keeps fast-import from writing a ref.
+        script.append(b"\nget-mark :%d\nreset refs/gitext/draft\n\n" % mark)
+    return repo.run("fast-import", "--quiet", stdin=b"".join([*script, b"done\n"])).lines
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%s\n" % (len(content), content)
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%s"' % os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")

@@ -1,0 +1,65 @@
+"""Reads commits and how they relate."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.git.repository import Repository
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+
+class Commit(Value):
+    id: str
+    tree: str
+    parents: tuple[str, ...]
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.lstrip("\n").partition("\n")[0].rstrip()
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
+
+
+def _range(tips: Iterable[str], hidden: Iterable[str]) -> bytes:
+    return os.fsencode("".join([*(f"{tip}\n" for tip in tips), *(f"^{tip}\n" for tip in hidden)]))
+
+
+def commits(repo: Repository, tips: Sequence[str], hidden: Sequence[str] = (), *options: str) -> list[Commit]:
+    """What `tips` reach and `hidden` do not, parents first. Pass resolved ids, never a user's text."""
+    shape = ("--no-commit-header", "--encoding=UTF-8", "--format=%H %T %P%x00%B%x00")
+    found = repo.run("rev-list", "--topo-order", "--reverse", *shape, *options, "--stdin", stdin=_range(tips, hidden))
+    parts = found.stdout.decode(errors="surrogateescape").split("\0")
+    result = []
+    for header, message in zip(parts[:-1:2], parts[1::2], strict=True):
+        commit, tree, *parents = header.split()
+        result.append(Commit(id=commit, tree=tree, parents=tuple(parents), message=message))
+    return result
+
+
+def commit_ids(repo: Repository, tips: Sequence[str], hidden: Sequence[str] = (), *options: str) -> list[str]:
+    """Like `commits`, but only the ids, newest first."""
+    return repo.run("rev-list", *options, "--stdin", stdin=_range(tips, hidden)).lines
+
+
+def is_ancestor(repo: Repository, ancestor: str, descendant: str) -> bool:
+    return ancestor == descendant or not repo.run("merge-base", "--is-ancestor", ancestor, descendant, ok=(0, 1)).status
+
+
+def merge_base(repo: Repository, first: str, second: str) -> str | None:
+    return repo.run("merge-base", first, second, ok=(0, 1)).text or None
+
+
+def changed_paths(repo: Repository, old: str, new: str) -> list[str]:
+    """Every path that differs between two trees or commits. A rename counts as both of its names."""
+    return repo.run("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", old, new).fields
+
+
+def empty_tree(repo: Repository) -> str:
+    return repo.run("mktree").text

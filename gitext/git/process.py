@@ -1,0 +1,139 @@
+"""Starts git and talks to it.
+
+This uses `posix_spawn` directly because importing `subprocess` takes longer than everything else that a hook does.
+"""
+
+from __future__ import annotations
+
+import os
+import select
+
+from gitext.errors import EnvironmentFailure
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+# Python ignores SIGPIPE, and a child would inherit that.
+_SIGPIPE = 13
+
+# What `git rev-parse --local-env-vars` lists. Hooks inherit these, and they aim a child's git at the hook's repository.
+LOCATION_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_CONFIG",
+)
+LOCAL_VARIABLES = (
+    *LOCATION_VARIABLES,
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_QUARANTINE_PATH",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_CONFIG_COUNT",
+    "GIT_GRAFT_FILE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+)
+
+
+class GitError(EnvironmentFailure):
+    def __init__(self, command: str, complaint: str) -> None:
+        lines = [line for line in complaint.splitlines() if line.strip() and not line.startswith("hint:")]
+        cause = lines[0].removeprefix("fatal: ").removeprefix("error: ") if lines else "it gave no reason"
+        super().__init__(
+            "GIT_FAILED",
+            f"git {command} failed: {cause}",
+            details=lines[1:20],
+            remediation="Fix that, then run the same command again.",
+            fields={"command": command, "stderr": complaint},
+            retryable=".lock" in complaint,
+        )
+
+
+class Finished(Value):
+    status: int
+    stdout: bytes
+    stderr: str
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.stdout).removesuffix("\n")
+
+    @property
+    def lines(self) -> list[str]:
+        return self.text.split("\n") if self.stdout else []
+
+    @property
+    def fields(self) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.stdout).split("\0")[:-1]
+
+
+class Git:
+    """A running git."""
+
+    def __init__(self, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
+        child_input, self.input = os.pipe()
+        self.output, child_output = os.pipe()
+        self.errors, child_errors = os.pipe()
+        ends = (child_input, child_output, child_errors)
+        actions = [(os.POSIX_SPAWN_DUP2, end, target) for target, end in enumerate(ends)]
+        try:
+            self.pid = os.posix_spawnp(
+                "git", ["git", *arguments], environment, file_actions=actions, setsigdef=[_SIGPIPE]
+            )
+        except FileNotFoundError:
+            raise EnvironmentFailure(
+                "GIT_MISSING", "git is not on PATH.", remediation="Install git 2.39 or later."
+            ) from None
+        finally:
+            for end in ends:
+                os.close(end)
+
+    def finish(self, stdin: bytes = b"") -> Finished:
+        """Feeds it the rest of its input, and collects what it prints until it ends."""
+        received: dict[int, list[bytes]] = {self.output: [], self.errors: []}
+        events = select.poll()
+        for descriptor in received:
+            events.register(descriptor, select.POLLIN)
+        events.register(self.input, select.POLLOUT)
+        os.set_blocking(self.input, False)
+        unsent = memoryview(stdin)
+        still_open = 3
+        while still_open:
+            for descriptor, _ in events.poll():
+                if descriptor == self.input:
+                    unsent = self._send(unsent)
+                    ended = not unsent
+                else:
+                    received[descriptor].append(os.read(descriptor, 1 << 16))
+                    ended = not received[descriptor][-1]
+                if ended:
+                    events.unregister(descriptor)
+                    os.close(descriptor)
+                    still_open -= 1
+        return Finished(
+            status=os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1]),
+            stdout=b"".join(received[self.output]),
+            stderr=os.fsdecode(b"".join(received[self.errors])),
+        )
+
+    def _send(self, unsent: memoryview) -> memoryview:
+        try:
+            return unsent[os.write(self.input, unsent) :]
+        except BlockingIOError:
+            return unsent
+        except BrokenPipeError:
+            return unsent[:0]
+
+
+def version() -> tuple[int, int]:
+    major, minor = Git(["version"], os.environ).finish().text.split()[2].split(".")[:2]
+    return int(major), int(minor)

@@ -1,0 +1,87 @@
+"""Lists and moves refs."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.git.repository import Repository
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+HEADS = "refs/heads/"
+
+# Git gives up on a locked ref after 100 ms, which a busy repository exceeds.
+PATIENT = (
+    *("-c", "core.filesRefLockTimeout=5000"),
+    *("-c", "core.packedRefsTimeout=5000"),
+    *("-c", "reftable.lockTimeout=5000"),
+)
+
+
+class RefUpdate(Value):
+    """A move from `old` to `new`, where None means that the ref does not exist."""
+
+    ref: str
+    old: str | None
+    new: str | None
+
+    @property
+    def branch(self) -> str:
+        return self.ref.removeprefix(HEADS)
+
+
+def object_or_none(object_id: str) -> str | None:
+    """Git writes "no object" as zeros in the lines that it gives to hooks."""
+    return object_id if object_id.strip("0") else None
+
+
+def listed(repo: Repository, *prefixes: str) -> dict[str, str]:
+    """Each ref under the prefixes, with its id."""
+    lines = repo.run("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).lines
+    return dict(line.rsplit(" ", 1) for line in lines)
+
+
+def swap(repo: Repository, updates: Iterable[RefUpdate], reason: str) -> None:
+    """Makes all the moves, or none if any ref is not at its `old`."""
+    null = repo.null_id
+    script = "".join(f"update {move.ref}\0{move.new or null}\0{move.old or null}\0" for move in updates)
+    if script:
+        repo.run(*PATIENT, "update-ref", "--no-deref", "-m", reason, "-z", "--stdin", stdin=os.fsencode(script))
+
+
+def symbolic_target(repo: Repository, name: str) -> str | None:
+    return repo.run("symbolic-ref", "--quiet", name, ok=(0, 1, 128)).text or None
+
+
+def current_branch(repo: Repository) -> str | None:
+    target = symbolic_target(repo, "HEAD")
+    return target.removeprefix(HEADS) if target else None
+
+
+def is_valid(repo: Repository, ref: str) -> bool:
+    return ref.startswith("refs/") and repo.run("check-ref-format", ref, ok=(0, 1)).status == 0
+
+
+def remotes(repo: Repository) -> list[str]:
+    keys = (key for key in repo.settings if key.startswith("remote.") and key.endswith(".url"))
+    return [key.removeprefix("remote.").removesuffix(".url") for key in keys]
+
+
+def remote_of(repo: Repository, branch: str | None) -> str | None:
+    """The remote that a branch follows; else origin; else the first one."""
+    known = remotes(repo)
+    wanted = (repo.setting(f"branch.{branch}.remote"), repo.setting("clone.defaultremotename"), "origin", *known)
+    return next((name for name in wanted if name in known), None)
+
+
+def upstream_of(repo: Repository, branch: str) -> str | None:
+    """The name of the remote-tracking ref for a branch, whether or not it has been fetched."""
+    remote = remote_of(repo, branch)
+    if remote is None:
+        return None
+    follows = repo.setting(f"branch.{branch}.remote") == remote
+    there = repo.setting(f"branch.{branch}.merge", branch) if follows else branch
+    return f"refs/remotes/{remote}/{there.removeprefix(HEADS)}"

@@ -1,0 +1,109 @@
+"""Lists a repository's worktrees, and what each is in the middle of."""
+
+from __future__ import annotations
+
+import os
+
+from gitext import files
+from gitext.git import refs
+from gitext.git.repository import Repository
+from gitext.locks import Lock
+from gitext.value import Value
+
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "BISECT_LOG": "bisect",
+}
+
+
+class Checkout(Value):
+    """One worktree as git knows it. `git_dir` is its admin directory."""
+
+    path: str
+    git_dir: str
+    branch: str | None
+    is_main: bool
+
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self.path if self.is_main else os.path.join(self.path, ".git"))
+
+    @property
+    def is_locked(self) -> bool:
+        return os.path.exists(os.path.join(self.git_dir, "locked"))
+
+    @property
+    def head(self) -> str:
+        """A name for its HEAD that works from any worktree."""
+        return "main-worktree/HEAD" if self.is_main else f"worktrees/{os.path.basename(self.git_dir)}/HEAD"
+
+    @property
+    def rebasing(self) -> str | None:
+        """The branch that it is rebasing. Git lists such a worktree as detached."""
+        names = (files.read_line(f"{self.git_dir}/{folder}/head-name") for folder in ("rebase-merge", "rebase-apply"))
+        return next((name.removeprefix(refs.HEADS) for name in names if name.startswith(refs.HEADS)), None)
+
+    def open(self, repo: Repository) -> Repository:
+        return repo.view(self.git_dir, self.path)
+
+
+def registry_lock(repo: Repository) -> Lock:
+    """Hold this to add or remove a worktree: concurrent `git worktree` commands trip over half-written files."""
+    return Lock(os.path.join(repo.common_dir, "gitext", "locks", "worktrees"))
+
+
+def main_root(repo: Repository) -> str | None:
+    """The main checkout, or None for a bare repository."""
+    if repo.root and repo.git_dir == repo.common_dir:
+        return repo.root
+    if repo.is_enabled("core.bare"):
+        return None
+    if repo.setting("core.worktree"):
+        return os.path.realpath(os.path.join(repo.common_dir, repo.setting("core.worktree")))
+    folder, name = os.path.split(repo.common_dir)
+    return folder if name == ".git" else None
+
+
+def home(repo: Repository) -> Repository:
+    """The repository seen from its main checkout, which outlives every linked worktree."""
+    root = main_root(repo)
+    return repo if (repo.git_dir, repo.root) == (repo.common_dir, root) else repo.view(repo.common_dir, root)
+
+
+def checkouts(repo: Repository) -> list[Checkout]:
+    """Every worktree, the main one first.
+
+    This reads the admin directories itself, as `git worktree list` dies on one that another process is removing.
+    """
+    found = []
+    if root := main_root(repo):
+        found.append(Checkout(path=root, git_dir=repo.common_dir, branch=_branch(repo, repo.common_dir), is_main=True))
+    for name in files.names_in(os.path.join(repo.common_dir, "worktrees")):
+        git_dir = os.path.join(repo.common_dir, "worktrees", name)
+        if link := files.read_line(os.path.join(git_dir, "gitdir")):
+            path = os.path.dirname(os.path.normpath(os.path.join(git_dir, link)))
+            found.append(Checkout(path=path, git_dir=git_dir, branch=_branch(repo, git_dir), is_main=False))
+    return found
+
+
+def _branch(repo: Repository, git_dir: str) -> str | None:
+    head = files.read_line(os.path.join(git_dir, "HEAD"))
+    if head == "ref: refs/heads/.invalid":
+        # Reftable keeps the real HEAD in its tables.
+        return refs.current_branch(repo.view(git_dir, None))
+    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
+
+
+def operation_in_progress(repo: Repository) -> str | None:
+    """The git command that this worktree is in the middle of, if any."""
+    for marker, operation in _OPERATIONS.items():
+        if os.path.exists(os.path.join(repo.git_dir, marker)):
+            return operation
+    for marker, operation in (("CHERRY_PICK_HEAD", "cherry-pick"), ("REVERT_HEAD", "revert")):
+        in_tables = os.path.isdir(os.path.join(repo.git_dir, "reftable")) and repo.resolve(marker)
+        if in_tables or os.path.exists(os.path.join(repo.git_dir, marker)):
+            return operation
+    return None

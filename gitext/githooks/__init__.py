@@ -1,0 +1,1 @@
+"""The entry points that git's hooks call. They import neither click nor anything else that is slow."""

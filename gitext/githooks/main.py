@@ -1,0 +1,27 @@
+"""Runs one git hook: the shims call `main` with the hook's name and git's arguments."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gitext.console import Console, explained
+from gitext.git.repository import Repository
+from gitext.project import Project
+
+
+def main(hook: str, *arguments: str) -> None:
+    """Calls `run(project, arguments)` in the hook's module, where a refusal is an exception."""
+    console = Console()
+    status = 0
+    try:
+        module = f"gitext.githooks.{hook.replace('-', '_')}"
+        __import__(module)
+        sys.modules[module].run(Project(Repository.discover(), console), list(arguments))
+        console.end_progress()
+    except (Exception, KeyboardInterrupt) as exception:
+        error = explained(exception)
+        console.show_error(error)
+        status = error.exit_status
+    sys.stdout.flush()
+    os._exit(status)

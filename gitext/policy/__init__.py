@@ -1,0 +1,1 @@
+"""Rules. Each is a pure function over facts that someone else gathered."""

@@ -1,0 +1,136 @@
+"""A repository as gitext sees it: its default branch, its config, its local state and who is acting."""
+
+from __future__ import annotations
+
+import os
+
+from gitext import files
+from gitext.cache import Cache
+from gitext.config.loading import CONFIG_PATH, ConfigError, load
+from gitext.config.model import Config
+from gitext.git import refs, worktrees
+from gitext.git.repository import Repository
+from gitext.locks import Lock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+# Variables that coding-agent hosts set for the commands that they run.
+AGENT_VARIABLES = {
+    "CLAUDECODE": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
+    "GEMINI_CLI": "gemini",
+    "CURSOR_AGENT": "cursor",
+    "OPENCODE": "opencode",
+    "PI_CODING_AGENT": "pi",
+}
+
+
+class Listener:
+    """Hears what a feature has to say while it works. The edges print it; this one ignores it."""
+
+    def progress(self, text: str) -> None:
+        """What is going on right now."""
+
+    def warn(self, text: str) -> None:
+        """Something that the user should know, although the command goes on."""
+
+
+class Project:
+    def __init__(self, repo: Repository, listener: Listener | None = None) -> None:
+        self.repo = repo
+        self.listener = listener or Listener()
+        self.cache = Cache(self.state("cache"))
+        self._default_branch: str | None = None
+
+    def from_home(self) -> Project:
+        """The same project seen from the main checkout, for work that may remove the current worktree."""
+        other = Project(worktrees.home(self.repo), self.listener)
+        other._default_branch = self._default_branch
+        return self if other.repo is self.repo else other
+
+    def state(self, *parts: str) -> str:
+        """A path in the folder that holds this clone's queue, caches, logs and trash."""
+        return os.path.join(self.repo.common_dir, "gitext", *parts)
+
+    def lock(self, name: str) -> Lock:
+        return Lock(self.state("locks", name))
+
+    @property
+    def actor(self) -> str:
+        """Who is acting: their git email address, else their login name."""
+        given = (os.environ.get("GIT_AUTHOR_EMAIL"), self.repo.setting("user.email"), os.environ.get("EMAIL"))
+        return next(filter(None, given), os.environ.get("USER", "unknown"))
+
+    @property
+    def agent(self) -> str | None:
+        """The coding agent that is acting for the actor, or None for a person."""
+        hosts = (host for variable, host in AGENT_VARIABLES.items() if os.environ.get(variable))
+        return os.environ.get("GITEXT_AGENT") or next(hosts, None)
+
+    def checkout_config(self) -> Config:
+        """The config for feedback: the file in this checkout."""
+        content = files.read_bytes(os.path.join(self.repo.root, CONFIG_PATH)) if self.repo.root else None
+        if content is None and (self.repo.root is None or self.repo.is_enabled("core.sparsecheckout")):
+            content = self.repo.read_file("HEAD", CONFIG_PATH)
+        return load(content, CONFIG_PATH, self.cache)
+
+    def config_at(self, revision: str, label: str = "") -> Config | None:
+        """The config committed at a revision, or None if it has none."""
+        content = self.repo.read_file(revision, CONFIG_PATH)
+        return None if content is None else load(content, f"{CONFIG_PATH} on {label or revision[:12]}", self.cache)
+
+    def gate_config(self) -> Config:
+        """The config for gates: the default branch's, so that a branch cannot weaken its own gate."""
+        tip = self.default_tip() or self.upstream_tip()
+        committed = self.config_at(tip, self.default_branch) if tip else None
+        return committed or self.checkout_config()
+
+    @property
+    def default_branch(self) -> str:
+        self._default_branch = self._default_branch or self._find_default_branch()
+        return self._default_branch
+
+    @property
+    def default_ref(self) -> str:
+        return refs.HEADS + self.default_branch
+
+    def default_tip(self) -> str | None:
+        return self.repo.resolve(self.default_ref)
+
+    @property
+    def remote(self) -> str | None:
+        return refs.remote_of(self.repo, self.default_branch)
+
+    def upstream_tip(self) -> str | None:
+        """Where the remote's default branch was when it was last fetched or pushed."""
+        upstream = refs.upstream_of(self.repo, self.default_branch)
+        return self.repo.resolve(upstream) if upstream else None
+
+    def _find_default_branch(self) -> str:
+        """A committed config decides before the checkout's, which any branch can edit."""
+        for name in self._likely_default_branches():
+            upstream = refs.upstream_of(self.repo, name)
+            tip = self.repo.resolve(refs.HEADS + name) or (self.repo.resolve(upstream) if upstream else None)
+            if tip:
+                return self._named_default_branch(tip) or name
+        unborn = refs.current_branch(worktrees.home(self.repo))
+        return self._named_default_branch(None) or unborn or "main"
+
+    def _likely_default_branches(self) -> Iterator[str]:
+        if remote := refs.remote_of(self.repo, None):
+            head = refs.symbolic_target(self.repo, f"refs/remotes/{remote}/HEAD")
+            if head:
+                yield head.removeprefix(f"refs/remotes/{remote}/")
+        # `init` notes the name, so that a default branch with an unusual one is found from any other branch.
+        noted = files.read_line(self.state("default-branch"))
+        yield from filter(None, (noted, self.repo.setting("init.defaultbranch"), "main", "master"))
+
+    def _named_default_branch(self, tip: str | None) -> str | None:
+        try:
+            return ((self.config_at(tip) if tip else None) or self.checkout_config()).default_branch
+        except ConfigError:
+            return None

@@ -1,0 +1,1 @@
+"""Records: immutable JSON lines in git notes. This package is the one way to append and read them."""

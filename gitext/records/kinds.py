@@ -1,0 +1,57 @@
+"""The kinds of record. `notes/` describes them for other programs."""
+
+from __future__ import annotations
+
+from gitext.records.model import Record, Tombstone
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.constraints import Annotated, Field, Literal, ObjectId
+
+
+class CheckRecord(Record):
+    """One run of a check. Its subject is the tree of the check's inputs."""
+
+    NOTES = "checks"
+
+    kind: Literal["check"] = "check"
+    name: str
+    result: Literal["pass", "fail"]
+    definition: Annotated[str, Field(description="A digest of the check's definition.")]
+    seconds: Annotated[float, Field(ge=0, description="How long it ran.")]
+    clean: Annotated[bool, Field(description="Whether it ran on the tracked files alone, and so may serve a gate.")]
+
+
+class PassedCheck(Value):
+    """Where to find the result of a check that a landing relied on."""
+
+    name: str
+    inputs: Annotated[ObjectId, Field(description="The tree that holds the check's record.")]
+    definition: str
+
+
+class LandingRecord(Record):
+    """A branch landed. Its subject is the last commit that the branch became."""
+
+    NOTES = "landings"
+
+    kind: Literal["landing"] = "landing"
+    branch: str
+    original_tip: Annotated[ObjectId, Field(description="The branch's tip before it was replayed.")]
+    base: Annotated[ObjectId | None, Field(description="The commit that its first commit was put on.")] = None
+    checked_tree: Annotated[ObjectId, Field(description="The tree of the batch, which the checks passed on.")]
+    checks: tuple[PassedCheck, ...] = ()
+
+
+class OverrideRecord(Record):
+    """Someone lifted a gate. Its subject is the commit concerned."""
+
+    NOTES = "overrides"
+
+    kind: Literal["override"] = "override"
+    gate: Annotated[str, Field(description="What was lifted.")]
+    reason: str
+
+
+KINDS: dict[str, type[Record]] = {kind.kind: kind for kind in (Tombstone, CheckRecord, LandingRecord, OverrideRecord)}

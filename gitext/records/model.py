@@ -1,0 +1,61 @@
+"""What every record holds, and how a record is a line."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from gitext.value import Value, as_data
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import ClassVar, Self
+
+    from gitext.constraints import Annotated, Field, Literal, ObjectId, Timestamp
+    from gitext.project import Project
+
+NOTES_PREFIX = "refs/notes/repo/"
+VERSION = 1
+MAX_LINE_BYTES = 64 * 1024
+
+
+class Record(Value):
+    NOTES: ClassVar[str]
+    """The notes ref that holds this kind, below `refs/notes/repo/`."""
+
+    version: Annotated[Literal[1], Field(description="The format's version.")]
+    kind: str
+    id: Annotated[str, Field(pattern="^[0-9a-f]{16}$", description="Random, so that no two records are equal.")]
+    subject: Annotated[ObjectId, Field(description="The object whose note holds this record.")]
+    time: Annotated[Timestamp, Field(description="When it was written, in UTC.")]
+    actor: Annotated[str, Field(description="Who wrote it, as they called themselves.")]
+    via: Annotated[str | None, Field(description="The coding agent that acted for them.")] = None
+
+    @classmethod
+    def new(cls, project: Project, subject: str, **fields: object) -> Self:
+        stamp = {"version": VERSION, "id": os.urandom(8).hex(), "time": now(), "actor": project.actor}
+        return cls(**{**stamp, "via": project.agent, "subject": subject, **fields})  # type: ignore[arg-type]
+
+    def line(self) -> bytes:
+        """ASCII JSON, so that no record can hold a line break or a terminal escape."""
+        fields = {name: value for name, value in as_data(self).items() if value is not None}
+        # Undecodable bytes in a name would be lone surrogates, which strict JSON readers refuse.
+        whole = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+        return json.dumps(json.loads(whole), separators=(",", ":")).encode()
+
+
+class Tombstone(Record):
+    """Withdraws another record in the same note."""
+
+    kind: Literal["tombstone"] = "tombstone"
+    target: Annotated[str, Field(description="The id of the record that no longer counts.")]
+
+
+def now() -> str:
+    return timestamp(time.time())
+
+
+def timestamp(seconds: float) -> str:
+    """Times in this form sort as text."""
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1e6):06d}Z"

@@ -1,0 +1,62 @@
+"""Every test gets a scratch HOME and an environment that holds nothing of the developer's."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from gitext.git.repository import Repository
+from gitext.project import Project
+from tests.scratch import Checkout
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+GIT_CONFIG = """\
+[user]
+name = Tester
+email = tester@example.com
+[init]
+defaultBranch = main
+[protocol "file"]
+allow = always
+[gc]
+autoDetach = false
+[maintenance]
+auto = false
+"""
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    for name in list(os.environ):
+        if not name.startswith(("PYTEST_", "GITEXT_TEST_")):
+            monkeypatch.delenv(name)
+    for name, value in {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}.items():
+        monkeypatch.setenv(name, value)
+    return home
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """A repository with one commit, which gitext has never seen."""
+    return Checkout.create(tmp_path / "project").commit({"README.md": "A project.\n"}, "chore: start")
+
+
+@pytest.fixture
+def repo(plain):
+    """A repository that has adopted gitext with the default config."""
+    return plain.adopt()
+
+
+@pytest.fixture
+def project(plain):
+    """`plain`, opened in this process."""
+    opened = Project(Repository.discover(str(plain.path)))
+    yield opened
+    opened.repo.close()

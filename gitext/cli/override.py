@@ -1,0 +1,24 @@
+"""`git repo override`."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from gitext import override as overrides
+from gitext.cli.command import Reply, Session, command
+
+
+@command("override", context_settings={"allow_interspersed_args": False})
+@click.option("--reason", required=True, metavar="TEXT", help="Why. It is recorded, and records get pushed.")
+@click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
+def override(session: Session, reason: str, words: tuple[str, ...]) -> Reply:
+    """Lift gitext's gates for one command, on record."""
+    output = sys.stderr.fileno() if session.wants_json else None
+    outcome = overrides.run(session.project, reason, words, output=output)
+    for record in outcome.records:
+        lifted = "no gate needed lifting" if record.gate == overrides.NO_GATE else f"it lifted {record.gate}"
+        if not session.wants_json:
+            session.console.say(f"Recorded the override on {record.subject[:12]}: {lifted}.")
+    return Reply(result=outcome, status=outcome.status)

@@ -7,7 +7,19 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-__all__ = ["Annotated", "Command", "Field", "Glob", "Literal", "Name", "ObjectId", "RefName", "Timestamp"]
+__all__ = [
+    "Annotated",
+    "Command",
+    "CommitScope",
+    "CommitType",
+    "Field",
+    "Glob",
+    "Literal",
+    "Name",
+    "ObjectId",
+    "RefName",
+    "Timestamp",
+]
 
 
 def _inside_repository(pattern: str) -> str:
@@ -32,6 +44,20 @@ def _shell_command(command: str) -> str:
     return command
 
 
+def _commit_type(word: str) -> str:
+    if not word.replace("-", "").replace("_", "").isalnum():
+        raise ValueError("must be one word such as feat, without a colon or spaces")
+    return word
+
+
+def _commit_scope(scope: str) -> str:
+    if not scope or scope != scope.strip() or any(character in "(),\n" for character in scope):
+        raise ValueError("must be one scope such as parser, without brackets, commas or spaces around it")
+    return scope
+
+
+CommitType = Annotated[str, AfterValidator(_commit_type)]
+CommitScope = Annotated[str, AfterValidator(_commit_scope)]
 Glob = Annotated[str, Field(max_length=1000), AfterValidator(_inside_repository)]
 RefName = Annotated[str, AfterValidator(_ref_name)]
 Command = Annotated[str, AfterValidator(_shell_command)]

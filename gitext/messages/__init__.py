@@ -1,0 +1,1 @@
+"""Commit messages: the one being written, and those of a range."""

@@ -1,0 +1,64 @@
+"""`init`, `uninstall` and `doctor`."""
+
+from __future__ import annotations
+
+import click
+
+from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.config.loading import CONFIG_PATH
+from gitext.console import spell
+from gitext.install import setup
+from gitext.install.stamp import Installation
+
+
+@command("init")
+@click.option(
+    "--workflow",
+    type=click.Choice(["worktree", "pull-request", "main"]),
+    help="How work reaches the default branch, in a new config.  [default: worktree]",
+)
+@dry_run_option
+def init(session: Session, workflow: str | None, dry_run: bool) -> Reply:
+    """Install the hooks, and write a config if there is none."""
+    done = setup.initialise(session.project, workflow=workflow, dry_run=dry_run)
+    branch = done.hooks.default_branch
+    lines = []
+    if done.new_config:
+        lines.append(f"{'Would write' if dry_run else 'Wrote'} {CONFIG_PATH}:")
+        shown = [line for line in done.new_config.splitlines() if line and not line.startswith("#")]
+        lines += [f"  {line}" for line in shown]
+    lines.append(f"{'Would install' if dry_run else 'Installed'} the hooks {', '.join(done.hooks.events)}.")
+    lines += _other_hooks(done.hooks)
+    if not dry_run and done.config_is_committed:
+        lines.append(spell(f"{branch} is guarded. Start a change with: git repo worktree add NAME"))
+    elif not dry_run:
+        lines.append(f"The guard starts once {CONFIG_PATH} is committed on {branch}:")
+        lines.append(f'  git add {CONFIG_PATH} && git commit -m "chore: adopt gitext"')
+    result = {
+        "config": CONFIG_PATH,
+        "new_config": done.new_config,
+        "default_branch": branch,
+        "hooks": done.hooks.events,
+        "method": done.hooks.method,
+        "hooks_path": done.hooks.other_hooks or None,
+        "dry_run": dry_run,
+    }
+    return Reply(result=result, text="\n".join(lines))
+
+
+@command("uninstall")
+@dry_run_option
+def uninstall(session: Session, dry_run: bool) -> Reply:
+    """Remove the hooks and restore the earlier ones. Records stay."""
+    removed = setup.uninstall(session.project, dry_run=dry_run)
+    text = "gitext's hooks are not installed here."
+    if removed:
+        text = f"{'Would remove' if dry_run else 'Removed'} the hooks {', '.join(removed)}."
+        text += " The config, records and worktrees stay."
+    return Reply(result={"hooks": removed, "dry_run": dry_run}, text=text)
+
+
+def _other_hooks(installed: Installation) -> list[str]:
+    if not installed.other_hooks:
+        return []
+    return [f"The hooks in {installed.other_hooks} (core.hooksPath) run too. gitext writes nothing there."]

@@ -1,0 +1,40 @@
+"""Tells git where its hooks are, and asks it to run one."""
+
+from __future__ import annotations
+
+from gitext.git.process import Finished
+from gitext.git.repository import ANY_STATUS, Repository
+
+CONFIG_HOOKS_SINCE = (2, 54)
+_NO_SUCH_KEY = 5
+
+
+def hooks_paths(repo: Repository) -> list[str]:
+    """Each core.hooksPath that holds for all worktrees and outlasts this command. The last one wins."""
+    if "core.hookspath" not in repo.settings:
+        return []
+    fields = repo.run("config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath", ok=(0, 1)).fields
+    scoped = zip(fields[::2], fields[1::2], strict=True)
+    return [path for scope, path in scoped if scope not in ("command", "worktree")]
+
+
+def add_include(repo: Repository, path: str) -> None:
+    repo.run("config", "--local", "--add", "include.path", path)
+    repo.forget_settings()
+
+
+def remove_include(repo: Repository, path: str) -> None:
+    repo.run("config", "--local", "--fixed-value", "--unset-all", "include.path", path, ok=(0, _NO_SUCH_KEY))
+    repo.forget_settings()
+
+
+def quoted(value: str) -> str:
+    """A value or a subsection's name, as a git config file spells it."""
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def run_hook(
+    repo: Repository, event: str, arguments: list[str], *, settings: dict[str, str], env: dict[str, str]
+) -> Finished:
+    options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
+    return repo.run(*options, "hook", "run", event, "--", *arguments, env=env, ok=ANY_STATUS)

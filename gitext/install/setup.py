@@ -1,0 +1,87 @@
+"""What `init` and `uninstall` do."""
+
+from __future__ import annotations
+
+import os
+
+from gitext import files
+from gitext.config.loading import CONFIG_PATH
+from gitext.errors import EnvironmentFailure
+from gitext.git.worktrees import checkouts
+from gitext.install import hooks, stamp
+from gitext.install.stamp import Installation
+from gitext.project import Project
+from gitext.value import Value
+
+_OLDEST_GIT = (2, 39)
+_IGNORED = b"/.worktrees/\n"
+
+
+class Initialised(Value):
+    """`new_config` is the text of the config if `init` wrote one."""
+
+    hooks: Installation
+    new_config: str | None
+    config_is_committed: bool
+
+
+def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Initialised:
+    repo = project.repo
+    if repo.version < _OLDEST_GIT:
+        raise EnvironmentFailure("GIT_TOO_OLD", "gitext needs git 2.39 or later.", remediation="Upgrade git.")
+
+    is_committed = repo.read_file(project.default_ref, CONFIG_PATH) is not None
+    new_config = None if is_committed else _new_config(project, workflow or "worktree")
+    if workflow and not new_config and project.gate_config().workflow != workflow:
+        project.listener.warn(f"The config was left as it is. To change the workflow, edit {CONFIG_PATH}.")
+    planned = hooks.plan(project)
+    if not dry_run:
+        if new_config:
+            files.write_atomically(f"{repo.root}/{CONFIG_PATH}", os.fsencode(new_config))
+        install(project, planned)
+    return Initialised(hooks=planned, new_config=new_config, config_is_committed=is_committed)
+
+
+def install(project: Project, planned: Installation) -> None:
+    _ignore_worktrees(project)
+    with project.lock("install"):
+        hooks.connect(project, planned)
+
+
+def uninstall(project: Project, *, dry_run: bool) -> tuple[str, ...]:
+    """Returns the hooks that were installed. The config, records, worktrees and trash all stay."""
+    installed = stamp.read(project)
+    if not dry_run:
+        with project.lock("install"):
+            hooks.disconnect(project)
+        _stop_ignoring_worktrees(project)
+    return installed.events if installed else ()
+
+
+def _new_config(project: Project, workflow: str) -> str | None:
+    root = project.repo.root
+    if root is None or os.path.lexists(os.path.join(root, CONFIG_PATH)):
+        return None
+
+    from gitext.install.proposals import propose
+    from gitext.install.starter import starter_config
+
+    return starter_config(workflow, project.default_branch, propose(root))
+
+
+def _exclude_file(project: Project) -> str:
+    """Unlike `.gitignore`, it needs no commit and holds on every branch."""
+    return os.path.realpath(os.path.join(project.repo.common_dir, "info", "exclude"))
+
+
+def _ignore_worktrees(project: Project) -> None:
+    content = files.read_bytes(_exclude_file(project)) or b""
+    if _IGNORED not in content.splitlines(keepends=True):
+        separator = b"\n" if content and not content.endswith(b"\n") else b""
+        files.write_atomically(_exclude_file(project), content + separator + _IGNORED)
+
+
+def _stop_ignoring_worktrees(project: Project) -> None:
+    lines = (files.read_bytes(_exclude_file(project)) or b"").splitlines(keepends=True)
+    if _IGNORED in lines and not any("/.worktrees/" in checkout.path for checkout in checkouts(project.repo)):
+        files.write_atomically(_exclude_file(project), b"".join(line for line in lines if line != _IGNORED))

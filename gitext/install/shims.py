@@ -1,0 +1,88 @@
+"""Puts together the sh scripts that decide whether a hook needs Python, and start it."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gitext import files
+from gitext.config.loading import CONFIG_PATH, ConfigError, load
+from gitext.git import worktrees
+from gitext.install.stamp import SH_FOLDER, Installation
+from gitext.project import Project
+
+# Each has a file in hooks/ and a module in gitext/githooks/.
+EVENTS = ("commit-msg", "pre-commit", "pre-push", "reference-transaction")
+
+
+def wanted_events(project: Project) -> tuple[str, ...]:
+    return tuple(event for event in EVENTS if event != "pre-commit" or _has_commit_checks(project))
+
+
+def write(project: Project, installed: Installation) -> None:
+    for event in EVENTS:
+        path = project.state("shims", event)
+        if event in installed.events:
+            write_if_changed(path, _render(event, installed))
+        else:
+            files.remove(path)
+    write_if_changed(project.state("shims", "refresh"), f"{_preamble('refresh', installed)}\ngitext_refresh\n")
+
+
+def write_if_changed(path: str, text: str, *, executable: bool = False) -> None:
+    content = os.fsencode(text)
+    if files.read_bytes(path) != content or (executable and not os.access(path, os.X_OK)):
+        files.write_atomically(path, content, 0o777 if executable else 0o666)
+
+
+def sh_quoted(text: str) -> str:
+    """As `shlex.quote`, whose import of `re` would slow a hook."""
+    return "'" + text.replace("'", "'\\''") + "'"
+
+
+def sh_source(name: str, event: str = "") -> str:
+    with open(os.path.join(SH_FOLDER, name), encoding="utf-8") as file:
+        return file.read().replace("@EVENT@", event)
+
+
+def _render(event: str, installed: Installation) -> str:
+    hook = f"gitext_hook() {{\n{sh_source(event)}}}\n"
+    return "\n".join([_preamble(event, installed), hook, sh_source("dispatch.sh")])
+
+
+def _preamble(event: str, installed: Installation) -> str:
+    variables = {
+        "event": event,
+        "module": event.replace("-", "_"),
+        "branch": installed.default_branch,
+        "installed_in": installed.common_dir,
+        "python": installed.python,
+        "package": installed.package,
+        "program": _program(installed.package),
+    }
+    assignments = "".join(f"gitext_{name}={sh_quoted(value)}\n" for name, value in variables.items())
+    return f"{assignments}\n{sh_source('functions.sh')}"
+
+
+def _program(package: str) -> str:
+    """`-I -S` hides site-packages, so the program names the folders that gitext and its libraries are in."""
+    libraries = [path for path in sys.path if os.path.basename(path) in ("site-packages", "dist-packages")]
+    paths = list(dict.fromkeys([os.path.dirname(package), *libraries]))
+    return f"import sys; sys.path += {paths!a}; from gitext.githooks.main import main; main(*sys.argv[1:])"
+
+
+def _has_commit_checks(project: Project) -> bool:
+    """Worktrees share their hooks, so one config that has such a check is enough."""
+    contents = {files.read_bytes(f"{checkout.path}/{CONFIG_PATH}") for checkout in worktrees.checkouts(project.repo)}
+    contents.add(project.repo.read_file(project.default_ref, CONFIG_PATH))
+    for content in contents:
+        # Most configs can be ruled out without validating them, which is slow.
+        if not content or (b'"commit"' not in content and b"'commit'" not in content):
+            continue
+        try:
+            checks = load(content, CONFIG_PATH, project.cache).checks
+        except ConfigError:
+            return True
+        if any("commit" in check.stages for check in checks.values()):
+            return True
+    return False

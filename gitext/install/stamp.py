@@ -1,0 +1,82 @@
+"""Notes how the hooks were installed, and tells from file times alone whether anything has changed since."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import gitext
+from gitext import cache
+from gitext.config.loading import CONFIG_PATH
+from gitext.project import Project
+from gitext.value import Value
+
+PACKAGE = os.path.dirname(os.path.abspath(gitext.__file__))
+SH_FOLDER = os.path.join(PACKAGE, "install", "sh")
+
+
+class Installation(Value):
+    """`method` is "config", "files" or "redirect". `other_hooks` is the folder of the hooks that run beside ours."""
+
+    method: str
+    events: tuple[str, ...]
+    default_branch: str
+    other_hooks: str
+    common_dir: str
+    python: str = sys.executable
+    package: str = PACKAGE
+
+    @property
+    def is_from_another_gitext(self) -> bool:
+        """Whether the hooks start another copy of gitext, which still exists."""
+        return self.package != PACKAGE and os.path.exists(self.python) and os.path.exists(f"{self.package}/project.py")
+
+
+def _path(project: Project) -> str:
+    return project.state("shims", "installed")
+
+
+def read(project: Project) -> Installation | None:
+    installed: Installation | None = cache.load(_path(project))
+    return installed
+
+
+def write(project: Project, installed: Installation) -> None:
+    cache.save(_path(project), installed)
+    # A file dated in the future would otherwise look changed to every hook until that day.
+    newest = max(_changed_at(path) for path in [_path(project), *_watched(project, installed)])
+    os.utime(_path(project), ns=(newest, newest))
+
+
+def is_current(project: Project, installed: Installation) -> bool:
+    if (installed.common_dir, installed.package) != (project.repo.common_dir, PACKAGE):
+        return False
+    stamped = os.stat(_path(project)).st_mtime_ns
+    unchanged = all(_changed_at(path) <= stamped for path in _watched(project, installed))
+    return unchanged and os.path.exists(installed.python)
+
+
+def _watched(project: Project, installed: Installation) -> list[str]:
+    common_dir = project.repo.common_dir
+    hook_folders = (f"{common_dir}/hooks", project.state("redirect"), SH_FOLDER)
+    checkout = (CONFIG_PATH, ".husky") if project.repo.root else ()
+    return [
+        gitext.__file__,
+        f"{common_dir}/config",
+        f"{common_dir}/refs/remotes/origin/HEAD",
+        project.state("default-branch"),
+        os.path.expanduser("~/.gitconfig"),
+        os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git", "config"),
+        *(f"{project.repo.root}/{name}" for name in checkout),
+        *hook_folders,
+        *(f"{folder}/{event}" for folder in hook_folders for event in installed.events),
+    ]
+
+
+def _changed_at(path: str) -> int:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0
+    # Installers and `chmod` leave the modification time as it was.
+    return max(status.st_mtime_ns, status.st_ctime_ns)

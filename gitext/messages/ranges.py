@@ -9,7 +9,7 @@ from gitext.git.history import Commit
 from gitext.policy.message import UNFOLDED, judge_message
 from gitext.policy.message_rules import NO_RULES, MessageFault, excerpt, rules_for
 from gitext.project import Project
-from gitext.text import counted
+from gitext.text import counted, shell_word
 from gitext.value import Value, as_data
 
 TYPE_CHECKING = False
@@ -66,8 +66,6 @@ def _commit_named(project: Project, name: str) -> str:
 
 
 def _example(project: Project) -> str:
-    from gitext.text import shell_word
-
     return f"git repo lint-message --range {shell_word(f'{project.default_branch}..HEAD')}"
 
 

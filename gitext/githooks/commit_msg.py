@@ -1,0 +1,10 @@
+"""The commit-msg hook: early feedback on the message that git is about to store."""
+
+from __future__ import annotations
+
+from gitext.messages.drafts import judge_commit_in_progress
+from gitext.project import Project
+
+
+def run(project: Project, arguments: list[str]) -> None:
+    judge_commit_in_progress(project, arguments[0])

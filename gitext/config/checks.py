@@ -19,3 +19,9 @@ class CheckConfig(Value):
         "push",
     )
     timeout: Annotated[float, Field(gt=0, description="Seconds after which the check is ended and fails.")] = 900
+    fix: Annotated[
+        Command | None, Field(description="A shell command that `check --fix` runs first, such as a formatter.")
+    ] = None
+    trust_in_place: Annotated[
+        bool, Field(description="Let gates reuse a pass of plain `check`, although ignored files may have helped it.")
+    ] = False

@@ -1,0 +1,1 @@
+"""Runs the configured checks, and remembers their passes by content."""

@@ -1,0 +1,85 @@
+"""The checks that users get before any gate: on request, and on what they are about to commit."""
+
+from __future__ import annotations
+
+from gitext.checks.gate import Gate, checks_of
+from gitext.checks.results import GateResult
+from gitext.checks.slots import Slots
+from gitext.config.loading import CONFIG_PATH
+from gitext.config.model import Config
+from gitext.errors import NoAnswer, UsageError
+from gitext.git import snapshots
+from gitext.project import Project
+from gitext.text import some
+
+
+def check(project: Project, wanted: list[str], *, fix: bool, clean: bool, reuse: bool) -> GateResult:
+    """Runs the named checks, or all. It raises unless they pass."""
+    config = project.checkout_config()
+    names = _chosen(config, wanted)
+    if fix and clean:
+        raise UsageError(
+            "USAGE",
+            "--fix changes the files here, which --clean does not look at until they are committed.",
+            remediation="git repo check --fix",
+        )
+    if not names:
+        return GateResult(commit=None, results=())
+    outcome = _check_head(project, config, names, reuse) if clean else _check_here(project, config, names, fix, reuse)
+    if not outcome.passed:
+        again = [result.name for result in outcome.results if not result.passed]
+        fixable = not (fix or clean) and any(config.checks[name].fix for name in again)
+        options = ["--clean"] if clean else ["--fix"] if fixable else []
+        raise outcome.error("", " ".join(["git repo check", *options, *again]))
+    return outcome
+
+
+def check_staged(project: Project, config: Config, index: str) -> None:
+    """Judges a copy of the staged content, so the user's files are never touched. It raises unless that passes."""
+    repo = project.repo
+    gate = Gate(project, snapshots.staged_tree(repo, index), config, checks_of(config, "commit"))
+    head = repo.resolve("HEAD") or snapshots.empty_commit(repo)
+    outcome = GateResult(commit=None, results=gate.run(head, Slots(project, config, waits=False)))
+    if not outcome.passed:
+        again = [result.name for result in outcome.results if not result.passed]
+        options = ["--fix"] if any(config.checks[name].fix for name in again) else []
+        command = " ".join(["git repo check", *options, *again])
+        raise outcome.error(
+            "nothing was committed", f"Only staged content counts. Stage your fix once this passes: {command}"
+        )
+
+
+def _chosen(config: Config, wanted: list[str]) -> list[str]:
+    if unknown := [name for name in wanted if name not in config.checks]:
+        import difflib
+
+        known = list(config.checks)
+        nearest = difflib.get_close_matches(unknown[0].lower(), known, n=1)
+        raise UsageError(
+            "CHECK_NOT_FOUND",
+            f"{CONFIG_PATH} has no check named {some(unknown)}. It has {some(known, 20) or 'none'}.",
+            fields={"unknown": unknown, "checks": known},
+            remediation=" ".join(["git repo check", *nearest]),
+        )
+    return list(dict.fromkeys(wanted or config.checks))
+
+
+def _check_head(project: Project, config: Config, names: list[str], reuse: bool) -> GateResult:
+    head = project.repo.resolve("HEAD")
+    if head is None:
+        raise NoAnswer("NO_COMMIT", "--clean checks the last commit, and there is none.", remediation="git repo check")
+    if project.repo.root and snapshots.has_uncommitted_changes(project.repo):
+        project.listener.warn("--clean checks the last commit, without your uncommitted changes.")
+    gate = Gate(project, project.repo.tree_of(head), config, names, reuse=reuse)
+    return GateResult(commit=head, results=gate.run(head, Slots(project, config)))
+
+
+def _check_here(project: Project, config: Config, names: list[str], fix: bool, reuse: bool) -> GateResult:
+    from gitext.checks import in_place
+
+    root = project.repo.root
+    if root is None:
+        raise UsageError("NO_WORK_TREE", "There are no files here to check.", remediation="git repo check --clean")
+    if fix:
+        in_place.fix(project, root, config, names)
+    return in_place.run(project, root, config, names, reuse=reuse)

@@ -1,0 +1,99 @@
+"""Judges stored content: runs checks on it in a landing worktree, unless they have passed on it before."""
+
+from __future__ import annotations
+
+from gitext.checks import inputs
+from gitext.checks.copies import Copies
+from gitext.checks.passes import Passes
+from gitext.checks.results import CheckResult, GateResult
+from gitext.checks.slots import Slots, parallel_limit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.config.model import Config
+    from gitext.project import Project
+
+__all__ = ["CheckResult", "Gate", "GateResult", "interrupt", "known_passes", "parallel_limit", "run_gate"]
+
+
+def run_gate(project: Project, commit: str, config: Config, stage: str, *, landing: bool = False) -> GateResult:
+    """Several threads may call this at once; each gets a landing worktree of its own."""
+    gate = Gate(project, project.repo.tree_of(commit), config, checks_of(config, stage))
+    return GateResult(commit=commit, results=gate.run(commit, Slots(project, config, landing=landing)))
+
+
+def known_passes(project: Project, commit: str, config: Config, stage: str) -> GateResult:
+    """Runs nothing: a check with no reusable pass is unknown."""
+    gate = Gate(project, project.repo.tree_of(commit), config, checks_of(config, stage))
+    return GateResult(commit=commit, results=gate.known())
+
+
+def interrupt() -> None:
+    """Ends the gates in all threads with KeyboardInterrupt. Call it before waiting for them after Ctrl-C."""
+    from gitext.checks import running
+
+    running.interrupted.set()
+
+
+def checks_of(config: Config, stage: str) -> list[str]:
+    return [name for name, check in config.checks.items() if stage in check.stages]
+
+
+class Gate:
+    """Some checks, and the tree that they judge."""
+
+    def __init__(self, project: Project, tree: str, config: Config, names: list[str], *, reuse: bool = True) -> None:
+        self._project = project
+        self._tree = tree
+        self._config = config
+        self._reuse = reuse
+        self._inputs = inputs.trees(project, tree, names, config)
+        self._copies = Copies(project, config)
+        self._copied = self._copies.digest()
+        self._passes = Passes(project, config, self._copied, clean=True)
+
+    def known(self) -> tuple[CheckResult, ...]:
+        return tuple(self._passes.find(name, tree, reuse=self._reuse) for name, tree in self._inputs.items())
+
+    def run(self, head: str, slots: Slots) -> tuple[CheckResult, ...]:
+        """`head` is the commit that the checks see as HEAD."""
+        known = self.known()
+        if all(result.passed for result in known):
+            return known
+        from gitext.checks import running
+
+        with slots:
+            # Waiting before a worktree is claimed keeps their number near the cap.
+            running.wait_for_slot(self._project, slots)
+            # Whoever held the slot may have checked the same content.
+            known = self.known()
+            pending = [result for result in known if not result.passed]
+            fresh = {result.name: result for result in self._run(head, pending, slots)} if pending else {}
+        return tuple(fresh.get(result.name, result) for result in known)
+
+    def _run(self, head: str, pending: list[CheckResult], slots: Slots) -> list[CheckResult]:
+        from gitext.checks import jobs, landing_worktree
+
+        with landing_worktree.claim(self._project, head) as worktree:
+            if failed_setup := worktree.prepare(self._tree, head, self._config, self._copies):
+                return [jobs.concluded(result, failed_setup) for result in pending]
+            as_planned = self._copies.digest() == self._copied
+            results = jobs.run_checks(self._project, worktree.root, pending, self._config, slots)
+            modified = worktree.modified()
+        changed = {result.name: self._among_inputs(result.name, modified) for result in results}
+        if as_planned:
+            self._passes.record([result for result in results if not changed[result.name]])
+        advice = "A check must leave tracked files alone: move such a command to `fix`."
+        return [
+            jobs.stale(result, changed[result.name], advice) if result.passed and changed[result.name] else result
+            for result in results
+        ]
+
+    def _among_inputs(self, name: str, paths: list[str]) -> list[str]:
+        if not paths:
+            return []
+        from gitext.git import listing
+
+        files = listing.of_tree(self._project.repo, self._tree)
+        read = inputs.select(self._project, files, self._config.checks[name], self._config)
+        return [path for path in paths if path in read]

@@ -1,0 +1,47 @@
+"""Turns checks into jobs, and runs them in a given worktree."""
+
+from __future__ import annotations
+
+from gitext.checks import installs, running
+from gitext.checks.environment import Surroundings
+from gitext.checks.results import FAILED, PASSED, STALE, CheckResult
+from gitext.text import some
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gitext.checks.slots import Slots
+    from gitext.config.model import Config
+    from gitext.project import Project
+
+
+def run_checks(
+    project: Project, root: str, pending: Sequence[CheckResult], config: Config, slots: Slots
+) -> list[CheckResult]:
+    """Every check that gitext runs goes through here."""
+    surroundings = Surroundings(project, root)
+    environment = surroundings.environment()
+    checks = {result.name: config.checks[result.name] for result in pending}
+    found = installs.reachable(root, environment, [check.run for check in checks.values()])
+    installs.refuse_other_checkouts(found, surroundings)
+    jobs = [
+        running.Job(name=name, command=check.run, root=root, environment=environment, timeout=check.timeout)
+        for name, check in checks.items()
+    ]
+    outcomes = running.run(project, jobs, slots)
+    return [concluded(result, outcomes[result.name]) for result in pending]
+
+
+def concluded(result: CheckResult, outcome: running.Outcome) -> CheckResult:
+    return result.replace(
+        state=FAILED if outcome.fault else PASSED,
+        seconds=outcome.seconds,
+        log=outcome.log,
+        tail=outcome.tail,
+        reason=outcome.fault,
+    )
+
+
+def stale(result: CheckResult, changed: Sequence[str], advice: str) -> CheckResult:
+    return result.replace(state=STALE, reason=f"{some(changed)} changed while {result.name} ran. {advice}")

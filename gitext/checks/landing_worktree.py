@@ -1,0 +1,172 @@
+"""A kept worktree that is reset to each candidate, so that checks see committed content and nothing else."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator
+
+from gitext import cache, files
+from gitext.checks import inputs, installs, location
+from gitext.checks.copies import Copies
+from gitext.checks.preparing import run_setup
+from gitext.checks.running import Outcome
+from gitext.config.model import Config
+from gitext.git import exact, history, worktrees
+from gitext.globs import Globs
+from gitext.project import Project
+from gitext.text import some
+from gitext.value import Value
+
+
+class Prepared(Value):
+    """What a landing worktree was last made ready for. It is absent while one is being changed."""
+
+    tree: str
+    recipe: str
+    products: tuple[str, ...]
+    """The untracked files and folders that setup left."""
+    snapshots: tuple[str, ...]
+    """The folders that setup installed by copying, so that the copy goes stale with any change."""
+
+
+@contextlib.contextmanager
+def claim(project: Project, head: str) -> Iterator[LandingWorktree]:
+    """The first landing worktree that nobody is using, made or mended if need be."""
+    locks = (project.lock(location.name_of(number)) for number in itertools.count())
+    lock = next(lock for lock in locks if lock.acquire(wait=False))
+    try:
+        root = os.path.join(location.folder_for(project), os.path.basename(lock.path))
+        if not _is_sound(project, root):
+            _make(project, root, head)
+        yield LandingWorktree(project, root)
+    finally:
+        lock.release()
+
+
+def _is_sound(project: Project, root: str) -> bool:
+    if not os.path.isfile(os.path.join(root, ".git")):
+        return False
+    repo = project.repo.view(project.repo.at(root).git_dir, root)
+    link = os.path.join(repo.git_dir, files.read_line(os.path.join(repo.git_dir, "gitdir")))
+    try:
+        return (
+            os.path.dirname(repo.git_dir) == os.path.realpath(os.path.join(repo.common_dir, "worktrees"))
+            and os.path.realpath(link) == os.path.join(root, ".git")
+            and all(os.path.exists(os.path.join(repo.git_dir, name)) for name in ("HEAD", "gitext-made"))
+            and not worktrees.operation_in_progress(repo)
+        )
+    finally:
+        repo.close()
+
+
+def _make(project: Project, root: str, head: str) -> None:
+    project.listener.progress("Making a worktree for checks")
+    location.discard(project, os.path.basename(root))
+    location.delete(root)
+    location.remove_orphans(os.path.dirname(root))
+    # It will hold copies of files such as .env.
+    os.makedirs(os.path.dirname(root), mode=0o700, exist_ok=True)
+    with worktrees.registry_lock(project.repo):
+        exact.add_worktree(project.repo, root, head)
+    files.write_atomically(os.path.join(project.repo.at(root).git_dir, "gitext-made"), b"")
+
+
+class LandingWorktree:
+    def __init__(self, project: Project, root: str) -> None:
+        self.root = root
+        self._project = project
+        self._checkout = exact.ExactCheckout(project.repo.view(project.repo.at(root).git_dir, root))
+        self._state = os.path.join(self._checkout.repo.git_dir, "gitext-prepared")
+
+    def prepare(self, tree: str, head: str, config: Config, copies: Copies) -> Outcome | None:
+        """Makes it hold the tree, the `copy` files and what setup installs. The result is a setup that failed."""
+        last = self._take_state()
+        changed = history.changed_paths(self._project.repo, last.tree, tree) if last and last.tree != tree else []
+        # Attributes decide how unchanged files are written, too.
+        if last is None or any(os.path.basename(path) == ".gitattributes" for path in changed):
+            self._checkout.forget()
+        self._checkout.reset(tree, head)
+        setup = config.worktree.setup
+        recipe = inputs.digest(setup, config.worktree.keep, copies.digest())
+        keep = Globs(config.worktree.keep, self._project.cache)
+        kept = [path for entry in self._checkout.untracked() for path in self._sweep(entry, keep)]
+        copies.bring_to(self.root)
+        self._warn_of_outer_packages()
+        ready = Prepared(tree=tree, recipe=recipe, products=(), snapshots=())
+        if not setup:
+            if last and last.recipe != recipe:
+                self._discard_environments(kept)
+        elif last is None or last.recipe != recipe or self._affect_setup(changed, setup):
+            self._discard_environments(kept)
+            return self._set_up(setup, ready, last)
+        elif (changed and last.snapshots) or not all(os.path.lexists(self._at(path)) for path in last.products):
+            return self._set_up(setup, ready, last)
+        else:
+            ready = last.replace(tree=tree)
+        cache.save(self._state, ready)
+        return None
+
+    def modified(self) -> list[str]:
+        return self._checkout.modified()
+
+    def _at(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def _take_state(self) -> Prepared | None:
+        last: Prepared | None = cache.load(self._state)
+        files.remove(self._state)
+        return last if last and self._project.repo.resolve(f"{last.tree}^{{tree}}") else None
+
+    def _sweep(self, path: str, keep: Globs) -> list[str]:
+        """Deletes an untracked file or folder, except for what is to be kept, which it lists."""
+        place = self._at(path)
+        if keep.matches(path):
+            return [path]
+        kept = []
+        if keep.leads_into(path) and os.path.isdir(place) and not os.path.islink(place):
+            kept = [found for name in os.listdir(place) for found in self._sweep(f"{path}/{name}", keep)]
+        if not kept:
+            location.delete(place)
+        return kept
+
+    def _affect_setup(self, changed: list[str], setup: str) -> bool:
+        named = inputs.read_by_setup(setup).union(self._checkout.submodules)
+        return any(path in named or inputs.is_manifest(path) for path in changed)
+
+    def _discard_environments(self, kept: list[str]) -> None:
+        # pip leaves a package installed after its requirement is gone.
+        for path in kept:
+            if os.path.isfile(self._at(f"{path}/pyvenv.cfg")):
+                location.delete(self._at(path))
+
+    def _set_up(self, setup: str, ready: Prepared, last: Prepared | None) -> Outcome | None:
+        # uv builds a local package again only if its manifest looks new.
+        for folder, name in itertools.product(last.snapshots if last else (), ("pyproject.toml", "setup.py")):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                os.utime(os.path.join(folder, name))
+        outcome = run_setup(self._project, self.root, setup)
+        if outcome.fault:
+            return outcome
+        if changed := self.modified():
+            advice = "Commit what it writes, or make it leave tracked files alone."
+            return outcome.replace(fault=f"setup changed {some(changed)}. {advice}")
+        products = tuple(path for path in self._checkout.untracked() if os.path.basename(path) != "__pycache__")
+        environments = [self._at(path) for path in products if os.path.isfile(self._at(f"{path}/pyvenv.cfg"))]
+        found = [install for prefix in environments for install in installs.in_environment(prefix)]
+        snapshots = tuple(
+            install.source for install in found if not install.editable and files.is_within(install.source, self.root)
+        )
+        cache.save(self._state, ready.replace(products=products, snapshots=snapshots))
+        return None
+
+    def _warn_of_outer_packages(self) -> None:
+        folder = self.root if os.path.exists(self._at("package.json")) else os.sep
+        while folder != os.sep:
+            folder = os.path.dirname(folder)
+            if os.path.isdir(outer := os.path.join(folder, "node_modules")):
+                self._project.listener.warn(
+                    f"Node can load undeclared packages from {outer} during checks. "
+                    f"Remove it, or set XDG_CACHE_HOME to a folder outside {folder}"
+                )

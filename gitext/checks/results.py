@@ -1,0 +1,73 @@
+"""What came of running checks."""
+
+from __future__ import annotations
+
+from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.text import some
+from gitext.value import Value, as_data
+
+PASSED = "passed"
+FAILED = "failed"
+STALE = "stale"
+UNKNOWN = "unknown"
+
+
+class CheckResult(Value):
+    """`inputs` is the id of the tree that the check reads. `reason` says why it has not passed."""
+
+    name: str
+    state: str = UNKNOWN
+    reused: bool = False
+    inputs: str
+    definition: str
+    seconds: float = 0.0
+    log: str | None = None
+    tail: str = ""
+    reason: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.state == PASSED
+
+
+class GateResult(Value):
+    """`commit` is None where the content that was checked is not committed."""
+
+    commit: str | None
+    results: tuple[CheckResult, ...]
+
+    @property
+    def passed(self) -> bool:
+        return all(result.passed for result in self.results)
+
+    def named(self, state: str) -> list[str]:
+        return [result.name for result in self.results if result.state == state]
+
+    def error(self, what: str, remediation: str) -> GitextError:
+        """Why it did not pass. `what` is the consequence, such as "wt/a was not landed"."""
+        state = next((state for state in (FAILED, STALE) if self.named(state)), UNKNOWN)
+        code, verdict = {
+            FAILED: ("CHECK_FAILED", "failed"),
+            STALE: ("CHECK_STALE", "ran on files that changed meanwhile"),
+            UNKNOWN: ("CHECK_UNKNOWN", "did not run on this content"),
+        }[state]
+        names = self.named(state)
+        first = next(result for result in self.results if result.state == state)
+        cause = f"The {'check' if len(names) == 1 else 'checks'} {some(names)} {verdict}"
+        return (Refusal if state == FAILED else NoAnswer)(
+            code,
+            f"{cause}, so {what}." if what else f"{cause}.",
+            details=self._details(),
+            fields={"commit": self.commit, "log": first.log, "tail": first.tail, "checks": as_data(self.results)},
+            remediation=remediation,
+            retryable=state != FAILED,
+        )
+
+    def _details(self) -> list[str]:
+        # A failed setup is one cause, with one log, for every check.
+        by_log = {result.log: result for result in self.results if result.state in (FAILED, STALE)}
+        return [line for result in by_log.values() for line in described(result.reason, result.tail, result.log)]
+
+
+def described(reason: str, tail: str, log: str | None) -> list[str]:
+    return [reason, *(f"  {line}" for line in tail.splitlines()), *([f"Full log: {log}"] if log else [])]

@@ -1,0 +1,160 @@
+"""Runs shell commands side by side, each under a time limit, and leaves none of their processes behind."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import signal
+import subprocess
+import threading
+import time
+
+from gitext.checks import logs
+from gitext.text import some
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gitext.checks.slots import Slots
+    from gitext.project import Project
+
+# Standard input is a pipe that only gitext holds open, so it ends even when gitext is killed outright. The watchdog
+# that reads it is forked twice, so that the command never finds it among its children.
+_WATCHED = """\
+exec 3<&0 </dev/null
+(trap '' TERM INT HUP; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 &)
+exec /bin/sh "$@" 3<&-
+"""
+_POLL_SECONDS = 0.02
+_GRACE_SECONDS = 2
+
+interrupted = threading.Event()
+"""Once set, every run in this process stops. Python delivers Ctrl-C to the main thread alone."""
+
+
+class Job(Value):
+    name: str
+    command: str
+    root: str
+    environment: dict[str, str]
+    timeout: float
+
+
+class Outcome(Value):
+    """`fault` is empty if the command succeeded."""
+
+    fault: str
+    seconds: float
+    log: str
+    tail: str
+
+
+class _Process:
+    def __init__(self, project: Project, job: Job, ended: queue.SimpleQueue[_Process]) -> None:
+        self.job = job
+        self._log = logs.new_path(project, job.name)
+        self._overdue_since: float | None = None
+        self._started = time.monotonic()
+        # In a script of several lines, a failure on any line counts.
+        options = "-ec" if "\n" in job.command.strip() else "-c"
+        with open(self._log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
+            self._child = subprocess.Popen(
+                ["/bin/sh", "-c", _WATCHED, "sh", options, "--", job.command],
+                cwd=job.root,
+                env=job.environment,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        threading.Thread(target=self._wait, args=[ended], daemon=True).start()
+
+    def enforce_limit(self) -> None:
+        now = time.monotonic()
+        if self._overdue_since is not None:
+            if now > self._overdue_since + _GRACE_SECONDS:
+                self._signal(signal.SIGKILL)
+        elif now > self._started + self.job.timeout and self._child.returncode is None:
+            self._overdue_since = now
+            self._signal(signal.SIGTERM)
+
+    def ask_to_end(self) -> None:
+        self._signal(signal.SIGTERM)
+
+    def end(self, deadline: float = 0) -> Outcome:
+        """Kills what is left of its process group, once it has ended or the deadline has come."""
+        while self._child.returncode is None and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        self._signal(signal.SIGKILL)
+        assert self._child.stdin
+        self._child.stdin.close()
+        fault = self._fault(self._child.wait())
+        seconds = round(time.monotonic() - self._started, 3)
+        return Outcome(fault=fault, seconds=seconds, log=self._log, tail=logs.tail(self._log) if fault else "")
+
+    def _fault(self, status: int) -> str:
+        if self._overdue_since is not None:
+            return f"{self.job.name} timed out after {self.job.timeout:g} s."
+        if status < 0:
+            return f"{self.job.name} was ended by signal {-status}."
+        return f"{self.job.name} exited with status {status}." if status else ""
+
+    def _wait(self, ended: queue.SimpleQueue[_Process]) -> None:
+        self._child.wait()
+        ended.put(self)
+
+    def _signal(self, number: int) -> None:
+        # macOS answers with a permission error for a group in which only zombies are left.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._child.pid, number)
+
+
+def wait_for_slot(project: Project, slots: Slots) -> None:
+    while not slots.hold(1):
+        _stop_if_interrupted()
+        project.listener.progress("Waiting for other checks to end")
+        time.sleep(_POLL_SECONDS)
+
+
+def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> dict[str, Outcome]:
+    """Each job's outcome by name. With no slots, they run one after another."""
+    waiting = list(jobs)
+    active: list[_Process] = []
+    ended: queue.SimpleQueue[_Process] = queue.SimpleQueue()
+    outcomes = {}
+    try:
+        while waiting or active:
+            _stop_if_interrupted()
+            room = slots.hold(len(active) + len(waiting)) if slots else 1
+            while waiting and len(active) < room:
+                active.append(_Process(project, waiting.pop(0), ended))
+            names = [process.job.name for process in active]
+            project.listener.progress(f"Running {some(names)}" if names else "Waiting for other checks to end")
+            with contextlib.suppress(queue.Empty):
+                done = ended.get(timeout=_POLL_SECONDS)
+                active.remove(done)
+                outcomes[done.job.name] = done.end()
+                if slots:
+                    # Letting go between checks is what lets a landing go first.
+                    slots.hold(len(active))
+            for process in active:
+                process.enforce_limit()
+    finally:
+        _end_all(active)
+    return outcomes
+
+
+def _end_all(processes: list[_Process]) -> None:
+    for process in processes:
+        process.ask_to_end()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    for process in processes:
+        process.end(deadline)
+
+
+def _stop_if_interrupted() -> None:
+    if interrupted.is_set():
+        raise KeyboardInterrupt

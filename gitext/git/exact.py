@@ -1,0 +1,143 @@
+"""Makes a work tree hold exactly one tree, whatever was done to it before."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from gitext import files
+from gitext.git import listing
+from gitext.git.repository import Repository
+
+# Settings that make git overlook a file or a change, or run the user's hooks.
+_SETTINGS = (
+    "core.sparseCheckout=false",
+    "index.sparse=false",
+    "core.splitIndex=false",
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+    "core.hooksPath=/dev/null",
+    "core.logAllRefUpdates=false",
+    "submodule.recurse=false",
+    "lfs.fetchinclude=",
+    "lfs.fetchexclude=",
+    "lfs.skipdownloaderrors=false",
+)
+THOROUGH = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+
+
+def add_worktree(repo: Repository, path: str, commit: str) -> None:
+    """Registers an empty worktree. With no checkout, git runs no post-checkout hook."""
+    repo.run(*THOROUGH, "worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", path, commit)
+    # Git copies this file from the current worktree, with its sparse settings.
+    files.remove(os.path.join(repo.at(path).git_dir, "config.worktree"))
+
+
+class ExactCheckout:
+    """A work tree that gitext alone writes.
+
+    It has an index of its own, and the usual one is a copy, so nothing that a check does to that can hide a change.
+    """
+
+    def __init__(self, repo: Repository, stores: list[str] | None = None) -> None:
+        """`stores` are the git directories that may hold its submodules' repositories."""
+        assert repo.root
+        self.repo = repo
+        self.root = repo.root
+        self._stores = stores or _git_dirs(repo)
+        self._index = os.path.join(repo.git_dir, "gitext-index")
+        self._submodules: dict[str, ExactCheckout] = {}
+
+    def forget(self) -> None:
+        """Makes the next reset write every file again."""
+        files.remove(self._index)
+
+    def reset(self, tree: str, head: str, *, settings: tuple[str, ...] = ()) -> None:
+        """The caller must be the only user of the work tree, so any lock in it was left by a crash."""
+        for lock in ("gitext-index.lock", "index.lock", "HEAD.lock", "reftable/tables.list.lock"):
+            files.remove(os.path.join(self.repo.git_dir, lock))
+        if "--skip" in self.repo.setting("filter.lfs.process"):
+            settings = (*settings, "-c", "filter.lfs.process=git-lfs filter-process")
+        self._git(*settings, "read-tree", "--reset", "-u", tree)
+        shutil.copy2(self._index, os.path.join(self.repo.git_dir, "index"))
+        if files.read_line(os.path.join(self.repo.git_dir, "HEAD")) != head:
+            self._git("update-ref", "--no-deref", "HEAD", head)
+        self._submodules = {}
+        if os.path.isfile(os.path.join(self.root, ".gitmodules")):
+            self._reset_submodules(tree)
+
+    @property
+    def submodules(self) -> list[str]:
+        return list(self._submodules)
+
+    def untracked(self) -> list[str]:
+        """All that is not tracked, ignored or not. A wholly untracked folder is one entry."""
+        found = [path.removesuffix("/") for path in self._git("ls-files", "-z", "--others", "--directory")]
+        return found + [f"{at}/{path}" for at, inner in self._submodules.items() for path in inner.untracked()]
+
+    def modified(self) -> list[str]:
+        """The tracked files whose content has changed since the reset."""
+        found = self._git("ls-files", "-z", "--modified")
+        return found + [at for at, inner in self._submodules.items() if at not in found and inner.modified()]
+
+    def _git(self, *arguments: str) -> list[str]:
+        environment = {"GIT_INDEX_FILE": self._index, "GIT_LFS_SKIP_SMUDGE": "0"}
+        return self.repo.run(*THOROUGH, *arguments, env=environment).fields
+
+    def _reset_submodules(self, tree: str) -> None:
+        entries = listing.of_tree(self.repo, tree)
+        query = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+        for row in self.repo.run(*query, ok=(0, 1)).fields:
+            key, _, path = row.partition("\n")
+            name = key.removeprefix("submodule.").removesuffix(".path")
+            mode, _, commit = entries.get(path, "").partition(" ")
+            if mode == listing.SUBMODULE and (inner := self._reset_submodule(name, path, commit)):
+                self._submodules[path] = inner
+
+    def _reset_submodule(self, name: str, path: str, commit: str) -> ExactCheckout | None:
+        inner = self._borrowing(name, path)
+        if not inner._has(commit):
+            # Only a commit that no store here holds is worth the network.
+            shutil.rmtree(inner.root)
+            with_hooks_off = (*THOROUGH, "--literal-pathspecs", "submodule", "update", "--init", "--force")
+            self.repo.run(*with_hooks_off, "--", path)
+            inner = self._borrowing(name, path)
+            if not inner._has(commit):
+                # Its `update` setting is `none`, so a fresh clone lacks it too.
+                return None
+        large_files = [f"{store}/lfs" for store in inner._stores if os.path.isdir(f"{store}/lfs/objects")]
+        inner.reset(commit, commit, settings=("-c", f"lfs.storage={large_files[0]}") if large_files else ())
+        return inner
+
+    def _borrowing(self, name: str, path: str) -> ExactCheckout:
+        """A repository at a submodule's path that reads the objects of every local copy of that submodule."""
+        root = os.path.join(self.root, path)
+        git_dir = os.path.join(root, ".git")
+        if os.path.isfile(git_dir):
+            os.unlink(git_dir)
+        inner = Repository(common_dir=git_dir, git_dir=git_dir, root=root, object_format=self.repo.object_format)
+        if not os.path.exists(os.path.join(git_dir, "gitext-index")):
+            shutil.rmtree(git_dir, ignore_errors=True)
+            os.makedirs(root, exist_ok=True)
+            inner.run(*THOROUGH, "init", "--quiet", "--template=", f"--object-format={inner.object_format}")
+        candidates = [os.path.join(store, "modules", name) for store in self._stores]
+        # `submodule add` leaves a repository that was already in the work tree where it is.
+        candidates += [os.path.join(_work_tree(store), path, ".git") for store in self._stores]
+        stores = [store for store in candidates if store != git_dir and os.path.isdir(f"{store}/objects")]
+        alternates = "".join(f"{store}/objects\n" for store in stores)
+        files.write_atomically(f"{git_dir}/objects/info/alternates", os.fsencode(alternates))
+        return ExactCheckout(inner, [*stores, git_dir])
+
+    def _has(self, commit: str) -> bool:
+        return self.repo.run("cat-file", "-e", f"{commit}^{{tree}}", ok=(0, 1, 128)).status == 0
+
+
+def _git_dirs(repo: Repository) -> list[str]:
+    linked = os.path.join(repo.common_dir, "worktrees")
+    return [repo.common_dir, *(os.path.join(linked, name) for name in files.names_in(linked))]
+
+
+def _work_tree(git_dir: str) -> str:
+    return os.path.dirname(os.path.normpath(os.path.join(git_dir, files.read_line(f"{git_dir}/gitdir"))))

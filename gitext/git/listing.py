@@ -1,0 +1,55 @@
+"""Lists the files of trees and work trees, and works out the id of any selection of them."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.git.repository import Repository
+
+Listing = dict[str, str]
+"""Each file's path, with its mode and id as "100644 ID". A Value for each would be too slow in a large tree."""
+
+SUBMODULE = "160000"
+SYMLINK = "120000"
+
+
+def of_tree(repo: Repository, tree: str) -> Listing:
+    rows = (row.partition("\t") for row in repo.run("ls-tree", "-r", "-z", "--full-tree", tree).fields)
+    return {path: f"{facts[:6]} {facts.rpartition(' ')[2]}" for facts, _, path in rows}
+
+
+def tree_id(repo: Repository, listing: Listing) -> str:
+    """The id that git gives a tree of these files. Nothing is stored."""
+    import hashlib
+
+    open_folders: list[tuple[bytes, list[bytes]]] = [(b"", [])]
+
+    def close_folder() -> bytes:
+        folder, rows = open_folders.pop()
+        content = b"".join(rows)
+        digest = hashlib.new(repo.object_format, b"tree %d\0%s" % (len(content), content)).digest()
+        if open_folders:
+            parent, siblings = open_folders[-1]
+            siblings.append(b"40000 %s\0%s" % (folder[len(parent) : -1], digest))
+        return digest
+
+    # Whole paths in byte order are also in the order that each tree needs.
+    for path, entry in sorted((os.fsencode(path), entry) for path, entry in listing.items()):
+        while not path.startswith(open_folders[-1][0]):
+            close_folder()
+        *folders, name = path[len(open_folders[-1][0]) :].split(b"/")
+        for folder in folders:
+            open_folders.append((open_folders[-1][0] + folder + b"/", []))
+        open_folders[-1][1].append(b"%s %s\0%s" % (entry[:6].encode(), name, bytes.fromhex(entry[7:])))
+    while len(open_folders) > 1:
+        close_folder()
+    return close_folder().hex()
+
+
+def ignored(repo: Repository) -> list[str]:
+    """The ignored files of a work tree. A wholly ignored folder is one entry."""
+    found = repo.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").fields
+    # Git also names a folder that merely holds nothing but ignored files, before those files.
+    following = [*found[1:], ""]
+    pairs = zip(found, following, strict=False)
+    return [path.removesuffix("/") for path, after in pairs if not (path.endswith("/") and after.startswith(path))]

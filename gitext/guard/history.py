@@ -31,20 +31,12 @@ def accept_current_tip(project: Project) -> None:
     tip = project.default_tip()
     start = move_line(project, RefUpdate(ref=project.default_ref, old=tip, new=tip)) if tip else b""
     files.write_atomically(_path(project), start)
-    watch(project, project.default_ref)
 
 
 def log_allowed(project: Project, update: RefUpdate) -> None:
     os.makedirs(project.state("guard"), exist_ok=True)
     with open(_path(project), "ab") as log:
         log.write(move_line(project, update))
-
-
-def watch(project: Project, ref: str) -> None:
-    """Tells the hook's shell filter, which cannot read the config, which branch is the default one."""
-    path = project.state("guard", "ref")
-    if files.read_line(path) != ref:
-        files.write_atomically(path, os.fsencode(f"{ref}\n"))
 
 
 def _gaps(project: Project) -> Iterator[RefUpdate]:

@@ -1,0 +1,22 @@
+"""The reference-transaction hook: git gives it the transaction's state, and `OLD NEW REF` lines on standard input."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gitext.guard import journal, transaction
+from gitext.project import Project
+
+
+def run(project: Project, arguments: list[str]) -> None:
+    if project.repo.root == project.repo.git_dir:
+        # A push runs its hooks inside the git directory, which git then takes for the work tree.
+        project = Project(project.repo.view(project.repo.git_dir, None), project.listener)
+    state = arguments[0]
+    lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")
+    updates = list(filter(None, map(journal.parse_move, lines)))
+    if state == "prepared":
+        transaction.decide(project, updates)
+    elif state in ("committed", "aborted"):
+        transaction.follow_up(project, updates, committed=state == "committed")

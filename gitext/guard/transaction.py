@@ -1,0 +1,102 @@
+"""Decides on a ref transaction while git holds its locks, and follows up once git has let go of them."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from gitext import cache, files, override
+from gitext.git.invocation import Invocation, calling_command
+from gitext.git.refs import RefUpdate
+from gitext.guard import history, journal
+from gitext.guard.facts import Move
+from gitext.policy.default_branch import GATE
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gitext.project import Project
+
+_PACKED_REFS_PATIENCE = 20
+
+
+class FollowUp(Value):
+    """Work that needs to write refs, which reftable forbids during a transaction."""
+
+    update: RefUpdate
+    refused: Invocation | None = None
+
+
+def decide(project: Project, updates: Sequence[RefUpdate]) -> None:
+    """Raises a Refusal if the transaction moves the default branch in a way that its workflow forbids."""
+    given = next((update for update in updates if update.ref == project.default_ref), None)
+    if given is None:
+        return
+    # Git gives zeros for the old value unless the command stated one.
+    update = given.replace(old=project.default_tip())
+    if update.old == update.new or _is_packing(project, given):
+        return
+    files.remove(_follow_up_path(project))
+    if update != journal.read_move(project):
+        _judge(project, update, updates)
+    history.log_allowed(project, update)
+
+
+def follow_up(project: Project, updates: Sequence[RefUpdate], *, committed: bool) -> None:
+    pending: FollowUp | None = cache.load(_follow_up_path(project))
+    if pending is None or not any(
+        (given.ref, given.new) == (pending.update.ref, pending.update.new) for given in updates
+    ):
+        return
+    files.remove(_follow_up_path(project))
+    if pending.refused and not committed:
+        from gitext.guard import restoring
+
+        restoring.restore(project, pending.update, pending.refused)
+    elif committed and pending.update.old and not pending.refused:
+        from gitext.guard import kept
+
+        ref = kept.keep(project, pending.update.old)
+        project.listener.warn(
+            f"{pending.update.branch} had commits that its upstream lacks. "
+            f"To get them back: git repo worktree add NAME --base {ref}"
+        )
+
+
+def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) -> None:
+    # A branch that becomes a symbolic ref ceases to be a branch of its own.
+    judged = update.replace(new=None) if (update.new or "").startswith("ref:") else update
+    move = Move(project, judged, updates)
+    refusal = move.judge()
+    if refusal is None:
+        if move.is_guarded() and move.drops_unpublished():
+            cache.save(_follow_up_path(project), FollowUp(update=update))
+    elif not override.lift(project, GATE, judged.new or judged.old or ""):
+        from gitext.guard import restoring
+
+        caller = calling_command()
+        cache.save(_follow_up_path(project), FollowUp(update=update, refused=caller))
+        restoring.advise(project, refusal, update, caller)
+        raise refusal
+
+
+def _is_packing(project: Project, given: RefUpdate) -> bool:
+    """Git reports dropping a loose ref that it has packed as a deletion, but a real one holds packed-refs.lock."""
+    common_dir = project.repo.common_dir
+    if given.new or files.read_line(os.path.join(common_dir, given.ref)) != given.old:
+        return False
+    packed = files.read_bytes(os.path.join(common_dir, "packed-refs")) or b""
+    if os.fsencode(f"{given.old} {given.ref}\n") not in packed:
+        return False
+    # The lock may be another process's, deleting some other branch just now. Then it soon goes.
+    for _ in range(_PACKED_REFS_PATIENCE):
+        if not os.path.exists(os.path.join(common_dir, "packed-refs.lock")):
+            return True
+        time.sleep(0.02)
+    return False
+
+
+def _follow_up_path(project: Project) -> str:
+    return project.state("guard", "follow-up")

@@ -23,6 +23,7 @@ AGENT_VARIABLES = {
     "CODEX_SANDBOX": "codex",
     "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
     "GEMINI_CLI": "gemini",
+    "COPILOT_CLI": "copilot",
     "CURSOR_AGENT": "cursor",
     "OPENCODE": "opencode",
     "PI_CODING_AGENT": "pi",

@@ -4,7 +4,8 @@ gitext_dir=${0%/*}/../..
 gitext_shims=$gitext_dir/gitext/shims
 
 # husky sets core.hooksPath whenever packages are installed.
-if [ "$gitext_dir/config" -nt "$gitext_shims/installed" ] && [ -f "$gitext_shims/refresh" ]; then
+if [ "$gitext_dir/config" -nt "$gitext_shims/installed" ] && [ -z "$GITEXT_PROBE" ] &&
+    [ -f "$gitext_shims/refresh" ]; then
     (. "$gitext_shims/refresh")
 fi
 

@@ -1,6 +1,7 @@
 """Every test gets a scratch HOME and an environment that holds nothing of the developer's."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -40,6 +41,18 @@ def home(tmp_path_factory, monkeypatch):
     for name, value in {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}.items():
         monkeypatch.setenv(name, value)
     return home
+
+
+@pytest.fixture
+def tool(home, monkeypatch):
+    """Gives the path of a real optional program, and puts it on PATH. Without it a test skips, or in CI fails."""
+    monkeypatch.setenv("PATH", str(Path(__file__).parents[1] / ".tools" / "bin"), prepend=os.pathsep)
+
+    def find(name):
+        give_up = pytest.fail if os.environ.get("GITEXT_TEST_REQUIRE_TOOLS") else pytest.skip
+        return shutil.which(name) or give_up(f"{name} is not installed; .ci/tools installs it")
+
+    return find
 
 
 @pytest.fixture

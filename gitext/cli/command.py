@@ -12,6 +12,7 @@ import click
 from gitext.console import Console, spell
 from gitext.errors import GitextError
 from gitext.git.repository import Repository
+from gitext.install.refreshing import refresh
 from gitext.project import Project
 from gitext.text import printable
 from gitext.value import Value, as_data
@@ -42,7 +43,9 @@ class Session:
 
     @functools.cached_property
     def project(self) -> Project:
-        return Project(Repository.discover(), self.console)
+        project = Project(Repository.discover(), self.console)
+        refresh(project)
+        return project
 
     def show(self, reply: Reply) -> None:
         self.console.end_progress()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gitext.errors import GitextError
 from gitext.install import stamp
 from gitext.project import Project
@@ -12,6 +14,10 @@ def refresh(project: Project) -> None:
     installed = stamp.read(project)
     # A second copy of gitext, perhaps in a worktree's own environment, may be gone tomorrow. Only `init` picks it.
     if installed is None or stamp.is_current(project, installed) or installed.is_from_another_gitext:
+        return
+
+    # A sandbox can make the git directory read-only.
+    if not os.access(project.state("shims"), os.W_OK):
         return
 
     from gitext.install import hooks

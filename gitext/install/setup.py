@@ -8,6 +8,7 @@ from gitext import files
 from gitext.config.loading import CONFIG_PATH
 from gitext.errors import EnvironmentFailure
 from gitext.git.worktrees import checkouts
+from gitext.guard import history
 from gitext.install import hooks, stamp
 from gitext.install.stamp import Installation
 from gitext.project import Project
@@ -45,7 +46,11 @@ def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Init
 def install(project: Project, planned: Installation) -> None:
     _ignore_worktrees(project)
     with project.lock("install"):
+        is_first = stamp.read(project) is None
         hooks.connect(project, planned)
+    # Running `init` again must not hide a move that `doctor` would report.
+    if is_first:
+        history.accept_current_tip(project)
 
 
 def uninstall(project: Project, *, dry_run: bool) -> tuple[str, ...]:

@@ -29,6 +29,11 @@ def write(project: Project, installed: Installation) -> None:
     write_if_changed(project.state("shims", "refresh"), f"{_preamble('refresh', installed)}\ngitext_refresh\n")
 
 
+def are_current(project: Project, installed: Installation) -> bool:
+    rendered = {event: os.fsencode(_render(event, installed)) for event in installed.events}
+    return all(files.read_bytes(project.state("shims", event)) == shim for event, shim in rendered.items())
+
+
 def write_if_changed(path: str, text: str, *, executable: bool = False) -> None:
     content = os.fsencode(text)
     if files.read_bytes(path) != content or (executable and not os.access(path, os.X_OK)):

@@ -27,6 +27,11 @@ class Installation(Value):
     package: str = PACKAGE
 
     @property
+    def other_hooks_note(self) -> str:
+        note = f"The hooks in {self.other_hooks} (core.hooksPath) run too. gitext writes nothing there."
+        return note if self.other_hooks and self.method != "files" else ""
+
+    @property
     def is_from_another_gitext(self) -> bool:
         """Whether the hooks start another copy of gitext, which still exists."""
         return self.package != PACKAGE and os.path.exists(self.python) and os.path.exists(f"{self.package}/project.py")

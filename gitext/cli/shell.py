@@ -1,0 +1,49 @@
+"""`shell-init`."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from gitext.cli.command import Reply, Session, command
+
+_SCRIPTS = {
+    "bash": ("git-function.sh", "completion.bash"),
+    "zsh": ("git-function.sh", "completion.zsh"),
+    "fish": ("init.fish",),
+}
+
+
+@command("shell-init")
+@click.argument("shell", type=click.Choice(list(_SCRIPTS)))
+@click.option("--complete", is_flag=True, hidden=True)
+@click.argument("words", nargs=-1, metavar="")
+def shell_init(_session: Session, shell: str, complete: bool, words: tuple[str, ...]) -> Reply:
+    """Print completions, and a `git` function that brings `git repo` back on new git.
+
+    \b
+    bash, zsh:  eval "$(git-repo shell-init bash)"
+    fish:       git-repo shell-init fish | source
+    """
+    if complete:
+        found = _completions(list(words) or [""])
+        return Reply(result={"completions": found}, text="\n".join(found))
+    if words:
+        raise click.UsageError(f"Got unexpected extra argument ({words[0]})", click.get_current_context())
+    script = "\n".join(map(_read, _SCRIPTS[shell]))
+    return Reply(result={"shell": shell, "script": script}, text=script.rstrip())
+
+
+def _read(name: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), "shells", name), encoding="utf-8") as file:
+        return file.read()
+
+
+def _completions(words: list[str]) -> list[str]:
+    """Click's own scripts cannot serve `git ext`, and refuse the bash that macOS ships, so ours ask here."""
+    from click.shell_completion import ShellComplete
+
+    program = click.get_current_context().find_root().command
+    items = ShellComplete(program, {}, "git-ext", "").get_completions(words[:-1], words[-1])
+    return [item.value for item in items if item.type == "plain"]

@@ -32,7 +32,8 @@ def lint_message(
         return Reply(result={"judged": len(commits)}, text=f"No faults in {counted(len(commits), 'commit')}.")
     if file is not None and revisions is None:
         found = _project_if_any(session)
-        drafts.judge_draft(found and found.repo, file.read(drafts.MAX_FILE_BYTES), _config(found, preset).commit)
+        content = file.read(drafts.MAX_FILE_BYTES)
+        drafts.judge_draft(found.repo if found else None, content, _config(found, preset).commit)
         return Reply(result={"judged": 1}, text="No faults in the message.")
     raise click.UsageError("Give either FILE or --range A..B.", click.get_current_context())
 

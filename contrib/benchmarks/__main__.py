@@ -1,0 +1,50 @@
+"""Runs the named benchmarks, or all, and prints a Markdown table."""
+
+from __future__ import annotations
+
+import os
+import platform
+import subprocess
+
+import click
+
+from contrib.benchmarks import hooks, landing, messages, tools
+from contrib.benchmarks.frame import HEADINGS, measure, rows
+from contrib.sandbox import Unexpected, sandbox
+
+AREAS = (landing, hooks, messages)
+BENCHMARKS = {benchmark.name: benchmark for area in AREAS for benchmark in area.BENCHMARKS}
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
+@click.option("--rounds", type=click.IntRange(min=1), help="Timed rounds, in place of each benchmark's own number.")
+def main(names: tuple[str, ...], rounds: int | None) -> None:
+    """Measure gitext beside its peers. A missed target is reported as short; a wrong outcome is an error."""
+    table = [HEADINGS, ("---",) * len(HEADINGS)]
+    failed = []
+    for name in names or BENCHMARKS:
+        benchmark = BENCHMARKS[name]
+        click.echo(f"Measuring {name}", err=True)
+        try:
+            with sandbox(tools.gitext()) as scratch:
+                table += rows(benchmark, measure(benchmark.contenders(scratch), rounds or benchmark.rounds))
+        except Unexpected as surprise:
+            click.echo(str(surprise), err=True)
+            failed.append(name)
+
+    click.echo("\n".join(f"| {' | '.join(row)} |" for row in table))
+    click.echo(f"\nMedians of wall time. {_machine()}")
+    if failed:
+        raise click.ClickException(f"Not measured: {', '.join(failed)}.")
+
+
+def _machine() -> str:
+    git = subprocess.check_output(["git", "version"], text=True).strip()
+    return (
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {git}."
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""The repository that contenders work in. Each gets a copy of its own, with its own tool set up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from contrib.sandbox import Folder
+
+FILE_COUNT = 200
+
+
+def project(scratch: Folder, name: str, config: Mapping[str, str] | None = None) -> Folder:
+    """Two hundred files and the tool's config in one commit, published to a bare remote beside it."""
+    files = {f"src/part{number % 10}/file{number}.txt": f"line {number}\n" * 40 for number in range(FILE_COUNT)}
+    files[".gitignore"] = ".worktrees/\n.mergetrain/\n"
+    repository = scratch.repository(name).commit({**files, **(config or {})}, "chore: start")
+    remote = scratch.repository(f"{name}.git", "--bare")
+    repository.git("remote", "add", "origin", remote.path)
+    repository.git("push", "--quiet", "--set-upstream", "origin", "main")
+    return repository
+
+
+def adopted(scratch: Folder, check: str = "true") -> Folder:
+    """The project with gitext's hooks and one check."""
+    repository = project(scratch, "gitext", {".repo/config.toml": f"[checks.test]\nrun = '''{check}'''\n"})
+    repository.run("git-repo", "init")
+    return repository
+
+
+def plain_worktree(repository: Folder, name: str) -> Folder:
+    repository.git("worktree", "add", "--quiet", "-b", f"wt/{name}", f".worktrees/{name}")
+    return repository / ".worktrees" / name

@@ -1,0 +1,52 @@
+"""Installs gitext and its peers into `.tools/bench`, each when a benchmark first asks for it."""
+
+from __future__ import annotations
+
+import functools
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from contrib.sandbox import Word, expect
+
+CHECKOUT = Path(__file__).parents[2]
+TOOLS = CHECKOUT / ".tools" / "bench"
+
+PYTHON_PEERS = ("mergetrain==3.7.1", "pre-commit==4.7.0", "prek==0.6.2", "committed==1.1.11")
+NODE_PEERS = ("@commitlint/cli@20.5.3", "@commitlint/config-conventional@20.5.3")
+
+
+@functools.cache
+def gitext() -> Path:
+    """The `bin` folder of this checkout as users get it: not editable, and compiled to bytecode."""
+    return _pip_install(TOOLS / "gitext", CHECKOUT)
+
+
+@functools.cache
+def python_peers() -> Path:
+    """The `bin` folder of the peers from PyPI."""
+    return _pip_install(TOOLS / "peers", *PYTHON_PEERS)
+
+
+@functools.cache
+def node_peers() -> Path:
+    """The `node_modules` folder of the peers from npm."""
+    expect(shutil.which("npm"), "npm on PATH, to install the peers that run on Node.js")
+    prefix = TOOLS / "node"
+    _install("npm", "install", "--silent", "--no-audit", "--ignore-scripts", "--prefix", prefix, *NODE_PEERS)
+    return prefix / "node_modules"
+
+
+def _pip_install(environment: Path, *requirements: Word) -> Path:
+    programs = environment / "bin"
+    if not (programs / "pip").exists():
+        _install(sys.executable, "-m", "venv", environment)
+    _install(programs / "pip", "install", "--quiet", "--disable-pip-version-check", "--compile", *requirements)
+    return programs
+
+
+def _install(*command: Word) -> None:
+    """Unlike what is measured, this runs with the user's own HOME, which says how to reach the registries."""
+    status = subprocess.call(command, stdout=sys.stderr)
+    expect(status == 0, f"this to succeed: {' '.join(map(str, command))}")

@@ -31,20 +31,27 @@ class Globs:
         self._wanted = re.compile(_source(wanted, cache)).match
         self._unwanted = re.compile(_source(unwanted, cache)).match
         self._stems = [_stem(pattern) for pattern in wanted]
+        self._excluded_stems = [_stem(pattern) for pattern in unwanted]
 
     def matches(self, path: str) -> bool:
         return bool(self._wanted(path)) and not self._unwanted(path)
 
     def may_match_below(self, folder: str) -> bool:
         """False only if nothing in the folder can match."""
-        below = folder + "/"
-        return not self._unwanted(folder) and any(
-            stem.startswith(below) or below.startswith(stem) for stem in self._stems
-        )
+        return not self._unwanted(folder) and _overlap(self._stems, folder)
+
+    def covers(self, folder: str) -> bool:
+        """True only if everything in the folder matches."""
+        return self.matches(folder) and not _overlap(self._excluded_stems, folder)
 
     def leads_into(self, folder: str) -> bool:
         """Whether a pattern spells out this folder, rather than reaching it by a wildcard."""
         return any(stem.startswith(folder + "/") for stem in self._stems)
+
+
+def _overlap(stems: list[str], folder: str) -> bool:
+    below = folder + "/"
+    return any(stem.startswith(below) or below.startswith(stem) for stem in stems)
 
 
 def _tidy(pattern: str) -> str:
@@ -82,7 +89,7 @@ def _translate(patterns: list[str]) -> list[str]:
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
     sources: list[str] = []
     for pattern in patterns:
-        forms = [pattern] if pattern.endswith("**") else [pattern, f"{pattern}/**"]
+        forms = [pattern, f"{pattern}/**"]
         try:
             sources += glob.translate(forms, flags=flags, limit=2 * _MAX_ALTERNATIVES)[0]
         except PatternLimitException:

@@ -48,11 +48,12 @@ class Copies:
         if os.path.isfile(place):
             if globs.matches(path):
                 yield path
-        elif os.path.isdir(place) and not os.path.lexists(os.path.join(place, ".git")):
-            # `**/.env` means the project's own, not those of everything in node_modules.
-            if globs.leads_into(path) or (globs.matches(path) and not os.path.islink(place)):
-                for name in os.listdir(place):
-                    yield from self._matching(f"{path}/{name}", globs)
+            return
+        # `**/.env` means the project's own, not those of everything in node_modules.
+        wanted = globs.leads_into(path) or (globs.matches(path) and not os.path.islink(place))
+        if wanted and os.path.isdir(place) and not os.path.lexists(os.path.join(place, ".git")):
+            for name in os.listdir(place):
+                yield from self._matching(f"{path}/{name}", globs)
 
 
 def _version(path: str) -> object:

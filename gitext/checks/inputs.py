@@ -25,7 +25,7 @@ _MANIFESTS = frozenset(
 )
 _MANIFEST_ENDINGS = (
     *(".lock", ".lockb", ".lockfile", "-lock.json", ".lock.json", "-lock.yaml", "-lock.yml"),
-    *(".gemspec", ".gradle", ".gradle.kts", ".csproj"),
+    *(".gemspec", ".gradle", ".gradle.kts", ".csproj", ".prisma"),
 )
 _RECIPES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
 _SHELL_PUNCTUATION = str.maketrans(dict.fromkeys(";&|()<>'\"=`", " "))

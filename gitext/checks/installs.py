@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
 import shutil
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 class Install(Value):
     """A package that was installed from a local folder."""
 
-    site: str
+    entry: str
+    """The file or folder in site-packages that stands for it."""
     source: str
     editable: bool
 
@@ -48,7 +50,7 @@ def in_environment(prefix: str) -> list[Install]:
 
 
 def leading_elsewhere(found: list[Install], surroundings: Surroundings) -> list[Install]:
-    return [install for install in found if install.editable and surroundings.other_checkout(install.source)]
+    return [install for install in found if surroundings.other_checkout(install.source)]
 
 
 def refuse_other_checkouts(found: list[Install], surroundings: Surroundings) -> None:
@@ -56,11 +58,25 @@ def refuse_other_checkouts(found: list[Install], surroundings: Surroundings) -> 
         raise EnvironmentFailure(
             "EDITABLE_INSTALL",
             f"The checks were not run: Python would import the project from {install.source}, another checkout.",
-            details=[f"The editable install is in {install.site}"],
-            fields={"site": install.site, "source": install.source},
+            details=[f"It is installed {'editable' if install.editable else 'as a copy'} by {install.entry}"],
+            fields={"entry": install.entry, "source": install.source},
             remediation=f"Give each worktree an environment of its own. Under [worktree] in {CONFIG_PATH}, set: "
             'setup = "python3 -m venv .venv && pip install -e ."',
         )
+
+
+def outdate(install: Install) -> None:
+    """Makes sure that installing a copy again really replaces the code that runs."""
+    import csv
+
+    # uv builds a local package again only if its manifest looks new.
+    for name in ("pyproject.toml", "setup.py"):
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(os.path.join(install.source, name))
+    # It can also leave bytecode, which Python accepts for a file of the same size written in the same second.
+    rows = csv.reader(files.read_line(f"{install.entry}/RECORD").splitlines())
+    for folder in {os.path.dirname(row[0]) for row in rows if row and row[0].endswith(".py")}:
+        shutil.rmtree(os.path.join(os.path.dirname(install.entry), folder, "__pycache__"), ignore_errors=True)
 
 
 def _interpreter(program: str) -> str | None:
@@ -90,12 +106,12 @@ def _in_site(site: str) -> Iterator[Install]:
         if name.endswith((".pth", ".egg-link")):
             for line in files.read_line(f"{site}/{name}").splitlines():
                 if line.startswith(("/", "../")):
-                    yield Install(site=site, source=os.path.join(site, line.rstrip()), editable=True)
+                    yield Install(entry=f"{site}/{name}", source=os.path.join(site, line.rstrip()), editable=True)
         elif name.endswith(".dist-info") and (origin := files.read_bytes(f"{site}/{name}/direct_url.json")):
-            yield from _from_origin(site, origin)
+            yield from _from_origin(f"{site}/{name}", origin)
 
 
-def _from_origin(site: str, origin: bytes) -> Iterator[Install]:
+def _from_origin(entry: str, origin: bytes) -> Iterator[Install]:
     import json
     from urllib.parse import unquote, urlsplit
 
@@ -104,5 +120,5 @@ def _from_origin(site: str, origin: bytes) -> Iterator[Install]:
         url = urlsplit(facts["url"])
     except (ValueError, KeyError):
         return
-    if url.scheme == "file":
-        yield Install(site=site, source=unquote(url.path), editable=facts.get("dir_info", {}).get("editable", False))
+    if url.scheme == "file" and "dir_info" in facts:
+        yield Install(entry=entry, source=unquote(url.path), editable=facts["dir_info"].get("editable", False))

@@ -27,8 +27,6 @@ class Prepared(Value):
     recipe: str
     products: tuple[str, ...]
     """The untracked files and folders that setup left."""
-    snapshots: tuple[str, ...]
-    """The folders that setup installed by copying, so that the copy goes stale with any change."""
 
 
 @contextlib.contextmanager
@@ -88,24 +86,23 @@ class LandingWorktree:
         if last is None or any(os.path.basename(path) == ".gitattributes" for path in changed):
             self._checkout.forget()
         self._checkout.reset(tree, head)
+        environments = self._clean(config, copies)
+        self._warn_of_outer_packages()
+
         setup = config.worktree.setup
         recipe = inputs.digest(setup, config.worktree.keep, copies.digest())
-        keep = Globs(config.worktree.keep, self._project.cache)
-        kept = [path for entry in self._checkout.untracked() for path in self._sweep(entry, keep)]
-        copies.bring_to(self.root)
-        self._warn_of_outer_packages()
-        ready = Prepared(tree=tree, recipe=recipe, products=(), snapshots=())
-        if not setup:
-            if last and last.recipe != recipe:
-                self._discard_environments(kept)
-        elif last is None or last.recipe != recipe or self._affect_setup(changed, setup):
-            self._discard_environments(kept)
-            return self._set_up(setup, ready, last)
-        elif (changed and last.snapshots) or not all(os.path.lexists(self._at(path)) for path in last.products):
-            return self._set_up(setup, ready, last)
-        else:
-            ready = last.replace(tree=tree)
-        cache.save(self._state, ready)
+        outdated = bool(changed) and self._outdate_installed_copies(environments)
+        if last is None or last.recipe != recipe or self._affect_setup(changed, setup):
+            # pip leaves a package installed after its requirement is gone.
+            for environment in environments:
+                location.delete(environment)
+            outdated = True
+        products = last.products if last and setup else ()
+        if setup and (outdated or not all(os.path.lexists(self._at(path)) for path in products)):
+            if failure := self._set_up(setup):
+                return failure
+            products = tuple(path for path in self._checkout.untracked() if os.path.basename(path) != "__pycache__")
+        cache.save(self._state, Prepared(tree=tree, recipe=recipe, products=products))
         return None
 
     def modified(self) -> list[str]:
@@ -119,47 +116,45 @@ class LandingWorktree:
         files.remove(self._state)
         return last if last and self._project.repo.resolve(f"{last.tree}^{{tree}}") else None
 
-    def _sweep(self, path: str, keep: Globs) -> list[str]:
-        """Deletes an untracked file or folder, except for what is to be kept, which it lists."""
-        place = self._at(path)
-        if keep.matches(path):
-            return [path]
-        kept = []
-        if keep.leads_into(path) and os.path.isdir(place) and not os.path.islink(place):
-            kept = [found for name in os.listdir(place) for found in self._sweep(f"{path}/{name}", keep)]
-        if not kept:
-            location.delete(place)
-        return kept
+    def _clean(self, config: Config, copies: Copies) -> list[str]:
+        """Leaves only `keep` and fresh `copy` files beside the tracked ones, and lists the Python environments kept."""
+        keep = Globs(config.worktree.keep, self._project.cache)
+        kept = [path for path in self._checkout.untracked() if self._sweep(path, keep)]
+        for path in copies.paths:
+            if any(files.is_within(self._at(path), self._at(folder)) for folder in kept):
+                location.delete(self._at(path))
+        copies.bring_to(self.root)
+        return [self._at(path) for path in kept if os.path.isfile(self._at(f"{path}/pyvenv.cfg"))]
 
-    def _affect_setup(self, changed: list[str], setup: str) -> bool:
+    def _sweep(self, path: str, keep: Globs) -> bool:
+        """Deletes an untracked file or folder but for what is to be kept, and says whether any of it is left."""
+        place = self._at(path)
+        left = keep.matches(path)
+        is_folder = os.path.isdir(place) and not os.path.islink(place)
+        if is_folder and not keep.covers(path) and (left or keep.leads_into(path)):
+            left = sum(self._sweep(f"{path}/{name}", keep) for name in os.listdir(place)) > 0
+        if not left:
+            location.delete(place)
+        return left
+
+    def _affect_setup(self, changed: list[str], setup: str | None) -> bool:
         named = inputs.read_by_setup(setup).union(self._checkout.submodules)
         return any(path in named or inputs.is_manifest(path) for path in changed)
 
-    def _discard_environments(self, kept: list[str]) -> None:
-        # pip leaves a package installed after its requirement is gone.
-        for path in kept:
-            if os.path.isfile(self._at(f"{path}/pyvenv.cfg")):
-                location.delete(self._at(path))
+    def _outdate_installed_copies(self, environments: list[str]) -> bool:
+        """Whether the project is installed as a copy, which any change makes stale."""
+        found = [install for prefix in environments for install in installs.in_environment(prefix)]
+        copied = [install for install in found if not install.editable and files.is_within(install.source, self.root)]
+        for install in copied:
+            installs.outdate(install)
+        return bool(copied)
 
-    def _set_up(self, setup: str, ready: Prepared, last: Prepared | None) -> Outcome | None:
-        # uv builds a local package again only if its manifest looks new.
-        for folder, name in itertools.product(last.snapshots if last else (), ("pyproject.toml", "setup.py")):
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                os.utime(os.path.join(folder, name))
+    def _set_up(self, setup: str) -> Outcome | None:
         outcome = run_setup(self._project, self.root, setup)
-        if outcome.fault:
-            return outcome
-        if changed := self.modified():
+        if not outcome.fault and (changed := self.modified()):
             advice = "Commit what it writes, or make it leave tracked files alone."
             return outcome.replace(fault=f"setup changed {some(changed)}. {advice}")
-        products = tuple(path for path in self._checkout.untracked() if os.path.basename(path) != "__pycache__")
-        environments = [self._at(path) for path in products if os.path.isfile(self._at(f"{path}/pyvenv.cfg"))]
-        found = [install for prefix in environments for install in installs.in_environment(prefix)]
-        snapshots = tuple(
-            install.source for install in found if not install.editable and files.is_within(install.source, self.root)
-        )
-        cache.save(self._state, ready.replace(products=products, snapshots=snapshots))
-        return None
+        return outcome if outcome.fault else None
 
     def _warn_of_outer_packages(self) -> None:
         folder = self.root if os.path.exists(self._at("package.json")) else os.sep

@@ -30,6 +30,8 @@ exec /bin/sh "$@" 3<&-
 """
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 2
+_MAX_LOG_MEGABYTES = 500
+_WAITING = "Waiting for other checks to end"
 
 interrupted = threading.Event()
 """Once set, every run in this process stops. Python delivers Ctrl-C to the main thread alone."""
@@ -56,30 +58,37 @@ class _Process:
     def __init__(self, project: Project, job: Job, ended: queue.SimpleQueue[_Process]) -> None:
         self.job = job
         self._log = logs.new_path(project, job.name)
-        self._overdue_since: float | None = None
+        self._exceeded = ""
+        self._kill_at = float("inf")
         self._started = time.monotonic()
         # In a script of several lines, a failure on any line counts.
         options = "-ec" if "\n" in job.command.strip() else "-c"
-        with open(self._log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
-            self._child = subprocess.Popen(
-                ["/bin/sh", "-c", _WATCHED, "sh", options, "--", job.command],
-                cwd=job.root,
-                env=job.environment,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        self._output = os.open(self._log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        self._child = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHED, "sh", options, "--", job.command],
+            cwd=job.root,
+            env=job.environment,
+            stdin=subprocess.PIPE,
+            stdout=self._output,
+            stderr=self._output,
+            start_new_session=True,
+        )
         threading.Thread(target=self._wait, args=[ended], daemon=True).start()
 
-    def enforce_limit(self) -> None:
-        now = time.monotonic()
-        if self._overdue_since is not None:
-            if now > self._overdue_since + _GRACE_SECONDS:
-                self._signal(signal.SIGKILL)
-        elif now > self._started + self.job.timeout and self._child.returncode is None:
-            self._overdue_since = now
-            self._signal(signal.SIGTERM)
+    def enforce_limits(self) -> None:
+        if time.monotonic() > self._kill_at:
+            self._signal(signal.SIGKILL)
+        elif not self._exceeded and self._child.returncode is None and (exceeded := self._limit_exceeded()):
+            self._exceeded = exceeded
+            self._kill_at = time.monotonic() + _GRACE_SECONDS
+            self.ask_to_end()
+
+    def _limit_exceeded(self) -> str:
+        if time.monotonic() > self._started + self.job.timeout:
+            return f"timed out after {self.job.timeout:g} s"
+        if os.fstat(self._output).st_size > _MAX_LOG_MEGABYTES << 20:
+            return f"printed more than the limit of {_MAX_LOG_MEGABYTES} MB"
+        return ""
 
     def ask_to_end(self) -> None:
         self._signal(signal.SIGTERM)
@@ -91,13 +100,14 @@ class _Process:
         self._signal(signal.SIGKILL)
         assert self._child.stdin
         self._child.stdin.close()
+        os.close(self._output)
         fault = self._fault(self._child.wait())
         seconds = round(time.monotonic() - self._started, 3)
         return Outcome(fault=fault, seconds=seconds, log=self._log, tail=logs.tail(self._log) if fault else "")
 
     def _fault(self, status: int) -> str:
-        if self._overdue_since is not None:
-            return f"{self.job.name} timed out after {self.job.timeout:g} s."
+        if self._exceeded:
+            return f"{self.job.name} {self._exceeded}."
         if status < 0:
             return f"{self.job.name} was ended by signal {-status}."
         return f"{self.job.name} exited with status {status}." if status else ""
@@ -113,9 +123,10 @@ class _Process:
 
 
 def wait_for_slot(project: Project, slots: Slots) -> None:
+    if not slots.hold(1):
+        project.listener.progress(_WAITING)
     while not slots.hold(1):
         _stop_if_interrupted()
-        project.listener.progress("Waiting for other checks to end")
         time.sleep(_POLL_SECONDS)
 
 
@@ -125,6 +136,7 @@ def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> di
     active: list[_Process] = []
     ended: queue.SimpleQueue[_Process] = queue.SimpleQueue()
     outcomes = {}
+    announced = None
     try:
         while waiting or active:
             _stop_if_interrupted()
@@ -132,7 +144,9 @@ def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> di
             while waiting and len(active) < room:
                 active.append(_Process(project, waiting.pop(0), ended))
             names = [process.job.name for process in active]
-            project.listener.progress(f"Running {some(names)}" if names else "Waiting for other checks to end")
+            if names != announced:
+                project.listener.progress(f"Running {some(names)}" if names else _WAITING)
+                announced = names
             with contextlib.suppress(queue.Empty):
                 done = ended.get(timeout=_POLL_SECONDS)
                 active.remove(done)
@@ -141,7 +155,7 @@ def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> di
                     # Letting go between checks is what lets a landing go first.
                     slots.hold(len(active))
             for process in active:
-                process.enforce_limit()
+                process.enforce_limits()
     finally:
         _end_all(active)
     return outcomes

@@ -1,0 +1,81 @@
+import os
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from gitext.checks import gate as gates
+from gitext.checks import logs, running
+from tests.scratch import wait_until
+
+
+@pytest.fixture
+def child(tmp_path):
+    """A shell command that starts a process which ignores SIGTERM."""
+
+    class Child:
+        path = tmp_path / "pid"
+        command = f"(trap '' TERM; exec sleep 100) & echo $! > {path}"
+
+        def started(self):
+            return self.path.exists() and self.path.read_text().strip()
+
+        def ended(self):
+            state = subprocess.run(["ps", "-o", "stat=", "-p", self.started()], capture_output=True, text=True).stdout
+            return state.strip()[:1] in ("", "Z")
+
+    return Child()
+
+
+def test_the_time_limit_ends_the_whole_group_and_is_never_a_pass(gate, config, child):
+    result = gate(config(f"trap 'exit 0' TERM; {child.command}; wait", timeout=0.5))
+
+    assert (result.state, result.reason) == ("failed", "test timed out after 0.5 s.")
+    wait_until(child.ended)
+
+
+def test_a_passing_check_leaves_nothing_running(gate, config, child):
+    assert gate(config(child.command)).passed
+    wait_until(child.ended)
+
+
+@pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_no_check_outlives_gitext(plain, child, ending, status):
+    checking = plain.configure(f'[checks.test]\nrun = "{child.command}; wait"').start("git-repo", "check", "--clean")
+    wait_until(child.started)
+
+    checking.process.send_signal(ending)
+
+    assert checking.wait(check=False).status == status
+    wait_until(child.ended)
+    assert plain.notes("checks", "HEAD^{tree}") == []
+
+
+def test_an_interrupt_reaches_gates_in_other_threads(gate, config, child):
+    with ThreadPoolExecutor() as pool:
+        future = pool.submit(gate, config(f"{child.command}; wait"))
+        wait_until(child.started)
+        gates.interrupt()
+    running.interrupted.clear()
+
+    assert isinstance(future.exception(), KeyboardInterrupt)
+    wait_until(child.ended)
+
+
+def test_checks_inherit_no_override_and_not_gits_own_folder(gate, config, monkeypatch):
+    monkeypatch.setenv("GITEXT_OVERRIDE", "inherited")
+    monkeypatch.setenv("GIT_EXEC_PATH", "/inherited/git-core")
+    monkeypatch.setenv("PATH", f"/inherited/git-core:{os.environ['PATH']}")
+
+    assert gate(config("! env | grep -E '=.*(/inherited/|inherited$)'")).passed
+
+
+def test_old_logs_are_pruned(plain, project):
+    plain.write({".git/gitext/logs/checks/20200101T000000Z-test-000000.log": ""})
+    recent = logs.new_path(project, "test")
+    plain.write({recent: ""})
+
+    logs.new_path(project, "test")
+
+    assert os.listdir(os.path.dirname(recent)) == [os.path.basename(recent)]

@@ -22,10 +22,9 @@ LANDED = "branches landed"
 
 
 class Gitext:
-    landed_on = "main"
-
     def __init__(self, scratch: Folder, check: str) -> None:
         self.repository = projects.adopted(scratch, check)
+        self.destination = self.repository
 
     def add(self, name: str) -> Folder:
         return self.repository / self.repository.run("git-repo", "worktree", "add", name).stdout.strip()
@@ -37,17 +36,16 @@ class Gitext:
 
 
 class Mergetrain:
-    landed_on = "origin/main"
-
     def __init__(self, scratch: Folder, check: str) -> None:
         config = json.dumps({"version": 2, "project": {"name": "bench"}, "gates": [{"name": "test", "run": check}]})
         self.repository = projects.project(scratch, MERGETRAIN, {".mergetrain.yaml": config})
+        self.destination = scratch / self.repository.git("remote", "get-url", "origin")
         self.program = tools.python_peers() / MERGETRAIN
         # Its first command makes the queue's database, which many at once would race to do.
         self.repository.run(self.program, "daemon", "--once")
 
     def add(self, name: str) -> Folder:
-        self.repository.git("merge", "--quiet", "--ff-only", self.landed_on)
+        self.repository.git("pull", "--quiet", "--ff-only")
         return projects.plain_worktree(self.repository, name)
 
     def land(self, names: Sequence[str], passing: Sequence[str]) -> None:
@@ -55,7 +53,7 @@ class Mergetrain:
         enqueue = (self.program, "enqueue", "--auto", "--task")
         for queueing in [(worktrees / name).start(*enqueue, name, "--branch", f"wt/{name}") for name in names]:
             queueing.wait()
-        self.repository.run(self.program, "daemon", "--once")
+        self.repository.run(self.program, "daemon", "--once", status=0 if names == passing else 1)
         # It leaves clean-up to its users, and git cannot safely remove several worktrees at once.
         for name in passing:
             self.repository.git("worktree", "remove", worktrees.path / name)
@@ -91,7 +89,7 @@ class Scenario:
         with turn.timing():
             tool.land(names, passing)
 
-        present = tool.repository.git("ls-tree", "--name-only", f"{tool.landed_on}:changes").splitlines()
+        present = tool.destination.git("ls-tree", "--name-only", "main:changes").splitlines()
         landed = [name for name in names if name in present]
         expect(landed == passing, f"{len(passing)} branches to land in {tool.repository.path.name}, not {landed}")
         expect(not any(worktrees[name].path.exists() for name in passing), "landed worktrees to be removed")

@@ -69,12 +69,16 @@ def test_comments_and_a_verbose_diff_do_not_count(branch, key, value, typed):
 def test_an_automatic_comment_mark_is_recognised(branch):
     branch.git("config", "core.commentChar", "auto")
     branch.write({LONG_NAME: ""}).git("add", LONG_NAME)
+    editor = {"GIT_EDITOR": "true"}
+    ambiguous = ("--edit", "-m", "#1 is the first line\nfeat: add it")
 
-    refused = attempt(branch, "--edit", "-m", "#1 is the first line\nfeat: add it", env={"GIT_EDITOR": "true"})
-    branch.git("commit", "--edit", "-m", "feat: add it\n\n#1 asked for it", env={"GIT_EDITOR": "true"})
+    passed = attempt(branch, "--edit", "-m", "feat: add it\n\n#1 asked for it", env=editor)
+    judged = attempt(branch, *ambiguous, env=editor)
 
-    assert "does not have the form" in refused.stderr
-    assert branch.git("log", "-1", "--format=%B") == "feat: add it\n\n#1 asked for it"
+    assert passed.status == 0
+    # Versions of git differ in the mark that they pick, so the verdict is compared with what this one stores.
+    attempt(branch, "--no-verify", *ambiguous, env=editor)
+    assert (judged.status == 0) == (branch.subjects()[-1] == "feat: add it")
 
 
 def test_hash_lines_count_exactly_when_git_keeps_them(branch):

@@ -24,6 +24,11 @@ class Lock:
         self._descriptor = descriptor
         return True
 
+    def bequeath(self) -> None:
+        """Lets the processes that start from now on hold the lock too, until they end."""
+        if self._descriptor is not None:
+            os.set_inheritable(self._descriptor, True)
+
     def release(self) -> None:
         if self._descriptor is not None:
             os.close(self._descriptor)

@@ -27,6 +27,12 @@ def blob_id(repo: Repository, content: bytes) -> str:
     return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(content), content)).hexdigest()
 
 
+def blobs_in(repo: Repository, tree: str) -> dict[str, str]:
+    """Each file's blob, by path."""
+    entries = (entry.split("\t", 1) for entry in repo.run("ls-tree", "-r", "-z", "--full-tree", tree).fields)
+    return {path: about.split()[2] for about, path in entries if " blob " in about}
+
+
 def write_commits(repo: Repository, drafts: Sequence[Draft], author: str) -> list[str]:
     """Stores the commits and gives their ids. No ref moves. The cost follows the changes, not the tree's size."""
     identity = "".join(character for character in author if character not in "<>\n\0")

@@ -63,3 +63,28 @@ def changed_paths(repo: Repository, old: str, new: str) -> list[str]:
 
 def empty_tree(repo: Repository) -> str:
     return repo.run("mktree").text
+
+
+class Divergence(Value):
+    """How the commits on two sides of a fork relate."""
+
+    commits: frozenset[str]
+    """Every commit that only one side has."""
+    equal: frozenset[str]
+    """Those of them whose patch the other side has too."""
+
+
+def divergence(repo: Repository, first: str, second: str) -> Divergence:
+    marked = repo.run("rev-list", "--cherry-mark", f"{first}...{second}", "--").lines
+    equal = frozenset(line[1:] for line in marked if line.startswith("="))
+    return Divergence(commits=frozenset(line[1:] for line in marked), equal=equal)
+
+
+def ahead_behind(repo: Repository, commit: str, base: str) -> tuple[int, int]:
+    ahead, behind = repo.run("rev-list", "--left-right", "--count", f"{commit}...{base}", "--").text.split()
+    return int(ahead), int(behind)
+
+
+def former_values(repo: Repository, ref: str) -> list[str]:
+    """Where the ref has pointed, as far as its reflog goes."""
+    return repo.run("rev-list", "--walk-reflogs", ref, "--", ok=(0, 128)).lines

@@ -14,6 +14,7 @@ from gitext.value import Value
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
+    from typing import Any
 
 # Python ignores SIGPIPE, and a child would inherit that.
 _SIGPIPE = 13
@@ -77,17 +78,18 @@ class Finished(Value):
 
 
 class Git:
-    """A running git."""
+    """A running git. A `sheltered` one has its own process group, so a signal to ours does not reach it."""
 
-    def __init__(self, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
+    def __init__(self, arguments: Sequence[str], environment: Mapping[str, str], *, sheltered: bool = False) -> None:
         child_input, self.input = os.pipe()
         self.output, child_output = os.pipe()
         self.errors, child_errors = os.pipe()
         ends = (child_input, child_output, child_errors)
         actions = [(os.POSIX_SPAWN_DUP2, end, target) for target, end in enumerate(ends)]
+        group: dict[str, Any] = {"setpgroup": 0} if sheltered else {}
         try:
             self.pid = os.posix_spawnp(
-                "git", ["git", *arguments], environment, file_actions=actions, setsigdef=[_SIGPIPE]
+                "git", ["git", *arguments], environment, file_actions=actions, setsigdef=[_SIGPIPE], **group
             )
         except FileNotFoundError:
             raise EnvironmentFailure(

@@ -20,6 +20,8 @@ PATIENT = (
     *("-c", "reftable.lockTimeout=5000"),
 )
 
+_DEAD_LOCK_SECONDS = 2
+
 
 class RefUpdate(Value):
     """A move from `old` to `new`, where None means that the ref does not exist."""
@@ -45,11 +47,30 @@ def listed(repo: Repository, *prefixes: str) -> dict[str, str]:
 
 
 def swap(repo: Repository, updates: Iterable[RefUpdate], reason: str) -> None:
-    """Makes all the moves, or none if any ref is not at its `old`."""
+    """Makes all the moves, or none if any ref is not at its `old`.
+
+    Git is sheltered while it does so: killed, it would leave lock files that block every later move of those refs.
+    """
     null = repo.null_id
     script = "".join(f"update {move.ref}\0{move.new or null}\0{move.old or null}\0" for move in updates)
     if script:
-        repo.run(*PATIENT, "update-ref", "--no-deref", "-m", reason, "-z", "--stdin", stdin=os.fsencode(script))
+        transaction = os.fsencode(f"start\0{script}commit\0")
+        repo.run(*PATIENT, "update-ref", "--no-deref", "-m", reason, "-z", "--stdin", stdin=transaction, sheltered=True)
+
+
+def clear_dead_locks(repo: Repository, ref: str, git_dir: str | None) -> None:
+    """Removes the lock files of a move of `ref` that is known to have been cut short, unless they go by themselves."""
+    import time
+
+    shared = (f"{ref}.lock", "HEAD.lock", "reftable/tables.list.lock")
+    paths = [f"{repo.common_dir}/{name}" for name in shared] + ([f"{git_dir}/HEAD.lock"] if git_dir else [])
+    for path in paths:
+        try:
+            while abs(time.time() - os.stat(path).st_mtime) < _DEAD_LOCK_SECONDS:
+                time.sleep(0.05)
+            os.unlink(path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
 
 
 def symbolic_target(repo: Repository, name: str) -> str | None:

@@ -72,17 +72,23 @@ class Repository:
         self._version = self._version or process.version()
         return self._version
 
-    def start(self, *arguments: str, env: Mapping[str, str] | None = None) -> Git:
+    def start(self, *arguments: str, env: Mapping[str, str] | None = None, sheltered: bool = False) -> Git:
         place = ["-C", self.root or self.git_dir, f"--git-dir={self.git_dir}"]
         if self.root:
             place.append(f"--work-tree={self.root}")
-        return Git([*place, *arguments], {**self._environment, **env} if env else self._environment)
+        environment = {**self._environment, **env} if env else self._environment
+        return Git([*place, *arguments], environment, sheltered=sheltered)
 
     def run(
-        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, ok: Container[int] = (0,)
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        ok: Container[int] = (0,),
+        sheltered: bool = False,
     ) -> Finished:
         """Runs git, and raises GitError unless its exit status is in `ok`."""
-        finished = self.start(*arguments, env=env).finish(stdin)
+        finished = self.start(*arguments, env=env, sheltered=sheltered).finish(stdin)
         if finished.status not in ok:
             command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
             raise GitError(command, finished.stderr)

@@ -81,12 +81,25 @@ def checkouts(repo: Repository) -> list[Checkout]:
     found = []
     if root := main_root(repo):
         found.append(Checkout(path=root, git_dir=repo.common_dir, branch=_branch(repo, repo.common_dir), is_main=True))
-    for name in files.names_in(os.path.join(repo.common_dir, "worktrees")):
-        git_dir = os.path.join(repo.common_dir, "worktrees", name)
-        if link := files.read_line(os.path.join(git_dir, "gitdir")):
-            path = os.path.dirname(os.path.normpath(os.path.join(git_dir, link)))
-            found.append(Checkout(path=path, git_dir=git_dir, branch=_branch(repo, git_dir), is_main=False))
-    return found
+    others = (linked_checkout(repo, name) for name in files.names_in(os.path.join(repo.common_dir, "worktrees")))
+    return [*found, *filter(None, others)]
+
+
+def linked_checkout(repo: Repository, admin_name: str) -> Checkout | None:
+    git_dir = os.path.join(repo.common_dir, "worktrees", admin_name)
+    link = files.read_line(os.path.join(git_dir, "gitdir"))
+    if not link:
+        return None
+    path = os.path.dirname(os.path.normpath(os.path.join(git_dir, link)))
+    return Checkout(path=path, git_dir=git_dir, branch=_branch(repo, git_dir), is_main=False)
+
+
+def current(repo: Repository) -> Checkout | None:
+    """The worktree that `repo` is seen from."""
+    if repo.root is None:
+        return None
+    is_main = repo.git_dir == repo.common_dir
+    return Checkout(path=repo.root, git_dir=repo.git_dir, branch=_branch(repo, repo.git_dir), is_main=is_main)
 
 
 def _branch(repo: Repository, git_dir: str) -> str | None:

@@ -13,7 +13,7 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Collection, Iterable, Sequence
     from typing import TypeVar
 
     from gitext.git.repository import Repository
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     RecordT = TypeVar("RecordT", bound=Record)
 
 _ATTEMPTS = 20
+
+# From this many subjects on, listing a notes tree beats looking each one up.
+_WORTH_LISTING = 200
 
 
 class Parsed(Value):
@@ -33,13 +36,31 @@ class Parsed(Value):
 
 def read(project: Project, kind: type[RecordT], subject: str) -> list[RecordT]:
     """The records of one kind on an object, oldest first, without those that were withdrawn."""
+    return read_many(project, kind, [subject])
+
+
+def read_many(project: Project, kind: type[RecordT], subjects: Collection[str]) -> list[RecordT]:
+    """Like `read`, for several objects."""
     tip = project.repo.resolve(NOTES_PREFIX + kind.NOTES)
-    blobs = _blobs(project.repo, tip, subject).values()
-    # Git can copy a note onto a rewritten commit, where its records must not count.
-    records = [record for blob in blobs for record in _parsed(project, kind.NOTES, blob) if record.subject == subject]
-    withdrawn = {record.target for record in records if isinstance(record, Tombstone)}
-    wanted = [record for record in records if isinstance(record, kind) and record.id not in withdrawn]
+    records = [
+        record
+        for subject, blob in _notes(project.repo, tip, subjects)
+        for record in _parsed(project, kind.NOTES, blob)
+        # Git can copy a note onto a rewritten commit, where its records must not count.
+        if record.subject == subject
+    ]
+    withdrawn = {(record.subject, record.target) for record in records if isinstance(record, Tombstone)}
+    wanted = [record for record in records if isinstance(record, kind) and (record.subject, record.id) not in withdrawn]
     return sorted(wanted, key=lambda record: (record.time, record.id))
+
+
+def _notes(repo: Repository, tip: str | None, subjects: Collection[str]) -> list[tuple[str, str]]:
+    """Each subject with each blob of its note."""
+    if tip is None or len(subjects) < _WORTH_LISTING:
+        return [(subject, blob) for subject in subjects for blob in _blobs(repo, tip, subject).values()]
+    wanted = set(subjects)
+    listed = ((path.replace("/", ""), blob) for path, blob in authoring.blobs_in(repo, tip).items())
+    return [(subject, blob) for subject, blob in listed if subject in wanted]
 
 
 def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Record] = ()) -> None:

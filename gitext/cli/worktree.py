@@ -1,0 +1,162 @@
+"""`worktree` and its subcommands. Each imports its feature itself, so that none pays for the others."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.console import spell
+from gitext.text import counted, shell_word
+from gitext.worktrees import registry
+
+if TYPE_CHECKING:
+    from gitext.landing.finishing import Finished
+
+owner_option = click.option("--owner", metavar="NAME", help="Who works there; by default you, or the agent.")
+
+
+@click.group()
+def worktree() -> None:
+    """Add, land and clean up worktrees."""
+
+
+@command("add", worktree)
+@click.argument("name")
+@click.option("--base", metavar="REF", help="Start here, not at the default branch.")
+@click.option("--carry", is_flag=True, help="Move the main checkout's uncommitted changes into it.")
+@owner_option
+def add(session: Session, name: str, base: str | None, carry: bool, owner: str | None) -> Reply:
+    """Make .worktrees/NAME on the branch wt/NAME, and print its path."""
+    from gitext.worktrees import adding
+
+    added = adding.add(session.project, name, base=base, carry=carry, owner=owner)
+    start = "the main checkout" if carry else base or session.project.default_branch
+    carried = f", carrying {counted(len(added.carried), 'file')}" if carry else ""
+    if not session.wants_json:
+        session.console.say(f"{added.branch} starts from {start} at {added.base[:10]}{carried}.")
+    return Reply(result=added, text=added.path)
+
+
+@command("list", worktree)
+@click.option("--trash", "in_trash", is_flag=True, help="List those that can be restored.")
+def list_(session: Session, in_trash: bool) -> Reply:
+    """List the worktrees that gitext manages."""
+    listed = _trashed(session) if in_trash else [_described(it) for it in registry.managed(session.project)]
+    columns = ("name", "branch", "reason", "time") if in_trash else ("name", "branch", "owner", "path")
+    rows = [[entry[column] or "-" for column in columns] for entry in listed]
+    return Reply(result={"worktrees": listed}, table=Table(headings=tuple(map(str.upper, columns)), rows=rows))
+
+
+@command("finish", worktree)
+@click.argument("name", required=False)
+@click.option("--accept-config", is_flag=True, help="Waive the old config for a branch that changes it, on record.")
+@dry_run_option
+def finish(session: Session, name: str | None, accept_config: bool, dry_run: bool) -> Reply:
+    """Check a worktree's branch, land it on the default branch, and clean up."""
+    from gitext.landing import finishing
+
+    project = session.project
+    name = name and registry.named(project, name)
+    finished = finishing.finish(project, name, accept_config=accept_config, dry_run=dry_run)
+    if dry_run:
+        outline = f"Would check and land {counted(finished.commits, 'commit')} on {finished.default_branch}."
+        return Reply(result=finished, text="\n".join([outline, *finished.notices]))
+    lines = [_outcome(finished), *finished.notices]
+    if finished.kept_because and finished.name:
+        lines.append(f"Its worktree stays: {finished.kept_because}.")
+    if project.repo.root and not os.path.exists(project.repo.root):
+        home = project.from_home().repo
+        lines.append(f"This folder is gone now: cd {shell_word(home.root or home.git_dir)}")
+    return Reply(result=finished, text="\n".join(lines))
+
+
+@command("remove", worktree)
+@click.argument("name")
+@click.option("--force", is_flag=True, help="Move uncommitted changes to the trash too, for 14 days.")
+@dry_run_option
+def remove(session: Session, name: str, force: bool, dry_run: bool) -> Reply:
+    """Move a worktree to the trash. Unlanded commits keep their branch."""
+    from gitext.worktrees import removing
+
+    removed = removing.remove(session.project, registry.named(session.project, name), force=force, dry_run=dry_run)
+    way_back = spell("To bring it back: git repo worktree restore ") + shell_word(removed.name)
+    lines = [f"Would remove {removed.path}" if dry_run else f"Removed {removed.name}. {way_back}"]
+    if removed.kept_ref:
+        lines.append(f"Its unlanded commits stay on {removed.kept_ref.removeprefix('refs/heads/')}")
+    return Reply(result=removed, text="\n".join(lines))
+
+
+@command("restore", worktree)
+@click.argument("name")
+def restore(session: Session, name: str) -> Reply:
+    """Bring a removed or finished worktree back, and print its path."""
+    from gitext.worktrees import removing
+
+    restored = removing.restore(session.project, registry.named(session.project, name))
+    return Reply(result=_described(restored), text=restored.path)
+
+
+@command("adopt", worktree)
+@click.argument("path", type=click.Path(exists=True, file_okay=False))
+@owner_option
+def adopt(session: Session, path: str, owner: str | None) -> Reply:
+    """Let gitext manage, and so clean up, a worktree that was made by hand."""
+    from gitext.worktrees import adding
+
+    adopted = adding.adopt(session.project, path, owner)
+    return Reply(result=_described(adopted), text=f"gitext manages {adopted.path} as {adopted.name}")
+
+
+@command("prune", worktree)
+@dry_run_option
+def prune(session: Session, dry_run: bool) -> Reply:
+    """Clean up the worktrees whose work has landed, or whose folder is gone."""
+    from gitext.worktrees import pruning
+
+    pruned = pruning.prune(session.project, dry_run=dry_run)
+    lines = [f"{'Would remove' if dry_run else 'Removed'} {it.name}: {it.reason}." for it in pruned.removed]
+    lines += [f"Kept {name}: {reason}." for name, reason in pruned.kept.items()]
+    return Reply(result=pruned, text="\n".join(lines) or "There are no worktrees.")
+
+
+def _described(found: registry.Worktree) -> dict[str, str | None]:
+    label = found.label
+    return {
+        "name": label.name,
+        "path": found.path,
+        "branch": found.checkout.branch,
+        "owner": label.owner,
+        "base": label.base,
+        "plan": label.plan,
+    }
+
+
+def _trashed(session: Session) -> list[dict[str, str | None]]:
+    from gitext.worktrees import trash
+
+    return [
+        {
+            "name": entry.name,
+            "branch": entry.branch,
+            "tip": entry.tip,
+            "reason": entry.reason,
+            "time": time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time)),
+            "files": trash.folder(session.project, entry.id, "files"),
+        }
+        for entry in trash.entries(session.project)
+    ]
+
+
+def _outcome(finished: Finished) -> str:
+    if not finished.commits or not finished.commit:
+        return f"{finished.branch} has nothing that {finished.default_branch} lacks."
+    company = f", with {counted(finished.batch - 1, 'other branch', 'other branches')}" if finished.batch > 1 else ""
+    passed = f" Passed: {', '.join(dict.fromkeys(check.name for check in finished.checks))}." if finished.checks else ""
+    commits = counted(finished.commits, "commit")
+    return (
+        f"Landed {finished.branch} on {finished.default_branch} as {finished.commit[:10]} ({commits}{company}).{passed}"
+    )

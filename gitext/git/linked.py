@@ -1,0 +1,124 @@
+"""Makes, inspects and repairs linked worktrees."""
+
+from __future__ import annotations
+
+import os
+
+from gitext import files
+from gitext.git import changes, refs
+from gitext.git.repository import Repository
+from gitext.git.worktrees import Checkout
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+_PATHS_FROM_INPUT = ("--pathspec-from-file=-", "--pathspec-file-nul")
+
+
+class TrackedFiles(Value):
+    restorable: frozenset[str]
+    """Those that git can write again exactly as they are."""
+    deleted: tuple[str, ...]
+    others: frozenset[str]
+
+
+def register(repo: Repository, path: str, branch: str) -> None:
+    """Adds an empty worktree on an existing branch. Hold the registry lock."""
+    repo.run(*refs.PATIENT, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch, sheltered=True)
+
+
+def populate(repo: Repository) -> None:
+    """Does what `git worktree add` does after registering, which needs no lock."""
+    head = repo.resolve("HEAD") or repo.null_id
+    repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", head)
+    repo.run("hook", "run", "--ignore-missing", "post-checkout", "--", repo.null_id, head, "1")
+
+
+def connect(path: str, git_dir: str) -> None:
+    """Points a worktree and its admin directory at each other.
+
+    Before 2.47, `git worktree repair` in a copied repository rewrites the original's worktrees instead.
+    """
+    files.write_atomically(os.path.join(git_dir, "gitdir"), os.fsencode(f"{path}/.git\n"))
+    files.write_atomically(os.path.join(path, ".git"), os.fsencode(f"gitdir: {git_dir}\n"))
+
+
+def is_connected(repo: Repository, checkout: Checkout) -> bool:
+    return checkout.exists and repo.at(checkout.path).git_dir == checkout.git_dir
+
+
+def anchor_admin(repo: Repository, git_dir: str) -> None:
+    """Makes an admin directory that was moved a valid git directory in its new place."""
+    way_back = os.path.relpath(repo.common_dir, git_dir)
+    files.write_atomically(os.path.join(git_dir, "commondir"), os.fsencode(f"{way_back}\n"))
+
+
+def forget_branch_settings(repo: Repository, branch: str) -> None:
+    if any(key.rpartition(".")[0] == f"branch.{branch}" for key in repo.settings):
+        repo.run("config", "--remove-section", f"branch.{branch}", ok=(0, 128), sheltered=True)
+
+
+def tracked_files(repo: Repository) -> TrackedFiles:
+    # A tag other than H is an assume-unchanged, skip-worktree or conflicted entry, whose edits no diff shows.
+    entries = [entry.split("\t", 1) for entry in repo.run("ls-files", "-z", "-v", "--stage").fields]
+    plain = {path for about, path in entries if about[0] == "H" and changes.GITLINK not in about[:8]}
+    edits = repo.run("diff-files", "-z", "--name-status", "--ignore-submodules=all").fields
+    restorable = plain.difference(edits[1::2], _filtered(repo))
+    deleted = tuple(path for status, path in zip(edits[::2], edits[1::2], strict=True) if status == "D")
+    others = frozenset(path for _, path in entries if path not in restorable)
+    return TrackedFiles(restorable=frozenset(restorable), deleted=deleted, others=others)
+
+
+def _filtered(repo: Repository) -> list[str]:
+    """Files whose clean filter may drop content, as nbstripout drops a notebook's results."""
+    names = {key.split(".")[1] for key in repo.settings if key.startswith("filter.")} - {"lfs"}
+    return repo.run("ls-files", "-z", "--", *(f":(attr:filter={name})" for name in names)).fields if names else []
+
+
+def write_missing_files(repo: Repository, leave_out: Iterable[str]) -> None:
+    missing = set(repo.run("ls-files", "-z", "--deleted").fields).difference(leave_out)
+    repo.run("checkout-index", "--index", "-z", "--stdin", stdin=_zero_separated(missing))
+
+
+def staged_tree(repo: Repository) -> str | None:
+    """The index as a tree, or None while it holds conflicts."""
+    return repo.run("write-tree", ok=(0, 128)).text or None
+
+
+class Snapshot(Value):
+    """A checkout's uncommitted state."""
+
+    head: str
+    staged: str
+    working: str
+
+
+def take_snapshot(repo: Repository, scratch_index: str) -> Snapshot:
+    """Stores the staged and the working files, untracked ones included. `scratch_index` ends up holding the latter."""
+    files.remove(f"{scratch_index}.lock")
+    files.remove(scratch_index)
+    os.link(os.path.join(repo.git_dir, "index"), scratch_index)
+    env = {"GIT_INDEX_FILE": scratch_index}
+    staged = repo.run("write-tree", env=env).text
+    repo.run("add", "--all", env=env)
+    return Snapshot(head=repo.resolve("HEAD") or "", staged=staged, working=repo.run("write-tree", env=env).text)
+
+
+def apply_snapshot(repo: Repository, snapshot: Snapshot) -> None:
+    repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", snapshot.working)
+    repo.run("read-tree", "--reset", snapshot.staged)
+
+
+def discard_edits(repo: Repository, paths: Iterable[str], scratch_index: str) -> None:
+    """Puts the paths back as HEAD has them, and unstages everything. `scratch_index` is from `take_snapshot`."""
+    if listed := _zero_separated(paths):
+        restore = ("restore", "--source=HEAD", "--staged", "--worktree", "--no-recurse-submodules", *_PATHS_FROM_INPUT)
+        repo.run("--literal-pathspecs", *restore, stdin=listed, env={"GIT_INDEX_FILE": scratch_index})
+    repo.run("read-tree", "--reset", "HEAD", sheltered=True)
+    repo.run("update-index", "-q", "--refresh", ok=(0, 1), sheltered=True)
+
+
+def _zero_separated(paths: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{path}\0" for path in paths))

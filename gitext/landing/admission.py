@@ -1,0 +1,76 @@
+"""Judges a branch by every rule that needs no check run."""
+
+from __future__ import annotations
+
+from gitext.config.loading import CONFIG_PATH, ConfigError
+from gitext.config.model import Config
+from gitext.errors import Refusal
+from gitext.git import changes, history, merging, nested, worktrees
+from gitext.git.changes import Change
+from gitext.landing.request import Admitted, Request
+from gitext.messages.ranges import judge_commits
+from gitext.project import Project
+from gitext.text import shell_word
+from gitext.worktrees.own_work import OwnWork, own_work
+
+
+def admit(project: Project, request: Request, default_tip: str) -> Admitted:
+    work = own_work(project, request.branch, request.tip, default_tip, request.label)
+    changed = _changes(project, work, request.tip, default_tip)
+    changes_config = any(change.path == CONFIG_PATH for change in changed)
+    configs = _configs(project, request, default_tip, changes_config) if work.commits else ()
+    _refuse_stranded_submodules(project, request, changed)
+    if request.override is None:
+        for config in configs:
+            judge_commits(project, work.commits, config, allow_fixups=True)
+    return Admitted(request=request, default_tip=default_tip, work=work, configs=configs, changes_config=changes_config)
+
+
+def _changes(project: Project, work: OwnWork, tip: str, default_tip: str) -> list[Change]:
+    if not work.commits:
+        return []
+    changed = changes.in_commits(project.repo, [commit.id for commit in work.commits])
+    if any(commit.is_merge for commit in work.commits):
+        # A merge can hold edits of its own.
+        base = history.merge_base(project.repo, default_tip, tip) or history.empty_tree(project.repo)
+        changed += changes.between(project.repo, base, tip)
+    return changed
+
+
+def _configs(project: Project, request: Request, default_tip: str, changes_config: bool) -> tuple[Config, ...]:
+    try:
+        current = project.config_at(default_tip, project.default_branch)
+    except ConfigError as error:
+        if not changes_config:
+            error.remediation = "Repair it on a branch, which can land: git repo worktree add repair-config"
+            raise
+        current = None
+    if not changes_config:
+        return (current or request.uncommitted_config or Config(),)
+    merged = merging.merge(project.repo, default_tip, request.tip)
+    # With a conflict in the file the replay drops this branch anyway.
+    source = request.tip if CONFIG_PATH in merged.conflicts else merged.tree
+    proposed = project.config_at(source, request.branch) or Config()
+    if current is None or current == proposed or request.accept_config:
+        return (proposed,)
+    return (current, proposed)
+
+
+def _refuse_stranded_submodules(project: Project, request: Request, changed: list[Change]) -> None:
+    """A linked worktree's submodules live in its admin directory, so their unpushed commits would go with it."""
+    main_root = worktrees.main_root(project.repo)
+    if request.path in (None, main_root):
+        return
+    for change in changed:
+        if change.new.mode != changes.GITLINK:
+            continue
+        here = f"{request.path}/{change.path}"
+        in_main_checkout = main_root and nested.has_commit(f"{main_root}/{change.path}", change.new.id)
+        if not in_main_checkout and nested.is_unpushed(here, change.new.id):
+            raise Refusal(
+                "SUBMODULE_UNPUBLISHED",
+                f"{request.branch} was not landed: commit {change.new.id[:12]} of the submodule {change.path} "
+                "exists only in this worktree.",
+                remediation=f"git -C {shell_word(here)} push origin {change.new.id}:refs/heads/NAME",
+                fields={"path": change.path, "commit": change.new.id},
+            )

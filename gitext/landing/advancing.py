@@ -1,0 +1,214 @@
+"""The one way in which gitext moves the default branch: journal, checkout, ref, records.
+
+The checkout goes before the ref. In the other order, a crash would leave a checkout whose next `commit -a` reverts
+the landing. The index stays locked until the ref has moved, so nobody commits in between.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+
+from gitext import files, locks, stored
+from gitext.errors import GitextError, Refusal
+from gitext.git import changes, history, refs, worktrees
+from gitext.git.process import GitError
+from gitext.git.refs import RefUpdate
+from gitext.git.switching import HeldIndex
+from gitext.guard import journal as permission
+from gitext.landing import obstacles, salvage
+from gitext.project import Project
+from gitext.records import store
+from gitext.records.model import Record
+from gitext.text import shell_word, some
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from gitext.git.repository import Repository
+
+
+class Journal(Value):
+    ref: str
+    old: str
+    new: str
+    reason: str
+    add: tuple[str, ...]
+    withdraw: tuple[str, ...]
+    """Records, as lines."""
+
+    @property
+    def move(self) -> RefUpdate:
+        return RefUpdate(ref=self.ref, old=self.old, new=self.new)
+
+
+class Moved(Refusal):
+    def __init__(self, branch: str) -> None:
+        super().__init__(
+            "BRANCH_MOVED", f"{branch} moved meanwhile.", remediation="Run the same command again.", retryable=True
+        )
+
+
+class Obstructed(Refusal):
+    def __init__(self, project: Project, paths: list[str]) -> None:
+        refusal = obstacles.refusal(project, f"{project.default_branch} was not moved", paths)
+        super().__init__(refusal.code, refusal.message, remediation=refusal.remediation, fields=refusal.fields)
+        self.paths = paths
+
+
+def advance(
+    project: Project, move: RefUpdate, reason: str, *, add: Sequence[Record] = (), withdraw: Sequence[Record] = ()
+) -> None:
+    """Hold the landing lock, and call `complete` first. On an error the branch and its checkout are as they were."""
+    assert move.old and move.new
+    lines = {"add": _lines(add), "withdraw": _lines(withdraw)}
+    journal = Journal(ref=move.ref, old=move.old, new=move.new, reason=reason, **lines)
+    refuse_while_rebasing(project)
+    checkout = obstacles.holder(project)
+    with _holding(project, checkout) as index:
+        if project.repo.resolve(move.ref) != move.old or (
+            checkout and refs.symbolic_target(checkout, "HEAD") != move.ref
+        ):
+            raise Moved(move.branch)
+        if index:
+            _make_way(project, index, journal)
+        stored.save(_journal_path(project), journal)
+        with _rolling_back(project, index, journal):
+            if index:
+                index.switch(journal.old, journal.new)
+            _swap(project, journal)
+    store.append(project, add, withdraw=withdraw)
+    files.remove(_journal_path(project))
+
+
+def complete(project: Project) -> None:
+    """Finishes the move that a dead process was making, if there is one. Hold the landing lock."""
+    journal = stored.load(_journal_path(project), Journal)
+    if journal is None and not os.path.exists(_holding_path(project)):
+        return
+    _wait_for_orphans(project)
+    checkout = obstacles.holder(project)
+    was_held = bool(checkout and HeldIndex(checkout).is_ours)
+    with _holding(project, checkout) as index:
+        if journal:
+            _resume(project, index, journal, was_held)
+    tip = journal and project.repo.resolve(journal.ref)
+    if journal and tip and tip != journal.old and history.is_ancestor(project.repo, journal.new, tip):
+        store.append(project, _records(journal.add), withdraw=_records(journal.withdraw))
+    permission.clear_move(project)
+    files.remove(_journal_path(project))
+
+
+def is_interrupted(project: Project) -> bool:
+    return os.path.exists(_journal_path(project)) or os.path.exists(_holding_path(project))
+
+
+def refuse_while_rebasing(project: Project) -> None:
+    """Aborting that rebase would reset the branch, and take the landing with it."""
+    for checkout in worktrees.checkouts(project.repo):
+        if checkout.rebasing == project.default_branch:
+            raise Refusal(
+                "DEFAULT_BRANCH_BUSY",
+                f"{project.default_branch} cannot move while {checkout.path} is rebasing it.",
+                remediation=f"git -C {shell_word(checkout.path)} rebase --continue",
+                retryable=True,
+            )
+
+
+def _resume(project: Project, index: HeldIndex | None, journal: Journal, was_held: bool) -> None:
+    refs.clear_dead_locks(project.repo, journal.ref, index.repo.git_dir if index else None)
+    tip = project.repo.resolve(journal.ref)
+    if tip == journal.old:
+        refuse_while_rebasing(project)
+        with _rolling_back(project, index, journal):
+            if index:
+                salvage.force(project, index, journal.old, journal.new)
+            _swap(project, journal)
+    elif tip and tip != journal.new and index and was_held:
+        salvage.force(project, index, journal.new, journal.old)
+
+
+def _make_way(project: Project, index: HeldIndex, journal: Journal) -> None:
+    if operation := worktrees.operation_in_progress(index.repo):
+        raise Refusal(
+            "DEFAULT_BRANCH_BUSY",
+            f"{project.default_branch} cannot move while {index.repo.root} is in the middle of a {operation}.",
+            remediation=f"Finish or abort that {operation}, then run this again.",
+            retryable=True,
+        )
+    moved = changes.between(project.repo, journal.old, journal.new)
+    if blocked := obstacles.in_the_way(index.repo, moved):
+        raise Obstructed(project, blocked)
+    present = set(obstacles.already_there(index.repo, moved))
+    index.begin({change.path: change.new for change in moved if change.path in present})
+    index.rehearse(journal.old, journal.new)
+    if submodules := [change.path for change in moved if change.old.mode == change.new.mode == changes.GITLINK]:
+        project.listener.warn(f"{some(submodules)} changed. In {index.repo.root}, run: git submodule update")
+
+
+def _swap(project: Project, journal: Journal) -> None:
+    permission.write_move(project, journal.move)
+    try:
+        refs.swap(project.repo, [journal.move], journal.reason)
+    except GitError:
+        tip = project.repo.resolve(journal.ref)
+        if tip == journal.old:
+            raise
+        if tip != journal.new:
+            raise Moved(journal.move.branch) from None
+    permission.clear_move(project)
+
+
+@contextlib.contextmanager
+def _rolling_back(project: Project, index: HeldIndex | None, journal: Journal) -> Iterator[None]:
+    """If the rollback fails too, the journal stays for the next run."""
+    try:
+        yield
+    except (GitextError, OSError):
+        if project.repo.resolve(journal.ref) != journal.new:
+            permission.clear_move(project)
+            if index:
+                salvage.force(project, index, journal.new, journal.old)
+            files.remove(_journal_path(project))
+        raise
+
+
+@contextlib.contextmanager
+def _holding(project: Project, checkout: Repository | None) -> Iterator[HeldIndex | None]:
+    """Holds the checkout's index, and a lock that git's processes keep if they outlive this one."""
+    # Each move gets a new file, so that a daemon which inherited the last one holds nothing up.
+    files.write_atomically(_holding_path(project), b"")
+    with locks.Lock(_holding_path(project)) as working:
+        working.bequeath()
+        try:
+            with HeldIndex(checkout) if checkout else contextlib.nullcontext() as index:
+                yield index
+        finally:
+            if not (checkout and HeldIndex(checkout).is_ours):
+                files.remove(_holding_path(project))
+
+
+def _wait_for_orphans(project: Project) -> None:
+    """Waits for git commands of a killed process. The wait is bounded, as a hook may have started a daemon."""
+    deadline = time.monotonic() + 30
+    while locks.is_held(_holding_path(project)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def _lines(records: Sequence[Record]) -> tuple[str, ...]:
+    return tuple(record.line().decode() for record in records)
+
+
+def _records(lines: Sequence[str]) -> list[Record]:
+    return [record for line in lines if isinstance(record := store.parse_line(line.encode()), Record)]
+
+
+def _journal_path(project: Project) -> str:
+    return project.state("journal", "landing.json")
+
+
+def _holding_path(project: Project) -> str:
+    return project.state("journal", "holding")

@@ -1,0 +1,204 @@
+"""Lands everyone who is waiting. Only the holder of the landing lock runs this."""
+
+from __future__ import annotations
+
+import itertools
+
+from gitext.errors import GitextError, Refusal
+from gitext.git.refs import RefUpdate
+from gitext.landing import advancing, bisection, evidence, obstacles, queue
+from gitext.landing.admission import admit
+from gitext.landing.checking import Checker
+from gitext.landing.queue import Ticket
+from gitext.landing.replay import Replayed, replay
+from gitext.landing.request import Admitted, CheckSummary, Declined, Landed
+from gitext.project import Project
+from gitext.text import counted, shell_word
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gitext.checks.gate import GateResult
+
+_RETRIES = 10
+
+
+class Member(Value):
+    ticket: Ticket
+    admitted: Admitted
+    replayed: Replayed
+
+
+def land_waiting(project: Project, own: Ticket) -> None:
+    """Gives each ticket its outcome."""
+    tickets = queue.gather(project)
+    try:
+        _Batch(project, tickets).land()
+    except GitextError:
+        # The fault may lie with this process or with another's branch. Alone, each finds out for itself.
+        if len(tickets) == 1:
+            raise
+        advancing.complete(project)
+        if not own.outcome():
+            _Batch(project, [own]).land()
+
+
+class _Batch:
+    def __init__(self, project: Project, tickets: Sequence[Ticket]) -> None:
+        self.project = project
+        self.pending = {ticket: admitted for ticket in tickets if (admitted := ticket.request())}
+        self.tip = ""
+        self.races = 0
+
+    def land(self) -> None:
+        while self.pending:
+            self.tip = self.project.default_tip() or ""
+            members = self._replayed(self._next_group())
+            if members and not self._drop_obstructed(members):
+                self._settle(members)
+
+    def _next_group(self) -> list[Ticket]:
+        """The first who can land together: they share a config, and none of them must land alone."""
+        for ticket, admitted in list(self.pending.items()):
+            try:
+                if not ticket.is_alive:
+                    del self.pending[ticket]
+                elif admitted.default_tip != self.tip:
+                    self.pending[ticket] = admit(self.project, admitted.request, self.tip)
+            except GitextError as error:
+                self._answer(ticket, Declined.of(error))
+        for ticket, admitted in list(self.pending.items()):
+            if not admitted.commits:
+                self._answer(ticket, evidence.nothing_new(self.project, admitted, self.tip))
+        first = next(iter(self.pending.values()), None)
+        if first is None or first.lands_alone:
+            return list(self.pending)[:1]
+        together = ((ticket, other) for ticket, other in self.pending.items() if not other.lands_alone)
+        return [ticket for ticket, other in together if other.configs == first.configs]
+
+    def _replayed(self, tickets: list[Ticket]) -> list[Member]:
+        members: list[Member] = []
+        done: set[str] = set()
+        for ticket in tickets:
+            admitted = self.pending[ticket]
+            try:
+                replayed = replay(self.project, admitted, members[-1].replayed.tip if members else self.tip, done)
+            except GitextError as error:
+                # What it conflicts with may yet drop out, so it gets another try after those before it.
+                if not members:
+                    self._answer(ticket, Declined.of(error))
+                continue
+            if replayed.commits or members:
+                members.append(Member(ticket=ticket, admitted=admitted, replayed=replayed))
+                done.update(commit.id for commit in admitted.commits)
+            else:
+                self._answer(ticket, evidence.nothing_new(self.project, admitted, self.tip))
+        return members
+
+    def _drop_obstructed(self, members: list[Member]) -> bool:
+        """Declines, before any check runs, the first branch that would overwrite something in the checkout."""
+        advancing.refuse_while_rebasing(self.project)
+        blocked = obstacles.find(self.project, self.tip, members[-1].replayed.tip) if len(members) > 1 else []
+        return bool(blocked) and self._decline_owner(members, blocked)
+
+    def _decline_owner(self, members: list[Member], blocked: list[str]) -> bool:
+        for member in members:
+            if paths := obstacles.touched_by(self.project, member.replayed.base, member.replayed.tip, blocked):
+                refusal = obstacles.refusal(self.project, f"{member.admitted.request.branch} was not landed", paths)
+                self._answer(member.ticket, Declined.of(refusal))
+                return True
+        return False
+
+    def _settle(self, members: list[Member]) -> None:
+        first = members[0].admitted
+        checker = Checker(self.project, () if first.request.override is not None else first.configs)
+        tips = [member.replayed.tip for member in members]
+        queue.announce(self.project, f"Checking {_named(members)}")
+        if checker.result(tips[-1]).passed:
+            self._advance(members, checker)
+            return
+
+        def passes(lengths: list[int]) -> list[bool]:
+            queue.announce(self.project, f"A check failed; finding out which of {len(members)} branches broke it")
+            return checker.passes([tips[length - 1] for length in lengths])
+
+        culprit = bisection.first_failure(len(members), checker.width, passes) - 1
+        if culprit:
+            if self._advance(members[:culprit], checker):
+                self._blame(members[culprit], checker)
+        elif first.changes_config or checker.result(self.tip).passed:
+            self._blame(members[0], checker)
+        else:
+            self._look_for_repair(members, checker)
+
+    def _blame(self, member: Member, checker: Checker) -> None:
+        request = member.admitted.request
+        place = f"In {shell_word(request.path)}, fix" if request.path else "Fix"
+        remediation = f"{place} that, commit, and run: git repo worktree finish"
+        if len(member.admitted.configs) > 1:
+            remediation += " (a person can waive the old config's checks with --accept-config)"
+        error = checker.result(member.replayed.tip).error(f"{request.branch} was not landed", remediation)
+        error.fields["branch"] = request.branch
+        self._answer(member.ticket, Declined.of(error))
+
+    def _look_for_repair(self, members: list[Member], checker: Checker) -> None:
+        """The default branch itself fails. A branch that passes by itself repairs it; the others are not to blame."""
+        queue.announce(self.project, f"{self.project.default_branch} fails its checks; looking for a repair")
+        alone = iter([member for ticket in (it.ticket for it in members) for member in self._replayed([ticket])])
+        while some := list(itertools.islice(alone, checker.width)):
+            for member, passed in zip(some, checker.passes([it.replayed.tip for it in some]), strict=True):
+                if passed:
+                    self._advance([member], checker)
+                    return
+        for member in members:
+            failure = _base_failure(self.project, member.admitted.request.branch, checker.result(self.tip))
+            self._answer(member.ticket, Declined.of(failure))
+
+    def _advance(self, members: list[Member], checker: Checker) -> bool:
+        """Moves the default branch to the last member's tip. False means that the batch must be put together again."""
+        if not all(member.ticket.is_alive for member in members):
+            return False
+        new = members[-1].replayed.tip
+        result = checker.result(new)
+        move = RefUpdate(ref=self.project.default_ref, old=self.tip, new=new)
+        records = [
+            record
+            for member in members
+            for record in evidence.records(self.project, member.admitted, member.replayed, new, result)
+        ]
+        try:
+            advancing.advance(self.project, move, f"gitext: land {_named(members)}", add=records)
+        except advancing.Obstructed as obstructed:
+            if not self._decline_owner(members, obstructed.paths):
+                raise
+            return False
+        except advancing.Moved:
+            self.races += 1
+            if self.races > _RETRIES:
+                raise
+            return False
+        checks = tuple(CheckSummary(name=it.name, reused=it.reused, seconds=it.seconds) for it in result.results)
+        for member in members:
+            landed = evidence.landed(self.project, member.admitted, member.replayed)
+            self._answer(member.ticket, landed.replace(batch=len(members), checks=checks))
+        return True
+
+    def _answer(self, ticket: Ticket, outcome: Landed | Declined) -> None:
+        if self.pending.pop(ticket, None):
+            ticket.answer(outcome)
+
+
+def _named(members: Sequence[Member]) -> str:
+    return members[0].admitted.request.branch if len(members) == 1 else counted(len(members), "branch", "branches")
+
+
+def _base_failure(project: Project, branch: str, result: GateResult) -> GitextError:
+    default = project.default_branch
+    remediation = "A branch that repairs it will land: git repo worktree add repair"
+    error = result.error(f"{branch} was not landed, because {default} itself is broken", remediation)
+    if isinstance(error, Refusal):
+        error.code = "DEFAULT_BRANCH_FAILING"
+    error.fields["branch"] = branch
+    return error

@@ -1,0 +1,89 @@
+"""Finds the files that moving the default branch would overwrite in the checkout that holds it."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.errors import Refusal
+from gitext.git import changes, history, worktrees
+from gitext.git.changes import ABSENT, GITLINK, Change
+from gitext.git.repository import Repository
+from gitext.project import Project
+from gitext.text import some
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+
+def holder(project: Project) -> Repository | None:
+    """The checkout that is on the default branch."""
+    for checkout in worktrees.checkouts(project.repo):
+        if checkout.branch == project.default_branch and checkout.exists:
+            return project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
+    return None
+
+
+def find(project: Project, old: str, new: str) -> list[str]:
+    checkout = holder(project)
+    return in_the_way(checkout, changes.between(project.repo, old, new)) if checkout else []
+
+
+def in_the_way(checkout: Repository, moved: Sequence[Change]) -> list[str]:
+    """Edited, untracked and ignored files. Git's own `read-tree` would overwrite the ignored ones."""
+    tracked = {change.path for change in moved if change.old.mode != ABSENT}
+    arriving = [change for change in moved if change.new.mode != ABSENT]
+    edited = set(changes.uncommitted(checkout, untracked=False, submodules=False))
+    blocked = {change.path for change in moved if change.path in edited}
+    occupants = {path for change in arriving for path in _occupants(checkout.root or "", change, tracked)}
+    if occupants:
+        # Where case is ignored, a file that is only being renamed stands in its own way.
+        leaving = {path.casefold() for path in tracked} if checkout.is_enabled("core.ignorecase") else set()
+        occupants = {path for path in occupants if path.casefold() not in leaving}
+    return sorted(blocked | occupants.difference(already_there(checkout, moved)))
+
+
+def already_there(checkout: Repository, moved: Sequence[Change]) -> list[str]:
+    """Untracked files that are exactly what arrives, such as the config that `init` wrote."""
+    arriving = {change.path: change.new.id for change in moved if change.old.mode == ABSENT}
+    present = [path for path in arriving if is_regular(f"{checkout.root}/{path}")]
+    return [path for path, blob in changes.blob_ids(checkout, present).items() if blob == arriving[path]]
+
+
+def is_regular(path: str) -> bool:
+    """Whether it is a plain file, with no symbolic link on the way to it."""
+    return os.path.isfile(path) and os.path.realpath(path) == path
+
+
+def _occupants(root: str, change: Change, tracked: set[str]) -> Iterator[str]:
+    """What is at the path, below it or in the place of a folder above it, and is not git's to replace."""
+    parts = change.path.split("/")
+    for depth in range(1, len(parts) + 1):
+        path = "/".join(parts[:depth])
+        full = os.path.join(root, path)
+        if os.path.islink(full) or not os.path.isdir(full):
+            if os.path.lexists(full) and path not in tracked:
+                yield path
+            return
+    if change.new.mode != GITLINK:
+        for folder, folders, names in os.walk(os.path.join(root, change.path)):
+            links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
+            below = (os.path.relpath(os.path.join(folder, name), root) for name in (*names, *links))
+            yield from (path for path in below if path not in tracked)
+
+
+def touched_by(project: Project, old: str, new: str, blocked: Sequence[str]) -> list[str]:
+    """Those of the blocked paths that are in the way of this step."""
+    changed = [f"{path}/" for path in history.changed_paths(project.repo, old, new)]
+    return [path for path in blocked if any(it.startswith(f"{path}/") or f"{path}/".startswith(it) for it in changed)]
+
+
+def refusal(project: Project, what: str, paths: Sequence[str]) -> Refusal:
+    checkout = holder(project)
+    root = checkout.root if checkout else None
+    return Refusal(
+        "WOULD_OVERWRITE",
+        f"{what}: that would overwrite uncommitted files in {root}: {some(paths)}.",
+        remediation="Move ignored files aside, and the others with: git repo worktree add NAME --carry",
+        fields={"files": list(paths), "checkout": root},
+    )

@@ -1,0 +1,1 @@
+"""The overview of a repository: its worktrees, and how they stand."""

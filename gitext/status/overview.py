@@ -1,0 +1,148 @@
+"""Gathers how each worktree stands. It takes no lock and changes nothing."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+from gitext.checks import gate
+from gitext.config.model import Config
+from gitext.git import changes, history, worktrees
+from gitext.git.process import GitError
+from gitext.landing import queue
+from gitext.project import Project
+from gitext.records import store
+from gitext.records.kinds import CheckRecord
+from gitext.value import Value
+from gitext.worktrees import registry
+from gitext.worktrees.registry import Worktree
+
+
+class Standing(Value):
+    """What follows from two commits alone, and so can be cached."""
+
+    ahead: int
+    behind: int
+    paths: tuple[str, ...]
+
+
+class WorktreeStatus(Value):
+    name: str
+    path: str
+    branch: str | None
+    owner: str
+    plan: str | None
+    state: str
+    """One of "ready", "missing", "detached", or the git operation that it is in the middle of."""
+    uncommitted: tuple[str, ...]
+    ahead: int
+    behind: int
+    checks: str
+    """One of "passed", "failed" or "unknown" for its last commit; "none" if there are no checks."""
+    queue_position: int | None
+    files: tuple[str, ...]
+    """All that it changes, committed or not."""
+    overlaps: dict[str, list[str]] = {}
+    """The files that it shares with each other worktree."""
+
+
+class Overview(Value):
+    workflow: str
+    default_branch: str
+    default_tip: str | None
+    unpushed: int | None
+    """How many commits the default branch is ahead of its upstream; None without one."""
+    unpulled: int | None
+    landing: str | None
+    worktrees: tuple[WorktreeStatus, ...]
+
+
+def overview(project: Project) -> Overview:
+    config = project.gate_config()
+    tip, upstream = project.default_tip(), project.upstream_tip()
+    queued = [admitted.request.branch for ticket in queue.waiting(project) if (admitted := ticket.request())]
+    with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
+        found = list(pool.map(lambda it: _status(project, it, config, tip, queued), registry.managed(project)))
+    unpushed, unpulled = history.ahead_behind(project.repo, tip, upstream) if tip and upstream else (None, None)
+    return Overview(
+        workflow=config.workflow,
+        default_branch=project.default_branch,
+        default_tip=tip,
+        unpushed=unpushed,
+        unpulled=unpulled,
+        landing=queue.activity(project) if queued else None,
+        worktrees=_with_overlaps(found),
+    )
+
+
+def _status(
+    project: Project, worktree: Worktree, config: Config, default_tip: str | None, queued: list[str]
+) -> WorktreeStatus:
+    checkout = worktree.checkout
+    tip = project.repo.resolve(checkout.head)
+    state, uncommitted = _working_state(project, worktree)
+    standing = _standing(project, tip, default_tip) if tip and default_tip else Standing(ahead=0, behind=0, paths=())
+    return WorktreeStatus(
+        name=worktree.name,
+        path=worktree.path,
+        branch=checkout.branch,
+        owner=worktree.label.owner,
+        plan=worktree.label.plan,
+        state=state,
+        uncommitted=tuple(uncommitted),
+        ahead=standing.ahead,
+        behind=standing.behind,
+        checks=_check_state(project, tip, config) if tip else "unknown",
+        queue_position=queued.index(checkout.branch) + 1 if checkout.branch in queued else None,
+        files=tuple(sorted({*standing.paths, *uncommitted})),
+    )
+
+
+def _working_state(project: Project, worktree: Worktree) -> tuple[str, list[str]]:
+    there = worktree.checkout.open(project.repo)
+    try:
+        state = worktrees.operation_in_progress(there) or ("ready" if worktree.checkout.branch else "detached")
+        return state, changes.uncommitted(there, each_file=True)
+    except GitError:
+        # A `finish` can take a worktree away at any moment.
+        if worktree.checkout.exists:
+            raise
+        return "missing", []
+    finally:
+        there.close()
+
+
+def _check_state(project: Project, tip: str, config: Config) -> str:
+    known = gate.known_passes(project, tip, config, "finish")
+    if known.passed:
+        return "passed" if known.results else "none"
+    verdicts = set()
+    for result in known.results:
+        runs = [run for run in store.read(project, CheckRecord, result.inputs) if run.definition == result.definition]
+        verdicts.add(runs[-1].result if runs else None)
+    return "failed" if "fail" in verdicts else "passed" if verdicts == {"pass"} else "unknown"
+
+
+def _standing(project: Project, tip: str, default_tip: str) -> Standing:
+    def measure() -> Standing:
+        ahead, behind = history.ahead_behind(project.repo, tip, default_tip)
+        base = ahead and (history.merge_base(project.repo, default_tip, tip) if behind else default_tip)
+        paths = history.changed_paths(project.repo, base, tip) if base else []
+        return Standing(ahead=ahead, behind=behind, paths=tuple(paths))
+
+    if tip == default_tip:
+        return Standing(ahead=0, behind=0, paths=())
+    return project.cache.remember("standing", f"{tip} {default_tip}".encode(), measure)
+
+
+def _with_overlaps(statuses: list[WorktreeStatus]) -> tuple[WorktreeStatus, ...]:
+    touching: dict[str, list[str]] = {}
+    for status in statuses:
+        for path in status.files:
+            touching.setdefault(path, []).append(status.name)
+    overlaps: dict[str, dict[str, list[str]]] = {status.name: {} for status in statuses}
+    for path, names in touching.items():
+        for name, other in itertools.permutations(names, 2):
+            overlaps[name].setdefault(other, []).append(path)
+    return tuple(status.replace(overlaps=overlaps[status.name]) for status in statuses)

@@ -1,0 +1,1 @@
+"""The worktrees that gitext manages: adding, listing, cleaning up and bringing back."""

@@ -1,0 +1,160 @@
+"""Makes a worktree for a change, or takes over one that was made by hand."""
+
+from __future__ import annotations
+
+import os
+
+from gitext import files, stored
+from gitext.checks.location import is_landing_worktree
+from gitext.checks.preparing import prepare_worktree
+from gitext.errors import Refusal, UsageError
+from gitext.git import linked, refs, worktrees
+from gitext.project import Project
+from gitext.text import shell_word
+from gitext.value import Value
+from gitext.worktrees import carrying, registry, trash
+from gitext.worktrees.registry import Label, Worktree
+
+
+class Added(Value):
+    name: str
+    path: str
+    branch: str
+    base: str
+    carried: tuple[str, ...] = ()
+
+
+def add(
+    project: Project, name: str, *, base: str | None = None, carry: bool = False, owner: str | None = None
+) -> Added:
+    """A failed add leaves nothing behind, and a killed one is cleared away by the next add of that name."""
+    with registry.lock(project, name):
+        branch = registry.BRANCH_PREFIX + name
+        path = os.path.join(os.path.realpath(registry.folder(project)), name)
+        if carry and (interrupted := carrying.resume(project, name)):
+            return Added(name=name, path=path, branch=branch, base=interrupted.head, carried=interrupted.paths)
+        trash.complete(project, name)
+        _clear_unfinished(project, name, path)
+        _refuse_taken(project, name, path)
+        label = registry.new_label(project, name, _start(project, base, carry), owner)
+        stored.save(_intent(project, name), label)
+        try:
+            _create(project, label, path)
+            if carry:
+                carrying.copy_changes(project, name, path)
+        except BaseException:
+            _clear_unfinished(project, name, path)
+            raise
+        files.remove(_intent(project, name))
+        carried = carrying.resume(project, name) if carry else None
+    trash.empty_old(project)
+    return Added(name=name, path=path, branch=branch, base=label.base, carried=carried.paths if carried else ())
+
+
+def adopt(project: Project, path: str, owner: str | None = None) -> Worktree:
+    path = os.path.realpath(path)
+    candidates = (checkout for checkout in worktrees.checkouts(project.repo) if not checkout.is_main)
+    checkout = next((checkout for checkout in candidates if os.path.realpath(checkout.path) == path), None)
+    if checkout is None or is_landing_worktree(project, path):
+        raise Refusal("NOT_A_WORKTREE", f"{path} is not one of your linked worktrees.", remediation="git worktree list")
+    if label := registry.label_of(checkout.git_dir):
+        return Worktree(label=label, checkout=checkout)
+    if checkout.branch in (None, project.default_branch):
+        raise Refusal(
+            "NO_BRANCH_OF_ITS_OWN",
+            f"{path} is not on a branch of its own, so there would be nothing to finish.",
+            remediation=f"git -C {shell_word(path)} switch -c NAME",
+        )
+    # Git has made the admin directory's name unique, and fit for a ref.
+    name = os.path.basename(checkout.git_dir)
+    with registry.lock(project, name):
+        label = registry.new_label(project, name, project.repo.resolve(checkout.head) or "", owner)
+        registry.write_label(checkout.git_dir, label)
+    return Worktree(label=label, checkout=checkout)
+
+
+def attach(project: Project, label: Label, path: str) -> None:
+    """Makes the worktree for a `wt/` branch that exists."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    ignore = os.path.join(os.path.dirname(path), ".gitignore")
+    if not os.path.exists(ignore):
+        files.write_atomically(ignore, b"*\n")
+    with worktrees.registry_lock(project.repo):
+        # A new worktree takes over the sparse patterns of the one that it is made from.
+        linked.register(project.repo, path, registry.BRANCH_PREFIX + label.name)
+    there = project.repo.at(path)
+    registry.write_label(there.git_dir, label)
+    linked.populate(there)
+    prepare_worktree(project, path, project.config_at(label.base) or project.checkout_config())
+
+
+def _create(project: Project, label: Label, path: str) -> None:
+    branch = refs.RefUpdate(ref=_ref(label.name), old=None, new=label.base)
+    refs.swap(project.repo, [branch], "gitext: add a worktree")
+    attach(project, label, path)
+
+
+def _start(project: Project, base: str | None, carry: bool) -> str:
+    if carry and base:
+        raise UsageError(
+            "USAGE",
+            "Carried changes belong to the commit that the main checkout is on, so --carry takes no --base.",
+            remediation="Leave out one of the two.",
+        )
+    if carry:
+        return carrying.starting_commit(project)
+    if base is None:
+        start = project.default_tip() or project.upstream_tip()
+    else:
+        start = project.repo.resolve(f"{base}^{{commit}}")
+    if start is None and base is None:
+        raise Refusal(
+            "NO_COMMITS",
+            f"{project.default_branch} has no commit yet for a worktree to start from.",
+            remediation='git commit --allow-empty -m "chore: start"',
+        )
+    if start is None:
+        raise UsageError("UNKNOWN_REVISION", f"{base} is not a commit.", remediation="git branch --all")
+    return start
+
+
+def _refuse_taken(project: Project, name: str, path: str) -> None:
+    if existing := registry.find(project, name):
+        remediation = f"cd {shell_word(existing.path)}" if existing.checkout.exists else "git repo worktree prune"
+        message = f"There is already a worktree named {name}."
+    elif os.path.lexists(path):
+        remediation = f"git repo worktree adopt {shell_word(path)}"
+        message = f"{path} already exists."
+    elif project.repo.resolve(_ref(name)):
+        remediation = f"git repo worktree restore {shell_word(name)}"
+        message = f"The branch {registry.BRANCH_PREFIX}{name} already exists."
+    else:
+        return
+    raise Refusal("WORKTREE_EXISTS", message, remediation=remediation, fields={"name": name, "path": path})
+
+
+def _clear_unfinished(project: Project, name: str, path: str) -> None:
+    label = stored.load(_intent(project, name), Label)
+    if label is None:
+        return
+    carrying.abandon(project, name)
+    tip = project.repo.resolve(_ref(name))
+    # Someone has committed in what a killed add left, which makes it theirs.
+    if tip in (None, label.base):
+        if os.path.isfile(os.path.join(path, ".git")):
+            checkout = worktrees.current(project.repo.at(path))
+            assert checkout
+            trash.discard(
+                project, Worktree(label=label, checkout=checkout), tip, reason="unfinished", delete_branch=True
+            )
+        elif tip:
+            refs.swap(project.repo, [refs.RefUpdate(ref=_ref(name), old=tip, new=None)], "gitext: undo an add")
+    files.remove(_intent(project, name))
+
+
+def _intent(project: Project, name: str) -> str:
+    return project.state("adding", name)
+
+
+def _ref(name: str) -> str:
+    return refs.HEADS + registry.BRANCH_PREFIX + name

@@ -1,0 +1,103 @@
+"""Works out which of a branch's commits are its own and have not landed yet."""
+
+from __future__ import annotations
+
+from gitext import files, stored
+from gitext.git import history, merging, picking
+from gitext.git.history import Commit
+from gitext.project import Project
+from gitext.records import store
+from gitext.records.kinds import LandingRecord
+from gitext.value import Value
+from gitext.worktrees.registry import Label
+
+
+class Undone(Value):
+    """A landing that `undo` took back."""
+
+    branch: str
+    commit: str
+    original_tip: str
+    time: float
+
+
+class OwnWork(Value):
+    commits: tuple[Commit, ...]
+    """Its own commits, parents first, merges included."""
+    unmerged: frozenset[str]
+    """Every commit of the branch that the default branch lacks, its own or not."""
+    inherited: tuple[str, ...] = ()
+    """Commits that it got from the default branch or from a landing, which have since been taken off again."""
+    landed_as: str | None = None
+    """The commit that a landing made of the branch's very tip."""
+
+
+def own_work(project: Project, branch: str, tip: str, default_tip: str, label: Label | None) -> OwnWork:
+    repo = project.repo
+    commits = history.commits(repo, [tip], [default_tip])
+    unmerged = frozenset(commit.id for commit in commits)
+    if not commits:
+        return OwnWork(commits=(), unmerged=unmerged)
+    landings: dict[str, str] = {}
+    landed: set[str] = set()
+    if not any(default_tip in commit.parents for commit in commits) or any(commit.is_merge for commit in commits):
+        fork = history.divergence(repo, default_tip, tip)
+        since = store.read_many(project, LandingRecord, fork.commits - unmerged)
+        landings = {record.original_tip: record.subject for record in since if repo.find(record.original_tip)}
+        landed = {*fork.equal, *_reached(project, list(landings), default_tip)}
+    inherited = (unmerged - landed) & _withdrawn(project, branch, default_tip, label)
+    return OwnWork(
+        commits=tuple(commit for commit in commits if commit.id not in landed and commit.id not in inherited),
+        unmerged=unmerged,
+        inherited=tuple(commit.id for commit in commits if commit.id in inherited),
+        landed_as=landings.get(tip),
+    )
+
+
+def has_landed(project: Project, branch: str, tip: str, default_tip: str, label: Label | None = None) -> bool:
+    """Whether all of the branch's work is on the default branch, by whatever means it got there."""
+    work = own_work(project, branch, tip, default_tip, label)
+    if work.inherited:
+        return False
+    if not work.commits:
+        return True
+    merged = merging.merge(project.repo, default_tip, tip)
+    if not merged.conflicts and merged.tree == project.repo.tree_of(default_tip):
+        return True
+    return was_squashed(project, tip, default_tip)
+
+
+def was_squashed(project: Project, tip: str, default_tip: str) -> bool:
+    """Whether one commit on the default branch has the whole branch's patch. Later edits do not hide that."""
+    base = history.merge_base(project.repo, default_tip, tip)
+    if base is None:
+        return False
+    whole = picking.throwaway(project.repo, project.repo.tree_of(tip), base)
+    return whole in history.divergence(project.repo, default_tip, whole).equal
+
+
+def remember_undone(project: Project, undone: Undone) -> None:
+    stored.save(project.state("undone", undone.commit), undone)
+
+
+def _withdrawn(project: Project, branch: str, default_tip: str, label: Label | None) -> set[str]:
+    """Commits that were on the default branch, or in an undone landing, and that this branch has no claim to."""
+    notes = (stored.load(project.state("undone", name), Undone) for name in files.names_in(project.state("undone")))
+    undone = [note for note in notes if note]
+    tips = [commit for note in undone for commit in (note.commit, note.original_tip) if project.repo.find(commit)]
+    withdrawn = _reached(project, [*history.former_values(project.repo, project.default_ref), *tips], default_tip)
+    if not withdrawn:
+        return withdrawn
+    claimed = [note.original_tip for note in undone if note.branch == branch and note.original_tip in withdrawn]
+    withdrawn -= _reached(project, claimed, default_tip)
+    if label and label.default_tip and project.repo.find(label.base) and project.repo.find(label.default_tip):
+        on_purpose = _reached(project, [label.base], label.default_tip)
+        # What it was stacked on is still another branch's, if that landed and was undone only afterwards.
+        later = [note.original_tip for note in undone if note.time > label.created and note.original_tip in withdrawn]
+        withdrawn -= on_purpose - _reached(project, later, default_tip)
+    return withdrawn
+
+
+def _reached(project: Project, tips: list[str], hidden: str) -> set[str]:
+    beyond = [tip for tip in dict.fromkeys(tips) if tip != hidden]
+    return set(history.commit_ids(project.repo, beyond, [hidden])) if beyond else set()

@@ -1,0 +1,127 @@
+"""Removes a worktree on request, and restores one."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.checks.preparing import prepare_worktree
+from gitext.errors import Refusal
+from gitext.git import changes, linked, refs, worktrees
+from gitext.project import Project
+from gitext.text import shell_word, some
+from gitext.value import Value
+from gitext.worktrees import adding, own_work, registry, trash
+from gitext.worktrees.registry import Worktree
+
+KEPT_REFS = "refs/gitext/kept/"
+
+
+class Removed(Value):
+    name: str
+    path: str
+    kept_ref: str | None
+    """The ref that still holds its unlanded commits."""
+    trash: str | None
+
+
+def reason_to_stay(project: Project, worktree: Worktree) -> str | None:
+    """Why the worktree must not be cleaned up, asking git at this moment."""
+    if worktree.checkout.is_locked:
+        return "it is locked"
+    if not worktree.checkout.exists:
+        return None
+    there = worktree.checkout.open(project.repo)
+    try:
+        if operation := worktrees.operation_in_progress(there):
+            return f"it is in the middle of a {operation}"
+    finally:
+        there.close()
+    if edited := changes.uncommitted(there):
+        return f"it has uncommitted changes in {some(edited)}"
+    nested = [other.path for other in worktrees.checkouts(project.repo) if other.path.startswith(f"{worktree.path}/")]
+    return f"the worktree {nested[0]} is inside it" if nested else None
+
+
+def remove(project: Project, name: str, *, force: bool = False, dry_run: bool = False) -> Removed:
+    project = project.from_home()
+    with registry.lock(project, name):
+        entry = None if dry_run else trash.complete(project, name)
+        worktree = registry.find(project, name)
+        if worktree is None and entry:
+            return Removed(name=name, path=entry.path, kept_ref=None, trash=trash.folder(project, entry.id))
+        if worktree is None:
+            raise registry.unknown(project, name)
+        reason = reason_to_stay(project, worktree)
+        if reason and (worktree.checkout.is_locked or not force):
+            unlock = f"git worktree unlock {shell_word(worktree.path)}"
+            by_force = f"git repo worktree remove {shell_word(name)} --force"
+            remediation = unlock if worktree.checkout.is_locked else by_force
+            raise Refusal("WORKTREE_IN_USE", f"{name} was not removed: {reason}.", remediation=remediation)
+        staged = linked.staged_tree(worktree.checkout.open(project.repo)) if reason else None
+        return take_away(project, worktree, staged=staged, dry_run=dry_run)
+
+
+def take_away(project: Project, worktree: Worktree, *, staged: str | None = None, dry_run: bool = False) -> Removed:
+    """Moves the worktree to the trash. Its branch goes too only if all its work has landed. Hold its name's lock."""
+    branch = worktree.checkout.branch
+    tip = project.repo.resolve(worktree.checkout.head)
+    default_tip = project.default_tip()
+    landed = bool(tip and default_tip and own_work.has_landed(project, branch or "", tip, default_tip, worktree.label))
+    kept_ref = None
+    if tip and not landed:
+        kept_ref = refs.HEADS + branch if branch else _keeping_ref(worktree.name, tip)
+    removed = Removed(name=worktree.name, path=worktree.path, kept_ref=kept_ref, trash=None)
+    if dry_run:
+        return removed
+    if tip and not landed and not branch:
+        keep(project, worktree.name, tip)
+    delete_branch = landed and branch != project.default_branch
+    entry = trash.discard(project, worktree, tip, reason="removed", delete_branch=delete_branch, staged=staged)
+    if entry is None:
+        raise Refusal(
+            "WORKTREE_IN_USE",
+            f"{worktree.name} was not removed: it got a new commit just now.",
+            remediation=f"git repo worktree finish {shell_word(worktree.name)}",
+        )
+    return removed.replace(trash=trash.folder(project, entry.id))
+
+
+def keep(project: Project, name: str, commit: str) -> str:
+    """Holds a commit under a ref that never expires."""
+    ref = _keeping_ref(name, commit)
+    if not project.repo.resolve(ref):
+        refs.swap(project.repo, [refs.RefUpdate(ref=ref, old=None, new=commit)], "gitext: keep unlanded commits")
+    return ref
+
+
+def _keeping_ref(name: str, commit: str) -> str:
+    return f"{KEPT_REFS}{name}-{commit[:12]}"
+
+
+def restore(project: Project, name: str) -> Worktree:
+    """Brings a worktree back from the trash or, once that has been emptied, from its branch."""
+    with registry.lock(project, name):
+        entry = trash.complete(project, name)
+        if existing := registry.find(project, name):
+            return existing
+        tip = project.repo.resolve(f"{refs.HEADS}{registry.BRANCH_PREFIX}{name}")
+        if entry:
+            trash.bring_back(project, entry)
+            _set_up_again(project, entry.path)
+        elif tip:
+            path = os.path.join(os.path.realpath(registry.folder(project)), name)
+            adding.attach(project, registry.new_label(project, name, tip), path)
+        restored = registry.find(project, name)
+    if restored is None:
+        raise Refusal(
+            "NOT_IN_TRASH",
+            f"Neither the trash nor a branch holds a worktree named {name}.",
+            remediation="git repo worktree list --trash",
+        )
+    return restored
+
+
+def _set_up_again(project: Project, path: str) -> None:
+    """Rebuilds the caches that were deleted. The worktree's own copies of ignored files came back with it."""
+    config = Project(project.repo.at(path)).checkout_config()
+    prepare_worktree(project, path, config.replace(worktree=config.worktree.replace(copy=())))

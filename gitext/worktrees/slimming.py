@@ -1,0 +1,53 @@
+"""Deletes from a trashed worktree what can be had again: files that git can restore, and caches."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+
+from gitext.git.linked import TrackedFiles
+
+_CACHE_FOLDERS = ("__pycache__", "node_modules")
+
+# Cargo, pytest, mypy, ruff and uv tag their caches (https://bford.info/cachedir/); a virtual environment has the other.
+_CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
+
+
+def slim(root: str, tracked: TrackedFiles) -> None:
+    # A cache-like folder with tracked files in it, or above one, is the project's own.
+    own_folders = set()
+    for path in tracked.restorable | tracked.others:
+        while (path := os.path.dirname(path)) and path not in own_folders:
+            own_folders.add(path)
+    _slim_folder(root, "", tracked, own_folders)
+
+
+def _slim_folder(folder: str, prefix: str, tracked: TrackedFiles, own_folders: set[str]) -> None:
+    for entry in list(os.scandir(folder)):
+        path = prefix + entry.name
+        if not entry.is_dir(follow_symlinks=False):
+            if path in tracked.restorable:
+                os.unlink(entry.path)
+        elif os.path.lexists(os.path.join(entry.path, ".git")):
+            # A submodule or a nested clone: its files are not this repository's to restore.
+            continue
+        elif path not in own_folders and _is_cache(entry):
+            delete_folder(entry.path)
+        elif os.access(entry.path, os.R_OK | os.W_OK | os.X_OK):
+            _slim_folder(entry.path, f"{path}/", tracked, own_folders)
+            if path in own_folders and not os.listdir(entry.path):
+                os.rmdir(entry.path)
+
+
+def _is_cache(entry: os.DirEntry[str]) -> bool:
+    return entry.name in _CACHE_FOLDERS or any(os.path.isfile(os.path.join(entry.path, mark)) for mark in _CACHE_MARKS)
+
+
+def delete_folder(folder: str) -> None:
+    """Deletes a folder if it exists, also one with read-only folders in it, as Go's module cache has."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.lexists(folder):
+        for parent, _, _ in os.walk(folder):
+            os.chmod(parent, stat.S_IRWXU)
+        shutil.rmtree(folder)

@@ -1,0 +1,94 @@
+import shutil
+
+from tests.landing.stories import branch
+from tests.scratch import Checkout
+
+
+def trashed_files(repo):
+    (files,) = (repo.path / ".git/gitext/trash").glob("*/files")
+    return sorted(str(path.relative_to(files)) for path in files.rglob("*") if path.is_file() and path.name != ".git")
+
+
+def test_the_trash_keeps_exactly_what_cannot_be_rebuilt(plain):
+    ignored = {".env": "KEY=1", "target/results.csv": "1", "node_modules/a.js": "", ".venv/pyvenv.cfg": ""}
+    plain.git("config", "filter.strip.clean", "grep -v result")
+    plain.commit({".gitignore": ".env\ntarget\nnode_modules\n.venv\n", ".gitattributes": "*.nb filter=strip\n"})
+    work = branch(plain, "work", {"src/a.py": "a", "local.cfg": "shared", "book.nb": "code\nresult\n"})
+    work.git("update-index", "--assume-unchanged", "local.cfg")
+    work.write({**ignored, "local.cfg": "mine"}).finish()
+
+    assert trashed_files(plain) == [".env", "book.nb", "local.cfg", "target/results.csv"]
+
+    plain.gitext("worktree", "restore", "work")
+    assert [work.read(name) for name in ("src/a.py", "local.cfg", ".env")] == ["a", "mine", "KEY=1"]
+    assert work.git("status", "--porcelain", "--branch") == "## wt/work"
+
+
+def test_a_forced_removal_comes_back_as_it_was_even_after_gc(plain):
+    work = branch(plain, "work", {"a": "a", "b": "b"}).write({"a": "staged"})
+    work.git("add", "a")
+    before = work.write({"a": "edited", "b": None, "c": "untracked"}).git("status", "--porcelain")
+    assert plain.json("worktree", "remove", "work", check=False).error["code"] == "WORKTREE_IN_USE"
+
+    assert plain.json("worktree", "remove", "work", "--force").result["kept_ref"] == "refs/heads/wt/work"
+    plain.git("gc", "-q", "--prune=now")
+    assert [it["name"] for it in plain.json("worktree", "list", "--trash").result["worktrees"]] == ["work"]
+    plain.gitext("worktree", "restore", "work")
+
+    assert (work.git("status", "--porcelain"), work.read("a"), work.read("a", ":0")) == (before, "edited", "staged")
+
+
+def test_old_trash_is_emptied_unasked_but_unlanded_commits_stay(plain):
+    unlanded, detached = branch(plain, "unlanded").tip(), branch(plain, "detached")
+    detached.git("switch", "-q", "--detach")
+    orphan = detached.commit({"orphan": "orphan"}).tip()
+    plain.gitext("worktree", "remove", "unlanded")
+    plain.gitext("worktree", "remove", "detached")
+    trash = plain.path / ".git/gitext/trash"
+    for entry in list(trash.iterdir()):
+        aged = f"1{entry.name[1:].translate(str.maketrans('123456789', '0' * 9))}"
+        entry.rename(trash / aged)
+        plain.git("update-ref", f"refs/gitext/trash/{aged}/tip", f"refs/gitext/trash/{entry.name}/tip")
+        plain.git("update-ref", "-d", f"refs/gitext/trash/{entry.name}/tip")
+
+    plain.worktree("new")
+
+    assert (list(trash.iterdir()), plain.git("for-each-ref", "refs/gitext/trash")) == ([], "")
+    assert plain.git("for-each-ref", "--contains", orphan)
+    assert Checkout(plain.gitext("worktree", "restore", "unlanded").stdout.strip()).tip() == unlanded
+
+
+def test_a_removal_that_fails_stops_and_a_rerun_completes_it(plain):
+    work = plain.worktree("work").write({"notes.txt": "mine"})
+    hook = plain.path / ".git/hooks/reference-transaction"
+    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+
+    assert plain.json("worktree", "remove", "work", "--force", check=False).status == 4
+    assert work.read("notes.txt") == "mine"
+    hook.unlink()
+    plain.gitext("worktree", "remove", "work", "--force")
+    assert trashed_files(plain) == ["notes.txt"]
+
+
+def test_prune_takes_only_what_has_landed_or_is_gone(plain, tmp_path):
+    branch(plain, "squashed", {"a": "1"}).commit({"a": "2"})
+    for name in ("dirty", "locked", "detached", "merged"):
+        branch(plain, name)
+        plain.git("merge", "-q", "--no-edit", f"wt/{name}")
+    plain.git("merge", "-q", "--squash", "wt/squashed")
+    plain.commit({}).commit({"a": "edited again"})
+    plain.write({".worktrees/dirty/new": "new"}).git("worktree", "lock", ".worktrees/locked")
+    plain.git("-C", ".worktrees/detached", "switch", "-q", "--detach")
+    plain.git("worktree", "add", "-q", tmp_path / "by-hand")
+    branch(plain, "unlanded")
+    plain.worktree("fresh")
+    shutil.rmtree(branch(plain, "gone").path)
+
+    planned = plain.json("worktree", "prune", "--dry-run").result
+    assert plain.json("worktree", "prune").result == planned
+
+    assert [it["name"] for it in planned["removed"]] == ["gone", "merged", "squashed"]
+    assert list(planned["kept"]) == ["detached", "dirty", "fresh", "locked", "unlanded"]
+    assert (tmp_path / "by-hand").exists()
+    assert Checkout(plain.gitext("worktree", "restore", "gone").stdout.strip()).read("gone.txt") == "gone"

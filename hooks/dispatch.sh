@@ -24,7 +24,7 @@ fi
 if [ "$gitext_event" = pre-push ] && [ -n "$gitext_next" ] && [ ! -x "$gitext_next" ] &&
     [ -d "$gitext_dir/lfs/objects" ]; then
     gitext_next=gitext_push_lfs
-    gitext_push_lfs() { git lfs pre-push "$@"; }
+    gitext_push_lfs() { [ -z "$(git config filter.lfs.clean)" ] || git lfs pre-push "$@"; }
 elif [ ! -x "$gitext_next" ]; then
     gitext_hook "$@"
     exit

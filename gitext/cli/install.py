@@ -7,8 +7,9 @@ import click
 from gitext.cli.command import Reply, Session, command, dry_run_option
 from gitext.config.loading import CONFIG_PATH
 from gitext.console import spell
+from gitext.git.repository import Repository
 from gitext.install import setup
-from gitext.install.stamp import Installation
+from gitext.project import Project
 
 
 @command("init")
@@ -20,7 +21,7 @@ from gitext.install.stamp import Installation
 @dry_run_option
 def init(session: Session, workflow: str | None, dry_run: bool) -> Reply:
     """Install the hooks, and write a config if there is none."""
-    done = setup.initialise(session.project, workflow=workflow, dry_run=dry_run)
+    done = setup.initialise(_as_it_is(session), workflow=workflow, dry_run=dry_run)
     branch = done.hooks.default_branch
     lines = []
     if done.new_config:
@@ -28,7 +29,7 @@ def init(session: Session, workflow: str | None, dry_run: bool) -> Reply:
         shown = [line for line in done.new_config.splitlines() if line and not line.startswith("#")]
         lines += [f"  {line}" for line in shown]
     lines.append(f"{'Would install' if dry_run else 'Installed'} the hooks {', '.join(done.hooks.events)}.")
-    lines += _other_hooks(done.hooks)
+    lines += filter(None, [done.hooks.other_hooks_note])
     if not dry_run and done.config_is_committed:
         lines.append(spell(f"{branch} is guarded. Start a change with: git repo worktree add NAME"))
     elif not dry_run:
@@ -50,7 +51,7 @@ def init(session: Session, workflow: str | None, dry_run: bool) -> Reply:
 @dry_run_option
 def uninstall(session: Session, dry_run: bool) -> Reply:
     """Remove the hooks and restore the earlier ones. Records stay."""
-    removed = setup.uninstall(session.project, dry_run=dry_run)
+    removed = setup.uninstall(_as_it_is(session), dry_run=dry_run)
     text = "gitext's hooks are not installed here."
     if removed:
         text = f"{'Would remove' if dry_run else 'Removed'} the hooks {', '.join(removed)}."
@@ -58,7 +59,16 @@ def uninstall(session: Session, dry_run: bool) -> Reply:
     return Reply(result={"hooks": removed, "dry_run": dry_run}, text=text)
 
 
-def _other_hooks(installed: Installation) -> list[str]:
-    if not installed.other_hooks:
-        return []
-    return [f"The hooks in {installed.other_hooks} (core.hooksPath) run too. gitext writes nothing there."]
+@command("doctor")
+@click.option("--fix", is_flag=True, help="Repair what can be repaired. No work is deleted.")
+def doctor(session: Session, fix: bool) -> Reply:
+    """Prove that each hook fires, and find what needs repair."""
+    from gitext.install.doctor import describe, examine
+
+    findings = examine(_as_it_is(session), fix=fix)
+    return Reply(result={"findings": findings}, text="\n".join(describe(findings)))
+
+
+def _as_it_is(session: Session) -> Project:
+    """`session.project` would first bring the hooks up to date, which these commands must see or decide."""
+    return Project(Repository.discover(), session.console)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
+from gitext.checks.location import remove_landing_worktrees
 from gitext.config.loading import CONFIG_PATH
 from gitext.errors import EnvironmentFailure
 from gitext.git.worktrees import checkouts
@@ -59,6 +60,7 @@ def uninstall(project: Project, *, dry_run: bool) -> tuple[str, ...]:
     if not dry_run:
         with project.lock("install"):
             hooks.disconnect(project)
+        remove_landing_worktrees(project)
         _stop_ignoring_worktrees(project)
     return installed.events if installed else ()
 

@@ -6,6 +6,7 @@ import os
 import sys
 
 from gitext import files
+from gitext.checks.location import is_landing_worktree
 from gitext.config.loading import CONFIG_PATH, ConfigError, load
 from gitext.git import worktrees
 from gitext.install.stamp import SH_FOLDER, Installation
@@ -78,7 +79,8 @@ def _program(package: str) -> str:
 
 def _has_commit_checks(project: Project) -> bool:
     """Worktrees share their hooks, so one config that has such a check is enough."""
-    contents = {files.read_bytes(f"{checkout.path}/{CONFIG_PATH}") for checkout in worktrees.checkouts(project.repo)}
+    roots = [checkout.path for checkout in worktrees.checkouts(project.repo)]
+    contents = {files.read_bytes(f"{root}/{CONFIG_PATH}") for root in roots if not is_landing_worktree(project, root)}
     contents.add(project.repo.read_file(project.default_ref, CONFIG_PATH))
     for content in contents:
         # Most configs can be ruled out without validating them, which is slow.

@@ -48,8 +48,9 @@ def read(project: Project) -> Installation | None:
 
 def write(project: Project, installed: Installation) -> None:
     cache.save(_path(project), installed)
-    # A file dated in the future would otherwise look changed to every hook until that day.
-    newest = max(_changed_at(path) for path in [_path(project), *_watched(project, installed)])
+    # Not the present time: a change in this tick of the clock would be missed, and a file dated in the future
+    # would look changed to every hook until that day.
+    newest = max(_changed_at(path) for path in _watched(project, installed))
     os.utime(_path(project), ns=(newest, newest))
 
 

@@ -57,6 +57,12 @@ def test_agents_may_neither_start_nor_inherit_one(repo):
     assert "only moves through finish" in inherited.stderr
 
 
+def test_gitext_can_be_the_command_on_any_git(repo):
+    outcome = repo.gitext("override", "--reason", "looking", "--", "git", "repo", "override", "-h")
+
+    assert "--reason TEXT" in outcome.stdout
+
+
 def test_a_blank_reason_or_an_unknown_program_is_wrong_usage(plain):
     assert plain.json("override", "--reason", " ", "--", "true", check=False).status == 2
     assert (

@@ -8,6 +8,7 @@ import click
 
 from gitext import override as overrides
 from gitext.cli.command import Reply, Session, command
+from gitext.cli.main import COMMANDS
 
 
 @command("override", context_settings={"allow_interspersed_args": False})
@@ -15,6 +16,9 @@ from gitext.cli.command import Reply, Session, command
 @click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
 def override(session: Session, reason: str, words: tuple[str, ...]) -> Reply:
     """Lift gitext's gates for one command, on record."""
+    if words[:2] == ("git", "repo") and words[2:] and words[2] in COMMANDS:
+        # The shell function that brings `git repo` back on new git does not reach a child process.
+        words = ("git", "ext", *words[2:])
     output = sys.stderr.fileno() if session.wants_json else None
     outcome = overrides.run(session.project, reason, words, output=output)
     for record in outcome.records:

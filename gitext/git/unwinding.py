@@ -10,6 +10,7 @@ from gitext.git.repository import Repository
 
 # Where `git branch -m` keeps a reflog between deleting the old name and making the new one.
 _RENAMED_LOG = "logs/refs/.tmp-renamed-log"
+_REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
 
 
 def return_to_head(repo: Repository, left_at: str, *, work_tree: bool) -> None:
@@ -29,6 +30,22 @@ def forget_operation(repo: Repository, command: str) -> None:
 
 def abort_rebase(repo: Repository) -> None:
     repo.run("rebase", "--abort")
+
+
+def is_replaying(repo: Repository) -> bool:
+    """False in a rebase that only fast-forwards, which keeps no state that `--abort` could use."""
+    return any(os.path.exists(os.path.join(repo.git_dir, folder, "head-name")) for folder in _REBASE_FOLDERS)
+
+
+def abort_fast_forward_rebase(repo: Repository, branch: str) -> None:
+    # `git switch` refuses while the folder that holds an autostash exists.
+    repo.run("checkout", "--quiet", branch, "--")
+    for folder in _REBASE_FOLDERS:
+        path = os.path.join(repo.git_dir, folder, "autostash")
+        if stash := files.read_line(path):
+            repo.run("stash", "apply", "--quiet", "--index", stash)
+            files.remove(path)
+            repo.run("rebase", "--quit")
 
 
 def renamed_tip(repo: Repository) -> str | None:

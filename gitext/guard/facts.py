@@ -79,8 +79,10 @@ class Move:
         return min((self._changes_beyond(tip) for tip in news), key=len, default=None)
 
     def drops_unpublished(self) -> bool:
-        """Whether going to the upstream's tip leaves commits of this clone behind."""
-        return self.reaches_upstream_tip() and not self._advances() and not self.is_published(self._old)
+        """Whether going to the upstream's tip leaves commits behind that have no equal there by patch."""
+        if not self.reaches_upstream_tip() or self._advances():
+            return False
+        return bool(history.commit_ids(self._repo, [f"{self._old}...{self._new}"], (), "--left-only", "--cherry-pick"))
 
     def _advances(self) -> bool:
         return history.is_ancestor(self._repo, self._old, self._new)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitext import files
+from gitext.config.loading import ConfigError
 from gitext.git import refs, unwinding, worktrees
 from gitext.git.invocation import Invocation
 from gitext.git.refs import RefUpdate
@@ -32,7 +33,10 @@ def advise(project: Project, refusal: Refusal, update: RefUpdate, caller: Invoca
         refusal.remediation += f" && git {operation} --abort"
         if "files" in refusal.fields:
             refusal.remediation = "Take those changes out of the merge, then run: git commit"
-    elif caller.command == "reset":
+    elif caller.command == "rebase" and _is_rebasing_another(project.repo, update.branch):
+        # `rebase --update-refs` moves other branches last, after its own.
+        refusal.remediation = f"To end the rebase without moving {update.branch}: git rebase --quit"
+    elif caller.command == "reset" and _workflow_lands(project):
         refusal.remediation = "To take back the last landing: git repo undo"
     elif caller.command == "merge" and _workflow_lands(project):
         refusal.remediation = "git repo worktree finish NAME"
@@ -53,8 +57,6 @@ def restore(project: Project, update: RefUpdate, caller: Invocation) -> None:
 
 
 def _workflow_lands(project: Project) -> bool:
-    from gitext.config.loading import ConfigError
-
     try:
         return project.gate_config().workflow == "worktree"
     except ConfigError:
@@ -76,9 +78,15 @@ def _undo_in_checkout(repo: Repository, refused: str, caller: Invocation) -> Non
         unwinding.return_to_head(repo, refused, work_tree=caller.has("--hard", "--keep", "--merge"))
 
 
+def _is_rebasing_another(repo: Repository, branch: str) -> bool:
+    here = (checkout for checkout in worktrees.checkouts(repo) if checkout.git_dir == repo.git_dir)
+    return unwinding.is_replaying(repo) and all(checkout.rebasing != branch for checkout in here)
+
+
 def _abort_rebase(project: Project, refused: str, branch: str) -> None:
-    here = (checkout for checkout in worktrees.checkouts(project.repo) if checkout.git_dir == project.repo.git_dir)
-    if any(checkout.rebasing == branch for checkout in here):
+    if not unwinding.is_replaying(project.repo):
+        unwinding.abort_fast_forward_rebase(project.repo, branch)
+    elif not _is_rebasing_another(project.repo, branch):
         ref = kept.keep(project, refused)
         unwinding.abort_rebase(project.repo)
         project.listener.warn(f"The rebase was aborted. To get its result: git repo worktree add NAME --base {ref}")

@@ -115,6 +115,16 @@ def test_resetting_to_the_upstream_keeps_the_landings_that_it_drops(repo, teamma
     assert repo.tip(outcome.stderr.split("--base ")[1].strip()) == landed
 
 
+def test_a_pull_says_nothing_of_landings_that_the_upstream_has_by_patch(repo, teammate):
+    land(repo, {"same.txt": "same"})
+    tip = publish(teammate, {"same.txt": "same"})
+
+    outcome = repo.run("git", "pull", "--rebase")
+
+    assert repo.tip() == tip
+    assert "refs/gitext/kept" not in outcome.stderr
+
+
 def test_the_main_workflow_allows_all_but_rewriting_what_is_published(repo, teammate):
     repo.configure('workflow = "main"\n').commit({"a": "a"}).git("commit", "--amend", "-m", "feat: reword")
     repo.git("reset", "--hard", "HEAD^")

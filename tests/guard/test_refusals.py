@@ -67,6 +67,23 @@ def test_a_rebase_of_main_is_aborted_and_its_result_kept(busy):
     assert busy.tip(f"{kept}^") == busy.tip("topic")
 
 
+def test_a_rebase_that_only_fast_forwards_main_is_taken_back(busy):
+    refused(busy, "rebase", "--autostash", "ahead")
+    refused(busy, "rebase", "--autostash", "--apply", "ahead")
+
+
+def test_a_rebase_that_would_drag_main_along_keeps_its_own_result(busy):
+    busy.git("switch", "-qf", "ahead")
+    main = busy.tip("main")
+
+    outcome = busy.run("git", "rebase", "--update-refs", "topic", check=False)
+    busy.git("rebase", "--quit")
+
+    assert "git rebase --quit" in outcome.stderr
+    assert (busy.tip("main"), busy.tip("ahead~2")) == (main, busy.tip("topic"))
+    assert busy.git("branch", "--show-current") == "ahead"
+
+
 def test_resolved_conflicts_survive_a_refusal(busy):
     busy.git("switch", "-q", "topic")
     busy.commit({"main.txt": "theirs\n"}).git("switch", "-q", "main")

@@ -49,6 +49,10 @@ def pick(repo: Repository, onto_tree: str, commit: Commit) -> Merge:
     return merging.merge(repo, throwaway(repo, onto_tree, *commit.parents[:1]), commit.id)
 
 
+def is_empty(repo: Repository, commit: Commit) -> bool:
+    return bool(commit.parents) and commit.tree == repo.tree_of(commit.parents[0])
+
+
 def is_signed(repo: Repository, commit: str) -> bool:
     return any(name.startswith("gpgsig") for name in _headers(repo, commit))
 

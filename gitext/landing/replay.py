@@ -129,7 +129,7 @@ class _Replay:
             for commit in fold.commits[1:]:
                 tree = self._picked(tree, commit)
             # As in a rebase, a commit that was empty on purpose stays and one that became empty goes.
-            if tree != before or (first.parents and first.tree == self.repo.tree_of(first.parents[0])):
+            if tree != before or picking.is_empty(self.repo, first):
                 tip, count = self._commit(fold, tree, tip), count + 1
                 unsigned |= picking.is_signed(self.repo, first.id) and not picking.is_signed(self.repo, tip)
         notices = ("Replayed commits lost their signatures, as user.signingKey is not set.",) if unsigned else ()

@@ -40,6 +40,9 @@ class LandingRecord(Record):
     branch: str
     original_tip: Annotated[ObjectId, Field(description="The branch's tip before it was replayed.")]
     base: Annotated[ObjectId | None, Field(description="The commit that its first commit was put on.")] = None
+    left_out: Annotated[
+        tuple[ObjectId, ...], Field(description="Its commits that did not land, as they had been taken off before.")
+    ] = ()
     checked_tree: Annotated[ObjectId, Field(description="The tree of the batch, which the checks passed on.")]
     checks: tuple[PassedCheck, ...] = ()
 

@@ -7,6 +7,7 @@ import os
 from gitext import files, stored
 from gitext.checks.location import is_landing_worktree
 from gitext.checks.preparing import prepare_worktree
+from gitext.config.loading import ConfigError
 from gitext.errors import Refusal, UsageError
 from gitext.git import linked, refs, worktrees
 from gitext.project import Project
@@ -85,7 +86,13 @@ def attach(project: Project, label: Label, path: str) -> None:
     there = project.repo.at(path)
     registry.write_label(there.git_dir, label)
     linked.populate(there)
-    prepare_worktree(project, path, project.config_at(label.base) or project.checkout_config())
+    try:
+        config = project.config_at(label.base) or project.checkout_config()
+    except ConfigError as error:
+        # The repair needs a worktree too.
+        project.listener.warn(f"{error.message} The worktree gets no setup until that is repaired.")
+        return
+    prepare_worktree(project, path, config)
 
 
 def _create(project: Project, label: Label, path: str) -> None:

@@ -43,8 +43,14 @@ def own_work(project: Project, branch: str, tip: str, default_tip: str, label: L
     if not any(default_tip in commit.parents for commit in commits) or any(commit.is_merge for commit in commits):
         fork = history.divergence(repo, default_tip, tip)
         since = store.read_many(project, LandingRecord, fork.commits - unmerged)
-        landings = {record.original_tip: record.subject for record in since if repo.find(record.original_tip)}
-        landed = {*fork.equal, *_reached(project, list(landings), default_tip)}
+        since = [record for record in since if repo.find(record.original_tip)]
+        landings = {record.original_tip: record.subject for record in since if not record.left_out}
+        # All empty commits have the same patch.
+        landed = {commit.id for commit in commits if commit.id in fork.equal and not picking.is_empty(repo, commit)}
+        landed |= _reached(project, list(landings), default_tip)
+        for record in since:
+            if record.left_out:
+                landed |= _reached(project, [record.original_tip], default_tip).difference(record.left_out)
     inherited = (unmerged - landed) & _withdrawn(project, branch, default_tip, label)
     return OwnWork(
         commits=tuple(commit for commit in commits if commit.id not in landed and commit.id not in inherited),

@@ -118,10 +118,14 @@ def _take_away(project: Project, entry: Entry) -> Entry | None:
         # Once the folder is gone no new commit can start there, and the swap catches one that was under way.
         if not os.path.exists(kept_files) and os.path.exists(entry.path):
             _move(entry.path, kept_files)
-        if not _release_branch(project, entry):
+        try:
+            _release_branch(project, entry)
+        except GitError:
             if os.path.exists(kept_files):
                 _move(kept_files, entry.path)
             _forget(project, entry.id)
+            if project.repo.resolve(f"{refs.HEADS}{entry.branch}") in (entry.tip, None):
+                raise
             return None
         with worktrees.registry_lock(project.repo):
             if not os.path.exists(admin) and os.path.exists(entry.git_dir):
@@ -137,10 +141,10 @@ def _take_away(project: Project, entry: Entry) -> Entry | None:
     return _saved(project, entry.replace(state="kept"))
 
 
-def _release_branch(project: Project, entry: Entry) -> bool:
-    """Makes the entry's refs and deletes the branch in one step. False means that the branch has moved on."""
+def _release_branch(project: Project, entry: Entry) -> None:
+    """Makes the entry's refs and deletes the branch in one step, which fails if the branch has moved on."""
     if entry.tip is None or project.repo.resolve(f"{REFS}{entry.id}/tip"):
-        return True
+        return
     moves = [RefUpdate(ref=f"{REFS}{entry.id}/tip", old=None, new=entry.tip)]
     if entry.staged:
         moves.append(RefUpdate(ref=f"{REFS}{entry.id}/staged", old=None, new=entry.staged))
@@ -150,12 +154,9 @@ def _release_branch(project: Project, entry: Entry) -> bool:
     try:
         refs.swap(project.repo, moves, "gitext: clean up a worktree")
     except GitError:
-        if project.repo.resolve(f"{REFS}{entry.id}/tip"):
-            return True
-        if project.repo.resolve(branch) == entry.tip:
+        # The git of a killed run may have got there first.
+        if not project.repo.resolve(f"{REFS}{entry.id}/tip"):
             raise
-        return False
-    return True
 
 
 def bring_back(project: Project, entry: Entry) -> None:

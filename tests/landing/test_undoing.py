@@ -39,7 +39,7 @@ def test_an_undone_landing_does_not_come_back_through_another_branch(repo):
     stacked.finish()
     assert repo.git("ls-files", "*.txt").split() == ["independent.txt", "stacked.txt"]
 
-    regretted.finish()
+    assert regretted.finish().result["commits"] == 1
     assert dependent.finish().result["commits"] == 1
     assert repo.read("a.txt") == "two"
 

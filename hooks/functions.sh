@@ -20,9 +20,10 @@ gitext_warn_once() {
     { read -r gitext_warned <"$gitext_state/shims/warned"; } 2>/dev/null
     [ "$gitext_warned" != "$PPID" ] || return 0
     { echo "$PPID" >"$gitext_state/shims/warned"; } 2>/dev/null
+    gitext_shims=$(CDPATH= cd "$gitext_state/shims" && pwd)
     printf '%s\n' >&2 \
         "warning: gitext is no longer at $gitext_package, so its hooks check nothing." \
-        "hint: Install gitext again and run 'git-repo init', or end this warning with: rm -r '$gitext_state/shims'"
+        "hint: Install gitext again and run 'git-repo init', or end this warning with: rm -r '$gitext_shims'"
 }
 
 gitext_refresh() {

@@ -155,6 +155,12 @@ def test_a_default_branch_that_arrives_by_pull_is_guarded(plain, tmp_path):
     assert "trunk" in clone.run("git", "commit", "--allow-empty", "-m", "feat: x", check=False).stderr
 
 
+def test_a_renamed_default_branch_is_guarded_at_the_next_commit(repo):
+    repo.unguarded("branch", "-m", "main", "trunk")
+
+    assert "trunk" in repo.run("git", "commit", "--allow-empty", "-m", "feat: x", check=False).stderr
+
+
 def test_no_command_installs_hooks_where_init_never_ran(plain):
     plain.configure("").gitext("lint-message", "--range", "HEAD..HEAD")
 

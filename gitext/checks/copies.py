@@ -8,13 +8,13 @@ import os
 from gitext import files
 from gitext.checks import inputs
 from gitext.git import listing, worktrees
-from gitext.globs import Globs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from gitext.config.model import Config
+    from gitext.globs import Globs
     from gitext.project import Project
 
 _LARGEST_HASHED = 1 << 20
@@ -25,6 +25,8 @@ class Copies:
         self.paths: list[str] = []
         self._source = ""
         if config.worktree.copy and (main := worktrees.home(project.repo)).root:
+            from gitext.globs import Globs
+
             self._source = main.root
             globs = Globs(config.worktree.copy, project.cache)
             self.paths = sorted(path for entry in listing.ignored(main) for path in self._matching(entry, globs))

@@ -6,7 +6,6 @@ import hashlib
 
 from gitext.git import listing
 from gitext.git.listing import Listing
-from gitext.globs import Globs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,6 +62,8 @@ def select(project: Project, files: Listing, check: CheckConfig, config: Config)
     """The files that a check's result depends on."""
     if not check.paths:
         return files
+    from gitext.globs import Globs
+
     globs = Globs(check.paths, project.cache)
     chosen = {
         path: entry

@@ -105,3 +105,11 @@ def test_landing_gets_the_next_free_slot(project):
         other.hold(0)
 
         assert (other.hold(1), landing.hold(1)) == (0, 1)
+
+
+def test_looking_up_passes_imports_nothing_slow(plain):
+    script = "import sys; known = set(sys.modules); import gitext.checks.gate; print(*set(sys.modules) - known)"
+
+    imported = plain.run("python", "-c", script).stdout.split()
+
+    assert {"re", "json", "subprocess", "typing", "pydantic", "wcmatch"}.isdisjoint(imported)

@@ -46,8 +46,10 @@ class Repository:
                 details=answer.stderr.splitlines(),
                 remediation="Change into your repository, or make one with: git init",
             )
-        object_format, common_dir, git_dir, *root = answer.lines
-        return cls(common_dir=common_dir, git_dir=git_dir, root=root[0] if root else None, object_format=object_format)
+        object_format, common_dir, git_dir, *top = answer.lines
+        # A push runs its hooks inside the git directory, which git then takes for the work tree.
+        root = top[0] if top and top[0] != git_dir else None
+        return cls(common_dir=common_dir, git_dir=git_dir, root=root, object_format=object_format)
 
     def at(self, root: str) -> Repository:
         """The same repository, seen from the worktree at `root`."""

@@ -10,9 +10,6 @@ from gitext.project import Project
 
 
 def run(project: Project, arguments: list[str]) -> None:
-    if project.repo.root == project.repo.git_dir:
-        # A push runs its hooks inside the git directory, which git then takes for the work tree.
-        project = Project(project.repo.view(project.repo.git_dir, None), project.listener)
     state = arguments[0]
     lines = os.fsdecode(sys.stdin.buffer.read()).split("\n")
     updates = list(filter(None, map(journal.parse_move, lines)))

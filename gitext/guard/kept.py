@@ -1,4 +1,4 @@
-"""Keeps commits that a move of the default branch would otherwise leave to the reflog alone."""
+"""Keeps commits that would otherwise be left to a reflog alone, under refs that never expire."""
 
 from __future__ import annotations
 
@@ -11,8 +11,12 @@ if TYPE_CHECKING:
 PREFIX = "refs/gitext/kept/"
 
 
+def ref_for(commit: str) -> str:
+    return PREFIX + commit[:12]
+
+
 def keep(project: Project, commit: str) -> str:
     """The ref that now holds the commit."""
-    ref = PREFIX + commit[:12]
+    ref = ref_for(commit)
     refs.swap(project.repo, [refs.RefUpdate(ref=ref, old=project.repo.resolve(ref), new=commit)], "gitext: keep")
     return ref

@@ -7,6 +7,7 @@ import time
 from gitext import override
 from gitext.errors import GitextError
 from gitext.git import refs
+from gitext.guard import kept
 from gitext.landing import queue, subject
 from gitext.landing.admission import admit
 from gitext.landing.queue import Ticket
@@ -101,7 +102,7 @@ def clean_up(project: Project, request: Request, landed: Landed) -> Finished:
     if request.label is None:
         return finished.replace(kept_because="gitext does not manage it")
     if landed.left_out:
-        kept_ref = removing.keep(project, request.label.name, request.tip)
+        kept_ref = kept.keep(project, request.tip)
         finished = finished.replace(notices=(*finished.notices, f"The branch as it was is kept as {kept_ref}"))
     try:
         with registry.lock(project, request.label.name):

@@ -8,6 +8,7 @@ from gitext import files, stored
 from gitext.errors import Refusal
 from gitext.git import history, refs
 from gitext.git.refs import RefUpdate
+from gitext.guard import kept
 from gitext.landing import advancing, queue
 from gitext.project import Project
 from gitext.records import store
@@ -68,7 +69,7 @@ def _last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
 
 def _take_off(project: Project, step: Undo, landings: list[LandingRecord]) -> None:
     # The commits get a ref that never expires before they lose the one they have.
-    removing.keep(project, "undone", step.commit)
+    kept.keep(project, step.commit)
     undone = own_work.Undone(branch=step.branch, commit=step.commit, original_tip=step.original_tip, time=time.time())
     own_work.remember_undone(project, undone)
     move = RefUpdate(ref=project.default_ref, old=step.commit, new=step.default_tip)
@@ -80,10 +81,8 @@ def _bring_back(project: Project, step: Undo) -> str | None:
     ref = refs.HEADS + step.branch
     tip = project.repo.resolve(ref)
     if tip and not history.is_ancestor(project.repo, step.original_tip, tip):
-        kept = removing.keep(project, "undone", step.commit)
-        project.listener.warn(
-            f"{step.branch} holds other work now. To get this back: git repo worktree add NAME --base {kept}"
-        )
+        way_back = f"git repo worktree add NAME --base {kept.ref_for(step.commit)}"
+        project.listener.warn(f"{step.branch} holds other work now. To get this back: {way_back}")
         return None
     if tip is None:
         refs.swap(project.repo, [RefUpdate(ref=ref, old=None, new=step.original_tip)], "gitext: undo a landing")

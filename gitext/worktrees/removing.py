@@ -7,13 +7,12 @@ import os
 from gitext.checks.preparing import prepare_worktree
 from gitext.errors import Refusal
 from gitext.git import changes, linked, refs, worktrees
+from gitext.guard import kept
 from gitext.project import Project
 from gitext.text import shell_word, some
 from gitext.value import Value
 from gitext.worktrees import adding, own_work, registry, trash
 from gitext.worktrees.registry import Worktree
-
-KEPT_REFS = "refs/gitext/kept/"
 
 
 class Removed(Value):
@@ -69,12 +68,12 @@ def take_away(project: Project, worktree: Worktree, *, staged: str | None = None
     landed = bool(tip and default_tip and own_work.has_landed(project, branch or "", tip, default_tip, worktree.label))
     kept_ref = None
     if tip and not landed:
-        kept_ref = refs.HEADS + branch if branch else _keeping_ref(worktree.name, tip)
+        kept_ref = refs.HEADS + branch if branch else kept.ref_for(tip)
     removed = Removed(name=worktree.name, path=worktree.path, kept_ref=kept_ref, trash=None)
     if dry_run:
         return removed
     if tip and not landed and not branch:
-        keep(project, worktree.name, tip)
+        kept.keep(project, tip)
     delete_branch = landed and branch != project.default_branch
     entry = trash.discard(project, worktree, tip, reason="removed", delete_branch=delete_branch, staged=staged)
     if entry is None:
@@ -84,18 +83,6 @@ def take_away(project: Project, worktree: Worktree, *, staged: str | None = None
             remediation=f"git repo worktree finish {shell_word(worktree.name)}",
         )
     return removed.replace(trash=trash.folder(project, entry.id))
-
-
-def keep(project: Project, name: str, commit: str) -> str:
-    """Holds a commit under a ref that never expires."""
-    ref = _keeping_ref(name, commit)
-    if not project.repo.resolve(ref):
-        refs.swap(project.repo, [refs.RefUpdate(ref=ref, old=None, new=commit)], "gitext: keep unlanded commits")
-    return ref
-
-
-def _keeping_ref(name: str, commit: str) -> str:
-    return f"{KEPT_REFS}{name}-{commit[:12]}"
 
 
 def restore(project: Project, name: str) -> Worktree:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import _thread
-
 from gitext.checks import inputs
 from gitext.checks.copies import Copies
 from gitext.checks.passes import Passes
@@ -17,16 +15,10 @@ if TYPE_CHECKING:
 
 __all__ = ["CheckResult", "Gate", "GateResult", "interrupt", "known_passes", "parallel_limit", "run_gate"]
 
-_first_look = _thread.allocate_lock()
-
 
 def run_gate(project: Project, commit: str, config: Config, stage: str, *, landing: bool = False) -> GateResult:
     """Several threads may call this at once; each gets a landing worktree of its own."""
-    with _first_look:
-        # A repository starts its reader and loads its settings on first use, which only one thread may do.
-        tree = project.repo.tree_of(commit)
-        project.repo.setting("core.bare")
-    gate = Gate(project, tree, config, checks_of(config, stage))
+    gate = Gate(project, project.repo.tree_of(commit), config, checks_of(config, stage))
     return GateResult(commit=commit, results=gate.run(commit, Slots(project, config, landing=landing)))
 
 

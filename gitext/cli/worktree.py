@@ -94,9 +94,9 @@ def remove(session: Session, name: str, force: bool, dry_run: bool) -> Reply:
 @click.argument("name")
 def restore(session: Session, name: str) -> Reply:
     """Bring a removed or finished worktree back, and print its path."""
-    from gitext.worktrees import removing
+    from gitext.worktrees import restoring
 
-    restored = removing.restore(session.project, registry.named(session.project, name))
+    restored = restoring.restore(session.project, registry.named(session.project, name))
     return Reply(result=_described(restored), text=restored.path)
 
 

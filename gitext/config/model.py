@@ -18,7 +18,7 @@ class WorktreeConfig(Value):
     copy: Annotated[tuple[Glob, ...], Field(description="Ignored files to bring along from the main checkout.")] = ()
     keep: Annotated[tuple[Glob, ...], Field(description="Dependency folders that survive between check runs.")] = (
         ".venv",
-        "node_modules",
+        "**/node_modules",
         "target",
     )
 

@@ -61,14 +61,13 @@ def forget_branch_settings(repo: Repository, branch: str) -> None:
 
 
 def tracked_files(repo: Repository) -> TrackedFiles:
-    # A tag other than H is an assume-unchanged, skip-worktree or conflicted entry, whose edits no diff shows.
-    entries = [entry.split("\t", 1) for entry in repo.run("ls-files", "-z", "-v", "--stage").fields]
-    plain = {path for about, path in entries if about[0] == "H" and changes.GITLINK not in about[:8]}
-    edits = repo.run("diff-files", "-z", "--name-status", "--ignore-submodules=all").fields
-    restorable = plain.difference(edits[1::2], _filtered(repo))
-    deleted = tuple(path for status, path in zip(edits[::2], edits[1::2], strict=True) if status == "D")
-    others = frozenset(path for _, path in entries if path not in restorable)
-    return TrackedFiles(restorable=frozenset(restorable), deleted=deleted, others=others)
+    listed = repo.run("-c", "core.fsmonitor=false", "ls-files", "-z", "-v", "--stage", "--modified", "--deleted")
+    entries = [entry.split("\t", 1) for entry in listed.fields]
+    # Besides H, a path can be tagged as changed, removed, conflicted, or one whose edits git was told to overlook.
+    others = {path for about, path in entries if about[0] != "H" or changes.GITLINK in about[:8]}.union(_filtered(repo))
+    restorable = frozenset(path for _, path in entries if path not in others)
+    deleted = tuple(path for about, path in entries if about[0] == "R")
+    return TrackedFiles(restorable=restorable, deleted=deleted, others=frozenset(others))
 
 
 def _filtered(repo: Repository) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _thread
 import os
 
 from gitext.git.process import GitError
@@ -26,26 +25,24 @@ class ObjectReader:
     def __init__(self, start: Callable[..., Git]) -> None:
         self._git = start("cat-file", "--batch-command", "-z")
         self._answers = open(self._git.output, "rb", closefd=False)  # noqa: SIM115 - lives as long as the reader
-        self._turn = _thread.allocate_lock()
 
     def find(self, name: str, *, content: bool = False) -> GitObject | None:
         """The object that `name` stands for, in any spelling that `git rev-parse` takes."""
         question = os.fsencode(name)
-        with self._turn:
-            try:
-                os.write(self._git.input, b"%s %s\0" % (b"contents" if content else b"info", question))
-            except BrokenPipeError:
-                raise self._failure() from None
-            header = self._answers.readline()
-            if not header:
-                raise self._failure()
-            if b"\n" in question and question.startswith(header):
-                # Git repeats a missing name as it is, line breaks included.
-                header = [self._answers.readline() for _ in range(question.count(b"\n"))][-1]
-            if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
-                return None
-            object_id, kind, size = header.decode().split()
-            body = self._answers.read(int(size) + 1)[:-1] if content else b""
+        try:
+            os.write(self._git.input, b"%s %s\0" % (b"contents" if content else b"info", question))
+        except BrokenPipeError:
+            raise self._failure() from None
+        header = self._answers.readline()
+        if not header:
+            raise self._failure()
+        if b"\n" in question and question.startswith(header):
+            # Git repeats a missing name as it is, line breaks included.
+            header = [self._answers.readline() for _ in range(question.count(b"\n"))][-1]
+        if header.endswith((b" missing\n", b" ambiguous\n", b" submodule\n")):
+            return None
+        object_id, kind, size = header.decode().split()
+        body = self._answers.read(int(size) + 1)[:-1] if content else b""
         return GitObject(id=object_id, kind=kind, size=int(size), content=body)
 
     def close(self) -> None:

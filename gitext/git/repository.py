@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 
 from gitext import files
@@ -30,6 +31,7 @@ class Repository:
         self.object_format = object_format
         self._settings: dict[str, list[str]] | None = None
         self._reader: ObjectReader | None = None
+        self._turn = _thread.allocate_lock()
         self._version: tuple[int, int] | None = None
         dropped = (*process.LOCATION_VARIABLES, *_PATHSPEC_VARIABLES)
         self._environment = {name: value for name, value in os.environ.items() if name not in dropped}
@@ -63,6 +65,9 @@ class Repository:
     def view(self, git_dir: str, root: str | None) -> Repository:
         other = Repository(common_dir=self.common_dir, git_dir=git_dir, root=root, object_format=self.object_format)
         other._version = self._version
+        # With this extension each worktree has settings of its own.
+        if self._settings and "extensions.worktreeconfig" not in self._settings:
+            other._settings = self._settings
         return other
 
     @property
@@ -97,8 +102,9 @@ class Repository:
         return finished
 
     def find(self, name: str, *, content: bool = False) -> GitObject | None:
-        self._reader = self._reader or ObjectReader(self.start)
-        return self._reader.find(name, content=content)
+        with self._turn:
+            self._reader = self._reader or ObjectReader(self.start)
+            return self._reader.find(name, content=content)
 
     def resolve(self, name: str) -> str | None:
         """The id that a revision stands for at this moment, or None. Any text is safe here: it is never an option."""
@@ -119,10 +125,11 @@ class Repository:
     def settings(self) -> dict[str, list[str]]:
         """Git's config, read once. Section and key names are in lower case."""
         if self._settings is None:
-            self._settings = {}
+            settings: dict[str, list[str]] = {}
             for entry in self.run("config", "--list", "-z").fields:
                 key, has_value, value = entry.partition("\n")
-                self._settings.setdefault(key, []).append(value if has_value else "true")
+                settings.setdefault(key, []).append(value if has_value else "true")
+            self._settings = settings
         return self._settings
 
     def setting(self, key: str, default: str = "") -> str:

@@ -82,7 +82,7 @@ def _wait(project: Project, ticket: Ticket) -> Landed | Declined:
     while (outcome := ticket.outcome()) is None:
         if not lock.acquire(wait=False):
             polls += 1
-            if polls % 20 == 0:
+            if polls % 15 == 0:
                 project.listener.progress(f"Waiting to land. {queue.activity(project)}".strip())
             time.sleep(queue.POLL_SECONDS)
             continue

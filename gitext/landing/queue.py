@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitext.landing.request import Admitted, Declined, Landed
 
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.03
 _QUIET_SECONDS = 0.1
 _GATHER_SECONDS = 3
 

@@ -14,7 +14,7 @@ from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import LandingRecord
 from gitext.value import Value
-from gitext.worktrees import own_work, registry, removing, trash
+from gitext.worktrees import own_work, registry, restoring, trash
 
 
 class Undo(Value):
@@ -90,7 +90,7 @@ def _bring_back(project: Project, step: Undo) -> str | None:
     if name is None and step.branch.startswith(registry.BRANCH_PREFIX):
         name = step.branch.removeprefix(registry.BRANCH_PREFIX)
     try:
-        return removing.restore(project, name).path if name else None
+        return restoring.restore(project, name).path if name else None
     except Refusal as refusal:
         project.listener.warn(f"{step.branch} is back, but its worktree is not ready. {refusal.message}")
         return None

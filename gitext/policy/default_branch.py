@@ -50,7 +50,7 @@ def judge_move(update: RefUpdate, workflow: str, facts: MoveFacts) -> Refusal | 
             "PUBLISHED_HISTORY_REWRITTEN", message, update, "Undo them with a new commit: git revert COMMIT"
         )
     way = "through finish" if workflow == "worktree" else "through pull requests"
-    message = f"{update.branch} only moves {way} or by taking in its upstream, so this move was refused."
+    message = f"{update.branch} only moves {way} or by taking in its upstream, so this was refused."
     refusal = _refusal("DEFAULT_BRANCH_GUARDED", message, update, START_A_WORKTREE)
     if extra_changes:
         refusal.fields["files"] = extra_changes

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import stat
 
 from gitext.git.linked import TrackedFiles
@@ -46,6 +45,8 @@ def _is_cache(entry: os.DirEntry[str]) -> bool:
 
 def delete_folder(folder: str) -> None:
     """Deletes a folder if it exists, also one with read-only folders in it, as Go's module cache has."""
+    import shutil
+
     shutil.rmtree(folder, ignore_errors=True)
     if os.path.lexists(folder):
         for parent, _, _ in os.walk(folder):

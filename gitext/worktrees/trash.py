@@ -7,7 +7,6 @@ entry's manifest is written first, so `complete` can carry on from wherever a cr
 from __future__ import annotations
 
 import os
-import shutil
 import time
 
 from gitext import files, stored
@@ -119,7 +118,9 @@ def _take_away(project: Project, entry: Entry) -> Entry | None:
         if not os.path.exists(kept_files) and os.path.exists(entry.path):
             _move(entry.path, kept_files)
         try:
-            _release_branch(project, entry)
+            # Deleting a ref locks all packed refs, and git would wait for that by sleeping.
+            with project.lock("deleting-refs"):
+                _release_branch(project, entry)
         except GitError:
             if os.path.exists(kept_files):
                 _move(kept_files, entry.path)
@@ -236,6 +237,8 @@ def _move(source: str, target: str) -> None:
     if os.stat(source).st_dev == os.stat(os.path.dirname(target)).st_dev:
         os.rename(source, target)
         return
+    import shutil
+
     partial = f"{target}.gitext-partial"
     slimming.delete_folder(partial)
     shutil.copytree(source, partial, symlinks=True)

@@ -45,7 +45,7 @@ def test_housekeeping_and_other_branches_never_start_python(repo, tmp_path):
     repo.clone(tmp_path / "copy")
 
     assert not calls.exists(), calls.read_text()
-    repo.git("commit", "--allow-empty", "-m", "feat: show that calls are seen")
+    repo.git("update-ref", "refs/heads/main", "side")
     assert calls.exists()
 
 

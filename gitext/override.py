@@ -135,12 +135,13 @@ def _settle(project: Project, name: str) -> tuple[OverrideRecord, ...]:
     import shutil
 
     from gitext.records import store
+    from gitext.records.signing import signed_if_possible
 
     folder = _path(project, name, "records")
     lifts = filter(None, (cache.load(os.path.join(folder, entry)) for entry in files.names_in(folder)))
     distinct = {(record.gate, record.subject): record for record in lifts}
     records = tuple(distinct.values()) or tuple(filter(None, [cache.load(_path(project, name, "unused"))]))
-    store.append(project, records)
+    store.append(project, [signed_if_possible(project, record) for record in records])
     shutil.rmtree(_path(project, name))
     return records
 

@@ -1,4 +1,4 @@
-"""The index of the passes that this clone produced. It never syncs, so a fetched note cannot stand in for a run."""
+"""The passes that may stand in for a run: those in this clone's index, which never syncs, and signed ones."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     from gitext.config.model import Config
     from gitext.project import Project
+    from gitext.records.kinds import CheckRecord
+    from gitext.records.signing import Signers
 
 
 class Passes:
@@ -24,17 +26,36 @@ class Passes:
 
     def find(self, name: str, tree: str, *, reuse: bool = True) -> CheckResult:
         """A reusable pass, or else a result whose state is unknown."""
+        own = self.produced_here(name, tree, reuse=reuse)
+        # No record says what the `copy` files held, and a signer's may differ from those here.
+        if own.passed or not reuse or self._config.worktree.copy:
+            return own
+        run = self._signed_pass(name, tree)
+        return reused(own, run.seconds) if run else own
+
+    def produced_here(self, name: str, tree: str, *, reuse: bool = True) -> CheckResult:
         unknown = CheckResult(name=name, inputs=tree, definition=inputs.definition(name, self._config))
         in_place_counts = not self._clean or self._config.checks[name].trust_in_place
         for clean in (True, False) if in_place_counts else (True,):
             if reuse and (seconds := files.read_line(self._path(unknown, clean))):
-                return unknown.replace(state=PASSED, reused=True, seconds=float(seconds))
+                return reused(unknown, float(seconds))
         return unknown
+
+    def _signed_pass(self, name: str, tree: str) -> CheckRecord | None:
+        from gitext.records.signing import Signers
+
+        signers = Signers.at(self._project, self._project.default_tip() or self._project.upstream_tip())
+        if not signers:
+            return None
+        runs = recorded_runs(self._project, self._config, name, tree)
+        # Any failure, even an unsigned one, is a reason to look for oneself.
+        return None if any(run.result == "fail" for run in runs) else latest_signed(signers, runs)
 
     def record(self, results: Sequence[CheckResult]) -> None:
         """Writes the notes of these runs, and then lets their passes be reused."""
         from gitext.records import store
         from gitext.records.kinds import CheckRecord
+        from gitext.records.signing import signed_if_possible
 
         for result in results:
             if result.state == FAILED:
@@ -53,7 +74,7 @@ class Passes:
             )
             for result in results
         ]
-        store.append(self._project, records)
+        store.append(self._project, [signed_if_possible(self._project, record) for record in records])
         for result in results:
             if result.passed:
                 files.write_atomically(self._path(result, self._clean), f"{result.seconds}\n".encode())
@@ -61,3 +82,25 @@ class Passes:
     def _path(self, result: CheckResult, clean: bool) -> str:
         key = inputs.digest(result.inputs, result.definition, self._copies, clean)
         return self._project.state("cache", "passes", key[:2], key[2:])
+
+
+def reused(result: CheckResult, seconds: float) -> CheckResult:
+    return result.replace(state=PASSED, reused=True, seconds=seconds)
+
+
+def recorded_runs(project: Project, config: Config, name: str, tree: str) -> list[CheckRecord]:
+    """Everyone's runs of this very check on these inputs, oldest first, less the passes that no gate may use."""
+    from gitext.records import store
+    from gitext.records.kinds import CheckRecord
+
+    definition = inputs.definition(name, config)
+    # Tombstones are not signed, so none may hide a failure.
+    runs = store.read_many(project, CheckRecord, [tree], withdrawn_too=True)
+    in_place_counts = config.checks[name].trust_in_place
+    return [
+        run for run in runs if run.definition == definition and (run.clean or in_place_counts or run.result == "fail")
+    ]
+
+
+def latest_signed(signers: Signers, runs: Sequence[CheckRecord]) -> CheckRecord | None:
+    return next((run for run in reversed(runs) if signers.signer_of(run)), None)

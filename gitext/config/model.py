@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitext.config.checks import CheckConfig
 from gitext.config.commit import CommitConfig
+from gitext.config.verify import VerifyConfig
 from gitext.value import Value
 
 TYPE_CHECKING = False
@@ -37,4 +38,5 @@ class Config(Value):
     ] = None
     commit: CommitConfig = CommitConfig()
     worktree: WorktreeConfig = WorktreeConfig()
+    verify: VerifyConfig = VerifyConfig()
     checks: dict[Name, CheckConfig] = {}

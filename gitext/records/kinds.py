@@ -32,7 +32,7 @@ class PassedCheck(Value):
 
 
 class LandingRecord(Record):
-    """A branch landed. Its subject is the last commit that the branch became."""
+    """A branch landed, or was proposed in a pull request. Its subject is the last commit that the branch became."""
 
     NOTES = "landings"
 
@@ -43,8 +43,11 @@ class LandingRecord(Record):
     left_out: Annotated[
         tuple[ObjectId, ...], Field(description="Its commits that did not land, as they had been taken off before.")
     ] = ()
-    checked_tree: Annotated[ObjectId, Field(description="The tree of the batch, which the checks passed on.")]
+    checked_tree: Annotated[
+        ObjectId | None, Field(description="The batch's tree, which the checks passed on. A forge's merge has none.")
+    ] = None
     checks: tuple[PassedCheck, ...] = ()
+    proposed: Annotated[bool, Field(description="Whether it is for the forge to merge.")] = False
 
 
 class OverrideRecord(Record):
@@ -55,6 +58,30 @@ class OverrideRecord(Record):
     kind: Literal["override"] = "override"
     gate: Annotated[str, Field(description="What was lifted.")]
     reason: str
+    base: Annotated[ObjectId | None, Field(description="For a landing, the commit that it was put on.")] = None
 
 
-KINDS: dict[str, type[Record]] = {kind.kind: kind for kind in (Tombstone, CheckRecord, LandingRecord, OverrideRecord)}
+class VerdictRecord(Record):
+    """A review of the change that a commit makes. Its subject is the commit that was reviewed."""
+
+    NOTES = "approvals"
+
+    kind: Literal["verdict"] = "verdict"
+    change: Annotated[ObjectId, Field(description="The id of the commit's diff, to which the verdict is bound.")]
+    verdict: Literal["approve", "reject"]
+    from_author: Annotated[bool, Field(description="Whether the actor is the commit's author.")]
+    note: str | None = None
+
+
+class VerdictLink(Record):
+    """Leads from a change to a verdict on it, once the commit is rewritten. Its subject is the change's id."""
+
+    NOTES = "approvals"
+
+    kind: Literal["verdict-link"] = "verdict-link"
+    commit: Annotated[ObjectId, Field(description="The commit whose note holds the verdict.")]
+
+
+KINDS: dict[str, type[Record]] = {
+    kind.kind: kind for kind in (Tombstone, CheckRecord, LandingRecord, OverrideRecord, VerdictRecord, VerdictLink)
+}

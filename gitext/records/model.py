@@ -31,6 +31,7 @@ class Record(Value):
     time: Annotated[Timestamp, Field(description="When it was written, in UTC.")]
     actor: Annotated[str, Field(description="Who wrote it, as they called themselves.")]
     via: Annotated[str | None, Field(description="The coding agent that acted for them.")] = None
+    signature: Annotated[str | None, Field(description="An SSH signature of all the other fields.")] = None
 
     @classmethod
     def new(cls, project: Project, subject: str, **fields: object) -> Self:
@@ -44,12 +45,23 @@ class Record(Value):
         whole = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
         return json.dumps(json.loads(whole), separators=(",", ":")).encode()
 
+    def payload(self) -> bytes:
+        """What a signature covers. A field that is added later must default to None, or old signatures would break."""
+        fields = json.loads(self.replace(signature=None).line(), parse_float=_plain_number)
+        return json.dumps(fields, separators=(",", ":"), sort_keys=True).encode()
+
 
 class Tombstone(Record):
     """Withdraws another record in the same note."""
 
     kind: Literal["tombstone"] = "tombstone"
     target: Annotated[str, Field(description="The id of the record that no longer counts.")]
+
+
+def _plain_number(text: str) -> float:
+    """Validation turns 2 into 2.0, which must not change what was signed."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def now() -> str:

@@ -39,8 +39,10 @@ def read(project: Project, kind: type[RecordT], subject: str) -> list[RecordT]:
     return read_many(project, kind, [subject])
 
 
-def read_many(project: Project, kind: type[RecordT], subjects: Collection[str]) -> list[RecordT]:
-    """Like `read`, for several objects."""
+def read_many(
+    project: Project, kind: type[RecordT], subjects: Collection[str], *, withdrawn_too: bool = False
+) -> list[RecordT]:
+    """Like `read`, for several objects. Readers of signed evidence ask for `withdrawn_too`."""
     tip = project.repo.resolve(NOTES_PREFIX + kind.NOTES)
     records = [
         record
@@ -49,7 +51,8 @@ def read_many(project: Project, kind: type[RecordT], subjects: Collection[str]) 
         # Git can copy a note onto a rewritten commit, where its records must not count.
         if record.subject == subject
     ]
-    withdrawn = {(record.subject, record.target) for record in records if isinstance(record, Tombstone)}
+    tombstones = [] if withdrawn_too else [record for record in records if isinstance(record, Tombstone)]
+    withdrawn = {(record.subject, record.target) for record in tombstones}
     wanted = [record for record in records if isinstance(record, kind) and (record.subject, record.id) not in withdrawn]
     return sorted(wanted, key=lambda record: (record.time, record.id))
 

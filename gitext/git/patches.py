@@ -1,0 +1,53 @@
+"""Names the change that a commit makes, whatever its message and its place in history."""
+
+from __future__ import annotations
+
+import re
+
+from gitext.git import authoring, history, merging
+from gitext.git.history import Commit
+from gitext.git.repository import Repository
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+# Every setting and attribute that shapes a diff is pinned, so that all clones get the same text.
+_DIFF = (
+    *("-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false"),
+    *("diff-tree", "--stdin", "-r", "--patch", "--text", "--unified=3", "--no-renames", "--ignore-submodules=none"),
+    *("--diff-algorithm=myers", "--no-indent-heuristic"),
+)
+_HEADING = re.compile(rb"^[0-9a-f]{40,64} [0-9a-f]{40,64}\n", re.MULTILINE)
+_POSITION = re.compile(rb"^(index|@@) .*\n", re.MULTILINE)
+_BATCH = 200
+
+
+def change_ids(repo: Repository, commits: Sequence[Commit]) -> dict[str, str]:
+    """The id of each commit's change. A commit that changes nothing is left out.
+
+    `git patch-id` would not do: it overlooks changes of white space, or with --verbatim all that follows a NUL.
+    """
+    found = {}
+    for start in range(0, len(commits), _BATCH):
+        batch = commits[start : start + _BATCH]
+        pairs = "".join(f"{_starting_tree(repo, commit)} {commit.tree}\n" for commit in batch)
+        diffs = _HEADING.split(repo.run(*_DIFF, stdin=pairs.encode(), env={"GIT_DIFF_OPTS": ""}).stdout)[1:]
+        for commit, diff in zip(batch, diffs, strict=True):
+            if diff:
+                found[commit.id] = authoring.blob_id(repo, _POSITION.sub(rb"\1\n", diff))
+    return found
+
+
+def author_of(repo: Repository, commit: str) -> str:
+    """The author's email address."""
+    found = repo.find(commit, content=True)
+    address = re.search(rb"^author [^<\n]*<(.*?)>", found.content if found else b"", re.MULTILINE)
+    return address[1].decode(errors="replace") if address else ""
+
+
+def _starting_tree(repo: Repository, commit: Commit) -> str:
+    """A merge's own change is what it adds to the result of merging automatically."""
+    if len(commit.parents) == 2:
+        return merging.merge(repo, *commit.parents).tree
+    return repo.tree_of(commit.parents[0]) if commit.parents else history.empty_tree(repo)

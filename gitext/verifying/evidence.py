@@ -1,0 +1,62 @@
+"""Holds a range against the evidence that the config requires. It runs nothing and writes no ref."""
+
+from __future__ import annotations
+
+from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.text import counted
+from gitext.value import as_data
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from gitext.config.model import Config
+    from gitext.project import Project
+    from gitext.verifying.span import Finding, Span
+
+    Requirement = Callable[[Span], list[Finding]]
+
+_MAX_LINES = 100
+
+
+def judge_evidence(project: Project, base: str | None, tip: str, config: Config) -> None:
+    """Raises Refusal for a violation, else NoAnswer for missing evidence. The signers are those at `base`."""
+    if required := requirements(config):
+        from gitext.verifying.span import Span
+
+        span = Span(project, base, tip, config)
+        if findings := [finding for requirement in required for finding in requirement(span)]:
+            raise error_for(findings)
+
+
+def requirements(config: Config) -> list[Requirement]:
+    """Each is imported only if the config asks for it, because the server's hook comes through here."""
+    required: list[Requirement] = []
+    if config.verify.signed_checks:
+        from gitext.verifying.checked import signed_checks
+
+        required.append(signed_checks)
+    if config.verify.verdicts != "off":
+        from gitext.verifying.verdicts import approving_verdicts
+
+        required.append(approving_verdicts)
+    return required
+
+
+def error_for(findings: Sequence[Finding]) -> GitextError:
+    """One error for them all. A violation outranks missing evidence, as waiting would not cure it."""
+    violations = [finding for finding in findings if not finding.missing]
+    missing = [finding for finding in findings if finding.missing]
+    parts = [f"has {counted(len(violations), 'violation')}"] if violations else []
+    parts += [f"lacks {counted(len(missing), 'piece')} of evidence"] if missing else []
+    ordered = [*violations, *missing]
+    details = [f"{finding.commit[:12]} {finding.message}" for finding in ordered[:_MAX_LINES]]
+    details += [f"and {len(ordered) - _MAX_LINES} more"] if len(ordered) > _MAX_LINES else []
+    return (Refusal if violations else NoAnswer)(
+        ordered[0].code,
+        f"The range {' and '.join(parts)}.",
+        details="\n".join(details).split("\n"),
+        fields={"findings": as_data(ordered)},
+        remediation=ordered[0].remediation,
+        retryable=not violations,
+    )

@@ -25,6 +25,7 @@ COMMANDS = {
     "override": "override",
     "shell-init": "shell",
     "status": "status",
+    "sync": "sync",
     "undo": "landing",
     "uninstall": "install",
     "worktree": "worktree",

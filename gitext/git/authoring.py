@@ -33,10 +33,10 @@ def blobs_in(repo: Repository, tree: str) -> dict[str, str]:
     return {path: about.split()[2] for about, path in entries if " blob " in about}
 
 
-def write_commits(repo: Repository, drafts: Sequence[Draft], author: str) -> list[str]:
+def write_commits(repo: Repository, drafts: Sequence[Draft], author: str, when: int | None = None) -> list[str]:
     """Stores the commits and gives their ids. No ref moves. The cost follows the changes, not the tree's size."""
     identity = "".join(character for character in author if character not in "<>\n\0")
-    committer = os.fsencode(f"committer gitext <{identity}> {int(time.time())} +0000\n")
+    committer = os.fsencode(f"committer gitext <{identity}> {int(time.time()) if when is None else when} +0000\n")
     script = [b"feature done\n"]
     for mark, draft in enumerate(drafts, 1):
         script += [b"commit refs/gitext/draft\nmark :%d\n" % mark, committer, _data(os.fsencode(draft.message))]

@@ -7,6 +7,7 @@ import json
 from gitext.errors import Refusal
 from gitext.git import authoring, refs
 from gitext.git.process import GitError
+from gitext.records import notes
 from gitext.records.kinds import KINDS
 from gitext.records.model import MAX_LINE_BYTES, NOTES_PREFIX, VERSION, Record, Tombstone
 from gitext.value import Value
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from gitext.git.repository import Repository
-    from gitext.project import Project
+    from gitext.project import Listener, Project
 
     RecordT = TypeVar("RecordT", bound=Record)
 
@@ -25,6 +26,9 @@ _ATTEMPTS = 20
 
 # From this many subjects on, listing a notes tree beats looking each one up.
 _WORTH_LISTING = 200
+
+# A command has one listener, which hears of skipped records once, however many there are.
+_WARNED: dict[int, Listener] = {}
 
 
 class Parsed(Value):
@@ -60,20 +64,19 @@ def read_many(
 def _notes(repo: Repository, tip: str | None, subjects: Collection[str]) -> list[tuple[str, str]]:
     """Each subject with each blob of its note."""
     if tip is None or len(subjects) < _WORTH_LISTING:
-        return [(subject, blob) for subject in subjects for blob in _blobs(repo, tip, subject).values()]
-    wanted = set(subjects)
-    listed = ((path.replace("/", ""), blob) for path, blob in authoring.blobs_in(repo, tip).items())
-    return [(subject, blob) for subject, blob in listed if subject in wanted]
+        return [(subject, blob) for subject in subjects for blob in notes.blobs_of(repo, tip, subject).values()]
+    listed = notes.by_subject(repo, authoring.blobs_in(repo, tip))
+    return [(subject, blob) for subject in dict.fromkeys(subjects) for blob in listed.get(subject, ())]
 
 
 def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Record] = ()) -> None:
     """Adds records, and tombstones for others, in one commit for each notes ref. Adding one again changes nothing."""
     additions: dict[str, dict[str, list[Record]]] = {}
     tombstones = [(old.NOTES, Tombstone.new(project, old.subject, target=old.id)) for old in withdraw]
-    for notes, record in [*((record.NOTES, record) for record in records), *tombstones]:
+    for name, record in [*((record.NOTES, record) for record in records), *tombstones]:
         if len(record.line()) > MAX_LINE_BYTES:
             raise Refusal("RECORD_TOO_LARGE", "A record may hold at most 64 KB.", remediation="Use a shorter text.")
-        additions.setdefault(NOTES_PREFIX + notes, {}).setdefault(record.subject, []).append(record)
+        additions.setdefault(NOTES_PREFIX + name, {}).setdefault(record.subject, []).append(record)
     if not additions:
         return
     # The swap makes the write safe. The lock only spares writers from redoing each other's work.
@@ -104,45 +107,31 @@ def _commit(project: Project, tips: dict[str, str | None], additions: dict[str, 
 
 def _extended(project: Project, tip: str | None, subject: str, records: Sequence[Record]) -> dict[str, bytes | None]:
     """The changes to a notes tree that add the records to one note."""
-    blobs = _blobs(project.repo, tip, subject)
-    lines = [line for blob in blobs.values() for line in _lines(project.repo, blob)]
+    blobs = notes.blobs_of(project.repo, tip, subject)
+    lines = notes.lines_of(project.repo, blobs.values())
     fresh = [record for record in records if record.line() not in lines]
     if not fresh:
         return {}
-    content = b"".join(line + b"\n" for line in [*lines, *(record.line() for record in fresh)])
+    content = notes.joined([*lines, *(record.line() for record in fresh)])
     # What this clone wrote needs no validation, so readers can skip the validator's import.
     known = [project.cache.get("notes", blob.encode()) for blob in blobs.values()]
     if None not in known:
         old = tuple(record for note in known for record in note.records)
         parsed = Parsed(records=(*old, *fresh), faults=tuple(fault for note in known for fault in note.faults))
         project.cache.put("notes", authoring.blob_id(project.repo, content).encode(), parsed)
-    return {**dict.fromkeys(blobs), _path(subject, 2): content}
+    return notes.rewritten(subject, blobs, content)
 
 
-def _path(subject: str, fan_out: int) -> str:
-    return "/".join([*(subject[2 * level : 2 * level + 2] for level in range(fan_out)), subject[2 * fan_out :]])
-
-
-def _blobs(repo: Repository, tip: str | None, subject: str) -> dict[str, str]:
-    """The note's blobs by path. `git notes` picks the fan-out by the number of notes, so any may be in use."""
-    found = {path: repo.find(f"{tip}:{path}") for path in (_path(subject, depth) for depth in range(4))} if tip else {}
-    return {path: blob.id for path, blob in found.items() if blob and blob.kind == "blob"}
-
-
-def _lines(repo: Repository, blob: str) -> list[bytes]:
-    found = repo.find(blob, content=True)
-    return [line for line in (found.content if found else b"").split(b"\n") if line.strip()]
-
-
-def _parsed(project: Project, notes: str, blob: str) -> tuple[Record, ...]:
-    parsed = project.cache.remember("notes", blob.encode(), lambda: _parse(_lines(project.repo, blob)))
-    if parsed.faults:
-        project.listener.warn(f"Skipped a record in {NOTES_PREFIX}{notes}: {parsed.faults[0]}.")
+def _parsed(project: Project, name: str, blob: str) -> tuple[Record, ...]:
+    parsed = project.cache.remember("notes", blob.encode(), lambda: _parse(notes.lines_of(project.repo, [blob])))
+    if parsed.faults and id(project.listener) not in _WARNED:
+        _WARNED[id(project.listener)] = project.listener
+        project.listener.warn(f"Skipped a record in {NOTES_PREFIX}{name}: {parsed.faults[0]}.")
     return parsed.records
 
 
 def _parse(lines: list[bytes]) -> Parsed:
-    outcomes = [parse_line(line) for line in dict.fromkeys(lines)]
+    outcomes = [parse_line(line) for line in lines]
     return Parsed(
         records=tuple(outcome for outcome in outcomes if isinstance(outcome, Record)),
         faults=tuple(outcome for outcome in outcomes if isinstance(outcome, str)),

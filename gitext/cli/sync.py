@@ -1,0 +1,23 @@
+"""`sync`."""
+
+from __future__ import annotations
+
+import click
+
+from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.sharing import syncing
+from gitext.text import some
+
+
+@command("sync")
+@click.option("--remote", metavar="NAME|URL", help="Where to sync.  [default: the default branch's remote]")
+@dry_run_option
+def sync(session: Session, remote: str | None, dry_run: bool) -> Reply:
+    """Exchange records with the remote, and restore any that it lost."""
+    done = syncing.sync(session.project, remote, dry_run=dry_run)
+    lines = []
+    if done.received:
+        lines.append(f"{'Would receive' if dry_run else 'Received'} from {done.remote}: {some(done.received)}")
+    if done.sent:
+        lines.append(f"{'Would send' if dry_run else 'Sent'} to {done.remote}: {some(done.sent)}")
+    return Reply(result=done, text="\n".join(lines) or f"Nothing new to exchange with {done.remote}.")

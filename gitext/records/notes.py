@@ -1,0 +1,55 @@
+"""Where a note lies in a notes tree, and the lines that it holds."""
+
+from __future__ import annotations
+
+from gitext.git import comparing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+    from gitext.git.repository import Repository
+
+_FAN_OUT = 2
+_DEEPEST_FAN_OUT = 3
+
+
+def path_of(subject: str, fan_out: int = _FAN_OUT) -> str:
+    return "/".join([*(subject[2 * level : 2 * level + 2] for level in range(fan_out)), subject[2 * fan_out :]])
+
+
+def by_subject(repo: Repository, files: Mapping[str, str]) -> dict[str, list[str]]:
+    """The blobs of each note among a notes tree's files. Any other file is no note."""
+    notes: dict[str, list[str]] = {}
+    for path, blob in files.items():
+        subject, fan_out = path.replace("/", ""), path.count("/")
+        is_id = len(subject) == len(repo.null_id) and not subject.strip("0123456789abcdef")
+        if is_id and fan_out <= _DEEPEST_FAN_OUT and path == path_of(subject, fan_out):
+            notes.setdefault(subject, []).append(blob)
+    return notes
+
+
+def blobs_of(repo: Repository, tip: str | None, subject: str) -> dict[str, str]:
+    """The note's blobs by path. `git notes` picks the fan-out by the number of notes, so any may be in use."""
+    paths = [path_of(subject, fan_out) for fan_out in range(_DEEPEST_FAN_OUT + 1)] if tip else []
+    found = {path: repo.find(f"{tip}:{path}") for path in paths}
+    return {path: blob.id for path, blob in found.items() if blob and blob.kind == "blob"}
+
+
+def lines_of(repo: Repository, blobs: Iterable[str]) -> list[bytes]:
+    return distinct_lines(comparing.content(repo, blob) for blob in blobs)
+
+
+def distinct_lines(contents: Iterable[bytes]) -> list[bytes]:
+    """Each line once, in order. `git notes` trims the ends of lines, so space there does not tell two apart."""
+    lines = (line.rstrip() for content in contents for line in content.split(b"\n"))
+    return list(dict.fromkeys(filter(None, lines)))
+
+
+def joined(lines: Iterable[bytes]) -> bytes:
+    return b"".join(line + b"\n" for line in lines)
+
+
+def rewritten(subject: str, old_paths: Iterable[str], content: bytes) -> dict[str, bytes | None]:
+    """The changes to a notes tree that leave the note in one blob."""
+    return {**dict.fromkeys(old_paths), path_of(subject): content}

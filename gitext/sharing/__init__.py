@@ -1,0 +1,1 @@
+"""Sharing: exchanges records with a remote, and merges them so that none is lost."""

@@ -73,3 +73,23 @@ def project(plain):
     opened = Project(Repository.discover(str(plain.path)))
     yield opened
     opened.repo.close()
+
+
+@pytest.fixture
+def forge(tool, monkeypatch):
+    """`forge(repo, bare, kind)` puts a mock forge in front of the repository's bare remote."""
+    from tests.forge.mock import DIALECTS, MockForge
+
+    started = []
+
+    def start(repo, bare, kind="github"):
+        tool(DIALECTS[kind].program)
+        started.append(MockForge(repo, bare, kind))
+        # A request for any other host ends at the mock, which refuses it.
+        for name in ("HTTPS_PROXY", "HTTP_PROXY"):
+            monkeypatch.setenv(name, f"http://{started[-1].address}")
+        return started[-1]
+
+    yield start
+    for mock in started:
+        mock.stop()

@@ -19,10 +19,12 @@ from gitext.errors import GitextError, UsageError
 # Each command's module in this package. Only the one that is called gets imported.
 COMMANDS = {
     "check": "check",
+    "ci": "ci",
     "doctor": "install",
     "init": "install",
     "lint-message": "messages",
     "override": "override",
+    "pr": "pr",
     "shell-init": "shell",
     "status": "status",
     "sync": "sync",

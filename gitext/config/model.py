@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from gitext.config.checks import CheckConfig
 from gitext.config.commit import CommitConfig
+from gitext.config.forge import ForgeConfig
+from gitext.config.push import PushConfig
 from gitext.config.verify import VerifyConfig
 from gitext.value import Value
 
@@ -37,6 +39,8 @@ class Config(Value):
         int | None, Field(ge=1, description="How many checks may run at once; by default one a core.")
     ] = None
     commit: CommitConfig = CommitConfig()
+    push: PushConfig = PushConfig()
     worktree: WorktreeConfig = WorktreeConfig()
     verify: VerifyConfig = VerifyConfig()
+    forge: ForgeConfig = ForgeConfig()
     checks: dict[Name, CheckConfig] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.records.ci import BlockRecord, CiRecord, PullRequestRecord
 from gitext.records.model import Record, Tombstone
 from gitext.value import Value
 
@@ -83,5 +84,16 @@ class VerdictLink(Record):
 
 
 KINDS: dict[str, type[Record]] = {
-    kind.kind: kind for kind in (Tombstone, CheckRecord, LandingRecord, OverrideRecord, VerdictRecord, VerdictLink)
+    kind.kind: kind
+    for kind in (
+        Tombstone,
+        CiRecord,
+        BlockRecord,
+        PullRequestRecord,
+        CheckRecord,
+        LandingRecord,
+        OverrideRecord,
+        VerdictRecord,
+        VerdictLink,
+    )
 }

@@ -1,0 +1,1 @@
+"""CI: what the jobs on a commit say, kept in notes, and waiting for them."""

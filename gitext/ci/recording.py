@@ -1,0 +1,91 @@
+"""Writes CI states to the notes, each change once."""
+
+from __future__ import annotations
+
+import datetime
+import time
+
+from gitext.ci import recorded
+from gitext.errors import UsageError
+from gitext.forge.model import Job
+from gitext.project import Project
+from gitext.records import store
+from gitext.records.ci import BlockRecord, CiRecord
+from gitext.records.model import Record, timestamp
+from gitext.text import some
+
+MAX_TEXT = 2000
+
+
+def note_forge(project: Project, commit: str, jobs: list[Job]) -> None:
+    """Makes the notes say what the forge says."""
+    with project.lock("ci-records"):
+        known = recorded.latest(project, commit)
+        listed = {job.name for job in jobs}
+        gone = [name for name, record in known.items() if record.source == "forge" and name not in listed]
+        changes = [*jobs, *(Job(name=name, state="dropped") for name in gone)]
+        store.append(project, _changed(project, commit, changes, known, "forge"))
+
+
+def report(project: Project, commit: str, job: Job, *, dry_run: bool = False) -> bool:
+    """Records what another CI system says, and tells whether that is news."""
+    _require_text("--name", job.name)
+    if job.state == "blocked" or job.reason is not None:
+        _require_text("--reason", job.reason)
+    if job.url is not None:
+        _require_text("--url", job.url)
+    with project.lock("ci-records"):
+        records = _changed(project, commit, [job], recorded.latest(project, commit), "report")
+        store.append(project, [] if dry_run else records)
+    return bool(records)
+
+
+def block(project: Project, commit: str, name: str, reason: str | None, *, dry_run: bool = False) -> bool:
+    """Marks a job as one that only a person can fix, or without a reason lifts that mark."""
+    if reason is not None:
+        _require_text("--reason", reason)
+    names = [job.name for job in recorded.own_status(project, commit).jobs if job.state != "success"]
+    if reason is not None and name not in names:
+        others = f" These are not green: {some(names)}." if names else ""
+        raise UsageError(
+            "CI_JOB_UNKNOWN",
+            f"No failed or unfinished job named {name} is on record for {commit[:12]}.{others}",
+            remediation=f"git repo ci status {commit[:12]}",
+        )
+    earlier = recorded.blocks(project, commit).get(name)
+    changed = (earlier.reason if earlier else None) != reason
+    if changed and not dry_run:
+        store.append(project, [BlockRecord.new(project, commit, name=name, reason=reason, time=after(earlier))])
+    return changed
+
+
+def after(earlier: Record | None) -> str:
+    """Now, or just after the record that is being replaced if its writer's clock was ahead."""
+    try:
+        least = datetime.datetime.fromisoformat(earlier.time).timestamp() + 0.001 if earlier else 0
+    except ValueError:
+        least = 0
+    return timestamp(max(time.time(), least))
+
+
+def _changed(project: Project, commit: str, jobs: list[Job], known: dict[str, CiRecord], source: str) -> list[CiRecord]:
+    return [
+        CiRecord.new(
+            project,
+            commit,
+            name=job.name,
+            state=job.state,
+            status=job.state if job.state in ("success", "failure") else None,
+            source=source,
+            url=job.url if job.url and len(job.url) <= MAX_TEXT else None,
+            reason=job.reason,
+            time=after(known.get(job.name)),
+        )
+        for job in jobs
+        if job.name not in known or (known[job.name].state, known[job.name].reason) != (job.state, job.reason)
+    ]
+
+
+def _require_text(option: str, text: str | None) -> None:
+    if not text or not text.strip() or len(text) > MAX_TEXT:
+        raise UsageError("USAGE", f"{option} needs a text of 1 to {MAX_TEXT} characters.", remediation="git repo ci -h")

@@ -1,0 +1,71 @@
+"""Brings a commit's CI status up to date, from the forge or from the remote's notes."""
+
+from __future__ import annotations
+
+from gitext.ci import recorded, recording
+from gitext.ci.polling import Poller
+from gitext.ci.recorded import CiStatus
+from gitext.forge.base import Forge
+from gitext.forge.locating import open_forge, require_forge
+from gitext.forge.model import Job, worst_of_each
+from gitext.git import descendants
+from gitext.project import Project
+from gitext.sharing import syncing
+
+_MAX_NAME = 300
+
+
+def ci_forge(project: Project) -> Forge | None:
+    """The forge, if CI results come from it."""
+    config = project.gate_config()
+    if config.forge.ci == "forge":
+        return require_forge(project, config)
+    return open_forge(project, config) if config.forge.ci == "auto" else None
+
+
+class Watch:
+    def __init__(self, project: Project, poller: Poller) -> None:
+        self.project = project
+        self.poller = poller
+        self.forge = ci_forge(project)
+        self.successor: CiStatus | None = None
+        """The later push that the last look followed."""
+
+    def look(self, commit: str) -> CiStatus:
+        own = self.own(commit)
+        self.successor = None
+        if own.state not in recorded.SUPERSEDABLE:
+            return own
+        remote = self.project.remote
+        if remote and own.state == "cancelled":
+            # The push that cancelled the run may have come from another clone.
+            self.poller.shared("branches", lambda: descendants.fetch_branches(self.project.repo, remote))
+        for later in recorded.successors(self.project, commit)[:1]:
+            self.successor = self.own(later)
+            if self.successor.state == "success":
+                return recorded.settled(own, later)
+        return recorded.settled(own, recorded.status(self.project, commit).settled_by)
+
+    def own(self, commit: str) -> CiStatus:
+        forge = self.forge
+        jobs = self.poller.shared(f"jobs {commit}", lambda: self._read(forge, commit)) if forge else None
+        status = recorded.own_status(self.project, commit, jobs)
+        reported_elsewhere = not jobs or any(job not in jobs for job in status.jobs)
+        if reported_elsewhere and self.project.remote:
+            self.poller.shared("notes", self._fetch)
+            status = recorded.own_status(self.project, commit, jobs)
+        return status
+
+    def _read(self, forge: Forge, commit: str) -> list[Job]:
+        jobs = worst_of_each([job.replace(name=job.name[:_MAX_NAME]) for job in forge.jobs(commit)])
+        recording.note_forge(self.project, commit, jobs)
+        return jobs
+
+    def _fetch(self) -> str | None:
+        syncing.fetch(self.project)
+        return self.project.repo.resolve("refs/notes/repo/ci")
+
+
+def current(project: Project, commit: str) -> CiStatus:
+    """One look, without waiting."""
+    return Watch(project, Poller(project)).look(commit)

@@ -1,0 +1,123 @@
+"""`git repo ci`."""
+
+from __future__ import annotations
+
+import click
+
+from gitext.ci import outcomes, recorded, recording, waiting, watching
+from gitext.ci.recorded import CiStatus
+from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.errors import GitextError, UsageError
+from gitext.forge.model import Job
+from gitext.project import Project
+from gitext.sharing import syncing
+
+commit_argument = click.argument("revision", metavar="[COMMIT]", default="HEAD")
+timeout_option = click.option(
+    "--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop waiting after this long."
+)
+share_option = click.option("--no-share", is_flag=True, help="Keep the record in this clone until the next sync.")
+
+
+@click.group()
+def ci() -> None:
+    """See, wait for and record the CI results of a commit."""
+
+
+@command("status", ci)
+@commit_argument
+@click.option("--offline", is_flag=True, help="Read only the records in this clone.")
+def status(session: Session, revision: str, offline: bool) -> Reply:
+    """Show each CI job of a commit, without waiting."""
+    look = recorded.status if offline else watching.current
+    found = look(session.project, _commit(session.project, revision))
+    return Reply(result=found, table=jobs_table(found), text=outcomes.summary(found))
+
+
+@command("wait", ci)
+@commit_argument
+@timeout_option
+def wait(session: Session, revision: str, timeout: float | None) -> Reply:
+    """Wait until CI passes or fails on a commit."""
+    found = waiting.wait(session.project, _commit(session.project, revision), timeout=timeout)
+    return Reply(result=found, text=outcomes.summary(found))
+
+
+@command("record", ci)
+@commit_argument
+@click.option("--name", required=True, help="The job's name.")
+@click.option(
+    "--status",
+    "state",
+    required=True,
+    type=click.Choice(["pending", "success", "failure", "cancelled", "blocked"], case_sensitive=False),
+    help="The job's state.",
+)
+@click.option("--url", help="Where to see the job.")
+@click.option("--reason", help="Why the job is blocked.")
+@share_option
+@dry_run_option
+def record(
+    session: Session,
+    revision: str,
+    name: str,
+    state: str,
+    url: str | None,
+    reason: str | None,
+    no_share: bool,
+    dry_run: bool,
+) -> Reply:
+    """Record the state of a job from any CI system, and share it."""
+    commit = _commit(session.project, revision)
+    job = Job(name=name.strip(), state=state, url=url or None, reason=reason)
+    changed = recording.report(session.project, commit, job, dry_run=dry_run)
+    return _written(session.project, commit, f"{job.name} as {state}", changed, share=not no_share, dry_run=dry_run)
+
+
+@command("block", ci)
+@click.argument("name", metavar="JOB")
+@commit_argument
+@click.option("--reason", help="What a person has to do.")
+@click.option("--clear", is_flag=True, help="Lift the mark.")
+@share_option
+@dry_run_option
+def block(
+    session: Session, name: str, revision: str, reason: str | None, clear: bool, no_share: bool, dry_run: bool
+) -> Reply:
+    """Mark a job as one that only a person can fix."""
+    if clear == (reason is not None):
+        raise click.UsageError("Give either --reason or --clear.")
+    commit = _commit(session.project, revision)
+    changed = recording.block(session.project, commit, name, reason, dry_run=dry_run)
+    what = f"{name} as {'not blocked' if clear else 'blocked'}"
+    return _written(session.project, commit, what, changed, share=not no_share, dry_run=dry_run)
+
+
+def jobs_table(found: CiStatus) -> Table:
+    rows = [(job.name, job.state, job.reason or job.url or "") for job in found.jobs]
+    return Table(headings=("JOB", "STATE", "DETAILS"), rows=rows)
+
+
+def _commit(project: Project, revision: str) -> str:
+    commit = project.repo.resolve(f"{revision}^{{commit}}")
+    if commit is None:
+        raise UsageError("UNKNOWN_REVISION", f"{revision} names no commit in this clone.", remediation="git fetch")
+    return commit
+
+
+def _written(project: Project, commit: str, what: str, changed: bool, *, share: bool, dry_run: bool) -> Reply:
+    shared = share and not dry_run and _share(project)
+    verb = "Already recorded" if not changed else "Would record" if dry_run else "Recorded"
+    text = f"{verb} {what} on {commit[:12]}{', and shared it' if shared else ''}."
+    return Reply(result={"commit": commit, "changed": changed, "shared": shared, "dry_run": dry_run}, text=text)
+
+
+def _share(project: Project) -> bool:
+    if project.remote is None:
+        return False
+    try:
+        syncing.share(project)
+    except GitextError as error:
+        project.listener.warn(f"The record is only in this clone. {error.message} Share it with: git repo sync")
+        return False
+    return True

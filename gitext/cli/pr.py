@@ -1,0 +1,63 @@
+"""`git repo pr`."""
+
+from __future__ import annotations
+
+import textwrap
+
+import click
+
+from gitext.ci import following, outcomes
+from gitext.ci.following import Standing
+from gitext.cli.ci import jobs_table, timeout_option
+from gitext.cli.command import Reply, Session, command
+from gitext.forge.model import Activity
+from gitext.text import some
+
+_ACTIVITY_SHOWN = 20
+
+branch_argument = click.argument("branch", required=False)
+
+
+@click.group()
+def pr() -> None:
+    """Follow a branch's pull or merge request."""
+
+
+@command("status", pr)
+@branch_argument
+def status(session: Session, branch: str | None) -> Reply:
+    """Show the request's state, checks and reviews."""
+    standing = following.status(session.project, branch)
+    return Reply(result=standing, table=jobs_table(standing.ci), text=_described(standing, standing.activity))
+
+
+@command("wait", pr)
+@branch_argument
+@click.option("--merged", is_flag=True, help="Wait on through reviews and green checks, until it is merged.")
+@timeout_option
+def wait(session: Session, branch: str | None, merged: bool, timeout: float | None) -> Reply:
+    """Wait for news: a review, a comment, the end of the checks, or the merge."""
+    standing = following.wait(session.project, branch, until_merged=merged, timeout=timeout)
+    return Reply(result=standing, text=_described(standing, standing.news))
+
+
+def _described(standing: Standing, activity: tuple[Activity, ...]) -> str:
+    pull = standing.pull_request
+    state = "a draft" if pull.draft and pull.state == "open" else pull.state
+    lines = [f"Pull request {pull.number} is {state}: {_short(pull.title)}", pull.url, outcomes.summary(standing.ci)]
+    if standing.approved_by:
+        lines.append(f"Approved by {some(standing.approved_by)}.")
+    if standing.changes_requested_by:
+        lines.append(f"Changes requested by {some(standing.changes_requested_by)}.")
+    if len(activity) > _ACTIVITY_SHOWN:
+        lines.append(f"  {len(activity) - _ACTIVITY_SHOWN} earlier entries are left out; --json has them all.")
+    return "\n".join([*lines, *map(_entry, activity[-_ACTIVITY_SHOWN:])])
+
+
+def _entry(item: Activity) -> str:
+    place = f" on {item.path}" + (f":{item.line}" if item.line else "") if item.path else ""
+    return f"  {item.author} ({item.kind}{place})" + (f": {_short(item.text)}" if item.text else "")
+
+
+def _short(text: str) -> str:
+    return textwrap.shorten(text, 300, placeholder=" ...")

@@ -1,0 +1,47 @@
+"""What works the same on every forge."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+from gitext.forge.api import Api, Rejected
+from gitext.forge.model import Activity, Job, PullRequest
+from gitext.forge.programs import Unreachable
+
+
+class Forge(ABC):
+    """One project on a forge."""
+
+    api: Api
+
+    def find_pull_request(self, branch: str, head: str | None = None) -> PullRequest | None:
+        """A branch's name can be used again, so: the open one, else one that ends at `head`, else the newest."""
+        found = self.pull_requests(branch)
+        return max(found, key=lambda pull: (pull.state == "open", pull.head == head, pull.number), default=None)
+
+    def create_pull_request(self, branch: str, base: str, title: str, body: str, draft: bool = False) -> PullRequest:
+        try:
+            return self._create(branch, base, title, body, draft)
+        except (Rejected, Unreachable):
+            # Someone else was quicker, or the request arrived and its answer did not.
+            found = self.find_pull_request(branch)
+            if found and found.state == "open":
+                return found
+            raise
+
+    @abstractmethod
+    def pull_requests(self, branch: str) -> list[PullRequest]:
+        """Those from this project's own branch, never from a fork's branch of the same name."""
+
+    @abstractmethod
+    def pull_request(self, number: int) -> PullRequest: ...
+
+    @abstractmethod
+    def jobs(self, commit: str) -> list[Job]:
+        """The latest attempt of each job. Names may repeat."""
+
+    @abstractmethod
+    def activity(self, number: int) -> list[Activity]: ...
+
+    @abstractmethod
+    def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest: ...

@@ -1,0 +1,123 @@
+"""GitHub, through `gh api`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gitext.cache import Cache
+from gitext.forge.api import Api, Rejected
+from gitext.forge.base import Forge
+from gitext.forge.model import Activity, Job, PullRequest
+
+_CONCLUSIONS = {
+    "success": "success",
+    "neutral": "success",
+    "skipped": "success",
+    "cancelled": "cancelled",
+    "action_required": "blocked",
+}
+_STATUSES = {"success": "success", "pending": "pending"}
+_REVIEWS = {"APPROVED": "approved", "CHANGES_REQUESTED": "changes-requested", "DISMISSED": "dismissed"}
+_UNKNOWN_COMMIT = 422
+
+
+class GitHub(Forge):
+    def __init__(self, host: str, path: str, cache: Cache) -> None:
+        self.api = Api("gh", host, f"repos/{path}", cache, ("X-GitHub-Api-Version: 2022-11-28",))
+        self._owner = path.partition("/")[0]
+
+    def pull_requests(self, branch: str) -> list[PullRequest]:
+        return [
+            _pull_request(item)
+            for item in self.api.list_all("pulls", head=f"{self._owner}:{branch}", state="all")
+            if item["head"]["ref"] == branch and (item["head"]["repo"] or {}).get("id") == item["base"]["repo"]["id"]
+        ]
+
+    def pull_request(self, number: int) -> PullRequest:
+        return _pull_request(self.api.get(f"pulls/{number}"))
+
+    def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
+        fields = {"head": branch, "base": base, "title": title[:256], "body": body[:65536], "draft": draft}
+        return _pull_request(self.api.send("POST", "pulls", fields))
+
+    def jobs(self, commit: str) -> list[Job]:
+        try:
+            checks = self.api.list_all(f"commits/{commit}/check-runs", "check_runs", filter="latest")
+        except Rejected as rejection:
+            if rejection.status == _UNKNOWN_COMMIT:
+                return []
+            raise
+        # The combined state is "pending" where there are no statuses at all, so only the list counts.
+        statuses = self.api.list_all(f"commits/{commit}/status", "statuses")
+        return [*jobs_of_runs(checks, self._workflow_runs(commit)), *map(_status_job, statuses)]
+
+    def _workflow_runs(self, commit: str) -> list[Any]:
+        try:
+            return self.api.list_all("actions/runs", "workflow_runs", head_sha=commit)
+        except Rejected as rejection:
+            # An enterprise server need not have Actions.
+            if rejection.status == 404:
+                return []
+            raise
+
+    def activity(self, number: int) -> list[Activity]:
+        paths = (f"pulls/{number}/reviews", f"pulls/{number}/comments", f"issues/{number}/comments")
+        found = [_activity(path, item) for path in paths for item in self.api.list_all(path)]
+        # A review that is still a draft has no time, and one that only wraps line comments has no text.
+        return [item for item in found if item.time and (item.text or item.kind != "commented")]
+
+
+def jobs_of_runs(checks: list[Any], runs: list[Any]) -> list[Job]:
+    """Check runs, without those of a replaced workflow run, and each workflow run that says more than its checks."""
+    newest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}
+    replaced = {run["check_suite_id"] for run in runs} - {run["check_suite_id"] for run in newest.values()}
+    suites: dict[int | None, list[Job]] = {}
+    for check in checks:
+        suite = (check.get("check_suite") or {}).get("id")
+        if suite not in replaced:
+            is_action = (check.get("app") or {}).get("slug") == "github-actions"
+            log = f"actions/jobs/{check['id']}/logs" if is_action else None
+            suites.setdefault(suite, []).append(_run_job(check).replace(log=log))
+    for run in newest.values():
+        whole = _run_job(run)
+        own = suites.setdefault(run["check_suite_id"], [])
+        if not own or whole.state not in ("success", *(job.state for job in own)):
+            own.append(whole)
+    return [job for jobs in suites.values() for job in jobs]
+
+
+def _run_job(run: Any) -> Job:
+    state = _CONCLUSIONS.get(run["conclusion"], "failure") if run["status"] == "completed" else "pending"
+    reason = "GitHub asks for a person's action." if state == "blocked" else None
+    return Job(name=run.get("name") or f"run {run['id']}", state=state, url=run.get("html_url"), reason=reason)
+
+
+def _status_job(status: Any) -> Job:
+    return Job(name=status["context"], state=_STATUSES.get(status["state"], "failure"), url=status.get("target_url"))
+
+
+def _pull_request(item: Any) -> PullRequest:
+    merged = bool(item["merged_at"])
+    return PullRequest(
+        number=item["number"],
+        url=item["html_url"],
+        state="merged" if merged else item["state"],
+        head=item["head"]["sha"],
+        base=item["base"]["ref"],
+        # Before a merge, this field names a trial merge.
+        merge_commit=item.get("merge_commit_sha") if merged else None,
+        title=item["title"],
+        draft=bool(item.get("draft")),
+    )
+
+
+def _activity(path: str, item: Any) -> Activity:
+    return Activity(
+        id=f"{path}/{item['id']}",
+        kind=_REVIEWS.get(item.get("state"), "commented"),
+        author=(item.get("user") or {}).get("login", "ghost"),
+        time=item.get("submitted_at") or item.get("created_at") or "",
+        text=item.get("body") or "",
+        path=item.get("path"),
+        line=item.get("line"),
+    )

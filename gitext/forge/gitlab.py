@@ -1,0 +1,144 @@
+"""GitLab, through `glab api`."""
+
+from __future__ import annotations
+
+from typing import Any
+from urllib.parse import quote
+
+from gitext.cache import Cache
+from gitext.forge.api import Api, Rejected
+from gitext.forge.base import Forge
+from gitext.forge.model import Activity, Job, PullRequest
+
+_UNFINISHED = (
+    "created",
+    "waiting_for_resource",
+    "waiting_for_callback",
+    "preparing",
+    "pending",
+    "running",
+    "scheduled",
+    "canceling",
+)
+_STATES = {
+    **dict.fromkeys(_UNFINISHED, "pending"),
+    "success": "success",
+    "skipped": "success",
+    "canceled": "cancelled",
+    "manual": "blocked",
+}
+_UNKNOWN_COMMIT = 404
+_REQUEST_STATES = {"opened": "open", "locked": "open", "merged": "merged", "closed": "closed"}
+
+# GitLab tells of reviews in notes that it writes itself.
+_REVIEWS = {
+    "approved this merge request": "approved",
+    "unapproved this merge request": "dismissed",
+    "requested changes": "changes-requested",
+}
+
+
+class GitLab(Forge):
+    def __init__(self, host: str, path: str, cache: Cache) -> None:
+        self.api = Api("glab", host, f"projects/{quote(path, safe='')}", cache)
+
+    def pull_requests(self, branch: str) -> list[PullRequest]:
+        return [
+            _pull_request(item)
+            for item in self.api.list_all("merge_requests", source_branch=branch, state="all")
+            if item["source_branch"] == branch and item["source_project_id"] == item["target_project_id"]
+        ]
+
+    def pull_request(self, number: int) -> PullRequest:
+        return _pull_request(self.api.get(f"merge_requests/{number}"))
+
+    def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
+        title = f"Draft: {title}" if draft else title
+        # GitLab runs a line such as /merge in a description as a command, unless it is indented.
+        description = ("\n" + body).replace("\n/", "\n /")[1:]
+        fields: dict[str, object] = {"source_branch": branch, "target_branch": base, "description": description}
+        return _pull_request(self.api.send("POST", "merge_requests", {**fields, "title": title[:255]}))
+
+    def jobs(self, commit: str) -> list[Job]:
+        pipelines = sorted(self._pipelines(commit), key=lambda pipeline: pipeline["id"])
+        newest = {(pipeline.get("source"), pipeline.get("ref")): pipeline for pipeline in pipelines}
+        return [job for pipeline in newest.values() for job in self._jobs_of(pipeline)]
+
+    def _pipelines(self, commit: str) -> list[Any]:
+        try:
+            requests = self.api.list_all(f"repository/commits/{commit}/merge_requests")
+        except Rejected as rejection:
+            if rejection.status != _UNKNOWN_COMMIT:
+                raise
+            requests = []
+        pipelines = self.api.list_all("pipelines", sha=commit)
+        # A merged-results pipeline runs on a trial merge, whose parents tell which head it stands for.
+        for request in requests:
+            if request["sha"] == commit:
+                head = self.api.get(f"merge_requests/{request['iid']}").get("head_pipeline")
+                if head and head["sha"] != commit and self._is_trial_merge(head, commit):
+                    pipelines.append(head)
+        return pipelines
+
+    def _is_trial_merge(self, pipeline: Any, commit: str) -> bool:
+        # Just after a push, the head pipeline is still that of the push before.
+        return commit in self.api.get(f"repository/commits/{pipeline['sha']}")["parent_ids"][1:]
+
+    def _jobs_of(self, pipeline: Any) -> list[Job]:
+        path = f"pipelines/{pipeline['id']}"
+        jobs = [_job(job).replace(log=f"jobs/{job['id']}/trace") for job in self.api.list_all(f"{path}/jobs")]
+        jobs += map(_job, self.api.list_all(f"{path}/bridges"))
+        return jobs_of_pipeline(pipeline, jobs)
+
+    def activity(self, number: int) -> list[Activity]:
+        notes = self.api.list_all(f"merge_requests/{number}/notes", sort="asc")
+        return [_activity(note) for note in notes if not note["system"] or note["body"] in _REVIEWS]
+
+
+def jobs_of_pipeline(pipeline: Any, jobs: list[Job]) -> list[Job]:
+    """The jobs, and the pipeline itself where it says more: it also covers statuses that other systems posted."""
+    if pipeline["status"] == "skipped":
+        return []
+    whole = _job({**pipeline, "name": "pipeline"})
+    if whole.state == "blocked":
+        # The stages behind a manual job stay "created" until a person starts it.
+        jobs = [job for job in jobs if job.state != "pending"]
+    explained = jobs and whole.state in ("success", *(job.state for job in jobs))
+    return jobs if explained else [*jobs, whole]
+
+
+def _job(item: Any) -> Job:
+    state = _STATES.get(item["status"], "failure")
+    if item.get("allow_failure") and state != "pending":
+        state = "success"
+    reason = "GitLab waits for a person to start it." if state == "blocked" else None
+    return Job(name=item["name"], state=state, url=item.get("web_url"), reason=reason)
+
+
+def _pull_request(item: Any) -> PullRequest:
+    state = _REQUEST_STATES[item["state"]]
+    # A fast-forward merge makes no commit of its own.
+    landed = item.get("merge_commit_sha") or item.get("squash_commit_sha") or item["sha"]
+    return PullRequest(
+        number=item["iid"],
+        url=item["web_url"],
+        state=state,
+        head=item["sha"] or "",
+        base=item["target_branch"],
+        merge_commit=landed if state == "merged" else None,
+        title=item["title"],
+        draft=bool(item.get("draft")),
+    )
+
+
+def _activity(note: Any) -> Activity:
+    position = note.get("position") or {}
+    return Activity(
+        id=f"notes/{note['id']}",
+        kind=_REVIEWS[note["body"]] if note["system"] else "commented",
+        author=note["author"]["username"],
+        time=note["created_at"],
+        text="" if note["system"] else note["body"],
+        path=position.get("new_path"),
+        line=position.get("new_line"),
+    )

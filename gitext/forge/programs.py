@@ -1,0 +1,66 @@
+"""Runs `gh` and `glab` unattended, and keeps each token to the host that it is for."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from urllib.parse import urlsplit
+
+from gitext.errors import EnvironmentFailure
+from gitext.git.process import LOCAL_VARIABLES
+
+_SECONDS = 60
+_UNATTENDED = {
+    "GH_PROMPT_DISABLED": "1",
+    "GH_NO_UPDATE_NOTIFIER": "1",
+    "GH_TELEMETRY": "false",
+    "GLAB_CHECK_UPDATE": "false",
+    "GLAB_SEND_TELEMETRY": "false",
+    "NO_COLOR": "1",
+}
+_DISTURBING = ("GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG", "GLAB_DEBUG", "GLAB_DEBUG_HTTP", *LOCAL_VARIABLES)
+
+# Both programs send the tokens in these variables to whichever host they are asked to call.
+_TOKENS = {
+    "gh": ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
+    "glab": ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN"),
+}
+_HOSTS = {"gh": ("GH_HOST", "GITHUB_SERVER_URL"), "glab": ("GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_URL")}
+_HOMES = {"gh": "github.com", "glab": "gitlab.com"}
+
+
+class Unreachable(EnvironmentFailure):
+    """The request may or may not have arrived."""
+
+    def __init__(self, host: str, cause: str) -> None:
+        super().__init__(
+            "FORGE_UNREACHABLE",
+            f"{host} did not answer: {cause}",
+            remediation="Check the connection, then run the same command again.",
+            fields={"host": host},
+            retryable=True,
+        )
+
+
+def token_host(program: str) -> str:
+    """The host that a token in the environment is meant for."""
+    named = next(filter(None, map(os.environ.get, _HOSTS[program])), _HOMES[program])
+    return urlsplit(named if "://" in named else f"//{named}").hostname or ""
+
+
+def run(program: str, host: str, arguments: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    withheld = (*_DISTURBING, *(() if token_host(program) == host else _TOKENS[program]))
+    environment = {name: value for name, value in os.environ.items() if name not in withheld} | _UNATTENDED
+    try:
+        # Outside the repository, neither program takes a host or a setting from it.
+        return subprocess.run(
+            [program, *arguments], input=stdin, capture_output=True, env=environment, cwd="/", timeout=_SECONDS
+        )
+    except FileNotFoundError:
+        raise EnvironmentFailure(
+            "FORGE_PROGRAM_MISSING",
+            f"gitext talks to {host} through {program}, which is not on PATH.",
+            remediation=f"Install {program}, then run: {program} auth login --hostname {host}",
+        ) from None
+    except subprocess.TimeoutExpired:
+        raise Unreachable(host, f"{program} was still waiting after {_SECONDS} s.") from None

@@ -1,0 +1,26 @@
+"""Finds what was pushed on top of a commit."""
+
+from __future__ import annotations
+
+from gitext.git import history
+from gitext.git.repository import Repository
+
+_LIMIT = 100
+
+
+def tips_containing(repo: Repository, remote: str, commit: str) -> list[str]:
+    """The tips of the remote's branches that contain the commit, as last fetched."""
+    listed = repo.run("for-each-ref", "--format=%(objectname)", f"--contains={commit}", f"refs/remotes/{remote}/")
+    return list(dict.fromkeys(listed.lines))
+
+
+def between(repo: Repository, commit: str, tips: list[str]) -> list[str]:
+    """The newest descendants of the commit that the tips reach."""
+    options = ("--ancestry-path", "--topo-order", f"--max-count={_LIMIT}")
+    return history.commit_ids(repo, tips, [commit], *options) if set(tips) - {commit} else []
+
+
+def fetch_branches(repo: Repository, remote: str) -> bool:
+    """Updates the remote-tracking branches, and says whether that worked."""
+    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+    return not repo.run("fetch", *options, "--", remote, env={"GIT_TERMINAL_PROMPT": "0"}, ok=(0, 1, 128)).status

@@ -1,0 +1,13 @@
+"""Where a remote is."""
+
+from __future__ import annotations
+
+from gitext.git.repository import Repository
+
+
+def of_remote(repo: Repository, remote: str) -> list[str]:
+    """The URL that git fetches from, then the one in its config if `url.BASE.insteadOf` rewrites that."""
+    configured = repo.settings.get(f"remote.{remote}.url", [])[:1]
+    if not configured or not any(key.endswith(".insteadof") for key in repo.settings):
+        return configured
+    return list(dict.fromkeys([repo.run("remote", "get-url", "--", remote).text, *configured]))

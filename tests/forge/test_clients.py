@@ -1,0 +1,180 @@
+"""The real gh and glab against a mock forge."""
+
+import shutil
+
+import pytest
+
+from gitext.config.forge import ForgeConfig
+from gitext.config.model import Config
+from gitext.errors import GitextError
+from gitext.forge import programs
+from gitext.forge.github import jobs_of_runs
+from gitext.forge.gitlab import jobs_of_pipeline
+from gitext.forge.locating import open_forge
+from gitext.forge.model import Job, worst_of_each
+
+both = pytest.mark.parametrize("kind", ["github", "gitlab"])
+
+
+@pytest.fixture
+def connect(plain, project, forge, tmp_path):
+    def connect(kind):
+        mock = forge(plain, plain.publish(tmp_path / "remote.git"), kind)
+        plain.git("switch", "-q", "-c", "wt/a&b")
+        plain.commit({"a.txt": "a"}).git("push", "-q", "origin", "HEAD")
+        return mock, open_forge(project, Config())
+
+    return connect
+
+
+def failure_of(call):
+    with pytest.raises(GitextError) as caught:
+        call()
+    return caught.value
+
+
+@both
+def test_a_request_is_opened_once_and_followed_to_its_merge(connect, plain, kind):
+    mock, client = connect(kind)
+    mock.open("wt/a&b", from_fork=True, state="merged")
+    assert client.find_pull_request("wt/a&b", plain.tip()) is None
+
+    opened = client.create_pull_request("wt/a&b", "main", "@file :id {owner} é", "true")
+    assert client.create_pull_request("wt/a&b", "main", "again", "") == opened
+    assert (opened.state, opened.head, opened.merge_commit) == ("open", plain.tip(), None)
+    assert (mock.pulls[1].title, mock.pulls[1].body) == ("@file :id {owner} é", "true")
+
+    landed = mock.merge(2, "squash", delete_branch=True)
+    mock.open("wt/a&b", state="closed")
+    assert client.find_pull_request("wt/a&b", plain.tip()) == opened.replace(state="merged", merge_commit=landed)
+    assert "does not exist" in failure_of(lambda: client.create_pull_request("gone", "main", "x", "")).message
+
+
+@both
+def test_every_page_is_read_and_an_unchanged_one_is_not_sent_again(connect, plain, kind):
+    mock, client = connect(kind)
+    mock.page_size = 2
+    mock.set_ci(None, {"a": "success", "b": "success", "c": "failure"})
+
+    first = client.jobs(plain.tip())
+    mock.requests.clear()
+
+    assert [(job.name, job.state) for job in first] == [("a", "success"), ("b", "success"), ("c", "failure")]
+    assert client.jobs(plain.tip()) == first
+    assert {request.status for request in mock.requests} == {304}
+
+
+@both
+def test_each_failure_names_its_cause(connect, kind):
+    mock, client = connect(kind)
+
+    def code_for(*answer):
+        mock.before_answer = lambda request: answer
+        return failure_of(lambda: client.pull_request(1)).code
+
+    assert code_for(401, {"message": "Bad credentials"}, {}) == "FORGE_LOGGED_OUT"
+    assert code_for(404, {"message": "Not Found"}, {}) == "FORGE_REJECTED"
+    assert code_for(200, "<html>Sign in to the hotel network</html>", {}) == "FORGE_UNREACHABLE"
+    assert code_for(403, {"message": "Slow down"}, {"Retry-After": "900"}) == "FORGE_RATE_LIMITED"
+    mock.requests.clear()
+    assert code_for(200, {}, {}) == "FORGE_RATE_LIMITED"
+    assert not mock.requests
+
+
+def test_offline_logged_out_and_not_installed_are_told_apart(connect, home, monkeypatch):
+    mock, client = connect("github")
+    mock.stop()
+    assert failure_of(lambda: client.pull_request(1)).code == "FORGE_UNREACHABLE"
+
+    (home / ".config/gh/hosts.yml").unlink()
+    assert failure_of(lambda: client.pull_request(1)).remediation == "gh auth login --hostname github.com"
+
+    monkeypatch.setenv("PATH", str(home))
+    assert failure_of(lambda: client.pull_request(1)).code == "FORGE_PROGRAM_MISSING"
+
+
+def test_a_token_in_the_environment_goes_only_to_its_own_host(connect, monkeypatch):
+    mock, client = connect("gitlab")
+    monkeypatch.setenv("GITLAB_TOKEN", "for-gitlab-com")
+    client.pull_requests("main")
+    assert "for-gitlab-com" not in str(mock.requests)
+
+    monkeypatch.setenv("GITLAB_TOKEN", "mock-token-from-the-environment")
+    monkeypatch.setenv("GITLAB_HOST", "gitlab.test")
+    client.pull_requests("main")
+    assert "mock-token-from-the-environment" in str(mock.requests[-1])
+
+
+def test_an_enterprise_token_is_not_sent_to_a_host_that_the_config_calls_github(connect, monkeypatch):
+    mock, _ = connect("github")
+    monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "for-work")
+    programs.run("gh", "other.test", ["api", "--hostname", "other.test", "user"])
+    assert "for-work" not in str(mock.requests)
+
+
+def test_the_forge_is_found_from_any_form_of_url(plain, project, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: None)  # The developer's ssh config stays out of this.
+    plain.git("remote", "add", "origin", "unset")
+    plain.git("config", "url.git@github.com:.insteadOf", "gh:")
+    for url, kind, expected in [
+        ("https://user:secret@GitHub.com/acme/widgets.git/", None, ("gh", "github.com")),
+        ("git@github.com:acme/widgets.git", "gitlab", ("gh", "github.com")),
+        ("ssh://git@ssh.github.com:443/acme/widgets", None, ("gh", "github.com")),
+        ("gh:acme/widgets", None, ("gh", "github.com")),
+        ("https://github.corp.test/acme/widgets", None, ("gh", "github.corp.test")),
+        ("git@gitlab.com:acme/tools/widgets.git", None, ("glab", "gitlab.com")),
+        ("https://code.test/acme/widgets", "gitlab", ("glab", "code.test")),
+        ("https://code.test/acme/widgets", None, None),
+        ("https://github.com/acme/widgets", "none", None),
+        ("https://github.com/acme/../user", None, None),
+        ("/srv/github.com/acme/widgets.git", "github", None),
+    ]:
+        plain.git("config", "remote.origin.url", url)
+        project.repo.forget_settings()
+        found = open_forge(project, Config(forge=ForgeConfig(kind=kind)))
+        assert (found and (found.api.program, found.api.host)) == expected, url
+
+
+def check(name, conclusion, suite):
+    status = "completed" if conclusion else "queued"
+    return {"id": suite, "name": name, "status": status, "conclusion": conclusion, "check_suite": {"id": suite}}
+
+
+def run(conclusion, suite, event="push"):
+    return check("CI", conclusion, suite) | {"workflow_id": 1, "event": event, "check_suite_id": suite}
+
+
+@pytest.mark.parametrize(
+    ("checks", "runs", "expected"),
+    [
+        ([], [run("startup_failure", 1)], {"CI": "failure"}),
+        ([check("lint", "success", 1)], [run(None, 1)], {"CI": "pending", "lint": "success"}),
+        (
+            [check("old", "cancelled", 1), check("test", "success", 2)],
+            [run("success", 2), run("cancelled", 1)],
+            {"test": "success"},
+        ),
+        (
+            [check("test", "failure", 1), check("test", "success", 2)],
+            [run("failure", 1), run("success", 2, "pull_request")],
+            {"test": "failure"},
+        ),
+        ([check("other", "a_new_word", 9)], [], {"other": "failure"}),
+    ],
+)
+def test_github_runs_become_jobs(checks, runs, expected):
+    assert {job.name: job.state for job in worst_of_each(jobs_of_runs(checks, runs))} == expected
+
+
+@pytest.mark.parametrize(
+    ("status", "jobs", "expected"),
+    [
+        ("failed", {}, {"pipeline": "failure"}),
+        ("failed", {"test": "success"}, {"test": "success", "pipeline": "failure"}),
+        ("manual", {"deploy": "blocked", "smoke": "pending"}, {"deploy": "blocked"}),
+        ("skipped", {}, {}),
+    ],
+)
+def test_gitlab_pipelines_become_jobs(status, jobs, expected):
+    found = jobs_of_pipeline({"status": status}, [Job(name=name, state=state) for name, state in jobs.items()])
+    assert {job.name: job.state for job in found} == expected

@@ -1,6 +1,7 @@
 """Every test gets a scratch HOME and an environment that holds nothing of the developer's."""
 
 import os
+import signal
 import shutil
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ from tests.scratch import Checkout
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
+
+# A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 GIT_CONFIG = """\
 [user]

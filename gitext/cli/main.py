@@ -25,6 +25,7 @@ COMMANDS = {
     "lint-message": "messages",
     "override": "override",
     "pr": "pr",
+    "push": "push",
     "shell-init": "shell",
     "status": "status",
     "sync": "sync",

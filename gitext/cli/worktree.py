@@ -14,7 +14,7 @@ from gitext.text import counted, shell_word
 from gitext.worktrees import registry
 
 if TYPE_CHECKING:
-    from gitext.landing.finishing import Finished
+    from gitext.landing.conclusion import Finished
 
 owner_option = click.option("--owner", metavar="NAME", help="Who works there; by default you, or the agent.")
 
@@ -54,16 +54,17 @@ def list_(session: Session, in_trash: bool) -> Reply:
 @command("finish", worktree)
 @click.argument("name", required=False)
 @click.option("--accept-config", is_flag=True, help="Waive the old config for a branch that changes it, on record.")
+@click.option("--draft", is_flag=True, help="Under the pull-request workflow, open it as a draft.")
 @dry_run_option
-def finish(session: Session, name: str | None, accept_config: bool, dry_run: bool) -> Reply:
+def finish(session: Session, name: str | None, accept_config: bool, draft: bool, dry_run: bool) -> Reply:
     """Check a worktree's branch, land it on the default branch, and clean up."""
     from gitext.landing import finishing
 
     project = session.project
     name = name and registry.named(project, name)
-    finished = finishing.finish(project, name, accept_config=accept_config, dry_run=dry_run)
+    finished = finishing.finish(project, name, accept_config=accept_config, draft=draft, dry_run=dry_run)
     if dry_run:
-        outline = f"Would check and land {counted(finished.commits, 'commit')} on {finished.default_branch}."
+        outline = f"Would check {counted(finished.commits, 'commit')} for {finished.default_branch}."
         return Reply(result=finished, text="\n".join([outline, *finished.notices]))
     lines = [_outcome(finished), *finished.notices]
     if finished.kept_because and finished.name:
@@ -152,6 +153,9 @@ def _trashed(session: Session) -> list[dict[str, str | None]]:
 
 
 def _outcome(finished: Finished) -> str:
+    if pull := finished.pull_request:
+        next_step = spell("\nOnce it is merged, run finish again. To wait for that: git repo pr wait")
+        return f"The pull request for {finished.branch} is {pull.state}: {pull.url}{next_step * (pull.state == 'open')}"
     if not finished.commits or not finished.commit:
         return f"{finished.branch} has nothing that {finished.default_branch} lacks."
     company = f", with {counted(finished.batch - 1, 'other branch', 'other branches')}" if finished.batch > 1 else ""

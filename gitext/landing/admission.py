@@ -13,6 +13,8 @@ from gitext.project import Project
 from gitext.text import shell_word
 from gitext.worktrees.own_work import OwnWork, own_work
 
+REPAIR_CONFIG = "Repair it on a branch, which can land: git repo worktree add repair-config"
+
 
 def admit(project: Project, request: Request, default_tip: str) -> Admitted:
     work = own_work(project, request.branch, request.tip, default_tip, request.label)
@@ -42,7 +44,7 @@ def _configs(project: Project, request: Request, default_tip: str, changes_confi
         current = project.config_at(default_tip, project.default_branch)
     except ConfigError as error:
         if not changes_config:
-            error.remediation = "Repair it on a branch, which can land: git repo worktree add repair-config"
+            error.remediation = REPAIR_CONFIG
             raise
         current = None
     if not changes_config:

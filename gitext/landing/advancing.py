@@ -1,4 +1,4 @@
-"""The one way in which gitext moves the default branch: journal, checkout, ref, records.
+"""The one way in which gitext moves a branch that may be checked out: journal, checkout, ref, records.
 
 The checkout goes before the ref. In the other order, a crash would leave a checkout whose next `commit -a` reverts
 the landing. The index stays locked until the ref has moved, so nobody commits in between.
@@ -52,13 +52,6 @@ class Moved(Refusal):
         )
 
 
-class Obstructed(Refusal):
-    def __init__(self, project: Project, paths: list[str]) -> None:
-        refusal = obstacles.refusal(project, f"{project.default_branch} was not moved", paths)
-        super().__init__(refusal.code, refusal.message, remediation=refusal.remediation, fields=refusal.fields)
-        self.paths = paths
-
-
 def advance(
     project: Project, move: RefUpdate, reason: str, *, add: Sequence[Record] = (), withdraw: Sequence[Record] = ()
 ) -> None:
@@ -66,9 +59,9 @@ def advance(
     assert move.old and move.new
     lines = {"add": _lines(add), "withdraw": _lines(withdraw)}
     journal = Journal(ref=move.ref, old=move.old, new=move.new, reason=reason, **lines)
-    refuse_while_rebasing(project)
-    checkout = obstacles.holder(project)
-    with _holding(project, checkout) as index:
+    refuse_while_rebasing(project, move.branch)
+    checkout = obstacles.holder(project, move.branch)
+    with _holding(project, move.branch, checkout) as index:
         if project.repo.resolve(move.ref) != move.old or (
             checkout and refs.symbolic_target(checkout, "HEAD") != move.ref
         ):
@@ -90,9 +83,10 @@ def complete(project: Project) -> None:
     if journal is None and not os.path.exists(_holding_path(project)):
         return
     _wait_for_orphans(project)
-    checkout = obstacles.holder(project)
+    branch = journal.move.branch if journal else files.read_line(_holding_path(project))
+    checkout = obstacles.holder(project, branch)
     was_held = bool(checkout and HeldIndex(checkout).is_ours)
-    with _holding(project, checkout) as index:
+    with _holding(project, branch, checkout) as index:
         if journal:
             _resume(project, index, journal, was_held)
     tip = journal and project.repo.resolve(journal.ref)
@@ -106,13 +100,13 @@ def is_interrupted(project: Project) -> bool:
     return os.path.exists(_journal_path(project)) or os.path.exists(_holding_path(project))
 
 
-def refuse_while_rebasing(project: Project) -> None:
+def refuse_while_rebasing(project: Project, branch: str) -> None:
     """Aborting that rebase would reset the branch, and take the landing with it."""
     for checkout in worktrees.checkouts(project.repo):
-        if checkout.rebasing == project.default_branch:
+        if checkout.rebasing == branch:
             raise Refusal(
                 "DEFAULT_BRANCH_BUSY",
-                f"{project.default_branch} cannot move while {checkout.path} is rebasing it.",
+                f"{branch} cannot move while {checkout.path} is rebasing it.",
                 remediation=f"git -C {shell_word(checkout.path)} rebase --continue",
                 retryable=True,
             )
@@ -122,7 +116,7 @@ def _resume(project: Project, index: HeldIndex | None, journal: Journal, was_hel
     refs.clear_dead_locks(project.repo, journal.ref, index.repo.git_dir if index else None)
     tip = project.repo.resolve(journal.ref)
     if tip == journal.old:
-        refuse_while_rebasing(project)
+        refuse_while_rebasing(project, journal.move.branch)
         with _rolling_back(project, index, journal):
             if index:
                 salvage.force(project, index, journal.old, journal.new)
@@ -135,13 +129,13 @@ def _make_way(project: Project, index: HeldIndex, journal: Journal) -> None:
     if operation := worktrees.operation_in_progress(index.repo):
         raise Refusal(
             "DEFAULT_BRANCH_BUSY",
-            f"{project.default_branch} cannot move while {index.repo.root} is in the middle of a {operation}.",
+            f"{journal.move.branch} cannot move while {index.repo.root} is in the middle of a {operation}.",
             remediation=f"Finish or abort that {operation}, then run this again.",
             retryable=True,
         )
     moved = changes.between(project.repo, journal.old, journal.new)
     if blocked := obstacles.in_the_way(index.repo, moved):
-        raise Obstructed(project, blocked)
+        raise obstacles.Obstructed(f"{journal.move.branch} was not moved", index.repo, blocked)
     present = set(obstacles.already_there(index.repo, moved))
     index.begin({change.path: change.new for change in moved if change.path in present})
     index.rehearse(journal.old, journal.new)
@@ -177,10 +171,10 @@ def _rolling_back(project: Project, index: HeldIndex | None, journal: Journal) -
 
 
 @contextlib.contextmanager
-def _holding(project: Project, checkout: Repository | None) -> Iterator[HeldIndex | None]:
+def _holding(project: Project, branch: str, checkout: Repository | None) -> Iterator[HeldIndex | None]:
     """Holds the checkout's index, and a lock that git's processes keep if they outlive this one."""
     # Each move gets a new file, so that a daemon which inherited the last one holds nothing up.
-    files.write_atomically(_holding_path(project), b"")
+    files.write_atomically(_holding_path(project), os.fsencode(branch))
     with locks.Lock(_holding_path(project)) as working:
         working.bequeath()
         try:

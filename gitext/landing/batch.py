@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import itertools
 
-from gitext.errors import GitextError, Refusal
+from gitext.errors import GitextError
 from gitext.git.refs import RefUpdate
 from gitext.landing import advancing, bisection, evidence, obstacles, queue
 from gitext.landing.admission import admit
 from gitext.landing.checking import Checker
 from gitext.landing.queue import Ticket
 from gitext.landing.replay import Replayed, replay
-from gitext.landing.request import Admitted, CheckSummary, Declined, Landed
+from gitext.landing.request import Admitted, Declined, Landed
 from gitext.project import Project
-from gitext.text import counted, shell_word
+from gitext.text import counted
 from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from gitext.checks.gate import GateResult
 
 _RETRIES = 10
 
@@ -99,21 +98,22 @@ class _Batch:
 
     def _drop_obstructed(self, members: list[Member]) -> bool:
         """Declines, before any check runs, the first branch that would overwrite something in the checkout."""
-        advancing.refuse_while_rebasing(self.project)
+        advancing.refuse_while_rebasing(self.project, self.project.default_branch)
         blocked = obstacles.find(self.project, self.tip, members[-1].replayed.tip) if len(members) > 1 else []
         return bool(blocked) and self._decline_owner(members, blocked)
 
     def _decline_owner(self, members: list[Member], blocked: list[str]) -> bool:
         for member in members:
             if paths := obstacles.touched_by(self.project, member.replayed.base, member.replayed.tip, blocked):
-                refusal = obstacles.refusal(self.project, f"{member.admitted.request.branch} was not landed", paths)
+                checkout = obstacles.holder(self.project, self.project.default_branch)
+                refusal = obstacles.Obstructed(f"{member.admitted.request.branch} was not landed", checkout, paths)
                 self._answer(member.ticket, Declined.of(refusal))
                 return True
         return False
 
     def _settle(self, members: list[Member]) -> None:
         first = members[0].admitted
-        checker = Checker(self.project, () if first.request.override is not None else first.configs)
+        checker = Checker(self.project, first.checked_by)
         tips = [member.replayed.tip for member in members]
         queue.announce(self.project, f"Checking {_named(members)}")
         if checker.result(tips[-1]).passed:
@@ -128,20 +128,13 @@ class _Batch:
         if culprit:
             if self._advance(members[:culprit], checker):
                 self._blame(members[culprit], checker)
-        elif first.changes_config or checker.result(self.tip).passed:
+        elif checker.is_to_blame(first):
             self._blame(members[0], checker)
         else:
             self._look_for_repair(members, checker)
 
     def _blame(self, member: Member, checker: Checker) -> None:
-        request = member.admitted.request
-        place = f"In {shell_word(request.path)}, fix" if request.path else "Fix"
-        remediation = f"{place} that, commit, and run: git repo worktree finish"
-        if len(member.admitted.configs) > 1:
-            remediation += " (a person can waive the old config's checks with --accept-config)"
-        error = checker.result(member.replayed.tip).error(f"{request.branch} was not landed", remediation)
-        error.fields["branch"] = request.branch
-        self._answer(member.ticket, Declined.of(error))
+        self._answer(member.ticket, Declined.of(checker.blame(member.admitted, member.replayed.tip)))
 
     def _look_for_repair(self, members: list[Member], checker: Checker) -> None:
         """The default branch itself fails. A branch that passes by itself repairs it; the others are not to blame."""
@@ -153,8 +146,7 @@ class _Batch:
                     self._advance([member], checker)
                     return
         for member in members:
-            failure = _base_failure(self.project, member.admitted.request.branch, checker.result(self.tip))
-            self._answer(member.ticket, Declined.of(failure))
+            self._answer(member.ticket, Declined.of(checker.base_failure(member.admitted)))
 
     def _advance(self, members: list[Member], checker: Checker) -> bool:
         """Moves the default branch to the last member's tip. False means that the batch must be put together again."""
@@ -170,7 +162,7 @@ class _Batch:
         ]
         try:
             advancing.advance(self.project, move, f"gitext: land {_named(members)}", add=records)
-        except advancing.Obstructed as obstructed:
+        except obstacles.Obstructed as obstructed:
             if not self._decline_owner(members, obstructed.paths):
                 raise
             return False
@@ -179,7 +171,7 @@ class _Batch:
             if self.races > _RETRIES:
                 raise
             return False
-        checks = tuple(CheckSummary(name=it.name, reused=it.reused, seconds=it.seconds) for it in result.results)
+        checks = evidence.summaries(result)
         for member in members:
             landed = evidence.landed(self.project, member.admitted, member.replayed)
             self._answer(member.ticket, landed.replace(batch=len(members), checks=checks))
@@ -192,13 +184,3 @@ class _Batch:
 
 def _named(members: Sequence[Member]) -> str:
     return members[0].admitted.request.branch if len(members) == 1 else counted(len(members), "branch", "branches")
-
-
-def _base_failure(project: Project, branch: str, result: GateResult) -> GitextError:
-    default = project.default_branch
-    remediation = "A branch that repairs it will land: git repo worktree add repair"
-    error = result.error(f"{branch} was not landed, because {default} itself is broken", remediation)
-    if isinstance(error, Refusal):
-        error.code = "DEFAULT_BRANCH_FAILING"
-    error.fields["branch"] = branch
-    return error

@@ -1,11 +1,14 @@
-"""Runs the finish-stage checks on candidate tips, several at once."""
+"""Runs the finish-stage checks on candidate tips, several at once, and says who is to blame for a failure."""
 
 from __future__ import annotations
 
 from gitext.checks import gate
 from gitext.checks.gate import GateResult
 from gitext.config.model import Config
+from gitext.errors import GitextError, Refusal
+from gitext.landing.request import Admitted
 from gitext.project import Project
+from gitext.text import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +39,30 @@ class Checker:
             except KeyboardInterrupt:
                 gate.interrupt()
                 raise
+
+    def is_to_blame(self, admitted: Admitted) -> bool:
+        """Whether a branch that fails by itself brought the failure, or found it there."""
+        return admitted.changes_config or self.result(admitted.default_tip).passed
+
+    def blame(self, admitted: Admitted, commit: str) -> GitextError:
+        request = admitted.request
+        place = f"In {shell_word(request.path)}, fix" if request.path else "Fix"
+        remediation = f"{place} that, commit, and run: git repo worktree finish"
+        if len(admitted.configs) > 1:
+            remediation += " (a person can waive the old config's checks with --accept-config)"
+        error = self.result(commit).error(f"{request.branch} was not landed", remediation)
+        error.fields["branch"] = request.branch
+        return error
+
+    def base_failure(self, admitted: Admitted) -> GitextError:
+        what = f"{admitted.request.branch} was not landed, because {self._project.default_branch} itself is broken"
+        error = self.result(admitted.default_tip).error(
+            what, "A branch that repairs it will land: git repo worktree add repair"
+        )
+        if isinstance(error, Refusal):
+            error.code = "DEFAULT_BRANCH_FAILING"
+        error.fields["branch"] = admitted.request.branch
+        return error
 
     def _run(self, commit: str) -> GateResult:
         combined = GateResult(commit=commit, results=())

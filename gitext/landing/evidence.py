@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from gitext.errors import Refusal
-from gitext.landing.request import Admitted, Declined, Landed
+from gitext.landing.request import Admitted, CheckSummary, Declined, Landed
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import LandingRecord, OverrideRecord, PassedCheck
+from gitext.records.signing import signed_if_possible
 from gitext.text import counted, shell_word
 
 TYPE_CHECKING = False
@@ -20,7 +21,6 @@ def records(project: Project, admitted: Admitted, replayed: Replayed, tip: str, 
     """`tip` is the end of the whole batch, which `result` is about."""
     request = admitted.request
     asker = {"actor": request.actor, "via": request.via}
-    checks = tuple(PassedCheck(name=it.name, inputs=it.inputs, definition=it.definition) for it in result.results)
     landing = LandingRecord.new(
         project,
         replayed.tip,
@@ -29,18 +29,26 @@ def records(project: Project, admitted: Admitted, replayed: Replayed, tip: str, 
         base=replayed.base,
         left_out=admitted.work.inherited,
         checked_tree=project.repo.tree_of(tip),
-        checks=checks,
+        checks=passed_checks(result),
         **asker,
     )
     lifted = {"finish": request.override}
     if request.accept_config and admitted.changes_config:
         lifted["config"] = "finish --accept-config"
     overrides = (
-        OverrideRecord.new(project, replayed.tip, gate=gate, reason=reason, **asker)
+        OverrideRecord.new(project, replayed.tip, gate=gate, reason=reason, base=replayed.base, **asker)
         for gate, reason in lifted.items()
         if reason is not None
     )
-    return [landing, *overrides]
+    return [landing, *(signed_if_possible(project, record) for record in overrides)]
+
+
+def passed_checks(result: GateResult) -> tuple[PassedCheck, ...]:
+    return tuple(PassedCheck(name=it.name, inputs=it.inputs, definition=it.definition) for it in result.results)
+
+
+def summaries(result: GateResult) -> tuple[CheckSummary, ...]:
+    return tuple(CheckSummary(name=it.name, reused=it.reused, seconds=it.seconds) for it in result.results)
 
 
 def landed(project: Project, admitted: Admitted, replayed: Replayed) -> Landed:

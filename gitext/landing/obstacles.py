@@ -1,4 +1,4 @@
-"""Finds the files that moving the default branch would overwrite in the checkout that holds it."""
+"""Finds the files that moving a branch would overwrite in the checkout that holds it."""
 
 from __future__ import annotations
 
@@ -16,16 +16,16 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
 
-def holder(project: Project) -> Repository | None:
-    """The checkout that is on the default branch."""
+def holder(project: Project, branch: str) -> Repository | None:
+    """The checkout that is on the branch."""
     for checkout in worktrees.checkouts(project.repo):
-        if checkout.branch == project.default_branch and checkout.exists:
+        if checkout.branch == branch and checkout.exists:
             return project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
     return None
 
 
 def find(project: Project, old: str, new: str) -> list[str]:
-    checkout = holder(project)
+    checkout = holder(project, project.default_branch)
     return in_the_way(checkout, changes.between(project.repo, old, new)) if checkout else []
 
 
@@ -78,12 +78,15 @@ def touched_by(project: Project, old: str, new: str, blocked: Sequence[str]) -> 
     return [path for path in blocked if any(it.startswith(f"{path}/") or f"{path}/".startswith(it) for it in changed)]
 
 
-def refusal(project: Project, what: str, paths: Sequence[str]) -> Refusal:
-    checkout = holder(project)
-    root = checkout.root if checkout else None
-    return Refusal(
-        "WOULD_OVERWRITE",
-        f"{what}: that would overwrite uncommitted files in {root}: {some(paths)}.",
-        remediation="Move ignored files aside, and the others with: git repo worktree add NAME --carry",
-        fields={"files": list(paths), "checkout": root},
-    )
+class Obstructed(Refusal):
+    def __init__(self, what: str, checkout: Repository | None, paths: Sequence[str]) -> None:
+        root = checkout.root if checkout else None
+        carry = ", or carry them off: git repo worktree add NAME --carry"
+        is_main = checkout and checkout.git_dir == checkout.common_dir
+        super().__init__(
+            "WOULD_OVERWRITE",
+            f"{what}: that would overwrite uncommitted files in {root}: {some(paths)}.",
+            remediation=f"Move them aside{carry if is_main else '.'}",
+            fields={"files": list(paths), "checkout": root},
+        )
+        self.paths = list(paths)

@@ -38,13 +38,17 @@ class Admitted(Value):
     request: Request
     default_tip: str
     work: OwnWork
-    configs: tuple[Config, ...]
+    configs: tuple[Config, ...] = ()
     """Those whose checks it must pass: the default branch's, and its own if it changes that."""
-    changes_config: bool
+    changes_config: bool = False
 
     @property
     def commits(self) -> tuple[Commit, ...]:
         return self.work.commits
+
+    @property
+    def checked_by(self) -> tuple[Config, ...]:
+        return self.configs if self.request.override is None else ()
 
     @property
     def lands_alone(self) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from gitext import override
-from gitext.config.loading import CONFIG_PATH
+from gitext.config.loading import CONFIG_PATH, ConfigError
 from gitext.config.model import Config
 from gitext.errors import Refusal, UsageError
 from gitext.git import changes, refs, worktrees
 from gitext.git.picking import Committer
 from gitext.git.repository import Repository
 from gitext.git.worktrees import Checkout
+from gitext.landing.admission import REPAIR_CONFIG
 from gitext.landing.request import Request
 from gitext.project import Project
 from gitext.text import shell_word, some
@@ -83,6 +84,19 @@ def _uncommitted_config(project: Project) -> Config | None:
         return None
     here = project.checkout_config()
     return project.from_home().checkout_config() if here == Config() else here
+
+
+def config_for(project: Project, request: Request) -> Config:
+    """The config that says where the branch goes."""
+    try:
+        return request.uncommitted_config or project.gate_config()
+    except ConfigError as broken:
+        # Only a repair can land, and its config is all there is to go by.
+        try:
+            return project.config_at(request.tip) or Config()
+        except ConfigError:
+            broken.remediation = REPAIR_CONFIG
+            raise broken from None
 
 
 def no_default_branch(project: Project) -> Refusal:

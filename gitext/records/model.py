@@ -38,6 +38,10 @@ class Record(Value):
         stamp = {"version": VERSION, "id": os.urandom(8).hex(), "time": now(), "actor": project.actor}
         return cls(**{**stamp, "via": project.agent, "subject": subject, **fields})  # type: ignore[arg-type]
 
+    def moved_to(self, subject: str) -> Self:
+        """The same record for the commit that its subject was rewritten to. A signature would not hold there."""
+        return self.replace(id=os.urandom(8).hex(), subject=subject, signature=None)
+
     def line(self) -> bytes:
         """ASCII JSON, so that no record can hold a line break or a terminal escape."""
         fields = {name: value for name, value in as_data(self).items() if value is not None}

@@ -60,8 +60,13 @@ def own_work(project: Project, branch: str, tip: str, default_tip: str, label: L
     )
 
 
-def has_landed(project: Project, branch: str, tip: str, default_tip: str, label: Label | None = None) -> bool:
-    """Whether all of the branch's work is on the default branch, by whatever means it got there."""
+def has_landed(project: Project, branch: str, tip: str, label: Label) -> bool:
+    """Whether all of the branch's work is on the default branch, here or upstream, by whatever means it got there."""
+    places = dict.fromkeys(filter(None, (project.default_tip(), project.upstream_tip())))
+    return any(_is_on(project, branch, tip, place, label) for place in places)
+
+
+def _is_on(project: Project, branch: str, tip: str, default_tip: str, label: Label) -> bool:
     work = own_work(project, branch, tip, default_tip, label)
     if work.inherited:
         return False

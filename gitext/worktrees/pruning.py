@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 
+from gitext.errors import GitextError
+from gitext.git import refs
 from gitext.project import Project
 from gitext.value import Value
 from gitext.worktrees import own_work, registry, removing, trash
@@ -23,16 +25,18 @@ class Pruned(Value):
 
 
 def stale(project: Project) -> list[StaleWorktree]:
-    return list(prune(project, dry_run=True).removed)
+    return list(prune(project, dry_run=True, offline=True).removed)
 
 
-def prune(project: Project, *, dry_run: bool = False) -> Pruned:
+def prune(project: Project, *, dry_run: bool = False, offline: bool = False) -> Pruned:
     project = project.from_home()
     if not dry_run:
         for name in {entry.name for entry in trash.entries(project) if entry.state != "kept"}:
             with registry.lock(project, name):
                 trash.complete(project, name)
         trash.empty_old(project)
+    if not offline:
+        _ask_the_forge(project)
     removed, kept = [], {}
     for listed in registry.managed(project):
         with registry.lock(project, listed.name):
@@ -48,19 +52,27 @@ def prune(project: Project, *, dry_run: bool = False) -> Pruned:
     return Pruned(removed=tuple(removed), kept=kept)
 
 
+def _ask_the_forge(project: Project) -> None:
+    branches = filter(None, (worktree.checkout.branch for worktree in registry.managed(project)))
+    tips = {branch: tip for branch in branches if (tip := project.repo.resolve(refs.HEADS + branch))}
+    try:
+        if tips and project.gate_config().workflow == "pull-request":
+            from gitext.worktrees import merged_work
+
+            merged_work.note_merges(project, tips)
+    except GitextError as error:
+        project.listener.warn(f"Only what is known here was pruned. {error.message}")
+
+
 def _reason_to_keep(project: Project, worktree: Worktree) -> str | None:
     if reason := removing.reason_to_stay(project, worktree):
         return reason
     if not worktree.checkout.exists:
         return None
-    branch, tip, default_tip = (
-        worktree.checkout.branch,
-        project.repo.resolve(worktree.checkout.head),
-        project.default_tip(),
-    )
+    branch, tip = worktree.checkout.branch, project.repo.resolve(worktree.checkout.head)
     if branch is None:
         return "its HEAD is detached"
-    if not (tip and default_tip and own_work.has_landed(project, branch, tip, default_tip, worktree.label)):
+    if not (tip and own_work.has_landed(project, branch, tip, worktree.label)):
         return "it has unlanded commits"
     is_new = time.time() - worktree.label.created < trash.DAYS * 86400
     # Whoever was just given this worktree may still be reading.

@@ -61,8 +61,7 @@ def take_away(project: Project, worktree: Worktree, *, staged: str | None = None
     """Moves the worktree to the trash. Its branch goes too only if all its work has landed. Hold its name's lock."""
     branch = worktree.checkout.branch
     tip = project.repo.resolve(worktree.checkout.head)
-    default_tip = project.default_tip()
-    landed = bool(tip and default_tip and own_work.has_landed(project, branch or "", tip, default_tip, worktree.label))
+    landed = bool(tip and own_work.has_landed(project, branch or "", tip, worktree.label))
     kept_ref = None
     if tip and not landed:
         kept_ref = refs.HEADS + branch if branch else kept.ref_for(tip)

@@ -1,0 +1,99 @@
+"""Fetches, pushes and deletes branches on a remote."""
+
+from __future__ import annotations
+
+from gitext.errors import EnvironmentFailure, Refusal
+from gitext.git import refs
+from gitext.git.process import Finished, GitError
+from gitext.git.repository import ANY_STATUS, Repository
+from gitext.value import Value
+
+_QUIET_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+
+
+class RemoteBranch(Value):
+    remote: str
+    name: str
+
+    @property
+    def ref(self) -> str:
+        return refs.HEADS + self.name
+
+    @property
+    def tracking_ref(self) -> str:
+        return f"refs/remotes/{self.remote}/{self.name}"
+
+
+class PushRejected(Refusal):
+    def __init__(self, branch: RemoteBranch, summary: str, complaint: str) -> None:
+        super().__init__(
+            "PUSH_REJECTED",
+            f"{branch.name} was not pushed to {branch.remote}: {summary}.",
+            details=[line for line in complaint.splitlines() if not line.startswith("hint:")],
+            remediation="Nothing is lost. Fix that, then run the same command again.",
+            fields={"branch": branch.name, "remote": branch.remote, "stderr": complaint},
+        )
+
+
+def upstream(repo: Repository, branch: str) -> RemoteBranch | None:
+    """The remote branch that a local one follows, or would."""
+    remote, tracking = refs.remote_of(repo, branch), refs.upstream_of(repo, branch)
+    if remote is None or tracking is None:
+        return None
+    return RemoteBranch(remote=remote, name=tracking.removeprefix(f"refs/remotes/{remote}/"))
+
+
+def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
+    """The branch's tip on the remote right now, or None if it is not there."""
+    refspec = f"+{branch.ref}:{branch.tracking_ref}"
+    for _ in range(3):
+        fetched = repo.run(*refs.PATIENT, *_QUIET_FETCH, "--", branch.remote, refspec, ok=ANY_STATUS)
+        if fetched.status == 0:
+            return repo.resolve(branch.tracking_ref)
+        listed = repo.run("ls-remote", "--exit-code", "--", branch.remote, branch.ref, ok=ANY_STATUS)
+        if listed.status == 2:
+            stale = repo.resolve(branch.tracking_ref)
+            refs.swap(repo, [refs.RefUpdate(ref=branch.tracking_ref, old=stale, new=None)] if stale else [], "prune")
+            return None
+        if listed.status:
+            raise _unreachable(branch.remote, listed)
+        # The remote has the branch, so another fetch was moving the tracking ref.
+    raise GitError("fetch", fetched.stderr)
+
+
+def fetch_commit(repo: Repository, remote: str, commit: str) -> bool:
+    """Whether the commit is here, after asking the remote for it if need be."""
+    if not repo.find(commit):
+        repo.run(*_QUIET_FETCH, "--", remote, commit, ok=ANY_STATUS)
+    return repo.find(commit) is not None
+
+
+def push(repo: Repository, branch: RemoteBranch, commit: str | None, *, replacing: str | None = None) -> None:
+    """Sets the remote branch to `commit`, or deletes it. With `replacing`, it must be there, and may be rewritten."""
+    lease = [f"--force-with-lease={branch.ref}:{replacing}"] if replacing else []
+    command = ("push", "--porcelain", "--no-follow-tags", *lease, "--", branch.remote, f"{commit or ''}:{branch.ref}")
+    pushed = repo.run(*command, env={"GITEXT_SHARES_ITSELF": "1"}, ok=ANY_STATUS)
+    if pushed.status == 0:
+        return
+    verdicts = [line.split("\t")[-1] for line in pushed.lines if line.startswith("!")]
+    if verdicts or pushed.status == 1:
+        raise PushRejected(branch, verdicts[0] if verdicts else "a hook refused it", pushed.stderr)
+    raise _unreachable(branch.remote, pushed)
+
+
+def follow(repo: Repository, local: str, branch: RemoteBranch) -> None:
+    """Makes the remote branch the local one's upstream, unless it has one."""
+    if not repo.setting(f"branch.{local}.merge"):
+        for key, value in (("remote", branch.remote), ("merge", branch.ref)):
+            repo.run("config", f"branch.{local}.{key}", value, ok=ANY_STATUS, sheltered=True)
+        repo.forget_settings()
+
+
+def _unreachable(remote: str, finished: Finished) -> EnvironmentFailure:
+    return EnvironmentFailure(
+        "REMOTE_UNREACHABLE",
+        f"The remote {remote} could not be reached.",
+        details=[line for line in finished.stderr.splitlines() if line.strip()],
+        remediation="Nothing is lost. Check the connection and your credentials, then run the same command again.",
+        retryable=True,
+    )

@@ -1,0 +1,111 @@
+"""Brings the default branch up to date with its upstream, replaying unpushed landings on top."""
+
+from __future__ import annotations
+
+from gitext.config.model import Config
+from gitext.errors import Refusal
+from gitext.git import history, refs
+from gitext.git.picking import Committer
+from gitext.git.refs import RefUpdate
+from gitext.landing import advancing, evidence, queue
+from gitext.landing.checking import Checker
+from gitext.landing.replay import Replayed, replay
+from gitext.landing.request import Admitted, Request
+from gitext.project import Project
+from gitext.records import store
+from gitext.records.kinds import LandingRecord, OverrideRecord
+from gitext.records.signing import Signers, signed_if_possible
+from gitext.text import counted, some
+from gitext.worktrees.own_work import OwnWork
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.records.model import Record
+
+_BY_HAND = "Take in the upstream by hand, in the checkout that holds the branch: git pull --rebase"
+
+
+def catch_up(project: Project, upstream: str) -> int:
+    """Gives the number of commits that were replayed. On an error the branch is where it was."""
+    with queue.landing_lock(project):
+        advancing.complete(project)
+        tip = project.default_tip()
+        move = RefUpdate(ref=project.default_ref, old=tip, new=upstream)
+        if tip is None:
+            refs.swap(project.repo, [move], "gitext: follow upstream")
+        elif history.is_ancestor(project.repo, upstream, tip):
+            pass
+        elif history.is_ancestor(project.repo, tip, upstream):
+            advancing.advance(project, move, "gitext: follow upstream")
+        else:
+            return _reland(project, tip, upstream)
+    return 0
+
+
+def _reland(project: Project, tip: str, upstream: str) -> int:
+    repo, default = project.repo, project.default_branch
+    # What the upstream once had and has dropped was taken away on purpose.
+    published = [upstream, *history.former_values(repo, refs.upstream_of(repo, default) or upstream)]
+    unpushed = history.commit_ids(repo, [tip], published)
+    landings = store.read_many(project, LandingRecord, unpushed)
+    ends = {tip, *(it.subject for it in landings), *(it.base for it in landings)}
+    steps = [it for it in reversed(history.commit_ids(repo, [tip], published, "--first-parent")) if it in ends]
+    became = _replayed(project, steps, published)
+    new = became[steps[-1]].tip if steps else upstream
+    count = sum(replayed.commits for replayed in became.values())
+
+    queue.announce(project, f"{default} moved on the remote; checking {counted(count, 'commit')} on top of it")
+    result = Checker(project, [project.config_at(new, default) or Config()] if count else []).result(new)
+    if not result.passed:
+        raise result.error(
+            f"the unpushed commits were not put on top of the remote's {default}", f"{_BY_HAND}; then land a repair."
+        )
+    followers: list[Record] = [
+        landing.moved_to(became[landing.subject].tip).replace(
+            base=became[landing.subject].base, checked_tree=repo.tree_of(new), checks=evidence.passed_checks(result)
+        )
+        for landing in landings
+        if landing.subject in became and became[landing.subject].commits
+    ]
+    overrides = store.read_many(project, OverrideRecord, list(became))
+    followers += [_moved_override(project, record, became[record.subject].tip) for record in overrides]
+    move = RefUpdate(ref=project.default_ref, old=tip, new=new)
+    advancing.advance(project, move, "gitext: replay unpushed landings", add=followers)
+    return count
+
+
+def _moved_override(project: Project, record: OverrideRecord, commit: str) -> OverrideRecord:
+    moved = record.moved_to(commit)
+    is_own = record.signature and Signers.at(project, project.default_tip()).signer_of(record) == project.actor
+    return signed_if_possible(project, moved) if is_own else moved
+
+
+def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[str, Replayed]:
+    """What each step became. A step is the last commit of a landing, or of the commits between two."""
+    repo, upstream = project.repo, published[0]
+    unmerged = frozenset(history.commit_ids(repo, steps[-1:], [upstream])) if steps else frozenset()
+    already_there = history.divergence(repo, upstream, steps[-1]).equal if steps else frozenset()
+    became: dict[str, Replayed] = {}
+    onto = upstream
+    for previous, step in zip([upstream, *steps], steps, strict=False):
+        commits = [it for it in history.commits(repo, [step], [previous, *published]) if it.id not in already_there]
+        request = Request(
+            branch=project.default_branch,
+            tip=step,
+            path=None,
+            label=None,
+            actor=project.actor,
+            via=project.agent,
+            committer=Committer.configured(repo),
+        )
+        work = OwnWork(commits=tuple(commits), unmerged=unmerged)
+        try:
+            became[step] = replay(project, Admitted(request=request, default_tip=upstream, work=work), onto)
+        except Refusal as conflict:
+            paths = conflict.fields["files"]
+            assert isinstance(paths, list)
+            conflict.message = f"The remote's {project.default_branch} and unpushed commits both changed {some(paths)}."
+            conflict.remediation = _BY_HAND
+            raise
+        onto = became[step].tip
+    return became

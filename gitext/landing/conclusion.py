@@ -1,0 +1,86 @@
+"""The end of a `finish`: cleans up after a branch that has landed, and says what happened."""
+
+from __future__ import annotations
+
+from gitext.errors import GitextError
+from gitext.guard import kept
+from gitext.landing.request import CheckSummary, Landed, Request
+from gitext.project import Project
+from gitext.value import Value
+from gitext.worktrees import registry, removing, trash
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.forge.model import PullRequest
+
+
+class Finished(Value):
+    name: str | None
+    branch: str | None
+    default_branch: str
+    commit: str | None
+    commits: int
+    batch: int = 0
+    checks: tuple[CheckSummary, ...] = ()
+    removed: bool = False
+    kept_because: str | None = None
+    notices: tuple[str, ...] = ()
+    pull_request: PullRequest | None = None
+
+
+def finished_earlier(project: Project, name: str) -> Finished | None:
+    """Completes the clean-up of a run that was killed after its branch had landed."""
+    with registry.lock(project, name):
+        entry = trash.complete(project, name)
+    if entry is None or entry.reason != "landed" or registry.find(project, name):
+        return None
+    default = project.default_branch
+    return Finished(name=name, branch=entry.branch, default_branch=default, commit=None, commits=0, removed=True)
+
+
+def clean_up(project: Project, request: Request, landed: Landed) -> Finished:
+    finished = described(project, request, landed)
+    if request.label is None:
+        return finished.replace(kept_because="gitext does not manage it")
+    if landed.left_out:
+        keep_whole_branch(project, request)
+    try:
+        with registry.lock(project, request.label.name):
+            reason = _remove(project, request, request.label.name)
+    except GitextError as error:
+        error.message = f"{request.branch} has landed, but its worktree could not be cleaned up. {error.message}"
+        raise
+    trash.empty_old(project)
+    return finished.replace(removed=reason is None, kept_because=reason)
+
+
+def keep_whole_branch(project: Project, request: Request) -> None:
+    project.listener.warn(f"{request.branch} as it was is kept as {kept.keep(project, request.tip)}")
+
+
+def _remove(project: Project, request: Request, name: str) -> str | None:
+    """Takes the worktree away, or says why it stays."""
+    worktree = registry.find(project, name)
+    if worktree is None:
+        return None
+    moved_on = "it has a commit that was made meanwhile"
+    if worktree.checkout.branch != request.branch:
+        return "it is on another branch now"
+    if project.repo.resolve(worktree.checkout.head) != request.tip:
+        return moved_on
+    if reason := removing.reason_to_stay(project, worktree):
+        return reason
+    return None if trash.discard(project, worktree, request.tip, reason="landed", delete_branch=True) else moved_on
+
+
+def described(project: Project, request: Request, landed: Landed) -> Finished:
+    return Finished(
+        name=request.label.name if request.label else None,
+        branch=request.branch,
+        default_branch=project.default_branch,
+        commit=landed.commit,
+        commits=landed.commits,
+        batch=landed.batch,
+        checks=landed.checks,
+        notices=landed.notices,
+    )

@@ -1,0 +1,76 @@
+"""Pushes a branch, and deletes its copy on the remote once its work is published."""
+
+from __future__ import annotations
+
+from gitext.errors import GitextError, Refusal
+from gitext.git import history, refs, remote_branches
+from gitext.git.remote_branches import RemoteBranch
+from gitext.project import Project
+from gitext.push_gate.outgoing import judge_push
+from gitext.records import store
+from gitext.records.kinds import LandingRecord
+from gitext.sharing import syncing
+from gitext.text import shell_word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def refuse_foreign_commits(project: Project, copy: RemoteBranch, there: str | None, ours: Sequence[str]) -> None:
+    """A copy may be replaced only if all that it holds has been on the local branch, or is in `ours`."""
+    if there is None or not history.commit_ids(project.repo, [there], ours, "-1"):
+        return
+    if history.commit_ids(project.repo, [there], [*ours, *history.former_values(project.repo, copy.ref)], "-1"):
+        raise Refusal(
+            "REMOTE_AHEAD",
+            f"{copy.name} on {copy.remote} has commits that your branch never had, so it was not replaced.",
+            remediation=f"git pull --rebase {shell_word(copy.remote)} {shell_word(copy.name)}",
+            fields={"branch": copy.name, "remote_tip": there},
+        )
+
+
+def send(project: Project, target: RemoteBranch, commit: str, there: str | None, *, rewriting: bool) -> None:
+    """Pushes the commit to a branch that is at `there`."""
+    # The pre-push hook does this too, but it may not be installed, and its refusal would arrive only as text.
+    judge_push(project, target.remote, target.remote, [refs.RefUpdate(ref=target.ref, old=there, new=commit)])
+    # The records go first, because the push starts CI, which reads them.
+    share_records(project, target.remote)
+    project.listener.progress(f"Pushing {target.name} to {target.remote}")
+    remote_branches.push(project.repo, target, commit, replacing=there if rewriting else None)
+
+
+def share_records(project: Project, remote: str) -> None:
+    if unshared := syncing.share(project, remote):
+        project.listener.warn(unshared)
+
+
+def delete(project: Project, copy: RemoteBranch, landed: Sequence[str]) -> bool:
+    """Deletes the copy if the `landed` commits hold all of it. The lease spares a commit that is pushed meanwhile."""
+    there = project.repo.resolve(copy.tracking_ref)
+    if there is None:
+        return False
+    if history.commit_ids(project.repo, [there], [it for it in landed if project.repo.find(it)], "-1"):
+        project.listener.warn(f"{copy.name} stays on {copy.remote}: it has commits there that did not land.")
+        return False
+    try:
+        remote_branches.push(project.repo, copy, None, replacing=there)
+    except GitextError as error:
+        if remote_branches.fetch(project.repo, copy):
+            project.listener.warn(f"{copy.name} has landed, but stays on {copy.remote}. {error.message}")
+        return False
+    return True
+
+
+def delete_landed(project: Project, remote: str, published: Sequence[str]) -> list[str]:
+    """Deletes the copies of the branches that landed as these commits. `published[0]` is the remote's tip."""
+    prefix = f"refs/remotes/{remote}/"
+    names = {ref.removeprefix(prefix) for ref in refs.listed(project.repo, prefix)} - {"HEAD", project.default_branch}
+    # A branch that still exists here is still in use.
+    names = {name for name in names if not project.repo.resolve(refs.HEADS + name)}
+    tips: dict[str, list[str]] = {}
+    for landing in store.read_many(project, LandingRecord, published if names else []):
+        # Records can be fetched, and only one's own are a reason to delete anything.
+        if landing.branch in names and landing.actor == project.actor and not landing.left_out:
+            tips.setdefault(landing.branch, [published[0]]).append(landing.original_tip)
+    return [name for name, landed in tips.items() if delete(project, RemoteBranch(remote=remote, name=name), landed)]

@@ -1,0 +1,1 @@
+"""`push`: publishes a branch with its records."""

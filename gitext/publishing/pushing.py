@@ -1,0 +1,116 @@
+"""Pushes a branch with its records, and waits for CI."""
+
+from __future__ import annotations
+
+from gitext.ci import waiting
+from gitext.errors import EnvironmentFailure, GitextError, UsageError
+from gitext.git import history, refs, remote_branches
+from gitext.git.remote_branches import PushRejected, RemoteBranch
+from gitext.landing import catching_up, remote_copies
+from gitext.project import Project
+from gitext.text import shell_word
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.ci.recorded import CiStatus
+
+_RACES = 10
+
+# How far back to look for landings whose branches are still on the remote, when plain `git push` published them.
+_RECENT_COMMITS = 150
+
+
+class Pushed(Value):
+    branch: str
+    remote: str
+    commit: str
+    commits: int
+    """How many commits the remote branch gained."""
+    replayed: int = 0
+    """How many of them were first put on top of the remote's newer tip."""
+    deleted: tuple[str, ...] = ()
+    ci: CiStatus | None = None
+
+
+def push(project: Project, branch: str | None, *, wait: bool, timeout: float | None, dry_run: bool) -> Pushed:
+    branch = _branch(project, branch)
+    project = project.from_home()
+    target = _target(project, branch)
+    if dry_run:
+        return _planned(project, branch, target, remote_branches.fetch(project.repo, target))
+    # Of many pushes of one branch, the first carries everything and the others find nothing left.
+    with project.lock(f"push/{branch.replace('/', '%')}"):
+        is_default = branch == project.default_branch
+        pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
+    remote_branches.follow(project.repo, branch, target)
+    remote_copies.share_records(project, target.remote)
+    if not (wait and waiting.has_ci(project)):
+        return pushed
+    try:
+        return pushed.replace(ci=waiting.wait(project, pushed.commit, timeout=timeout))
+    except GitextError as error:
+        error.message = f"{branch} was pushed. {error.message}"
+        error.fields["pushed"] = pushed
+        raise
+
+
+def _branch(project: Project, given: str | None) -> str:
+    branch = given or refs.current_branch(project.repo)
+    if (
+        branch is None
+        or not refs.is_valid(project.repo, refs.HEADS + branch)
+        or not project.repo.resolve(refs.HEADS + branch)
+    ):
+        raise UsageError(
+            "UNKNOWN_BRANCH",
+            f"There is no branch {branch} with commits to push." if branch else "HEAD is on no branch.",
+            remediation=f"git repo push {shell_word(project.default_branch)}",
+        )
+    return branch
+
+
+def _target(project: Project, branch: str) -> RemoteBranch:
+    upstream = remote_branches.upstream(project.repo, branch)
+    if upstream is None:
+        raise EnvironmentFailure("NO_REMOTE", "There is no remote to push to.", remediation="git remote add origin URL")
+    # A branch made from origin/main follows it, and must not be pushed onto it for that.
+    return upstream if branch == project.default_branch else upstream.replace(name=branch)
+
+
+def _planned(project: Project, branch: str, target: RemoteBranch, there: str | None) -> Pushed:
+    tip = project.repo.resolve(refs.HEADS + branch) or ""
+    known = there or (project.upstream_tip() if branch != project.default_branch else None)
+    commits = len(history.commit_ids(project.repo, [tip], [known] if known else []))
+    return Pushed(branch=branch, remote=target.remote, commit=tip, commits=commits)
+
+
+def _push_default(project: Project, target: RemoteBranch) -> Pushed:
+    there = remote_branches.fetch(project.repo, target)
+    replayed = 0
+    for races_left in reversed(range(_RACES)):
+        if there and project.gate_config().workflow != "pull-request":
+            replayed = catching_up.catch_up(project, there) or replayed
+        pushed = _planned(project, project.default_branch, target, there)
+        try:
+            if pushed.commits:
+                remote_copies.send(project, target, pushed.commit, there, rewriting=False)
+            break
+        except PushRejected:
+            before, there = there, remote_branches.fetch(project.repo, target)
+            if there == before or not races_left:
+                raise
+    limit = f"--max-count={pushed.commits + _RECENT_COMMITS}"
+    deleted = remote_copies.delete_landed(
+        project, target.remote, history.commit_ids(project.repo, [pushed.commit], [], limit)
+    )
+    return pushed.replace(replayed=replayed, deleted=tuple(deleted))
+
+
+def _push_other(project: Project, branch: str, target: RemoteBranch) -> Pushed:
+    there = remote_branches.fetch(project.repo, target)
+    pushed = _planned(project, branch, target, there)
+    remote_copies.refuse_foreign_commits(project, target, there, [pushed.commit])
+    if pushed.commit != there:
+        remote_copies.send(project, target, pushed.commit, there, rewriting=True)
+    return pushed

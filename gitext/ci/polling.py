@@ -19,6 +19,7 @@ _DEFAULT_INTERVAL = 5.0
 _GROWTH = 1.5
 _SLOWEST = 6
 _FAILURES_TOLERATED = 3
+_KEPT_SECONDS = 86400
 
 
 class Answer(Value):
@@ -37,6 +38,8 @@ class Poller:
         self._timeout = timeout or 0
         self._answered = False
         self._failures = 0
+        for kind in ("polls", "forge"):
+            project.cache.expire(kind, self._started - _KEPT_SECONDS)
 
     @property
     def waited(self) -> float:

@@ -47,14 +47,15 @@ def own_status(project: Project, commit: str, from_forge: list[Job] | None = Non
         if record.state != "dropped" and (from_forge is None or record.source != "forge")
     }
     jobs |= {job.name: job for job in from_forge or ()}
-    if jobs:
+    # A cancelled run never gets to the jobs that it has not started.
+    if jobs and all(job.state != "cancelled" for job in jobs.values()):
         missing = [name for name in project.gate_config().forge.required if name not in jobs]
         jobs |= {name: Job(name=name, state="pending") for name in missing}
     for name, block in blocks(project, commit).items():
         if block.reason and name in jobs and jobs[name].state != "success":
             jobs[name] = jobs[name].replace(state="blocked", reason=block.reason)
     states = {job.state for job in jobs.values()}
-    state = next((one for one in ("failure", "pending", "cancelled", "blocked", "success") if one in states), "none")
+    state = next((one for one in ("failure", "pending", "blocked", "cancelled", "success") if one in states), "none")
     return CiStatus(commit=commit, state=state, jobs=tuple(jobs[name] for name in sorted(jobs)))
 
 

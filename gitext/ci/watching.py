@@ -10,6 +10,8 @@ from gitext.forge.locating import open_forge, require_forge
 from gitext.forge.model import Job, worst_of_each
 from gitext.git import descendants
 from gitext.project import Project
+from gitext.records.ci import CiRecord
+from gitext.records.model import NOTES_PREFIX
 from gitext.sharing import syncing
 
 _MAX_NAME = 300
@@ -62,8 +64,9 @@ class Watch:
         return jobs
 
     def _fetch(self) -> str | None:
-        syncing.fetch(self.project)
-        return self.project.repo.resolve("refs/notes/repo/ci")
+        fetch = syncing.fetch_if_possible if self.forge else syncing.fetch
+        fetch(self.project)
+        return self.project.repo.resolve(NOTES_PREFIX + CiRecord.NOTES)
 
 
 def current(project: Project, commit: str) -> CiStatus:

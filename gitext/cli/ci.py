@@ -7,10 +7,12 @@ import click
 from gitext.ci import outcomes, recorded, recording, waiting, watching
 from gitext.ci.recorded import CiStatus
 from gitext.cli.command import Reply, Session, Table, command, dry_run_option
-from gitext.errors import GitextError, UsageError
+from gitext.errors import UsageError
 from gitext.forge.model import Job
 from gitext.project import Project
 from gitext.sharing import syncing
+
+_SHARE_SECONDS = 120
 
 commit_argument = click.argument("revision", metavar="[COMMIT]", default="HEAD")
 timeout_option = click.option(
@@ -115,9 +117,7 @@ def _written(project: Project, commit: str, what: str, changed: bool, *, share: 
 def _share(project: Project) -> bool:
     if project.remote is None:
         return False
-    try:
-        syncing.share(project)
-    except GitextError as error:
-        project.listener.warn(f"The record is only in this clone. {error.message} Share it with: git repo sync")
-        return False
-    return True
+    problem = syncing.share(project, seconds=_SHARE_SECONDS)
+    if problem:
+        project.listener.warn(problem)
+    return problem is None

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: venv test lint demo bench
+.PHONY: venv test lint demo bench formats
 
 venv: .venv/installed
 
@@ -26,3 +26,6 @@ demo: venv
 
 bench: venv
 	$(BIN)/python -m contrib.benchmarks $(BENCH)
+
+formats: venv
+	$(BIN)/python -m contrib.formats

@@ -9,6 +9,7 @@ from gitext.errors import EnvironmentFailure, GitextError
 from gitext.git import exchanging
 from gitext.git.exchanging import Link
 from gitext.sharing.exchange import Exchange, unsent
+from gitext.sharing.refspecs import shield_records
 from gitext.text import printable, shell_word, some
 from gitext.value import Value
 
@@ -39,6 +40,8 @@ def sync(project: Project, remote: str | None = None, *, dry_run: bool = False) 
     """One fetch, a merge and one push. A dry run fetches, and moves no record ref."""
     link = _link(project, remote)
     with Exchange(project, link, dry_run=dry_run) as exchange:
+        if not dry_run:
+            shield_records(project)
         exchange.copies.refresh()
         rejections = exchange.give()
     synced = _outcome(project, link, exchange).replace(dry_run=dry_run)
@@ -56,9 +59,10 @@ def fetch(project: Project, remote: str | None = None, *, seconds: float | None 
     return _outcome(project, link, exchange)
 
 
-def fetch_if_possible(project: Project) -> None:
-    """Like `fetch`, but brief, and a failure is only a warning."""
+def set_up(project: Project) -> None:
+    """Gives a fresh clone its records. This is brief, and a failure is only a warning."""
     try:
+        shield_records(project)
         if project.remote:
             fetch(project, seconds=_BRIEF_SECONDS)
     except GitextError as error:
@@ -82,9 +86,13 @@ def share(project: Project, remote: str | None = None, *, seconds: float = _BRIE
         left = [ref for ref in wanted if ref not in exchange.sent]
         problem = f"Could not share {some(left) or 'the records'} with {_shown(link)} ({_cause(error)})."
     else:
-        if not rejections:
+        held_back = [ref for ref in wanted if ref in exchange.skipped]
+        if rejections:
+            problem = _rejected(link, rejections).message
+        elif held_back:
+            problem = _not_exchanged(link, exchange, held_back)
+        else:
             return None
-        problem = _rejected(link, rejections).message
     return printable(f"{problem} The records are safe in this clone; share them with: {_sync_command(project, link)}")
 
 
@@ -115,10 +123,14 @@ def _link(project: Project, remote: str | None, seconds: float | None = None) ->
 def _outcome(project: Project, link: Link, exchange: Exchange) -> Synced:
     skipped = sorted(exchange.skipped)
     if skipped:
-        reasons = [f"{ref[:100]} ({exchange.skipped[ref]})" for ref in skipped]
-        project.listener.warn(f"Not exchanged with {_shown(link)}: {some(reasons, 3)}.")
+        project.listener.warn(_not_exchanged(link, exchange, skipped))
     received, sent = tuple(sorted(exchange.received)), tuple(sorted(exchange.sent))
     return Synced(remote=_shown(link), received=received, sent=sent, skipped=tuple(skipped))
+
+
+def _not_exchanged(link: Link, exchange: Exchange, refs: Sequence[str]) -> str:
+    reasons = [f"{ref[:100]} ({exchange.skipped[ref]})" for ref in refs]
+    return f"Not exchanged with {_shown(link)}: {some(reasons, 3)}."
 
 
 def _rejected(link: Link, rejections: Sequence[Rejection]) -> GitextError:

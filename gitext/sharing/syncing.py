@@ -60,9 +60,14 @@ def fetch(project: Project, remote: str | None = None, *, seconds: float | None 
 
 
 def set_up(project: Project) -> None:
-    """Gives a fresh clone its records. This is brief, and a failure is only a warning."""
+    """Gives a fresh clone its records, and keeps a plain fetch away from them."""
+    shield_records(project)
+    fetch_if_possible(project)
+
+
+def fetch_if_possible(project: Project) -> None:
+    """Like `fetch`, but brief, and a failure is only a warning."""
     try:
-        shield_records(project)
         if project.remote:
             fetch(project, seconds=_BRIEF_SECONDS)
     except GitextError as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitext.ci import recorded, recording
 from gitext.ci.polling import Poller
 from gitext.ci.recorded import CiStatus
+from gitext.errors import GitextError
 from gitext.forge.base import Forge
 from gitext.forge.locating import open_forge, require_forge
 from gitext.forge.model import Job, worst_of_each
@@ -15,6 +16,7 @@ from gitext.records.model import NOTES_PREFIX
 from gitext.sharing import syncing
 
 _MAX_NAME = 300
+_FETCH_SECONDS = 120
 
 
 def ci_forge(project: Project) -> Forge | None:
@@ -64,8 +66,12 @@ class Watch:
         return jobs
 
     def _fetch(self) -> str | None:
-        fetch = syncing.fetch_if_possible if self.forge else syncing.fetch
-        fetch(self.project)
+        try:
+            syncing.fetch(self.project, seconds=_FETCH_SECONDS)
+        except GitextError as error:
+            if self.forge is None:
+                raise
+            self.project.listener.warn(f"Only the forge's jobs are up to date. {error.message}")
         return self.project.repo.resolve(NOTES_PREFIX + CiRecord.NOTES)
 
 

@@ -16,6 +16,7 @@ from gitext.forge import programs
 from gitext.value import Value
 
 _GH_LOGGED_OUT = 4
+_RAW_OUTPUT = "--allow-escape-sequences"
 _MAX_PAGES = 50
 _DEFAULT_PAUSE = 60
 
@@ -59,6 +60,7 @@ class Api:
         self._root = root
         self._cache = cache
         self._headers = headers
+        self._token_checked = False
 
     def get(self, path: str, **query: object) -> Any:
         return self._decoded(self._get(path, query))
@@ -100,9 +102,15 @@ class Api:
     def _request(self, target: str, options: list[str], stdin: bytes = b"") -> Response:
         if (until := self._cache.get("forge-pause", self.host.encode()) or 0) > time.time():
             raise RateLimited(self.host, until)
+        if not self._token_checked and programs.would_misdirect_token(self.program, self.host):
+            raise self._logged_out()
+        self._token_checked = True
         headers = [word for header in self._headers for word in ("-H", header)]
         arguments = ["api", "--hostname", self.host, "--include", *headers, *options, f"{self._root}/{target}"]
         finished = programs.run(self.program, self.host, arguments, stdin)
+        # New releases of gh hold back a coloured log without this option, and old ones do not know it.
+        if _RAW_OUTPUT.encode() in finished.stderr and not stdin:
+            finished = programs.run(self.program, self.host, [*arguments, _RAW_OUTPUT])
         response = _parsed(finished.stdout)
         if response is None and self.program == "gh" and finished.returncode == _GH_LOGGED_OUT:
             raise self._logged_out()

@@ -48,6 +48,18 @@ def token_host(program: str) -> str:
     return urlsplit(named if "://" in named else f"//{named}").hostname or ""
 
 
+def would_misdirect_token(program: str, host: str) -> bool:
+    """A token that glab's config holds for no host in particular goes to every host that has none of its own."""
+    if program != "glab" or host == token_host(program):
+        return False
+
+    def setting(*key: str) -> bytes:
+        return run(program, host, ["config", "get", *key]).stdout.strip()
+
+    general = setting("token")
+    return bool(general) and general == setting("token", "--host", host) and setting("host") != host.encode()
+
+
 def run(program: str, host: str, arguments: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     withheld = (*_DISTURBING, *(() if token_host(program) == host else _TOKENS[program]))
     environment = {name: value for name, value in os.environ.items() if name not in withheld} | _UNATTENDED

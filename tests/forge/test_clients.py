@@ -178,3 +178,13 @@ def test_github_runs_become_jobs(checks, runs, expected):
 def test_gitlab_pipelines_become_jobs(status, jobs, expected):
     found = jobs_of_pipeline({"status": status}, [Job(name=name, state=state) for name, state in jobs.items()])
     assert {job.name: job.state for job in found} == expected
+
+
+def test_a_token_that_glab_holds_for_no_host_in_particular_is_not_sent_to_a_stranger(connect, home):
+    mock, client = connect("gitlab")
+    config = home / ".config/glab-cli/config.yml"
+    config.write_text("token: for-gitlab-com\n" + config.read_text().replace("    token: mock-token\n", ""))
+    config.write_text(config.read_text().replace("host: gitlab.test", "host: gitlab.com"))
+
+    assert failure_of(lambda: client.pull_requests("main")).code == "FORGE_LOGGED_OUT"
+    assert "for-gitlab-com" not in str(mock.requests)

@@ -8,11 +8,11 @@ import subprocess
 
 import click
 
-from contrib.benchmarks import hooks, landing, messages, records, tools
+from contrib.benchmarks import hooks, landing, messages, records, tools, verify
 from contrib.benchmarks.frame import HEADINGS, measure, rows
 from contrib.sandbox import Unexpected, sandbox
 
-AREAS = (landing, hooks, messages, records)
+AREAS = (landing, hooks, messages, records, verify)
 BENCHMARKS = {benchmark.name: benchmark for area in AREAS for benchmark in area.BENCHMARKS}
 
 

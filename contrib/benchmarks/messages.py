@@ -18,7 +18,7 @@ MESSAGES = (
 
 def contenders(scratch: Folder) -> dict[str, Contender]:
     repository = projects.adopted(scratch)
-    _write_history(repository)
+    write_history(repository)
     modules = tools.node_peers()
     config = modules / "@commitlint" / "config-conventional" / "lib" / "index.js"
     gitext = ("git-repo", "lint-message", "--range")
@@ -34,7 +34,7 @@ def contenders(scratch: Folder) -> dict[str, Contender]:
     }
 
 
-def _write_history(repository: Folder) -> None:
+def write_history(repository: Folder) -> None:
     commits = [_commit("start", "not conventional", parent="refs/heads/main^0")]
     for number in range(COMMITS):
         message = MESSAGES[number % len(MESSAGES)].format(number)

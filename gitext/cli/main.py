@@ -31,6 +31,8 @@ COMMANDS = {
     "sync": "sync",
     "undo": "landing",
     "uninstall": "install",
+    "verdict": "verify",
+    "verify": "verify",
     "worktree": "worktree",
 }
 

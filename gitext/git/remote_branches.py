@@ -8,7 +8,7 @@ from gitext.git.process import Finished, GitError
 from gitext.git.repository import ANY_STATUS, Repository
 from gitext.value import Value
 
-_QUIET_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+QUIET_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 
 
 class RemoteBranch(Value):
@@ -47,7 +47,7 @@ def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
     """The branch's tip on the remote right now, or None if it is not there."""
     refspec = f"+{branch.ref}:{branch.tracking_ref}"
     for _ in range(3):
-        fetched = repo.run(*refs.PATIENT, *_QUIET_FETCH, "--", branch.remote, refspec, ok=ANY_STATUS)
+        fetched = repo.run(*refs.PATIENT, *QUIET_FETCH, "--", branch.remote, refspec, ok=ANY_STATUS)
         if fetched.status == 0:
             return repo.resolve(branch.tracking_ref)
         listed = repo.run("ls-remote", "--exit-code", "--", branch.remote, branch.ref, ok=ANY_STATUS)
@@ -64,7 +64,7 @@ def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
 def fetch_commit(repo: Repository, remote: str, commit: str) -> bool:
     """Whether the commit is here, after asking the remote for it if need be."""
     if not repo.find(commit):
-        repo.run(*_QUIET_FETCH, "--", remote, commit, ok=ANY_STATUS)
+        repo.run(*QUIET_FETCH, "--", remote, commit, ok=ANY_STATUS)
     return repo.find(commit) is not None
 
 

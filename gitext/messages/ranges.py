@@ -48,11 +48,11 @@ def commits_in(project: Project, revisions: str) -> list[Commit]:
     if end.startswith(".") or not (start or dots):
         raise UsageError("USAGE", f'"{revisions}" is not a range of the form A..B.', remediation=_example(project))
     if not dots:
-        return history.commits(project.repo, [_commit_named(project, start)])
-    return history.commits(project.repo, [_commit_named(project, end)], [_commit_named(project, start)])
+        return history.commits(project.repo, [commit_named(project, start)])
+    return history.commits(project.repo, [commit_named(project, end)], [commit_named(project, start)])
 
 
-def _commit_named(project: Project, name: str) -> str:
+def commit_named(project: Project, name: str) -> str:
     found = project.repo.resolve(name or "HEAD")
     commit = found and project.repo.resolve(f"{found}^{{commit}}")
     if not commit:

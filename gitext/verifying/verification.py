@@ -1,0 +1,104 @@
+"""What CI runs: gets the range and the records, and judges them by the base's config."""
+
+from __future__ import annotations
+
+from gitext.checks.results import CheckResult
+from gitext.config.loading import CONFIG_PATH, ConfigError
+from gitext.config.model import Config
+from gitext.errors import GitextError, Refusal
+from gitext.git import history
+from gitext.messages.ranges import judge_commits
+from gitext.policy.message_rules import MessageFault
+from gitext.project import Project
+from gitext.sharing import syncing
+from gitext.value import Value
+from gitext.verifying import checked, evidence
+from gitext.verifying.locating import Ends, locate
+from gitext.verifying.span import Finding, Override, Span
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Report(Value):
+    """`checks` are those that `--run` ran or found a pass for."""
+
+    base: str | None
+    tip: str
+    judged: int
+    findings: tuple[Finding, ...]
+    overrides: tuple[Override, ...]
+    checks: tuple[CheckResult, ...]
+
+
+def verify(project: Project, revisions: str, *, run: bool) -> Report:
+    ends = locate(project, revisions)
+    config = _config(project, ends)
+    required = evidence.requirements(config)
+    _fetch_records(project, needed=bool(required))
+    span = Span(project, ends.base, ends.tip, config)
+
+    results = checked.run_lacking(span) if run else []
+    findings = [*_broken_config(span), *_bad_messages(span), *checked.failures(span, results)]
+    for requirement in required:
+        if not (run and requirement is checked.signed_checks):
+            findings += requirement(span)
+    return Report(
+        base=span.base,
+        tip=span.tip,
+        judged=len(span.commits),
+        findings=tuple(findings),
+        overrides=tuple(span.overrides),
+        checks=tuple(results),
+    )
+
+
+def _config(project: Project, ends: Ends) -> Config:
+    """The base's. As in `finish`, the range that adopts gitext or repairs its config goes by its own."""
+    try:
+        at_base = project.config_at(ends.base) if ends.base else None
+    except ConfigError:
+        return project.config_at(ends.tip) or Config()
+    return at_base or project.config_at(ends.tip) or Config()
+
+
+def _fetch_records(project: Project, *, needed: bool) -> None:
+    if project.remote is None:
+        return
+    try:
+        syncing.fetch(project)
+    except GitextError as failure:
+        # The records that did not arrive may hold a rejection.
+        if needed:
+            raise
+        project.listener.warn(f"The records were not fetched, so overrides may be missing. {failure.message}")
+
+
+def _broken_config(span: Span) -> list[Finding]:
+    try:
+        span.project.config_at(span.tip)
+    except ConfigError as error:
+        fork = span.base and history.merge_base(span.project.repo, span.base, span.tip)
+        read = span.project.repo.read_file
+        if not fork or read(fork, CONFIG_PATH) != read(span.tip, CONFIG_PATH):
+            message = f"{CONFIG_PATH} is not valid: {'; '.join(error.details)}"
+            return [Finding(code=error.code, commit=span.tip, message=message, remediation=error.remediation)]
+    return []
+
+
+def _bad_messages(span: Span) -> list[Finding]:
+    try:
+        judge_commits(span.project, span.judged, span.config, allow_fixups=False)
+    except Refusal as refusal:
+        offenders: Any = refusal.fields["commits"]
+        return [
+            Finding(
+                code=refusal.code,
+                commit=offender["commit"],
+                message=offender["subject"] + "".join(f"\n  - {MessageFault(**it)}" for it in offender["faults"]),
+                remediation=refusal.remediation,
+            )
+            for offender in offenders
+        ]
+    return []

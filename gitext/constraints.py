@@ -18,6 +18,7 @@ __all__ = [
     "Name",
     "ObjectId",
     "RefName",
+    "RefPattern",
     "Timestamp",
 ]
 
@@ -36,6 +37,13 @@ def _ref_name(name: str) -> str:
     if not name or forbidden or ".." in name or "@{" in name or name.startswith(("-", "/", "refs/")):
         raise ValueError("must be a branch name such as main")
     return name
+
+
+def _ref_pattern(pattern: str) -> str:
+    name = pattern.strip().removeprefix("!")
+    if not name or name.startswith(("/", "refs/")) or " " in name or not name.isprintable():
+        raise ValueError("must be a short name or a pattern such as release/*, without refs/heads/ or refs/tags/")
+    return pattern.strip()
 
 
 def _shell_command(command: str) -> str:
@@ -60,6 +68,7 @@ CommitType = Annotated[str, AfterValidator(_commit_type)]
 CommitScope = Annotated[str, AfterValidator(_commit_scope)]
 Glob = Annotated[str, Field(max_length=1000), AfterValidator(_inside_repository)]
 RefName = Annotated[str, AfterValidator(_ref_name)]
+RefPattern = Annotated[str, Field(max_length=1000), AfterValidator(_ref_pattern)]
 Command = Annotated[str, AfterValidator(_shell_command)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.:-]*$", max_length=100)]
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]

@@ -8,7 +8,8 @@ from gitext.cli.command import Reply, Session, command, dry_run_option
 from gitext.config.loading import CONFIG_PATH
 from gitext.console import spell
 from gitext.git.repository import Repository
-from gitext.install import setup
+from gitext.install import server, setup
+from gitext.install.shims import SERVER_EVENT
 from gitext.project import Project
 
 
@@ -18,9 +19,12 @@ from gitext.project import Project
     type=click.Choice(["worktree", "pull-request", "main"]),
     help="How work reaches the default branch, in a new config.  [default: worktree]",
 )
+@click.option("--server", "on_server", is_flag=True, help="In a bare repository, judge every push that arrives.")
 @dry_run_option
-def init(session: Session, workflow: str | None, dry_run: bool) -> Reply:
+def init(session: Session, workflow: str | None, on_server: bool, dry_run: bool) -> Reply:
     """Install the hooks, and write a config if there is none."""
+    if on_server:
+        return _init_server(session, workflow, dry_run)
     done = setup.initialise(_as_it_is(session), workflow=workflow, dry_run=dry_run)
     branch = done.hooks.default_branch
     lines = []
@@ -45,6 +49,15 @@ def init(session: Session, workflow: str | None, dry_run: bool) -> Reply:
         "dry_run": dry_run,
     }
     return Reply(result=result, text="\n".join(lines))
+
+
+def _init_server(session: Session, workflow: str | None, dry_run: bool) -> Reply:
+    if workflow:
+        problem = f"A server takes its workflow from the {CONFIG_PATH} that is pushed to it. Leave out --workflow."
+        raise click.UsageError(problem, click.get_current_context())
+    server.install(_as_it_is(session), dry_run=dry_run)
+    text = f"{'Would install' if dry_run else 'Installed'} the hook {SERVER_EVENT}, which judges every push."
+    return Reply(result={"hooks": [SERVER_EVENT], "server": True, "dry_run": dry_run}, text=text)
 
 
 @command("uninstall")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext.config.loading import CONFIG_PATH, ConfigError
 from gitext.errors import GitextError, Refusal
 from gitext.guard import history
-from gitext.install import hooks, setup, shims, stamp
+from gitext.install import hooks, server, setup, shims, stamp
 from gitext.install.probing import probe
 from gitext.install.stamp import Installation
 from gitext.landing import recovery
@@ -24,14 +24,19 @@ class Finding(Value):
 
 def examine(project: Project, *, fix: bool) -> list[Finding]:
     """Raises a Refusal that holds every finding if a problem remains."""
-    findings = []
+    findings: list[Finding] = []
     # An interrupted landing comes before the two that it can cause.
-    for look, repair in (
-        (_config, None),
+    of_a_clone = (
         (_hooks, _reinstall),
         (_landing, recovery.recover),
         (_default_branch, history.accept_current_tip),
         (_worktrees, pruning.prune),
+    )
+    is_server = server.is_installed(project)
+    for look, repair in (
+        (_config, None),
+        *([(_server_hook, server.install)] if is_server else []),
+        *(of_a_clone if stamp.read(project) or not is_server else ()),
     ):
         found = look(project)
         if fix and repair and _problems(found):
@@ -110,6 +115,12 @@ def _hook(project: Project, installed: Installation, event: str) -> Finding:
     if fault:
         return _problem("hooks", f"The {event} hook does not work: {fault.rstrip('.')}.")
     return _ok("hooks", f"The {event} hook fires.")
+
+
+def _server_hook(project: Project) -> list[Finding]:
+    if fault := server.fault(project):
+        return [_problem("hooks", f"The {shims.SERVER_EVENT} hook does not work: {fault.rstrip('.')}.")]
+    return [_ok("hooks", f"The {shims.SERVER_EVENT} hook fires.")]
 
 
 def _reinstall(project: Project) -> None:

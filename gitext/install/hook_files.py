@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.install.shims import EVENTS, sh_source, write_if_changed
+from gitext.install.shims import EVENTS, SERVER_EVENT, sh_source, write_if_changed
 
 # As deep as `hooks`, so that a hook keeps its own name and its relative links.
 KEPT_FOLDER = "hooks.before-gitext"
@@ -25,6 +25,15 @@ def place(common_dir: str, events: tuple[str, ...]) -> None:
             hook.add_stub()
         else:
             hook.remove_stub()
+    _link_neighbours(common_dir)
+
+
+def place_server_hook(common_dir: str, *, wanted: bool) -> None:
+    hook = _Hook(common_dir, SERVER_EVENT)
+    if wanted:
+        hook.add_stub()
+    else:
+        hook.remove_stub()
     _link_neighbours(common_dir)
 
 
@@ -105,8 +114,9 @@ def _link_neighbours(common_dir: str) -> None:
     folder = os.path.join(common_dir, KEPT_FOLDER)
     if not os.path.isdir(folder):
         return
-    keeps_a_hook = any(name in EVENTS for name in os.listdir(folder))
-    for name in set(os.listdir(os.path.join(common_dir, "hooks")) + os.listdir(folder)) - set(EVENTS):
+    events = {*EVENTS, SERVER_EVENT}
+    keeps_a_hook = any(name in events for name in os.listdir(folder))
+    for name in set(os.listdir(os.path.join(common_dir, "hooks")) + os.listdir(folder)) - events:
         link = os.path.join(folder, name)
         if not keeps_a_hook and os.path.islink(link):
             os.unlink(link)

@@ -10,9 +10,10 @@ from gitext.config.loading import CONFIG_PATH
 from gitext.errors import EnvironmentFailure
 from gitext.git.worktrees import checkouts
 from gitext.guard import history
-from gitext.install import hooks, stamp
+from gitext.install import hooks, server, shims, stamp
 from gitext.install.stamp import Installation
 from gitext.project import Project
+from gitext.sharing import syncing
 from gitext.value import Value
 
 _OLDEST_GIT = (2, 39)
@@ -41,6 +42,7 @@ def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Init
         if new_config:
             files.write_atomically(f"{repo.root}/{CONFIG_PATH}", os.fsencode(new_config))
         install(project, planned)
+        syncing.set_up(project)
     return Initialised(hooks=planned, new_config=new_config, config_is_committed=is_committed)
 
 
@@ -57,12 +59,14 @@ def install(project: Project, planned: Installation) -> None:
 def uninstall(project: Project, *, dry_run: bool) -> tuple[str, ...]:
     """Returns the hooks that were installed. The config, records, worktrees and trash all stay."""
     installed = stamp.read(project)
+    on_server = (shims.SERVER_EVENT,) if server.is_installed(project) else ()
     if not dry_run:
         with project.lock("install"):
+            server.remove(project)
             hooks.disconnect(project)
         remove_landing_worktrees(project)
         _stop_ignoring_worktrees(project)
-    return installed.events if installed else ()
+    return (*(installed.events if installed else ()), *on_server)
 
 
 def _new_config(project: Project, workflow: str) -> str | None:

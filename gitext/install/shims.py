@@ -14,6 +14,7 @@ from gitext.project import Project
 
 # Each has a file in hooks/ and a module in gitext/githooks/.
 EVENTS = ("commit-msg", "pre-commit", "pre-push", "reference-transaction")
+SERVER_EVENT = "pre-receive"
 
 
 def wanted_events(project: Project) -> tuple[str, ...]:
@@ -24,14 +25,14 @@ def write(project: Project, installed: Installation) -> None:
     for event in EVENTS:
         path = project.state("shims", event)
         if event in installed.events:
-            write_if_changed(path, _render(event, installed))
+            write_if_changed(path, render(event, installed))
         else:
             files.remove(path)
     write_if_changed(project.state("shims", "refresh"), f"{_preamble('refresh', installed)}\ngitext_refresh\n")
 
 
 def are_current(project: Project, installed: Installation) -> bool:
-    rendered = {event: os.fsencode(_render(event, installed)) for event in installed.events}
+    rendered = {event: os.fsencode(render(event, installed)) for event in installed.events}
     return all(files.read_bytes(project.state("shims", event)) == shim for event, shim in rendered.items())
 
 
@@ -51,7 +52,7 @@ def sh_source(name: str, event: str = "") -> str:
         return file.read().replace("@EVENT@", event)
 
 
-def _render(event: str, installed: Installation) -> str:
+def render(event: str, installed: Installation) -> str:
     hook = f"gitext_hook() {{\n{sh_source(event)}}}\n"
     return "\n".join([_preamble(event, installed), hook, sh_source("dispatch.sh")])
 

@@ -1,0 +1,150 @@
+"""Judges a push before it leaves this clone."""
+
+from __future__ import annotations
+
+import os
+
+from gitext import override
+from gitext.checks import gate
+from gitext.config.commit import CommitConfig
+from gitext.config.loading import CONFIG_PATH, ConfigError
+from gitext.errors import NoAnswer, Refusal
+from gitext.git import history, pushed
+from gitext.git.invocation import calling_command
+from gitext.policy import push
+from gitext.push_gate import configs, excuses, judging
+from gitext.push_gate.destination import survey
+from gitext.sharing.names import is_record_ref
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gitext.config.model import Config
+    from gitext.git.history import Commit
+    from gitext.git.refs import RefUpdate
+    from gitext.project import Project
+
+GATE = "push"
+# `git repo push` sets this, as it shares the records itself afterwards. It lifts no rule.
+SHARES_ITSELF = "GITEXT_SHARES_ITSELF"
+
+
+def judge_push(
+    project: Project, remote: str, url: str, updates: Sequence[RefUpdate], preset: str | None = None
+) -> None:
+    """Raises unless every line may go. A `preset` takes the place of the `[commit]` table."""
+    # `git push .` moves local branches, which is for the ref guard to judge.
+    if remote == ".":
+        return
+    updates = [*updates, *pushed.mirror_deletions(project.repo, remote, url)]
+    try:
+        _judge(project, remote, url, updates, preset)
+    except (Refusal, NoAnswer, ConfigError):
+        if not override.active(project):
+            raise
+        repo = project.repo
+        work = [update for update in updates if judging.holds_work(update)]
+        subjects = {commit for update in work if (commit := pushed.commit_of(repo, update.new or update.old))}
+        for subject in subjects or {repo.resolve("HEAD") or history.empty_tree(repo)}:
+            override.lift(project, GATE, subject)
+
+
+def share_records(project: Project, remote: str, updates: Sequence[RefUpdate]) -> None:
+    """Sends the records ahead of a push that has passed, so that CI finds them. This never fails the push."""
+    sends_work = any(update.new and judging.holds_work(update) for update in updates)
+    # Git has noted where the remote's refs are, and would reject its own push of one that sharing moved.
+    sends_records = any(is_record_ref(update.ref) for update in updates)
+    if os.environ.get(SHARES_ITSELF) or not sends_work or sends_records:
+        return
+    name = pushed.remote_named(project.repo, remote)
+    if name is None:
+        return
+    from gitext.sharing.syncing import share
+
+    if pushed.asks_for_dry_run(calling_command().arguments):
+        return
+    if problem := share(project, name):
+        project.listener.warn(problem)
+
+
+def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate], preset: str | None) -> None:
+    repo = project.repo
+    verdicts = [
+        push.judge_record_ref(update, loses_records=judging.relation(repo, update) != push.ADVANCES)
+        for update in updates
+        if is_record_ref(update.ref)
+    ]
+    work = [update for update in updates if judging.holds_work(update)]
+    if not work:
+        push.enforce(verdicts)
+        return
+
+    there = survey(project, remote, url, work)
+    config = _gate_config(project, work)
+    published = configs.valid_at(project, there.refs.get(project.default_ref) or there.merged_tip)
+    protection = configs.protection(project, config, published)
+    push.enforce([*(judging.judge_move(repo, update, protection, there) for update in work), *verdicts])
+
+    arrivals = judging.arrivals(repo, work, protection, there)
+    # Every message comes before any check, which may take minutes.
+    for arrival in arrivals:
+        _judge_commits(project, arrival, config, preset)
+    for arrival in arrivals:
+        if update := arrival.protected:
+            _require_checks(project, update, config)
+            if published and published != config and _changes_config_unjudged(project, update):
+                _judge_by_former(project, arrival, update, published, preset)
+
+
+def _gate_config(project: Project, updates: Sequence[RefUpdate]) -> Config:
+    for update in updates:
+        if update.ref == project.default_ref and update.new:
+            # Raises if the push would publish a broken one.
+            project.config_at(update.new, f"the pushed {update.branch}")
+    try:
+        return project.gate_config()
+    except ConfigError as broken:
+        return configs.repairing(project, updates, broken)
+
+
+def _judge_commits(project: Project, arrival: judging.Arrival, config: Config, preset: str | None) -> None:
+    def excused(commits: Sequence[Commit]) -> set[str]:
+        return excuses.before_adoption(project, project.default_tip()) | excuses.landed(project, commits)
+
+    if preset:
+        config = config.replace(commit=CommitConfig().replace(preset=preset))
+    judging.judge_arrival(project, arrival, config, excused)
+
+
+def _require_checks(project: Project, update: RefUpdate, config: Config) -> None:
+    if not update.new or not gate.checks_of(config, "push"):
+        return
+    # Under an override the outcome would change nothing, so nobody waits for it.
+    consult = gate.known_passes if override.active(project) else gate.run_gate
+    result = consult(project, update.new, config, "push")
+    if not result.passed:
+        raise result.error(f"{update.branch} was not pushed", "Commit a fix, and test it with: git repo check --clean")
+
+
+def _changes_config_unjudged(project: Project, update: RefUpdate) -> bool:
+    """Whether the default branch changes the config by a commit that `finish` did not hold against the old one."""
+    if update.ref != project.default_ref or not update.old or not update.new:
+        return False
+    changes = set(pushed.commits_changing(project.repo, CONFIG_PATH, update.new, update.old))
+    return bool(changes - excuses.landed(project, history.commits(project.repo, [update.new], [update.old])))
+
+
+def _judge_by_former(
+    project: Project, arrival: judging.Arrival, update: RefUpdate, former: Config, preset: str | None
+) -> None:
+    try:
+        _judge_commits(project, arrival, former, preset)
+        _require_checks(project, update, former)
+    except Refusal as refusal:
+        refusal.details.append(f"This push changes {CONFIG_PATH}, so it must also pass the one that the remote has.")
+        refusal.remediation = (
+            "Push the commit that changes the config first. If that cannot pass, a person can land it from a branch "
+            "with: git repo worktree finish --accept-config"
+        )
+        raise

@@ -29,9 +29,9 @@ def judge_draft(repo: Repository | None, content: bytes, table: CommitConfig) ->
         raise _refusal(faults, "The message was refused.", "Correct the message, then run the same command again.")
 
 
-def judge_commit_in_progress(project: Project, path: str) -> None:
+def judge_commit_in_progress(project: Project, path: str, table: CommitConfig | None = None) -> None:
     """Like `judge_draft`, but a refused message is kept for the next attempt, and an override lets it pass."""
-    rules = rules_for(project.checkout_config().commit)
+    rules = rules_for(table or project.checkout_config().commit)
     with open(path, "rb") as file:
         message = cleanup.stored_text(project.repo, file.read(MAX_FILE_BYTES), edited=_has_editor())
     faults = _faults(project.repo, message, rules)

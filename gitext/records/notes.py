@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
     from gitext.git.repository import Repository
 
-_FAN_OUT = 2
+# After a fetch or a push git walks every tree of the old tip, so a second level of folders would make `sync` slower.
+_FAN_OUT = 1
 _DEEPEST_FAN_OUT = 3
 
 

@@ -46,7 +46,7 @@ def sync(project: Project, remote: str | None = None, *, dry_run: bool = False) 
         rejections = exchange.give()
     synced = _outcome(project, link, exchange).replace(dry_run=dry_run)
     if rejections:
-        raise _rejected(link, rejections)
+        raise _rejected(project, link, rejections)
     return synced
 
 
@@ -93,7 +93,7 @@ def share(project: Project, remote: str | None = None, *, seconds: float = _BRIE
     else:
         held_back = [ref for ref in wanted if ref in exchange.skipped]
         if rejections:
-            problem = _rejected(link, rejections).message
+            problem = _rejected(project, link, rejections).message
         elif held_back:
             problem = _not_exchanged(link, exchange, held_back)
         else:
@@ -111,7 +111,7 @@ def publish(project: Project, update: RefUpdate, remote: str | None = None) -> b
     link = _link(project, remote)
     rejections = exchanging.push(project.repo, link, {update.ref: update.new})
     if not all(rejection.is_race for rejection in rejections):
-        raise _rejected(link, rejections)
+        raise _rejected(project, link, rejections)
     return not rejections
 
 
@@ -138,16 +138,18 @@ def _not_exchanged(link: Link, exchange: Exchange, refs: Sequence[str]) -> str:
     return f"Not exchanged with {_shown(link)}: {some(reasons, 3)}."
 
 
-def _rejected(link: Link, rejections: Sequence[Rejection]) -> GitextError:
+def _rejected(project: Project, link: Link, rejections: Sequence[Rejection]) -> GitextError:
     refs = sorted(rejection.ref for rejection in rejections)
     reasons = some(sorted({rejection.reason[:200] for rejection in rejections}), 3)
+    is_race = all(rejection.is_race for rejection in rejections)
+    first_step = "" if is_race else "Have the remote accept refs/notes/repo/* and refs/repo/*, then run: "
     return EnvironmentFailure(
         "RECORDS_REJECTED",
         f"{_shown(link)} rejected {some(refs)} ({reasons}).",
         details=["The records are safe in this clone."],
-        remediation="Have the remote accept refs/notes/repo/* and refs/repo/*, then run: git repo sync",
+        remediation=first_step + _sync_command(project, link),
         fields={"remote": _shown(link), "rejected": refs},
-        retryable=all(rejection.is_race for rejection in rejections),
+        retryable=is_race,
     )
 
 

@@ -27,9 +27,9 @@ def wait(project: Project, commit: str, *, timeout: float | None = None) -> CiSt
         status = poller.patiently(lambda: watch.look(commit))
         if status.state == "success":
             return status
-        project.listener.progress(outcomes.summary(watch.successor or status))
         if not may_change(watch, status):
             raise outcomes.error(project, watch.forge, status)
+        project.listener.progress(outcomes.summary(watch.successor or status))
         if not poller.pause():
             raise outcomes.timed_out(status, poller.waited)
 

@@ -55,7 +55,7 @@ class GitLab(Forge):
     def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         title = f"Draft: {title}" if draft else title
         # GitLab runs a line such as /merge in a description as a command, unless it is indented.
-        description = ("\n" + body).replace("\n/", "\n /")[1:]
+        description = ("\n" + body).replace("\r", "").replace("\n/", "\n /")[1:]
         fields: dict[str, object] = {"source_branch": branch, "target_branch": base, "description": description}
         return _pull_request(self.api.send("POST", "merge_requests", {**fields, "title": title[:255]}))
 

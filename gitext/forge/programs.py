@@ -23,7 +23,7 @@ _DISTURBING = ("GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG", "GLAB_DEBU
 # Both programs send the tokens in these variables to whichever host they are asked to call.
 _TOKENS = {
     "gh": ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
-    "glab": ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN"),
+    "glab": ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN", "JOB_TOKEN"),
 }
 _HOSTS = {"gh": ("GH_HOST", "GITHUB_SERVER_URL"), "glab": ("GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_URL")}
 _HOMES = {"gh": "github.com", "glab": "gitlab.com"}
@@ -48,6 +48,14 @@ def token_host(program: str) -> str:
     return urlsplit(named if "://" in named else f"//{named}").hostname or ""
 
 
+def foreign_tokens(program: str, host: str) -> tuple[str, ...]:
+    """The variables whose tokens are not meant for the host."""
+    if host == token_host(program):
+        return ()
+    # gh also sends github.com's token to every tenant of ghe.com.
+    return _TOKENS[program] + (() if host == "github.com" else ("GH_TOKEN", "GITHUB_TOKEN"))
+
+
 def would_misdirect_token(program: str, host: str) -> bool:
     """A token that glab's config holds for no host in particular goes to every host that has none of its own."""
     if program != "glab" or host == token_host(program):
@@ -61,7 +69,7 @@ def would_misdirect_token(program: str, host: str) -> bool:
 
 
 def run(program: str, host: str, arguments: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    withheld = (*_DISTURBING, *(() if token_host(program) == host else _TOKENS[program]))
+    withheld = (*_DISTURBING, *foreign_tokens(program, host))
     environment = {name: value for name, value in os.environ.items() if name not in withheld} | _UNATTENDED
     try:
         # Outside the repository, neither program takes a host or a setting from it.

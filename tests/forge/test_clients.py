@@ -108,7 +108,9 @@ def test_a_token_in_the_environment_goes_only_to_its_own_host(connect, monkeypat
 def test_an_enterprise_token_is_not_sent_to_a_host_that_the_config_calls_github(connect, monkeypatch):
     mock, _ = connect("github")
     monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "for-work")
-    programs.run("gh", "other.test", ["api", "--hostname", "other.test", "user"])
+    monkeypatch.setenv("GH_TOKEN", "for-work-too")
+    for host in ("other.test", "other.ghe.com"):
+        programs.run("gh", host, ["api", "--hostname", host, "user"])
     assert "for-work" not in str(mock.requests)
 
 
@@ -188,3 +190,31 @@ def test_a_token_that_glab_holds_for_no_host_in_particular_is_not_sent_to_a_stra
 
     assert failure_of(lambda: client.pull_requests("main")).code == "FORGE_LOGGED_OUT"
     assert "for-gitlab-com" not in str(mock.requests)
+
+
+def answer_paths(mock, answers):
+    mock.before_answer = lambda request: next(
+        ((200, content, {}) for end, content in answers.items() if request.path.endswith(end)), None
+    )
+
+
+def test_a_commit_status_counts_beside_the_check_runs(connect, plain):
+    mock, client = connect("github")
+    mock.set_ci(None, "success")
+    answer_paths(mock, {"/status": {"state": "failure", "statuses": [{"context": "jenkins", "state": "error"}]}})
+
+    assert {job.name: job.state for job in client.jobs(plain.tip())} == {"test": "success", "jenkins": "failure"}
+
+
+def test_a_merged_results_pipeline_counts_only_for_the_head_that_it_merged(connect, plain):
+    mock, client = connect("gitlab")
+    client.create_pull_request("wt/a&b", "main", "A change", "/merge\r\n\r/close")
+    assert mock.pulls[0].body == " /merge\n /close"
+    trial = {"parent_ids": [plain.tip("main"), plain.tip()]}
+    head = {"head_pipeline": {"id": 9, "sha": "e" * 40, "status": "success"}}
+    jobs = [{"id": 1, "name": "flaky", "status": "failed", "allow_failure": True}]
+    answer_paths(mock, {"merge_requests/1": head, "e" * 40: trial, "9/jobs": jobs})
+    assert [(job.name, job.state) for job in client.jobs(plain.tip())] == [("flaky", "success")]
+
+    trial["parent_ids"][1] = "d" * 40
+    assert client.jobs(plain.tip()) == []

@@ -9,7 +9,6 @@ import click
 from gitext.cli import github_actions
 from gitext.cli.command import Reply, Session, command
 from gitext.errors import GitextError
-from gitext.messages import ranges
 from gitext.policy.message_rules import excerpt
 from gitext.records.kinds import VerdictRecord
 from gitext.text import counted
@@ -46,12 +45,8 @@ def verify(session: Session, revisions: str, run: bool) -> Reply:
 @click.option("--note", default="", help="Say why. It is shared with the record.")
 def verdict(session: Session, decision: str, revisions: str, note: str) -> Reply:
     """Record your review of the change that a commit makes, or that each commit of a range makes."""
-    project = session.project
-    if ".." in revisions:
-        commits = ranges.commits_in(project, revisions)
-    else:
-        commits = verdicts.commit_at(project, ranges.commit_named(project, revisions))
-    records = verdicts.give(project, commits, decision, note.strip())
+    commits = verdicts.reviewed_commits(session.project, revisions)
+    records = verdicts.give(session.project, commits, decision, note.strip())
     return Reply(result={"verdicts": records}, text="\n".join(map(_verdict_line, records)))
 
 

@@ -68,14 +68,15 @@ def _reland(project: Project, tip: str, upstream: str) -> int:
         if landing.subject in became and became[landing.subject].commits
     ]
     overrides = store.read_many(project, OverrideRecord, list(became))
-    followers += [_moved_override(project, record, became[record.subject].tip) for record in overrides]
+    followers += [_moved_override(project, record, became[record.subject]) for record in overrides]
     move = RefUpdate(ref=project.default_ref, old=tip, new=new)
     advancing.advance(project, move, "gitext: replay unpushed landings", add=followers)
     return count
 
 
-def _moved_override(project: Project, record: OverrideRecord, commit: str) -> OverrideRecord:
-    moved = record.moved_to(commit)
+def _moved_override(project: Project, record: OverrideRecord, replayed: Replayed) -> OverrideRecord:
+    # With its old base it would cover the teammates' commits that it was replayed over.
+    moved = record.moved_to(replayed.tip).replace(base=record.base and replayed.base)
     is_own = record.signature and Signers.at(project, project.default_tip()).signer_of(record) == project.actor
     return signed_if_possible(project, moved) if is_own else moved
 

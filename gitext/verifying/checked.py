@@ -11,8 +11,7 @@ from gitext.records.signing import KEY_SETTING, SIGNERS_PATH
 from gitext.verifying.span import Finding, Span
 
 _TO_SIGN = (
-    f"Run them here with --run. Or, on that commit and with {KEY_SETTING} set: "
-    "git repo check --clean --no-cache && git repo sync"
+    f"On that commit, with {KEY_SETTING} set to an allowed key: git repo check --clean --no-cache && git repo sync"
 )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitext.errors import Refusal, UsageError
 from gitext.git import history, patches
 from gitext.git.history import Commit
+from gitext.messages import ranges
 from gitext.policy.message_rules import excerpt
 from gitext.project import Project
 from gitext.records import store
@@ -55,8 +56,15 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
     return verdicts
 
 
-def commit_at(project: Project, commit: str) -> list[Commit]:
-    return history.commits(project.repo, [commit], (), "--max-count=1")
+def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
+    """The commits of a range, or the one that is named."""
+    try:
+        if ".." in revisions:
+            return ranges.commits_in(project, revisions)
+        return history.commits(project.repo, [ranges.commit_named(project, revisions)], (), "--max-count=1")
+    except UsageError as error:
+        error.remediation = "Name a commit that is here, or a range A..B, as in: git repo verdict approve HEAD"
+        raise
 
 
 def approving_verdicts(span: Span) -> list[Finding]:

@@ -101,3 +101,19 @@ def test_an_override_is_listed_and_waives_rules_only_when_signed(plain, key):
     unsigned = repo.git("rev-list", f"{start}..{base}").split()
     assert {finding["commit"] for finding in fields["findings"]} == set(unsigned)
     assert [it["commits"] for it in fields["overrides"] if it["commits"] and not it["signer"]] == [unsigned]
+
+
+def test_a_replayed_override_does_not_spread_to_a_teammates_commit(plain, tmp_path, key):
+    line, maintainer = key("maintainer")
+    remote = plain.commit({SIGNERS_PATH: line}).configure("").publish(tmp_path / "remote.git")
+    start = plain.tip()
+    plain.gitext("init")
+    plain.worktree("urgent").commit({"a": "1"})
+    plain.gitext("override", "--reason", "An outage", "--", "git-repo", "worktree", "finish", "urgent", env=maintainer)
+    teammate = remote.clone(tmp_path / "teammate").commit({"b": "1"})
+    teammate.git("push", "-q")
+
+    plain.gitext("push", "--no-wait", env=maintainer)
+
+    overrides = plain.json("verify", f"{start}..main").result["overrides"]
+    assert [it["commits"] for it in overrides if it["signer"] and it["gate"] == "finish"] == [[plain.tip("main")]]

@@ -1,3 +1,6 @@
+import random
+
+
 def test_a_shallow_checkout_gets_the_range_and_little_more(plain, tmp_path, ci_clone):
     plain.configure("")
     for number in range(60):
@@ -43,3 +46,22 @@ def test_a_range_is_judged_by_the_base_and_may_not_break_the_config(plain):
     findings = [(finding["code"], finding["commit"]) for finding in refused.error["fields"]["findings"]]
     assert findings == [("CONFIG_INVALID", plain.tip()), ("MESSAGE_REFUSED", bad)]
     assert plain.configure("").json("verify", "HEAD~..HEAD").result["judged"] == 1
+
+
+def test_a_shallow_clone_sees_the_same_range_as_a_full_one_in_a_tangled_history(plain, tmp_path, ci_clone):
+    chance = random.Random(1)
+    script, lanes = [], [plain.tip()] * 3
+    for mark in range(1, 200):
+        lane, other = chance.sample(range(3), 2)
+        merge = f"merge {lanes[other]}\n" if chance.random() < 0.06 and lanes[other] != lanes[lane] else ""
+        committer = f"committer Tester <tester@example.com> {2_000_000_000 + mark} +0000"
+        script.append(f"commit refs/heads/lane{lane}\nmark :{mark}\n{committer}\ndata 7\nfix: a\n")
+        script.append(f"from {lanes[lane]}\n{merge}\n")
+        lanes[lane] = f":{mark}"
+    plain.git("fast-import", "--quiet", stdin="".join(script))
+    remote = plain.publish(tmp_path / "remote.git")
+    plain.git("push", "-q", "origin", "--all")
+
+    for base, tip in (("lane0", "lane1"), ("lane1", "lane2")):
+        judged = ci_clone(remote, plain.tip(tip)).json("verify", f"{base}..HEAD").result["judged"]
+        assert judged == len(plain.subjects(f"{base}..{tip}"))

@@ -37,11 +37,12 @@ Results = Mapping[str, Sequence[Round]]
 
 @dataclass(frozen=True)
 class Target:
-    """A comparison with another contender. With neither bound it is only shown, as a floor is."""
+    """A comparison with another contender. With no bound it is only shown, as a floor is."""
 
     against: str
     faster: float = 0
     at_most: float = 0
+    extra_seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,9 @@ def _comparison(target: Target, results: Results) -> Row:
     if target.faster:
         met = theirs / ours >= target.faster
         return (*times, f"{theirs / ours:.2f}x faster", f"{target.faster:g}x faster", _verdict(met))
+    if target.extra_seconds:
+        extra, allowed = ours - theirs, target.extra_seconds
+        return (*times, f"{_duration(extra)} more", f"at most {_duration(allowed)} more", _verdict(extra <= allowed))
     ratio = f"{ours / theirs:.2f}x the time"
     if target.at_most:
         return (*times, ratio, f"at most {target.at_most:g}x", _verdict(ours / theirs <= target.at_most))

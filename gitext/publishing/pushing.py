@@ -53,6 +53,9 @@ def push(project: Project, branch: str | None, *, wait: bool, timeout: float | N
         error.message = f"{branch} was pushed. {error.message}"
         error.fields["pushed"] = pushed
         raise
+    finally:
+        # Waiting wrote CI records.
+        remote_copies.share_records(project, target.remote)
 
 
 def _branch(project: Project, given: str | None) -> str:

@@ -88,3 +88,23 @@ def ahead_behind(repo: Repository, commit: str, base: str) -> tuple[int, int]:
 def former_values(repo: Repository, ref: str) -> list[str]:
     """Where the ref has pointed, as far as its reflog goes."""
     return repo.run("rev-list", "--walk-reflogs", ref, "--", ok=(0, 128)).lines
+
+
+class LogEntry(Value):
+    id: str
+    is_merge: bool
+    committer: str
+    time: str
+    subject: str
+
+
+def log(repo: Repository, ref: str) -> list[LogEntry]:
+    """Who made each commit of a ref and when, newest first."""
+    shape = "--format=%H%x00%P%x00%ce%x00%cI%x00%s"
+    entries = (
+        line.split("\0") for line in repo.run("rev-list", "--date-order", "--no-commit-header", shape, ref, "--").lines
+    )
+    return [
+        LogEntry(id=commit, is_merge=" " in parents, committer=committer, time=time, subject=subject)
+        for commit, parents, committer, time, subject in entries
+    ]

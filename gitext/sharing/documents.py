@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # By ref prefix, the "module:function" that merges a file which both sides changed. It is a pure function, called with
 # the keywords `path`, `base` (bytes, or None), `winner` and `loser` (bytes), and returns the merged bytes.
-CONFLICT_RULES: dict[str, str] = {}
+CONFLICT_RULES = {"refs/repo/plans/": "gitext.plans.merging:merge_file"}
 
 
 def changes(repo: Repository, ref: str, *, base: str | None, winner: str, loser: str) -> dict[str, bytes | None]:

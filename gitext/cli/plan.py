@@ -1,0 +1,193 @@
+"""`plan` and `roadmap`, which are the same commands over one kind of document."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import BinaryIO
+
+import click
+
+from gitext.cli.command import Reply, Session, Table, command
+from gitext.errors import GitextError, UsageError
+from gitext.plans import catalog, model, progress, reading, shelf
+from gitext.plans.model import Plan
+from gitext.text import shell_word
+from gitext.value import as_data
+
+_MAX_READ = (1 << 20) + 1
+
+id_argument = click.argument("given", metavar="ID")
+
+
+@click.group()
+def plan() -> None:
+    """Write, review and approve plans. An ID may be a plan's id, serial or name."""
+
+
+# Both groups share one table of commands.
+roadmap = click.Group("roadmap", help="Order several plans as the slices of a roadmap.")
+roadmap.commands = plan.commands
+
+
+def _about_roadmaps() -> bool:
+    parent = click.get_current_context().parent
+    return parent is not None and parent.command is roadmap
+
+
+@command("new", plan)
+@click.option("--fast", is_flag=True, help="The short form, which needs no review.")
+def new(session: Session, fast: bool) -> Reply:
+    """Print a template."""
+    from gitext.plans.templates import TEMPLATES
+
+    full, short = (model.ROADMAP, model.FAST_ROADMAP) if _about_roadmaps() else (model.PLAN, model.FAST_PLAN)
+    kind = short if fast else full
+    return Reply(result={"kind": kind, "text": TEMPLATES[kind]}, text=TEMPLATES[kind].rstrip())
+
+
+@command("save", plan)
+@click.argument("file", type=click.File("rb"))
+@click.option("--id", "given", metavar="ID", help="Save it as the next revision of this one.")
+@click.option("--if-revision", metavar="REVISION", help="Refuse if it has changed since this revision.")
+@click.option("--roadmap", "roadmap_id", metavar="ID", help="The roadmap that the plan is a slice of.")
+@click.option("--slice", "slice_number", type=click.IntRange(min=1), help="Which slice.")
+def save(
+    session: Session,
+    file: BinaryIO,
+    given: str | None,
+    if_revision: str | None,
+    roadmap_id: str | None,
+    slice_number: int | None,
+) -> Reply:
+    """Validate FILE, or - for standard input, and store it."""
+    from gitext.plans import saving
+
+    overrides: dict[str, object] = {"roadmap": roadmap_id, "slice": slice_number}
+    saved = saving.save(
+        session.project,
+        file.read(_MAX_READ),
+        plan_id=given,
+        revision=if_revision,
+        overrides={name: value for name, value in overrides.items() if value},
+        roadmap=_about_roadmaps(),
+    )
+    return _changed(saved, "Saved")
+
+
+@command("edit", plan)
+@id_argument
+def edit(session: Session, given: str) -> Reply:
+    """Edit it in git's editor, and save it."""
+    from gitext import files
+    from gitext.git import editor
+    from gitext.plans import saving
+
+    project = session.project
+    current = shelf.load(project, catalog.resolve(project, given))
+    if not (sys.stdin.isatty() or os.environ.get("GIT_EDITOR")):
+        by_file = f"git repo plan show {current.id} > plan.md, edit that, then: git repo plan save plan.md"
+        raise UsageError("NO_TERMINAL", "There is no terminal for an editor.", remediation=by_file)
+    path = project.state("drafts", f"{current.id}-{os.urandom(3).hex()}.md")
+    files.write_atomically(path, reading.editable_text(project, current).encode())
+    try:
+        editor.edit(project.repo, path)
+        saved = saving.save(project, files.read_bytes(path) or b"", plan_id=current.id, revision=current.revision)
+    except GitextError as error:
+        error.fields["draft"] = path
+        error.remediation += f"\nYour text is kept. To save it: git repo plan save {shell_word(path)}"
+        raise
+    files.remove(path)
+    return _changed(saved, "Saved")
+
+
+@command("show", plan)
+@id_argument
+@click.option("--revision", help="An earlier revision, as listed by log.")
+def show(session: Session, given: str, revision: str | None) -> Reply:
+    """Print it, in a form that can be edited and saved again."""
+    project = session.project
+    shown = reading.at(project, catalog.resolve(project, given), revision)
+    text = reading.editable_text(project, shown)
+    steps = [{"number": box.number, "done": box.done, "text": box.text} for box in shown.document.boxes]
+    return Reply(result=_described(shown) | {"steps": steps, "text": text}, text=text.rstrip())
+
+
+@command("list", plan)
+@click.option("--all", "everything", is_flag=True, help="Include archived ones.")
+@click.option("--status", help="Only those with this status.")
+def list_(session: Session, everything: bool, status: str | None) -> Reply:
+    """List them."""
+    of_roadmaps = _about_roadmaps()
+    listed = [
+        summary
+        for summary in catalog.Catalog(session.project).plans.values()
+        if summary.is_roadmap == of_roadmaps
+        and (everything or not summary.archived)
+        and status in (None, summary.status)
+    ]
+    rows = [
+        (
+            str(it.serial),
+            it.id,
+            "archived" if it.archived else it.status,
+            f"{it.boxes - it.open_boxes}/{it.boxes}",
+            it.title,
+        )
+        for it in listed
+    ]
+    return Reply(result={"plans": listed}, table=Table(headings=("#", "ID", "STATUS", "BOXES", "TITLE"), rows=rows))
+
+
+@command("log", plan)
+@id_argument
+def log(session: Session, given: str) -> Reply:
+    """List its revisions, newest first."""
+    revisions = shelf.revisions(session.project, catalog.resolve(session.project, given))
+    rows = [(it.revision[:12], it.time, it.actor, it.summary) for it in revisions]
+    return Reply(result={"revisions": revisions}, table=Table(headings=("REVISION", "TIME", "BY", "CHANGE"), rows=rows))
+
+
+@command("tick", plan)
+@id_argument
+@click.argument("boxes", metavar="BOX...", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Open the boxes again.")
+def tick(session: Session, given: str, boxes: tuple[str, ...], undo: bool) -> Reply:
+    """Tick boxes, and all below them. Approvals stay."""
+    ticked = progress.tick(session.project, catalog.resolve(session.project, given), boxes, done=not undo)
+    summary = catalog.summarise(ticked)
+    return Reply(
+        result=_described(ticked), text=f"{ticked.id}: {summary.boxes - summary.open_boxes} of {summary.boxes} done."
+    )
+
+
+@command("mistake", plan)
+@id_argument
+@click.argument("entry")
+def mistake(session: Session, given: str, entry: str) -> Reply:
+    """Add an entry to its Previous mistakes. Approvals stay."""
+    return _changed(progress.log_mistake(session.project, catalog.resolve(session.project, given), entry), "Added to")
+
+
+@command("archive", plan)
+@id_argument
+def archive(session: Session, given: str) -> Reply:
+    """Take it out of lists and of next. Nothing is deleted."""
+    return _changed(progress.set_archived(session.project, catalog.resolve(session.project, given), True), "Archived")
+
+
+@command("restore", plan)
+@id_argument
+def restore(session: Session, given: str) -> Reply:
+    """Bring an archived one back."""
+    return _changed(progress.set_archived(session.project, catalog.resolve(session.project, given), False), "Restored")
+
+
+def _described(stored: Plan) -> dict[str, object]:
+    return dict(as_data(catalog.summarise(stored)))
+
+
+def _changed(stored: Plan, verb: str) -> Reply:
+    document = stored.document
+    text = f"{verb} {document.kind.replace('-', ' ')} {document.front.serial}: {stored.id}"
+    return Reply(result=_described(stored), text=text)

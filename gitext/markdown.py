@@ -1,0 +1,177 @@
+"""Reads the Markdown documents that people write: their text, their YAML frontmatter and their outline.
+
+Its libraries are slow to import, so callers import it late and cache what they derive.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+
+from markdown_it import MarkdownIt
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from gitext.errors import Refusal
+from gitext.value import Value
+
+MAX_BYTES = 1 << 20
+MAX_LINES = 20_000
+MAX_FRONTMATTER_CHARACTERS = 1 << 16
+MAX_DEPTH = 8
+
+# A commit subject holds ": ", which YAML does not allow in a value without quotes.
+_FREE_TEXT = re.compile(r"(?i)^((?:commit|source|title|description|advice): +)([^\s\"'|>&*!\[{].*)$")
+_OUTLINER = MarkdownIt("commonmark").disable(["inline", "code", "html_block", "reference"])
+
+
+class Fault(Value):
+    line: int | None
+    problem: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.problem}" if self.line else self.problem
+
+
+class DocumentInvalid(Refusal):
+    def __init__(self, faults: list[Fault], what: str = "The document") -> None:
+        self.faults = sorted(faults, key=lambda fault: fault.line or 0)
+        super().__init__(
+            "DOCUMENT_INVALID",
+            f"{what} was not saved, and nothing changed.",
+            details=[str(fault) for fault in self.faults[:100]],
+            fields={"faults": self.faults[:100]},
+            remediation="Correct it, then run the same command again.",
+        )
+
+
+class Heading(Value):
+    level: int
+    text: str
+    start: int
+    end: int
+    """Indexes into the body's lines; an underlined heading takes two."""
+
+
+class Source(Value):
+    front: dict[str, object]
+    key_lines: dict[str, int]
+    faults: tuple[Fault, ...]
+    """What is wrong with the frontmatter."""
+    lines: tuple[str, ...]
+    """The body."""
+    first_line: int
+    """The number that the body's first line has in the file."""
+
+
+class Outline(Value):
+    headings: tuple[Heading, ...]
+    fenced: frozenset[int]
+
+
+def read(content: bytes) -> Source:
+    if len(content) > MAX_BYTES or content.count(b"\n") > MAX_LINES:
+        raise DocumentInvalid([Fault(line=None, problem=f"It is past the limit of 1 MB or {MAX_LINES:,} lines.")])
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise DocumentInvalid([Fault(line=line, problem="This is not UTF-8 text. Save the file as UTF-8.")]) from None
+    if "\0" in text:
+        raise DocumentInvalid([Fault(line=None, problem="It holds NUL bytes, as UTF-16 does. Save it as UTF-8.")])
+    lines = [line.rstrip() for line in re.split(r"\r\n|\r|\n", text)]
+    start = next((index for index, line in enumerate(lines) if line), 0)
+    if lines[start] != "---":
+        return Source(front={}, key_lines={}, faults=(), lines=tuple(lines), first_line=1)
+    if "---" not in lines[start + 1 :]:
+        raise DocumentInvalid([Fault(line=start + 1, problem="The frontmatter has no closing ---.")])
+    end = lines.index("---", start + 1)
+    reader = _YamlReader(first_line=start + 2)
+    front = reader.mapping([_quoted(line) for line in lines[start + 1 : end]])
+    body = tuple(lines[end + 1 :])
+    return Source(front=front, key_lines=reader.key_lines, faults=tuple(reader.faults), lines=body, first_line=end + 2)
+
+
+def outline(lines: tuple[str, ...]) -> Outline:
+    tokens = _OUTLINER.parse("\n".join(lines))
+    headings = tuple(
+        Heading(level=int(token.tag[1]), text=tokens[index + 1].content, start=token.map[0], end=token.map[1])
+        for index, token in enumerate(tokens)
+        # A rule under a paragraph of boxes is meant as a rule.
+        if token.type == "heading_open" and token.map and token.level == 0 and not _is_rule(token.markup, token.map)
+    )
+    fences = (token.map for token in tokens if token.type == "fence" and token.map)
+    return Outline(headings=headings, fenced=frozenset(line for start, end in fences for line in range(start, end)))
+
+
+def _is_rule(markup: str, span: list[int]) -> bool:
+    return markup == "-" and span[1] - span[0] > 2
+
+
+def frontmatter(fields: Mapping[str, object]) -> str:
+    """The fields as a YAML block, one a line. JSON is YAML too, and needs no judgement about quotes."""
+    lines = (f"{key}: {_written(value)}\n" for key, value in fields.items())
+    return f"---\n{''.join(lines)}---\n"
+
+
+def _written(value: object) -> str:
+    is_plain = isinstance(value, str) and re.fullmatch(r"\w([\w.@/-]|:\w)*", value) and value.lower() != "null"
+    readable = json.dumps(value, ensure_ascii=False)
+    # JSON leaves alone some characters that YAML takes for a line break or refuses.
+    return str(value) if is_plain else "".join(it if it.isprintable() else f"\\U{ord(it):08x}" for it in readable)
+
+
+def _quoted(line: str) -> str:
+    found = _FREE_TEXT.match(line)
+    return f"{found[1]}{json.dumps(found[2], ensure_ascii=False)}" if found and ": " in found[2] else line
+
+
+class _YamlReader:
+    """Builds strings, lists and mappings from YAML's events, which lets it refuse aliases before they expand."""
+
+    def __init__(self, first_line: int) -> None:
+        self.first_line = first_line
+        self.key_lines: dict[str, int] = {}
+        self.faults: list[Fault] = []
+
+    def mapping(self, lines: list[str]) -> dict[str, object]:
+        text = "\n".join(lines)
+        try:
+            if len(text) > MAX_FRONTMATTER_CHARACTERS:
+                raise MarkedYAMLError(problem="it is past the limit of 64 KB")
+            stream = YAML(typ="safe", pure=True).parse(text)
+            nodes = (event for event in stream if isinstance(event, events.NodeEvent | events.CollectionEndEvent))
+            first = next(nodes, None)
+            found = self._node(first, nodes, 0) if first else {}
+            if not isinstance(found, dict) or next(nodes, None):
+                raise MarkedYAMLError(problem="it must be lines of the form key: value")
+        except YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            problem = f"The frontmatter is not valid YAML: {getattr(error, 'problem', 'it holds a control character')}."
+            self.faults.append(Fault(line=self.first_line + (mark.line if mark else 0), problem=problem))
+            return {}
+        return found
+
+    def _node(self, event: events.Event, rest: Iterator[events.Event], depth: int) -> object:
+        if getattr(event, "anchor", None) or getattr(event, "tag", None):
+            problem = 'anchors, aliases and tags are not allowed; put a value that starts with *, & or ! in "quotes"'
+            raise MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+        if depth > MAX_DEPTH:
+            raise MarkedYAMLError(problem=f"it nests deeper than {MAX_DEPTH} levels", problem_mark=event.start_mark)
+        if isinstance(event, events.ScalarEvent):
+            return None if not event.style and event.value.lower() in ("", "~", "null") else event.value
+        items: list[object] = []
+        fields: dict[str, object] = {}
+        while not isinstance(child := next(rest), events.CollectionEndEvent):
+            item = self._node(child, rest, depth + 1)
+            if isinstance(event, events.SequenceStartEvent):
+                items.append(item)
+                continue
+            key, line = str(item), self.first_line + child.start_mark.line
+            if key in fields:
+                self.faults.append(Fault(line=line, problem=f"The key {key} is there twice."))
+            fields[key] = self._node(next(rest), rest, depth + 1)
+            if depth == 0:
+                self.key_lines[key] = line
+        return items if isinstance(event, events.SequenceStartEvent) else fields

@@ -1,0 +1,177 @@
+"""All plans at a glance, and how they depend on each other. Only those that changed are read again."""
+
+from __future__ import annotations
+
+import marshal
+
+from gitext.errors import Refusal
+from gitext.git import refs
+from gitext.plans import shelf
+from gitext.plans.model import ORDER, Plan, Slice, Summary
+from gitext.project import Project
+from gitext.text import some
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Place(Value):
+    """Where a plan is in a roadmap."""
+
+    roadmap: Summary
+    slice: Slice
+
+
+class Catalog:
+    def __init__(self, project: Project) -> None:
+        self.plans: dict[str, Summary] = _summaries(project)
+        """By id, in the order of their serials. Roadmaps and archived plans are among them."""
+        self._slice_plans: dict[tuple[str, int], list[str]] = {}
+        self._places: dict[str, Place] = {}
+        self._link_slices()
+
+    def find(self, given: str) -> Summary:
+        """By id, serial, name or the start of an id."""
+        wanted = given.strip().lower().removeprefix("#")
+        if wanted in self.plans:
+            return self.plans[wanted]
+        plans = self.plans.values()
+        if wanted.isdecimal():
+            matches = [plan for plan in plans if str(plan.serial) == wanted.lstrip("0")]
+        else:
+            named = [plan for plan in plans if plan.name == wanted]
+            matches = named or [plan for plan in plans if len(wanted) >= 4 and plan.id.startswith(wanted)]
+        matches = [plan for plan in matches if not plan.archived] or matches
+        if len(matches) == 1:
+            return matches[0]
+        ids = [plan.id for plan in matches]
+        raise Refusal(
+            "PLAN_AMBIGUOUS" if ids else "PLAN_UNKNOWN",
+            f"{given} could be {some(ids)}." if ids else f"There is no plan {given} in this clone.",
+            remediation="Name it by its id." if ids else "git repo sync && git repo plan list",
+            fields={"given": given, "ids": ids},
+        )
+
+    def place_of(self, plan_id: str) -> Place | None:
+        return self._places.get(plan_id)
+
+    def plans_of(self, roadmap_id: str, slice_number: int) -> list[str]:
+        return self._slice_plans.get((roadmap_id, slice_number), [])
+
+    def earlier_slices(self, plan_id: str) -> list[Slice]:
+        """The slices that must land before the plan's own: all before it, less its parallel group."""
+        place = self.place_of(plan_id)
+        if place is None:
+            return []
+        earlier = list(place.roadmap.slices[: place.roadmap.slices.index(place.slice)])
+        while place.slice.parallel is not None and earlier and earlier[-1].parallel is not None:
+            earlier.pop()
+        return earlier
+
+    def dependencies(self, plan_id: str) -> list[str]:
+        """The plans that it names, and those of its roadmap's earlier slices. An id may be unknown here."""
+        named = self.plans[plan_id].depends_on if plan_id in self.plans else ()
+        place = self.place_of(plan_id)
+        if place is None:
+            return list(named)
+        implied = (
+            it for earlier in self.earlier_slices(plan_id) for it in self.plans_of(place.roadmap.id, earlier.number)
+        )
+        return list(dict.fromkeys([*named, *implied]))
+
+    def cycle(self) -> list[str]:
+        """The ids around a cycle of dependencies, with the first repeated last; or nothing."""
+        import graphlib
+
+        try:
+            graphlib.TopologicalSorter({plan_id: self.dependencies(plan_id) for plan_id in self.plans}).prepare()
+        except graphlib.CycleError as error:
+            return list(reversed(error.args[1]))
+        return []
+
+    def include(self, plan: Plan) -> None:
+        """Takes in a revision that is not stored yet, to see what it would lead to."""
+        self.plans[plan.id] = summarise(plan)
+        self._link_slices()
+
+    def _link_slices(self) -> None:
+        roadmaps = [plan for plan in self.plans.values() if plan.slices]
+        slices = {
+            (roadmap.id, it.number): Place(roadmap=roadmap, slice=it) for roadmap in roadmaps for it in roadmap.slices
+        }
+        self._places = {place.slice.location: place for place in slices.values() if place.slice.location in self.plans}
+        for plan in self.plans.values():
+            if plan.roadmap and plan.slice and (place := slices.get((plan.roadmap, plan.slice))):
+                self._places[plan.id] = place
+        self._slice_plans = {}
+        for plan_id, place in self._places.items():
+            if not self.plans[plan_id].archived:
+                self._slice_plans.setdefault((place.roadmap.id, place.slice.number), []).append(plan_id)
+
+
+def cycle_refusal(cycle: list[str]) -> Refusal:
+    return Refusal(
+        "PLAN_CYCLE",
+        f"Plans cannot wait for each other: {' needs '.join(cycle)}.",
+        remediation=f"Take one of those out of depends_on: git repo plan edit {cycle[0]}",
+        fields={"cycle": cycle},
+    )
+
+
+def resolve(project: Project, given: str) -> str:
+    """The id that a user means. An exact id needs no catalog."""
+    is_id = given.replace("-", "").isalnum() and project.repo.find(shelf.PREFIX + given)
+    return given if is_id else Catalog(project).find(given).id
+
+
+def summarise(plan: Plan) -> Summary:
+    document, front = plan.document, plan.document.front
+    return Summary(
+        id=plan.id,
+        revision=plan.revision,
+        scope=plan.scope,
+        kind=document.kind,
+        serial=front.serial or 0,
+        name=front.name or plan.id,
+        title=document.title,
+        status=front.status or "ready",
+        archived=front.archived,
+        created=front.created or "",
+        author=front.author or "",
+        ticket=front.ticket,
+        paths=front.paths,
+        depends_on=front.depends_on,
+        roadmap=front.roadmap,
+        slice=front.slice,
+        boxes=len(document.leaves),
+        open_boxes=sum(not box.done for box in document.leaves),
+        slices=tuple(
+            Slice(number=int(box.number), done=box.done, text=box.text, parallel=box.parallel, location=box.location)
+            for box in document.boxes
+            if box.section == ORDER and not box.parent
+        ),
+    )
+
+
+def _summaries(project: Project) -> dict[str, Summary]:
+    tips = {ref.removeprefix(shelf.PREFIX): tip for ref, tip in refs.listed(project.repo, shelf.PREFIX).items()}
+    # Plain dictionaries in one piece, as the cache's own way with Values is too slow for thousands.
+    known: dict[str, dict[str, Any]] = marshal.loads(project.cache.get("catalog", b"plans") or marshal.dumps({}))
+    current, unreadable = {}, []
+    for plan_id, tip in tips.items():
+        if plan_id in known and known[plan_id]["revision"] == tip:
+            current[plan_id] = known[plan_id]
+            continue
+        try:
+            summary = summarise(shelf.load(project, plan_id, tip))
+            current[plan_id] = vars(summary) | {"slices": [vars(it) for it in summary.slices]}
+        except shelf.Unreadable as error:
+            unreadable.append(error.message)
+    if unreadable:
+        project.listener.warn(f"{unreadable[0]} It is left out.")
+    if current != known:
+        project.cache.put("catalog", b"plans", marshal.dumps(current))
+    ordered = sorted(current.values(), key=lambda fields: (fields["serial"], fields["created"], fields["id"]))
+    return {it["id"]: Summary(**{**it, "slices": tuple(Slice(**part) for part in it["slices"])}) for it in ordered}

@@ -1,0 +1,64 @@
+"""Writes a Document out, and makes the changes that keep its scope. All of this is pure."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from gitext import markdown
+from gitext.plans import parsing
+from gitext.plans.model import MISTAKES, OUTSIDE_SCOPE, Document, Front
+from gitext.value import as_data
+
+
+def text(document: Document) -> str:
+    log = "\n".join(document.mistakes) or "(none)"
+    return f"{_frontmatter(document.front)}\n{_body(document.lines, document)}\n\n## {MISTAKES}\n{log}\n"
+
+
+def scope(document: Document) -> bytes:
+    """All that an approval vouches for: everything but the ticks, the status and the log of mistakes.
+
+    Approvals are notes on this blob, so any change to how it is written would void them all.
+    """
+    lines = list(document.lines)
+    for box in document.boxes:
+        lines[box.index] = parsing.box_line(box.replace(done=False))
+    # Naming a slice's plan is progress too.
+    locations = {box.index + 1 for box in document.boxes if box.location}
+    front = document.front.replace(**{name: getattr(Front, name) for name in OUTSIDE_SCOPE})
+    return f"{_frontmatter(front)}\n{_body(lines, document, locations)}\n".encode()
+
+
+def _frontmatter(front: Front) -> str:
+    return markdown.frontmatter({name: value for name, value in as_data(front).items() if value})
+
+
+def _body(lines: Sequence[str], document: Document, left_out: Collection[int] = ()) -> str:
+    mistakes = document.section(MISTAKES)
+    log = range(mistakes.start, mistakes.end) if mistakes else range(0)
+    return "\n".join(line for index, line in enumerate(lines) if index not in log and index not in left_out).strip("\n")
+
+
+def reread(document: Document) -> Document:
+    """The document as it will be read back once it is stored."""
+    return parsing.parse(text(document).encode())[0]
+
+
+def ticked(document: Document, numbers: Collection[str], *, done: bool = True) -> Document:
+    """Sets these boxes and all below them. A box with others below it is ticked when they all are."""
+    prefixes = tuple(f"{number}." for number in numbers)
+    states = {leaf.number: done if f"{leaf.number}.".startswith(prefixes) else leaf.done for leaf in document.leaves}
+    for box in reversed(document.boxes):
+        is_done = states.setdefault(box.number, box.done)
+        states[box.parent] = states.get(box.parent, True) and is_done
+    boxes = tuple(box.replace(done=states.get(box.number, box.done)) for box in document.boxes)
+    lines = list(document.lines)
+    for box in boxes:
+        lines[box.index] = parsing.box_line(box)
+    return document.replace(boxes=boxes, lines=tuple(lines))
+
+
+def with_mistakes(document: Document, entries: Sequence[str]) -> Document:
+    log = [*document.mistakes, *(entry for entry in entries if entry not in document.mistakes)]
+    without_log = text(document).rpartition(f"\n## {MISTAKES}\n")[0]
+    return parsing.parse("\n".join([without_log, f"## {MISTAKES}", *log]).encode())[0]

@@ -1,0 +1,153 @@
+"""What a plan or a roadmap holds."""
+
+from __future__ import annotations
+
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.constraints import Annotated, Field, Glob, Literal
+
+PLAN, FAST_PLAN, ROADMAP, FAST_ROADMAP = "plan", "fast-plan", "roadmap", "fast-roadmap"
+GOAL, STEPS, ORDER, VERIFY, MISTAKES = "Goal", "Steps", "Order", "Verify", "Previous mistakes"
+CARD = ("WHAT", "WHY", "RISK", "TOUCH", "DONE")
+
+# The frontmatter that is not part of the scope, so that changing it keeps an approval.
+OUTSIDE_SCOPE = ("serial", "status", "archived", "created", "revision")
+
+
+class Front(Value):
+    """The frontmatter. Saving fills in what can be derived."""
+
+    id: Annotated[str | None, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,79}$")] = None
+    serial: Annotated[int | None, Field(ge=1, le=10**9)] = None
+    name: Annotated[str | None, Field(max_length=200)] = None
+    status: Literal["draft", "locked", "ready", "in-progress", "blocked", "done"] | None = None
+    archived: bool = False
+    created: Annotated[str | None, Field(max_length=40)] = None
+    author: str | None = None
+    source: Annotated[str | None, Field(max_length=120)] = None
+    ticket: Annotated[str | None, Field(max_length=500)] = None
+    commit: str | None = None
+    paths: tuple[Glob, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    roadmap: str | None = None
+    slice: Annotated[int | None, Field(ge=1)] = None
+    strategy: Literal["free", "spawn-fast", "spawn-deep"] | None = None
+    advice: Annotated[str | None, Field(max_length=100)] = None
+    approval: Literal["ask", "away"] | None = None
+    revision: str | None = None
+    """The revision that an edit started from. `show` prints it, and it is never stored."""
+
+
+class Box(Value):
+    number: str
+    done: bool
+    text: str
+    section: str
+    index: int
+    """Its place among the document's lines."""
+    parallel: tuple[str, ...] | None = None
+    """The paths that it writes, if it is marked to run beside its neighbours."""
+    location: str | None = None
+    """The plan that a roadmap's slice names."""
+
+    @property
+    def parent(self) -> str:
+        return self.number.rpartition(".")[0]
+
+
+class Section(Value):
+    name: str
+    start: int
+    end: int
+
+
+class Document(Value):
+    kind: str
+    front: Front
+    title: str
+    lines: tuple[str, ...]
+    """The body, with its boxes and headings in standard form, each on the line that it was written on."""
+    first_line: int = 1
+    key_lines: dict[str, int] = {}
+    sections: tuple[Section, ...]
+    boxes: tuple[Box, ...]
+    card: tuple[int, ...] = ()
+
+    @property
+    def is_roadmap(self) -> bool:
+        return self.kind in (ROADMAP, FAST_ROADMAP)
+
+    @property
+    def is_fast(self) -> bool:
+        return self.kind in (FAST_PLAN, FAST_ROADMAP)
+
+    @property
+    def leaves(self) -> list[Box]:
+        parents = {box.parent for box in self.boxes}
+        return [box for box in self.boxes if box.number not in parents]
+
+    @property
+    def mistakes(self) -> list[str]:
+        return [line for line in self.text_of(MISTAKES).split("\n") if line.strip(" -").lower() not in ("", "(none)")]
+
+    def section(self, name: str) -> Section | None:
+        return next((section for section in self.sections if section.name == name), None)
+
+    def text_of(self, name: str) -> str:
+        section = self.section(name)
+        return "\n".join(self.lines[section.start + 1 : section.end]).strip("\n") if section else ""
+
+    def with_front(self, **changes: object) -> Document:
+        return self.replace(front=self.front.replace(**changes))
+
+
+class Plan(Value):
+    """One stored revision of a plan or a roadmap."""
+
+    id: str
+    revision: str
+    scope: str
+    """The blob that reviews and approvals are notes on."""
+    document: Document
+
+
+class Slice(Value):
+    number: int
+    done: bool
+    text: str
+    parallel: tuple[str, ...] | None
+    location: str | None
+
+
+class Summary(Value):
+    """As much of a plan as listing and ranking need."""
+
+    id: str
+    revision: str
+    scope: str
+    kind: str
+    serial: int
+    name: str
+    title: str
+    status: str
+    archived: bool
+    created: str
+    author: str
+    ticket: str | None
+    paths: tuple[str, ...]
+    depends_on: tuple[str, ...]
+    roadmap: str | None
+    slice: int | None
+    boxes: int
+    open_boxes: int
+    slices: tuple[Slice, ...] = ()
+
+    @property
+    def is_roadmap(self) -> bool:
+        return self.kind in (ROADMAP, FAST_ROADMAP)
+
+    @property
+    def is_fast(self) -> bool:
+        return self.kind in (FAST_PLAN, FAST_ROADMAP)

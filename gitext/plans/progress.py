@@ -1,0 +1,56 @@
+"""The changes to a stored plan that keep its scope, and so its approvals."""
+
+from __future__ import annotations
+
+from gitext.errors import Refusal
+from gitext.plans import shelf
+from gitext.plans.model import ORDER, Document, Plan
+from gitext.project import Project
+from gitext.text import some
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def tick(project: Project, plan_id: str, numbers: Sequence[str], *, done: bool = True) -> Plan:
+    """A roadmap is done once all its boxes are ticked. A plan is done only when it has landed."""
+    from gitext.plans import editing
+
+    numbers = [number.strip().rstrip(".") for number in numbers]
+
+    def change(document: Document) -> Document:
+        known = [box.number for box in document.boxes]
+        if unknown := [number for number in numbers if number not in known]:
+            raise Refusal(
+                "BOX_UNKNOWN",
+                f"{plan_id} has no box {some(unknown)}. Its boxes are {some(known, 30) or 'none'}.",
+                remediation=f"git repo plan show {plan_id}",
+            )
+        ticked = editing.ticked(document, numbers, done=done)
+        return ticked.with_front(status=_roadmap_status(ticked)) if ticked.is_roadmap else ticked
+
+    return shelf.update(project, plan_id, change, f"{'Tick' if done else 'Untick'} {', '.join(numbers)}")
+
+
+def _roadmap_status(roadmap: Document) -> str | None:
+    if all(box.done for box in roadmap.boxes):
+        return "done"
+    has_begun = roadmap.front.status == "done" or any(box.done for box in roadmap.boxes if box.section == ORDER)
+    return "in-progress" if has_begun and roadmap.front.status != "blocked" else roadmap.front.status
+
+
+def set_status(project: Project, plan_id: str, status: str) -> Plan:
+    return shelf.update(project, plan_id, lambda document: document.with_front(status=status), f"Set it to {status}")
+
+
+def set_archived(project: Project, plan_id: str, archived: bool) -> Plan:
+    summary = "Archive" if archived else "Restore"
+    return shelf.update(project, plan_id, lambda document: document.with_front(archived=archived), summary)
+
+
+def log_mistake(project: Project, plan_id: str, entry: str) -> Plan:
+    from gitext.plans import editing
+
+    line = f"- {' '.join(entry.split()).removeprefix('- ')}"
+    return shelf.update(project, plan_id, lambda document: editing.with_mistakes(document, [line]), "Log a mistake")

@@ -1,0 +1,180 @@
+"""The rules for a plan's text. All are pure, and together they report every fault at once."""
+
+from __future__ import annotations
+
+import difflib
+import itertools
+from collections.abc import Iterator
+
+from gitext.markdown import Fault
+from gitext.plans import model
+from gitext.plans.model import CARD, GOAL, MISTAKES, ORDER, STEPS, VERIFY, Box, Document
+from gitext.plans.parsing import FULL_ONLY, LOCATION
+from gitext.policy.overlap import first_overlap
+
+CAPS = {model.PLAN: 100, model.FAST_PLAN: 40, model.ROADMAP: 60, model.FAST_ROADMAP: 20}
+MAX_CARD_LINE = 120
+MAX_VERIFY_BOXES = 5
+
+_PLAN_ORDER = (GOAL, *FULL_ONLY, STEPS, VERIFY, MISTAKES)
+_ROADMAP_ORDER = (GOAL, "Usage", "Context", "Decisions", ORDER, "Watch-outs", VERIFY, MISTAKES)
+_REQUIRED = {
+    model.PLAN: (GOAL, *FULL_ONLY, STEPS, VERIFY),
+    model.FAST_PLAN: (GOAL, STEPS, VERIFY),
+    model.ROADMAP: (ORDER, VERIFY),
+    model.FAST_ROADMAP: (ORDER, VERIFY),
+}
+_WAY_OUT = {
+    model.PLAN: "split it into a roadmap",
+    model.FAST_PLAN: "write a full plan",
+    model.ROADMAP: "move detail into its plans",
+    model.FAST_ROADMAP: "write a full roadmap",
+}
+
+
+def judge(document: Document, saved: Document | None) -> list[Fault]:
+    """`saved` is the revision that this one replaces."""
+    found = [*_headings(document), *_card(document), *_boxes(document), *_size(document, saved)]
+    # Comparing every pair of boxes is for documents of a sane size.
+    if len(document.boxes) <= 2 * max(CAPS.values()):
+        found += _parallel(document)
+    found += _changes(document, saved) if saved else _fresh(document)
+    return [Fault(line=None if index is None else document.first_line + index, problem=text) for index, text in found]
+
+
+_Found = Iterator[tuple[int | None, str]]
+
+
+def _headings(document: Document) -> _Found:
+    if not document.title:
+        yield 0, "It needs a title: a line that starts with one #."
+    order = _ROADMAP_ORDER if document.is_roadmap else _PLAN_ORDER
+    furthest = -1
+    for section in document.sections[:100]:
+        if section.name not in order:
+            nearest = difflib.get_close_matches(section.name.capitalize()[:100], order, n=1)
+            fix = (
+                f"did you mean {nearest[0]}?" if nearest else f"make it a ### heading under one of {', '.join(order)}."
+            )
+            yield section.start, f'"{section.name[:100]}" is not a heading of a {_noun(document)}; {fix}'
+        elif order.index(section.name) <= furthest:
+            yield section.start, f"{section.name} is repeated or out of place; the order is {', '.join(order)}."
+        else:
+            furthest = order.index(section.name)
+    for name in _REQUIRED[document.kind]:
+        if (required := document.section(name)) is None:
+            yield None, f"A {_noun(document)} needs the heading ## {name}."
+        elif not document.text_of(name).strip():
+            yield required.start, f"{name} is empty{'; write (none) if that is meant' if name in FULL_ONLY else ''}."
+
+
+def _card(document: Document) -> _Found:
+    if document.is_fast or (document.is_roadmap and not document.card):
+        return
+    labels = tuple(document.lines[index].split()[0] for index in document.card)
+    if labels != CARD:
+        yield (
+            (document.card or (0,))[0],
+            f"The title must be followed by the card: one line each for {', '.join(CARD)}.",
+        )
+    for index, label in zip(document.card, labels, strict=True):
+        if document.lines[index] == label:
+            yield index, f"The card's {label} line says nothing."
+        elif len(document.lines[index]) > MAX_CARD_LINE:
+            yield (
+                index,
+                f"The card's {label} line has {len(document.lines[index])} characters; shorten it to {MAX_CARD_LINE}.",
+            )
+
+
+def _boxes(document: Document) -> _Found:
+    work = ORDER if document.is_roadmap else STEPS
+    seen: set[str] = set()
+    for box in document.boxes:
+        if box.section not in (work, VERIFY):
+            yield box.index, f"Boxes belong under {work} or {VERIFY}."
+        elif not box.text:
+            yield box.index, f"Box {box.number} says nothing."
+        elif box.number in seen:
+            yield box.index, f"There is already a box {box.number}; numbers run on through {VERIFY}."
+        elif box.parent and box.parent not in seen:
+            yield box.index, f"Box {box.number} needs a box {box.parent} above it."
+        elif box.number.count(".") > (0 if box.section == ORDER else 2):
+            yield box.index, f"Box {box.number} is nested too deeply."
+        seen.add(box.number)
+    counts = {name: sum(box.section == name for box in document.leaves) for name in (work, VERIFY)}
+    for name, count in counts.items():
+        section = document.section(name)
+        if section is None:
+            continue
+        if name == ORDER and count < 2:
+            yield section.start, "A roadmap has two slices or more; for one, write a plan."
+        elif not count and not document.is_fast:
+            yield section.start, f"{name} needs at least one box, such as: - [ ] run the tests"
+        elif name == VERIFY and count > MAX_VERIFY_BOXES and not document.is_fast:
+            yield section.start, f"{VERIFY} has {count} boxes; keep it to {MAX_VERIFY_BOXES}."
+
+
+def _size(document: Document, saved: Document | None) -> _Found:
+    cap, size = CAPS[document.kind], _length(document)
+    # An imported plan may be longer, and must still take a correction.
+    if size > cap and not (saved and size <= _length(saved)):
+        limit = f"a {_noun(document)} may have {cap}"
+        yield None, f"It has {size} lines before {MISTAKES}, and {limit}; {_WAY_OUT[document.kind]}."
+
+
+def _length(document: Document) -> int:
+    mistakes = document.section(MISTAKES)
+    counted = (line for line in document.lines[: mistakes.start if mistakes else None] if not LOCATION.fullmatch(line))
+    return "\n".join(counted).strip("\n").count("\n") + 1
+
+
+def parallel_groups(boxes: list[Box]) -> list[list[Box]]:
+    return [list(run) for is_marked, run in itertools.groupby(boxes, lambda box: box.parallel is not None) if is_marked]
+
+
+def _parallel(document: Document) -> _Found:
+    tops = [box for box in document.boxes if not box.parent and box.section != VERIFY]
+    for box in document.boxes:
+        if box.parallel is not None and box not in tops:
+            yield box.index, f"Box {box.number} cannot be parallel; only top-level steps and slices can."
+        elif box.parallel == ():
+            yield box.index, f"Box {box.number} is parallel, so list the paths that it writes after the colon."
+        for path in box.parallel or ():
+            if path.startswith(("/", "~")) or ".." in path.split("/"):
+                yield box.index, f"{path} must be relative to the repository's root and stay inside it."
+    for group in parallel_groups(tops):
+        if len(group) == 1:
+            yield group[0].index, f"Box {group[0].number} is parallel, but neither of its neighbours is."
+        for first, second in itertools.combinations(group, 2):
+            if shared := first_overlap(first.parallel or (), second.parallel or ()):
+                where = " and ".join(dict.fromkeys(shared))
+                yield second.index, f"The parallel boxes {first.number} and {second.number} overlap at {where}."
+
+
+def _fresh(document: Document) -> _Found:
+    if ticked := next((box for box in document.boxes if box.done), None):
+        yield ticked.index, f"A new {_noun(document)} starts with no box ticked."
+    yield from _status(document, None)
+
+
+def _changes(document: Document, saved: Document) -> _Found:
+    if document.is_roadmap != saved.is_roadmap:
+        yield None, f"A {_noun(saved)} cannot become a {_noun(document)}; save it as a new one."
+    section = document.section(MISTAKES)
+    for old, new in itertools.zip_longest(saved.mistakes, document.mistakes[: len(saved.mistakes)]):
+        if old != new:
+            yield section.start if section else None, f"{MISTAKES} only grows. Put this back: {old}"
+            break
+    yield from _status(document, saved.front.status)
+
+
+def _status(document: Document, saved: str | None) -> _Found:
+    status = document.front.status
+    by_hand = ("draft", "locked", "blocked") if document.is_roadmap else ("ready", "blocked")
+    if status not in (None, saved, *by_hand):
+        yield None, f"status can be set to {' or '.join(by_hand)}. Starting the work and landing it set the others."
+
+
+def _noun(document: Document) -> str:
+    return document.kind.replace("-", " ")

@@ -1,0 +1,150 @@
+"""Reads and writes plans' revisions. Each is a commit whose tree holds the text and its scope."""
+
+from __future__ import annotations
+
+from gitext.errors import Refusal
+from gitext.git import authoring, history, refs
+from gitext.git.process import GitError
+from gitext.plans.model import Document, Plan
+from gitext.project import Project
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+PREFIX = "refs/repo/plans/"
+TEXT_FILE = "plan.md"
+SCOPE_FILE = "scope.md"
+
+
+class Revision(Value):
+    revision: str
+    actor: str
+    time: str
+    summary: str
+    scope: str | None
+    is_merge: bool
+
+
+class Change(Value):
+    """A new revision. `old` is the one that it was made from, or None for a new plan."""
+
+    old: Plan | None
+    document: Document
+    summary: str
+
+
+class RevisionConflict(Refusal):
+    def __init__(self, plan_id: str, current: str | None) -> None:
+        super().__init__(
+            "REVISION_CONFLICT",
+            f"{plan_id} has changed since your copy was made, so that was not saved.",
+            remediation=f"Make your edit again on the current text: git repo plan show {plan_id}",
+            fields={"id": plan_id, "revision": current},
+            retryable=True,
+        )
+
+
+class Unreadable(Refusal):
+    def __init__(self, plan_id: str, cause: str) -> None:
+        super().__init__(
+            "PLAN_UNREADABLE",
+            f"The plan {plan_id} cannot be read: {cause}",
+            remediation=f"git log --patch {PREFIX}{plan_id}",
+            fields={"id": plan_id},
+        )
+
+
+def load(project: Project, plan_id: str, revision: str | None = None) -> Plan:
+    """The plan's current revision, or an earlier one. `catalog` turns what users type into an id."""
+    revision = revision or project.repo.resolve(PREFIX + plan_id)
+    blob = project.repo.resolve(f"{revision}:{TEXT_FILE}") if revision else None
+    if revision is None or blob is None:
+        raise Unreadable(plan_id, "it is not here.")
+    outcome = project.cache.remember("plans", blob.encode(), lambda: _parsed(project, blob))
+    if isinstance(outcome, str):
+        raise Unreadable(plan_id, outcome)
+    document, scope = outcome
+    # The id is in the scope, so this keeps a copy from sharing the original's approvals.
+    if document.front.id != plan_id:
+        raise Unreadable(plan_id, "its text is another plan's.")
+    return Plan(id=plan_id, revision=revision, scope=scope, document=document)
+
+
+def _parsed(project: Project, blob: str) -> tuple[Document, str] | str:
+    """The scope is worked out from the text: the one in a fetched tree could be another."""
+    from gitext.markdown import MAX_BYTES, DocumentInvalid
+    from gitext.plans import editing, parsing
+
+    found = project.repo.find(blob)
+    found = project.repo.find(blob, content=True) if found and found.size <= MAX_BYTES else None
+    if found is None:
+        return "it is past the limit of 1 MB."
+    try:
+        document, faults = parsing.parse(found.content)
+    except DocumentInvalid as invalid:
+        return str(invalid.faults[0])
+    return str(faults[0]) if faults else (document, authoring.blob_id(project.repo, editing.scope(document)))
+
+
+def write(project: Project, changes: Sequence[Change]) -> list[Plan]:
+    """Stores all the revisions or none. Raises RevisionConflict if a plan has moved on from its `old`."""
+    from gitext.plans import editing
+
+    drafts, plans = [], []
+    for change in changes:
+        document = editing.reread(change.document.with_front(revision=None))
+        text, scope = editing.text(document).encode(), editing.scope(document)
+        parents = (change.old.revision,) if change.old else ()
+        drafts.append(
+            authoring.Draft(parents=parents, changes={TEXT_FILE: text, SCOPE_FILE: scope}, message=change.summary)
+        )
+        plan = Plan(
+            id=document.front.id or "", revision="", scope=authoring.blob_id(project.repo, scope), document=document
+        )
+        project.cache.put("plans", authoring.blob_id(project.repo, text).encode(), (document, plan.scope))
+        plans.append(plan)
+    commits = authoring.write_commits(project.repo, drafts, project.actor) if drafts else []
+    moves = [
+        refs.RefUpdate(ref=PREFIX + plan.id, old=change.old.revision if change.old else None, new=commit)
+        for plan, change, commit in zip(plans, changes, commits, strict=True)
+    ]
+    try:
+        refs.swap(project.repo, moves, "gitext: save a plan")
+    except GitError:
+        for move in moves:
+            if (current := project.repo.resolve(move.ref)) != move.old:
+                raise RevisionConflict(move.ref.removeprefix(PREFIX), current) from None
+        raise
+    return [plan.replace(revision=commit) for plan, commit in zip(plans, commits, strict=True)]
+
+
+def update(project: Project, plan_id: str, change: Callable[[Document], Document], summary: str) -> Plan:
+    """Applies a change to the current revision, whatever that is by then. One that changes nothing writes nothing."""
+    with project.lock("plans"):
+        while True:
+            plan = load(project, plan_id)
+            changed = change(plan.document)
+            if changed == plan.document:
+                return plan
+            try:
+                return write(project, [Change(old=plan, document=changed, summary=summary)])[0]
+            except RevisionConflict:
+                # A sync moved it.
+                continue
+
+
+def revisions(project: Project, plan_id: str) -> list[Revision]:
+    """Newest first, with both sides of every merge."""
+    return [
+        Revision(
+            revision=entry.id,
+            actor=entry.committer,
+            time=entry.time,
+            summary=entry.subject,
+            scope=project.repo.resolve(f"{entry.id}:{SCOPE_FILE}"),
+            is_merge=entry.is_merge,
+        )
+        for entry in history.log(project.repo, PREFIX + plan_id)
+    ]

@@ -1,0 +1,81 @@
+from tests.plans.texts import fast, roadmap, save
+
+
+def test_a_plan_is_saved_edited_ticked_and_archived(plain):
+    plan_id = save(plain, fast(paths="[src/**]", ticket="T-1"))
+    assert save(plain, fast(paths="[src/**]", ticket="T-1")) == plan_id
+    copy = plain.gitext("plan", "show", "1").stdout
+
+    plain.gitext("plan", "tick", "export-notes", "1")
+    stale = plain.json("plan", "save", "-", stdin=copy.replace("It works", "It flies"), check=False).error
+    assert (stale["code"], stale["retryable"]) == ("REVISION_CONFLICT", True)
+
+    plain.gitext("plan", "edit", plan_id, env={"GIT_EDITOR": "sed -i.bak s/works/flies/"})
+    refused = plain.json("plan", "edit", plan_id, env={"GIT_EDITOR": "sed -i.bak s/Goal/Aim/"}, check=False).error
+    assert "## Aim" in plain.read(refused["fields"]["draft"])
+
+    shown = plain.json("plan", "show", plan_id).result
+    assert (shown["paths"], shown["open_boxes"], "It flies" in shown["text"]) == (["src/**"], 1, True)
+    assert plain.tip(f"refs/repo/plans/{plan_id}:scope.md") == shown["scope"]
+    assert [it["summary"] for it in plain.json("plan", "log", "1").result["revisions"]] == ["Edit", "Tick 1", "Create"]
+
+    plain.gitext("plan", "archive", plan_id)
+    assert plain.gitext("plan", "list").stdout == ""
+    plain.gitext("plan", "restore", plan_id)
+    assert plain.gitext("plan", "list").stdout.splitlines()[1].split() == [
+        "1",
+        plan_id,
+        "ready",
+        "1/2",
+        "Export",
+        "notes",
+    ]
+
+
+def test_unknown_plans_and_cycles_are_refused_and_nothing_changes(plain):
+    programme = save(plain, roadmap("one", "two"))
+    first = save(plain, fast("First"), "--roadmap", programme, "--slice", "1")
+    second = save(plain, fast("Second", roadmap=1, slice=2))
+    before = plain.git("for-each-ref")
+
+    def refusal(text, *options):
+        return plain.json("plan", "save", "-", *options, stdin=text, check=False).error
+
+    assert refusal(fast(), "--id", "nothing")["code"] == "PLAN_UNKNOWN"
+    assert refusal(fast(depends_on="[nothing]"))["fields"]["faults"][0]["line"] == 2
+    assert set(refusal(fast("First", depends_on="[3]"), "--id", first)["fields"]["cycle"]) == {first, second}
+    assert plain.git("for-each-ref") == before
+    assert [it["id"] for it in plain.json("roadmap", "list").result["plans"]] == [programme]
+
+
+def test_two_clones_that_edit_one_plan_or_take_one_serial_lose_nothing(plain, tmp_path):
+    other = plain.publish(tmp_path / "remote.git").clone(tmp_path / "other")
+
+    def converge():
+        for clone in (plain, other, plain):
+            clone.gitext("sync")
+        assert plain.git("for-each-ref", "refs/repo") == other.git("for-each-ref", "refs/repo")
+
+    def reword(clone, word):
+        save(clone, clone.gitext("plan", "show", ours).stdout.replace("It works", f"It works {word}"))
+
+    ours, theirs = save(plain, fast("Ours")), save(other, fast("Theirs"))
+    converge()
+    assert sorted(plain.json("plan", "show", "1", check=False).error["fields"]["ids"]) == [ours, theirs]
+
+    plain.gitext("plan", "tick", ours, "1")
+    plain.gitext("plan", "mistake", ours, "verify: it broke → fixed")
+    reword(other, "well")
+    converge()
+    merged = plain.json("plan", "show", ours).result
+    assert all(part in merged["text"] for part in ("1 [x] write it", "It works well", "it broke"))
+    assert plain.tip(f"refs/repo/plans/{ours}:scope.md") == merged["scope"]
+
+    reword(plain, "here")
+    reword(other, "there")
+    converge()
+    assert "- conflict:" in plain.gitext("plan", "show", ours).stdout
+    revisions = [it["revision"] for it in plain.json("plan", "log", ours).result["revisions"][:3]]
+    texts = "".join(plain.gitext("plan", "show", ours, "--revision", it).stdout for it in revisions)
+    assert "works here" in texts
+    assert "works there" in texts

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: venv test lint demo bench formats
+.PHONY: venv test lint demo bench formats reference
 
 venv: .venv/installed
 
@@ -29,3 +29,6 @@ bench: venv
 
 formats: venv
 	$(BIN)/python -m contrib.formats
+
+reference: venv
+	$(BIN)/python -m contrib.reference

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitext.config.checks import CheckConfig
+from gitext.config.claims import ClaimsConfig
 from gitext.config.commit import CommitConfig
 from gitext.config.forge import ForgeConfig
 from gitext.config.push import PushConfig
@@ -43,4 +44,5 @@ class Config(Value):
     worktree: WorktreeConfig = WorktreeConfig()
     verify: VerifyConfig = VerifyConfig()
     forge: ForgeConfig = ForgeConfig()
+    claims: ClaimsConfig = ClaimsConfig()
     checks: dict[Name, CheckConfig] = {}

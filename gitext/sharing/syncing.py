@@ -101,14 +101,14 @@ def share(project: Project, remote: str | None = None, *, seconds: float = _BRIE
     return printable(f"{problem} The records are safe in this clone; share them with: {_sync_command(project, link)}")
 
 
-def publish(project: Project, update: RefUpdate, remote: str | None = None) -> bool:
+def publish(project: Project, update: RefUpdate, remote: str | None = None, *, seconds: float | None = None) -> bool:
     """Pushes one commit without force, and says whether it won. No local ref moves.
 
     Two racers who push the very same commit both win, so a claim must hold a nonce.
     """
     if update.new is None:
         raise ValueError("a record ref is never deleted")
-    link = _link(project, remote)
+    link = _link(project, remote, seconds)
     rejections = exchanging.push(project.repo, link, {update.ref: update.new})
     if not all(rejection.is_race for rejection in rejections):
         raise _rejected(project, link, rejections)

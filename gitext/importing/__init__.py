@@ -1,0 +1,1 @@
+"""Brings in the plans and lessons that other tools keep as files."""

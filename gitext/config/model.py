@@ -6,6 +6,7 @@ from gitext.config.checks import CheckConfig
 from gitext.config.claims import ClaimsConfig
 from gitext.config.commit import CommitConfig
 from gitext.config.forge import ForgeConfig
+from gitext.config.plans import PlansConfig
 from gitext.config.push import PushConfig
 from gitext.config.verify import VerifyConfig
 from gitext.value import Value
@@ -43,6 +44,7 @@ class Config(Value):
     push: PushConfig = PushConfig()
     worktree: WorktreeConfig = WorktreeConfig()
     verify: VerifyConfig = VerifyConfig()
+    plans: PlansConfig = PlansConfig()
     forge: ForgeConfig = ForgeConfig()
     claims: ClaimsConfig = ClaimsConfig()
     checks: dict[Name, CheckConfig] = {}

@@ -61,14 +61,9 @@ class Catalog:
         return self._slice_plans.get((roadmap_id, slice_number), [])
 
     def earlier_slices(self, plan_id: str) -> list[Slice]:
-        """The slices that must land before the plan's own: all before it, less its parallel group."""
+        """The slices that must land before the plan's own."""
         place = self.place_of(plan_id)
-        if place is None:
-            return []
-        earlier = list(place.roadmap.slices[: place.roadmap.slices.index(place.slice)])
-        while place.slice.parallel is not None and earlier and earlier[-1].parallel is not None:
-            earlier.pop()
-        return earlier
+        return place.roadmap.slices_before(place.slice.number) if place else []
 
     def dependencies(self, plan_id: str) -> list[str]:
         """The plans that it names, and those of its roadmap's earlier slices. An id may be unknown here."""

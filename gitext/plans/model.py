@@ -144,6 +144,14 @@ class Summary(Value):
     open_boxes: int
     slices: tuple[Slice, ...] = ()
 
+    def slices_before(self, number: int) -> list[Slice]:
+        """Those that must land first: all before it, less its parallel group."""
+        position = [it.number for it in self.slices].index(number)
+        earlier = list(self.slices[:position])
+        while self.slices[position].parallel is not None and earlier and earlier[-1].parallel is not None:
+            earlier.pop()
+        return earlier
+
     @property
     def is_roadmap(self) -> bool:
         return self.kind in (ROADMAP, FAST_ROADMAP)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitext.records.ci import BlockRecord, CiRecord, PullRequestRecord
 from gitext.records.model import Record, Tombstone
+from gitext.records.plans import ApprovalRecord, AwayRecord, ReviewRecord
 from gitext.value import Value
 
 TYPE_CHECKING = False
@@ -49,6 +50,12 @@ class LandingRecord(Record):
     ] = None
     checks: tuple[PassedCheck, ...] = ()
     proposed: Annotated[bool, Field(description="Whether it is for the forge to merge.")] = False
+    plan: Annotated[str | None, Field(description="The id of the plan that the branch was tied to.")] = None
+    scope: Annotated[ObjectId | None, Field(description="The blob of that plan's scope, as it was judged.")] = None
+    phase: Annotated[int | None, Field(description="The one phase or slice of it that the branch was for.")] = None
+    merged_onto: Annotated[
+        ObjectId | None, Field(description="For a forge's merge, the commit that the plan's work was put on.")
+    ] = None
 
 
 class OverrideRecord(Record):
@@ -95,5 +102,8 @@ KINDS: dict[str, type[Record]] = {
         OverrideRecord,
         VerdictRecord,
         VerdictLink,
+        ReviewRecord,
+        ApprovalRecord,
+        AwayRecord,
     )
 }

@@ -1,0 +1,62 @@
+"""Which plans have landed, and whether a branch holds their commits."""
+
+from __future__ import annotations
+
+from gitext.approvals import index
+from gitext.git import history
+from gitext.project import Project
+
+Part = tuple[str, int | None]
+"""A plan's id, with the phase or slice if only that is meant."""
+
+
+def landings(project: Project) -> dict[Part, list[str]]:
+    """The commits that each part landed as. A replay adds one, and any of them will do."""
+    tip = project.repo.resolve(index.LANDINGS)
+    kept = index.load(project, "landings")
+    if not (kept and index.can_follow(project.repo, kept["tip"], tip)):
+        kept = {"tip": None, "parts": {}}
+    if kept["tip"] != tip:
+        from gitext.records import store
+        from gitext.records.kinds import LandingRecord
+
+        changed = index.changed_subjects(project.repo, kept["tip"], tip)
+        parts = {part: [it for it in commits if it not in changed] for part, commits in kept["parts"].items()}
+        for record in store.read_many(project, LandingRecord, changed):
+            if record.plan and not record.proposed:
+                parts.setdefault((record.plan, record.phase), []).append(record.subject)
+        kept = {"tip": tip, "parts": {part: commits for part, commits in parts.items() if commits}}
+        index.save(project, "landings", kept)
+    found: dict[Part, list[str]] = kept["parts"]
+    return found
+
+
+def absent(project: Project, tip: str | None) -> set[Part]:
+    """The parts that have landed somewhere, and whose commits `tip` does not reach."""
+    repo = project.repo
+    key = (repo.resolve(index.LANDINGS), tip)
+    if key[0] is None:
+        return set()
+    kept = index.load(project, "absent")
+    if kept.get("key") == key:
+        return set(kept["parts"])
+    landed = landings(project)
+    reached = _reached(project, {commit for commits in landed.values() for commit in commits}, tip)
+    parts = {part for part, commits in landed.items() if reached.isdisjoint(commits)}
+    # A plan that landed as a whole needs no proof for each phase.
+    parts = {part for part in parts if (part[0], None) in parts or (part[0], None) not in landed}
+    # In a shallow clone the answer changes with the depth.
+    if not (parts and _is_shallow(project)):
+        index.save(project, "absent", {"key": key, "parts": list(parts)})
+    return parts
+
+
+def _reached(project: Project, commits: set[str], tip: str | None) -> set[str]:
+    here = [commit for commit in commits if project.repo.find(f"{commit}^{{commit}}")] if tip else []
+    return set(here).difference(history.commit_ids(project.repo, here, [tip])) if here and tip else set()
+
+
+def _is_shallow(project: Project) -> bool:
+    from gitext.git import shallow
+
+    return bool(shallow.boundary(project.repo))

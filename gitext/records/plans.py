@@ -1,0 +1,41 @@
+"""The records about plans."""
+
+from __future__ import annotations
+
+from gitext.records.model import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.constraints import Annotated, Field, Literal, ObjectId, Timestamp
+
+
+class PlanRecord(Record):
+    NOTES = "approvals"
+
+    plan: Annotated[str, Field(description="The plan's id.")]
+    revision: Annotated[ObjectId, Field(description="The revision that was read.")]
+    note: str | None = None
+
+
+class ReviewRecord(PlanRecord):
+    """Someone reviewed a plan. Its subject is the blob of the plan's scope."""
+
+    kind: Literal["review"] = "review"
+
+
+class ApprovalRecord(PlanRecord):
+    """Someone approved a plan, or took that back. Its subject is the blob of the plan's scope."""
+
+    kind: Literal["approval"] = "approval"
+    decision: Annotated[Literal["approve", "withdraw"], Field(description="Each actor's latest one counts.")]
+    away: Annotated[str | None, Field(description="The id of the `away` record that an agent acted under.")] = None
+
+
+class AwayRecord(Record):
+    """A person lets their agents approve plans, in place of any earlier such record. Its subject is the empty blob."""
+
+    NOTES = "approvals"
+
+    kind: Literal["away"] = "away"
+    until: Annotated[Timestamp, Field(description="When it expires. A past time ends the delegation.")]
+    reason: str | None = None

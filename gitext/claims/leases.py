@@ -97,7 +97,7 @@ def prolong(project: Project, plan_id: str, owner: str | None) -> Claim:
     lease = project.gate_config().claims.lease
 
     def decide(current: Ledger) -> list[Claim]:
-        claim = _own(project, current, plan_id, owner)
+        claim = own_claim(project, current, plan_id, owner)
         if claim is None:
             take_it = f"git repo claim take {plan_id} --owner {shell_word(owner or 'NAME')}"
             raise Refusal("CLAIM_NONE", f"Nobody has claimed {plan_id}.", remediation=take_it)
@@ -110,7 +110,7 @@ def release(project: Project, plan_id: str, owner: str | None, *, force: bool = 
     """The claim that was ended, if there was one. Its worktree stays as it is."""
 
     def decide(current: Ledger) -> list[Claim]:
-        claims = current.claims.get(plan_id, ()) if force else [_own(project, current, plan_id, owner)]
+        claims = current.claims.get(plan_id, ()) if force else [own_claim(project, current, plan_id, owner)]
         return [claim.replace(released=True) for claim in claims if claim]
 
     return next(iter(_write(project, decide)), None)
@@ -125,7 +125,7 @@ def held_refusal(claim: Claim) -> Refusal:
     )
 
 
-def _own(project: Project, current: Ledger, plan_id: str, owner: str | None) -> Claim | None:
+def own_claim(project: Project, current: Ledger, plan_id: str, owner: str | None) -> Claim | None:
     claims = current.claims.get(plan_id, ())
     claim = holder(claims, time.time()) or next(iter(claims), None)
     if claim and not claim.belongs_to(owner or claim.owner, project.actor):

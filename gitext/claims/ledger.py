@@ -123,3 +123,8 @@ def _commit(project: Project, ledger: Ledger, lines: Sequence[Claim]) -> str:
         project.cache.put("claims", blob.encode(), unreleased([*ledger.claims.get(plan_id, ()), *added]))
     draft = authoring.Draft(parents=(ledger.tip,) if ledger.tip else (), changes=changes, message="Update claims")
     return authoring.write_commits(project.repo, [draft], project.actor)[0]
+
+
+def mentions(project: Project, ledger: Ledger, plan_id: str) -> bool:
+    """Whether the plan was ever claimed."""
+    return bool(ledger.tip and project.repo.find(f"{ledger.tip}:{plan_id}{_SUFFIX}"))

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import click
 
+from gitext.cli import journal
 from gitext.cli.command import Reply, Session, Table, command
 from gitext.errors import GitextError, UsageError
 from gitext.plans import catalog, model, progress, reading, shelf
@@ -28,6 +29,7 @@ def plan() -> None:
 # Both groups share one table of commands.
 roadmap = click.Group("roadmap", help="Order several plans as the slices of a roadmap.")
 roadmap.commands = plan.commands
+journal.attach(plan)
 
 
 def _about_roadmaps() -> bool:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
 
 def first_overlap(first: Sequence[str], second: Sequence[str]) -> tuple[str, str] | None:
@@ -37,3 +37,28 @@ def _may_match(one: str, other: str) -> bool:
     if _is_glob(one):
         return _is_glob(other) or fnmatchcase(other, one)
     return fnmatchcase(one, other) if _is_glob(other) else one == other
+
+
+class Index:
+    """Named sets of patterns, for asking about thousands of others."""
+
+    def __init__(self, patterns: Mapping[str, Sequence[str]]) -> None:
+        self._entries = [(name, it, _stem(it)) for name, own in patterns.items() for it in own if it[:1] != "!"]
+
+    def first_overlapping(self, patterns: Sequence[str]) -> str | None:
+        for pattern in patterns if self._entries else ():
+            stem = _stem(pattern)
+            for name, other, other_stem in self._entries:
+                if (stem.startswith(other_stem) or other_stem.startswith(stem)) and first_overlap([pattern], [other]):
+                    return name
+        return None
+
+
+def _stem(pattern: str) -> str:
+    """The segments before the first wildcard. Patterns overlap only if one's stem starts with the other's."""
+    stem = ""
+    for segment in _segments(pattern):
+        if _is_glob(segment) or "{" in segment:
+            break
+        stem += segment + "/"
+    return stem

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitext.records.ci import BlockRecord, CiRecord, PullRequestRecord
+from gitext.records.journal import HandoffRecord, NoteRecord, PickupRecord
 from gitext.records.model import Record, Tombstone
 from gitext.records.plans import ApprovalRecord, AwayRecord, ReviewRecord
 from gitext.value import Value
@@ -102,6 +103,9 @@ KINDS: dict[str, type[Record]] = {
         OverrideRecord,
         VerdictRecord,
         VerdictLink,
+        NoteRecord,
+        HandoffRecord,
+        PickupRecord,
         ReviewRecord,
         ApprovalRecord,
         AwayRecord,

@@ -1,0 +1,69 @@
+"""`context`, `handoff` and `pickup`."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from gitext.claims import leases
+from gitext.cli.claim import local_option, owner_option, plan_argument, would
+from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.console import spell
+from gitext.work import activity, handoffs, journal
+from gitext.work import context as contexts
+from gitext.work.board import Board
+
+# A brief must hold the whole of its handoff.
+_BRIEF_LIMIT = 60_000
+
+
+@command("context")
+@plan_argument
+@owner_option
+@click.option(
+    "--limit",
+    metavar="BYTES",
+    type=click.IntRange(min=contexts.MIN_LIMIT),
+    default=contexts.DEFAULT_LIMIT,
+    show_default=True,
+    help="The most to print.",
+)
+def context(session: Session, given: str | None, owner: str | None, limit: int) -> Reply:
+    """Tell an agent its plan, what it may write, what blocks it, its lessons and its next command."""
+    return _reply(contexts.context(session.project, given, owner=owner, limit=limit))
+
+
+@command("handoff")
+@plan_argument
+@click.option("-m", "--message", required=True, help="Where the work stands and what is next; - reads standard input.")
+def handoff(session: Session, given: str | None, message: str) -> Reply:
+    """Write a brief for whoever goes on with a plan."""
+    project = session.project
+    text = sys.stdin.read(2 * journal.MAX_TEXT) if message == "-" else message
+    written = handoffs.hand_off(project, activity.meant_plan(project, given), text)
+    steps = [handoffs.push_command(project, written), "git repo sync" if project.remote else None]
+    share = spell(" && ".join(filter(None, steps)))
+    lines = [spell(f"Handed off. To take it up: git repo pickup {written.plan} --owner NAME")]
+    if share:
+        lines.append(f"For another clone to do so, first run: {share}")
+    return Reply(result={"id": written.plan, "handoff": written, "share": share or None}, text="\n".join(lines))
+
+
+@command("pickup")
+@plan_argument
+@owner_option
+@local_option
+@dry_run_option
+def pickup(session: Session, given: str | None, owner: str | None, local: bool, dry_run: bool) -> Reply:
+    """Take over a handed-off plan with its claim, and print its brief. By default, the oldest."""
+    project = session.project
+    owner = leases.owner_name(project, owner)
+    if dry_run:
+        return would("pick up", handoffs.available(project, Board(project), given, owner).plan)
+    taken = handoffs.pick_up(project, given, owner, local=local)
+    return _reply(contexts.context(project, taken.plan, owner=owner, limit=_BRIEF_LIMIT))
+
+
+def _reply(found: contexts.Context) -> Reply:
+    return Reply(result=found.replace(next=spell(found.next)), text=spell(contexts.rendered(found)))

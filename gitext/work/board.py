@@ -1,0 +1,125 @@
+"""Says which plans are ready to be worked on, best first, and what holds up each other one."""
+
+from __future__ import annotations
+
+import collections
+import functools
+
+from gitext.approvals import dependencies
+from gitext.approvals.standing import standings
+from gitext.claims import ledger
+from gitext.claims.ledger import Ledger
+from gitext.plans.catalog import Catalog
+from gitext.plans.model import Summary
+from gitext.policy import overlap
+from gitext.project import Project
+from gitext.text import some
+from gitext.value import Value
+from gitext.work.activity import Activity
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+# What only a person can clear.
+UNAPPROVED, BLOCKED = "unapproved", "blocked"
+# What ends when other work does.
+DEPENDENCY, CLAIMED, STARTED, OVERLAP = "dependency", "claimed", "started", "overlap"
+
+
+class Blocker(Value):
+    code: str
+    message: str
+    command: str | None = None
+    """What clears it, if one command can."""
+
+
+class Entry(Value):
+    id: str
+    serial: int
+    title: str
+    status: str
+    unblocks: int
+    """How many unfinished plans wait for it directly."""
+    blockers: tuple[Blocker, ...]
+
+
+class Board:
+    def __init__(self, project: Project, current: Ledger | None = None) -> None:
+        self._project = project
+        self.catalog = Catalog(project)
+        self.activity = Activity(project)
+        current = current or ledger.read(project)
+        plans = self.catalog.plans
+        self.open = {
+            plan_id: plan
+            for plan_id, plan in plans.items()
+            if plan.status != "done" and not plan.archived and not plan.is_roadmap
+        }
+        self.claims = {it: claim for it, claim in self.activity.holders(current).items() if it in self.open}
+        self._started = {it: found for it, found in self.activity.unclaimed(current).items() if it in self.open}
+        self._live = overlap.Index({it: self.paths_of(plans[it]) for it in (*self.claims, *self._started)})
+
+    def paths_of(self, plan: Summary) -> tuple[str, ...]:
+        """What it may change: its own paths, else those of its parallel slice."""
+        place = None if plan.paths else self.catalog.place_of(plan.id)
+        return plan.paths or (place and place.slice.parallel) or ()
+
+    def entries(self, plans: Sequence[Summary]) -> list[Entry]:
+        blockers = self.blockers(plans)
+        return [
+            Entry(
+                id=plan.id,
+                serial=plan.serial,
+                title=plan.title,
+                status=plan.status,
+                unblocks=self._dependents.get(plan.id, 0),
+                blockers=blockers[plan.id],
+            )
+            for plan in plans
+        ]
+
+    def ranked(self) -> list[Entry]:
+        """Work that was begun comes first, then what most plans wait for, then the oldest."""
+        entries = self.entries(list(self.open.values()))
+        return sorted(entries, key=lambda entry: (entry.status != "in-progress", -entry.unblocks))
+
+    def blockers(self, plans: Sequence[Summary]) -> dict[str, tuple[Blocker, ...]]:
+        approvals = standings(self._project, plans, self._project.gate_config())
+        found = {}
+        for plan in plans:
+            standing = approvals[plan.id]
+            needed = _approval_blocker(plan, standing.state, standing.reviews)
+            found[plan.id] = (*needed, *self._order_blockers(plan), *self._work_blockers(plan))
+        return found
+
+    @functools.cached_property
+    def _dependents(self) -> dict[str, int]:
+        return collections.Counter(needed for plan_id in self.open for needed in self.catalog.dependencies(plan_id))
+
+    def _order_blockers(self, plan: Summary) -> list[Blocker]:
+        found = []
+        if plan.status in ("blocked", "draft"):
+            edit = f"git repo plan edit {plan.id}"
+            found.append(Blocker(code=BLOCKED, message=f"its status is {plan.status}", command=edit))
+        if unmet := dependencies.unmet(self._project, self.catalog, plan.id):
+            found.append(Blocker(code=DEPENDENCY, message=f"it waits for {some(unmet, 3)}", command=None))
+        return found
+
+    def _work_blockers(self, plan: Summary) -> list[Blocker]:
+        if claim := self.claims.get(plan.id):
+            return [Blocker(code=CLAIMED, message=f"{claim.owner} has claimed it", command=None)]
+        if worktree := self._started.get(plan.id):
+            return [Blocker(code=STARTED, message=f"the worktree {worktree.name} is working on it", command=None)]
+        if other := self._live.first_overlapping(self.paths_of(plan)):
+            return [Blocker(code=OVERLAP, message=f"its paths overlap those of {other}, under way", command=None)]
+        return []
+
+
+def _approval_blocker(plan: Summary, state: str, reviews: int) -> list[Blocker]:
+    if state == "approved":
+        return []
+    if not reviews and not plan.is_fast:
+        return [Blocker(code=UNAPPROVED, message="it needs a review", command=f"git repo plan review {plan.id}")]
+    message = "an edit voided its approval" if state == "void" else "it needs approval"
+    return [Blocker(code=UNAPPROVED, message=message, command=f"git repo plan approve {plan.id}")]

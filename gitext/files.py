@@ -40,6 +40,17 @@ def remove(path: str) -> None:
         pass
 
 
+def delete(path: str) -> None:
+    """Removes a file or a folder, even one that a tool made read-only, as Go does."""
+    if os.path.isdir(path) and not os.path.islink(path):
+        os.chmod(path, 0o700)
+        for name in os.listdir(path):
+            delete(os.path.join(path, name))
+        os.rmdir(path)
+    else:
+        remove(path)
+
+
 def names_in(folder: str) -> list[str]:
     """The sorted entries of one of gitext's own folders, without drafts; none if it does not exist."""
     try:

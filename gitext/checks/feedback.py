@@ -8,7 +8,7 @@ from gitext.checks.slots import Slots
 from gitext.config.loading import CONFIG_PATH
 from gitext.config.model import Config
 from gitext.errors import NoAnswer, UsageError
-from gitext.git import snapshots
+from gitext.git import changes, history, picking, snapshots
 from gitext.project import Project
 from gitext.text import some
 
@@ -38,7 +38,7 @@ def check_staged(project: Project, config: Config, index: str) -> None:
     """Judges a copy of the staged content, so the user's files are never touched. It raises unless that passes."""
     repo = project.repo
     gate = Gate(project, snapshots.staged_tree(repo, index), config, checks_of(config, "commit"))
-    head = repo.resolve("HEAD") or snapshots.empty_commit(repo)
+    head = repo.resolve("HEAD") or picking.throwaway(repo, history.empty_tree(repo))
     outcome = GateResult(commit=None, results=gate.run(head, Slots(project, config, waits=False)))
     if not outcome.passed:
         again = [result.name for result in outcome.results if not result.passed]
@@ -68,7 +68,7 @@ def _check_head(project: Project, config: Config, names: list[str], reuse: bool)
     head = project.repo.resolve("HEAD")
     if head is None:
         raise NoAnswer("NO_COMMIT", "--clean checks the last commit, and there is none.", remediation="git repo check")
-    if project.repo.root and snapshots.has_uncommitted_changes(project.repo):
+    if project.repo.root and changes.uncommitted(project.repo):
         project.listener.warn("--clean checks the last commit, without your uncommitted changes.")
     gate = Gate(project, project.repo.tree_of(head), config, names, reuse=reuse)
     return GateResult(commit=head, results=gate.run(head, Slots(project, config)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 
 from gitext.git import listing
+from gitext.git.changes import GITLINK
 from gitext.git.listing import Listing
 
 TYPE_CHECKING = False
@@ -68,8 +69,7 @@ def select(project: Project, files: Listing, check: CheckConfig, config: Config)
     chosen = {
         path: entry
         for path, entry in files.items()
-        if globs.matches(path)
-        or (entry.startswith((listing.SUBMODULE, listing.SYMLINK)) and globs.may_match_below(path))
+        if globs.matches(path) or (entry.startswith((GITLINK, listing.SYMLINK)) and globs.may_match_below(path))
     }
     if not chosen:
         # A mistyped pattern must not make one pass last for ever.

@@ -62,7 +62,7 @@ def _is_sound(project: Project, root: str) -> bool:
 def _make(project: Project, root: str, head: str) -> None:
     project.listener.progress("Making a worktree for checks")
     location.discard(project, os.path.basename(root))
-    location.delete(root)
+    files.delete(root)
     location.remove_orphans(os.path.dirname(root))
     # It will hold copies of files such as .env.
     os.makedirs(os.path.dirname(root), mode=0o700, exist_ok=True)
@@ -95,7 +95,7 @@ class LandingWorktree:
         if last is None or last.recipe != recipe or self._affect_setup(changed, setup):
             # pip leaves a package installed after its requirement is gone.
             for environment in environments:
-                location.delete(environment)
+                files.delete(environment)
             outdated = True
         products = last.products if last and setup else ()
         if setup and (outdated or not all(os.path.lexists(self._at(path)) for path in products)):
@@ -122,7 +122,7 @@ class LandingWorktree:
         kept = [path for path in self._checkout.untracked() if self._sweep(path, keep)]
         for path in copies.paths:
             if any(files.is_within(self._at(path), self._at(folder)) for folder in kept):
-                location.delete(self._at(path))
+                files.delete(self._at(path))
         copies.bring_to(self.root)
         return [self._at(path) for path in kept if os.path.isfile(self._at(f"{path}/pyvenv.cfg"))]
 
@@ -134,7 +134,7 @@ class LandingWorktree:
         if is_folder and not keep.covers(path) and (left or keep.leads_into(path)):
             left = sum(self._sweep(f"{path}/{name}", keep) for name in os.listdir(place)) > 0
         if not left:
-            location.delete(place)
+            files.delete(place)
         return left
 
     def _affect_setup(self, changed: list[str], setup: str | None) -> bool:

@@ -64,11 +64,11 @@ def discard(project: Project, name: str) -> None:
             if os.path.basename(checkout.path) == name and is_landing_worktree(project, checkout.path)
         ]
         for checkout in found:
-            delete(checkout.git_dir)
+            files.delete(checkout.git_dir)
     for checkout in found:
         # A copy of a repository lists the original's worktrees too.
         if _is_orphan(checkout.path):
-            delete(checkout.path)
+            files.delete(checkout.path)
 
 
 def remove_orphans(folder: str) -> None:
@@ -79,7 +79,7 @@ def remove_orphans(folder: str) -> None:
             # A recent one may be half made.
             settled = clone != folder and time.time() - os.path.getmtime(clone) > _ORPHAN_SECONDS
             if settled and all(_is_orphan(os.path.join(clone, name)) for name in files.names_in(clone)):
-                delete(clone)
+                files.delete(clone)
         except OSError:
             # Another repository's gate is at the same job.
             continue
@@ -89,14 +89,3 @@ def _is_orphan(path: str) -> bool:
     link = os.path.join(path, ".git")
     git_dir = files.read_line(link).removeprefix("gitdir: ") if os.path.isfile(link) else ""
     return not (git_dir and os.path.isdir(os.path.join(path, git_dir)))
-
-
-def delete(path: str) -> None:
-    """Removes a file or a folder, even one that a tool made read-only, as Go does."""
-    if os.path.isdir(path) and not os.path.islink(path):
-        os.chmod(path, 0o700)
-        for name in os.listdir(path):
-            delete(os.path.join(path, name))
-        os.rmdir(path)
-    else:
-        files.remove(path)

@@ -9,7 +9,7 @@ from gitext.errors import GitextError
 from gitext.forge.base import Forge
 from gitext.forge.locating import open_forge, require_forge
 from gitext.forge.model import Job, worst_of_each
-from gitext.git import descendants
+from gitext.git import remote_branches
 from gitext.project import Project
 from gitext.records.ci import CiRecord
 from gitext.records.model import NOTES_PREFIX
@@ -43,7 +43,7 @@ class Watch:
         remote = self.project.remote
         if remote and own.state == "cancelled":
             # The push that cancelled the run may have come from another clone.
-            self.poller.shared("branches", lambda: descendants.fetch_branches(self.project.repo, remote))
+            self.poller.shared("branches", lambda: remote_branches.fetch_all(self.project.repo, remote))
         for later in recorded.successors(self.project, commit)[:1]:
             self.successor = self.own(later)
             if self.successor.state == "success":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.git import changes
 from gitext.git.process import GitError
 from gitext.git.repository import Repository
 from gitext.value import Value
@@ -30,13 +31,11 @@ def tips(repo: Repository, *prefixes: str) -> dict[str, Tip]:
 
 def difference(repo: Repository, first: str, second: str) -> Difference:
     """Git skips equal subtrees, so the cost follows the difference."""
-    fields = repo.run("diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", first, second).fields
     found = Difference(first={}, second={})
-    for about, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old, new, _ = about.removeprefix(":").split()
-        for side, mode, blob in ((found.first, old_mode, old), (found.second, new_mode, new)):
-            if mode not in ("000000", "160000"):
-                side[path] = blob
+    for change in changes.between(repo, first, second):
+        for side, entry in ((found.first, change.old), (found.second, change.new)):
+            if entry.mode not in (changes.ABSENT, changes.GITLINK):
+                side[change.path] = entry.id
     return found
 
 

@@ -18,9 +18,3 @@ def between(repo: Repository, commit: str, tips: list[str]) -> list[str]:
     """The newest descendants of the commit that the tips reach."""
     options = ("--ancestry-path", "--topo-order", f"--max-count={_LIMIT}")
     return history.commit_ids(repo, tips, [commit], *options) if set(tips) - {commit} else []
-
-
-def fetch_branches(repo: Repository, remote: str) -> bool:
-    """Updates the remote-tracking branches, and says whether that worked."""
-    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-    return not repo.run("fetch", *options, "--", remote, env={"GIT_TERMINAL_PROMPT": "0"}, ok=(0, 1, 128)).status

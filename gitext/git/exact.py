@@ -7,6 +7,7 @@ import shutil
 
 from gitext import files
 from gitext.git import listing
+from gitext.git.changes import GITLINK
 from gitext.git.repository import Repository
 
 # Settings that make git overlook a file or a change, or run the user's hooks.
@@ -93,7 +94,7 @@ class ExactCheckout:
             key, _, path = row.partition("\n")
             name = key.removeprefix("submodule.").removesuffix(".path")
             mode, _, commit = entries.get(path, "").partition(" ")
-            if mode == listing.SUBMODULE and (inner := self._reset_submodule(name, path, commit)):
+            if mode == GITLINK and (inner := self._reset_submodule(name, path, commit)):
                 self._submodules[path] = inner
 
     def _reset_submodule(self, name: str, path: str, commit: str) -> ExactCheckout | None:

@@ -40,17 +40,6 @@ def _place(repo: Repository, url: str) -> str:
     return os.path.realpath(os.path.join(repo.root or repo.git_dir, path))
 
 
-def reflog(repo: Repository, ref: str) -> list[str]:
-    """The values that a ref has had, newest first. None are known where reflogs are off."""
-    return repo.run("rev-list", "--walk-reflogs", ref, "--", ok=(0, 128)).lines
-
-
 def fork_point(repo: Repository, upstream: str, commit: str) -> str | None:
     """The newest former tip of `upstream` that `commit` was built on, which is where `git pull --rebase` cuts."""
     return repo.run("merge-base", "--fork-point", upstream, commit, ok=(0, 1, 128)).text or None
-
-
-def with_parent(repo: Repository, commit: str, parent: str) -> str:
-    """A throwaway commit with `commit`'s tree. It sets a merge's base, for which old git has no option."""
-    identity = ("-c", "user.name=gitext", "-c", "user.email=gitext@localhost")
-    return repo.run(*identity, "commit-tree", "--no-gpg-sign", "-m", "base", "-p", parent, f"{commit}^{{tree}}").text

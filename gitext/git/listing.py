@@ -9,7 +9,6 @@ from gitext.git.repository import Repository
 Listing = dict[str, str]
 """Each file's path, with its mode and id as "100644 ID". A Value for each would be too slow in a large tree."""
 
-SUBMODULE = "160000"
 SYMLINK = "120000"
 
 

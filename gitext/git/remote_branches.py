@@ -61,6 +61,11 @@ def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
     raise GitError("fetch", fetched.stderr)
 
 
+def fetch_all(repo: Repository, remote: str) -> bool:
+    """Updates the remote-tracking branches, and says whether that worked."""
+    return not repo.run(*QUIET_FETCH, "--", remote, env={"GIT_TERMINAL_PROMPT": "0"}, ok=ANY_STATUS).status
+
+
 def fetch_commit(repo: Repository, remote: str, commit: str) -> bool:
     """Whether the commit is here, after asking the remote for it if need be."""
     if not repo.find(commit):

@@ -6,7 +6,8 @@ import os
 import shutil
 import tempfile
 
-from gitext.git import history, listing
+from gitext.git import listing
+from gitext.git.changes import GITLINK
 from gitext.git.exact import THOROUGH
 from gitext.git.listing import Listing
 from gitext.git.repository import Repository
@@ -16,16 +17,6 @@ def staged_tree(repo: Repository, index: str) -> str:
     # `write-tree` locks and rewrites the index that it reads, which belongs to the commit in progress.
     with tempfile.TemporaryDirectory(prefix="gitext-") as scratch:
         return repo.run("write-tree", env={"GIT_INDEX_FILE": _copied(index, scratch)}).text
-
-
-def has_uncommitted_changes(repo: Repository) -> bool:
-    return bool(repo.run("--no-optional-locks", "status", "--porcelain").stdout)
-
-
-def empty_commit(repo: Repository) -> str:
-    """A commit with no files, to stand in for an unborn HEAD."""
-    identity = ("-c", "user.name=gitext", "-c", "user.email=gitext@localhost")
-    return repo.run(*identity, "commit-tree", "--no-gpg-sign", "-m", "Empty", history.empty_tree(repo)).text
 
 
 def on_disk(repo: Repository) -> Listing:
@@ -53,8 +44,8 @@ def on_disk(repo: Repository) -> Listing:
             git("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", stdin=paths)
         rows = (row.partition("\t") for row in git("ls-files", "-z", "--stage"))
         found = {path: facts[:-2] for facts, _, path in rows}
-    for path in [path for path, entry in found.items() if entry.startswith(listing.SUBMODULE)]:
-        found[path] = f"{listing.SUBMODULE} {_submodule_id(repo, os.path.join(repo.root, path))}"
+    for path in [path for path, entry in found.items() if entry.startswith(GITLINK)]:
+        found[path] = f"{GITLINK} {_submodule_id(repo, os.path.join(repo.root, path))}"
     return found
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.config.loading import ConfigError
-from gitext.git import fetched, history, merging, refs
+from gitext.git import fetched, history, merging, picking, refs
 from gitext.git.refs import RefUpdate
 from gitext.policy.default_branch import judge_move
 
@@ -92,7 +92,9 @@ class Move:
         # After the upstream was rewritten, a pull by rebase rightly leaves out its former commits.
         fork = fetched.fork_point(self._repo, self._tracking, self._old) if changes and self._tracking else None
         if fork and not history.is_ancestor(self._repo, fork, upstream):
-            rebased = merging.merge(self._repo, self._old, fetched.with_parent(self._repo, upstream, fork))
+            rebased = merging.merge(
+                self._repo, self._old, picking.throwaway(self._repo, self._repo.tree_of(upstream), fork)
+            )
             return min(changes, self._differences(rebased), key=len)
         return changes
 

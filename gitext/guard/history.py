@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.git import fetched
+from gitext.git import history
 from gitext.git.refs import RefUpdate
 from gitext.guard.facts import Move
 from gitext.guard.journal import move_line, parse_move
@@ -47,7 +47,7 @@ def _gaps(project: Project) -> Iterator[RefUpdate]:
         if next_start == move.new:
             continue
         # The guard logs a move before git makes it, and another hook or a crash can still stop it.
-        if next_start != move.old or move.new in fetched.reflog(project.repo, move.ref):
+        if next_start != move.old or move.new in history.former_values(project.repo, move.ref):
             yield RefUpdate(ref=move.ref, old=move.new, new=next_start)
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import stat
 
+from gitext import files
 from gitext.git.linked import TrackedFiles
 
 _CACHE_FOLDERS = ("__pycache__", "node_modules")
@@ -32,7 +32,7 @@ def _slim_folder(folder: str, prefix: str, tracked: TrackedFiles, own_folders: s
             # A submodule or a nested clone: its files are not this repository's to restore.
             continue
         elif path not in own_folders and _is_cache(entry):
-            delete_folder(entry.path)
+            files.delete(entry.path)
         elif os.access(entry.path, os.R_OK | os.W_OK | os.X_OK):
             _slim_folder(entry.path, f"{path}/", tracked, own_folders)
             if path in own_folders and not os.listdir(entry.path):
@@ -41,14 +41,3 @@ def _slim_folder(folder: str, prefix: str, tracked: TrackedFiles, own_folders: s
 
 def _is_cache(entry: os.DirEntry[str]) -> bool:
     return entry.name in _CACHE_FOLDERS or any(os.path.isfile(os.path.join(entry.path, mark)) for mark in _CACHE_MARKS)
-
-
-def delete_folder(folder: str) -> None:
-    """Deletes a folder if it exists, also one with read-only folders in it, as Go's module cache has."""
-    import shutil
-
-    shutil.rmtree(folder, ignore_errors=True)
-    if os.path.lexists(folder):
-        for parent, _, _ in os.walk(folder):
-            os.chmod(parent, stat.S_IRWXU)
-        shutil.rmtree(folder)

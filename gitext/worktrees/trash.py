@@ -217,7 +217,7 @@ def _forget(project: Project, entry_id: str) -> None:
     held = refs.listed(project.repo, f"{REFS}{entry_id}/")
     refs.swap(project.repo, [RefUpdate(ref=ref, old=old, new=None) for ref, old in held.items()], "gitext: empty trash")
     files.remove(folder(project, entry_id, "manifest.json"))
-    slimming.delete_folder(folder(project, entry_id))
+    files.delete(folder(project, entry_id))
 
 
 def _load(project: Project, entry_id: str) -> Entry | None:
@@ -240,7 +240,7 @@ def _move(source: str, target: str) -> None:
     import shutil
 
     partial = f"{target}.gitext-partial"
-    slimming.delete_folder(partial)
+    files.delete(partial)
     shutil.copytree(source, partial, symlinks=True)
     os.rename(partial, target)
-    slimming.delete_folder(source)
+    files.delete(source)

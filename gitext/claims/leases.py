@@ -110,8 +110,10 @@ def release(project: Project, plan_id: str, owner: str | None, *, force: bool = 
     """The claim that was ended, if there was one. Its worktree stays as it is."""
 
     def decide(current: Ledger) -> list[Claim]:
-        claims = current.claims.get(plan_id, ()) if force else [own_claim(project, current, plan_id, owner)]
-        return [claim.replace(released=True) for claim in claims if claim]
+        if not force:
+            own_claim(project, current, plan_id, owner)
+        # A claim that lost to this one must not come back to life.
+        return [claim.replace(released=True) for claim in current.claims.get(plan_id, ())]
 
     return next(iter(_write(project, decide)), None)
 

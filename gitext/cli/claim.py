@@ -27,9 +27,7 @@ plan_argument = click.argument("given", metavar="[ID]", required=False)
 @local_option
 @click.option("--all", "everything", is_flag=True, help=f"Show more than the first {_ROWS_SHOWN}.")
 @dry_run_option
-def next(  # noqa: A001 - a command is found by its name
-    session: Session, wants_claim: bool, owner: str | None, local: bool, everything: bool, dry_run: bool
-) -> Reply:
+def next(session: Session, wants_claim: bool, owner: str | None, local: bool, everything: bool, dry_run: bool) -> Reply:
     """Rank the plans that are ready, and say why each other one is not."""
     project = session.project
     if wants_claim:
@@ -40,7 +38,7 @@ def next(  # noqa: A001 - a command is found by its name
     ranked = Board(project).ranked()
     ready, waiting = [it for it in ranked if not it.blockers], [it for it in ranked if it.blockers]
     shown = [*ready, *waiting][: None if everything else _ROWS_SHOWN]
-    rows = [(str(it.serial), it.id, it.title, "; ".join(why.message for why in it.blockers) or "ready") for it in shown]
+    rows = [(str(it.serial), it.id, it.title, " ".join(why.message for why in it.blockers) or "ready") for it in shown]
     more = f"{len(ranked) - len(shown)} more: git repo next --all" if len(shown) < len(ranked) else ""
     return Reply(
         result={"id": ready[0].id if ready else None, "ready": ready, "waiting": waiting},

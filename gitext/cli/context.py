@@ -44,10 +44,13 @@ def handoff(session: Session, given: str | None, message: str) -> Reply:
     written = handoffs.hand_off(project, activity.meant_plan(project, given), text)
     steps = [handoffs.push_command(project, written), "git repo sync" if project.remote else None]
     share = spell(" && ".join(filter(None, steps)))
-    lines = [spell(f"Handed off. To take it up: git repo pickup {written.plan} --owner NAME")]
+    pick_up = f"git repo pickup {written.plan} --owner NAME"
+    brief = spell(contexts.rendered(contexts.context(project, written.plan, limit=_BRIEF_LIMIT).replace(next=pick_up)))
+    lines = [brief]
     if share:
-        lines.append(f"For another clone to do so, first run: {share}")
-    return Reply(result={"id": written.plan, "handoff": written, "share": share or None}, text="\n".join(lines))
+        lines.append(f"For a pickup in another clone, first run: {share}")
+    result = {"id": written.plan, "handoff": written, "brief": brief, "share": share or None}
+    return Reply(result=result, text="\n".join(lines))
 
 
 @command("pickup")

@@ -15,12 +15,13 @@ from gitext.text import counted, some
 
 _WATCH_SECONDS = 2
 _OVERLAPS_SHOWN = 10
+_WAITING_SHOWN = 10
 
 
 @command("status")
 @click.option("--watch", is_flag=True, help="Keep it up to date until Ctrl-C.")
 def status(session: Session, watch: bool) -> Reply:
-    """Show each worktree's owner, changes, checks and place in the queue."""
+    """Show each worktree's owner, changes, checks and place in the queue, and what waits on a person."""
     if not watch:
         return _reply(overview(session.project))
     if session.wants_json:
@@ -54,7 +55,16 @@ def _reply(found: Overview) -> Reply:
     lines.append(_default_branch_line(found))
     if found.landing:
         lines.append(f"Landing now: {found.landing}")
-    return Reply(result=found, table=table, text="\n".join(lines))
+    return Reply(result=found, table=table, text="\n".join([*lines, *_waiting_lines(found)]))
+
+
+def _waiting_lines(found: Overview) -> list[str]:
+    if not found.waiting:
+        return []
+    lines = [f"  {it.message} {it.command}" for it in found.waiting[:_WAITING_SHOWN]]
+    if len(found.waiting) > _WAITING_SHOWN:
+        lines.append(f"  and {len(found.waiting) - _WAITING_SHOWN} more: git repo next --all")
+    return ["", "Waiting on a person:", spell("\n".join(lines))]
 
 
 def _row(worktree: WorktreeStatus) -> tuple[str, ...]:

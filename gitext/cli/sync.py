@@ -7,6 +7,7 @@ import click
 from gitext.cli.command import Reply, Session, command, dry_run_option
 from gitext.sharing import syncing
 from gitext.text import some
+from gitext.work import activity
 
 
 @command("sync")
@@ -14,6 +15,8 @@ from gitext.text import some
 @dry_run_option
 def sync(session: Session, remote: str | None, dry_run: bool) -> Reply:
     """Exchange records with the remote, and restore any that it lost."""
+    if not dry_run:
+        activity.renew_claims(session.project)
     done = syncing.sync(session.project, remote, dry_run=dry_run)
     lines = []
     if done.received:

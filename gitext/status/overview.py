@@ -14,6 +14,7 @@ from gitext.landing import queue
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import CheckRecord
+from gitext.status.waiting import Waiting, on_a_person
 from gitext.value import Value
 from gitext.worktrees import registry
 from gitext.worktrees.registry import Worktree
@@ -56,6 +57,7 @@ class Overview(Value):
     unpulled: int | None
     landing: str | None
     worktrees: tuple[WorktreeStatus, ...]
+    waiting: tuple[Waiting, ...]
 
 
 def overview(project: Project) -> Overview:
@@ -73,6 +75,7 @@ def overview(project: Project) -> Overview:
         unpulled=unpulled,
         landing=queue.activity(project) if queued else None,
         worktrees=_with_overlaps(found),
+        waiting=on_a_person(project),
     )
 
 

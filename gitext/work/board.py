@@ -5,15 +5,15 @@ from __future__ import annotations
 import collections
 import functools
 
-from gitext.approvals import dependencies
+from gitext.approvals.dependencies import Dependencies
 from gitext.approvals.standing import standings
 from gitext.claims import ledger
 from gitext.claims.ledger import Ledger
 from gitext.plans.catalog import Catalog
 from gitext.plans.model import Summary
 from gitext.policy import overlap
+from gitext.policy.plan_gate import APPROVED, NEEDS_REVIEW, VOID
 from gitext.project import Project
-from gitext.text import some
 from gitext.value import Value
 from gitext.work.activity import Activity
 
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 UNAPPROVED, BLOCKED = "unapproved", "blocked"
 # What ends when other work does.
 DEPENDENCY, CLAIMED, STARTED, OVERLAP = "dependency", "claimed", "started", "overlap"
+
+_REASONS_KEPT = 5
 
 
 class Blocker(Value):
@@ -48,6 +50,7 @@ class Board:
     def __init__(self, project: Project, current: Ledger | None = None) -> None:
         self._project = project
         self.catalog = Catalog(project)
+        self._dependencies = Dependencies(project, self.catalog)
         self.activity = Activity(project)
         current = current or ledger.read(project)
         plans = self.catalog.plans
@@ -88,8 +91,7 @@ class Board:
         approvals = standings(self._project, plans, self._project.gate_config())
         found = {}
         for plan in plans:
-            standing = approvals[plan.id]
-            needed = _approval_blocker(plan, standing.state, standing.reviews)
+            needed = _approval_blocker(plan, approvals[plan.id].state)
             found[plan.id] = (*needed, *self._order_blockers(plan), *self._work_blockers(plan))
         return found
 
@@ -101,25 +103,27 @@ class Board:
         found = []
         if plan.status in ("blocked", "draft"):
             edit = f"git repo plan edit {plan.id}"
-            found.append(Blocker(code=BLOCKED, message=f"its status is {plan.status}", command=edit))
-        if unmet := dependencies.unmet(self._project, self.catalog, plan.id):
-            found.append(Blocker(code=DEPENDENCY, message=f"it waits for {some(unmet, 3)}", command=None))
-        return found
+            found.append(Blocker(code=BLOCKED, message=f"Its status is {plan.status}.", command=edit))
+        has_order = plan.depends_on or self.catalog.place_of(plan.id)
+        unmet = self._dependencies.unmet(plan.id)[:_REASONS_KEPT] if has_order else []
+        return found + [Blocker(code=DEPENDENCY, message=reason, command=None) for reason in unmet]
 
     def _work_blockers(self, plan: Summary) -> list[Blocker]:
         if claim := self.claims.get(plan.id):
-            return [Blocker(code=CLAIMED, message=f"{claim.owner} has claimed it", command=None)]
+            return [Blocker(code=CLAIMED, message=f"{claim.owner} has claimed it.", command=None)]
         if worktree := self._started.get(plan.id):
-            return [Blocker(code=STARTED, message=f"the worktree {worktree.name} is working on it", command=None)]
+            return [Blocker(code=STARTED, message=f"The worktree {worktree.name} is on it.", command=None)]
         if other := self._live.first_overlapping(self.paths_of(plan)):
-            return [Blocker(code=OVERLAP, message=f"its paths overlap those of {other}, under way", command=None)]
+            return [
+                Blocker(code=OVERLAP, message=f"Its paths overlap those of {other}, which is under way.", command=None)
+            ]
         return []
 
 
-def _approval_blocker(plan: Summary, state: str, reviews: int) -> list[Blocker]:
-    if state == "approved":
+def _approval_blocker(plan: Summary, state: str) -> list[Blocker]:
+    if state == APPROVED:
         return []
-    if not reviews and not plan.is_fast:
-        return [Blocker(code=UNAPPROVED, message="it needs a review", command=f"git repo plan review {plan.id}")]
-    message = "an edit voided its approval" if state == "void" else "it needs approval"
+    if state == NEEDS_REVIEW:
+        return [Blocker(code=UNAPPROVED, message="It needs a review.", command=f"git repo plan review {plan.id}")]
+    message = "An edit voided its approval." if state == VOID else "It needs approval."
     return [Blocker(code=UNAPPROVED, message=message, command=f"git repo plan approve {plan.id}")]

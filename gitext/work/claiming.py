@@ -64,5 +64,5 @@ def admit(project: Project, board: Board, plan_id: str, owner: str, taking_over:
         raise leases.held_refusal(held)
     for blocker in board.blockers([plan])[plan.id]:
         if blocker.code == OVERLAP:
-            message = f"{plan.id} cannot be claimed now: {blocker.message}."
+            message = f"{plan.id} cannot be claimed now. {blocker.message}"
             raise Refusal("CLAIM_OVERLAPS", message, remediation="git repo next", retryable=True)

@@ -27,7 +27,7 @@ class Context(Value):
     claim: Claim | None = None
     worktree: str | None = None
     paths: tuple[str, ...] = ()
-    """What it may write. None means anything."""
+    """What it may write. Empty means anything, unless it is `truncated`."""
     blockers: tuple[Blocker, ...] = ()
     steps: tuple[str, ...] = ()
     """The open boxes."""
@@ -36,6 +36,8 @@ class Context(Value):
     notes: tuple[str, ...] = ()
     """From the journal, newest first."""
     handoff: str = ""
+    changed: tuple[str, ...] = ()
+    """The files that the handed-off commits change."""
     next: str
     truncated: bool = False
 
@@ -79,6 +81,7 @@ def _of_plan(project: Project, board: Board, plan: Summary, owner: str | None) -
         mistakes=tuple(line.removeprefix("- ") for line in document.mistakes),
         notes=tuple(f"{it.topic}: {it.text}" for it in reversed(entries) if isinstance(it, NoteRecord)),
         handoff=handoff.text if handoff else "",
+        changed=handoff.files if handoff else (),
         next=_next_command(project, board, plan, blockers, steps, handoff),
     )
 
@@ -136,7 +139,7 @@ def _cut(whole: Context, length: int, count: int) -> Context:
     texts = {name: short(getattr(whole, name)) for name in ("title", "goal", "handoff")}
     lists = {
         name: tuple(map(short, getattr(whole, name)[: max(count, 1)]))
-        for name in ("paths", "steps", "lessons", "mistakes", "notes")
+        for name in ("paths", "steps", "lessons", "mistakes", "notes", "changed")
     }
     return whole.replace(**texts, **lists)
 
@@ -149,6 +152,7 @@ def rendered(found: Context) -> str:
     parts = [f"# {found.title}\nPlan {found.id}: {found.status}{held}", found.goal]
     sections = {
         "Handoff": [found.handoff] if found.handoff else [],
+        "Changed before the handoff": found.changed,
         "Blocked": [blocker.message for blocker in found.blockers],
         "May write": found.paths or ([] if found.truncated else ["any file"]),
         "Open boxes": found.steps,

@@ -115,6 +115,16 @@ def frontmatter(fields: Mapping[str, object]) -> str:
     return f"---\n{''.join(lines)}---\n"
 
 
+def as_bullets(fields: Mapping[str, object]) -> str:
+    """Frontmatter that has no place in a model, as prose."""
+    return "\n".join(f"- {' '.join(key.split())}: {_written(value)}" for key, value in fields.items())
+
+
+def comma_separated(text: str) -> list[str]:
+    """A list that was written without brackets. A comma within braces is part of a glob."""
+    return [part.strip() for part in re.split(r",(?![^{}]{0,200}\})", text) if part.strip()]
+
+
 def _written(value: object) -> str:
     is_plain = isinstance(value, str) and re.fullmatch(r"\w([\w.@/-]|:\w)*", value) and value.lower() != "null"
     readable = json.dumps(value, ensure_ascii=False)

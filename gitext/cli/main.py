@@ -18,6 +18,7 @@ from gitext.errors import GitextError, UsageError
 
 # Each command's module in this package. Only the one that is called gets imported.
 COMMANDS = {
+    "away": "approvals",
     "check": "check",
     "ci": "ci",
     "claim": "claim",
@@ -26,6 +27,7 @@ COMMANDS = {
     "graph": "graph",
     "handoff": "context",
     "init": "install",
+    "lessons": "lessons",
     "lint-message": "messages",
     "next": "claim",
     "override": "override",

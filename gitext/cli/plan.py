@@ -8,8 +8,11 @@ from typing import BinaryIO
 
 import click
 
-from gitext.cli import journal
+from gitext.approvals.standing import standings
+from gitext.cli import approvals, journal
+from gitext.cli.approvals import id_argument
 from gitext.cli.command import Reply, Session, Table, command
+from gitext.cli.importing import import_plans
 from gitext.errors import GitextError, UsageError
 from gitext.plans import catalog, model, progress, reading, shelf
 from gitext.plans.model import Plan
@@ -17,8 +20,6 @@ from gitext.text import shell_word
 from gitext.value import as_data
 
 _MAX_READ = (1 << 20) + 1
-
-id_argument = click.argument("given", metavar="ID")
 
 
 @click.group()
@@ -29,6 +30,9 @@ def plan() -> None:
 # Both groups share one table of commands.
 roadmap = click.Group("roadmap", help="Order several plans as the slices of a roadmap.")
 roadmap.commands = plan.commands
+plan.add_command(import_plans)
+for _command in approvals.PLAN_COMMANDS:
+    plan.add_command(_command)
 journal.attach(plan)
 
 
@@ -108,11 +112,17 @@ def edit(session: Session, given: str) -> Reply:
 @click.option("--revision", help="An earlier revision, as listed by log.")
 def show(session: Session, given: str, revision: str | None) -> Reply:
     """Print it, in a form that can be edited and saved again."""
+    from gitext.approvals import deciding
+
     project = session.project
     shown = reading.at(project, catalog.resolve(project, given), revision)
     text = reading.editable_text(project, shown)
     steps = [{"number": box.number, "done": box.done, "text": box.text} for box in shown.document.boxes]
-    return Reply(result=_described(shown) | {"steps": steps, "text": text}, text=text.rstrip())
+    standing = deciding.standing_of(project, shown)
+    if not session.wants_json:
+        session.console.say(approvals.sentence(shown.id, standing))
+    extras = {"approval": standing, "reviews": standing.reviews, "steps": steps, "text": text}
+    return Reply(result=_described(shown) | extras, text=text.rstrip())
 
 
 @command("list", plan)
@@ -128,17 +138,25 @@ def list_(session: Session, everything: bool, status: str | None) -> Reply:
         and (everything or not summary.archived)
         and status in (None, summary.status)
     ]
+    stands = standings(session.project, listed, session.project.gate_config())
+    if session.wants_json:
+        described = [vars(it) | {"approval": stands[it.id].state, "reviews": stands[it.id].reviews} for it in listed]
+        return Reply(result={"plans": described})
     rows = [
         (
             str(it.serial),
             it.id,
             "archived" if it.archived else it.status,
+            stands[it.id].state + (" (away)" if stands[it.id].delegated else ""),
+            str(stands[it.id].reviews),
             f"{it.boxes - it.open_boxes}/{it.boxes}",
             it.title,
         )
         for it in listed
     ]
-    return Reply(result={"plans": listed}, table=Table(headings=("#", "ID", "STATUS", "BOXES", "TITLE"), rows=rows))
+    return Reply(
+        result=None, table=Table(headings=("#", "ID", "STATUS", "APPROVAL", "REVIEWS", "BOXES", "TITLE"), rows=rows)
+    )
 
 
 @command("log", plan)
@@ -156,7 +174,10 @@ def log(session: Session, given: str) -> Reply:
 @click.option("--undo", is_flag=True, help="Open the boxes again.")
 def tick(session: Session, given: str, boxes: tuple[str, ...], undo: bool) -> Reply:
     """Tick boxes, and all below them. Approvals stay."""
+    from gitext.claims import leases
+
     ticked = progress.tick(session.project, catalog.resolve(session.project, given), boxes, done=not undo)
+    leases.renew(session.project, ticked.id)
     summary = catalog.summarise(ticked)
     return Reply(
         result=_described(ticked), text=f"{ticked.id}: {summary.boxes - summary.open_boxes} of {summary.boxes} done."

@@ -1,10 +1,12 @@
-"""The commit-msg hook: early feedback on the message that git is about to store."""
+"""The commit-msg hook: early feedback on the message that git is about to store, and the lessons for its files."""
 
 from __future__ import annotations
 
+from gitext.lessons import hints
 from gitext.messages.drafts import judge_commit_in_progress
 from gitext.project import Project
 
 
 def run(project: Project, arguments: list[str]) -> None:
     judge_commit_in_progress(project, arguments[0])
+    hints.show_for_commit(project)

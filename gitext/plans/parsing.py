@@ -72,7 +72,7 @@ def _front(source: Source, leading: dict[str, object]) -> tuple[Front, list[Faul
     fields = {name: value for name, value in fields.items() if value is not None and name != "reviews"}
     for name in ("paths", "depends_on"):
         if isinstance(value := fields.get(name), str):
-            fields[name] = [part.strip() for part in re.split(r",(?![^{}]{0,200}\})", value) if part.strip()]
+            fields[name] = markdown.comma_separated(value)
     if isinstance(status := fields.get("status"), str):
         fields["status"] = re.sub(r"[ _]", "-", status.lower())
     faults = list(source.faults)

@@ -9,7 +9,7 @@ import unicodedata
 
 from gitext.errors import Refusal
 from gitext.markdown import DocumentInvalid, Fault
-from gitext.plans import editing, parsing, rules, shelf
+from gitext.plans import citing, editing, parsing, rules, shelf
 from gitext.plans.catalog import Catalog, cycle_refusal
 from gitext.plans.model import MISTAKES, Document, Front, Plan
 from gitext.project import Project
@@ -36,6 +36,7 @@ def save(
         if roadmap and not document.is_roadmap:
             faults.append(Fault(line=None, problem="A roadmap lists its slices under the heading ## Order."))
         document = _linked(completed(project, catalog, document, old), catalog, faults)
+        faults += citing.uncited(project, document, old.document if old else None)
         if faults:
             raise DocumentInvalid(faults, f"The {'roadmap' if document.is_roadmap else 'plan'}")
         document = editing.reread(editing.ticked(document, ()))

@@ -1,0 +1,183 @@
+"""`lessons`."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.cli.importing import imported, paths_argument
+from gitext.errors import UsageError
+from gitext.lessons import index, matching
+from gitext.lessons.model import Lesson, Text
+from gitext.project import Project
+from gitext.text import counted
+from gitext.value import as_data
+
+slug_argument = click.argument("slug")
+
+
+@click.group()
+def lessons() -> None:
+    """Keep mistakes that would happen again, for whoever next touches the same files."""
+
+
+@command("add", lessons)
+@slug_argument
+@click.option("--title", required=True, help="The rule, in up to 72 characters.")
+@click.option("--paths", metavar="GLOB", multiple=True, required=True, help="From the repository's root. Repeatable.")
+@click.option("--mistake", required=True, help="What went wrong, in up to 280 characters.")
+@click.option("--fix", required=True, help="What to do instead, in up to 360 characters.")
+@click.option("--evidence", multiple=True, help="Where it happened, such as a plan or a commit.")
+@click.option("--replace", is_flag=True, help="Change the text of an existing lesson. Its hits stay.")
+def add(
+    session: Session,
+    slug: str,
+    title: str,
+    paths: tuple[str, ...],
+    mistake: str,
+    fix: str,
+    evidence: tuple[str, ...],
+    replace: bool,
+) -> Reply:
+    """Write a lesson."""
+    from gitext.lessons import keeping
+
+    text = Text(title=title, paths=paths, mistake=mistake, fix=fix)
+    lesson = keeping.add(session.project, slug, text, evidence=evidence, replace=replace)
+    return Reply(result=_described(lesson), text=f"Saved the lesson {slug}.")
+
+
+@command("show", lessons)
+@slug_argument
+def show(session: Session, slug: str) -> Reply:
+    """Print a lesson in full."""
+    from gitext.lessons import documents, keeping
+
+    lesson = keeping.find(session.project, slug)
+    return Reply(result=_described(lesson), text=documents.written(lesson).rstrip())
+
+
+@command("list", lessons)
+def list_(session: Session) -> Reply:
+    """List the lessons, most hits first."""
+    return _listed(session.project, None)
+
+
+@command("search", lessons)
+@click.argument("words", metavar="WORD...", nargs=-1, required=True)
+def search(session: Session, words: tuple[str, ...]) -> Reply:
+    """List the lessons that hold every word."""
+    from gitext.lessons import keeping
+
+    return _listed(session.project, {it.slug for it in keeping.search(session.project, " ".join(words).split())})
+
+
+@command("match", lessons)
+@click.argument("given", metavar="FILE...", nargs=-1, required=True)
+def match(session: Session, given: tuple[str, ...]) -> Reply:
+    """Print the lessons for these files, most hits first and ten at most."""
+    project = session.project
+    paths = [_in_repository(project, path) for path in given]
+    found = matching.for_files(project, paths)
+    blocks = [
+        f"{it.slug} ({counted(it.hits, 'hit')}): {it.title}\n  Mistake: {it.mistake}\n  Fix: {it.fix}" for it in found
+    ]
+    return Reply(result={"lessons": found}, text="\n".join(blocks))
+
+
+@command("hit", lessons)
+@slug_argument
+@click.option("--evidence", required=True, help="Where it happened again. The same evidence counts once.")
+def hit(session: Session, slug: str, evidence: str) -> Reply:
+    """Count a repeat of the mistake."""
+    from gitext.lessons import keeping
+
+    is_new = keeping.hit(session.project, slug, evidence)
+    lesson = keeping.find(session.project, slug)
+    text = f"{'' if is_new else 'That was counted before. '}{slug} has {counted(lesson.hits, 'hit')}."
+    return Reply(result=_described(lesson) | {"counted": is_new}, text=text)
+
+
+@command("rm", lessons)
+@slug_argument
+@dry_run_option
+def remove(session: Session, slug: str, dry_run: bool) -> Reply:
+    """Remove a lesson, here and by sync in every clone. Its text stays in the ref's history."""
+    from gitext.lessons import keeping
+
+    lesson = keeping.find(session.project, slug)
+    if not dry_run:
+        keeping.remove(session.project, slug)
+    text = f"{'Would remove' if dry_run else 'Removed'} the lesson {slug}."
+    return Reply(result=_described(lesson) | {"dry_run": dry_run}, text=text)
+
+
+@command("check", lessons)
+def check(session: Session) -> Reply:
+    """Name globs that match no file (exit 1), and lessons that should become a check."""
+    from gitext.lessons import checking
+
+    findings = checking.check(session.project)
+    return Reply(
+        result={"findings": findings},
+        text="\n".join(f"{it.slug}: {it.problem}" for it in findings) or "No lesson needs attention.",
+        status=int(any(it.kind == "unmatched" for it in findings)),
+    )
+
+
+@command("import", lessons)
+@paths_argument
+@click.option("--replace", is_flag=True, help="Take a file's text even if the stored lesson differs or was removed.")
+@dry_run_option
+def import_(session: Session, paths: tuple[str, ...], replace: bool, dry_run: bool) -> Reply:
+    """Read lessons from Markdown files or folders. Plans among them are imported as by plan import."""
+    return imported(session, paths, lessons=True, replace=replace, dry_run=dry_run)
+
+
+@command("export", lessons)
+@click.argument("folder", type=click.Path(file_okay=False), required=False)
+@click.option("--force", is_flag=True, help="Overwrite files whose text differs from the stored lesson's.")
+@dry_run_option
+def export(session: Session, folder: str | None, force: bool, dry_run: bool) -> Reply:
+    """Write each lesson to FOLDER/SLUG.md, by default in .repo/lessons."""
+    from gitext.lessons import exporting
+
+    folder = folder or os.path.join(session.project.repo.root or ".", ".repo", "lessons")
+    written = exporting.export(session.project, folder, force=force, dry_run=dry_run)
+    text = f"{'Would write' if dry_run else 'Wrote'} {counted(len(written), 'file')} in {folder}"
+    return Reply(result={"files": written, "dry_run": dry_run}, text=text)
+
+
+def _in_repository(project: Project, given: str) -> str:
+    """A path as git takes it, from the current folder. One in another worktree counts from that worktree's root."""
+    root = project.repo.root
+    if root is None:
+        return given
+    folder, name = os.path.split(os.path.abspath(given))
+    path = os.path.join(os.path.realpath(folder), name)
+    above = path
+    while above not in (root, os.sep) and not _is_worktree(project, above):
+        above = os.path.dirname(above)
+    if above == os.sep != root:
+        raise UsageError("PATH_OUTSIDE", f"{given} is outside this repository.", remediation="Name a file inside it.")
+    return os.path.relpath(path, above)
+
+
+def _is_worktree(project: Project, folder: str) -> bool:
+    if not os.path.exists(os.path.join(folder, ".git")):
+        return False
+    git_dir, common_dir = project.repo.at(folder).git_dir, project.repo.common_dir
+    return git_dir == common_dir or os.path.dirname(git_dir) == os.path.join(common_dir, "worktrees")
+
+
+def _listed(project: Project, slugs: set[str] | None) -> Reply:
+    found = [index.match_of(row) for row in index.rows(project) if slugs is None or row[0] in slugs]
+    rows = [(it.slug, str(it.hits), it.title) for it in found]
+    return Reply(result={"lessons": found}, table=Table(headings=("SLUG", "HITS", "TITLE"), rows=rows))
+
+
+def _described(lesson: Lesson) -> dict[str, object]:
+    fields = as_data(lesson)
+    return {"slug": lesson.slug, **fields.pop("text"), **fields}

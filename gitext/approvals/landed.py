@@ -6,16 +6,30 @@ from gitext.approvals import index
 from gitext.git import history
 from gitext.project import Project
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 Part = tuple[str, int | None]
 """A plan's id, with the phase or slice if only that is meant."""
 
 
 def landings(project: Project) -> dict[Part, list[str]]:
     """The commits that each part landed as. A replay adds one, and any of them will do."""
+    parts: dict[Part, list[str]] = _indexed(project)["parts"]
+    return parts
+
+
+def proposals_of(project: Project, tree: str) -> list[str]:
+    """The commits with this content that were proposed for a plan."""
+    return list(_indexed(project)["proposals"].get(tree, ()))
+
+
+def _indexed(project: Project) -> dict[str, Any]:
     tip = project.repo.resolve(index.LANDINGS)
     kept = index.load(project, "landings")
     if not (kept and index.can_follow(project.repo, kept["tip"], tip)):
-        kept = {"tip": None, "parts": {}}
+        kept = {"tip": None, "parts": {}, "proposals": {}}
     if kept["tip"] != tip:
         from gitext.records import store
         from gitext.records.kinds import LandingRecord
@@ -23,12 +37,13 @@ def landings(project: Project) -> dict[Part, list[str]]:
         changed = index.changed_subjects(project.repo, kept["tip"], tip)
         parts = {part: [it for it in commits if it not in changed] for part, commits in kept["parts"].items()}
         for record in store.read_many(project, LandingRecord, changed):
-            if record.plan and not record.proposed:
+            if record.plan and record.proposed:
+                kept["proposals"].setdefault(record.checked_tree, []).append(record.subject)
+            elif record.plan:
                 parts.setdefault((record.plan, record.phase), []).append(record.subject)
-        kept = {"tip": tip, "parts": {part: commits for part, commits in parts.items() if commits}}
+        kept |= {"tip": tip, "parts": {part: commits for part, commits in parts.items() if commits}}
         index.save(project, "landings", kept)
-    found: dict[Part, list[str]] = kept["parts"]
-    return found
+    return kept
 
 
 def absent(project: Project, tip: str | None) -> set[Part]:

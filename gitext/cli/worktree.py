@@ -10,6 +10,7 @@ import click
 
 from gitext.cli.command import Reply, Session, Table, command, dry_run_option
 from gitext.console import spell
+from gitext.errors import UsageError
 from gitext.text import counted, shell_word
 from gitext.worktrees import registry
 
@@ -17,6 +18,14 @@ if TYPE_CHECKING:
     from gitext.landing.conclusion import Finished
 
 owner_option = click.option("--owner", metavar="NAME", help="Who works there; by default you, or the agent.")
+plan_option = click.option("--plan", metavar="ID", help="The plan that its work must keep to.")
+phase_option = click.option(
+    "--phase",
+    "--slice",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Only this phase of the plan, or slice of the roadmap.",
+)
 
 
 @click.group()
@@ -29,11 +38,17 @@ def worktree() -> None:
 @click.option("--base", metavar="REF", help="Start here, not at the default branch.")
 @click.option("--carry", is_flag=True, help="Move the main checkout's uncommitted changes into it.")
 @owner_option
-def add(session: Session, name: str, base: str | None, carry: bool, owner: str | None) -> Reply:
+@plan_option
+@phase_option
+def add(
+    session: Session, name: str, base: str | None, carry: bool, owner: str | None, plan: str | None, phase: int | None
+) -> Reply:
     """Make .worktrees/NAME on the branch wt/NAME, and print its path."""
     from gitext.worktrees import adding
 
-    added = adding.add(session.project, name, base=base, carry=carry, owner=owner)
+    if phase and plan is None:
+        raise UsageError("USAGE", "A phase is part of a plan.", remediation="Name the plan too, with --plan ID")
+    added = adding.add(session.project, name, base=base, carry=carry, owner=owner, plan=plan, phase=phase)
     start = "the main checkout" if carry else base or session.project.default_branch
     carried = f", carrying {counted(len(added.carried), 'file')}" if carry else ""
     if not session.wants_json:
@@ -41,12 +56,30 @@ def add(session: Session, name: str, base: str | None, carry: bool, owner: str |
     return Reply(result=added, text=added.path)
 
 
+@command("tie", worktree)
+@click.argument("name", required=False)
+@plan_option
+@phase_option
+@click.option("--none", "untie", is_flag=True, help="Tie it to no plan.")
+def tie(session: Session, name: str | None, plan: str | None, phase: int | None, untie: bool) -> Reply:
+    """Tie a worktree that exists, by default this one, to a plan."""
+    from gitext.worktrees import tying
+
+    if untie == bool(plan):
+        raise UsageError("USAGE", "Give either --plan or --none.", remediation="git repo worktree tie --plan ID")
+    tied = tying.tie(session.project, name and registry.named(session.project, name), plan, phase)
+    return Reply(
+        result=_described(tied) | {"phase": tied.label.phase},
+        text=f"{tied.name} is tied to {tied.label.plan or 'no plan'}.",
+    )
+
+
 @command("list", worktree)
 @click.option("--trash", "in_trash", is_flag=True, help="List those that can be restored.")
 def list_(session: Session, in_trash: bool) -> Reply:
     """List the worktrees that gitext manages."""
     listed = _trashed(session) if in_trash else [_described(it) for it in registry.managed(session.project)]
-    columns = ("name", "branch", "reason", "time") if in_trash else ("name", "branch", "owner", "path")
+    columns = ("name", "branch", "reason", "time") if in_trash else ("name", "branch", "owner", "plan", "path")
     rows = [[entry[column] or "-" for column in columns] for entry in listed]
     return Reply(result={"worktrees": listed}, table=Table(headings=tuple(map(str.upper, columns)), rows=rows))
 

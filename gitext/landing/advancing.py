@@ -20,6 +20,7 @@ from gitext.guard import journal as permission
 from gitext.landing import obstacles, salvage
 from gitext.project import Project
 from gitext.records import store
+from gitext.records.kinds import LandingRecord
 from gitext.records.model import Record
 from gitext.text import shell_word, some
 from gitext.value import Value
@@ -73,7 +74,7 @@ def advance(
             if index:
                 index.switch(journal.old, journal.new)
             _swap(project, journal)
-    store.append(project, add, withdraw=withdraw)
+    _record(project, add, withdraw)
     files.remove(_journal_path(project))
 
 
@@ -91,7 +92,7 @@ def complete(project: Project) -> None:
             _resume(project, index, journal, was_held)
     tip = journal and project.repo.resolve(journal.ref)
     if journal and tip and tip != journal.old and history.is_ancestor(project.repo, journal.new, tip):
-        store.append(project, _records(journal.add), withdraw=_records(journal.withdraw))
+        _record(project, _records(journal.add), _records(journal.withdraw))
     permission.clear_move(project)
     files.remove(_journal_path(project))
 
@@ -110,6 +111,15 @@ def refuse_while_rebasing(project: Project, branch: str) -> None:
                 remediation=f"git -C {shell_word(checkout.path)} rebase --continue",
                 retryable=True,
             )
+
+
+def _record(project: Project, add: Sequence[Record], withdraw: Sequence[Record]) -> None:
+    store.append(project, add, withdraw=withdraw)
+    landed, undone = ([it for it in side if isinstance(it, LandingRecord) and it.plan] for side in (add, withdraw))
+    if landed or undone:
+        from gitext.approvals import completion
+
+        completion.follow(project, landed, undone)
 
 
 def _resume(project: Project, index: HeldIndex | None, journal: Journal, was_held: bool) -> None:

@@ -6,7 +6,7 @@ import itertools
 
 from gitext.errors import GitextError
 from gitext.git.refs import RefUpdate
-from gitext.landing import advancing, bisection, evidence, obstacles, queue
+from gitext.landing import advancing, bisection, evidence, obstacles, planned, queue
 from gitext.landing.admission import admit
 from gitext.landing.checking import Checker
 from gitext.landing.queue import Ticket
@@ -152,8 +152,11 @@ class _Batch:
         """Moves the default branch to the last member's tip. False means that the batch must be put together again."""
         if not all(member.ticket.is_alive for member in members):
             return False
-        new = members[-1].replayed.tip
+        new, size = members[-1].replayed.tip, len(members)
         result = checker.result(new)
+        members = [judged for member in members if (judged := self._held_to_plan(member))]
+        if len(members) < size:
+            return False
         move = RefUpdate(ref=self.project.default_ref, old=self.tip, new=new)
         records = [
             record
@@ -176,6 +179,13 @@ class _Batch:
             landed = evidence.landed(self.project, member.admitted, member.replayed)
             self._answer(member.ticket, landed.replace(batch=len(members), checks=checks))
         return True
+
+    def _held_to_plan(self, member: Member) -> Member | None:
+        try:
+            return member.replace(admitted=planned.judge(self.project, member.admitted))
+        except GitextError as error:
+            self._answer(member.ticket, Declined.of(error))
+            return None
 
     def _answer(self, ticket: Ticket, outcome: Landed | Declined) -> None:
         if self.pending.pop(ticket, None):

@@ -62,10 +62,13 @@ def _reland(project: Project, tip: str, upstream: str) -> int:
         )
     followers: list[Record] = [
         landing.moved_to(became[landing.subject].tip).replace(
-            base=became[landing.subject].base, checked_tree=repo.tree_of(new), checks=evidence.passed_checks(result)
+            base=became[landing.subject].tip if landing.base == landing.subject else became[landing.subject].base,
+            checked_tree=repo.tree_of(new),
+            checks=evidence.passed_checks(result),
         )
         for landing in landings
-        if landing.subject in became and became[landing.subject].commits
+        # A plan's dependents look for its landing, even one whose commits the upstream already had.
+        if landing.subject in became and (became[landing.subject].commits or landing.plan)
     ]
     overrides = store.read_many(project, OverrideRecord, list(became))
     followers += [_moved_override(project, record, became[record.subject]) for record in overrides]

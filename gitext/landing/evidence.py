@@ -32,6 +32,8 @@ def records(project: Project, admitted: Admitted, replayed: Replayed, tip: str, 
         checks=passed_checks(result),
         **asker,
     )
+    if request.label and admitted.scope:
+        landing = landing.replace(plan=request.label.plan, scope=admitted.scope, phase=request.label.phase)
     lifted = {"finish": request.override}
     if request.accept_config and admitted.changes_config:
         lifted["config"] = "finish --accept-config"

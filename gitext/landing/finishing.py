@@ -6,7 +6,7 @@ import time
 
 from gitext import override
 from gitext.git import refs
-from gitext.landing import conclusion, queue, subject
+from gitext.landing import conclusion, planned, queue, subject
 from gitext.landing.admission import admit
 from gitext.landing.conclusion import Finished
 from gitext.landing.queue import Ticket
@@ -30,6 +30,9 @@ def finish(
             ticket.discard()
             return proposing.finish(home, request, draft=draft, dry_run=dry_run)
         admitted = admit(home, request, _default_tip(home))
+        if not dry_run:
+            planned.note_activity(home, admitted)
+        planned.judge(home, admitted)
         if dry_run:
             from gitext.landing.replay import replay
 

@@ -9,7 +9,7 @@ from gitext.forge.model import PullRequest
 from gitext.git import history, refs, remote_branches
 from gitext.git.refs import RefUpdate
 from gitext.git.remote_branches import RemoteBranch
-from gitext.landing import advancing, catching_up, conclusion, evidence, queue, remote_copies, subject
+from gitext.landing import advancing, catching_up, conclusion, evidence, planned, queue, remote_copies, subject
 from gitext.landing.admission import admit
 from gitext.landing.checking import Checker
 from gitext.landing.conclusion import Finished
@@ -19,6 +19,7 @@ from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import LandingRecord
 from gitext.records.model import timestamp
+from gitext.sharing import syncing
 from gitext.text import counted, shell_word
 from gitext.worktrees import merged_work
 
@@ -69,6 +70,8 @@ class _Proposal:
         admitted = admit(project, request, upstream)
         replayed = replay(project, admitted, upstream)
         landed = evidence.landed(project, admitted, replayed)
+        if replayed.commits and not (merged and self._is_news(merged)):
+            self._hold_to_plan(admitted)
         if self.dry_run:
             return conclusion.described(project, request, landed)
         if not replayed.commits:
@@ -86,6 +89,13 @@ class _Proposal:
         remote_copies.share_records(self.project, self.base.remote)
         return finished.replace(pull_request=pull)
 
+    def _hold_to_plan(self, admitted: Admitted) -> None:
+        if self.request.label and self.request.label.plan and not self.dry_run:
+            # CI will judge by the remote's records.
+            syncing.fetch_if_possible(self.project)
+            planned.note_activity(self.project, admitted)
+        planned.judge(self.project, admitted)
+
     def _push(self, admitted: Admitted, replayed: Replayed, landed: Landed, there: str | None) -> Finished:
         project = self.project
         checker = Checker(project, admitted.checked_by)
@@ -97,8 +107,9 @@ class _Proposal:
                 if checker.is_to_blame(admitted)
                 else checker.base_failure(admitted)
             )
+        admitted = planned.judge(project, admitted)
         landing, *overrides = evidence.records(project, admitted, replayed, replayed.tip, result)
-        is_recorded = replayed.tip == self.request.tip and self._own_proposal(replayed.tip)
+        is_recorded = replayed.tip == self.request.tip and self._own_proposal(replayed.tip) and self._has_tie(landing)
         self._move_branch(replayed, landed, [] if is_recorded else [landing.replace(proposed=True), *overrides])
         if there != replayed.tip:
             remote_copies.send(project, self.copy, replayed.tip, there, rewriting=True)
@@ -152,6 +163,11 @@ class _Proposal:
         created = self.request.label.created if self.request.label else 0
         mine = (it for it in records if (it.branch, it.actor) == (self.request.branch, self.request.actor))
         return [it.subject for it in mine if it.proposed and it.time >= timestamp(created)]
+
+    def _has_tie(self, landing: Record) -> bool:
+        """Whether the commit's last record names the same plan and scope."""
+        last = store.read(self.project, LandingRecord, landing.subject)[-1]
+        return all(getattr(last, name) == getattr(landing, name) for name in ("plan", "scope", "phase"))
 
     def _description(self, replayed: Replayed) -> tuple[str, str]:
         first, *others = history.commits(self.project.repo, [replayed.tip], [replayed.base])

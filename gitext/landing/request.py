@@ -41,6 +41,8 @@ class Admitted(Value):
     configs: tuple[Config, ...] = ()
     """Those whose checks it must pass: the default branch's, and its own if it changes that."""
     changes_config: bool = False
+    scope: str | None = None
+    """The scope of its plan, once the plan's gate has judged it."""
 
     @property
     def commits(self) -> tuple[Commit, ...]:

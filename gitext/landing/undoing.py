@@ -64,6 +64,8 @@ def _last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
             remediation=f"In a new worktree, run: git revert {last.base[:12]}..{tip[:12]}",
         )
     original_tip = last.original_tip if project.repo.find(last.original_tip) else tip
+    # A plan that was declared done at this commit may have landed long before.
+    landings = [it for it in landings if not (it.plan and it.branch == project.default_branch and it.plan != last.plan)]
     return Undo(branch=last.branch, commit=tip, original_tip=original_tip, default_tip=last.base), landings
 
 

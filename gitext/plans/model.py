@@ -89,6 +89,11 @@ class Document(Value):
         return [box for box in self.boxes if box.number not in parents]
 
     @property
+    def phases(self) -> list[Box]:
+        """The top-level steps, or a roadmap's slices."""
+        return [box for box in self.boxes if not box.parent and box.section in (STEPS, ORDER)]
+
+    @property
     def mistakes(self) -> list[str]:
         return [line for line in self.text_of(MISTAKES).split("\n") if line.strip(" -").lower() not in ("", "(none)")]
 

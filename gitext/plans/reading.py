@@ -20,6 +20,14 @@ def at(project: Project, plan_id: str, given: str | None) -> Plan:
     return shelf.load(project, plan_id, matches[0])
 
 
+def with_scope(project: Project, plan_id: str, scope: str) -> Plan | None:
+    """The last revision that had this scope."""
+    matches = (
+        shelf.load(project, plan_id, it.revision) for it in shelf.revisions(project, plan_id) if it.scope == scope
+    )
+    return next((plan for plan in matches if plan.scope == scope), None)
+
+
 def stored_text(project: Project, plan: Plan) -> str:
     return (project.repo.read_file(plan.revision, shelf.TEXT_FILE) or b"").decode(errors="replace")
 

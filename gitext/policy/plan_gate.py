@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 APPROVED, MISSING, VOID, NEEDS_REVIEW = "approved", "missing", "void", "needs-review"
 
+_TO_UNBLOCK = "Land that first, or git pull. If its commits were rewritten since they landed: git repo plan done ID"
+
 
 class Fault(Value):
     """With `missing`, evidence is lacking that may only not have been shared yet."""
@@ -58,10 +60,7 @@ def judge(facts: Facts) -> list[Fault]:
                 remediation=f"Once that is done: git repo plan tick {plan} {' '.join(facts.open_boxes[:10])}",
             )
         )
-    faults += [
-        Fault(code="PLAN_DEPENDENCY", message=sentence, remediation="Land that first, or take it in: git pull")
-        for sentence in facts.unmet
-    ]
+    faults += [Fault(code="PLAN_DEPENDENCY", message=sentence, remediation=_TO_UNBLOCK) for sentence in facts.unmet]
     if facts.outside:
         faults.append(
             Fault(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.sharing.names import NOTES
 from gitext.text import counted
 from gitext.value import as_data
 
@@ -17,11 +18,12 @@ if TYPE_CHECKING:
     Requirement = Callable[[Span], list[Finding]]
 
 _MAX_LINES = 100
+_LANDINGS = f"{NOTES}landings"
 
 
 def judge_evidence(project: Project, base: str | None, tip: str, config: Config) -> None:
     """Raises Refusal for a violation, else NoAnswer for missing evidence. The signers are those at `base`."""
-    if required := requirements(config):
+    if required := requirements(project, config):
         from gitext.verifying.span import Span
 
         span = Span(project, base, tip, config)
@@ -29,7 +31,7 @@ def judge_evidence(project: Project, base: str | None, tip: str, config: Config)
             raise error_for(findings)
 
 
-def requirements(config: Config) -> list[Requirement]:
+def requirements(project: Project, config: Config) -> list[Requirement]:
     """Each is imported only if the config asks for it, because the server's hook comes through here."""
     required: list[Requirement] = []
     if config.verify.signed_checks:
@@ -40,7 +42,16 @@ def requirements(config: Config) -> list[Requirement]:
         from gitext.verifying.verdicts import approving_verdicts
 
         required.append(approving_verdicts)
+    # A tie binds whatever the config says, and only a landing record can carry one.
+    if config.plans.require != "off" or project.repo.find(_LANDINGS):
+        from gitext.verifying.planned import kept_to_plans
+
+        required.append(kept_to_plans)
     return required
+
+
+def needs_records(config: Config) -> bool:
+    return config.verify.signed_checks or config.verify.verdicts != "off" or config.plans.require != "off"
 
 
 def error_for(findings: Sequence[Finding]) -> GitextError:

@@ -6,7 +6,7 @@ from gitext.checks.results import CheckResult
 from gitext.config.loading import CONFIG_PATH, ConfigError
 from gitext.config.model import Config
 from gitext.errors import GitextError, Refusal
-from gitext.git import history
+from gitext.git import history, shallow
 from gitext.messages.ranges import judge_commits
 from gitext.policy.message_rules import MessageFault
 from gitext.project import Project
@@ -19,6 +19,8 @@ from gitext.verifying.span import Finding, Override, Span
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_FIRST_STEP = 64
 
 
 class Report(Value):
@@ -35,15 +37,14 @@ class Report(Value):
 def verify(project: Project, revisions: str, *, run: bool) -> Report:
     ends = locate(project, revisions)
     config = _config(project, ends)
-    required = evidence.requirements(config)
-    _fetch_records(project, needed=bool(required))
+    _fetch_records(project, needed=evidence.needs_records(config))
     span = Span(project, ends.base, ends.tip, config)
 
     results = checked.run_lacking(span) if run else []
     findings = [*_broken_config(span), *_bad_messages(span), *checked.failures(span, results)]
-    for requirement in required:
+    for requirement in evidence.requirements(project, config):
         if not (run and requirement is checked.signed_checks):
-            findings += requirement(span)
+            findings += _with_enough_history(span, requirement)
     return Report(
         base=span.base,
         tip=span.tip,
@@ -52,6 +53,17 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
         overrides=tuple(span.overrides),
         checks=tuple(results),
     )
+
+
+def _with_enough_history(span: Span, requirement: evidence.Requirement) -> list[Finding]:
+    """The landing of a plan's dependency may lie beyond a shallow clone's boundary."""
+    project, step = span.project, _FIRST_STEP
+    while True:
+        findings = requirement(span)
+        may_be_cut_off = any(finding.code == "PLAN_DEPENDENCY" for finding in findings)
+        if not (may_be_cut_off and project.remote and shallow.deepen(project.repo, project.remote, step)):
+            return findings
+        step *= 4
 
 
 def _config(project: Project, ends: Ends) -> Config:
@@ -72,7 +84,9 @@ def _fetch_records(project: Project, *, needed: bool) -> None:
         # The records that did not arrive may hold a rejection.
         if needed:
             raise
-        project.listener.warn(f"The records were not fetched, so overrides may be missing. {failure.message}")
+        project.listener.warn(
+            f"The records were not fetched, so overrides and ties to plans may be missing. {failure.message}"
+        )
 
 
 def _broken_config(span: Span) -> list[Finding]:

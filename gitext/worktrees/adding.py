@@ -23,12 +23,33 @@ class Added(Value):
     branch: str
     base: str
     carried: tuple[str, ...] = ()
+    plan: str | None = None
 
 
 def add(
-    project: Project, name: str, *, base: str | None = None, carry: bool = False, owner: str | None = None
+    project: Project,
+    name: str,
+    *,
+    base: str | None = None,
+    carry: bool = False,
+    owner: str | None = None,
+    plan: str | None = None,
+    phase: int | None = None,
 ) -> Added:
     """A failed add leaves nothing behind, and a killed one is cleared away by the next add of that name."""
+    if plan is None:
+        return _add(project, name, base, carry, owner, None, None)
+    from gitext.worktrees import tying
+
+    planned = tying.workable(project, plan, phase)
+    added = _add(project, name, base, carry, owner, planned.id, phase)
+    tying.start(project, planned)
+    return added.replace(plan=planned.id)
+
+
+def _add(
+    project: Project, name: str, base: str | None, carry: bool, owner: str | None, plan: str | None, phase: int | None
+) -> Added:
     with registry.lock(project, name):
         branch = registry.BRANCH_PREFIX + name
         path = os.path.join(os.path.realpath(registry.folder(project)), name)
@@ -37,7 +58,7 @@ def add(
         trash.complete(project, name)
         _clear_unfinished(project, name, path)
         _refuse_taken(project, name, path)
-        label = registry.new_label(project, name, _start(project, base, carry), owner)
+        label = registry.new_label(project, name, _start(project, base, carry), owner).replace(plan=plan, phase=phase)
         stored.save(_intent(project, name), label)
         try:
             _create(project, label, path)

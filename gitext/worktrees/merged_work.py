@@ -27,9 +27,35 @@ def note_merge(project: Project, pull: PullRequest, branch: str, upstream: str) 
         return False
     pull_requests.note(project, pull, branch)
     remote_branches.fetch_commit(project.repo, project.remote or "", pull.head)
-    if not any(record.original_tip == pull.head for record in store.read(project, LandingRecord, commit)):
-        store.append(project, [LandingRecord.new(project, commit, branch=branch, original_tip=pull.head)])
+    landings = [
+        it for it in store.read(project, LandingRecord, commit) if it.original_tip == pull.head and not it.proposed
+    ]
+    if not landings:
+        landings = [_tied(project, LandingRecord.new(project, commit, branch=branch, original_tip=pull.head))]
+        store.append(project, landings)
+    if any(landing.plan for landing in landings):
+        from gitext.approvals import completion
+
+        completion.follow(project, landings)
     return True
+
+
+def _tied(project: Project, merge: LandingRecord) -> LandingRecord:
+    """The record of a merge, with the plan of the branch's last proposal."""
+    repo, head = project.repo, merge.original_tip
+    onto = repo.resolve(f"{merge.subject}^")
+    own = history.commit_ids(repo, [head], [onto]) if onto and repo.find(head) else [head]
+    proposals = [it for it in store.read_many(project, LandingRecord, own) if it.proposed and it.branch == merge.branch]
+    if not (proposals and proposals[-1].plan):
+        return merge
+    proposal = proposals[-1]
+    if proposal.base and repo.find(head) and repo.find(proposal.base):
+        # A merge by rebase puts each commit on the branch, and the forge names only the last.
+        proposed = [it.subject for it in history.commits(repo, [head], [proposal.base], "--no-merges")]
+        last = history.commits(repo, [merge.subject], (), "--first-parent", f"--max-count={len(proposed)}")
+        if last and last[0].parents and [it.subject for it in last] == proposed:
+            onto = last[0].parents[0]
+    return merge.replace(plan=proposal.plan, scope=proposal.scope, phase=proposal.phase, merged_onto=onto)
 
 
 def note_merges(project: Project, tips: Mapping[str, str]) -> None:

@@ -28,6 +28,8 @@ class Label(Value):
     default_tip: str | None
     """Where the default branch was then. What `base` has beyond that was brought in on purpose."""
     plan: str | None = None
+    phase: int | None = None
+    """The one phase or slice of the plan that it is for."""
 
 
 class Worktree(Value):

@@ -8,11 +8,11 @@ import subprocess
 
 import click
 
-from contrib.benchmarks import hooks, landing, messages, push, records, tools, verify
+from contrib.benchmarks import hooks, landing, lessons, messages, plans, push, records, tools, verify
 from contrib.benchmarks.frame import HEADINGS, measure, rows
 from contrib.sandbox import Unexpected, sandbox
 
-AREAS = (landing, hooks, push, messages, records, verify)
+AREAS = (landing, hooks, push, messages, lessons, records, verify, plans)
 BENCHMARKS = {benchmark.name: benchmark for area in AREAS for benchmark in area.BENCHMARKS}
 
 

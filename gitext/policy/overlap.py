@@ -40,25 +40,35 @@ def _may_match(one: str, other: str) -> bool:
 
 
 class Index:
-    """Named sets of patterns, for asking about thousands of others."""
+    """Named sets of patterns, for asking about thousands of others.
+
+    A pattern's stem is its segments before the first wildcard. Two overlap only if one stem starts with the other.
+    """
 
     def __init__(self, patterns: Mapping[str, Sequence[str]]) -> None:
-        self._entries = [(name, it, _stem(it)) for name, own in patterns.items() for it in own if it[:1] != "!"]
+        self._at: dict[str, list[tuple[str, str]]] = {}
+        self._below: dict[str, list[tuple[str, str]]] = {}
+        for name, pattern in ((name, it) for name, own in patterns.items() for it in own):
+            stems = _stems(pattern)
+            self._at.setdefault(stems[-1], []).append((name, pattern))
+            for stem in stems[:-1]:
+                self._below.setdefault(stem, []).append((name, pattern))
 
     def first_overlapping(self, patterns: Sequence[str]) -> str | None:
-        for pattern in patterns if self._entries else ():
-            stem = _stem(pattern)
-            for name, other, other_stem in self._entries:
-                if (stem.startswith(other_stem) or other_stem.startswith(stem)) and first_overlap([pattern], [other]):
-                    return name
+        for pattern in patterns if self._at else ():
+            stems = _stems(pattern)
+            for candidates in filter(None, (*map(self._at.get, stems), self._below.get(stems[-1]))):
+                for name, other in candidates:
+                    if first_overlap([pattern], [other]):
+                        return name
         return None
 
 
-def _stem(pattern: str) -> str:
-    """The segments before the first wildcard. Patterns overlap only if one's stem starts with the other's."""
-    stem = ""
+def _stems(pattern: str) -> list[str]:
+    """Each start of the pattern's stem, from the empty one to the whole."""
+    stems = [""]
     for segment in _segments(pattern):
         if _is_glob(segment) or "{" in segment:
             break
-        stem += segment + "/"
-    return stem
+        stems.append(f"{stems[-1]}{segment}/")
+    return stems

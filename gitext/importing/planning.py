@@ -16,7 +16,8 @@ from gitext.project import Project
 def decide(
     project: Project, catalog: Catalog, candidates: list[Candidate], faults: Faults
 ) -> tuple[list[shelf.Change], list[Entry]]:
-    entries, fresh = [], {}
+    entries = []
+    fresh: dict[str, Candidate] = {}
     for candidate in candidates:
         plan_id = candidate.document.front.id or ""
         if plan_id in catalog.plans:

@@ -87,7 +87,9 @@ def read(paths: list[str], faults: Faults) -> dict[Key, Item]:
 
 def _place(path: str) -> tuple[Key, str, bool]:
     """Its key, the workbase's root, and whether it is in the archive."""
-    *folders, name = ["", "", "", "", *os.path.abspath(path).split(os.sep)]
+    folder, name = os.path.split(os.path.abspath(path))
+    # The padding stands in for folders above the file system's root.
+    folders = ["", "", "", "", *folder.split(os.sep)]
     key: Key = ("epics" if name == "EPIC.md" else "tasks", folders[-1])
     if name == "PHASE.md":
         key = ("tasks", folders[-3], "phases", folders[-1])

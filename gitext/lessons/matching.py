@@ -28,15 +28,13 @@ def for_patterns(project: Project, globs: Sequence[str], limit: int = LIMIT) -> 
     """The lessons that could concern a file which these globs allow, now or once it is written."""
     plain_files, areas = [], []
     for segments in (it for glob in globs if not glob.startswith("!") for it in _alternatives(glob)):
-        path = "/".join(segments)
-        found = project.repo.find(f"HEAD:{path}") if patterns.is_plain(path) else None
-        area = (*segments, patterns.ANY_DEPTH) if found and found.kind == "tree" else patterns.with_contents(segments)
-        if patterns.is_plain(path) and (area == segments or (found and found.kind == "blob")):
+        area = _area(project, segments)
+        if patterns.is_plain(path := "/".join(area)):
             plain_files.append(path)
         else:
             areas.append((patterns.stem(area), area))
     joined = "\0".join(plain_files)
-    return _first(project, lambda row: _names_any(row, plain_files, joined) or _reaches_any(row, areas), limit)
+    return _first(project, lambda row: _names_any(row, plain_files, joined) or _reaches_any(project, row, areas), limit)
 
 
 def not_yet_shown(
@@ -64,6 +62,14 @@ def _alternatives(glob: str) -> list[patterns.Segments]:
         return patterns.alternatives(glob.partition("{")[0] + "*/**")
 
 
+def _area(project: Project, segments: patterns.Segments) -> patterns.Segments:
+    """Spells out that a folder covers what is below it. Unless HEAD knows better, a name with a dot is a file's."""
+    path = "/".join(segments)
+    found = project.repo.find(f"HEAD:{path}") if patterns.is_plain(path) else None
+    is_file = found.kind == "blob" if found else "." in segments[-1][1:]
+    return segments if is_file else (*segments, patterns.ANY_DEPTH)
+
+
 def _first(project: Project, concerns: Callable[[index.Row], bool], limit: int) -> list[LessonMatch]:
     found: list[LessonMatch] = []
     for row in index.rows(project):
@@ -85,13 +91,16 @@ def _names_any(row: index.Row, paths: Sequence[str], joined: str) -> bool:
     return False
 
 
-def _reaches_any(row: index.Row, areas: list[tuple[str, patterns.Segments]]) -> bool:
+def _reaches_any(project: Project, row: index.Row, areas: list[tuple[str, patterns.Segments]]) -> bool:
     for position, stem in enumerate(row[3]):
         for area_stem, area in areas:
             if not (stem.startswith(area_stem) or area_stem.startswith(stem)):
                 continue
             wanted, unwanted = index.globs_of(row)
             is_excluded = any(patterns.matches(exclusion, "/".join(area)) for exclusion in unwanted)
-            if not is_excluded and patterns.may_share_a_path(patterns.with_contents(wanted[position]), area):
+            # The widest reading comes first, as it spares most lessons a question to git.
+            if is_excluded or not patterns.may_share_a_path((*wanted[position], patterns.ANY_DEPTH), area):
+                continue
+            if patterns.may_share_a_path(_area(project, wanted[position]), area):
                 return True
     return False

@@ -90,11 +90,6 @@ def _name_matches(segment: str, name: str) -> bool:
     return name.startswith(first) and name[start:].endswith(last)
 
 
-def with_contents(segments: Segments) -> Segments:
-    """Spells out that a folder covers what is below it. A name with an extension is taken for a file's."""
-    return segments if "." in segments[-1][1:] else (*segments, ANY_DEPTH)
-
-
 def may_share_a_path(first: Segments, second: Segments) -> bool:
     pending, seen = [(0, 0)], set()
     while pending:

@@ -48,7 +48,7 @@ class Gate:
             needed=standing.needed,
             uncounted=standing.uncounted,
             archived=summary.archived and summary.status != "done",
-            open_boxes=_open_boxes(plan, phase),
+            open_boxes=open_boxes(plan, phase),
             unmet=tuple(unmet),
             outside=tuple(sorted(path for path in files if not all(limit.matches(path) for limit in limits))),
         )
@@ -108,7 +108,7 @@ def files_of(project: Project, commits: Sequence[Commit]) -> set[str]:
     return files
 
 
-def _open_boxes(plan: Plan, phase: int | None) -> tuple[str, ...]:
+def open_boxes(plan: Plan, phase: int | None) -> tuple[str, ...]:
     numbers = [box.number for box in plan.document.leaves if not box.done]
     if phase is None:
         return tuple(numbers)

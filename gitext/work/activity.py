@@ -20,12 +20,13 @@ class Activity:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.worktrees: dict[str, Worktree] = {}
-        """The most recently active worktree of each plan that has one."""
+        """For each plan that has any, the current worktree, else the most recently active one."""
         self.times: dict[str, float] = {}
-        for worktree in registry.managed(project):
-            plan_id = worktree.label.plan
-            if plan_id and (when := _last_active(project, worktree)) > self.times.get(plan_id, 0):
-                self.worktrees[plan_id], self.times[plan_id] = worktree, when
+        tied = [(_last_active(project, it), it.label.plan, it) for it in registry.managed(project) if it.label.plan]
+        for when, plan_id, worktree in sorted(tied, key=lambda entry: entry[0]):
+            self.times[plan_id] = when
+            if plan_id not in self.worktrees or self.worktrees[plan_id].checkout.git_dir != project.repo.git_dir:
+                self.worktrees[plan_id] = worktree
 
     def holders(self, current: Ledger) -> dict[str, Claim]:
         """The live claims, counting commits that have not renewed them yet."""

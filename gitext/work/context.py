@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from gitext.approvals import gate
 from gitext.claims.model import Claim
 from gitext.lessons import matching
 from gitext.plans import shelf
 from gitext.plans.model import GOAL, Box, Summary
 from gitext.project import Project
 from gitext.records.journal import HandoffRecord, NoteRecord
+from gitext.records.model import timestamp
 from gitext.text import printable, shell_word
 from gitext.value import Value, as_data
 from gitext.work import activity, claiming, handoffs, journal
 from gitext.work.board import CLAIMED, STARTED, Blocker, Board
+from gitext.worktrees.registry import Worktree
 
 DEFAULT_LIMIT = 6000
 MIN_LIMIT = 1000
@@ -28,6 +31,9 @@ class Context(Value):
     worktree: str | None = None
     paths: tuple[str, ...] = ()
     """What it may write. Empty means anything, unless it is `truncated`."""
+    phase: int | None = None
+    within: tuple[str, ...] = ()
+    """The paths of its parallel phase or slice, which a file must match as well."""
     blockers: tuple[Blocker, ...] = ()
     steps: tuple[str, ...] = ()
     """The open boxes."""
@@ -58,56 +64,68 @@ def context(
 
 
 def _of_plan(project: Project, board: Board, plan: Summary, owner: str | None) -> Context:
-    document = shelf.load(project, plan.id, plan.revision).document
-    claim, worktree = board.claims.get(plan.id), board.activity.worktrees.get(plan.id)
-    is_mine = claim is None or claim.belongs_to(owner or claim.owner, project.actor)
-    found = board.blockers([plan])[plan.id] if plan.id in board.open else ()
-    blockers = tuple(it for it in found if not (is_mine and it.code in (CLAIMED, STARTED)))
+    stored = shelf.load(project, plan.id, plan.revision)
     entries = journal.entries(project, plan.id)
-    handoff = handoffs.latest(entries)
-    steps = [box for box in document.leaves if not box.done]
-    paths = board.paths_of(plan)
+    handoff, claim = handoffs.latest(entries), board.claims.get(plan.id)
+    worktree = _worktree(project, board, plan.id, handoff)
+    phase = worktree.label.phase if worktree else None
+    is_open = plan.id in board.open or (phase is not None and plan.status != "done" and not plan.archived)
+    is_mine = claim is None or claim.belongs_to(owner or claim.owner, project.actor)
+    found = board.blockers([plan])[plan.id] if is_open else ()
+    blockers = tuple(it for it in found if not (is_mine and it.code in (CLAIMED, STARTED)))
+    unticked = set(gate.open_boxes(stored, phase))
+    steps = [box for box in stored.document.leaves if box.number in unticked]
+    part, place = gate.phase_box(stored, phase), board.catalog.place_of(plan.id)
+    within = (part and part.parallel) or (place and place.slice.parallel) or ()
+    paths = plan.paths or within
+    if blockers or not is_open:
+        step = (blockers and blockers[0].command) or "git repo next"
+    else:
+        step = (
+            _work_command(project, plan.id, worktree, steps)
+            if worktree
+            else _start_command(project, board, plan.id, handoff)
+        )
     return Context(
         id=plan.id,
         title=plan.title,
         status=plan.status,
-        goal=document.text_of(GOAL),
+        goal=stored.document.text_of(GOAL),
         claim=claim,
         worktree=worktree.path if worktree else None,
         paths=paths,
+        phase=phase,
+        within=() if within == paths else within,
         blockers=blockers,
         steps=tuple(f"{box.number} {box.text}" for box in steps),
         lessons=tuple(f"{it.slug}: {it.title}. {it.fix}" for it in matching.for_patterns(project, paths)),
-        mistakes=tuple(line.removeprefix("- ") for line in document.mistakes),
+        mistakes=tuple(line.removeprefix("- ") for line in stored.document.mistakes),
         notes=tuple(f"{it.topic}: {it.text}" for it in reversed(entries) if isinstance(it, NoteRecord)),
         handoff=handoff.text if handoff else "",
         changed=handoff.files if handoff else (),
-        next=_next_command(project, board, plan, blockers, steps, handoff),
+        next=step,
     )
 
 
-def _next_command(
-    project: Project,
-    board: Board,
-    plan: Summary,
-    blockers: tuple[Blocker, ...],
-    steps: list[Box],
-    handoff: HandoffRecord | None,
-) -> str:
-    if plan.id not in board.open:
-        return "git repo next"
-    if blockers:
-        return blockers[0].command or "git repo next"
-    worktree = board.activity.worktrees.get(plan.id)
-    if worktree is None:
-        return start_command(project, plan.id, handoff)
-    if activity.plan_here(project) != plan.id:
+def _worktree(project: Project, board: Board, plan_id: str, handoff: HandoffRecord | None) -> Worktree | None:
+    """The plan's worktree, unless the work has since gone on elsewhere and was handed back."""
+    worktree = board.activity.worktrees.get(plan_id)
+    if worktree and handoff and handoff.tip and timestamp(board.activity.times[plan_id] + 1) < handoff.time:
+        return worktree if project.repo.resolve(worktree.checkout.head) == handoff.tip else None
+    return worktree
+
+
+def _work_command(project: Project, plan_id: str, worktree: Worktree, steps: list[Box]) -> str:
+    if activity.plan_here(project) != plan_id:
         return f"cd {shell_word(worktree.path)}"
-    return f"git repo plan tick {plan.id} {steps[0].number}" if steps else "git repo worktree finish"
+    return f"git repo plan tick {plan_id} {steps[0].number}" if steps else "git repo worktree finish"
 
 
-def start_command(project: Project, plan_id: str, handoff: HandoffRecord | None) -> str:
-    start = f"git repo worktree add {plan_id} --plan {plan_id}"
+def _start_command(project: Project, board: Board, plan_id: str, handoff: HandoffRecord | None) -> str:
+    name = f"{plan_id}-{handoff.id[:4]}" if handoff and plan_id in board.activity.worktrees else plan_id
+    start = f"git repo worktree add {name} --plan {plan_id}"
+    if handoff and handoff.phase:
+        start += f" --phase {handoff.phase}"
     if handoff is None or handoff.tip is None:
         return start
     start += f" --base {handoff.tip}"
@@ -139,7 +157,7 @@ def _cut(whole: Context, length: int, count: int) -> Context:
     texts = {name: short(getattr(whole, name)) for name in ("title", "goal", "handoff")}
     lists = {
         name: tuple(map(short, getattr(whole, name)[: max(count, 1)]))
-        for name in ("paths", "steps", "lessons", "mistakes", "notes", "changed")
+        for name in ("paths", "within", "steps", "lessons", "mistakes", "notes", "changed")
     }
     return whole.replace(**texts, **lists)
 
@@ -155,6 +173,7 @@ def rendered(found: Context) -> str:
         "Changed before the handoff": found.changed,
         "Blocked": [blocker.message for blocker in found.blockers],
         "May write": found.paths or ([] if found.truncated else ["any file"]),
+        "And only within": found.within,
         "Open boxes": found.steps,
         "Lessons": found.lessons,
         "Previous mistakes": found.mistakes,

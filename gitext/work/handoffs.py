@@ -34,6 +34,7 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
         plan=plan_id,
         text=journal.checked_text(text),
         claim=claim.nonce if claim else None,
+        phase=worktree.label.phase if worktree else None,
         branch=work.branch,
         tip=work.tip,
         files=work.files[:_FILES_KEPT],
@@ -68,6 +69,8 @@ def waiting(project: Project, board: Board) -> dict[str, HandoffRecord]:
     records = store.read_many(project, JournalRecord, journal.noted_subjects(project, JournalRecord.NOTES))
     taken = {record.handoff for record in records if isinstance(record, PickupRecord)}
     last = {record.plan: record for record in records if isinstance(record, HandoffRecord)}
+    # A pickup's claim reaches the remote before its record does.
+    taken |= {it.id for it in last.values() if it.plan in board.claims and board.claims[it.plan].nonce != it.claim}
     return {plan_id: it for plan_id, it in last.items() if it.id not in taken and plan_id in board.open}
 
 
@@ -93,11 +96,7 @@ def available(project: Project, board: Board, given: str | None, owner: str) -> 
     plan_id = board.catalog.find(given).id if given else claiming.held_by(project, board, owner)
     found = latest(journal.entries(project, plan_id)) if plan_id else None
     if found is None and not given:
-        # A pickup's claim reaches the remote before its record does, so the claim says whether one is free.
-        offered = waiting(project, board).values()
-        found = next(
-            (it for it in offered if it.plan not in board.claims or board.claims[it.plan].nonce == it.claim), None
-        )
+        found = next(iter(waiting(project, board).values()), None)
     if found is None:
         message = f"No handoff of {plan_id} has reached this clone." if given else "No handoff is waiting."
         raise NoAnswer("NO_HANDOFF", message, remediation="Have its author run: git repo sync")

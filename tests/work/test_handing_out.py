@@ -79,3 +79,18 @@ def test_the_index_of_patterns_agrees_with_comparing_each_pair():
         for other in patterns:
             indexed = overlap.Index({"live": [one]}).first_overlapping([other])
             assert bool(indexed) == bool(overlap.first_overlap([one], [other])), (one, other)
+
+
+def test_context_in_the_worktree_of_a_phase_keeps_to_that_phase(repo):
+    steps = "- [ ] parse (parallel: src/cli.py)\n- [ ] print (parallel: src/json.py)"
+    plan = texts.save(repo, texts.fast(paths='["src/**"]').replace("- [ ] write it", steps))
+    repo.gitext("lessons", "add", "escape", "--title=Escape", "--paths=src/*.py", "--mistake=Raw", "--fix=Quote it")
+    worktree = repo.worktree("printing", "--plan", plan, "--phase", "2")
+    assert worktree.json("context").result["next"].endswith(f"plan approve {plan}")
+    repo.gitext("plan", "approve", plan)
+
+    found = worktree.json("context").result
+
+    assert (found["paths"], found["within"]) == (["src/**"], ["src/json.py"])
+    assert found["lessons"] == ["escape: Escape. Quote it"]
+    assert found["next"].endswith(f"plan tick {plan} 2")

@@ -26,6 +26,8 @@ def test_a_plan_is_saved_edited_ticked_and_archived(plain):
         "1",
         plan_id,
         "ready",
+        "missing",
+        "0",
         "1/2",
         "Export",
         "notes",

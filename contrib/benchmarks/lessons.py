@@ -24,8 +24,9 @@ def add_lessons(repository: Folder, count: int) -> None:
 
 
 def commit_contenders(scratch: Folder) -> dict[str, Contender]:
-    taught, bare = projects.adopted(scratch), projects.project(scratch, "bare", {".repo/config.toml": ""})
-    bare.run("git-repo", "init")
+    taught, bare = (projects.project(scratch, name, {".repo/config.toml": ""}) for name in ("taught", "bare"))
+    for repository in (taught, bare):
+        repository.run("git-repo", "init")
     add_lessons(taught, 1000)
     return {GITEXT: _committing(taught, shows=True), NO_LESSONS: _committing(bare, shows=False)}
 

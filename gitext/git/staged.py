@@ -10,16 +10,18 @@ from gitext.git.repository import Repository
 _MAX_SEARCHED_BYTES = 1 << 20
 
 
-def may_have_ref(repo: Repository, ref: str) -> bool:
-    """False only if the shared ref is absent. It starts no git, so it can rule out work at no cost."""
-    folder = repo.common_dir
+def tip_of(repo: Repository, ref: str) -> str | None:
+    """The id of a ref that all worktrees share. Where refs are small files, it starts no git."""
     # Git packs a ref before it deletes the loose one, so this order cannot miss it.
-    if os.path.exists(f"{folder}/{ref}") or os.path.exists(f"{folder}/reftable"):
-        return True
-    packed = f"{folder}/packed-refs"
-    if os.path.exists(packed) and os.path.getsize(packed) > _MAX_SEARCHED_BYTES:
-        return True
-    return os.fsencode(f" {ref}\n") in (files.read_bytes(packed) or b"")
+    loose, packed = f"{repo.common_dir}/{ref}", f"{repo.common_dir}/packed-refs"
+    tip = files.read_line(loose) if os.path.isfile(loose) else ""
+    if len(tip) == len(repo.null_id) and tip.isalnum():
+        return tip
+    is_large = os.path.exists(packed) and os.path.getsize(packed) > _MAX_SEARCHED_BYTES
+    if tip or is_large or os.path.exists(f"{repo.common_dir}/reftable"):
+        return repo.resolve(ref)
+    before, found, _ = (files.read_bytes(packed) or b"").partition(os.fsencode(f" {ref}\n"))
+    return before[-len(repo.null_id) :].decode() if found else None
 
 
 def paths(repo: Repository, index_file: str | None) -> list[str]:

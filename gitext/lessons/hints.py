@@ -15,7 +15,7 @@ MAX_FILES = 2000
 def show_for_commit(project: Project) -> None:
     repo = project.repo
     try:
-        if not (staged.may_have_ref(repo, REF) and repo.resolve(REF)):
+        if staged.tip_of(repo, REF) is None:
             return
         from gitext.lessons import matching
 

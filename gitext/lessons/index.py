@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 
+from gitext.git import staged
 from gitext.lessons import patterns
 from gitext.lessons.model import REF, Lesson, LessonMatch
 from gitext.project import Project
@@ -17,7 +18,7 @@ Row = tuple[str, int, tuple[str, ...], tuple[str, ...], bytes, bytes]
 
 def rows(project: Project) -> list[Row]:
     """Most hits first."""
-    tip = project.repo.resolve(REF)
+    tip = staged.tip_of(project.repo, REF)
     if tip is None:
         return []
     packed = project.cache.get("lessons", b"index")

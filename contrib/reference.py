@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from gitext import validation
-from gitext.cli.main import program
+from gitext.cli.program import program
 from gitext.config.model import Config
 
 ROOT = Path(__file__).parents[1]

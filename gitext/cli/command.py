@@ -1,78 +1,16 @@
-"""What all commands share: `--json`, the project they act on, and the shape of their reply."""
+"""How a command is declared."""
 
 from __future__ import annotations
 
 import functools
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from gitext.console import Console, spell
-from gitext.errors import GitextError
-from gitext.git.repository import Repository
-from gitext.install.refreshing import refresh
-from gitext.project import Project
-from gitext.text import printable
-from gitext.value import Value, as_data
+from gitext.cli.session import Reply, Session, Table
 
-ENVELOPE_VERSION = 1
-
-# Folding a row to the terminal takes about half a millisecond.
-_MOST_ROWS_FITTED = 100
-
-
-class Table(Value):
-    headings: tuple[str, ...]
-    rows: Sequence[Sequence[str]]
-
-
-class Reply(Value):
-    """`result` is what `--json` prints; `text` and `table` are what people read."""
-
-    result: object
-    text: str = ""
-    table: Table | None = None
-    status: int = 0
-
-
-class Session:
-    """One run of the program."""
-
-    def __init__(self, *, wants_json: bool) -> None:
-        self.wants_json = wants_json
-        self.console = Console()
-
-    @functools.cached_property
-    def project(self) -> Project:
-        project = Project(Repository.discover(), self.console)
-        refresh(project)
-        return project
-
-    def show(self, reply: Reply) -> None:
-        self.console.end_progress()
-        if self.wants_json:
-            _print_envelope(ok=True, result=reply.result)
-            return
-        if reply.table and reply.table.rows:
-            print(_columns(reply.table))
-        if reply.text:
-            print(printable(reply.text))
-
-    def show_error(self, error: GitextError) -> None:
-        if not self.wants_json:
-            self.console.show_error(error)
-            return
-        self.console.end_progress()
-        described = {
-            "code": error.code,
-            "message": error.message,
-            "fields": as_data(error.fields),
-            "retryable": error.retryable,
-            "remediation": spell(error.remediation),
-        }
-        _print_envelope(ok=False, error=described)
+__all__ = ["Reply", "Session", "Table", "command", "dry_run_option"]
 
 
 def command(
@@ -99,37 +37,3 @@ def command(
 
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
-
-
-def _print_envelope(**body: object) -> None:
-    import json
-
-    # The encoder walks thousands of Values many times faster than `as_data` does.
-    print(json.dumps({"version": ENVELOPE_VERSION, **body}, separators=(",", ":"), default=vars))
-
-
-def _columns(table: Table) -> str:
-    rows = [[_one_line(cell) for cell in row] for row in (table.headings, *table.rows)]
-    if sys.stdout.isatty() and len(rows) <= _MOST_ROWS_FITTED:
-        return _fitted(rows)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _one_line(cell: str) -> str:
-    return cell if cell.isprintable() else printable(" ".join(cell.splitlines()))
-
-
-def _fitted(rows: list[list[str]]) -> str:
-    """The table folded to the terminal's width."""
-    import rich.console
-    import rich.table
-
-    columns = [rich.table.Column(heading, overflow="fold") for heading in rows[0]]
-    table = rich.table.Table(*columns, box=None, pad_edge=False)
-    for row in rows[1:]:
-        table.add_row(*row)
-    terminal = rich.console.Console(markup=False, emoji=False, highlight=False)
-    with terminal.capture() as captured:
-        terminal.print(table)
-    return captured.get().rstrip()

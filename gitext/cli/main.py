@@ -1,69 +1,18 @@
-"""The program's entry point: finds the command, and turns every failure into a message and an exit status."""
+"""The program's entry point, which turns every failure into a message and an exit status."""
 
 from __future__ import annotations
 
 import gc
-import importlib
 import itertools
 import os
 import sys
-from typing import NoReturn
 
-import click
-
-import gitext
-from gitext.cli.command import Session
+from gitext.cli.session import Session
 from gitext.console import explained
-from gitext.errors import GitextError, UsageError
 
-# Each command's module in this package. Only the one that is called gets imported.
-COMMANDS = {
-    "away": "approvals",
-    "check": "check",
-    "ci": "ci",
-    "claim": "claim",
-    "context": "context",
-    "doctor": "install",
-    "graph": "graph",
-    "handoff": "context",
-    "init": "install",
-    "lessons": "lessons",
-    "lint-message": "messages",
-    "next": "claim",
-    "override": "override",
-    "pickup": "context",
-    "plan": "plan",
-    "pr": "pr",
-    "push": "push",
-    "roadmap": "plan",
-    "shell-init": "shell",
-    "status": "status",
-    "sync": "sync",
-    "undo": "landing",
-    "uninstall": "install",
-    "verdict": "verify",
-    "verify": "verify",
-    "worktree": "worktree",
-}
-
-
-class LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = importlib.import_module(f"gitext.cli.{COMMANDS[cmd_name]}")
-        found: click.Command = getattr(module, cmd_name.replace("-", "_"))
-        return found
-
-
-@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(gitext.__version__, message="gitext %(version)s")
-@click.option("--json", is_flag=True, hidden=True, expose_value=False)
-def program() -> None:
-    """Give each change a worktree, and land checked work on the default branch, many branches at a time."""
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
 
 
 def main() -> NoReturn:
@@ -79,23 +28,23 @@ def main() -> NoReturn:
 def _run(arguments: list[str]) -> int:
     session = Session(wants_json="--json" in itertools.takewhile(lambda word: word != "--", arguments))
     try:
-        return program.main(arguments, obj=session, standalone_mode=False) or 0
+        return _dispatch(session, arguments)
     except BrokenPipeError:
         return 1
     except (Exception, KeyboardInterrupt) as exception:
-        if isinstance(exception, click.exceptions.NoArgsIsHelpError) and not session.wants_json:
-            exception.show()
-            return UsageError.exit_status
-        error = _translated(exception)
+        error = explained(exception)
         session.show_error(error)
         return error.exit_status
 
 
-def _translated(exception: BaseException) -> GitextError:
-    if isinstance(exception, click.Abort):
-        return explained(KeyboardInterrupt())
-    if isinstance(exception, click.UsageError):
-        # `git NAME --help` opens the man page, so the hint uses -h.
-        words = exception.ctx.command_path.split()[1:] if exception.ctx else []
-        return UsageError("USAGE", exception.format_message(), remediation=" ".join(["git repo", *words, "-h"]))
-    return explained(exception)
+def _dispatch(session: Session, arguments: list[str]) -> int:
+    words = [word for word in arguments if word != "--json"]
+    # Dozens of these start at once, and importing click would be a third of each. Here it has nothing to parse.
+    if words[:2] == ["worktree", "finish"] and len(words) <= 3 and not words[-1].startswith("-"):
+        from gitext.cli.finish import finish
+
+        session.show(finish(session, words[2] if len(words) == 3 else None))
+        return 0
+    from gitext.cli import program
+
+    return program.run(session, arguments)

@@ -8,7 +8,7 @@ import click
 
 from gitext import override as overrides
 from gitext.cli.command import Reply, Session, command
-from gitext.cli.main import COMMANDS
+from gitext.cli.program import COMMANDS
 
 
 @command("override", context_settings={"allow_interspersed_args": False})

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import time
-from typing import TYPE_CHECKING
 
 import click
 
@@ -13,9 +11,6 @@ from gitext.console import spell
 from gitext.errors import UsageError
 from gitext.text import counted, shell_word
 from gitext.worktrees import registry
-
-if TYPE_CHECKING:
-    from gitext.landing.conclusion import Finished
 
 owner_option = click.option("--owner", metavar="NAME", help="Who works there; by default you, or the agent.")
 plan_option = click.option("--plan", metavar="ID", help="The plan that its work must keep to.")
@@ -91,21 +86,9 @@ def list_(session: Session, in_trash: bool) -> Reply:
 @dry_run_option
 def finish(session: Session, name: str | None, accept_config: bool, draft: bool, dry_run: bool) -> Reply:
     """Check a worktree's branch, land it on the default branch, and clean up."""
-    from gitext.landing import finishing
+    from gitext.cli import finish
 
-    project = session.project
-    name = name and registry.named(project, name)
-    finished = finishing.finish(project, name, accept_config=accept_config, draft=draft, dry_run=dry_run)
-    if dry_run:
-        outline = f"Would check {counted(finished.commits, 'commit')} for {finished.default_branch}."
-        return Reply(result=finished, text="\n".join([outline, *finished.notices]))
-    lines = [_outcome(finished), *finished.notices]
-    if finished.kept_because and finished.name:
-        lines.append(f"Its worktree stays: {finished.kept_because}.")
-    if project.repo.root and not os.path.exists(project.repo.root):
-        home = project.from_home().repo
-        lines.append(f"This folder is gone now: cd {shell_word(home.root or home.git_dir)}")
-    return Reply(result=finished, text="\n".join(lines))
+    return finish.finish(session, name, accept_config=accept_config, draft=draft, dry_run=dry_run)
 
 
 @command("remove", worktree)
@@ -183,17 +166,3 @@ def _trashed(session: Session) -> list[dict[str, str | None]]:
         }
         for entry in trash.entries(session.project)
     ]
-
-
-def _outcome(finished: Finished) -> str:
-    if pull := finished.pull_request:
-        next_step = spell("\nOnce it is merged, run finish again. To wait for that: git repo pr wait")
-        return f"The pull request for {finished.branch} is {pull.state}: {pull.url}{next_step * (pull.state == 'open')}"
-    if not finished.commits or not finished.commit:
-        return f"{finished.branch} has nothing that {finished.default_branch} lacks."
-    company = f", with {counted(finished.batch - 1, 'other branch', 'other branches')}" if finished.batch > 1 else ""
-    passed = f" Passed: {', '.join(dict.fromkeys(check.name for check in finished.checks))}." if finished.checks else ""
-    commits = counted(finished.commits, "commit")
-    return (
-        f"Landed {finished.branch} on {finished.default_branch} as {finished.commit[:10]} ({commits}{company}).{passed}"
-    )

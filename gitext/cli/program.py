@@ -1,0 +1,74 @@
+"""Finds the command that the arguments name, and runs it."""
+
+from __future__ import annotations
+
+import importlib
+
+import click
+
+import gitext
+from gitext.cli.session import Session
+from gitext.errors import UsageError
+
+# Each command's module in this package. Only the one that is called gets imported.
+COMMANDS = {
+    "away": "approvals",
+    "check": "check",
+    "ci": "ci",
+    "claim": "claim",
+    "context": "context",
+    "doctor": "install",
+    "graph": "graph",
+    "handoff": "context",
+    "init": "install",
+    "lessons": "lessons",
+    "lint-message": "messages",
+    "next": "claim",
+    "override": "override",
+    "pickup": "context",
+    "plan": "plan",
+    "pr": "pr",
+    "push": "push",
+    "roadmap": "plan",
+    "shell-init": "shell",
+    "status": "status",
+    "sync": "sync",
+    "undo": "landing",
+    "uninstall": "install",
+    "verdict": "verify",
+    "verify": "verify",
+    "worktree": "worktree",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"gitext.cli.{COMMANDS[cmd_name]}")
+        found: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return found
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(gitext.__version__, message="gitext %(version)s")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+def program() -> None:
+    """Give each change a worktree, and land checked work on the default branch, many branches at a time."""
+
+
+def run(session: Session, arguments: list[str]) -> int:
+    try:
+        return program.main(arguments, obj=session, standalone_mode=False) or 0
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    except click.UsageError as error:
+        if isinstance(error, click.exceptions.NoArgsIsHelpError) and not session.wants_json:
+            error.show()
+            return UsageError.exit_status
+        # `git NAME --help` opens the man page, so the hint uses -h.
+        words = error.ctx.command_path.split()[1:] if error.ctx else []
+        raise UsageError("USAGE", error.format_message(), remediation=" ".join(["git repo", *words, "-h"])) from None

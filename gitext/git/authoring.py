@@ -49,7 +49,8 @@ def write_commits(repo: Repository, drafts: Sequence[Draft], author: str, when: 
                 script += [b"M 100644 inline %s\n" % _quoted(path), _data(content)]
         # Resetting the draft branch to nothing keeps fast-import from writing a ref.
         script.append(b"\nget-mark :%d\nreset refs/gitext/draft\n\n" % mark)
-    return repo.run("fast-import", "--quiet", stdin=b"".join([*script, b"done\n"])).lines
+    # Where the file system ignores case, fast-import would too, and one path would overwrite another.
+    return repo.run("-c", "core.ignoreCase=false", "fast-import", "--quiet", stdin=b"".join([*script, b"done\n"])).lines
 
 
 def _data(content: bytes) -> bytes:

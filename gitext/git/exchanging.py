@@ -79,9 +79,7 @@ def advertised(repo: Repository, link: Link, patterns: Iterable[str]) -> list[st
 
 def push(repo: Repository, link: Link, tips: Mapping[str, str]) -> list[Rejection]:
     """Pushes without force and without the pre-push hook, which may be the caller."""
-    # Git refuses refspecs for a remote that is set up as a mirror.
-    mirror = f"remote.{link.remote}.mirror"
-    settings = ("-c", f"{mirror}=false") if mirror in repo.settings else ()
+    settings = refs.not_as_mirror(repo, link.remote)
     refspecs = [f"{commit}:{ref}" for ref, commit in tips.items()]
     finished = _run(repo, link, [*settings, "push", *_PUSH_OPTIONS, "--", link.remote, *refspecs])
     rows = [line.split("\t", 2) for line in finished.lines if line.startswith("!\t")]

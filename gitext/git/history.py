@@ -100,10 +100,8 @@ class LogEntry(Value):
 
 def log(repo: Repository, ref: str) -> list[LogEntry]:
     """Who made each commit of a ref and when, newest first."""
-    shape = "--format=%H%x00%P%x00%ce%x00%cI%x00%s"
-    entries = (
-        line.split("\0") for line in repo.run("rev-list", "--date-order", "--no-commit-header", shape, ref, "--").lines
-    )
+    shape = ("--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%P%x00%ce%x00%cI%x00%s")
+    entries = (line.split("\0") for line in repo.run("rev-list", "--date-order", *shape, ref, "--").lines)
     return [
         LogEntry(id=commit, is_merge=" " in parents, committer=committer, time=time, subject=subject)
         for commit, parents, committer, time, subject in entries

@@ -33,7 +33,7 @@ def populate(repo: Repository) -> None:
     """Does what `git worktree add` does after registering, which needs no lock."""
     head = repo.resolve("HEAD") or repo.null_id
     repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", head)
-    repo.run("hook", "run", "--ignore-missing", "post-checkout", "--", repo.null_id, head, "1")
+    repo.run("hook", "run", "--ignore-missing", "post-checkout", "--", repo.null_id, head, "1", as_user=True)
 
 
 def connect(path: str, git_dir: str) -> None:
@@ -72,8 +72,13 @@ def tracked_files(repo: Repository) -> TrackedFiles:
 
 def _filtered(repo: Repository) -> list[str]:
     """Files whose clean filter may drop content, as nbstripout drops a notebook's results."""
-    names = {key.split(".")[1] for key in repo.settings if key.startswith("filter.")} - {"lfs"}
-    return repo.run("ls-files", "-z", "--", *(f":(attr:filter={name})" for name in names)).fields if names else []
+    names = {key.removeprefix("filter.").rpartition(".")[0] for key in repo.settings if key.startswith("filter.")}
+    names.discard("lfs")
+    if not names:
+        return []
+    # An `attr:` pathspec cannot spell every name that a filter can have.
+    answers = repo.run("check-attr", "-z", "--stdin", "filter", stdin=repo.run("ls-files", "-z").stdout).fields
+    return [path for path, name in zip(answers[::3], answers[2::3], strict=True) if name in names]
 
 
 def write_missing_files(repo: Repository, leave_out: Iterable[str]) -> None:

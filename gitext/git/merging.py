@@ -12,9 +12,12 @@ class Merge(Value):
     conflicts: tuple[str, ...]
 
 
-def merge(repo: Repository, ours: str, theirs: str) -> Merge:
+def merge(repo: Repository, ours: str, theirs: str, *, drivers: bool = True) -> Merge:
+    """Without `drivers`, a file that the user's own merge driver would settle is a conflict."""
+    disabled = [] if drivers else [key for key in repo.settings if key.startswith("merge.") and key.endswith(".driver")]
+    settings = [word for key in disabled for word in ("-c", f"{key}=false")]
     options = ("--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z")
-    merged = repo.run("merge-tree", *options, ours, theirs, ok=(0, 1))
+    merged = repo.run(*settings, "merge-tree", *options, ours, theirs, ok=(0, 1))
     if not merged.fields:
         raise GitError("merge-tree", merged.stderr)
     tree, *paths = merged.fields

@@ -25,17 +25,20 @@ class ObjectReader:
     def __init__(self, start: Callable[..., Git]) -> None:
         self._git = start("cat-file", "--batch-command", "-z")
         self._answers = open(self._git.output, "rb", closefd=False)  # noqa: SIM115 - lives as long as the reader
+        os.set_blocking(self._git.errors, False)
 
     def find(self, name: str, *, content: bool = False) -> GitObject | None:
         """The object that `name` stands for, in any spelling that `git rev-parse` takes."""
         question = os.fsencode(name)
+        # Warnings that nobody reads would fill their pipe, and git would stop answering.
+        earlier = self._complaints()
         try:
             os.write(self._git.input, b"%s %s\0" % (b"contents" if content else b"info", question))
         except BrokenPipeError:
-            raise self._failure() from None
+            raise self._failure(earlier) from None
         header = self._answers.readline()
         if not header:
-            raise self._failure()
+            raise self._failure(earlier)
         if b"\n" in question and question.startswith(header):
             # Git repeats a missing name as it is, line breaks included.
             header = [self._answers.readline() for _ in range(question.count(b"\n"))][-1]
@@ -48,5 +51,11 @@ class ObjectReader:
     def close(self) -> None:
         self._git.finish()
 
-    def _failure(self) -> GitError:
-        return GitError("cat-file", os.fsdecode(os.read(self._git.errors, 1 << 16)))
+    def _complaints(self) -> bytes:
+        try:
+            return os.read(self._git.errors, 1 << 16)
+        except BlockingIOError:
+            return b""
+
+    def _failure(self, earlier: bytes) -> GitError:
+        return GitError("cat-file", os.fsdecode(self._complaints() or earlier))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Python ignores SIGPIPE, and a child would inherit that.
 _SIGPIPE = 13
+_PATIENCE_MILLISECONDS = 50
 
 # What `git rev-parse --local-env-vars` lists. Hooks inherit these, and they aim a child's git at the hook's repository.
 LOCATION_VARIABLES = (
@@ -108,9 +109,19 @@ class Git:
         events.register(self.input, select.POLLOUT)
         os.set_blocking(self.input, False)
         unsent = memoryview(stdin)
-        still_open = 3
+        still_open = {self.input, self.output, self.errors}
+        status = None
         while still_open:
-            for descriptor, _ in events.poll():
+            only_errors = still_open == {self.errors}
+            if only_errors:
+                exited, code = os.waitpid(self.pid, os.WNOHANG)
+                if exited:
+                    # A job that a hook left running holds this pipe for as long as it likes.
+                    status = code
+                    received[self.errors] += [os.read(self.errors, 1 << 20)] if events.poll(0) else []
+                    os.close(self.errors)
+                    break
+            for descriptor, _ in events.poll(_PATIENCE_MILLISECONDS if only_errors else None):
                 if descriptor == self.input:
                     unsent = self._send(unsent)
                     ended = not unsent
@@ -120,9 +131,9 @@ class Git:
                 if ended:
                     events.unregister(descriptor)
                     os.close(descriptor)
-                    still_open -= 1
+                    still_open.remove(descriptor)
         return Finished(
-            status=os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1]),
+            status=os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1] if status is None else status),
             stdout=b"".join(received[self.output]),
             stderr=os.fsdecode(b"".join(received[self.errors])),
         )

@@ -91,6 +91,12 @@ def remotes(repo: Repository) -> list[str]:
     return [key.removeprefix("remote.").removesuffix(".url") for key in keys]
 
 
+def not_as_mirror(repo: Repository, remote: str) -> tuple[str, ...]:
+    """Options that let a push name its refs. Git refuses refspecs for a remote that is set up as a mirror."""
+    mirror = f"remote.{remote}.mirror"
+    return ("-c", f"{mirror}=false") if mirror in repo.settings else ()
+
+
 def remote_of(repo: Repository, branch: str | None) -> str | None:
     """The remote that a branch follows; else origin; else the first one."""
     known = remotes(repo)

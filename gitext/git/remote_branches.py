@@ -8,7 +8,11 @@ from gitext.git.process import Finished, GitError
 from gitext.git.repository import ANY_STATUS, Repository
 from gitext.value import Value
 
-QUIET_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+# Without an empty refmap, git also writes wherever the configured refspecs point, which may be at local branches.
+QUIET_FETCH = (
+    *("fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune-tags"),
+    *("--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"),
+)
 
 
 class RemoteBranch(Value):
@@ -63,7 +67,13 @@ def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
 
 def fetch_all(repo: Repository, remote: str) -> bool:
     """Updates the remote-tracking branches, and says whether that worked."""
-    return not repo.run(*QUIET_FETCH, "--", remote, env={"GIT_TERMINAL_PROMPT": "0"}, ok=ANY_STATUS).status
+    configured = repo.settings.get(f"remote.{remote}.fetch", [])
+    tracking = [refspec for refspec in configured if ":refs/remotes/" in refspec]
+    if not tracking:
+        return True
+    exclusions = [refspec for refspec in configured if refspec.startswith("^")]
+    command = (*QUIET_FETCH, "--", remote, *tracking, *exclusions)
+    return not repo.run(*command, env={"GIT_TERMINAL_PROMPT": "0"}, ok=ANY_STATUS).status
 
 
 def fetch_commit(repo: Repository, remote: str, commit: str) -> bool:
@@ -77,7 +87,8 @@ def push(repo: Repository, branch: RemoteBranch, commit: str | None, *, replacin
     """Sets the remote branch to `commit`, or deletes it. With `replacing`, it must be there, and may be rewritten."""
     lease = [f"--force-with-lease={branch.ref}:{replacing}"] if replacing else []
     command = ("push", "--porcelain", "--no-follow-tags", *lease, "--", branch.remote, f"{commit or ''}:{branch.ref}")
-    pushed = repo.run(*command, env={"GITEXT_SHARES_ITSELF": "1"}, ok=ANY_STATUS)
+    settings = refs.not_as_mirror(repo, branch.remote)
+    pushed = repo.run(*settings, *command, env={"GITEXT_SHARES_ITSELF": "1"}, ok=ANY_STATUS, as_user=True)
     if pushed.status == 0:
         return
     verdicts = [line.split("\t")[-1] for line in pushed.lines if line.startswith("!")]

@@ -21,6 +21,13 @@ ANY_STATUS = range(-255, 256)
 _PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 
 
+def _git_dir_at(root: str) -> str:
+    git_dir = os.path.join(root, ".git")
+    if os.path.isfile(git_dir):
+        return os.path.realpath(os.path.join(root, files.read_line(git_dir).removeprefix("gitdir: ")))
+    return git_dir
+
+
 class Repository:
     """Every call names its git directory and work tree, so git never guesses them from the current folder."""
 
@@ -35,6 +42,8 @@ class Repository:
         self._version: tuple[int, int] | None = None
         dropped = (*process.LOCATION_VARIABLES, *_PATHSPEC_VARIABLES)
         self._environment = {name: value for name, value in os.environ.items() if name not in dropped}
+        # What lands and is pushed is the real commit, whatever `git replace` shows in this clone.
+        self._environment["GIT_NO_REPLACE_OBJECTS"] = "1"
 
     @classmethod
     def discover(cls, start: str = ".") -> Repository:
@@ -57,10 +66,7 @@ class Repository:
         """The same repository, seen from the worktree at `root`."""
         if root == self.root:
             return self
-        git_dir = os.path.join(root, ".git")
-        if os.path.isfile(git_dir):
-            git_dir = os.path.realpath(os.path.join(root, files.read_line(git_dir).removeprefix("gitdir: ")))
-        return self.view(git_dir, root)
+        return self.view(_git_dir_at(root), root)
 
     def view(self, git_dir: str, root: str | None) -> Repository:
         other = Repository(common_dir=self.common_dir, git_dir=git_dir, root=root, object_format=self.object_format)
@@ -79,9 +85,18 @@ class Repository:
         self._version = self._version or process.version()
         return self._version
 
-    def start(self, *arguments: str, env: Mapping[str, str] | None = None, sheltered: bool = False) -> Git:
+    def start(
+        self, *arguments: str, env: Mapping[str, str] | None = None, sheltered: bool = False, as_user: bool = False
+    ) -> Git:
+        """`as_user` is for a command that runs the user's hooks.
+
+        Git hands --git-dir and --work-tree on to a hook, where they aim the git commands of a test suite or a package
+        manager at this repository. So they are left out wherever the folder alone leads here.
+        """
         place = ["-C", self.root or self.git_dir, f"--git-dir={self.git_dir}"]
-        if self.root:
+        if as_user and self.root and _git_dir_at(self.root) == self.git_dir:
+            place = ["-C", self.root]
+        elif self.root:
             place.append(f"--work-tree={self.root}")
         environment = {**self._environment, **env} if env else self._environment
         return Git([*place, *arguments], environment, sheltered=sheltered)
@@ -93,9 +108,10 @@ class Repository:
         env: Mapping[str, str] | None = None,
         ok: Container[int] = (0,),
         sheltered: bool = False,
+        as_user: bool = False,
     ) -> Finished:
         """Runs git, and raises GitError unless its exit status is in `ok`."""
-        finished = self.start(*arguments, env=env, sheltered=sheltered).finish(stdin)
+        finished = self.start(*arguments, env=env, sheltered=sheltered, as_user=as_user).finish(stdin)
         if finished.status not in ok:
             command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
             raise GitError(command, finished.stderr)
@@ -120,6 +136,12 @@ class Repository:
     def read_file(self, revision: str, path: str) -> bytes | None:
         found = self.find(f"{revision}:{path}", content=True)
         return found.content if found and found.kind == "blob" else None
+
+    def is_link(self, revision: str, path: str) -> bool:
+        """Whether the path is committed as a symbolic link, which `read_file` does not follow."""
+        folder, _, name = path.rpartition("/")
+        tree = self.find(f"{revision}:{folder}", content=True)
+        return tree is not None and tree.kind == "tree" and b"120000 %s\0" % os.fsencode(name) in tree.content
 
     @property
     def settings(self) -> dict[str, list[str]]:

@@ -27,4 +27,5 @@ def tip_of(repo: Repository, ref: str) -> str | None:
 def paths(repo: Repository, index_file: str | None) -> list[str]:
     """What an index, by default the worktree's own, changes against HEAD, which may be unborn."""
     env = {"GIT_INDEX_FILE": index_file} if index_file else None
-    return repo.run("diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z", env=env).fields
+    shape = ("--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "-z")
+    return repo.run("diff", "--cached", *shape, env=env).fields

@@ -82,13 +82,33 @@ class Project:
     def config_at(self, revision: str, label: str = "") -> Config | None:
         """The config committed at a revision, or None if it has none."""
         content = self.repo.read_file(revision, CONFIG_PATH)
-        return None if content is None else load(content, f"{CONFIG_PATH} on {label or revision[:12]}", self.cache)
+        origin = f"{CONFIG_PATH} on {label or revision[:12]}"
+        if content is None:
+            self._refuse_link(revision, os.path.dirname(CONFIG_PATH), origin)
+            return None
+        try:
+            return load(content, origin, self.cache)
+        except ConfigError:
+            self._refuse_link(revision, CONFIG_PATH, origin)
+            raise
+
+    def _refuse_link(self, revision: str, path: str, origin: str) -> None:
+        """Behind a link, the rules could change without any change to the config's own path."""
+        if self.repo.is_link(revision, path):
+            raise ConfigError(origin, [f"{path} is a symbolic link. Commit what it points to in its place."])
 
     def gate_config(self) -> Config:
         """The config for gates: the default branch's, so that a branch cannot weaken its own gate."""
-        tip = self.default_tip() or self.upstream_tip()
-        committed = self.config_at(tip, self.default_branch) if tip else None
-        return committed or self.checkout_config()
+        return self._committed_config(self.default_branch) or self.checkout_config()
+
+    def _committed_config(self, branch: str) -> Config | None:
+        """The local branch may be missing, or date from before a teammate adopted gitext."""
+        tip = self.repo.resolve(refs.HEADS + branch)
+        if tip and (config := self.config_at(tip, branch)):
+            return config
+        upstream = refs.upstream_of(self.repo, branch)
+        tip = self.repo.resolve(upstream) if upstream else None
+        return self.config_at(tip, branch) if tip else None
 
     @property
     def default_branch(self) -> str:
@@ -117,7 +137,7 @@ class Project:
             upstream = refs.upstream_of(self.repo, name)
             tip = self.repo.resolve(refs.HEADS + name) or (self.repo.resolve(upstream) if upstream else None)
             if tip:
-                return self._named_default_branch(tip) or name
+                return self._named_default_branch(name) or name
         unborn = refs.current_branch(worktrees.home(self.repo))
         return self._named_default_branch(None) or unborn or "main"
 
@@ -130,8 +150,8 @@ class Project:
         noted = files.read_line(self.state("default-branch"))
         yield from filter(None, (noted, self.repo.setting("init.defaultbranch"), "main", "master"))
 
-    def _named_default_branch(self, tip: str | None) -> str | None:
+    def _named_default_branch(self, branch: str | None) -> str | None:
         try:
-            return ((self.config_at(tip) if tip else None) or self.checkout_config()).default_branch
+            return ((self._committed_config(branch) if branch else None) or self.checkout_config()).default_branch
         except ConfigError:
             return None

@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from gitext.config.loading import ConfigError
     from gitext.config.model import Config
     from gitext.plans.model import Summary
 
 
 class Standing(Value):
     state: str
-    """approved, missing, void (edited since its approval) or needs-review."""
+    """approved, missing, void (edited since its approval), needs-review, or unknown while the config is broken."""
     approvers: tuple[str, ...] = ()
     """Those whose approval of this scope counts."""
     needed: int = 1
@@ -31,6 +32,12 @@ class Standing(Value):
     @property
     def is_approved(self) -> bool:
         return self.state == APPROVED
+
+
+def unknown(project: Project, broken: ConfigError) -> Standing:
+    """Plans stay readable under a broken config, but only its rules could say whose approvals count."""
+    project.listener.warn(f"{broken.message} Approvals are unknown until it is repaired.")
+    return Standing(state="unknown")
 
 
 def standings(project: Project, summaries: Sequence[Summary], config: Config) -> dict[str, Standing]:

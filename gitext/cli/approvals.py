@@ -134,6 +134,8 @@ def sentence(plan_id: str, standing: Standing) -> str:
     names = ", ".join(
         f"{it} (by an agent, while away)" if it in standing.delegated else it for it in standing.approvers
     )
+    if standing.state == "unknown":
+        return f"The approvals of {plan_id} are unknown."
     states = {
         "approved": f"is approved by {names}",
         "void": "was edited after its approval",

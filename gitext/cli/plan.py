@@ -8,11 +8,12 @@ from typing import BinaryIO
 
 import click
 
-from gitext.approvals.standing import standings
+from gitext.approvals.standing import standings, unknown
 from gitext.cli import approvals, journal
 from gitext.cli.approvals import id_argument
 from gitext.cli.command import Reply, Session, Table, command
 from gitext.cli.importing import import_plans
+from gitext.config.loading import ConfigError
 from gitext.errors import GitextError, UsageError
 from gitext.plans import catalog, model, progress, reading, shelf
 from gitext.plans.model import Plan
@@ -118,7 +119,10 @@ def show(session: Session, given: str, revision: str | None) -> Reply:
     shown = reading.at(project, catalog.resolve(project, given), revision)
     text = reading.editable_text(project, shown)
     steps = [{"number": box.number, "done": box.done, "text": box.text} for box in shown.document.boxes]
-    standing = deciding.standing_of(project, shown)
+    try:
+        standing = deciding.standing_of(project, shown)
+    except ConfigError as broken:
+        standing = unknown(project, broken)
     if not session.wants_json:
         session.console.say(approvals.sentence(shown.id, standing))
     extras = {"approval": standing, "reviews": standing.reviews, "steps": steps, "text": text}
@@ -138,7 +142,10 @@ def list_(session: Session, everything: bool, status: str | None) -> Reply:
         and (everything or not summary.archived)
         and status in (None, summary.status)
     ]
-    stands = standings(session.project, listed, session.project.gate_config())
+    try:
+        stands = standings(session.project, listed, session.project.gate_config())
+    except ConfigError as broken:
+        stands = dict.fromkeys((summary.id for summary in listed), unknown(session.project, broken))
     if session.wants_json:
         described = [vars(it) | {"approval": stands[it.id].state, "reviews": stands[it.id].reviews} for it in listed]
         return Reply(result={"plans": described})

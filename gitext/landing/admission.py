@@ -10,14 +10,15 @@ from gitext.git.changes import Change
 from gitext.landing.request import Admitted, Request
 from gitext.messages.ranges import judge_commits
 from gitext.project import Project
+from gitext.records.kinds import LandingRecord
 from gitext.text import shell_word
 from gitext.worktrees.own_work import OwnWork, own_work
 
 REPAIR_CONFIG = "Repair it on a branch, which can land: git repo worktree add repair-config"
 
 
-def admit(project: Project, request: Request, default_tip: str) -> Admitted:
-    work = own_work(project, request.branch, request.tip, default_tip, request.label)
+def admit(project: Project, request: Request, default_tip: str, merges: tuple[LandingRecord, ...] = ()) -> Admitted:
+    work = own_work(project, request.branch, request.tip, default_tip, request.label, merges)
     changed = _changes(project, work, request.tip, default_tip)
     changes_config = any(change.path == CONFIG_PATH for change in changed)
     configs = _configs(project, request, default_tip, changes_config) if work.commits else ()
@@ -42,6 +43,9 @@ def _changes(project: Project, work: OwnWork, tip: str, default_tip: str) -> lis
 def _configs(project: Project, request: Request, default_tip: str, changes_config: bool) -> tuple[Config, ...]:
     try:
         current = project.config_at(default_tip, project.default_branch)
+        if current is None and changes_config and (upstream := project.upstream_tip()):
+            # The local branch dates from before a teammate adopted gitext, so this is no adoption.
+            current = project.config_at(upstream, project.default_branch)
     except ConfigError as error:
         if not changes_config:
             error.remediation = REPAIR_CONFIG

@@ -65,9 +65,10 @@ class _Proposal:
         there = remote_branches.fetch(project.repo, self.copy)
         if pull and pull.state == "closed" and self._has_had(pull.head):
             raise self._closed(pull)
-        merged = pull if pull and merged_work.note_merge(project, pull, request.branch, upstream) else None
+        merges = merged_work.note_merge(project, pull, request.branch, upstream, dry_run=self.dry_run) if pull else ()
+        merged = pull if merges else None
 
-        admitted = admit(project, request, upstream)
+        admitted = admit(project, request, upstream, merges)
         replayed = replay(project, admitted, upstream)
         landed = evidence.landed(project, admitted, replayed)
         if replayed.commits and not (merged and self._is_news(merged)):
@@ -176,7 +177,8 @@ class _Proposal:
         return first.subject, first.message.strip().partition("\n")[2].strip()
 
     def _closed(self, pull: PullRequest) -> Refusal:
-        pull_requests.note(self.project, pull, self.request.branch)
+        if not self.dry_run:
+            pull_requests.note(self.project, pull, self.request.branch)
         anew = f"git repo worktree add NAME --base {shell_word(self.request.branch)}"
         return Refusal(
             "PULL_REQUEST_CLOSED",

@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 
-def note_merge(project: Project, pull: PullRequest, branch: str, upstream: str) -> bool:
-    """Whether the pull request is merged into `upstream`. If so, a landing record says so from now on."""
+def note_merge(
+    project: Project, pull: PullRequest, branch: str, upstream: str, *, dry_run: bool
+) -> tuple[LandingRecord, ...]:
+    """The pull request's landings, if it is merged into `upstream`. Except in a dry run, they go on record."""
     commit = pull.merge_commit or pull.head
     # One that was merged into another branch has not landed.
     if (
@@ -24,20 +26,22 @@ def note_merge(project: Project, pull: PullRequest, branch: str, upstream: str) 
         or not project.repo.find(commit)
         or not history.is_ancestor(project.repo, commit, upstream)
     ):
-        return False
-    pull_requests.note(project, pull, branch)
+        return ()
     remote_branches.fetch_commit(project.repo, project.remote or "", pull.head)
-    landings = [
+    recorded = [
         it for it in store.read(project, LandingRecord, commit) if it.original_tip == pull.head and not it.proposed
     ]
-    if not landings:
-        landings = [_tied(project, LandingRecord.new(project, commit, branch=branch, original_tip=pull.head))]
+    landings = recorded or [_tied(project, LandingRecord.new(project, commit, branch=branch, original_tip=pull.head))]
+    if dry_run:
+        return tuple(landings)
+    pull_requests.note(project, pull, branch)
+    if not recorded:
         store.append(project, landings)
     if any(landing.plan for landing in landings):
         from gitext.approvals import completion
 
         completion.follow(project, landings)
-    return True
+    return tuple(landings)
 
 
 def _tied(project: Project, merge: LandingRecord) -> LandingRecord:
@@ -58,14 +62,16 @@ def _tied(project: Project, merge: LandingRecord) -> LandingRecord:
     return merge.replace(plan=proposal.plan, scope=proposal.scope, phase=proposal.phase, merged_onto=onto)
 
 
-def note_merges(project: Project, tips: Mapping[str, str]) -> None:
+def note_merges(project: Project, tips: Mapping[str, str], *, dry_run: bool) -> tuple[LandingRecord, ...]:
     """Fetches the default branch, and asks the forge about each of these branches."""
     base = remote_branches.upstream(project.repo, project.default_branch)
     forge = open_forge(project, project.gate_config())
     if base is None or forge is None:
-        return
+        return ()
     pulls = {branch: forge.find_pull_request(branch, tip) for branch, tip in tips.items()}
     upstream = remote_branches.fetch(project.repo, base)
+    merges: list[LandingRecord] = []
     for branch, pull in pulls.items():
         if pull and upstream:
-            note_merge(project, pull, branch, upstream)
+            merges += note_merge(project, pull, branch, upstream, dry_run=dry_run)
+    return tuple(merges)

@@ -32,7 +32,15 @@ class OwnWork(Value):
     """The commit that a landing made of the branch's very tip."""
 
 
-def own_work(project: Project, branch: str, tip: str, default_tip: str, label: Label | None) -> OwnWork:
+def own_work(
+    project: Project,
+    branch: str,
+    tip: str,
+    default_tip: str,
+    label: Label | None,
+    merges: tuple[LandingRecord, ...] = (),
+) -> OwnWork:
+    """`merges` are landings that the forge has told of, which a dry run does not put on record."""
     repo = project.repo
     commits = history.commits(repo, [tip], [default_tip])
     unmerged = frozenset(commit.id for commit in commits)
@@ -43,6 +51,7 @@ def own_work(project: Project, branch: str, tip: str, default_tip: str, label: L
     if not any(default_tip in commit.parents for commit in commits) or any(commit.is_merge for commit in commits):
         fork = history.divergence(repo, default_tip, tip)
         since = store.read_many(project, LandingRecord, fork.commits - unmerged)
+        since += [record for record in merges if record.subject in fork.commits - unmerged]
         since = [record for record in since if repo.find(record.original_tip)]
         landings = {record.original_tip: record.subject for record in since if not record.left_out}
         # All empty commits have the same patch.
@@ -60,19 +69,22 @@ def own_work(project: Project, branch: str, tip: str, default_tip: str, label: L
     )
 
 
-def has_landed(project: Project, branch: str, tip: str, label: Label) -> bool:
+def has_landed(project: Project, branch: str, tip: str, label: Label, merges: tuple[LandingRecord, ...] = ()) -> bool:
     """Whether all of the branch's work is on the default branch, here or upstream, by whatever means it got there."""
     places = dict.fromkeys(filter(None, (project.default_tip(), project.upstream_tip())))
-    return any(_is_on(project, branch, tip, place, label) for place in places)
+    return any(_is_on(project, branch, tip, place, label, merges) for place in places)
 
 
-def _is_on(project: Project, branch: str, tip: str, default_tip: str, label: Label) -> bool:
-    work = own_work(project, branch, tip, default_tip, label)
+def _is_on(
+    project: Project, branch: str, tip: str, default_tip: str, label: Label, merges: tuple[LandingRecord, ...]
+) -> bool:
+    work = own_work(project, branch, tip, default_tip, label, merges)
     if work.inherited:
         return False
     if not work.commits:
         return True
-    merged = merging.merge(project.repo, default_tip, tip)
+    # A driver such as `merge=ours` adds nothing by throwing the branch's edits away.
+    merged = merging.merge(project.repo, default_tip, tip, drivers=False)
     if not merged.conflicts and merged.tree == project.repo.tree_of(default_tip):
         return True
     return was_squashed(project, tip, default_tip)

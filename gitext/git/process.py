@@ -49,14 +49,30 @@ class GitError(EnvironmentFailure):
     def __init__(self, command: str, complaint: str) -> None:
         lines = [line for line in complaint.splitlines() if line.strip() and not line.startswith("hint:")]
         cause = lines[0].removeprefix("fatal: ").removeprefix("error: ") if lines else "it gave no reason"
+        lock = _lock_in(complaint)
+        remediation = "Fix that, then run the same command again."
+        if lock:
+            remediation = f"Run this again when the git that holds the lock is done. If none is running, delete {lock}"
         super().__init__(
             "GIT_FAILED",
             f"git {command} failed: {cause}",
             details=lines[1:20],
-            remediation="Fix that, then run the same command again.",
-            fields={"command": command, "stderr": complaint},
-            retryable=".lock" in complaint,
+            remediation=remediation,
+            fields={"command": command, "stderr": complaint, **({"lock": lock} if lock else {})},
+            retryable=bool(lock) or ".lock" in complaint,
         )
+
+
+def _lock_in(complaint: str) -> str | None:
+    """The lock file that stood in git's way. Git may speak any language, so this looks for a path that is there."""
+    for line in complaint.splitlines():
+        # For its config, git names the file and not the lock.
+        endings = (line.rpartition(ending) for ending in (".lock", "/config"))
+        for text in (f"{before}{found.removesuffix('.lock')}.lock" for before, found, _ in endings if found):
+            paths = (text[start:] for start, character in enumerate(text) if character == "/")
+            if lock := next(filter(os.path.isfile, paths), None):
+                return lock
+    return None
 
 
 class Finished(Value):

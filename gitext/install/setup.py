@@ -8,16 +8,15 @@ from gitext import files
 from gitext.checks.location import remove_landing_worktrees
 from gitext.config.loading import CONFIG_PATH
 from gitext.errors import EnvironmentFailure
-from gitext.git.worktrees import checkouts
 from gitext.guard import history
 from gitext.install import hooks, server, shims, stamp
 from gitext.install.stamp import Installation
 from gitext.project import Project
 from gitext.sharing import syncing
 from gitext.value import Value
+from gitext.worktrees import ignoring
 
 _OLDEST_GIT = (2, 39)
-_IGNORED = b"/.worktrees/\n"
 
 
 class Initialised(Value):
@@ -47,7 +46,7 @@ def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Init
 
 
 def install(project: Project, planned: Installation) -> None:
-    _ignore_worktrees(project)
+    ignoring.ignore_folder(project)
     with project.lock("install"):
         is_first = stamp.read(project) is None
         hooks.connect(project, planned)
@@ -65,7 +64,7 @@ def uninstall(project: Project, *, dry_run: bool) -> tuple[str, ...]:
             server.remove(project)
             hooks.disconnect(project)
         remove_landing_worktrees(project)
-        _stop_ignoring_worktrees(project)
+        ignoring.stop_ignoring_folder(project)
     return (*(installed.events if installed else ()), *on_server)
 
 
@@ -78,21 +77,3 @@ def _new_config(project: Project, workflow: str) -> str | None:
     from gitext.install.starter import starter_config
 
     return starter_config(workflow, project.default_branch, propose(root))
-
-
-def _exclude_file(project: Project) -> str:
-    """Unlike `.gitignore`, it needs no commit and holds on every branch."""
-    return os.path.realpath(os.path.join(project.repo.common_dir, "info", "exclude"))
-
-
-def _ignore_worktrees(project: Project) -> None:
-    content = files.read_bytes(_exclude_file(project)) or b""
-    if _IGNORED not in content.splitlines(keepends=True):
-        separator = b"\n" if content and not content.endswith(b"\n") else b""
-        files.write_atomically(_exclude_file(project), content + separator + _IGNORED)
-
-
-def _stop_ignoring_worktrees(project: Project) -> None:
-    lines = (files.read_bytes(_exclude_file(project)) or b"").splitlines(keepends=True)
-    if _IGNORED in lines and not any("/.worktrees/" in checkout.path for checkout in checkouts(project.repo)):
-        files.write_atomically(_exclude_file(project), b"".join(line for line in lines if line != _IGNORED))

@@ -13,7 +13,7 @@ from gitext.git import linked, refs, worktrees
 from gitext.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
-from gitext.worktrees import carrying, registry, trash
+from gitext.worktrees import carrying, ignoring, registry, trash
 from gitext.worktrees.registry import Label, Worktree
 
 
@@ -98,9 +98,7 @@ def adopt(project: Project, path: str, owner: str | None = None) -> Worktree:
 def attach(project: Project, label: Label, path: str) -> None:
     """Makes the worktree for a `wt/` branch that exists."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    ignore = os.path.join(os.path.dirname(path), ".gitignore")
-    if not os.path.exists(ignore):
-        files.write_atomically(ignore, b"*\n")
+    ignoring.ignore_folder(project)
     with worktrees.registry_lock(project.repo):
         # A new worktree takes over the sparse patterns of the one that it is made from.
         linked.register(project.repo, path, registry.BRANCH_PREFIX + label.name)

@@ -17,7 +17,7 @@ from gitext.git.refs import RefUpdate
 from gitext.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
-from gitext.worktrees import slimming
+from gitext.worktrees import registry, slimming
 from gitext.worktrees.registry import Worktree
 
 TYPE_CHECKING = False
@@ -221,7 +221,19 @@ def _forget(project: Project, entry_id: str) -> None:
 
 
 def _load(project: Project, entry_id: str) -> Entry | None:
-    return stored.load(folder(project, entry_id, "manifest.json"), Entry)
+    entry = stored.load(folder(project, entry_id, "manifest.json"), Entry)
+    return _followed(project, entry) if entry else None
+
+
+def _followed(project: Project, entry: Entry) -> Entry:
+    """Follows a repository that was moved or copied, whose entries still name the old place."""
+    git_dir = os.path.join(project.repo.common_dir, "worktrees", os.path.basename(entry.git_dir))
+    if git_dir == entry.git_dir:
+        return entry
+    parent, name = os.path.split(entry.path)
+    if os.path.basename(parent) == registry.FOLDER or not os.path.isdir(parent):
+        parent = os.path.realpath(registry.folder(project))
+    return entry.replace(git_dir=git_dir, path=os.path.join(parent, name))
 
 
 def _saved(project: Project, entry: Entry) -> Entry:

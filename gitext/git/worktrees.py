@@ -57,14 +57,37 @@ def registry_lock(repo: Repository) -> Lock:
 
 def main_root(repo: Repository) -> str | None:
     """The main checkout, or None for a bare repository."""
-    if repo.root and repo.git_dir == repo.common_dir:
-        return repo.root
-    if repo.is_enabled("core.bare"):
-        return None
-    if repo.setting("core.worktree"):
-        return os.path.realpath(os.path.join(repo.common_dir, repo.setting("core.worktree")))
     folder, name = os.path.split(repo.common_dir)
-    return folder if name == ".git" else None
+    usual = folder if name == ".git" else None
+    if repo.root and repo.git_dir == repo.common_dir:
+        if repo.root != usual and os.path.isfile(os.path.join(repo.root, ".git")):
+            _note_main_root(repo, repo.root)
+        return repo.root
+    # Sparse checkout moves these two settings into a file that only the main worktree reads.
+    main = repo.view(repo.common_dir, None) if "extensions.worktreeconfig" in repo.settings else repo
+    if main.is_enabled("core.bare"):
+        return None
+    if main.setting("core.worktree"):
+        return os.path.realpath(os.path.join(repo.common_dir, main.setting("core.worktree")))
+    noted = files.read_line(_note_path(repo))
+    return noted if noted and repo.at(noted).git_dir == repo.common_dir else usual
+
+
+def is_main_lost(repo: Repository, branch: str) -> bool:
+    """Whether the branch is checked out in a main checkout that cannot be found from here."""
+    if main_root(repo) or _branch(repo, repo.common_dir) != branch:
+        return False
+    return not repo.view(repo.common_dir, None).is_enabled("core.bare", default=True)
+
+
+def _note_main_root(repo: Repository, root: str) -> None:
+    """After `--separate-git-dir` only the checkout points to the git directory, and git records no way back."""
+    if files.read_line(_note_path(repo)) != root and os.access(repo.common_dir, os.W_OK):
+        files.write_atomically(_note_path(repo), os.fsencode(f"{root}\n"))
+
+
+def _note_path(repo: Repository) -> str:
+    return os.path.join(repo.common_dir, "gitext", "main-checkout")
 
 
 def home(repo: Repository) -> Repository:

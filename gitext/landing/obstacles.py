@@ -21,6 +21,12 @@ def holder(project: Project, branch: str) -> Repository | None:
     for checkout in worktrees.checkouts(project.repo):
         if checkout.branch == branch and checkout.exists:
             return project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
+    if worktrees.is_main_lost(project.repo, branch):
+        raise Refusal(
+            "MAIN_CHECKOUT_UNKNOWN",
+            f"{branch} cannot move, because it is checked out in a folder that git keeps no record of.",
+            remediation="In the main checkout, run: git repo init",
+        )
     return None
 
 

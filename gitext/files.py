@@ -21,15 +21,51 @@ def read_line(path: str) -> str:
 
 def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
     """Replaces the file in one step, making its folder if need be."""
-    folder, name = os.path.split(path)
-    os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".{name}.{os.urandom(6).hex()}.tmp")
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    draft = _draft_for(path)
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            file.write(content)
+        _write_new(draft, content, mode)
         os.replace(draft, path)
     except BaseException:
         remove(draft)
+        raise
+
+
+def copy_with_time(source: str, target: str) -> None:
+    """Copies a file that others may replace meanwhile, with the time stamp of the very content that was read."""
+    with open(source, "rb") as file:
+        write_atomically(target, file.read())
+        facts = os.fstat(file.fileno())
+    os.utime(target, ns=(facts.st_atime_ns, facts.st_mtime_ns))
+
+
+def create(path: str, content: bytes) -> None:
+    """Makes a new file, or raises FileExistsError. Where there are hard links, it is never seen without its content."""
+    draft = _draft_for(path)
+    try:
+        _write_new(draft, content)
+        os.link(draft, path)
+    except FileExistsError:
+        raise
+    except OSError:
+        # exFAT and some network shares have no links, and they do not agree on the error.
+        _write_new(path, content)
+    finally:
+        remove(draft)
+
+
+def _draft_for(path: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f".{name}.{os.urandom(6).hex()}.tmp")
+
+
+def _write_new(path: str, content: bytes, mode: int = 0o666) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+    except BaseException:
+        remove(path)
         raise
 
 

@@ -39,20 +39,17 @@ class HeldIndex:
 
     def __enter__(self) -> HeldIndex:
         """Takes the lock, or takes it over from a dead landing. Call it only under the landing lock."""
-        files.write_atomically(self._copy, _MARK)
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        try:
-            while not self._try_to_lock():
-                if time.monotonic() > deadline:
-                    raise EnvironmentFailure(
-                        "CHECKOUT_BUSY",
-                        f"Another git command holds the index of {self.repo.root}.",
-                        remediation=f"Run this again when it is done. If none is running, delete {self._lock}",
-                        retryable=True,
-                    )
-                time.sleep(0.05)
-        finally:
-            files.remove(self._copy)
+        while not self._try_to_lock():
+            if time.monotonic() > deadline:
+                raise EnvironmentFailure(
+                    "CHECKOUT_BUSY",
+                    f"Another git command holds the index of {self.repo.root}.",
+                    remediation=f"Run this again when it is done. If none is running, delete {self._lock}",
+                    retryable=True,
+                )
+            time.sleep(0.05)
+        files.remove(self._copy)
         return self
 
     def __exit__(self, *_exception: object) -> None:
@@ -61,7 +58,7 @@ class HeldIndex:
 
     def _try_to_lock(self) -> bool:
         try:
-            os.link(self._copy, self._lock)
+            files.create(self._lock, _MARK)
         except FileExistsError:
             return self.is_ours
         return True
@@ -71,8 +68,8 @@ class HeldIndex:
         files.remove(f"{self._copy}.lock")
         files.remove(self._copy)
         if os.path.exists(self._index):
-            # Git replaces an index and never edits one, so a link is a copy that also keeps its time stamp.
-            os.link(self._index, self._copy)
+            # Git needs the index's own time to notice an edit made within the same second.
+            files.copy_with_time(self._index, self._copy)
         if entries:
             # Removals go first, to make room for a file that replaces a folder.
             ordered = sorted(entries.items(), key=lambda item: item[1].mode)

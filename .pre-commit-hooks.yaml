@@ -2,7 +2,7 @@
 - id: gitext-message
   name: gitext commit message
   description: Judges the commit message. Takes --preset conventional, strict or off.
-  entry: python -I -m gitext.githooks.framework message
+  entry: python -I -X utf8 -m gitext.githooks.framework message
   language: python
   stages: [commit-msg]
   always_run: true
@@ -11,7 +11,7 @@
 - id: gitext-push
   name: gitext push gate
   description: Judges the new commits of a push, and protects the default branch. Takes --preset.
-  entry: python -I -m gitext.githooks.framework push
+  entry: python -I -X utf8 -m gitext.githooks.framework push
   language: python
   stages: [pre-push]
   always_run: true

@@ -11,7 +11,7 @@ gitext_run() {
     if ! gitext_is_present; then
         gitext_warn_once
     elif [ -f "$gitext_package/githooks/$gitext_module.py" ] || [ "$1" != "$gitext_event" ]; then
-        "$gitext_python" -I -S -c "$gitext_program" "$@"
+        "$gitext_python" -I -S -X utf8 -c "$gitext_program" "$@"
     fi
 }
 

@@ -8,7 +8,7 @@ from gitext import files
 from gitext.cache import Cache
 from gitext.config.loading import CONFIG_PATH, ConfigError, load
 from gitext.config.model import Config
-from gitext.git import refs, worktrees
+from gitext.git import permissions, refs, worktrees
 from gitext.git.repository import Repository
 from gitext.locks import Lock
 
@@ -46,6 +46,7 @@ class Project:
         self.listener = listener or Listener()
         self.cache = Cache(self.state("cache"))
         self._default_branch: str | None = None
+        permissions.follow_sharing(repo)
 
     def from_home(self) -> Project:
         """The same project seen from the main checkout, for work that may remove the current worktree."""

@@ -1,0 +1,19 @@
+"""Gives gitext's files the permissions that git gives its own in a repository that several accounts share."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from gitext.git.repository import Repository
+
+
+def follow_sharing(repo: Repository) -> None:
+    """Widens this process's umask, or the first account to make a folder of locks would shut the others out."""
+    mode = os.stat(repo.common_dir).st_mode
+    if mode & stat.S_IWGRP and _is_shared(repo):
+        os.umask(os.umask(0o077) & ~mode)
+
+
+def _is_shared(repo: Repository) -> bool:
+    return repo.is_enabled("core.sharedrepository") and repo.setting("core.sharedrepository") != "umask"

@@ -108,8 +108,7 @@ def _decide(project: Project, plan: Plan, note: str | None, **fields: object) ->
             f"Nothing was recorded: [plans] signed wants a key that {SIGNERS_PATH} lists for {project.actor}.",
             remediation=f"git config {KEY_SETTING} PATH",
         )
-    store.append(project, [record])
-    return record
+    return store.append_unless_repeated(project, record)
 
 
 def _delegation(project: Project, *, allowed: bool) -> AwayRecord | None:

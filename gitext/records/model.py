@@ -42,6 +42,10 @@ class Record(Value):
         """The same record for the commit that its subject was rewritten to. A signature would not hold there."""
         return self.replace(id=os.urandom(8).hex(), subject=subject, signature=None)
 
+    def repeats(self, earlier: Record) -> bool:
+        """Whether it says nothing new. A signed record always does: the earlier signature may not be a valid one."""
+        return self.signature is None and self.replace(id=earlier.id, time=earlier.time).line() == earlier.line()
+
     def line(self) -> bytes:
         """ASCII JSON, so that no record can hold a line break or a terminal escape."""
         fields = {name: value for name, value in as_data(self).items() if value is not None}

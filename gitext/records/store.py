@@ -72,7 +72,8 @@ def _notes(repo: Repository, tip: str | None, subjects: Collection[str]) -> list
 def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Record] = ()) -> None:
     """Adds records, and tombstones for others, in one commit for each notes ref. Adding one again changes nothing."""
     additions: dict[str, dict[str, list[Record]]] = {}
-    tombstones = [(old.NOTES, Tombstone.new(project, old.subject, target=old.id)) for old in withdraw]
+    standing = (old for old in withdraw if not _is_withdrawn(project, old))
+    tombstones = [(old.NOTES, Tombstone.new(project, old.subject, target=old.id)) for old in standing]
     for name, record in [*((record.NOTES, record) for record in records), *tombstones]:
         if len(record.line()) > MAX_LINE_BYTES:
             raise Refusal("RECORD_TOO_LARGE", "A record may hold at most 64 KB.", remediation="Use a shorter text.")
@@ -89,6 +90,22 @@ def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Re
             except GitError:
                 if not attempts_left or all(project.repo.resolve(ref) == tip for ref, tip in tips.items()):
                     raise
+
+
+def append_unless_repeated(project: Project, record: RecordT) -> RecordT:
+    """Gives the record that stands: the subject's latest of this kind, if a rerun would only say that again."""
+    earlier = read_many(project, type(record), [record.subject], withdrawn_too=True)
+    if earlier and record.repeats(earlier[-1]) and not _is_withdrawn(project, earlier[-1]):
+        return earlier[-1]
+    append(project, [record])
+    return record
+
+
+def _is_withdrawn(project: Project, record: Record) -> bool:
+    tip = project.repo.resolve(NOTES_PREFIX + record.NOTES)
+    blobs = notes.blobs_of(project.repo, tip, record.subject).values()
+    beside = (other for blob in blobs for other in _parsed(project, record.NOTES, blob))
+    return any(isinstance(it, Tombstone) and (it.subject, it.target) == (record.subject, record.id) for it in beside)
 
 
 def _commit(project: Project, tips: dict[str, str | None], additions: dict[str, dict[str, list[Record]]]) -> None:

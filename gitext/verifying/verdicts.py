@@ -46,7 +46,11 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
         for commit, change in changes.items()
     ]
     links = [VerdictLink.new(project, change, commit=commit) for commit, change in changes.items()]
-    store.append(project, [*verdicts, *links])
+    standing = _last_verdicts(project, changes.values())
+    if all(it.change in standing and it.repeats(standing[it.change]) for it in verdicts):
+        verdicts = [standing[it.change] for it in verdicts]
+    else:
+        store.append(project, [*verdicts, *links])
     signers = Signers.at(project, project.default_tip() or project.upstream_tip())
     if signers and not signers.signer_of(verdicts[0]):
         project.listener.warn(
@@ -54,6 +58,17 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
             "so it will not count where signed verdicts are required."
         )
     return verdicts
+
+
+def _last_verdicts(project: Project, changes: Collection[str]) -> dict[str, VerdictRecord]:
+    """The actor's latest on each change, on whichever commit it was given."""
+    actor = project.actor.casefold()
+    return {record.change: record for record in _verdicts_on(project, changes) if record.actor.casefold() == actor}
+
+
+def _verdicts_on(project: Project, changes: Collection[str]) -> list[VerdictRecord]:
+    reviewed = {link.commit for link in store.read_many(project, VerdictLink, changes, withdrawn_too=True)}
+    return store.read_many(project, VerdictRecord, reviewed, withdrawn_too=True)
 
 
 def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
@@ -80,9 +95,8 @@ def approving_verdicts(span: Span) -> list[Finding]:
 
 def _standing(span: Span, changes: Collection[str]) -> dict[str, dict[str, VerdictRecord]]:
     """For each change, each reviewer's latest verdict. Tombstones are not signed, so they withdraw none."""
-    reviewed = {link.commit for link in store.read_many(span.project, VerdictLink, changes, withdrawn_too=True)}
     standing: dict[str, dict[str, VerdictRecord]] = {change: {} for change in changes}
-    for record in store.read_many(span.project, VerdictRecord, reviewed, withdrawn_too=True):
+    for record in _verdicts_on(span.project, changes):
         if record.change in changes and (not span.config.verify.signed_verdicts or span.signers.signer_of(record)):
             standing[record.change][record.actor.casefold()] = record
     return standing

@@ -39,7 +39,7 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
         tip=work.tip,
         files=work.files[:_FILES_KEPT],
     )
-    store.append(project, [handoff])
+    handoff = store.append_unless_repeated(project, handoff)
     leases.renew(project, plan_id)
     if work.uncommitted:
         project.listener.warn(f"Not committed, so only this clone has: {some(work.uncommitted)}")

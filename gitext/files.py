@@ -69,6 +69,14 @@ def _write_new(path: str, content: bytes, mode: int = 0o666) -> None:
         raise
 
 
+def remove_drafts(path: str) -> None:
+    """Removes what killed writes of this file left beside it, which matters where git would list it as untracked."""
+    folder, name = os.path.split(path)
+    for entry in os.listdir(folder) if os.path.isdir(folder) else ():
+        if entry.startswith(f".{name}.") and entry.endswith(".tmp") and len(entry) == len(f".{name}..tmp") + 12:
+            remove(os.path.join(folder, entry))
+
+
 def remove(path: str) -> None:
     try:  # noqa: SIM105 - contextlib is too slow an import for a hook
         os.unlink(path)

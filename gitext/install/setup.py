@@ -39,6 +39,7 @@ def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Init
     planned = hooks.plan(project)
     if not dry_run:
         if new_config:
+            files.remove_drafts(f"{repo.root}/{CONFIG_PATH}")
             files.write_atomically(f"{repo.root}/{CONFIG_PATH}", os.fsencode(new_config))
         install(project, planned)
         syncing.set_up(project)

@@ -87,7 +87,9 @@ def remove(path: str) -> None:
 def delete(path: str) -> None:
     """Removes a file or a folder, even one that a tool made read-only, as Go does."""
     if os.path.isdir(path) and not os.path.islink(path):
-        os.chmod(path, 0o700)
+        # Only its owner may change a folder's mode, but a group that shares it may empty it.
+        if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
+            os.chmod(path, 0o700)
         for name in os.listdir(path):
             delete(os.path.join(path, name))
         os.rmdir(path)

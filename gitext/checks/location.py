@@ -61,7 +61,9 @@ def discard(project: Project, name: str) -> None:
         found = [
             checkout
             for checkout in worktrees.checkouts(project.repo)
-            if os.path.basename(checkout.path) == name and is_landing_worktree(project, checkout.path)
+            if os.path.basename(checkout.path) == name
+            and is_landing_worktree(project, checkout.path)
+            and not _is_another_accounts(checkout.path)
         ]
         for checkout in found:
             files.delete(checkout.git_dir)
@@ -83,6 +85,14 @@ def remove_orphans(folder: str) -> None:
         except OSError:
             # Another repository's gate is at the same job.
             continue
+
+
+def _is_another_accounts(path: str) -> bool:
+    """In a shared repository each account has landing worktrees of its own, in a folder that no other can enter."""
+    try:
+        return os.stat(os.path.dirname(path)).st_uid != os.geteuid()
+    except OSError as error:
+        return isinstance(error, PermissionError)
 
 
 def _is_orphan(path: str) -> bool:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def main() -> NoReturn:
     # Config, plans and commit messages are UTF-8, and paths must be read the same way to match them.
     if sys.getfilesystemencoding() != "utf-8":
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *map(_as_utf8, sys.orig_argv[1:])])
+        os.execv(sys.executable, (sys.executable, "-X", "utf8", *map(_as_utf8, sys.orig_argv[1:])))
     # A command is over in moments, and both collecting cycles and tearing down modules would be a tenth of them.
     gc.disable()
     status = _run(sys.argv[1:])

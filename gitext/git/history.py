@@ -70,14 +70,21 @@ class Divergence(Value):
 
     commits: frozenset[str]
     """Every commit that only one side has."""
-    equal: frozenset[str]
-    """Those of them whose patch the other side has too."""
+    equal_in_first: tuple[str, ...]
+    equal_in_second: tuple[str, ...]
+    """Those of them whose patch id the other side has too, oldest first."""
 
 
 def divergence(repo: Repository, first: str, second: str) -> Divergence:
-    marked = repo.run("rev-list", "--cherry-mark", f"{first}...{second}", "--").lines
-    equal = frozenset(line[1:] for line in marked if line.startswith("="))
-    return Divergence(commits=frozenset(line[1:] for line in marked), equal=equal)
+    marked = repo.run("rev-list", "--cherry-mark", "--topo-order", f"{first}...{second}", "--").lines
+    equal = [line[1:] for line in reversed(marked) if line.startswith("=")]
+    # Git marks an equal commit in place of its side.
+    second_side = set(commit_ids(repo, [second], [first])) if equal else set()
+    return Divergence(
+        commits=frozenset(line[1:] for line in marked),
+        equal_in_first=tuple(commit for commit in equal if commit not in second_side),
+        equal_in_second=tuple(commit for commit in equal if commit in second_side),
+    )
 
 
 def ahead_behind(repo: Repository, commit: str, base: str) -> tuple[int, int]:
@@ -88,6 +95,15 @@ def ahead_behind(repo: Repository, commit: str, base: str) -> tuple[int, int]:
 def former_values(repo: Repository, ref: str) -> list[str]:
     """Where the ref has pointed, as far as its reflog goes."""
     return repo.run("rev-list", "--walk-reflogs", ref, "--", ok=(0, 128)).lines
+
+
+def made_on(repo: Repository, ref: str) -> list[str]:
+    """The commits that were written on a branch or a HEAD, as far as its reflog goes; not those that it took in."""
+    reasons = (
+        r"^(commit|cherry-pick|revert|am)[: ]|^[^:]*\((pick|reword|squash|fixup|continue)\):|^[^:]*: Merge made by"
+    )
+    matching = ("--extended-regexp", f"--grep-reflog={reasons}")
+    return repo.run("rev-list", "--walk-reflogs", *matching, ref, "--", ok=(0, 128)).lines
 
 
 class LogEntry(Value):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitext.config.model import Config
 from gitext.errors import Refusal
-from gitext.git import history, refs
+from gitext.git import history, refs, twins
 from gitext.git.picking import Committer
 from gitext.git.refs import RefUpdate
 from gitext.landing import advancing, evidence, queue
@@ -88,7 +88,7 @@ def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[
     """What each step became. A step is the last commit of a landing, or of the commits between two."""
     repo, upstream = project.repo, published[0]
     unmerged = frozenset(history.commit_ids(repo, steps[-1:], [upstream])) if steps else frozenset()
-    already_there = history.divergence(repo, upstream, steps[-1]).equal if steps else frozenset()
+    already_there = twins.made_there_too(repo, history.divergence(repo, upstream, steps[-1]), unmerged) if steps else ()
     became: dict[str, Replayed] = {}
     onto = upstream
     for previous, step in zip([upstream, *steps], steps, strict=False):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from gitext import files, stored
-from gitext.git import history, merging, picking
+from gitext.git import history, merging, picking, refs, twins
 from gitext.git.history import Commit
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import LandingRecord
 from gitext.value import Value
+from gitext.worktrees import registry
 from gitext.worktrees.registry import Label
 
 
@@ -54,12 +55,14 @@ def own_work(
         since += [record for record in merges if record.subject in fork.commits - unmerged]
         since = [record for record in since if repo.find(record.original_tip)]
         landings = {record.original_tip: record.subject for record in since if not record.left_out}
-        # All empty commits have the same patch.
-        landed = {commit.id for commit in commits if commit.id in fork.equal and not picking.is_empty(repo, commit)}
-        landed |= _reached(project, list(landings), default_tip)
+        landed = _reached(project, list(landings), default_tip)
         for record in since:
             if record.left_out:
                 landed |= _reached(project, [record.original_tip], default_tip).difference(record.left_out)
+        # All empty commits have the same patch.
+        equal = set(fork.equal_in_second) - landed
+        leads = [commit.id for commit in commits if commit.id in equal and not picking.is_empty(repo, commit)]
+        landed |= twins.made_there_too(repo, fork, leads)
     inherited = (unmerged - landed) & _withdrawn(project, branch, default_tip, label)
     return OwnWork(
         commits=tuple(commit for commit in commits if commit.id not in landed and commit.id not in inherited),
@@ -69,14 +72,16 @@ def own_work(
     )
 
 
-def has_landed(project: Project, branch: str, tip: str, label: Label, merges: tuple[LandingRecord, ...] = ()) -> bool:
+def has_landed(
+    project: Project, branch: str, tip: str, label: Label | None, merges: tuple[LandingRecord, ...] = ()
+) -> bool:
     """Whether all of the branch's work is on the default branch, here or upstream, by whatever means it got there."""
     places = dict.fromkeys(filter(None, (project.default_tip(), project.upstream_tip())))
     return any(_is_on(project, branch, tip, place, label, merges) for place in places)
 
 
 def _is_on(
-    project: Project, branch: str, tip: str, default_tip: str, label: Label, merges: tuple[LandingRecord, ...]
+    project: Project, branch: str, tip: str, default_tip: str, label: Label | None, merges: tuple[LandingRecord, ...]
 ) -> bool:
     work = own_work(project, branch, tip, default_tip, label, merges)
     if work.inherited:
@@ -96,7 +101,7 @@ def was_squashed(project: Project, tip: str, default_tip: str) -> bool:
     if base is None:
         return False
     whole = picking.throwaway(project.repo, project.repo.tree_of(tip), base)
-    return whole in history.divergence(project.repo, default_tip, whole).equal
+    return bool(twins.made_there_too(project.repo, history.divergence(project.repo, default_tip, whole), [whole]))
 
 
 def remember_undone(project: Project, undone: Undone) -> None:
@@ -113,12 +118,22 @@ def _withdrawn(project: Project, branch: str, default_tip: str, label: Label | N
         return withdrawn
     claimed = [note.original_tip for note in undone if note.branch == branch and note.original_tip in withdrawn]
     withdrawn -= _reached(project, claimed, default_tip)
+    # A branch that was stacked on this one may have landed its commits, and been undone.
+    if tips and (written := withdrawn & _written_for(project, branch, label)):
+        withdrawn -= written & _reached(project, tips, default_tip)
     if label and label.default_tip and project.repo.find(label.base) and project.repo.find(label.default_tip):
         on_purpose = _reached(project, [label.base], label.default_tip)
         # What it was stacked on is still another branch's, if that landed and was undone only afterwards.
         later = [note.original_tip for note in undone if note.time > label.created and note.original_tip in withdrawn]
         withdrawn -= on_purpose - _reached(project, later, default_tip)
     return withdrawn
+
+
+def _written_for(project: Project, branch: str, label: Label | None) -> set[str]:
+    worktree = registry.find(project, label.name) if label else None
+    # Only HEAD's reflog has each commit of a rebase.
+    logs = [refs.HEADS + branch, *([worktree.checkout.head] if worktree else [])]
+    return {commit for log in logs for commit in history.made_on(project.repo, log)}
 
 
 def _reached(project: Project, tips: list[str], hidden: str) -> set[str]:

@@ -86,11 +86,6 @@ def write_missing_files(repo: Repository, leave_out: Iterable[str]) -> None:
     repo.run("checkout-index", "--index", "-z", "--stdin", stdin=_zero_separated(missing))
 
 
-def staged_tree(repo: Repository) -> str | None:
-    """The index as a tree, or None while it holds conflicts."""
-    return repo.run("write-tree", ok=(0, 128)).text or None
-
-
 class Snapshot(Value):
     """A checkout's uncommitted state."""
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from gitext.errors import GitextError
+from gitext.errors import GitextError, Refusal
 from gitext.guard import kept
 from gitext.landing.request import CheckSummary, Landed, Request
 from gitext.project import Project
+from gitext.text import shell_word
 from gitext.value import Value
-from gitext.worktrees import registry, removing, trash
+from gitext.worktrees import own_work, registry, removing, trash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +36,22 @@ def finished_earlier(project: Project, name: str) -> Finished | None:
     if entry is None or entry.reason != "landed" or registry.find(project, name):
         return None
     default = project.default_branch
+    if entry.branch and entry.tip and not _is_still_landed(project, entry.branch, entry.tip):
+        raise Refusal(
+            "WORKTREE_UNKNOWN",
+            f"{name} landed and was cleaned up, but its commits have since been taken off {default} or changed.",
+            remediation=f"git repo worktree restore {shell_word(name)}",
+            fields={"name": name},
+        )
     return Finished(name=name, branch=entry.branch, default_branch=default, commit=None, commits=0, removed=True)
+
+
+def _is_still_landed(project: Project, branch: str, tip: str) -> bool:
+    if own_work.has_landed(project, branch, tip, None):
+        return True
+    # It may have landed without the commits that it inherited.
+    work = own_work.own_work(project, branch, tip, project.default_tip() or tip, None)
+    return not work.commits and tip not in work.inherited
 
 
 def clean_up(project: Project, request: Request, landed: Landed) -> Finished:
@@ -61,7 +77,8 @@ def keep_whole_branch(project: Project, request: Request) -> None:
 def _remove(project: Project, request: Request, name: str) -> str | None:
     """Takes the worktree away, or says why it stays."""
     worktree = registry.find(project, name)
-    if worktree is None:
+    # Another `finish` may have cleaned up, and the name may be in use again.
+    if worktree is None or (request.label and worktree.label.created != request.label.created):
         return None
     moved_on = "it has a commit that was made meanwhile"
     if worktree.checkout.branch != request.branch:

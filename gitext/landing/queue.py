@@ -79,6 +79,11 @@ def landing_lock(project: Project) -> locks.Lock:
     return project.lock("landing")
 
 
+def push_lock(project: Project, branch: str) -> locks.Lock:
+    """Held while the branch is being pushed. Take it before the landing lock."""
+    return project.lock(f"push/{branch.replace('/', '%')}")
+
+
 def waiting(project: Project, *, sweep: bool = False) -> list[Ticket]:
     """The living tickets without an outcome, in order of arrival. `sweep` deletes the dead ones."""
     names = files.names_in(project.state("queue"))

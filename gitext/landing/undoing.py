@@ -29,7 +29,8 @@ class Undo(Value):
 def undo(project: Project, *, dry_run: bool = False) -> Undo:
     project = project.from_home()
     intent_path = project.state("journal", "undo.json")
-    with queue.landing_lock(project):
+    # A push that is under way would publish the landing after it had been taken back.
+    with queue.push_lock(project, project.default_branch), queue.landing_lock(project):
         if not dry_run:
             advancing.complete(project)
         step = stored.load(intent_path, Undo)

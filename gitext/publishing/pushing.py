@@ -6,7 +6,7 @@ from gitext.ci import waiting
 from gitext.errors import EnvironmentFailure, GitextError, UsageError
 from gitext.git import history, refs, remote_branches
 from gitext.git.remote_branches import PushRejected, RemoteBranch
-from gitext.landing import catching_up, remote_copies
+from gitext.landing import catching_up, queue, remote_copies
 from gitext.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
@@ -40,7 +40,7 @@ def push(project: Project, branch: str | None, *, wait: bool, timeout: float | N
     if dry_run:
         return _planned(project, branch, target, remote_branches.fetch(project.repo, target))
     # Of many pushes of one branch, the first carries everything and the others find nothing left.
-    with project.lock(f"push/{branch.replace('/', '%')}"):
+    with queue.push_lock(project, branch):
         is_default = branch == project.default_branch
         pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
     remote_branches.follow(project.repo, branch, target)

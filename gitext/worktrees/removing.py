@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.errors import Refusal
-from gitext.git import changes, linked, refs, worktrees
+from gitext.git import changes, refs, shelving, worktrees
 from gitext.guard import kept
 from gitext.project import Project
 from gitext.text import shell_word, some
@@ -53,7 +53,7 @@ def remove(project: Project, name: str, *, force: bool = False, dry_run: bool = 
             by_force = f"git repo worktree remove {shell_word(name)} --force"
             remediation = unlock if worktree.checkout.is_locked else by_force
             raise Refusal("WORKTREE_IN_USE", f"{name} was not removed: {reason}.", remediation=remediation)
-        staged = linked.staged_tree(worktree.checkout.open(project.repo)) if reason else None
+        staged = shelving.anchor(worktree.checkout.open(project.repo)) if reason else None
         return take_away(project, worktree, staged=staged, dry_run=dry_run)
 
 

@@ -6,7 +6,7 @@ import os
 
 from gitext.checks.preparing import prepare_worktree
 from gitext.errors import Refusal
-from gitext.git import refs
+from gitext.git import refs, shelving
 from gitext.project import Project
 from gitext.worktrees import adding, registry, trash
 from gitext.worktrees.registry import Worktree
@@ -21,6 +21,7 @@ def restore(project: Project, name: str) -> Worktree:
         tip = project.repo.resolve(f"{refs.HEADS}{registry.BRANCH_PREFIX}{name}")
         if entry:
             trash.bring_back(project, entry)
+            shelving.forget_collected(project.repo.at(entry.path))
             _set_up_again(project, entry.path)
         elif tip:
             path = os.path.join(os.path.realpath(registry.folder(project)), name)

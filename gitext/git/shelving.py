@@ -1,0 +1,35 @@
+"""Keeps a worktree usable while its admin directory is out of git's sight, where gc does not see what it needs."""
+
+from __future__ import annotations
+
+import os
+
+from gitext import files
+from gitext.git import changes, picking
+from gitext.git.repository import Repository
+
+_COMMITS_IN_USE = ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash")
+_HEADS_IN_USE = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
+
+
+def anchor(repo: Repository) -> str:
+    """A commit that reaches all that is staged, each side of a conflict, and what an operation in progress uses."""
+    # Unlike write-tree, this works on an index that holds conflicts.
+    entries = (entry.split(" ", 2) for entry in repo.run("ls-files", "-z", "--stage").fields)
+    blobs = sorted({blob for mode, blob, _ in entries if mode != changes.GITLINK})
+    listing = "".join(f"100644 blob {blob}\t{blob}\n" for blob in blobs)
+    # A partial clone lacks the blobs outside its sparse patterns.
+    tree = repo.run("mktree", "--missing", stdin=listing.encode()).text
+    stashes = (files.read_line(os.path.join(repo.git_dir, name)) for name in _COMMITS_IN_USE)
+    parents = [commit for name in (*stashes, *_HEADS_IN_USE) if name and (commit := repo.resolve(name))]
+    # The index caches the ids of trees, which a commit of it would use unchecked.
+    if whole := repo.run("write-tree", ok=(0, 128)).text:
+        parents.append(picking.throwaway(repo, whole))
+    repo.close()
+    return picking.throwaway(repo, tree, *dict.fromkeys(parents))
+
+
+def forget_collected(repo: Repository) -> None:
+    """Drops what a restored worktree remembers of objects that gc has taken meanwhile, as fsck would report them."""
+    repo.run("reflog", "expire", "--stale-fix", "--expire=never", "--expire-unreachable=never", "HEAD", ok=(0, 1, 255))
+    repo.run("update-index", "--clear-resolve-undo")

@@ -116,7 +116,8 @@ def discard_edits(repo: Repository, paths: Iterable[str], scratch_index: str) ->
         restore = ("restore", "--source=HEAD", "--staged", "--worktree", "--no-recurse-submodules", *_PATHS_FROM_INPUT)
         repo.run("--literal-pathspecs", *restore, stdin=listed, env={"GIT_INDEX_FILE": scratch_index})
     repo.run("read-tree", "--reset", "HEAD", sheltered=True)
-    repo.run("update-index", "-q", "--refresh", ok=(0, 1), sheltered=True)
+    # This only spares the next command some work, so it may give way to whoever has taken the index.
+    repo.run("update-index", "-q", "--refresh", ok=(0, 1, 128), sheltered=True)
 
 
 def _zero_separated(paths: Iterable[str]) -> bytes:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from gitext import files, stored
 from gitext.errors import Refusal
 from gitext.git import changes, history, linked, worktrees
+from gitext.git.repository import Repository
 from gitext.project import Project
 from gitext.value import Value
 
@@ -18,6 +19,8 @@ class Carried(Value):
     working: str
     """The tree of the main checkout's files when they were copied."""
     paths: tuple[str, ...]
+    is_clearing: bool = False
+    """Whether git has begun to put the main checkout's files back."""
 
 
 def starting_commit(project: Project) -> str:
@@ -66,11 +69,20 @@ def resume(project: Project, name: str) -> Carried | None:
         scratch_index = project.state("carry-index")
         now = linked.take_snapshot(home, scratch_index)
         edited_again = history.changed_paths(home, carried.working, now.working)
+        if carried.is_clearing:
+            edited_again = [path for path in edited_again if not _is_half_written(home, now, path)]
+        stored.save(_note(project, name), carried.replace(is_clearing=True))
         still_changed = set(history.changed_paths(home, now.head, now.working))
         linked.discard_edits(home, still_changed.intersection(carried.paths).difference(edited_again), scratch_index)
         files.remove(scratch_index)
     abandon(project, name)
     return carried
+
+
+def _is_half_written(home: Repository, now: linked.Snapshot, path: str) -> bool:
+    """A full disk or a kill leaves a file that git was writing missing or cut short."""
+    whole = home.read_file(now.head, path)
+    return whole is not None and whole.startswith(home.read_file(now.working, path) or b"")
 
 
 def abandon(project: Project, name: str) -> None:

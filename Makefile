@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: venv test lint demo bench formats reference
+.PHONY: venv test lint demo bench soak formats reference
 
 venv: .venv/installed
 
@@ -26,6 +26,10 @@ demo: venv
 
 bench: venv
 	$(BIN)/python -m contrib.benchmarks $(BENCH)
+
+# make soak SOAK='--workers 8 --branches 100'
+soak: venv
+	$(BIN)/python -m contrib.soak $(SOAK)
 
 formats: venv
 	$(BIN)/python -m contrib.formats

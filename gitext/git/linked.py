@@ -98,7 +98,7 @@ def take_snapshot(repo: Repository, scratch_index: str) -> Snapshot:
     """Stores the staged and the working files, untracked ones included. `scratch_index` ends up holding the latter."""
     files.remove(f"{scratch_index}.lock")
     files.remove(scratch_index)
-    os.link(os.path.join(repo.git_dir, "index"), scratch_index)
+    files.copy_with_time(os.path.join(repo.git_dir, "index"), scratch_index)
     env = {"GIT_INDEX_FILE": scratch_index}
     staged = repo.run("write-tree", env=env).text
     repo.run("add", "--all", env=env)

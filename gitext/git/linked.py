@@ -29,6 +29,19 @@ def register(repo: Repository, path: str, branch: str) -> None:
     repo.run(*refs.PATIENT, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch, sheltered=True)
 
 
+def forget_half_registered(repo: Repository, path: str) -> None:
+    """Clears up after a `register` of this path whose git was killed. Hold the registry lock."""
+    admin = os.path.join(repo.common_dir, "worktrees", os.path.basename(path))
+    link = files.read_line(os.path.join(admin, "gitdir"))
+    is_for_path = not link or os.path.normpath(os.path.join(admin, link)) == os.path.join(path, ".git")
+    # Git keeps a worktree locked while it makes it, and an index comes only later.
+    if is_for_path and os.path.exists(f"{admin}/locked") and not os.path.exists(f"{admin}/index"):
+        files.remove(os.path.join(path, ".git"))
+        files.delete(admin)
+    if os.path.isdir(path) and not os.listdir(path):
+        os.rmdir(path)
+
+
 def populate(repo: Repository) -> None:
     """Does what `git worktree add` does after registering, which needs no lock."""
     head = repo.resolve("HEAD") or repo.null_id
@@ -42,6 +55,7 @@ def connect(path: str, git_dir: str) -> None:
     Before 2.47, `git worktree repair` in a copied repository rewrites the original's worktrees instead.
     """
     files.write_atomically(os.path.join(git_dir, "gitdir"), os.fsencode(f"{path}/.git\n"))
+    files.remove_drafts(os.path.join(path, ".git"))
     files.write_atomically(os.path.join(path, ".git"), os.fsencode(f"gitdir: {git_dir}\n"))
 
 
@@ -81,9 +95,15 @@ def _filtered(repo: Repository) -> list[str]:
     return [path for path, name in zip(answers[::3], answers[2::3], strict=True) if name in names]
 
 
-def write_missing_files(repo: Repository, leave_out: Iterable[str]) -> None:
-    missing = set(repo.run("ls-files", "-z", "--deleted").fields).difference(leave_out)
-    repo.run("checkout-index", "--index", "-z", "--stdin", stdin=_zero_separated(missing))
+def present_files(repo: Repository) -> set[str]:
+    """The tracked paths that are not missing."""
+    return set(repo.run("ls-files", "-z").fields).difference(repo.run("ls-files", "-z", "--deleted").fields)
+
+
+def write_files(repo: Repository, leave_out: Iterable[str]) -> None:
+    """Writes the other tracked files anew, even one that is there: a full disk or a kill leaves half of one."""
+    wanted = set(repo.run("ls-files", "-z").fields).difference(leave_out)
+    repo.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=_zero_separated(wanted))
 
 
 class Snapshot(Value):

@@ -60,10 +60,19 @@ def swap(repo: Repository, updates: Iterable[RefUpdate], reason: str) -> None:
 
 def clear_dead_locks(repo: Repository, ref: str, git_dir: str | None) -> None:
     """Removes the lock files of a move of `ref` that is known to have been cut short, unless they go by themselves."""
-    import time
-
     shared = (f"{ref}.lock", "HEAD.lock", "reftable/tables.list.lock")
     paths = [f"{repo.common_dir}/{name}" for name in shared] + ([f"{git_dir}/HEAD.lock"] if git_dir else [])
+    _clear_once_old(paths)
+
+
+def clear_own_locks(repo: Repository, *own_refs: str) -> None:
+    """The same for refs that only the killed command had any reason to write."""
+    _clear_once_old([f"{repo.common_dir}/{ref}.lock" for ref in own_refs])
+
+
+def _clear_once_old(paths: list[str]) -> None:
+    import time
+
     for path in paths:
         try:
             while abs(time.time() - os.stat(path).st_mtime) < _DEAD_LOCK_SECONDS:

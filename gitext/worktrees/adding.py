@@ -16,6 +16,10 @@ from gitext.value import Value
 from gitext.worktrees import carrying, ignoring, registry, trash
 from gitext.worktrees.registry import Label, Worktree
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.plans.model import Plan
+
 
 class Added(Value):
     name: str
@@ -42,28 +46,33 @@ def add(
     from gitext.worktrees import tying
 
     planned = tying.workable(project, plan, phase)
-    added = _add(project, name, base, carry, owner, planned.id, phase)
-    tying.start(project, planned)
-    return added.replace(plan=planned.id)
+    return _add(project, name, base, carry, owner, planned, phase).replace(plan=planned.id)
 
 
 def _add(
-    project: Project, name: str, base: str | None, carry: bool, owner: str | None, plan: str | None, phase: int | None
+    project: Project, name: str, base: str | None, carry: bool, owner: str | None, plan: Plan | None, phase: int | None
 ) -> Added:
     with registry.lock(project, name):
         branch = registry.BRANCH_PREFIX + name
-        path = os.path.join(os.path.realpath(registry.folder(project)), name)
+        path = _path(project, name)
         if carry and (interrupted := carrying.resume(project, name)):
             return Added(name=name, path=path, branch=branch, base=interrupted.head, carried=interrupted.paths)
         trash.complete(project, name)
+        if os.path.exists(_intent(project, name)):
+            refs.clear_own_locks(project.repo, _ref(name))
         _clear_unfinished(project, name, path)
         _refuse_taken(project, name, path)
-        label = registry.new_label(project, name, _start(project, base, carry), owner).replace(plan=plan, phase=phase)
+        label = registry.new_label(project, name, _start(project, base, carry), owner)
+        label = label.replace(plan=plan.id if plan else None, phase=phase)
         stored.save(_intent(project, name), label)
         try:
             _create(project, label, path)
             if carry:
                 carrying.copy_changes(project, name, path)
+            if plan:
+                from gitext.worktrees import tying
+
+                tying.start(project, plan)
         except BaseException:
             _clear_unfinished(project, name, path)
             raise
@@ -95,7 +104,23 @@ def adopt(project: Project, path: str, owner: str | None = None) -> Worktree:
     return Worktree(label=label, checkout=checkout)
 
 
-def attach(project: Project, label: Label, path: str) -> None:
+def reattach(project: Project, name: str, tip: str) -> None:
+    """Makes a worktree for a branch that has lost its own. Hold the name's lock."""
+    label = registry.new_label(project, name, tip)
+    stored.save(_reattaching(project, name), label)
+    _attach(project, label, _path(project, name))
+    files.remove(_reattaching(project, name))
+
+
+def clear_unfinished_reattach(project: Project, name: str) -> None:
+    """Half a checkout looks like a worktree whose files were deleted on purpose, so it must not stay."""
+    if label := stored.load(_reattaching(project, name), Label):
+        if project.repo.resolve(_ref(name)) == label.base:
+            _discard_half_made(project, label, _path(project, name), label.base, delete_branch=False)
+        files.remove(_reattaching(project, name))
+
+
+def _attach(project: Project, label: Label, path: str) -> None:
     """Makes the worktree for a `wt/` branch that exists."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     ignoring.ignore_folder(project)
@@ -117,7 +142,7 @@ def attach(project: Project, label: Label, path: str) -> None:
 def _create(project: Project, label: Label, path: str) -> None:
     branch = refs.RefUpdate(ref=_ref(label.name), old=None, new=label.base)
     refs.swap(project.repo, [branch], "gitext: add a worktree")
-    attach(project, label, path)
+    _attach(project, label, path)
 
 
 def _start(project: Project, base: str | None, carry: bool) -> str:
@@ -167,15 +192,28 @@ def _clear_unfinished(project: Project, name: str, path: str) -> None:
     tip = project.repo.resolve(_ref(name))
     # Someone has committed in what a killed add left, which makes it theirs.
     if tip in (None, label.base):
-        if os.path.isfile(os.path.join(path, ".git")):
-            checkout = worktrees.current(project.repo.at(path))
-            assert checkout
-            trash.discard(
-                project, Worktree(label=label, checkout=checkout), tip, reason="unfinished", delete_branch=True
-            )
-        elif tip:
-            refs.swap(project.repo, [refs.RefUpdate(ref=_ref(name), old=tip, new=None)], "gitext: undo an add")
+        _discard_half_made(project, label, path, tip, delete_branch=True)
     files.remove(_intent(project, name))
+
+
+def _discard_half_made(project: Project, label: Label, path: str, tip: str | None, *, delete_branch: bool) -> None:
+    with worktrees.registry_lock(project.repo):
+        linked.forget_half_registered(project.repo, path)
+    if os.path.isfile(os.path.join(path, ".git")):
+        checkout = worktrees.current(project.repo.at(path))
+        assert checkout
+        worktree = Worktree(label=label, checkout=checkout)
+        trash.discard(project, worktree, tip, reason=trash.UNFINISHED, delete_branch=delete_branch)
+    elif tip and delete_branch:
+        refs.swap(project.repo, [refs.RefUpdate(ref=_ref(label.name), old=tip, new=None)], "gitext: undo an add")
+
+
+def _path(project: Project, name: str) -> str:
+    return os.path.join(os.path.realpath(registry.folder(project)), name)
+
+
+def _reattaching(project: Project, name: str) -> str:
+    return project.state("reattaching", name)
 
 
 def _intent(project: Project, name: str) -> str:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from gitext.checks.preparing import prepare_worktree
 from gitext.errors import Refusal
 from gitext.git import refs, shelving
@@ -16,16 +14,16 @@ def restore(project: Project, name: str) -> Worktree:
     """Brings a worktree back from the trash or, once that has been emptied, from its branch."""
     with registry.lock(project, name):
         entry = trash.complete(project, name)
+        adding.clear_unfinished_reattach(project, name)
         if existing := registry.find(project, name):
             return existing
         tip = project.repo.resolve(f"{refs.HEADS}{registry.BRANCH_PREFIX}{name}")
-        if entry:
+        if entry and not (tip and entry.reason == trash.UNFINISHED):
             trash.bring_back(project, entry)
             shelving.forget_collected(project.repo.at(entry.path))
             _set_up_again(project, entry.path)
         elif tip:
-            path = os.path.join(os.path.realpath(registry.folder(project)), name)
-            adding.attach(project, registry.new_label(project, name, tip), path)
+            adding.reattach(project, name, tip)
         restored = registry.find(project, name)
     if restored is None:
         raise Refusal(

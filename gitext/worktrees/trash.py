@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 DAYS = 14
 REFS = "refs/gitext/trash/"
+UNFINISHED = "unfinished"
 
 
 class Entry(Value):
@@ -43,6 +44,8 @@ class Entry(Value):
     """Then "slimming", "kept" and perhaps "returning"."""
     deleted: tuple[str, ...] = ()
     """Tracked files that were missing, and so must stay missing."""
+    present: tuple[str, ...] | None = None
+    """Tracked files that the entry held when it began to return. The others are written from the index."""
 
     @property
     def time(self) -> float:
@@ -100,6 +103,8 @@ def complete(project: Project, name: str) -> Entry | None:
     if entry.state == "returning":
         bring_back(project, entry)
         return None
+    if entry.state == "leaving":
+        refs.clear_own_locks(project.repo, f"{REFS}{entry.id}/tip", f"{REFS}{entry.id}/staged")
     if (
         entry.state == "leaving"
         and os.path.exists(entry.path)
@@ -166,17 +171,23 @@ def bring_back(project: Project, entry: Entry) -> None:
     branch = f"{refs.HEADS}{entry.branch}"
     if entry.state != "returning":
         _refuse_obstacles(project, entry)
-        entry = _saved(project, entry.replace(state="returning", git_dir=_free_admin(entry.git_dir)))
+        os.makedirs(kept_files, exist_ok=True)
+        linked.anchor_admin(project.repo, admin)
+        present = tuple(linked.present_files(project.repo.view(admin, kept_files)))
+        entry = _saved(project, entry.replace(state="returning", git_dir=_free_admin(entry.git_dir), present=present))
     if entry.branch and entry.tip and not project.repo.resolve(branch):
         refs.swap(project.repo, [RefUpdate(ref=branch, old=None, new=entry.tip)], "gitext: restore a worktree")
     if os.path.exists(kept_files):
+        # In the trash nobody else edits a file or holds the index, so this can start over after any fault.
+        if entry.present is not None:
+            files.remove(os.path.join(admin, "index.lock"))
+            linked.write_files(project.repo.view(admin, kept_files), [*entry.present, *entry.deleted])
         _move(kept_files, entry.path)
     with worktrees.registry_lock(project.repo):
         if os.path.exists(admin):
             _move(admin, entry.git_dir)
         linked.anchor_admin(project.repo, entry.git_dir)
         linked.connect(entry.path, entry.git_dir)
-    linked.write_missing_files(project.repo.view(entry.git_dir, entry.path), entry.deleted)
     _forget(project, entry.id)
 
 

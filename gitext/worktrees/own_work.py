@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext import files, stored
-from gitext.git import history, merging, picking, refs, twins
+from gitext.git import changes, history, merging, picking, refs, twins
 from gitext.git.history import Commit
 from gitext.project import Project
 from gitext.records import store
@@ -53,7 +53,9 @@ def own_work(
         fork = history.divergence(repo, default_tip, tip)
         since = store.read_many(project, LandingRecord, fork.commits - unmerged)
         since += [record for record in merges if record.subject in fork.commits - unmerged]
-        since = [record for record in since if repo.find(record.original_tip)]
+        since = _credible(
+            project, [record for record in since if repo.find(record.original_tip)], unmerged, default_tip
+        )
         landings = {record.original_tip: record.subject for record in since if not record.left_out}
         landed = _reached(project, list(landings), default_tip)
         for record in since:
@@ -70,6 +72,29 @@ def own_work(
         inherited=tuple(commit.id for commit in commits if commit.id in inherited),
         landed_as=landings.get(tip),
     )
+
+
+def _credible(
+    project: Project, records: list[LandingRecord], unmerged: frozenset[str], default_tip: str
+) -> list[LandingRecord]:
+    """The records that speak of the branch's commits, less those that git contradicts. Anyone can push a record."""
+    if not records:
+        return []
+    related = set(unmerged)
+    for commit in history.commits(project.repo, [record.original_tip for record in records], [default_tip]):
+        if related.intersection(commit.parents):
+            related.add(commit.id)
+    return [record for record in records if record.original_tip in related and not _lacks_work(project, record)]
+
+
+def _lacks_work(project: Project, record: LandingRecord) -> bool:
+    """Whether the landed commit plainly lacks a change of the branch. A conflict proves nothing either way."""
+    repo = project.repo
+    merged = merging.merge(repo, record.subject, record.original_tip)
+    lacking = set(history.changed_paths(repo, record.subject, merged.tree)).difference(merged.conflicts)
+    if lacking and record.left_out:
+        lacking -= {change.path for change in changes.in_commits(repo, filter(repo.find, record.left_out))}
+    return bool(lacking)
 
 
 def has_landed(

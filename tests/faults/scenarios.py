@@ -1,0 +1,250 @@
+"""The mutating commands. Each function sets a repository up, and gives the words of the command to disturb."""
+
+from tests.importing.test_importing import LESSON, OLD_PLAN
+from tests.plans import texts
+
+SCENARIOS = {}
+
+CHECK = '[checks.test]\nrun = "true"\n'
+EDITS = {"README.md": "only copy of an edit", "new/notes.txt": "only copy of a new file"}
+A_LESSON = ["lessons", "add", "cents", "--title=Use cents", "--paths=src/**", "--mistake=Floats", "--fix=Integers"]
+
+
+def scenario(config="", already_done=None):
+    """`already_done` is the command's refusal once its work is complete. A config of None adopts nothing."""
+
+    def register(arrange):
+        SCENARIOS[arrange.__name__] = (arrange, config, already_done)
+
+    return register
+
+
+def work(repo, name="work", *options):
+    return repo.worktree(name, *options).commit({f"{name}.txt": name, "src/shared.txt": "new"}, f"feat: add {name}")
+
+
+def dirty(checkout):
+    checkout.write({"staged.txt": "only copy of a staged file"}).git("add", "staged.txt")
+    return checkout.write(EDITS)
+
+
+def outside(repo, name, text):
+    path = repo.path.parent / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def plan(repo, *, approved=False):
+    saved = repo.json("plan", "save", outside(repo, "plan.md", texts.fast())).result["id"]
+    if approved:
+        repo.gitext("plan", "approve", saved)
+    return saved
+
+
+def publish(repo):
+    return repo.publish(repo.path.parent / "remote.git")
+
+
+def teammate(repo):
+    other = publish(repo).clone(repo.path.parent.with_name("teammate"))
+    other.git("config", "user.email", "other@example.com")
+    return other
+
+
+@scenario(already_done="WORKTREE_EXISTS")
+def add(repo):
+    return ["worktree", "add", "work"]
+
+
+@scenario(already_done="WORKTREE_EXISTS")
+def add_carrying(repo):
+    dirty(repo)
+    return ["worktree", "add", "work", "--carry"]
+
+
+@scenario(already_done="WORKTREE_EXISTS")
+def add_for_a_plan(repo):
+    return ["worktree", "add", "work", "--plan", plan(repo, approved=True)]
+
+
+@scenario(CHECK)
+def finish(repo):
+    work(repo)
+    repo.write(EDITS)
+    return ["worktree", "finish", "work"]
+
+
+@scenario(CHECK)
+def finish_replaying(repo):
+    work(repo)
+    repo.worktree("first").commit({"first.txt": "first"}).finish()
+    return ["worktree", "finish", "work"]
+
+
+@scenario()
+def finish_with_a_plan(repo):
+    saved = plan(repo, approved=True)
+    work(repo, "work", "--plan", saved).gitext("plan", "tick", saved, "1", "2")
+    return ["worktree", "finish", "work"]
+
+
+@scenario("workflow = 'pull-request'\n")
+def finish_as_a_pull_request(repo, forge):
+    mock = forge(repo, publish(repo))
+    work(repo)
+    repo.on_restart = mock.pulls.clear
+    return ["worktree", "finish", "work"]
+
+
+@scenario()
+def remove(repo):
+    dirty(work(repo))
+    return ["worktree", "remove", "work", "--force"]
+
+
+@scenario()
+def restore(repo):
+    dirty(work(repo))
+    repo.gitext("worktree", "remove", "work", "--force")
+    return ["worktree", "restore", "work"]
+
+
+@scenario()
+def restore_from_a_branch(repo):
+    repo.git("branch", "wt/work")
+    return ["worktree", "restore", "work"]
+
+
+@scenario()
+def adopt(repo):
+    repo.git("worktree", "add", "-q", "../by-hand")
+    return ["worktree", "adopt", "../by-hand"]
+
+
+@scenario()
+def prune(repo):
+    work(repo)
+    repo.unguarded("merge", "-q", "--ff-only", "wt/work")
+    return ["worktree", "prune"]
+
+
+@scenario(already_done="NOTHING_TO_UNDO")
+def undo(repo):
+    work(repo).finish()
+    repo.write(EDITS)
+    return ["undo"]
+
+
+@scenario(CHECK)
+def check(repo):
+    return ["check"]
+
+
+@scenario(CHECK)
+def push(repo):
+    teammate(repo).commit({"theirs.txt": "theirs"}).git("push", "-q")
+    work(repo).finish()
+    return ["push", "--no-wait"]
+
+
+@scenario()
+def sync(repo):
+    other = teammate(repo)
+    other.gitext(*A_LESSON)
+    other.gitext("verdict", "approve", "HEAD")
+    other.gitext("sync")
+    plan(repo, approved=True)
+    repo.gitext("verdict", "approve", "HEAD")
+    return ["sync"]
+
+
+@scenario(None)
+def init(repo):
+    publish(repo)
+    repo.write({".git/hooks/pre-commit": "#!/bin/sh\n# only copy of a hook"})
+    (repo.path / ".git/hooks/pre-commit").chmod(0o755)
+    return ["init"]
+
+
+@scenario(None)
+def uninstall(repo):
+    publish(repo)
+    repo.write({".git/hooks/pre-commit": "#!/bin/sh\n# only copy of a hook"})
+    (repo.path / ".git/hooks/pre-commit").chmod(0o755)
+    repo.adopt()
+    return ["uninstall"]
+
+
+@scenario()
+def override(repo):
+    repo.git("branch", "fix", repo.git("commit-tree", "-p", "HEAD", "-m", "fix: it", "HEAD^{tree}"))
+    return ["override", "--reason=An outage", "--", "git", "update-ref", "refs/heads/main", "fix"]
+
+
+@scenario()
+def ci_record(repo):
+    publish(repo)
+    return ["ci", "record", "--name=build", "--status=success"]
+
+
+@scenario()
+def verdict(repo):
+    return ["verdict", "approve", "HEAD"]
+
+
+@scenario()
+def plan_save(repo):
+    return ["plan", "save", outside(repo, "plan.md", texts.fast())]
+
+
+@scenario()
+def plan_tick(repo):
+    return ["plan", "tick", plan(repo), "1"]
+
+
+@scenario()
+def plan_approve(repo):
+    return ["plan", "approve", plan(repo)]
+
+
+@scenario()
+def next_claim(repo):
+    publish(repo)
+    plan(repo, approved=True)
+    return ["next", "--claim"]
+
+
+@scenario()
+def claim_release(repo):
+    publish(repo)
+    repo.gitext("claim", "take", saved := plan(repo, approved=True))
+    repo.gitext("sync")
+    return ["claim", "release", saved]
+
+
+@scenario()
+def handoff(repo):
+    repo.gitext("claim", "take", saved := plan(repo, approved=True))
+    return ["handoff", saved, "--message=The tests are next."]
+
+
+@scenario(already_done="LESSON_EXISTS")
+def lessons_add(repo):
+    return A_LESSON
+
+
+@scenario()
+def lessons_hit(repo):
+    repo.gitext(*A_LESSON)
+    return ["lessons", "hit", "cents", "--evidence=The invoice"]
+
+
+@scenario()
+def lessons_import(repo):
+    return ["lessons", "import", outside(repo, "lessons/plan-forks.md", LESSON)]
+
+
+@scenario()
+def plan_import(repo):
+    return ["plan", "import", outside(repo, "plans/0001-types.md", OLD_PLAN)]

@@ -1,0 +1,79 @@
+"""What a folder of repositories holds, in a form that is equal for two runs that did the same."""
+
+import os
+import re
+import subprocess
+
+import psutil
+
+# What differs between any two runs: times, durations, and random ids.
+_CHANCE = re.compile(
+    r"""\d{4}-\d\d-\d\dT[\d:.]+Z? | \b\d{19}\b | \b\d{10}(\.\d+)?\b | (?<=seconds":)[\d.e-]+
+    | \b[0-9a-f]{16}\b | \b[0-9a-f]{32}\b | (?<=-)[0-9a-f]{8}\b""",
+    re.VERBOSE,
+)
+_BY_CONTENT = ("refs/heads/", "refs/remotes/", "refs/tags/", "refs/gitext/trash/", "refs/gitext/kept/")
+
+
+def git(folder, *words, ok=(0,)):
+    ran = subprocess.run(["git", "--no-optional-locks", "-C", folder, *words], capture_output=True, text=True)
+    assert ran.returncode in ok, f"git {words[0]} fails in {folder}: {ran.stdout}{ran.stderr}"
+    return ran.stdout.splitlines()
+
+
+def files_in(folder, leave_out=()):
+    found = {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = set(folders).difference(leave_out)
+        for name in set(names).difference(leave_out):
+            with open(os.path.join(parent, name), "rb") as file:
+                found[os.path.relpath(file.name, folder)] = file.read()
+    return found
+
+
+def commits(project):
+    """Those that a branch, or a ref that gitext keeps, protects from gc."""
+    return set(git(project, "rev-list", "--branches", "--remotes", "--glob=refs/gitext/*"))
+
+
+def refs_and_records(repo):
+    tips = dict(line.split() for line in git(repo, "for-each-ref", "--format=%(refname) %(objectname)"))
+    facts = [f"{ref} {tip}" for ref, tip in tips.items() if ref.startswith(_BY_CONTENT)]
+    stores = [ref for ref in tips if not ref.startswith((*_BY_CONTENT, "refs/gitext/fetched/"))]
+    lines = git(repo, "grep", "-a", "-e", ".", *stores, "--", ok=(0, 1)) if stores else []
+    # Each use of override is on record, even one that lifted nothing.
+    lines = [line for line in lines if '"gate":"none"' not in line]
+    # Asking again renews a claim, which adds a line with the same nonce. A check may run again, and each run is noted.
+    claims = {re.sub(r'"expires":[\d.]+', "", line) for line in lines if '"nonce"' in line}
+    checks = {_CHANCE.sub("_", line) for line in lines if '"kind":"check"' in line}
+    return [*facts, *stores, *claims, *checks, *(it for it in lines if not re.search('"nonce"|"kind":"check"', it))]
+
+
+def state(root):
+    """Sorted lines, one a fact."""
+    project, remote = root / "project", root / "remote.git"
+    facts = refs_and_records(project)
+    if remote.exists():
+        facts += [f"remote {fact}" for fact in refs_and_records(remote)]
+    for line in git(project, "worktree", "list", "--porcelain"):
+        path = line.removeprefix("worktree ")
+        if path != line and not path.startswith(f"{root}/cache/"):
+            facts += [f"{path}: {it}" for it in git(path, "status", "--porcelain", "--branch", "-uall")]
+    # A kill can leave the draft of a file. That matters only where git sees it, which the status above shows.
+    contents = files_in(project, [".git"])
+    facts += [f"{name} holds {content}" for name, content in contents.items() if not name.endswith(".tmp")]
+    facts += (project / ".git/config").read_text().splitlines()
+    for name, content in files_in(project / ".git", ["objects", "cache"]).items():
+        if name.endswith(".lock") or re.match(r"gitext/(journal|adding|carrying|reattaching)/[^.]|hooks/[^.]+$", name):
+            facts.append(f"there is {name}")
+        elif name.endswith("/gitext.json"):
+            facts.append(f"{name} holds {content}")
+    # What an unfinished add had made goes to the trash, in case somebody had begun to work there.
+    manifests = (project / ".git/gitext/trash").glob("*/manifest.json")
+    salvaged = [it.parent.name for it in manifests if '"unfinished"' in it.read_text()]
+    facts = [fact for fact in facts if not any(entry in fact for entry in salvaged)]
+    return sorted(_CHANCE.sub("_", fact) for fact in facts)
+
+
+def processes_in(root):
+    return [it for it in psutil.process_iter(["cwd"]) if (it.info["cwd"] or "").startswith(str(root))]

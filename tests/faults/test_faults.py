@@ -1,0 +1,69 @@
+"""Every mutating command loses nothing to a fault, and its rerun ends where an undisturbed run does.
+
+GITEXT_TEST_LONG=1 tries every point, and GITEXT_TEST_FAULTS=kill,lock only those kinds. `-s` shows the counts.
+"""
+
+import inspect
+import os
+import random
+from collections import Counter
+
+import pytest
+
+from tests.faults.scenarios import SCENARIOS
+from tests.faults.trials import KINDS, Forker, Trials
+from tests.scratch import Checkout
+
+SAMPLE = 2
+
+
+@pytest.fixture(scope="module")
+def forker():
+    forker = Forker()
+    yield forker
+    forker.process.communicate()
+
+
+@pytest.fixture
+def trials_of(forker, tmp_path, monkeypatch, request):
+    def run_forked(checkout, *words):
+        outcome = forker.run(checkout.path, words)
+        assert outcome.status == 0, outcome
+        return outcome
+
+    def prepare(name):
+        arrange, config, already_done = SCENARIOS[name]
+        repo = Checkout.create(tmp_path / "root/project", "--template=")
+        repo.commit({"README.md": "A project.\n", "src/shared.txt": "old"}, "chore: start")
+        if config is not None:
+            repo.adopt(config)
+        fixtures = map(request.getfixturevalue, list(inspect.signature(arrange).parameters)[1:])
+        words = arrange(repo, *fixtures)
+        return Trials(forker, repo.path.parent, words, already_done, getattr(repo, "on_restart", lambda: None))
+
+    monkeypatch.setattr(Checkout, "gitext", run_forked)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "root/cache"))
+    # With fixed dates, a commit that is made again has the same id.
+    for variable in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(variable, "2026-01-01T00:00:00Z")
+    return prepare
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_a_rerun_converges_after_a_fault(trials_of, name):
+    trials = trials_of(name)
+    kinds = os.environ.get("GITEXT_TEST_FAULTS", ",".join(KINDS)).split(",")
+    faults = [fault for fault in trials.faults if fault.kind in kinds]
+    if not os.environ.get("GITEXT_TEST_LONG"):
+        faults = random.Random(name).sample(faults, min(SAMPLE, len(faults)))
+
+    failures = []
+    for fault in faults:
+        try:
+            trials.meet(fault)
+        except AssertionError as failure:
+            failures.append(f"{fault}: {failure}")
+
+    possible = Counter(fault.kind for fault in trials.faults)
+    print(f"\n{name}: ran {dict(trials.counts)} of {dict(possible)}; {len(failures)} failed", *failures, sep="\n")
+    assert not failures

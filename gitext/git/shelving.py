@@ -8,23 +8,23 @@ from gitext import files
 from gitext.git import changes, picking
 from gitext.git.repository import Repository
 
-_COMMITS_IN_USE = ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash")
-_HEADS_IN_USE = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
+_AUTOSTASH_FILES = ("rebase-merge/autostash", "rebase-apply/autostash")
+_HEADS_IN_USE = ("MERGE_AUTOSTASH", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
 
 
 def anchor(repo: Repository) -> str:
     """A commit that reaches all that is staged, each side of a conflict, and what an operation in progress uses."""
     # Unlike write-tree, this works on an index that holds conflicts.
-    entries = (entry.split(" ", 2) for entry in repo.run("ls-files", "-z", "--stage").fields)
+    entries = [entry.split(" ", 2) for entry in repo.run("ls-files", "-z", "--stage").fields]
     blobs = sorted({blob for mode, blob, _ in entries if mode != changes.GITLINK})
     listing = "".join(f"100644 blob {blob}\t{blob}\n" for blob in blobs)
     # A partial clone lacks the blobs outside its sparse patterns.
     tree = repo.run("mktree", "--missing", stdin=listing.encode()).text
-    stashes = (files.read_line(os.path.join(repo.git_dir, name)) for name in _COMMITS_IN_USE)
+    stashes = (files.read_line(os.path.join(repo.git_dir, name)) for name in _AUTOSTASH_FILES)
     parents = [commit for name in (*stashes, *_HEADS_IN_USE) if name and (commit := repo.resolve(name))]
     # The index caches the ids of trees, which a commit of it would use unchecked.
-    if whole := repo.run("write-tree", ok=(0, 128)).text:
-        parents.append(picking.throwaway(repo, whole))
+    if all(stage_and_path.startswith("0") for _, _, stage_and_path in entries):
+        parents.append(picking.throwaway(repo, repo.run("write-tree", "--missing-ok").text))
     repo.close()
     return picking.throwaway(repo, tree, *dict.fromkeys(parents))
 

@@ -69,7 +69,7 @@ def test_undo_waits_for_a_push_that_is_under_way(repo, tmp_path):
 
 def test_a_batch_outlives_a_gc_that_prunes_everything_during_its_checks(plain, tmp_path):
     collect = f"git -C {plain.path} gc --quiet --prune=now"
-    repo = plain.adopt(f'max_parallel_checks = 1\n[checks.test]\nrun = "{collect}; test ! -e broken"\n')
+    repo = plain.adopt(f'max_parallel_checks = 1\n[checks.test]\nrun = "{collect} && test ! -e broken"\n')
     names = ["first", "second", "broken", "last"]
     for name in names:
         repo.worktree(name).commit({name: name})

@@ -29,7 +29,7 @@ def forget_operation(repo: Repository, command: str) -> None:
 
 
 def abort_rebase(repo: Repository) -> None:
-    repo.run("rebase", "--abort")
+    repo.run("rebase", "--abort", as_user=True)
 
 
 def is_replaying(repo: Repository) -> bool:
@@ -39,7 +39,7 @@ def is_replaying(repo: Repository) -> bool:
 
 def abort_fast_forward_rebase(repo: Repository, branch: str) -> None:
     # `git switch` refuses while the folder that holds an autostash exists.
-    repo.run("checkout", "--quiet", branch, "--")
+    repo.run("checkout", "--quiet", branch, "--", as_user=True)
     for folder in _REBASE_FOLDERS:
         path = os.path.join(repo.git_dir, folder, "autostash")
         if stash := files.read_line(path):

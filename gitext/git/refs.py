@@ -70,6 +70,12 @@ def clear_own_locks(repo: Repository, *own_refs: str) -> None:
     _clear_once_old([f"{repo.common_dir}/{ref}.lock" for ref in own_refs])
 
 
+def locked_below(repo: Repository, prefix: str) -> list[str]:
+    """The refs under the prefix that have a lock file."""
+    paths = (f"{folder}/{name}" for folder, _, names in os.walk(f"{repo.common_dir}/{prefix}") for name in names)
+    return [os.path.relpath(path, repo.common_dir).removesuffix(".lock") for path in paths if path.endswith(".lock")]
+
+
 def _clear_once_old(paths: list[str]) -> None:
     import time
 

@@ -38,6 +38,12 @@ def send(project: Project, target: RemoteBranch, commit: str, there: str | None,
     share_records(project, target.remote)
     project.listener.progress(f"Pushing {target.name} to {target.remote}")
     remote_branches.push(project.repo, target, commit, replacing=there if rewriting else None)
+    # Git reports success even if a lock kept it from moving the tracking ref, by which `undo` knows what is published.
+    if there != commit and there and project.repo.resolve(target.tracking_ref) == there:
+        try:
+            remote_branches.fetch(project.repo, target)
+        except GitextError as error:
+            project.listener.warn(f"{target.name} was pushed, but this clone could not note that. {error.message}")
 
 
 def share_records(project: Project, remote: str) -> None:

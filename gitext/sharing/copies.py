@@ -6,6 +6,7 @@ import os
 import zlib
 
 from gitext.git import comparing, exchanging, refs
+from gitext.git.process import GitError
 from gitext.git.refs import RefUpdate
 from gitext.sharing.names import PREFIXES, Namespace, is_record_ref
 from gitext.value import Value
@@ -42,6 +43,7 @@ class Copies:
         patterns = [f"{prefix}*" for prefix in PREFIXES]
         if exchanging.fetch(self._repo, self._link, {pattern: self._copy(pattern) for pattern in patterns}):
             return
+        self._clear_dead_locks()
         # One name that the file system cannot hold fails the fetch, and must not keep the others from us.
         listed = [ref for ref in exchanging.advertised(self._repo, self._link, patterns) if ref.startswith(PREFIXES)]
         self._unstored = [ref for ref in listed if not is_record_ref(ref)]
@@ -49,7 +51,18 @@ class Copies:
 
     def note_pushed(self, before: Sides, pushed: Mapping[str, str]) -> None:
         moves = [RefUpdate(ref=self._copy(ref), old=before.theirs.get(ref), new=new) for ref, new in pushed.items()]
-        refs.swap(self._repo, moves, "gitext: share records")
+        try:
+            refs.swap(self._repo, moves, "gitext: share records")
+        except GitError:
+            if not self._clear_dead_locks():
+                raise
+            refs.swap(self._repo, moves, "gitext: share records")
+
+    def _clear_dead_locks(self) -> bool:
+        """Only an exchange writes the copies, one at a time, so a lock that stays is a killed one's."""
+        locked = refs.locked_below(self._repo, self._prefix)
+        refs.clear_own_locks(self._repo, *locked)
+        return bool(locked)
 
     def sides(self) -> Sides:
         found = comparing.tips(self._repo, *PREFIXES, self._prefix)

@@ -29,6 +29,12 @@ def anchor(repo: Repository) -> str:
     return picking.throwaway(repo, tree, *dict.fromkeys(parents))
 
 
+def clear_locks(repo: Repository) -> None:
+    """No git can find a shelved worktree, so a lock in it is a dead one."""
+    for name in ("index", "HEAD", "logs/HEAD", "reftable/tables.list"):
+        files.remove(os.path.join(repo.git_dir, f"{name}.lock"))
+
+
 def forget_collected(repo: Repository) -> None:
     """Drops what a restored worktree remembers of objects that gc has taken meanwhile, as fsck would report them."""
     repo.run("reflog", "expire", "--stale-fix", "--expire=never", "--expire-unreachable=never", "HEAD", ok=(0, 1, 255))

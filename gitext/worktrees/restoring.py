@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitext.checks.preparing import prepare_worktree
 from gitext.errors import Refusal
-from gitext.git import refs, shelving
+from gitext.git import refs
 from gitext.project import Project
 from gitext.worktrees import adding, registry, trash
 from gitext.worktrees.registry import Worktree
@@ -20,7 +20,6 @@ def restore(project: Project, name: str) -> Worktree:
         tip = project.repo.resolve(f"{refs.HEADS}{registry.BRANCH_PREFIX}{name}")
         if entry and not (tip and entry.reason == trash.UNFINISHED):
             trash.bring_back(project, entry)
-            shelving.forget_collected(project.repo.at(entry.path))
             _set_up_again(project, entry.path)
         elif tip:
             adding.reattach(project, name, tip)

@@ -11,7 +11,7 @@ import time
 
 from gitext import files, stored
 from gitext.errors import Refusal
-from gitext.git import linked, refs, worktrees
+from gitext.git import linked, refs, shelving, worktrees
 from gitext.git.process import GitError
 from gitext.git.refs import RefUpdate
 from gitext.project import Project
@@ -179,9 +179,11 @@ def bring_back(project: Project, entry: Entry) -> None:
         refs.swap(project.repo, [RefUpdate(ref=branch, old=None, new=entry.tip)], "gitext: restore a worktree")
     if os.path.exists(kept_files):
         # In the trash nobody else edits a file or holds the index, so this can start over after any fault.
+        shelved = project.repo.view(admin, kept_files)
+        shelving.clear_locks(shelved)
         if entry.present is not None:
-            files.remove(os.path.join(admin, "index.lock"))
-            linked.write_files(project.repo.view(admin, kept_files), [*entry.present, *entry.deleted])
+            linked.write_files(shelved, [*entry.present, *entry.deleted])
+        shelving.forget_collected(shelved)
         _move(kept_files, entry.path)
     with worktrees.registry_lock(project.repo):
         if os.path.exists(admin):

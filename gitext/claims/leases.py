@@ -50,7 +50,8 @@ def take(project: Project, owner: str, choose: Callable[[Ledger], str], *, local
     try:
         return ledger.extend(project, decide, refereed=refereed)[-1]
     except EnvironmentFailure as error:
-        if not refereed:
+        # A lock in this clone is not the remote's doing, and --local would meet it too.
+        if not refereed or "lock" in error.fields:
             raise
         raise EnvironmentFailure(
             "CLAIM_NOT_REFEREED",

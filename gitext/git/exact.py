@@ -62,7 +62,7 @@ class ExactCheckout:
         if "--skip" in self.repo.setting("filter.lfs.process"):
             settings = (*settings, "-c", "filter.lfs.process=git-lfs filter-process")
         self._git(*settings, "read-tree", "--reset", "-u", tree)
-        shutil.copy2(self._index, os.path.join(self.repo.git_dir, "index"))
+        files.copy_with_time(self._index, os.path.join(self.repo.git_dir, "index"))
         if files.read_line(os.path.join(self.repo.git_dir, "HEAD")) != head:
             self._git("update-ref", "--no-deref", "HEAD", head)
         self._submodules = {}

@@ -118,3 +118,15 @@ def test_a_worktree_restored_after_gc_leaves_the_repository_sound(repo):
     repo.gitext("worktree", "restore", "amended")
 
     repo.git("fsck", "--strict")
+
+
+def test_gc_never_sees_half_of_a_landing_worktrees_index(plain):
+    repo = plain.adopt('[checks.test]\nrun = "true"\n')
+    repo.worktree("first").commit({"a.txt": "one"}).finish()
+    (index,) = repo.path.glob(".git/worktrees/gitext-landing-*/index")
+    before = index.read_bytes()
+
+    with index.open("rb") as being_read:
+        repo.worktree("second").commit({"b.txt": "two"}).finish()
+
+        assert being_read.read() == before != index.read_bytes()

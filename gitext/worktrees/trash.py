@@ -37,7 +37,7 @@ class Entry(Value):
     branch: str | None
     tip: str | None
     staged: str | None
-    """The index's tree, if it held changes: git does not protect an index outside a worktree from gc."""
+    """A commit that reaches its staged work, if any: git does not protect an index outside a worktree from gc."""
     reason: str
     delete_branch: bool
     state: str = "leaving"

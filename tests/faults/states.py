@@ -32,8 +32,8 @@ def files_in(folder, leave_out=()):
 
 
 def commits(project):
-    """Those that a branch, or a ref that gitext keeps, protects from gc."""
-    return set(git(project, "rev-list", "--branches", "--remotes", "--glob=refs/gitext/*"))
+    """Those that a branch, or a ref that gitext keeps, protects from gc, but for the one it makes to hold an index."""
+    return set(git(project, "rev-list", "--branches", "--remotes", "--exclude=*/staged", "--glob=refs/gitext/*"))
 
 
 def refs_and_records(repo):
@@ -64,6 +64,9 @@ def state(root):
     facts += [f"{name} holds {content}" for name, content in contents.items() if not name.endswith(".tmp")]
     facts += (project / ".git/config").read_text().splitlines()
     for name, content in files_in(project / ".git", ["objects", "cache"]).items():
+        # The random id of a plan that was never saved is not used again, so its lock stops nothing.
+        if re.fullmatch(r"refs/repo/plans/.*\.lock", name) and name.removesuffix(".lock") not in "".join(facts):
+            continue
         if name.endswith(".lock") or re.match(r"gitext/(journal|adding|carrying|reattaching)/[^.]|hooks/[^.]+$", name):
             facts.append(f"there is {name}")
         elif name.endswith("/gitext.json"):

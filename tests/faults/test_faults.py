@@ -14,7 +14,32 @@ from tests.faults.scenarios import SCENARIOS
 from tests.faults.trials import KINDS, Forker, Trials
 from tests.scratch import Checkout
 
-SAMPLE = 2
+SAMPLE = 1
+
+# Faults that once went wrong, which every run meets: the scenario, the kind, and words from the point's name.
+ALWAYS = [
+    ("add", "kill-git", "git update-ref"),
+    ("add", "kill-git", "git worktree add"),
+    ("add_carrying", "full", "git restore"),
+    ("add_carrying", "lock", "git update-index"),
+    ("add_for_a_plan", "kill", "git fast-import"),
+    ("remove", "lock", "git write-tree"),
+    ("remove", "kill-git", "git update-ref"),
+    ("restore", "full", "git checkout-index"),
+    ("restore", "kill", "/work/.git"),
+    ("restore_from_a_branch", "kill", "git read-tree"),
+    ("undo", "kill", "journal/landing.json"),
+    ("push", "lock", "git push origin"),
+    ("push", "kill-git", "gitext: share records"),
+    ("undo", "kill-git", "git reflog"),
+    ("next_claim", "kill-git", "gitext: claim"),
+    ("finish_as_a_pull_request", "lock", "git config"),
+    ("init", "kill", ".repo/config.toml"),
+    ("verdict", "kill-git", "git update-ref"),
+    ("verdict", "kill", "exit"),
+    ("plan_approve", "kill", "exit"),
+    ("handoff", "kill", "exit"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +81,8 @@ def test_a_rerun_converges_after_a_fault(trials_of, name):
     faults = [fault for fault in trials.faults if fault.kind in kinds]
     if not os.environ.get("GITEXT_TEST_LONG"):
         faults = random.Random(name).sample(faults, min(SAMPLE, len(faults)))
+        for _, kind, words in (entry for entry in ALWAYS if entry[0] == name):
+            faults.append([fault for fault in trials.faults if fault.kind == kind and words in fault.name][-1])
 
     failures = []
     for fault in faults:

@@ -20,6 +20,8 @@ KINDS = ("kill", "kill-git", "full", "lock")
 PRECIOUS = b"only copy"
 
 _LOCKABLE = re.compile(r"/\.git/(worktrees/[^/]+/)?(index|HEAD|config|packed-refs|reftable/tables\.list|refs/.+)$")
+# Only gitext writes these, so it takes any lock there for a dead one of its own.
+_OWN = re.compile("gitext-landing|refs/gitext/fetched/")
 
 
 class Forker:
@@ -76,8 +78,7 @@ class Trials:
                 targets.add(f"{self.project}/.git/packed-refs")
             for path in sorted(filter(_LOCKABLE.search, targets)):
                 is_new_worktree = "worktree add" in name or name.startswith("os.rename")
-                # Only gitext works in the worktree for checks, so it takes any lock there for a dead one of its own.
-                if f"{path}.lock" not in after["held"] and not is_new_worktree and "gitext-landing" not in path:
+                if f"{path}.lock" not in after["held"] and not is_new_worktree and not _OWN.search(path):
                     yield Fault("lock", point, name, f"{path}.lock")
         yield Fault("kill", len(survey) - 1, "exit")
 
@@ -151,15 +152,14 @@ class Trials:
         assert self.precious <= self.only_copies(), "an uncommitted file is lost"
 
     def rerun(self, fault):
-        """A lock that a killed git left may stop it, if the error says which file to remove."""
-        while (outcome := self.forker.run(self.project, self.words)).status:
-            assert outcome.stdout, outcome
-            assert '"ok":false' in outcome.stdout, outcome
-            if outcome.error["code"] == self.already_done:
-                return
-            lock = outcome.error["fields"].get("lock")
-            assert fault.kind == "kill-git" and lock and lock in outcome.error["remediation"], (
-                f"rerun: {outcome.stdout}"
-            )
-            self.counts["locks named"] += 1
-            os.unlink(lock)
+        """A lock that a killed git left may stop it, if the error or a warning says which file to delete."""
+        while True:
+            outcome = self.forker.run(self.project, self.words)
+            if named := re.search(r"delete (/[^\"\n]+\.lock)", outcome.stdout + outcome.stderr):
+                assert fault.kind == "kill-git", f"rerun: {outcome}"
+                self.counts["locks named"] += 1
+                os.unlink(named[1])
+                continue
+            is_done = '"ok":false' in outcome.stdout and outcome.error["code"] == self.already_done
+            assert outcome.status == 0 or is_done, f"rerun: {outcome}"
+            return

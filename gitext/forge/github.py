@@ -70,7 +70,7 @@ class GitHub(Forge):
 def jobs_of_runs(checks: list[Any], runs: list[Any]) -> list[Job]:
     """Check runs, without those of a replaced workflow run, and each workflow run that says more than its checks."""
     newest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}
-    replaced = {run["check_suite_id"] for run in runs} - {run["check_suite_id"] for run in newest.values()}
+    replaced = set(map(_suite_of, runs)) - set(map(_suite_of, newest.values()))
     suites: dict[int | None, list[Job]] = {}
     for check in checks:
         suite = (check.get("check_suite") or {}).get("id")
@@ -80,10 +80,15 @@ def jobs_of_runs(checks: list[Any], runs: list[Any]) -> list[Job]:
             suites.setdefault(suite, []).append(_run_job(check).replace(log=log))
     for run in newest.values():
         whole = _run_job(run)
-        own = suites.setdefault(run["check_suite_id"], [])
+        own = suites.setdefault(_suite_of(run), [])
         if not own or whole.state not in ("success", *(job.state for job in own)):
             own.append(whole)
     return [job for jobs in suites.values() for job in jobs]
+
+
+def _suite_of(run: Any) -> int:
+    """GitHub may leave the suite out. Such a run stands alone, under a number that no suite has."""
+    return int(run.get("check_suite_id") or -run["id"])
 
 
 def _run_job(run: Any) -> Job:

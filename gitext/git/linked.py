@@ -31,15 +31,22 @@ def register(repo: Repository, path: str, branch: str) -> None:
 
 def forget_half_registered(repo: Repository, path: str) -> None:
     """Clears up after a `register` of this path whose git was killed. Hold the registry lock."""
-    admin = os.path.join(repo.common_dir, "worktrees", os.path.basename(path))
-    link = files.read_line(os.path.join(admin, "gitdir"))
-    is_for_path = not link or os.path.normpath(os.path.join(admin, link)) == os.path.join(path, ".git")
-    # Git keeps a worktree locked while it makes it, and an index comes only later.
-    if is_for_path and os.path.exists(f"{admin}/locked") and not os.path.exists(f"{admin}/index"):
-        files.remove(os.path.join(path, ".git"))
-        files.delete(admin)
+    folder = os.path.join(repo.common_dir, "worktrees")
+    # Git numbers the entry if its name is taken.
+    for name in files.names_in(folder):
+        admin = os.path.join(folder, name)
+        # Git keeps a worktree locked while it makes it, and an index comes only later.
+        if os.path.exists(f"{admin}/locked") and not os.path.exists(f"{admin}/index") and _is_entry_of(admin, path):
+            files.remove(os.path.join(path, ".git"))
+            files.delete(admin)
     if os.path.isdir(path) and not os.listdir(path):
         os.rmdir(path)
+
+
+def _is_entry_of(admin: str, path: str) -> bool:
+    if link := files.read_line(os.path.join(admin, "gitdir")):
+        return os.path.normpath(os.path.join(admin, link)) == os.path.join(path, ".git")
+    return os.path.basename(admin) == os.path.basename(path)
 
 
 def populate(repo: Repository) -> None:
@@ -121,12 +128,18 @@ def take_snapshot(repo: Repository, scratch_index: str) -> Snapshot:
     files.copy_with_time(os.path.join(repo.git_dir, "index"), scratch_index)
     env = {"GIT_INDEX_FILE": scratch_index}
     staged = repo.run("write-tree", env=env).text
-    repo.run("add", "--all", env=env)
+    repo.run("add", "--all", "--sparse", env=env)
     return Snapshot(head=repo.resolve("HEAD") or "", staged=staged, working=repo.run("write-tree", env=env).text)
 
 
 def apply_snapshot(repo: Repository, snapshot: Snapshot) -> None:
     repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", snapshot.working)
+    if repo.is_enabled("core.sparsecheckout"):
+        # Git has left out the changed files that lie outside the sparse patterns.
+        changed = changes.between(repo, snapshot.head, snapshot.working)
+        paths = (change.path for change in changed if change.new.mode not in (changes.ABSENT, changes.GITLINK))
+        writing = ("checkout-index", "--force", "--ignore-skip-worktree-bits", "-z", "--stdin")
+        repo.run("-c", "index.sparse=false", *writing, stdin=_zero_separated(paths))
     repo.run("read-tree", "--reset", snapshot.staged)
 
 

@@ -55,7 +55,8 @@ def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
         if fetched.status == 0:
             return repo.resolve(branch.tracking_ref)
         listed = repo.run("ls-remote", "--exit-code", "--", branch.remote, branch.ref, ok=ANY_STATUS)
-        if listed.status == 2:
+        # A pattern also matches the end of a longer name.
+        if listed.status in (0, 2) and not any(line.endswith(f"\t{branch.ref}") for line in listed.lines):
             stale = repo.resolve(branch.tracking_ref)
             refs.swap(repo, [refs.RefUpdate(ref=branch.tracking_ref, old=stale, new=None)] if stale else [], "prune")
             return None
@@ -86,7 +87,10 @@ def fetch_commit(repo: Repository, remote: str, commit: str) -> bool:
 def push(repo: Repository, branch: RemoteBranch, commit: str | None, *, replacing: str | None = None) -> None:
     """Sets the remote branch to `commit`, or deletes it. With `replacing`, it must be there, and may be rewritten."""
     lease = [f"--force-with-lease={branch.ref}:{replacing}"] if replacing else []
-    command = ("push", "--porcelain", "--no-follow-tags", *lease, "--", branch.remote, f"{commit or ''}:{branch.ref}")
+    minds_submodules = _minds_submodules(repo)
+    # With `only`, git would report success without sending the branch. `on-demand` fails for a push of a commit's id.
+    options = ("--porcelain", "--no-follow-tags", f"--recurse-submodules={'check' if minds_submodules else 'no'}")
+    command = ("push", *options, *lease, "--", branch.remote, f"{commit or ''}:{branch.ref}")
     settings = refs.not_as_mirror(repo, branch.remote)
     pushed = repo.run(*settings, *command, env={"GITEXT_SHARES_ITSELF": "1"}, ok=ANY_STATUS, as_user=True)
     if pushed.status == 0:
@@ -94,7 +98,14 @@ def push(repo: Repository, branch: RemoteBranch, commit: str | None, *, replacin
     verdicts = [line.split("\t")[-1] for line in pushed.lines if line.startswith("!")]
     if verdicts or pushed.status == 1:
         raise PushRejected(branch, verdicts[0] if verdicts else "a hook refused it", pushed.stderr)
+    # Git ends with the same status for an unpushed submodule as for a remote that is down.
+    if minds_submodules and not repo.run("ls-remote", "--", branch.remote, branch.ref, ok=ANY_STATUS).status:
+        raise PushRejected(branch, "git stopped before sending it", pushed.stderr)
     raise _unreachable(branch.remote, pushed)
+
+
+def _minds_submodules(repo: Repository) -> bool:
+    return repo.is_enabled("push.recursesubmodules", default=repo.is_enabled("submodule.recurse"))
 
 
 def follow(repo: Repository, local: str, branch: RemoteBranch) -> None:

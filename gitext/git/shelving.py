@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.git import changes, picking
+from gitext.git import changes, picking, refs
 from gitext.git.repository import Repository
 
 _AUTOSTASH_FILES = ("rebase-merge/autostash", "rebase-apply/autostash")
 _HEADS_IN_USE = ("MERGE_AUTOSTASH", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
+_OWN_REFS = ("refs/worktree/", "refs/bisect/", "refs/rewritten/")
 
 
 def anchor(repo: Repository) -> str:
-    """A commit that reaches all that is staged, each side of a conflict, and what an operation in progress uses."""
+    """A commit that reaches all that is staged, each side of a conflict, its own refs, and what an operation uses."""
     # Unlike write-tree, this works on an index that holds conflicts.
     entries = [entry.split(" ", 2) for entry in repo.run("ls-files", "-z", "--stage").fields]
     blobs = sorted({blob for mode, blob, _ in entries if mode != changes.GITLINK})
@@ -22,6 +23,8 @@ def anchor(repo: Repository) -> str:
     tree = repo.run("mktree", "--missing", stdin=listing.encode()).text
     stashes = (files.read_line(os.path.join(repo.git_dir, name)) for name in _AUTOSTASH_FILES)
     parents = [commit for name in (*stashes, *_HEADS_IN_USE) if name and (commit := repo.resolve(name))]
+    own_tips = refs.listed(repo, *_OWN_REFS).values()
+    parents += filter(None, (repo.resolve(f"{tip}^{{commit}}") for tip in own_tips))
     # The index caches the ids of trees, which a commit of it would use unchecked.
     if all(stage_and_path.startswith("0") for _, _, stage_and_path in entries):
         parents.append(picking.throwaway(repo, repo.run("write-tree", "--missing-ok").text))

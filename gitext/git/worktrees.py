@@ -126,7 +126,9 @@ def current(repo: Repository) -> Checkout | None:
 
 
 def _branch(repo: Repository, git_dir: str) -> str | None:
-    head = files.read_line(os.path.join(git_dir, "HEAD"))
+    path = os.path.join(git_dir, "HEAD")
+    # With core.preferSymlinkRefs, HEAD is a symbolic link to its branch.
+    head = f"ref: {os.readlink(path)}" if os.path.islink(path) else files.read_line(path)
     if head == "ref: refs/heads/.invalid":
         # Reftable keeps the real HEAD in its tables.
         return refs.current_branch(repo.view(git_dir, None))
@@ -142,4 +144,6 @@ def operation_in_progress(repo: Repository) -> str | None:
         in_tables = os.path.isdir(os.path.join(repo.git_dir, "reftable")) and repo.resolve(marker)
         if in_tables or os.path.exists(os.path.join(repo.git_dir, marker)):
             return operation
-    return None
+    # Once a conflict in a series has been committed, only the list of steps says that more are to come.
+    step = files.read_line(os.path.join(repo.git_dir, "sequencer", "todo")).partition(" ")[0]
+    return {"pick": "cherry-pick", "revert": "revert"}.get(step)

@@ -112,7 +112,7 @@ def follow(repo: Repository, local: str, branch: RemoteBranch) -> None:
     """Makes the remote branch the local one's upstream, unless it has one."""
     if not repo.setting(f"branch.{local}.merge"):
         for key, value in (("remote", branch.remote), ("merge", branch.ref)):
-            repo.run("config", f"branch.{local}.{key}", value, ok=ANY_STATUS, sheltered=True)
+            repo.run("config", f"branch.{local}.{key}", value, sheltered=True)
         repo.forget_settings()
 
 

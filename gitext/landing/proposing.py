@@ -114,7 +114,7 @@ class _Proposal:
         self._move_branch(replayed, landed, [] if is_recorded else [landing.replace(proposed=True), *overrides])
         if there != replayed.tip:
             remote_copies.send(project, self.copy, replayed.tip, there, rewriting=True)
-        remote_branches.follow(project.repo, self.request.branch, self.copy)
+        remote_copies.follow(project, self.request.branch, self.copy)
         return conclusion.described(project, self.request, landed.replace(checks=evidence.summaries(result)))
 
     def _move_branch(self, replayed: Replayed, landed: Landed, records: Sequence[Record]) -> None:

@@ -39,11 +39,20 @@ def send(project: Project, target: RemoteBranch, commit: str, there: str | None,
     project.listener.progress(f"Pushing {target.name} to {target.remote}")
     remote_branches.push(project.repo, target, commit, replacing=there if rewriting else None)
     # Git reports success even if a lock kept it from moving the tracking ref, by which `undo` knows what is published.
-    if there != commit and there and project.repo.resolve(target.tracking_ref) == there:
+    is_stale = there != commit and project.repo.resolve(target.tracking_ref) == there
+    if is_stale and (there or target.tracking_ref in refs.locked_below(project.repo, "refs/remotes")):
         try:
             remote_branches.fetch(project.repo, target)
         except GitextError as error:
             project.listener.warn(f"{target.name} was pushed, but this clone could not note that. {error.message}")
+
+
+def follow(project: Project, local: str, target: RemoteBranch) -> None:
+    """The push has happened, so a config that cannot be written is only a warning."""
+    try:
+        remote_branches.follow(project.repo, local, target)
+    except GitextError as error:
+        project.listener.warn(f"{local} does not follow {target.remote} yet: {error.message} {error.remediation}")
 
 
 def share_records(project: Project, remote: str) -> None:

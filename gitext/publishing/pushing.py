@@ -43,7 +43,7 @@ def push(project: Project, branch: str | None, *, wait: bool, timeout: float | N
     with queue.push_lock(project, branch):
         is_default = branch == project.default_branch
         pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
-    remote_branches.follow(project.repo, branch, target)
+    remote_copies.follow(project, branch, target)
     remote_copies.share_records(project, target.remote)
     if not (wait and waiting.has_ci(project)):
         return pushed

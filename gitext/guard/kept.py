@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitext.git import refs
+from gitext.git.process import GitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,5 +19,10 @@ def ref_for(commit: str) -> str:
 def keep(project: Project, commit: str) -> str:
     """The ref that now holds the commit."""
     ref = ref_for(commit)
-    refs.swap(project.repo, [refs.RefUpdate(ref=ref, old=project.repo.resolve(ref), new=commit)], "gitext: keep")
+    try:
+        refs.swap(project.repo, [refs.RefUpdate(ref=ref, old=project.repo.resolve(ref), new=commit)], "gitext: keep")
+    except GitError:
+        # Another command may have kept it at the same moment.
+        if project.repo.resolve(ref) != commit:
+            raise
     return ref

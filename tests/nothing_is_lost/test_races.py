@@ -4,6 +4,8 @@ import contextlib
 import subprocess
 
 from gitext import locks
+from gitext.git import refs
+from gitext.guard import kept
 from tests.scratch import wait_until
 
 
@@ -130,3 +132,15 @@ def test_gc_never_sees_half_of_a_landing_worktrees_index(plain):
         repo.worktree("second").commit({"b.txt": "two"}).finish()
 
         assert being_read.read() == before != index.read_bytes()
+
+
+def test_two_finishes_may_keep_the_same_commit_at_once(plain, project, monkeypatch):
+    swap = refs.swap
+
+    def lose_the_race(repo, updates, reason):
+        plain.git("update-ref", kept.ref_for(plain.tip()), "HEAD")
+        swap(repo, updates, reason)
+
+    monkeypatch.setattr(refs, "swap", lose_the_race)
+
+    assert plain.tip(kept.keep(project, plain.tip())) == plain.tip()

@@ -14,7 +14,7 @@ from tests.faults.scenarios import SCENARIOS
 from tests.faults.trials import KINDS, Forker, Trials
 from tests.scratch import Checkout
 
-SAMPLE = 1
+SAMPLE = 3
 
 # Faults that once went wrong, which every run meets: the scenario, the kind, and words from the point's name.
 ALWAYS = [

@@ -6,13 +6,13 @@ import functools
 
 from gitext.approvals.counting import Counter
 from gitext.approvals.dependencies import Dependencies
+from gitext.approvals.limits import path_limits, phase_box
 from gitext.config.plans import PlansConfig
 from gitext.git import changes, merging
 from gitext.git.history import Commit
-from gitext.globs import Globs
 from gitext.plans import shelf
 from gitext.plans.catalog import Catalog, summarise
-from gitext.plans.model import Box, Plan
+from gitext.plans.model import Plan
 from gitext.policy import plan_gate
 from gitext.policy.plan_gate import Facts, Fault
 from gitext.project import Project
@@ -40,7 +40,7 @@ class Gate:
             unmet = dependencies.unmet_for_slice(summary, phase)
         else:
             unmet = dependencies.unmet(plan.id, summary.depends_on)
-        limits = [Globs(paths, self._project.cache) for paths in self._path_limits(plan, phase) if paths]
+        limits = path_limits(self._project, self._catalog, plan, phase)
         facts = Facts(
             plan=plan.id,
             approval=standing.state,
@@ -54,18 +54,9 @@ class Gate:
         )
         return plan_gate.judge(facts)
 
-    def _path_limits(self, plan: Plan, phase: int | None) -> list[Sequence[str] | None]:
-        """A file must be within each of these."""
-        box, place = phase_box(plan, phase), self._catalog.place_of(plan.id)
-        return [plan.document.front.paths, box.parallel if box else None, place.slice.parallel if place else None]
-
     @functools.cached_property
     def _catalog(self) -> Catalog:
         return Catalog(self._project)
-
-
-def phase_box(plan: Plan, phase: int | None) -> Box | None:
-    return next((box for box in plan.document.phases if box.number == str(phase)), None)
 
 
 def misfit(plan: Plan, phase: int | None) -> Fault | None:

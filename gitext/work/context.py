@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.approvals import gate
+from gitext.approvals import gate, limits
 from gitext.claims.model import Claim
 from gitext.lessons import matching
 from gitext.plans import shelf
@@ -75,7 +75,7 @@ def _of_plan(project: Project, board: Board, plan: Summary, owner: str | None) -
     blockers = tuple(it for it in found if not (is_mine and it.code in (CLAIMED, STARTED)))
     unticked = set(gate.open_boxes(stored, phase))
     steps = [box for box in stored.document.leaves if box.number in unticked]
-    part, place = gate.phase_box(stored, phase), board.catalog.place_of(plan.id)
+    part, place = limits.phase_box(stored, phase), board.catalog.place_of(plan.id)
     within = (part and part.parallel) or (place and place.slice.parallel) or ()
     paths = plan.paths or within
     if blockers or not is_open:

@@ -1,0 +1,1 @@
+"""Coding agents: one policy behind the hooks of every host."""

@@ -1,0 +1,114 @@
+"""Looks up, for the rules about tool calls, where a path is and what holds there."""
+
+from __future__ import annotations
+
+import functools
+import os
+
+from gitext import files
+from gitext.config.loading import ConfigError
+from gitext.config.model import Config
+from gitext.git import refs, worktrees
+from gitext.git.ignoring import is_ignored
+from gitext.policy.agent_tools import ABOVE, ELSEWHERE, GIT_DIRECTORY, MAIN_CHECKOUT, WORKTREE, Place
+from gitext.project import Project
+from gitext.worktrees import registry
+
+
+class Places:
+    def __init__(self, project: Project, role: str | None = None) -> None:
+        self._project = project
+        self.role = role
+
+    @functools.cached_property
+    def _config(self) -> Config:
+        try:
+            return self._project.gate_config()
+        except ConfigError:
+            return Config()
+
+    @functools.cached_property
+    def _main_root(self) -> str | None:
+        root = worktrees.main_root(self._project.repo)
+        return root and os.path.realpath(root)
+
+    @property
+    def main_is_shared(self) -> bool:
+        return self._config.workflow != "main"
+
+    @property
+    def default_branch(self) -> str:
+        return self._project.default_branch
+
+    @property
+    def may_approve(self) -> bool:
+        from gitext.approvals import away
+
+        return self._config.plans.away and away.current(self._project) is not None
+
+    def place(self, path: str, *, follow: bool = True) -> Place:
+        folder, name = os.path.split(path)
+        keeps_link = not follow and name not in ("", ".", "..")
+        path = os.path.join(os.path.realpath(folder), name) if keeps_link else os.path.realpath(path)
+        common_dir, main_root = os.path.realpath(self._project.repo.common_dir), self._main_root
+        if root := self._linked_root(path, common_dir):
+            return Place(zone=WORKTREE, root=root, relative=path[len(root) + 1 :])
+        all_worktrees = os.path.join(main_root or common_dir, registry.FOLDER)
+        if path in (all_worktrees, f"{all_worktrees}/*"):
+            return Place(zone=ABOVE)
+        if files.is_within(path, all_worktrees):
+            # One that the same line is about to make.
+            name, _, relative = path[len(all_worktrees) + 1 :].partition("/")
+            return Place(zone=WORKTREE, root=f"{all_worktrees}/{name}", relative=relative)
+        for zone, top in ((GIT_DIRECTORY, common_dir), (MAIN_CHECKOUT, main_root)):
+            if top and files.is_within(path, top):
+                return Place(zone=zone, root=top, relative=path[len(top) + 1 :])
+        return Place(zone=ABOVE if files.is_within(main_root or common_dir, path) else ELSEWHERE)
+
+    def _linked_root(self, path: str, common_dir: str) -> str | None:
+        while path != os.sep:
+            is_linked = os.path.isfile(f"{path}/.git")
+            if is_linked and os.path.dirname(self._project.repo.at(path).git_dir) == f"{common_dir}/worktrees":
+                return path
+            path = os.path.dirname(path)
+        return None
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(path)
+
+    def is_ignored(self, place: Place) -> bool:
+        return is_ignored(self._project.repo.at(place.root), place.relative)
+
+    def plan_against(self, place: Place) -> str | None:
+        if place.zone != WORKTREE or not place.relative or "*" in place.relative:
+            return None
+        label = registry.label_of(self._project.repo.at(place.root).git_dir)
+        if label is None or label.plan is None:
+            return None
+        from gitext.approvals.limits import path_limits
+        from gitext.plans import shelf
+        from gitext.plans.catalog import Catalog
+
+        try:
+            plan = shelf.load(self._project, label.plan)
+        except shelf.Unreadable:
+            return None
+        is_folder = os.path.isdir(os.path.join(place.root, place.relative))
+        limits = path_limits(self._project, Catalog(self._project), plan, label.phase)
+        fits = all(it.may_match_below(place.relative) if is_folder else it.matches(place.relative) for it in limits)
+        return None if fits else label.plan
+
+    def is_protected(self, branch: str) -> bool:
+        from gitext.globs import Globs
+
+        return branch == self.default_branch or Globs(self._config.push.protected, self._project.cache).matches(branch)
+
+    def branch_in(self, folder: str | None) -> str | None:
+        root = folder and self.place(folder).root
+        return refs.current_branch(self._project.repo.at(root)) if root else None
+
+    def alias(self, name: str) -> str | None:
+        return self._project.repo.setting(f"alias.{name.lower()}") or None
+
+    def top_level(self, folder: str) -> str | None:
+        return self.place(folder).root or None

@@ -1,0 +1,56 @@
+"""Judges a tool call before it runs, whichever host makes it."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.agents.places import Places
+from gitext.policy import agent_tools
+from gitext.shell.model import GitCall, Write
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gitext.errors import Refusal
+    from gitext.project import Project
+    from gitext.shell.model import Effect
+
+_SHELL_VARIABLES = ("HOME", "TMPDIR")
+
+
+class Verdict(Value):
+    refusal: Refusal | None = None
+    edited: tuple[str, ...] = ()
+    """The repository's files that an allowed call writes, relative to their checkout."""
+
+
+def judge_edit(project: Project, paths: Sequence[str], folder: str, *, role: str | None = None) -> Verdict:
+    return _judge(Places(project, role), [Write(path=os.path.join(folder, os.path.expanduser(it))) for it in paths])
+
+
+def judge_command(project: Project, line: str, folder: str, *, role: str | None = None) -> Verdict:
+    from gitext.shell.following import effects
+
+    places = Places(project, role)
+    variables = {name: os.environ[name] for name in _SHELL_VARIABLES if name in os.environ}
+    return _judge(places, effects(line, folder, variables, places))
+
+
+def _judge(places: Places, effects: Sequence[Effect]) -> Verdict:
+    edited = []
+    for effect in effects:
+        if isinstance(effect, Write):
+            refusal = agent_tools.judge_write(effect, places)
+            edited.append(places.place(effect.path))
+        elif isinstance(effect, GitCall):
+            from gitext.policy.agent_git import judge_git
+
+            refusal = judge_git(effect, places)
+        else:
+            refusal = agent_tools.judge_gitext(effect, places)
+        if refusal:
+            return Verdict(refusal=refusal)
+    zones = (agent_tools.MAIN_CHECKOUT, agent_tools.WORKTREE)
+    return Verdict(edited=tuple(dict.fromkeys(place.relative for place in edited if place.zone in zones)))

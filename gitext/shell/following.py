@@ -64,6 +64,7 @@ class Shell:
         self.trail = trail
         self.variables = dict(variables)
         self._functions: dict[str, Node] = {}
+        self._is_tested = False
         self._pushed: list[str | None] = []
         self._expander = Expander(self.variables, lambda node: self._subshell()._sequence(node.named_children, None))
         self._enter(folder)
@@ -114,7 +115,9 @@ class Shell:
         # The grammar hangs a redirection on the whole list or pipeline, where the shell means its last command.
         if kind == "list":
             *earlier, last = _flattened(node)
+            was_tested, self._is_tested = self._is_tested, True
             self._sequence(earlier, stdin)
+            self._is_tested = was_tested
             return self._statement(last, stdin, redirects)
         if kind == "pipeline":
             for stage in children[:-1]:
@@ -164,8 +167,7 @@ class Shell:
         stdin, more_words = self._redirected(redirects, stdin)
         variables = self.variables | assigned if assigned else self.variables
         call = Call(words=(*words, *more_words), folder=self.folder, variables=variables, stdin=stdin)
-        is_guarded = node.parent is not None and "list" in (node.parent.type, (node.parent.parent or node).type)
-        return self._continued(redirects, self._start(call, is_guarded) if call.words else "")
+        return self._continued(redirects, self._start(call) if call.words else "")
 
     def _redirected(self, redirects: Sequence[Node], stdin: str | None) -> tuple[str | None, list[str]]:
         """Notes the files that get written. Gives the input, and the arguments that stood after a redirection."""
@@ -205,7 +207,7 @@ class Shell:
                 self._sequence(redirect.children_by_field_name("right"), None)
         return printed
 
-    def _start(self, call: Call, is_guarded: bool) -> str | None:
+    def _start(self, call: Call) -> str | None:
         name, *arguments = call.words
         if name in self._functions:
             before = {key: self.variables.get(key, "") for key in _positional([name, *arguments])}
@@ -214,11 +216,9 @@ class Shell:
             self.variables.update(before | {"#": before["#"] or "0"})
             return printed
         if name in ("builtin", "command") and arguments[:1] in (["cd"], ["eval"]):
-            return self._start(call.replace(words=tuple(arguments)), is_guarded)
+            return self._start(call.replace(words=tuple(arguments)))
         if name in ("cd", "pushd", "popd"):
-            self._change_folder(
-                name, [word for word in arguments if word == "-" or not word.startswith("-")], is_guarded
-            )
+            self._change_folder(name, [word for word in arguments if word == "-" or not word.startswith("-")])
         elif name == "eval":
             return self.follow(" ".join(arguments), call.stdin)
         elif name in ("source", ".") and arguments in ([], ["/dev/stdin"]) and call.stdin:
@@ -232,7 +232,7 @@ class Shell:
             return programs.start(self, call)
         return ""
 
-    def _change_folder(self, name: str, operands: list[str], is_guarded: bool) -> None:
+    def _change_folder(self, name: str, operands: list[str]) -> None:
         if name == "popd":
             target = self._pushed.pop() if self._pushed else self.folder
         else:
@@ -242,7 +242,7 @@ class Shell:
             target = path and os.path.normpath(path)
             self._pushed += [self.folder] if name == "pushd" else []
         # When a `cd` fails and nothing tests that, the rest of the line runs where it was.
-        if target is None or is_guarded or self.trail.makes_folders or os.path.isdir(target):
+        if target is None or self._is_tested or self.trail.makes_folders or os.path.isdir(target):
             self.variables["OLDPWD"] = self.folder or UNKNOWN
             self._enter(target)
 

@@ -75,7 +75,12 @@ def start(shell: Shell, call: Call, aliases_followed: int = 0) -> str | None:
             root = there.folder and shell.trail.surroundings.top_level(there.folder)
             return shell.spawn(there.replace(folder=root), f'{alias[1:]} "$@"', [alias, *arguments])
         before = call.words[: len(call.words) - len(options.operands)]
-        return start(shell, call.replace(words=(*before, *shlex.split(alias), *arguments)), aliases_followed + 1)
+        try:
+            expanded = shlex.split(alias)
+        except ValueError:
+            # Git refuses such an alias too.
+            return None
+        return start(shell, call.replace(words=(*before, *expanded, *arguments)), aliases_followed + 1)
     shell.trail.makes_folders |= command in ("clone", "init", "worktree")
     git = GitCall(
         command=command,

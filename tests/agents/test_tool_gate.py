@@ -113,8 +113,8 @@ def test_no_line_breaks_the_analyser(pieces):
 
 @pytest.mark.parametrize(
     "rest",
-    ["(" * 5000 + "a" + ")" * 5000, "f() { f; f; }; f", "x=ab; " + "x=$x$x; " * 200, "a && " * 20000 + "a"],
-    ids=["nested", "recursive", "doubling", "long"],
+    ["(" * 5000 + "a" + ")" * 5000, "f() { f; f; }; f", "x=ab; " + "x=$x$x; " * 200, "a && " * 20000 + "a", "git open"],
+    ids=["nested", "recursive", "doubling", "long", "broken alias"],
 )
 def test_past_a_limit_what_was_found_still_counts(rest):
     assert effects(f"git stash; {rest}", "/", {}, Aliased())[0].command == "stash"

@@ -1,0 +1,78 @@
+"""What each agent host must register so that gitext hears of its events."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.value import Value
+
+_PLUGINS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "hosts", "plugins")
+
+
+class Hook(Value):
+    event: str
+    """The host's own name for it, which is also the shim's second argument."""
+    matcher: str | None = None
+    timeout: int = 10
+    """In seconds. The host's file wants `timeout * Host.ticks_per_second`."""
+    loop_limit: int | None = None
+
+
+class Host(Value):
+    """A host runs either commands that its project file lists, or a plug-in in its own process."""
+
+    name: str
+    hooks: tuple[Hook, ...] = ()
+    ticks_per_second: int = 1
+    plugin: str | None = None
+    """The path of the plug-in's source, which is copied as it is."""
+
+
+_ALL = (
+    Host(
+        name="claude-code",
+        hooks=(
+            Hook(event="SessionStart", timeout=30),
+            Hook(event="UserPromptSubmit"),
+            Hook(event="PreToolUse", matcher="Bash|Monitor|Write|Edit|MultiEdit|NotebookEdit"),
+            Hook(event="Stop", timeout=30),
+            # These two replace the host's own: if the first prints no path, the host makes no worktree.
+            Hook(event="WorktreeCreate", timeout=600),
+            Hook(event="WorktreeRemove", timeout=120),
+        ),
+    ),
+    Host(
+        name="codex",
+        hooks=(
+            Hook(event="SessionStart", timeout=30),
+            Hook(event="UserPromptSubmit"),
+            Hook(event="PreToolUse", matcher="Bash|apply_patch"),
+            Hook(event="Stop", timeout=30),
+        ),
+    ),
+    Host(
+        name="gemini",
+        ticks_per_second=1000,
+        hooks=(
+            Hook(event="SessionStart", timeout=30),
+            Hook(event="BeforeAgent"),
+            Hook(event="BeforeTool", matcher="^(run_shell_command|write_file|replace)$"),
+            Hook(event="AfterTool", matcher="^(run_shell_command|write_file|replace)$"),
+            Hook(event="AfterAgent", timeout=30),
+        ),
+    ),
+    Host(
+        name="cursor",
+        hooks=(
+            Hook(event="sessionStart", timeout=30),
+            Hook(event="preToolUse", matcher="Shell|Write|Delete"),
+            Hook(event="postToolUse", matcher="Shell|Write|Delete"),
+            Hook(event="afterAgentResponse"),
+            Hook(event="stop", timeout=30, loop_limit=1),
+        ),
+    ),
+    Host(name="opencode", plugin=os.path.join(_PLUGINS, "opencode.js")),
+    Host(name="pi", plugin=os.path.join(_PLUGINS, "pi.js")),
+)
+
+HOSTS = {host.name: host for host in _ALL}

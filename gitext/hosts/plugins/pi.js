@@ -1,0 +1,1 @@
+// gitext for Pi.

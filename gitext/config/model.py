@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.config.agents import AgentsConfig
 from gitext.config.checks import CheckConfig
 from gitext.config.claims import ClaimsConfig
 from gitext.config.commit import CommitConfig
@@ -47,4 +48,5 @@ class Config(Value):
     plans: PlansConfig = PlansConfig()
     forge: ForgeConfig = ForgeConfig()
     claims: ClaimsConfig = ClaimsConfig()
+    agents: AgentsConfig = AgentsConfig()
     checks: dict[Name, CheckConfig] = {}

@@ -9,12 +9,13 @@ from gitext import files
 from gitext.checks.location import is_landing_worktree
 from gitext.config.loading import CONFIG_PATH, ConfigError, load
 from gitext.git import worktrees
-from gitext.install.stamp import SH_FOLDER, Installation
+from gitext.install.stamp import PACKAGE, SH_FOLDER, Installation
 from gitext.project import Project
 
 # Each has a file in hooks/ and a module in gitext/githooks/.
 EVENTS = ("commit-msg", "pre-commit", "pre-push", "reference-transaction")
 SERVER_EVENT = "pre-receive"
+AGENT = "agent"
 
 
 def wanted_events(project: Project) -> tuple[str, ...]:
@@ -29,10 +30,17 @@ def write(project: Project, installed: Installation) -> None:
         else:
             files.remove(path)
     write_if_changed(project.state("shims", "refresh"), f"{_preamble('refresh', installed)}\ngitext_refresh\n")
+    write_agent(project, installed)
+
+
+def write_agent(project: Project, installed: Installation | None) -> None:
+    """The shim that coding agents' hooks call. It works without the git hooks."""
+    write_if_changed(project.state("shims", AGENT), _render_agent(installed), executable=True)
 
 
 def are_current(project: Project, installed: Installation) -> bool:
     rendered = {event: os.fsencode(render(event, installed)) for event in installed.events}
+    rendered[AGENT] = os.fsencode(_render_agent(installed))
     return all(files.read_bytes(project.state("shims", event)) == shim for event, shim in rendered.items())
 
 
@@ -57,6 +65,12 @@ def render(event: str, installed: Installation) -> str:
     return "\n".join([_preamble(event, installed), hook, sh_source("dispatch.sh")])
 
 
+def _render_agent(installed: Installation | None) -> str:
+    python, package = (installed.python, installed.package) if installed else (sys.executable, PACKAGE)
+    variables = {"python": python, "package": package, "program": _program(package, "gitext.hosts.main")}
+    return f"#!/bin/sh\n{_assignments(variables)}\n{sh_source(AGENT)}"
+
+
 def _preamble(event: str, installed: Installation) -> str:
     variables = {
         "event": event,
@@ -65,17 +79,20 @@ def _preamble(event: str, installed: Installation) -> str:
         "installed_in": installed.common_dir,
         "python": installed.python,
         "package": installed.package,
-        "program": _program(installed.package),
+        "program": _program(installed.package, "gitext.githooks.main"),
     }
-    assignments = "".join(f"gitext_{name}={sh_quoted(value)}\n" for name, value in variables.items())
-    return f"{assignments}\n{sh_source('functions.sh')}"
+    return f"{_assignments(variables)}\n{sh_source('functions.sh')}"
 
 
-def _program(package: str) -> str:
+def _assignments(variables: dict[str, str]) -> str:
+    return "".join(f"gitext_{name}={sh_quoted(value)}\n" for name, value in variables.items())
+
+
+def _program(package: str, module: str) -> str:
     """`-I -S` hides site-packages, so the program names the folders that gitext and its libraries are in."""
     libraries = [path for path in sys.path if os.path.basename(path) in ("site-packages", "dist-packages")]
     paths = list(dict.fromkeys([os.path.dirname(package), *libraries]))
-    return f"import sys; sys.path += {paths!a}; from gitext.githooks.main import main; main(*sys.argv[1:])"
+    return f"import sys; sys.path += {paths!a}; from {module} import main; main(*sys.argv[1:])"
 
 
 def _has_commit_checks(project: Project) -> bool:

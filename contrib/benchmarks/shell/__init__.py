@@ -1,0 +1,1 @@
+"""Labelled command lines, and the repository that they assume."""

@@ -96,7 +96,7 @@ def _status(
         uncommitted=tuple(uncommitted),
         ahead=standing.ahead,
         behind=standing.behind,
-        checks=_check_state(project, tip, config) if tip else "unknown",
+        checks=check_state(project, tip, config) if tip else "unknown",
         queue_position=queued.index(checkout.branch) + 1 if checkout.branch in queued else None,
         files=tuple(sorted({*standing.paths, *uncommitted})),
     )
@@ -116,7 +116,7 @@ def _working_state(project: Project, worktree: Worktree) -> tuple[str, list[str]
         there.close()
 
 
-def _check_state(project: Project, tip: str, config: Config) -> str:
+def check_state(project: Project, tip: str, config: Config) -> str:
     known = gate.known_passes(project, tip, config, "finish")
     if known.passed:
         return "passed" if known.results else "none"

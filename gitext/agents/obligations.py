@@ -1,0 +1,154 @@
+"""Gathers what an agent's session has left undone, from records and local git alone."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.agents import published
+from gitext.git import changes, comparing, history, refs, worktrees
+from gitext.git.worktrees import Checkout
+from gitext.policy.obligations import Obligation, Work, judge, needs_remote
+from gitext.project import Project
+from gitext.records import store
+from gitext.records.kinds import LandingRecord
+from gitext.records.model import timestamp
+from gitext.worktrees import own_work, registry, trash
+from gitext.worktrees.registry import Label
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+__all__ = ["Obligation", "owed"]
+
+_RECENT_COMMITS = 500
+
+
+def owed(project: Project, *, session_started: float | None, touched: Sequence[str] = ()) -> Obligation | None:
+    """`touched` are the checkouts that the session worked in. Without its start, nothing is provably its work."""
+    config = project.gate_config()
+    endpoint = config.agents.endpoint_under(config.workflow)
+    default_tip = project.default_tip() or project.upstream_tip()
+    if endpoint == "off" or session_started is None or default_tip is None:
+        return None
+    session = _Session(project, endpoint, session_started, default_tip)
+    roots = dict.fromkeys(map(os.path.realpath, touched))
+    found = (judge(work, endpoint, config.workflow, project.default_branch) for work in session.work_in(list(roots)))
+    return next(filter(None, found), None)
+
+
+class _Session:
+    def __init__(self, project: Project, endpoint: str, started: float, default_tip: str) -> None:
+        self.project = project
+        self.config = project.gate_config()
+        self.endpoint = endpoint
+        self.started = started
+        self.default_tip = default_tip
+
+    def work_in(self, roots: list[str]) -> Iterator[Work]:
+        present = {os.path.realpath(it.path): it for it in worktrees.checkouts(self.project.repo) if it.exists}
+        checkouts = [present[root] for root in roots if root in present]
+        for checkout in checkouts:
+            yield from self._in_checkout(checkout)
+        if needs_remote(self.endpoint) and self.config.workflow != "pull-request":
+            gone = (entry for entry in trash.entries(self.project) if os.path.realpath(entry.path) in roots)
+            branches = {it.branch for it in checkouts} | {it.branch for it in gone if it.time >= self.started}
+            yield from self._on_default_branch(checkouts, branches)
+
+    def _in_checkout(self, checkout: Checkout) -> Iterator[Work]:
+        is_default = checkout.branch == self.project.default_branch
+        # There the edits are a person's: an agent may not write to it, and could not commit.
+        if checkout.branch is None or (is_default and self.config.workflow != "main"):
+            return
+        label = None if checkout.is_main else registry.label_of(checkout.git_dir)
+        work = Work(branch=checkout.branch, path=checkout.path, name=label.name if label else None)
+        there = checkout.open(self.project.repo)
+        try:
+            if worktrees.operation_in_progress(there):
+                return
+            edited = changes.uncommitted(there, each_file=True, submodules=False)
+        finally:
+            there.close()
+        is_new = label is not None and label.created >= self.started
+        if own := tuple(path for path in edited if is_new or self._was_edited(os.path.join(checkout.path, path))):
+            yield work.replace(uncommitted=own, has_foreign_edits=len(own) < len(edited))
+        # `finish` refuses a worktree with edits in it, and those are someone else's to commit.
+        elif not (edited or is_default or self.endpoint == "committed") and self._has_committed(checkout):
+            yield self._committed(work, label)
+
+    def _was_edited(self, path: str) -> bool:
+        """Only its folder tells when a file was deleted."""
+        while not os.path.lexists(path):
+            path = os.path.dirname(path)
+        return os.lstat(path).st_ctime >= self.started
+
+    def _has_committed(self, checkout: Checkout) -> bool:
+        written = history.made_on(self.project.repo, checkout.head)
+        return bool(written) and comparing.commit_time(self.project.repo, written[0]) >= int(self.started)
+
+    def _committed(self, work: Work, label: Label | None) -> Work:
+        project = self.project
+        tip = project.repo.resolve(refs.HEADS + work.branch)
+        if tip is None or own_work.has_landed(project, work.branch, tip, label):
+            return work
+        is_proposed = self.config.workflow == "pull-request"
+        base = (project.upstream_tip() if is_proposed else None) or self.default_tip
+        commits = [commit.id for commit in own_work.own_work(project, work.branch, tip, base, label).commits]
+        if is_proposed:
+            pull = published.last_pull_request(project, work.branch, [*commits, tip])
+            is_gone = published.was_deleted(project, work.branch)
+            if (pull and pull.state == "closed") or (is_gone and not (pull and pull.state == "merged")):
+                return work
+            if pull and pull.subject == tip:
+                is_open = pull.state == "open" and needs_remote(self.endpoint)
+                return work.replace(published=published.proposal(project, pull, base) if is_open else None)
+            if pull and pull.subject in commits:
+                commits = commits[commits.index(pull.subject) + 1 :]
+        return work.replace(unlanded=len(commits), is_held_up=self._is_held_up(label, base))
+
+    def _is_held_up(self, label: Label | None, base: str) -> bool:
+        from gitext.status.overview import check_state
+
+        if check_state(self.project, base, self.config) == "failed":
+            return True
+        if not (label and label.plan):
+            return False
+        from gitext.approvals import gate
+        from gitext.plans.model import Plan
+        from gitext.work import handoffs
+        from gitext.work.board import Board
+
+        plan = gate.current(self.project, label.plan)
+        # Approvals and dependencies are for others to supply, and a plan with open boxes cannot land yet.
+        return (
+            not isinstance(plan, Plan)
+            or bool(gate.Gate(self.project, self.config.plans, base).judge(plan, label.phase, (), base))
+            or label.plan in handoffs.waiting(self.project, Board(self.project))
+        )
+
+    def _on_default_branch(self, checkouts: list[Checkout], branches: set[str | None]) -> Iterator[Work]:
+        """What the session landed, or committed on the default branch itself."""
+        project, repo = self.project, self.project.repo
+        upstream = project.upstream_tip()
+        if upstream is None:
+            return
+        limits = ("--topo-order", f"--max-count={_RECENT_COMMITS}", f"--max-age={int(self.started) - 1}")
+        recent = history.commit_ids(repo, [self.default_tip], (), *limits)
+        bases = {
+            landing.subject: landing.base
+            for landing in store.read_many(project, LandingRecord, recent)
+            if landing.branch in branches and landing.actor == project.actor and landing.time >= timestamp(self.started)
+        }
+        for checkout in checkouts:
+            if checkout.branch == project.default_branch and self.config.workflow == "main":
+                bases |= {commit: None for commit in history.made_on(repo, checkout.head)}
+        own = [commit for commit in recent if commit in bases]
+        if not own:
+            return
+        work = Work(branch=project.default_branch)
+        if unpushed := set(history.commit_ids(repo, [own[0]], [upstream])).intersection(own):
+            spans = (history.commit_ids(repo, [it], [base]) for it in unpushed if (base := bases[it]))
+            yield work.replace(unpushed=len(unpushed.union(*spans)))
+        else:
+            before = bases[own[-1]] or repo.resolve(f"{own[-1]}^")
+            yield work.replace(published=published.landing(project, own[0], before))

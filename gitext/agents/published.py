@@ -1,0 +1,76 @@
+"""Reads from the records how pushed work stands: its pull request, its CI and its verdicts."""
+
+from __future__ import annotations
+
+from gitext.ci import recorded
+from gitext.git import history, refs
+from gitext.policy.obligations import Published
+from gitext.project import Project
+from gitext.records import store
+from gitext.records.ci import CiRecord, PullRequestRecord
+
+_COMMITS_SEARCHED = 50
+
+
+def last_pull_request(project: Project, branch: str, commits: list[str]) -> PullRequestRecord | None:
+    """The newest record on the newest of the commits that has one. They are given oldest first."""
+    records = {
+        it.subject: it for it in store.read_many(project, PullRequestRecord, set(commits)) if it.branch == branch
+    }
+    return next((records[commit] for commit in reversed(commits) if commit in records), None)
+
+
+def was_deleted(project: Project, branch: str) -> bool:
+    """Whether the branch's copy has gone from the remote, as it does after a merge. A push would bring it back."""
+    follows_copy = project.repo.setting(f"branch.{branch}.merge") == refs.HEADS + branch
+    upstream = refs.upstream_of(project.repo, branch)
+    return follows_copy and upstream is not None and project.repo.resolve(upstream) is None
+
+
+def proposal(project: Project, pull: PullRequestRecord, default_tip: str) -> Published:
+    base = history.merge_base(project.repo, default_tip, pull.subject)
+    found = _with_ci(project, pull.subject, [base, default_tip])
+    return found.replace(pull_request=pull.number, unreviewed=_unreviewed(project, base, pull.subject))
+
+
+def landing(project: Project, commit: str, before: str | None) -> Published:
+    later = recorded.successors(project, commit)
+    # Once a later push has a result, the default branch's state is no longer this work's.
+    if store.read_many(project, CiRecord, later):
+        return Published(commit=commit)
+    return _with_ci(project, commit, [before]).replace(unreviewed=_unreviewed(project, before, commit))
+
+
+def _with_ci(project: Project, commit: str, without_it: list[str | None]) -> Published:
+    config = project.gate_config().forge
+    status = recorded.status(project, commit)
+    if config.ci == "off" or status.state in ("success", "cancelled"):
+        return Published(commit=commit)
+    failed = tuple(status.named("failure"))
+    return Published(
+        commit=commit,
+        failed=failed,
+        failed_before=tuple(name for base in without_it if base and failed for name in _failing(project, base)),
+        pending=tuple(status.named("pending")) if status.jobs else config.required,
+        blocked=tuple(status.named("blocked")),
+    )
+
+
+def _failing(project: Project, tip: str) -> list[str]:
+    """The jobs whose last result up to this commit is a failure. CI runs on the last commit of a push alone."""
+    commits = history.commit_ids(project.repo, [tip], (), "--first-parent", f"--max-count={_COMMITS_SEARCHED}")
+    records = store.read_many(project, CiRecord, commits)
+    records.sort(key=lambda record: commits.index(record.subject), reverse=True)
+    results = {record.name: record.status for record in records if record.status}
+    return [name for name, result in results.items() if result == "failure"]
+
+
+def _unreviewed(project: Project, base: str | None, tip: str) -> str | None:
+    config = project.gate_config()
+    if config.verify.verdicts == "off" or base is None:
+        return None
+    from gitext.verifying.span import Span
+    from gitext.verifying.verdicts import approving_verdicts
+
+    findings = approving_verdicts(Span(project, base, tip, config))
+    return f"{base[:12]}..{tip[:12]}" if any(finding.missing for finding in findings) else None

@@ -1,0 +1,1 @@
+"""The commands that a project has given names to."""

@@ -1,0 +1,1 @@
+"""Runs named commands when something happens to a branch."""

@@ -23,6 +23,7 @@ COMMANDS = {
     "init": "install",
     "lessons": "lessons",
     "lint-message": "messages",
+    "map": "map",
     "next": "claim",
     "override": "override",
     "pickup": "context",

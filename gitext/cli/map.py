@@ -1,0 +1,40 @@
+"""`map`."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from gitext import files
+from gitext.cli.command import Reply, Session, command
+from gitext.console import spell
+from gitext.errors import UsageError
+from gitext.outline import mapping
+
+
+@command("map")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.option(
+    "--limit",
+    metavar="BYTES",
+    type=click.IntRange(min=mapping.MIN_BUDGET),
+    default=mapping.DEFAULT_BUDGET,
+    show_default=True,
+    help="The most to print.",
+)
+def map(session: Session, paths: tuple[str, ...], limit: int) -> Reply:
+    """Outline the repository, or some of its paths: folders, files and the most used definitions."""
+    project = session.project
+    root = project.repo.root
+    found = mapping.repository_map(project, limit, [_from_root(root or os.getcwd(), path) for path in paths])
+    heading, line_break, rest = found.text.partition("\n")
+    text = spell(heading) + line_break + rest
+    return Reply(result=found.replace(text=text), text=text)
+
+
+def _from_root(root: str, path: str) -> str:
+    place = os.path.realpath(path)
+    if not files.is_within(place, root):
+        raise UsageError("PATH_OUTSIDE", f"{path} is outside this worktree.", remediation="git repo map")
+    return place[len(root) :].lstrip("/")

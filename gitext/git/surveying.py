@@ -1,0 +1,50 @@
+"""Asks what files a checkout has, without ever fetching what a partial clone lacks."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.git.repository import Repository
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+# An older git ignores the first variable, and the second leaves it no way to reach a remote.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+
+
+def blobs(repo: Repository, commit: str) -> dict[str, str | None]:
+    """Each path of a commit with its blob. A symbolic link or a submodule has None."""
+    rows = (row.partition("\t") for row in repo.run("ls-tree", "-r", "-z", "--full-tree", commit, env=_OFFLINE).fields)
+    return {path: facts.rpartition(" ")[2] if facts.startswith("100") else None for facts, _, path in rows}
+
+
+def absent(repo: Repository, commit: str) -> set[str]:
+    """The objects of a commit that a partial clone has not fetched."""
+    if not any(key.endswith((".promisor", ".partialclone")) for key in repo.settings):
+        return set()
+    listed = repo.run("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", commit, "--", env=_OFFLINE)
+    return {line[1:] for line in listed.lines if line.startswith("?")}
+
+
+def touched(repo: Repository, commit: str | None) -> list[str]:
+    """The tracked paths that may differ on disk from the commit."""
+    if commit is None:
+        return repo.run("ls-files", "-z").fields
+    options = ("-z", "--name-only", "--no-renames", "--ignore-submodules")
+    return repo.run("diff-index", *options, commit, "--", env=_OFFLINE).fields
+
+
+def untracked(repo: Repository) -> list[str]:
+    """Git names a nested repository or worktree with a closing slash, and those are left out."""
+    found = repo.run("ls-files", "-z", "--others", "--exclude-standard", env=_OFFLINE).fields
+    return [path for path in found if not path.endswith("/")]
+
+
+def flags(repo: Repository, paths: Iterable[str], names: Sequence[str]) -> dict[tuple[str, str], bool]:
+    """Whether each attribute is on or off, by path and name. One that is unspecified is left out."""
+    question = os.fsencode("".join(f"{path}\0" for path in paths))
+    fields = repo.run("check-attr", "-z", "--stdin", "--all", stdin=question, env=_OFFLINE).fields
+    answers = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
+    return {(path, name): state not in ("unset", "false") for path, name, state in answers if name in names}

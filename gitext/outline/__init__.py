@@ -1,0 +1,1 @@
+"""Outlines a repository's folders, files and definitions within a size budget."""

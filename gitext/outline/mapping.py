@@ -1,0 +1,60 @@
+"""Makes the map of a repository."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitext.outline import store
+from gitext.outline.layout import Layout, Line
+from gitext.outline.model import Map, MappedDefinition, MappedFile, MappedFolder
+from gitext.outline.ranking import is_supporting
+from gitext.outline.sources import sources
+from gitext.project import Project
+from gitext.text import counted
+
+DEFAULT_BUDGET = 8000
+MIN_BUDGET = 200
+
+
+def rendered_map(project: Project, budget: int, *, seconds: float | None) -> str:
+    """The map as text of at most `budget` bytes. What `seconds` leaves unparsed, the next run goes on with."""
+    return repository_map(project, budget, seconds=seconds).text
+
+
+def repository_map(project: Project, budget: int, paths: Sequence[str] = (), *, seconds: float | None = None) -> Map:
+    """`paths` are relative to the root. The budget leaves room for a closing line break."""
+    listed = sources(project.repo, paths)
+    listed.sort(key=lambda source: (is_supporting(source.path), source.path.count("/")))
+    found = store.outlines(project, listed, seconds=seconds, is_whole=not any(paths))
+    outlines = {path: outline for path, outline in found.items() if outline}
+    unparsed = len(found) - len(outlines)
+
+    heading = counted(len(listed), "file") + (f", {unparsed} not parsed yet" if unparsed else "")
+    warning = ". Not all is shown; zoom in with: git repo map PATH"
+    room = budget - len(heading + warning) - 1
+    layout = Layout(listed, outlines)
+    lines = layout.choose(max(room, 0))
+    truncated = not layout.is_whole()
+    text = "\n".join([heading + (warning if truncated else "."), *(line.text for line in lines)])
+    folders = [line.path for line in lines if line.path.endswith("/")]
+    return Map(
+        text=text if room >= 0 else "",
+        total_files=len(listed),
+        unparsed=unparsed,
+        truncated=truncated,
+        folders=[MappedFolder(path=path[:-1], files=layout.counts[path]) for path in folders],
+        files=_files(lines),
+    )
+
+
+def _files(lines: list[Line]) -> list[MappedFile]:
+    files: dict[str, list[MappedDefinition]] = {}
+    for line in lines:
+        if found := line.definition:
+            owner = line.parent.definition if line.parent else None
+            within = owner.name if owner else None
+            shown = MappedDefinition(name=found.name, signature=found.signature, line=found.line, within=within)
+            files[line.path].append(shown)
+        elif not line.path.endswith("/"):
+            files[line.path] = []
+    return [MappedFile(path=path, definitions=definitions) for path, definitions in files.items()]

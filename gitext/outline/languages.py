@@ -41,10 +41,13 @@ JAVASCRIPT = Language(
         "function_declaration", "generator_function_declaration", "method_definition", "function_signature",
         "method_signature", "abstract_method_signature", "type_alias_declaration", "enum_declaration",
     },
-    containers={"class_declaration", "abstract_class_declaration", "interface_declaration", "internal_module", "module"},
+    containers={
+        "class_declaration", "abstract_class_declaration", "interface_declaration", "internal_module", "module",
+    },
     variables={"variable_declarator", "assignment_expression", "field_definition", "public_field_definition"},
     wrappers={
-        "export_statement", "lexical_declaration", "variable_declaration", "expression_statement", "ambient_declaration",
+        "export_statement", "lexical_declaration", "variable_declaration", "expression_statement",
+        "ambient_declaration",
     },
     imports={"import_statement"},
 )  # fmt: skip

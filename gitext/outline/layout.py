@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -19,10 +20,13 @@ _MISSES_BEFORE_FULL = 50
 class Line:
     """A folder (its path ends in a slash), a file, or one of a file's definitions."""
 
-    def __init__(self, parent: Line | None, path: str, label: str, definition: Definition | None = None) -> None:
+    def __init__(
+        self, parent: Line | None, path: str, label: str, definition: Definition | None = None, place: int = 0
+    ) -> None:
         self.parent = parent
         self.path = path
         self.definition = definition
+        self.place = place
         self.depth: int = parent.depth + 1 if parent else 0
         self.text = "  " * self.depth + printable(label).replace("\n", "\\n")
         self.size = len(self.text.encode()) + 1
@@ -33,7 +37,7 @@ class Line:
 
     def position(self) -> list[tuple[bool, str, int]]:
         """Files come before folders, and definitions in the order of the source."""
-        return [(it.path.endswith("/"), it.path, it.definition.line if it.definition else 0) for it in self.lineage()]
+        return [(it.path.endswith("/"), it.path, it.place) for it in self.lineage()]
 
 
 class Layout:
@@ -55,7 +59,7 @@ class Layout:
         folders.sort(key=lambda path: (self._remoteness(path), -self._own_counts[path], path))
         files = sorted(self._paths, key=lambda path: (self._remoteness(path), not _is_readme(path), path))
         own_files = [path for path in files if path not in self._aside]
-        top = min((path.count("/") for path in own_files), default=0)
+        top = os.path.commonprefix(own_files).count("/")
         ranked = Ranking({path: self._outlines[path] for path in own_files if path in self._outlines})
         definitions = ranked.best_definitions(budget // _BYTES_PER_FILE)
 
@@ -92,7 +96,7 @@ class Layout:
                 return
 
     def _remoteness(self, path: str) -> int:
-        return path.count("/") + (2 if is_supporting(path) else 0)
+        return path.count("/") + (2 if is_supporting(path) else 0) + (1 if "/_" in path else 0)
 
     def _is_listed(self, path: str) -> bool:
         """A folder in which everything is set aside is one line."""
@@ -119,7 +123,7 @@ class Layout:
         if (path, place) not in self._lines:
             found = definitions[place]
             parent = self._entry(path) if found.owner is None else self._definition(path, definitions, found.owner)
-            self._lines[path, place] = Line(parent, path, found.signature, found)
+            self._lines[path, place] = Line(parent, path, found.signature, found, place)
         return self._lines[path, place]
 
 

@@ -28,6 +28,8 @@ def repository_map(project: Project, budget: int, paths: Sequence[str] = (), *, 
     found = store.outlines(project, listed, seconds=seconds, is_whole=not any(paths))
     outlines = {path: outline for path, outline in found.items() if outline}
     unparsed = len(found) - len(outlines)
+    for path in outlines.keys() & paths:
+        outlines[path] = outlines[path].replace(is_aside=False)
 
     heading = counted(len(listed), "file") + (f", {unparsed} not parsed yet" if unparsed else "")
     warning = ". Not all is shown; zoom in with: git repo map PATH"

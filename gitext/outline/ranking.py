@@ -14,6 +14,8 @@ _SUPPORTING = re.compile(
     r"|(^|/)(test_|conftest\.)|[._](test|spec|stories)\.\w+$|^\."
 )
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib")
+# A word in an import that could be either is far more often the module.
+_MODULE_SHARE = 10
 
 
 def is_supporting(path: str) -> bool:
@@ -22,14 +24,18 @@ def is_supporting(path: str) -> bool:
 
 
 class Ranking:
-    """A name that several files define shares its importers among them, since imports are matched by word."""
+    """Imports are matched by word, so all the definitions and modules of one name share its importers."""
 
     def __init__(self, outlines: Mapping[str, Outline]) -> None:
         self._outlines = outlines
         imports = Counter(" ".join(outline.imports for outline in outlines.values()).split())
         definers = Counter(" ".join(outline.names for outline in outlines.values()).split())
         modules = Counter(map(_module, outlines))
-        self._uses = {word: count / definers[word] for word, count in imports.items() if word in definers}
+        self._uses = {
+            name: imports[name] / (definers[name] + _MODULE_SHARE * modules[name])
+            for name in imports
+            if name in definers
+        }
         self._module_uses = {module: imports[module] / count for module, count in modules.items()}
 
     def best_definitions(self, file_limit: int) -> list[tuple[str, list[Definition], int]]:

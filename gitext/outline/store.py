@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
-import time
 from collections.abc import Sequence
+from time import monotonic
 
 from gitext.cache import Cache
 from gitext.git.repository import Repository
@@ -72,10 +72,10 @@ def outlines(
 
     if seconds is None and len(waiting) >= _WORTH_ANNOUNCING:
         project.listener.progress(f"Outlining {len(waiting)} files")
-    started = time.monotonic()
+    started = monotonic()
     try:
         for source, language in waiting:
-            if seconds is not None and time.monotonic() - started >= seconds:
+            if seconds is not None and monotonic() - started >= seconds:
                 break
             found[source.path] = _outline(project.repo, source, language, shelves)
     finally:

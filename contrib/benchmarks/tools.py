@@ -14,7 +14,7 @@ CHECKOUT = Path(__file__).parents[2]
 TOOLS = CHECKOUT / ".tools" / "bench"
 
 PYTHON_PEERS = ("mergetrain==3.7.1", "pre-commit==4.7.0", "prek==0.6.2", "committed==1.1.11")
-NODE_PEERS = ("@commitlint/cli@20.5.3", "@commitlint/config-conventional@20.5.3")
+NODE_PEERS = ("@commitlint/cli@20.5.3", "@commitlint/config-conventional@20.5.3", "cc-safety-net@2.4.5")
 
 
 @functools.cache

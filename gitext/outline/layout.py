@@ -59,7 +59,7 @@ class Layout:
         folders.sort(key=lambda path: (self._remoteness(path), -self._own_counts[path], path))
         files = sorted(self._paths, key=lambda path: (self._remoteness(path), not _is_readme(path), path))
         own_files = [path for path in files if path not in self._aside]
-        top = os.path.commonprefix(own_files).count("/")
+        top = os.path.commonpath([f"/{_above(path)}" for path in own_files] or ["/"]).rstrip("/").count("/")
         ranked = Ranking({path: self._outlines[path] for path in own_files if path in self._outlines})
         definitions = ranked.best_definitions(budget // _BYTES_PER_FILE)
 

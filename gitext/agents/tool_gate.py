@@ -24,6 +24,8 @@ class Verdict(Value):
     refusal: Refusal | None = None
     edited: tuple[str, ...] = ()
     """The repository's files that an allowed call writes, relative to their checkout."""
+    checkouts: tuple[str, ...] = ()
+    """The roots of the checkouts in which an allowed call writes or commits."""
 
 
 def judge_edit(project: Project, paths: Sequence[str], folder: str, *, role: str | None = None) -> Verdict:
@@ -39,18 +41,23 @@ def judge_command(project: Project, line: str, folder: str, *, role: str | None 
 
 
 def _judge(places: Places, effects: Sequence[Effect]) -> Verdict:
-    edited = []
+    edited, committed_in = [], []
     for effect in effects:
         if isinstance(effect, Write):
             refusal = agent_tools.judge_write(effect, places)
             edited.append(places.place(effect.path))
         elif isinstance(effect, GitCall):
-            from gitext.policy.agent_git import judge_git
+            from gitext.policy.agent_git import MAKE_COMMITS, judge_git
 
             refusal = judge_git(effect, places)
+            if effect.command in MAKE_COMMITS and effect.work_tree:
+                committed_in.append(places.place(effect.work_tree))
         else:
             refusal = agent_tools.judge_gitext(effect, places)
         if refusal:
             return Verdict(refusal=refusal)
     zones = (agent_tools.MAIN_CHECKOUT, agent_tools.WORKTREE)
-    return Verdict(edited=tuple(dict.fromkeys(place.relative for place in edited if place.zone in zones)))
+    return Verdict(
+        edited=tuple(dict.fromkeys(place.relative for place in edited if place.zone in zones)),
+        checkouts=tuple(dict.fromkeys(place.root for place in [*edited, *committed_in] if place.zone in zones)),
+    )

@@ -29,7 +29,7 @@ _VALUED = {
     "branch": "-u --set-upstream-to --contains --merged --no-merged --points-at --sort --format",
 }
 _RUN_HOOKS = ("commit", "push", "merge", "pull", "rebase", "am", "cherry-pick", "revert")
-_MAKE_COMMITS = ("commit", "merge", "cherry-pick", "revert", "am", "rebase", "push")
+MAKE_COMMITS = ("commit", "merge", "cherry-pick", "revert", "am", "rebase", "push")
 _ONLY_READ = (
     "status",
     "log",
@@ -58,7 +58,7 @@ def judge_git(git: GitCall, facts: Facts) -> Refusal | None:
         return None
     if way := _way_around_hooks(git, options):
         return hooks_refusal(way)
-    if facts.role == IMPLEMENTER and git.command in _MAKE_COMMITS and not options.has("--dry-run"):
+    if facts.role == IMPLEMENTER and git.command in MAKE_COMMITS and not options.has("--dry-run"):
         message = f"An implementer leaves committing to its reviewer, so git {git.command} was not run."
         return Refusal(
             "IMPLEMENTER_COMMITS", message, remediation="Leave the changes in the worktree, and report them."

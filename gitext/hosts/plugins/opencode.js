@@ -1,1 +1,120 @@
-// gitext for OpenCode.
+// Passes OpenCode's events to gitext, which decides. Written by gitext; edits are overwritten.
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+
+const HOST = "opencode";
+const TIMEOUT_MS = 30_000;
+
+// V1 calls `server` and V2 calls `setup`.
+export default { id: "gitext", server, setup };
+
+async function server({ client, directory }) {
+  const sessions = new Map();
+  const lessons = new Map();
+
+  const sessionOf = (id) => {
+    if (!sessions.has(id)) sessions.set(id, { outcome: "completed" });
+    return sessions.get(id);
+  };
+  const tell = (event, id, payload) => {
+    const subagent = sessionOf(id).parent ? id : "";
+    return ask(directory, event, { session: sessionOf(id).parent ?? id, subagent, ...payload });
+  };
+
+  async function settle(id) {
+    const session = sessionOf(id);
+    // A failed turn reports idle more than once.
+    if (!session.busy) return;
+    session.busy = false;
+    const last = (await client.session.messages({ path: { id } })).data?.at(-1);
+    const answer = (last?.parts ?? []).flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+    const outcome = last?.info.role === "assistant" && !last.info.error ? session.outcome : "error";
+    const reply = await tell("session.idle", id, { outcome, answer, continued: Boolean(session.continuation) });
+    if (!reply.continue) return;
+    session.continuation = reply.continue;
+    const body = { agent: session.agent, model: session.model, parts: [{ type: "text", text: reply.continue }] };
+    await client.session.prompt({ path: { id }, body });
+  }
+
+  return {
+    "chat.message": async ({ sessionID, agent, model }, output) => {
+      const session = Object.assign(sessionOf(sessionID), { agent, model, busy: true, outcome: "completed" });
+      const isContinuation = output.parts.some((part) => part.text && part.text === session.continuation);
+      if (!isContinuation) session.continuation = undefined;
+      session.mail = (await tell("chat.message", sessionID)).context;
+    },
+    "experimental.chat.system.transform": async ({ sessionID }, output) => {
+      if (!sessionID) return;
+      const session = sessionOf(sessionID);
+      session.briefing ??= tell("experimental.chat.system.transform", sessionID);
+      output.system.push(...[(await session.briefing).context, session.mail].filter(Boolean));
+    },
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
+      const call = callOf(tool, args);
+      if (!call) return;
+      const reply = await tell("tool.execute.before", sessionID, { ...call, tells_subagents_apart: true });
+      if (reply.deny) throw new Error(reply.deny);
+      if (reply.context) lessons.set(callID, reply.context);
+    },
+    "tool.execute.after": async ({ callID }, output) => {
+      if (lessons.has(callID)) output.output += `\n\n${lessons.get(callID)}`;
+      lessons.delete(callID);
+    },
+    event: async ({ event: { type, properties } }) => {
+      if (type === "session.created" || type === "session.updated") {
+        sessionOf(properties.info.id).parent = properties.info.parentID;
+      }
+      if (type === "session.error") sessionOf(properties.sessionID).outcome = "error";
+      if (type === "session.deleted") sessions.delete(properties.info.id);
+      if (type === "session.idle") await settle(properties.sessionID).catch(() => {});
+    },
+  };
+}
+
+// V2 gets no inbox and no continuation, as both depend on knowing how a turn ended.
+async function setup(context) {
+  const directory = context.location.directory;
+  const briefings = new Map();
+  const lessons = new Map();
+
+  await context.tool.hook("execute.before", async ({ tool, input, sessionID }) => {
+    const call = callOf(tool, input);
+    if (!call) return;
+    const reply = await ask(directory, "execute.before", { session: sessionID, ...call });
+    if (reply.deny) throw new Error(reply.deny);
+    if (reply.context) lessons.set(sessionID, [...(lessons.get(sessionID) ?? []), reply.context]);
+  });
+  await context.session.hook("context", async ({ sessionID, system }) => {
+    if (!briefings.has(sessionID)) briefings.set(sessionID, ask(directory, "context", { session: sessionID }));
+    const texts = [(await briefings.get(sessionID)).context, ...(lessons.get(sessionID) ?? [])];
+    system.push(...texts.filter(Boolean).map((text) => ({ type: "text", text })));
+  });
+}
+
+function callOf(tool, input) {
+  if (tool === "bash" || tool === "shell") return { command: input?.command, workdir: input?.workdir };
+  if (tool === "write" || tool === "edit") return { paths: [input?.filePath ?? input?.path] };
+  if (tool === "apply_patch" || tool === "patch") return { patch: input?.patchText };
+  return undefined;
+}
+
+// A failure of any kind is no opinion: without gitext, or with a broken one, the agent works as usual.
+async function ask(folder, event, payload) {
+  const common = await run(folder, "git", ["rev-parse", "--path-format=absolute", "--git-common-dir"], "");
+  const shim = `${common.replace(/\n$/, "")}/gitext/shims/agent`;
+  if (!common || !existsSync(shim)) return {};
+  try {
+    return JSON.parse(await run(folder, "sh", [shim, HOST, event], JSON.stringify({ cwd: folder, ...payload })));
+  } catch {
+    return {};
+  }
+}
+
+function run(folder, program, words, input) {
+  return new Promise((resolve) => {
+    const options = { cwd: folder, timeout: TIMEOUT_MS };
+    const child = execFile(program, words, options, (error, output) => resolve(error ? "" : output));
+    child.stdin.on("error", () => {});
+    child.stdin.end(input);
+  }).catch(() => "");
+}

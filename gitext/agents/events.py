@@ -1,0 +1,56 @@
+"""What happens in an agent's session, and what gitext answers, in terms that belong to no host."""
+
+from __future__ import annotations
+
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.errors import Refusal
+
+START, PROMPT, STOP = "start", "prompt", "stop"
+BEFORE_TOOL, AFTER_TOOL = "before-tool", "after-tool"
+ANSWER = "answer"
+ADD_WORKTREE, REMOVE_WORKTREE = "add-worktree", "remove-worktree"
+
+
+class ToolCall(Value):
+    """A shell line or an edit."""
+
+    folder: str
+    """Where the line starts, or what relative paths are relative to."""
+    line: str | None = None
+    paths: tuple[str, ...] = ()
+
+
+class Event(Value):
+    kind: str
+    host: str
+    session: str
+    folder: str
+    subagent: str = ""
+    tells_subagents_apart: bool = False
+    call: ToolCall | None = None
+    takes_context: bool = True
+    """Whether the host passes on what is said with an allowed tool call."""
+    turn: str = ""
+    """Only from a host that takes no context with a prompt. The inbox then comes with a turn's first tool result."""
+    answer: str | None = None
+    """The agent's last message. A host that leaves it out of its stop has sent it as an ANSWER."""
+    completed: bool = True
+    """False if the turn was aborted or failed."""
+    continued: bool = False
+    """The host's loop guard: a hook has already continued this turn."""
+    waiting: bool = False
+    """The session has background work that will wake it."""
+    worktree: str = ""
+    """The name to add, or the path to remove."""
+
+
+class Response(Value):
+    """With nothing set, gitext has no opinion."""
+
+    refusal: Refusal | None = None
+    context: str = ""
+    continuation: str = ""
+    worktree: str = ""

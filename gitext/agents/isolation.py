@@ -1,0 +1,26 @@
+"""Makes and removes the worktrees that a host asks for in order to isolate a session."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.errors import Refusal
+from gitext.project import Project
+from gitext.worktrees import adding, registry, removing
+
+
+def add(project: Project, name: str) -> str:
+    """Its path. A host asks for the same name again to go back to a worktree, and allows slashes in it."""
+    name = name.replace("/", "-")
+    registry.check_name(name)
+    existing = registry.find(project, name)
+    return existing.path if existing and existing.checkout.exists else adding.add(project, name).path
+
+
+def remove(project: Project, path: str) -> None:
+    """Never by force, as the trash expires: a worktree with uncommitted changes stays."""
+    path = os.path.realpath(path)
+    worktree = next((it for it in registry.managed(project) if os.path.realpath(it.path) == path), None)
+    if worktree is None:
+        raise Refusal("WORKTREE_UNKNOWN", f"{path} was left alone, as gitext does not manage it.")
+    removing.remove(project, worktree.name)

@@ -1,0 +1,33 @@
+"""Opens an agent's turn with its inbox, and decides at its end whether the agent must go on."""
+
+from __future__ import annotations
+
+from gitext.agents.events import Event
+from gitext.agents.sessions import Session
+from gitext.inbox import box
+from gitext.policy.questions import ends_with_question
+from gitext.project import Project
+
+
+def mail(project: Project, session: Session) -> str:
+    """The messages are only leased until the turn completes, so a turn that fails consumes none."""
+    owners = [*box.owners_here(project), *session.touched]
+    return box.rendered(box.claim(project, owners, session.key))
+
+
+def note_answer(session: Session, answer: str) -> None:
+    session.note("asked", "yes" if ends_with_question(answer) else "")
+
+
+def at_stop(project: Project, event: Event, session: Session) -> str:
+    """What the agent must still do, or "" if it may stop."""
+    if not event.completed:
+        return ""
+    box.ack(project, session.key)
+    asked = bool(session.recall("asked")) if event.answer is None else ends_with_question(event.answer)
+    if asked or event.continued or event.waiting:
+        return ""
+    from gitext.agents.obligations import owed
+
+    obligation = owed(project, session_started=session.started, touched=session.touched)
+    return f"{obligation.message}\nNext: {obligation.command}" if obligation else ""

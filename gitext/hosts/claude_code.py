@@ -1,0 +1,48 @@
+"""Claude Code's hooks."""
+
+from __future__ import annotations
+
+from gitext.agents import events
+from gitext.agents.events import Event, Response, ToolCall
+from gitext.hosts import replies
+from gitext.hosts.payload import Payload, kind_of, shell_call
+
+KINDS = {
+    "SessionStart": events.START,
+    "UserPromptSubmit": events.PROMPT,
+    "PreToolUse": events.BEFORE_TOOL,
+    "Stop": events.STOP,
+    "WorktreeCreate": events.ADD_WORKTREE,
+    "WorktreeRemove": events.REMOVE_WORKTREE,
+}
+
+
+def read(host: str, name: str, payload: Payload) -> Event:
+    kind = kind_of(name, KINDS)
+    field = {events.ADD_WORKTREE: "name", events.REMOVE_WORKTREE: "worktree_path"}.get(kind)
+    return Event(
+        kind=kind,
+        host=host,
+        session=payload.text("session_id"),
+        folder=payload.folder(),
+        subagent=payload.text("agent_id"),
+        tells_subagents_apart=True,
+        call=_call(payload) if kind == events.BEFORE_TOOL else None,
+        answer=payload.text("last_assistant_message"),
+        continued=payload.is_set("stop_hook_active"),
+        waiting=payload.is_set("background_tasks") or payload.is_set("session_crons"),
+        worktree=payload.required(field) if field else "",
+    )
+
+
+def reply(name: str, response: Response) -> replies.Reply:
+    return response.worktree or replies.with_permission(name, response)
+
+
+def _call(payload: Payload) -> ToolCall | None:
+    tool, given = payload.required("tool_name"), payload.part("tool_input")
+    if tool in ("Bash", "Monitor"):
+        return shell_call(given.text("command"), payload.folder())
+    if tool in ("Write", "Edit", "MultiEdit", "NotebookEdit"):
+        return ToolCall(folder=payload.folder(), paths=(given.required("file_path", "notebook_path"),))
+    return None

@@ -1,0 +1,39 @@
+"""Codex's hooks. It rejects a reply with any key that it does not know, and then runs the call."""
+
+from __future__ import annotations
+
+from gitext.agents import events
+from gitext.agents.events import Event, ToolCall
+from gitext.hosts import replies
+from gitext.hosts.payload import Payload, kind_of, patch_call, shell_call
+
+KINDS = {
+    "SessionStart": events.START,
+    "UserPromptSubmit": events.PROMPT,
+    "PreToolUse": events.BEFORE_TOOL,
+    "Stop": events.STOP,
+}
+
+reply = replies.with_permission
+
+
+def read(host: str, name: str, payload: Payload) -> Event:
+    kind = kind_of(name, KINDS)
+    return Event(
+        kind=kind,
+        host=host,
+        session=payload.text("session_id"),
+        folder=payload.folder(),
+        subagent=payload.text("agent_id"),
+        tells_subagents_apart=True,
+        call=_call(payload) if kind == events.BEFORE_TOOL else None,
+        answer=payload.text("last_assistant_message"),
+        continued=payload.is_set("stop_hook_active"),
+    )
+
+
+def _call(payload: Payload) -> ToolCall | None:
+    make = {"Bash": shell_call, "apply_patch": patch_call}.get(payload.required("tool_name"))
+    if make is None or payload.is_set("tool_target_is_remote"):
+        return None
+    return make(payload.part("tool_input").required("command"), payload.folder())

@@ -1,0 +1,64 @@
+"""Cursor's hooks, and Claude Code's when Cursor is what runs them."""
+
+from __future__ import annotations
+
+from gitext import files
+from gitext.agents import events
+from gitext.agents.events import Event, Response, ToolCall
+from gitext.hosts import replies
+from gitext.hosts.payload import Payload, kind_of, shell_call
+
+KINDS = {
+    "sessionStart": events.START,
+    "preToolUse": events.BEFORE_TOOL,
+    "postToolUse": events.AFTER_TOOL,
+    "afterAgentResponse": events.ANSWER,
+    "stop": events.STOP,
+}
+_FROM_CLAUDE_CODE = {"SessionStart": "sessionStart", "PreToolUse": "preToolUse", "Stop": "stop"}
+
+
+def in_place_of(claude_event: str, payload: Payload) -> str | None:
+    """The event to answer when Cursor runs a hook of Claude Code's, or None if its own hooks will answer."""
+    own_hooks = (files.read_bytes(f"{root}/.cursor/hooks.json") or b"" for root in payload.texts("workspace_roots"))
+    return None if any(b"gitext/shims/agent" in it for it in own_hooks) else _FROM_CLAUDE_CODE.get(claude_event)
+
+
+def read(host: str, name: str, payload: Payload) -> Event:
+    kind = kind_of(name, KINDS)
+    return Event(
+        kind=kind,
+        host=host,
+        session=payload.text("conversation_id", "session_id"),
+        # Only tool events have a `cwd`, but a project's hooks run in its root.
+        folder=payload.folder(),
+        call=_call(payload) if kind in (events.BEFORE_TOOL, events.AFTER_TOOL) else None,
+        takes_context=kind != events.BEFORE_TOOL,
+        turn=payload.text("generation_id"),
+        answer=payload.text("text", "last_assistant_message") or None,
+        completed=payload.text("status") in ("completed", ""),
+        continued=payload.is_set("loop_count") or payload.is_set("stop_hook_active"),
+    )
+
+
+def reply(_name: str, response: Response) -> replies.Reply:
+    if response.refusal:
+        reason = replies.reason(response)
+        return {"permission": "deny", "user_message": reason, "agent_message": reason}
+    if response.continuation:
+        return {"followup_message": replies.worded(response.continuation)}
+    return {"additional_context": replies.worded(response.context)} if response.context else None
+
+
+def reply_for_claude_code(name: str, response: Response) -> replies.Reply:
+    """Cursor documents that it takes Claude Code's denial and continuation, but not that it takes its context."""
+    return reply(name, response) if response.context else replies.with_permission(name, response)
+
+
+def _call(payload: Payload) -> ToolCall | None:
+    tool, given = payload.required("tool_name"), payload.part("tool_input")
+    if tool == "Shell":
+        return shell_call(given.required("command"), payload.folder(), given.text("working_directory", "cwd"))
+    if tool in ("Write", "Delete"):
+        return ToolCall(folder=payload.folder(), paths=(given.required("file_path", "path", "target_file"),))
+    return None

@@ -1,0 +1,57 @@
+"""gitext's own JSON protocol, for plug-ins that run inside their host, and for hosts without an adapter."""
+
+from __future__ import annotations
+
+from gitext.agents import events
+from gitext.agents.events import Event, Response, ToolCall
+from gitext.hosts import replies
+from gitext.hosts.payload import Payload, kind_of, patch_call, shell_call
+
+KINDS = {
+    **{kind: kind for kind in (events.START, events.PROMPT, events.BEFORE_TOOL, events.STOP)},
+    # OpenCode V1
+    "experimental.chat.system.transform": events.START,
+    "chat.message": events.PROMPT,
+    "tool.execute.before": events.BEFORE_TOOL,
+    "session.idle": events.STOP,
+    # OpenCode V2
+    "context": events.START,
+    "execute.before": events.BEFORE_TOOL,
+    # Pi
+    "session_start": events.START,
+    "before_agent_start": events.PROMPT,
+    "tool_call": events.BEFORE_TOOL,
+    "agent_before_settle": events.STOP,
+}
+
+
+def read(host: str, name: str, payload: Payload) -> Event:
+    kind = kind_of(name, KINDS)
+    return Event(
+        kind=kind,
+        host=host,
+        session=payload.text("session"),
+        folder=payload.folder(),
+        subagent=payload.text("subagent"),
+        tells_subagents_apart=payload.is_set("tells_subagents_apart"),
+        call=_call(payload) if kind == events.BEFORE_TOOL else None,
+        answer=payload.text("answer"),
+        completed=payload.text("outcome") == "completed",
+        continued=payload.is_set("continued"),
+    )
+
+
+def reply(_name: str, response: Response) -> replies.Reply:
+    if response.refusal:
+        return {"deny": replies.reason(response)}
+    if response.continuation:
+        return {"continue": replies.worded(response.continuation)}
+    return {"context": replies.worded(response.context)} if response.context else None
+
+
+def _call(payload: Payload) -> ToolCall:
+    if paths := payload.texts("paths"):
+        return ToolCall(folder=payload.folder(), paths=paths)
+    if patch := payload.text("patch"):
+        return patch_call(patch, payload.folder())
+    return shell_call(payload.required("command"), payload.folder(), payload.text("workdir"))

@@ -1,0 +1,92 @@
+"""Reads the JSON that a host sends, trusting none of it to have the documented type."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from gitext.agents.events import ToolCall
+from gitext.errors import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import BinaryIO
+
+MAX_BYTES = 16 << 20
+
+_UPDATE = "*** Update File: "
+_FILE_HEADERS = ("*** Add File: ", "*** Delete File: ", _UPDATE)
+_MOVE = "*** Move to: "
+
+
+class BadInput(UsageError):
+    """Its message never quotes the payload, which holds prompts, files and addresses."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("BAD_HOOK_INPUT", message)
+
+
+class Payload:
+    def __init__(self, fields: object) -> None:
+        if not isinstance(fields, dict):
+            raise BadInput("The payload, or its tool input, is not a JSON object.")
+        self._fields: dict[str, object] = fields
+
+    @classmethod
+    def read(cls, stream: BinaryIO) -> Payload:
+        content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            # A host takes a broken pipe for a failed hook.
+            while stream.read(1 << 20):
+                pass
+            raise BadInput(f"The payload is larger than the limit of {MAX_BYTES >> 20} MB.")
+        try:
+            return cls(json.loads(content.decode("utf-8-sig", "surrogateescape")))
+        except (ValueError, RecursionError):
+            raise BadInput("The payload is not JSON.") from None
+
+    def is_set(self, name: str) -> bool:
+        return bool(self._fields.get(name))
+
+    def text(self, *names: str) -> str:
+        """The first of these fields that holds text, else ""."""
+        return next((value for name in names if isinstance(value := self._fields.get(name), str) and value), "")
+
+    def required(self, *names: str) -> str:
+        if text := self.text(*names):
+            return text
+        raise BadInput(f"The payload has no text in {' or '.join(names)}.")
+
+    def texts(self, name: str) -> tuple[str, ...]:
+        value = self._fields.get(name)
+        return tuple(it for it in value if isinstance(it, str)) if isinstance(value, list) else ()
+
+    def part(self, name: str) -> Payload:
+        return Payload(self._fields.get(name))
+
+    def folder(self) -> str:
+        return os.path.abspath(self.text("cwd") or ".")
+
+
+def kind_of(event: str, kinds: Mapping[str, str]) -> str:
+    if event not in kinds:
+        raise BadInput("gitext does not know this event.")
+    return kinds[event]
+
+
+def shell_call(line: str, folder: str, below: str = "") -> ToolCall:
+    return ToolCall(folder=os.path.join(folder, below) if below else folder, line=line)
+
+
+def patch_call(patch: str, folder: str) -> ToolCall:
+    """For the patches of the `apply_patch` tool, where a move writes two files."""
+    paths = []
+    is_updating = False
+    for line in patch.split("\n"):
+        # A header may be indented, but within an update an indented line is the file's own text.
+        header = line if is_updating else line.lstrip()
+        if header.startswith((*_FILE_HEADERS, _MOVE)):
+            paths.append(header.partition(": ")[2].strip())
+            is_updating = header.startswith((_UPDATE, _MOVE))
+    return ToolCall(folder=folder, paths=tuple(paths))

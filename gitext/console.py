@@ -43,6 +43,9 @@ class Console(Listener):
             self._warned.add(text)
             self.say(spell(text), label="warning")
 
+    def report(self, text: str) -> None:
+        self.say(text)
+
     def end_progress(self) -> None:
         if self._terminal and self._step:
             self._write("\r\x1b[K")

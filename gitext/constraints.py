@@ -5,7 +5,7 @@ A model imports these names under `TYPE_CHECKING` alone; `validation` looks them
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 __all__ = [
     "Annotated",
@@ -17,6 +17,7 @@ __all__ = [
     "Literal",
     "Name",
     "ObjectId",
+    "OrItsCommand",
     "RefName",
     "RefPattern",
     "Timestamp",
@@ -70,6 +71,7 @@ Glob = Annotated[str, Field(max_length=1000), AfterValidator(_inside_repository)
 RefName = Annotated[str, AfterValidator(_ref_name)]
 RefPattern = Annotated[str, Field(max_length=1000), AfterValidator(_ref_pattern)]
 Command = Annotated[str, AfterValidator(_shell_command)]
+OrItsCommand = BeforeValidator(lambda given: {"run": given} if isinstance(given, str) else given)
 Name = Annotated[str, Field(pattern=r"^\w[\w.:-]*$", max_length=100)]
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 Timestamp = Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{6}Z$")]

@@ -39,6 +39,9 @@ class Listener:
     def warn(self, text: str) -> None:
         """Something that the user should know, although the command goes on."""
 
+    def report(self, text: str) -> None:
+        """The result of something that ran alongside the command."""
+
 
 class Project:
     def __init__(self, repo: Repository, listener: Listener | None = None) -> None:

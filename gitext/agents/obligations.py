@@ -141,7 +141,7 @@ class _Session:
         }
         for checkout in checkouts:
             if checkout.branch == project.default_branch and self.config.workflow == "main":
-                bases |= {commit: None for commit in history.made_on(repo, checkout.head)}
+                bases |= dict.fromkeys(history.made_on(repo, checkout.head))
         own = [commit for commit in recent if commit in bases]
         if not own:
             return

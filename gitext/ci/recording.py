@@ -13,6 +13,7 @@ from gitext.records import store
 from gitext.records.ci import BlockRecord, CiRecord
 from gitext.records.model import Record, timestamp
 from gitext.text import some
+from gitext.triggers import events
 
 MAX_TEXT = 2000
 
@@ -37,6 +38,8 @@ def report(project: Project, commit: str, job: Job, *, dry_run: bool = False) ->
     with project.lock("ci-records"):
         records = _changed(project, commit, [job], recorded.latest(project, commit), "report")
         store.append(project, [] if dry_run else records)
+    if records and not dry_run:
+        announce(project, recorded.own_status(project, commit))
     return bool(records)
 
 
@@ -57,6 +60,16 @@ def block(project: Project, commit: str, name: str, reason: str | None, *, dry_r
     if changed and not dry_run:
         store.append(project, [BlockRecord.new(project, commit, name=name, reason=reason, time=after(earlier))])
     return changed
+
+
+def announce(project: Project, status: recorded.CiStatus) -> None:
+    """Tells triggers if CI has finished. While one job has failed and others still run, it has not."""
+
+    def results() -> str:
+        return " ".join(sorted(record.id for record in recorded.latest(project, status.commit).values()))
+
+    if not status.named("pending"):
+        events.ci_seen(project, status.commit, status.state, results)
 
 
 def after(earlier: Record | None) -> str:

@@ -37,6 +37,7 @@ class Watch:
 
     def look(self, commit: str) -> CiStatus:
         own = self.own(commit)
+        recording.announce(self.project, own)
         self.successor = None
         if own.state not in recorded.SUPERSEDABLE:
             return own

@@ -12,6 +12,7 @@ from gitext.errors import UsageError
 
 # Each command's module in this package. Only the one that is called gets imported.
 COMMANDS = {
+    "agents": "agents",
     "away": "approvals",
     "check": "check",
     "ci": "ci",
@@ -20,6 +21,7 @@ COMMANDS = {
     "doctor": "install",
     "graph": "graph",
     "handoff": "context",
+    "inbox": "inbox",
     "init": "install",
     "lessons": "lessons",
     "lint-message": "messages",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitext.config.agents import AgentsConfig
 from gitext.config.checks import CheckConfig
 from gitext.config.claims import ClaimsConfig
+from gitext.config.commands import CommandConfig, TriggerConfig
 from gitext.config.commit import CommitConfig
 from gitext.config.forge import ForgeConfig
 from gitext.config.plans import PlansConfig
@@ -14,7 +15,7 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitext.constraints import Annotated, Command, Field, Glob, Literal, Name, RefName
+    from gitext.constraints import Annotated, Command, Field, Glob, Literal, Name, OrItsCommand, RefName
 
 
 class WorktreeConfig(Value):
@@ -50,3 +51,5 @@ class Config(Value):
     claims: ClaimsConfig = ClaimsConfig()
     agents: AgentsConfig = AgentsConfig()
     checks: dict[Name, CheckConfig] = {}
+    commands: dict[Name, Annotated[CommandConfig, OrItsCommand]] = {}
+    triggers: dict[Name, TriggerConfig] = {}

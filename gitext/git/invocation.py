@@ -41,6 +41,16 @@ def calling_command() -> Invocation:
     return outer if outer.command in ("cherry-pick", "revert") else nearest
 
 
+def process_of(command: str) -> int | None:
+    """The id of the nearest process above this one that runs that git command, unless a sandbox hides it."""
+    import psutil
+
+    try:
+        return next((it.pid for it in psutil.Process().parents() if parse(it.cmdline()).command == command), None)
+    except psutil.Error:
+        return None
+
+
 def parse(words: list[str]) -> Invocation:
     program = os.path.basename(words[0]) if words else ""
     if program.startswith("git-"):

@@ -7,6 +7,7 @@ import sys
 from gitext.git import pushed
 from gitext.project import Project
 from gitext.push_gate.outgoing import judge_push, share_records
+from gitext.triggers import events
 
 
 def run(project: Project, arguments: list[str]) -> None:
@@ -14,3 +15,4 @@ def run(project: Project, arguments: list[str]) -> None:
     updates = pushed.outgoing(sys.stdin.buffer.read())
     judge_push(project, remote, url, updates)
     share_records(project, remote, updates)
+    events.about_to_push(project, remote, updates)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import time
 
 from gitext import override
+from gitext.errors import GitextError
 from gitext.git import refs
-from gitext.landing import conclusion, planned, queue, subject
+from gitext.landing import announcing, conclusion, planned, queue, subject
 from gitext.landing.admission import admit
 from gitext.landing.conclusion import Finished
 from gitext.landing.queue import Ticket
-from gitext.landing.request import Declined, Landed
+from gitext.landing.request import Declined, Landed, Request
 from gitext.project import Project
 
 
@@ -20,31 +21,47 @@ def finish(
     if accept_config:
         override.refuse_agent(project, "accept a config")
     home = project.from_home()
-    with queue.Registration(project) as ticket:
-        if name and not dry_run and (earlier := conclusion.finished_earlier(home, name)):
-            return earlier
-        request = subject.request_for(project, name).replace(accept_config=accept_config)
-        if subject.config_for(home, request).workflow == "pull-request":
-            from gitext.landing import proposing
+    request = None
+    try:
+        with queue.Registration(project) as ticket:
+            if name and not dry_run and (earlier := conclusion.finished_earlier(home, name)):
+                return earlier
+            request = subject.request_for(project, name).replace(accept_config=accept_config)
+            outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
+        if isinstance(outcome, Declined):
+            raise outcome.error()
+    except GitextError as refusal:
+        if request and not dry_run:
+            announcing.refused(home, request, refusal)
+        raise
+    finished = outcome if isinstance(outcome, Finished) else conclusion.clean_up(home, request, outcome)
+    if not dry_run:
+        announcing.finished(home, request, finished)
+    return finished
 
-            ticket.discard()
-            return proposing.finish(home, request, draft=draft, dry_run=dry_run)
-        admitted = admit(home, request, _default_tip(home))
-        if not dry_run:
-            planned.note_activity(home, admitted)
-        planned.judge(home, admitted)
-        if dry_run:
-            from gitext.landing.replay import replay
 
-            replayed = replay(home, admitted, admitted.default_tip)
-            return conclusion.described(
-                home, request, Landed(commit=replayed.tip, commits=replayed.commits, notices=replayed.notices)
-            )
-        ticket.submit(admitted)
-        outcome = _wait(home, ticket)
-    if isinstance(outcome, Declined):
-        raise outcome.error()
-    return conclusion.clean_up(home, request, outcome)
+def _land(
+    home: Project, request: Request, ticket: Ticket, *, draft: bool, dry_run: bool
+) -> Landed | Declined | Finished:
+    """A proposal or a dry run is Finished already, as it leaves nothing to clean up."""
+    if subject.config_for(home, request).workflow == "pull-request":
+        from gitext.landing import proposing
+
+        ticket.discard()
+        return proposing.finish(home, request, draft=draft, dry_run=dry_run)
+    admitted = admit(home, request, _default_tip(home))
+    if not dry_run:
+        planned.note_activity(home, admitted)
+    planned.judge(home, admitted)
+    if dry_run:
+        from gitext.landing.replay import replay
+
+        replayed = replay(home, admitted, admitted.default_tip)
+        return conclusion.described(
+            home, request, Landed(commit=replayed.tip, commits=replayed.commits, notices=replayed.notices)
+        )
+    ticket.submit(admitted)
+    return _wait(home, ticket)
 
 
 def _default_tip(project: Project) -> str:

@@ -21,6 +21,7 @@ from gitext.records.kinds import LandingRecord
 from gitext.records.model import timestamp
 from gitext.sharing import syncing
 from gitext.text import counted, shell_word
+from gitext.triggers import events
 from gitext.worktrees import merged_work
 
 TYPE_CHECKING = False
@@ -88,6 +89,8 @@ class _Proposal:
         pull = pull.replace(head=replayed.tip)
         pull_requests.note(project, pull, request.branch)
         remote_copies.share_records(self.project, self.base.remote)
+        if there != replayed.tip:
+            events.pushed(project, self.base.remote, request.branch, replayed.tip)
         return finished.replace(pull_request=pull)
 
     def _hold_to_plan(self, admitted: Admitted) -> None:

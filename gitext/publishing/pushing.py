@@ -9,6 +9,7 @@ from gitext.git.remote_branches import PushRejected, RemoteBranch
 from gitext.landing import catching_up, queue, remote_copies
 from gitext.project import Project
 from gitext.text import shell_word
+from gitext.triggers import events
 from gitext.value import Value
 
 TYPE_CHECKING = False
@@ -27,6 +28,8 @@ class Pushed(Value):
     commit: str
     commits: int
     """How many commits the remote branch gained."""
+    moved: bool = False
+    """Whether the remote branch changed, which it can without gaining a commit."""
     replayed: int = 0
     """How many of them were first put on top of the remote's newer tip."""
     deleted: tuple[str, ...] = ()
@@ -45,6 +48,8 @@ def push(project: Project, branch: str | None, *, wait: bool, timeout: float | N
         pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
     remote_copies.follow(project, branch, target)
     remote_copies.share_records(project, target.remote)
+    if pushed.moved:
+        events.pushed(project, target.remote, branch, pushed.commit)
     if not (wait and waiting.has_ci(project)):
         return pushed
     try:
@@ -107,7 +112,7 @@ def _push_default(project: Project, target: RemoteBranch) -> Pushed:
     deleted = remote_copies.delete_landed(
         project, target.remote, history.commit_ids(project.repo, [pushed.commit], [], limit)
     )
-    return pushed.replace(replayed=replayed, deleted=tuple(deleted))
+    return pushed.replace(moved=bool(pushed.commits), replayed=replayed, deleted=tuple(deleted))
 
 
 def _push_other(project: Project, branch: str, target: RemoteBranch) -> Pushed:
@@ -116,4 +121,4 @@ def _push_other(project: Project, branch: str, target: RemoteBranch) -> Pushed:
     remote_copies.refuse_foreign_commits(project, target, there, [pushed.commit])
     if pushed.commit != there:
         remote_copies.send(project, target, pushed.commit, there, rewriting=True)
-    return pushed
+    return pushed.replace(moved=pushed.commit != there)

@@ -58,6 +58,8 @@ def result_of(project: Project, event: Event, name: str) -> Message:
         outcome = named.run(home, config, command, home.repo.root or home.repo.git_dir, event.variables(name))
     except GitextError as error:
         return message.replace(ok=False, summary=f"{heading} {error.message} {error.remediation}")
+    except OSError as error:
+        return message.replace(ok=False, summary=f"{heading} It could not be started: {error}")
     summary = f"{heading} {outcome.fault or f'{command} succeeded.'}"
     return message.replace(ok=not outcome.fault, summary=summary, output=outcome.tail, log=outcome.log)
 

@@ -1,0 +1,171 @@
+import time
+
+import pytest
+
+from gitext.agents.obligations import owed
+from gitext.git.repository import Repository
+from gitext.policy.obligations import Published, Work, judge
+from gitext.project import Project
+from tests.plans.texts import fast, save
+
+
+class Agent:
+    """A session whose folder is the main checkout."""
+
+    def __init__(self, repo):
+        self.repo = repo
+        # The file system's clock is coarser than this one.
+        time.sleep(0.02)
+        self.started = time.time() - 0.01
+        self.touched = []
+
+    def worktree(self, name, *options):
+        work = self.repo.worktree(name, *options)
+        self.touched.append(str(work.path))
+        return work
+
+    def owes(self):
+        project = Project(Repository.discover(str(self.repo.path)))
+        try:
+            return owed(project, session_started=self.started, touched=self.touched)
+        finally:
+            project.repo.close()
+
+    def obey(self, expected, **options):
+        command = self.owes().command
+        assert expected in command
+        typed = command.replace("git repo ", "git-repo ").replace("MESSAGE", "'feat: do it'")
+        self.repo.run("sh", "-c", typed, **options)
+
+
+def ci(repo, commit, **jobs):
+    for name, state in jobs.items():
+        repo.gitext("ci", "record", commit, "--name", name, "--status", state, "--no-share")
+
+
+def test_each_named_command_takes_the_work_a_step_on_until_it_is_green(plain, tmp_path):
+    repo = plain.adopt("[agents]\nendpoint = 'green'\n")
+    remote = repo.publish(tmp_path / "remote.git")
+    agent = Agent(repo)
+    work = agent.worktree("work")
+    assert agent.owes() is None
+
+    work.write({"a.txt": "one"})
+    agent.obey("commit")
+    agent.obey("worktree finish work")
+    agent.obey("push main")
+    assert (agent.owes(), remote.read("a.txt", "main")) == (None, "one")
+
+    ci(repo, "main", test="pending")
+    assert agent.owes().command == f"git repo ci wait {repo.tip()[:12]}"
+    ci(repo, "main", test="failure")
+    assert "CI failed" in agent.owes().message
+    repo.gitext("ci", "block", "test", "--reason", "The key has expired.")
+    assert agent.owes() is None
+    repo.gitext("ci", "block", "test", "--clear")
+    ci(repo, "main~1", test="failure")
+    assert agent.owes() is None
+
+
+def test_only_its_own_work_counts(repo):
+    theirs = repo.worktree("theirs").commit({"b.txt": "theirs"})
+    earlier = repo.worktree("earlier")
+    earlier.write({"old.txt": "old"}).git("add", ".")
+    earlier.git("commit", "-m", "feat: begin", env={"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"})
+    agent = Agent(repo)
+    agent.touched += [str(repo.path), str(earlier.path), str(repo.path / "gone")]
+    repo.write({"README.md": "A person's edit."})
+    theirs.commit({"b.txt": "more"})
+    assert agent.owes() is None
+
+    earlier.write({"draft.txt": "a person's"})
+    agent = Agent(repo)
+    agent.touched.append(str(earlier.path))
+    earlier.write({"[mine].txt": "mine"})
+    agent.obey("commit")
+
+    assert (agent.owes(), earlier.git("status", "--short")) == (None, "?? draft.txt")
+
+
+def test_nothing_is_owed_while_finish_would_refuse_for_want_of_others(plain):
+    repo = plain.adopt("[checks.test]\nrun = 'test ! -e broken'\n")
+    plan = save(repo, fast())
+    repo.gitext("plan", "approve", plan)
+    agent = Agent(repo)
+    agent.worktree("work", "--plan", plan).commit({"a.txt": "one"})
+    repo.gitext("plan", "tick", plan, "1", "2")
+    assert agent.owes()
+    save(repo, repo.json("plan", "show", plan).result["text"].replace("It works.", "It works well."))
+    assert agent.owes() is None
+
+    repo.write({"broken": ""}).git("add", "broken")
+    repo.unguarded("commit", "-m", "feat: break it")
+    other = agent.worktree("other").commit({"b.txt": "two"})
+    other.finish(check=False)
+    assert agent.owes() is None
+
+
+def test_a_pull_request_is_owed_up_to_its_merge(plain, tmp_path, forge):
+    verdicts = "[verify]\nverdicts = 'non-author'\nsigned_verdicts = false\n"
+    repo = plain.adopt(f"workflow = 'pull-request'\n[agents]\nendpoint = 'merged'\n{verdicts}")
+    mock = forge(repo, repo.publish(tmp_path / "remote.git"))
+    agent = Agent(repo)
+    work = agent.worktree("work").commit({"a.txt": "one"})
+    agent.obey("worktree finish work")
+
+    mock.set_ci(work.tip(), "failure")
+    work.gitext("pr", "status")
+    assert agent.owes().command == "git repo worktree finish work"
+    work.commit({"a.txt": "fixed"})
+    assert "1 commit" in agent.owes().message
+    agent.obey("worktree finish work")
+    mock.set_ci(work.tip(), "pending")
+    work.gitext("pr", "status")
+    mock.set_ci(work.tip(), "success")
+    agent.obey("ci wait")
+    agent.obey("verdict approve")
+    agent.obey("verdict approve", env={"GIT_AUTHOR_EMAIL": "reviewer@example.com"})
+    mock.merge(1, method="squash", delete_branch=True)
+    agent.obey("pr wait --merged")
+
+    assert agent.owes() is None
+
+
+def test_under_the_main_workflow_a_commit_has_landed_and_a_push_is_owed(plain, tmp_path):
+    repo = plain.adopt("workflow = 'main'\n[agents]\nendpoint = 'pr'\n")
+    repo.publish(tmp_path / "remote.git")
+    agent = Agent(repo)
+    agent.touched.append(str(repo.path))
+    repo.write({"a.txt": "one"})
+
+    agent.obey("commit")
+    agent.obey("push main")
+
+    assert agent.owes() is None
+
+
+def published(**facts):
+    return {"published": Published(commit="a" * 40, pull_request=7, **facts)}
+
+
+@pytest.mark.parametrize(
+    ("facts", "first_endpoint"),
+    [
+        ({"uncommitted": ("a.txt",)}, "committed"),
+        ({"unlanded": 1}, "landed"),
+        ({"unpushed": 1}, "pr"),
+        (published(unreviewed="a..b"), "pr"),
+        (published(pending=("test",)), "green"),
+        (published(failed=("test", "lint"), failed_before=("lint",)), "green"),
+        (published(), "merged"),
+        (published(failed=("lint",), failed_before=("lint",)), None),
+        (published(blocked=("deploy",)), None),
+        ({"unlanded": 1, "is_held_up": True}, None),
+    ],
+)
+def test_each_endpoint_includes_those_before_it(facts, first_endpoint):
+    endpoints = ["off", "committed", "landed", "pr", "green", "merged"]
+
+    owing = [it for it in endpoints if judge(Work(branch="wt/a", **facts), it, "pull-request", "main")]
+
+    assert owing == (endpoints[endpoints.index(first_endpoint) :] if first_endpoint else [])

@@ -29,5 +29,8 @@ def at_stop(project: Project, event: Event, session: Session) -> str:
         return ""
     from gitext.agents.obligations import owed
 
-    obligation = owed(project, session_started=session.started, touched=session.touched)
+    # A script can commit where no tool call shows it. What happens in the main checkout may be anyone's doing.
+    repo = project.repo
+    here = [repo.root] if repo.root and repo.git_dir != repo.common_dir else []
+    obligation = owed(project, session_started=session.started, touched=[*here, *session.touched])
     return f"{obligation.message}\nNext: {obligation.command}" if obligation else ""

@@ -42,7 +42,7 @@ def _answer_or_log(host: str, event: str) -> replies.Reply:
         try:
             payload = Payload.read(sys.stdin.buffer)
         finally:
-            project = Project(Repository.discover(), listener)
+            project = Project(Repository.discover(_home(host)), listener)
             listener.path = project.state(log.FILE)
         return _answer(project, host, event, payload)
     except Exception as exception:
@@ -51,6 +51,12 @@ def _answer_or_log(host: str, event: str) -> replies.Reply:
             # No path makes the host give up, and it shows the user this.
             print(replies.worded(log.described(exception)), file=sys.stderr, flush=True)
         return None
+
+
+def _home(host: str) -> str:
+    """Where the hook was registered. Claude Code runs its hooks wherever the agent has gone since."""
+    began = os.environ.get("CLAUDE_PROJECT_DIR", "") if host == "claude-code" else ""
+    return began if os.path.isdir(began) else os.curdir
 
 
 def _answer(project: Project, host: str, event: str, payload: Payload) -> replies.Reply:

@@ -1,0 +1,69 @@
+"""Runs a real host against a scripted model on loopback. As a program, it can be put in a network namespace whole.
+
+It reads {"host", "command", "env", "steps"} and prints the host's output and the requests that the model got.
+"""
+
+import json
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+
+def codex_events(step, number):
+    item = {"type": "message", "role": "assistant", "id": f"m{number}"}
+    item["content"] = [{"type": "output_text", "text": "Done."}]
+    if step and "shell" in step:
+        arguments = json.dumps({"cmd": step["shell"]})
+        item = {"type": "function_call", "call_id": f"c{number}", "name": "exec_command", "arguments": arguments}
+    elif step:
+        patch = f"*** Begin Patch\n*** Add File: {step['write']}\n+hi\n*** End Patch\n"
+        item = {"type": "custom_tool_call", "call_id": f"c{number}", "name": "apply_patch", "input": patch}
+    return [
+        {"type": "response.created", "response": {"id": f"r{number}"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": f"r{number}"}},
+    ]
+
+
+def gemini_events(step, _number):
+    part = {"text": "Done."}
+    if step and "shell" in step:
+        part = {"functionCall": {"name": "run_shell_command", "args": {"command": step["shell"]}}}
+    elif step:
+        part = {"functionCall": {"name": "write_file", "args": {"file_path": step["write"], "content": "hi\n"}}}
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+
+
+def main():
+    job = json.load(sys.stdin)
+    events = {"codex": codex_events, "gemini": gemini_events}[job["host"]]
+    steps, requests = iter(job["steps"]), []
+
+    class Model(BaseHTTPRequestHandler):
+        def do_POST(self):
+            requests.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
+            body = "".join(f"data: {json.dumps(it)}\n\n" for it in events(next(steps, None), len(requests)))
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    server = HTTPServer(("127.0.0.1", 0), Model)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}"
+    finished = subprocess.run(
+        [word.replace("@MODEL@", url) for word in job["command"]],
+        env={name: value.replace("@MODEL@", url) for name, value in job["env"].items()},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=150,
+    )
+    json.dump(
+        {"status": finished.returncode, "output": finished.stdout + finished.stderr, "requests": requests}, sys.stdout
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""The plug-ins for OpenCode and Pi, under node, given the calls that their hosts document."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gitext.agents.hosts import HOSTS
+from gitext.inbox import box
+from tests.hosts.stories import LESSON
+
+APIS = ["opencode-v1", "opencode-v2", "pi"]
+
+
+def drive(tool, repo, api):
+    module = shutil.copy(HOSTS[api.partition("-")[0]].plugin, repo.path.parent / "plugin.mjs")
+    return json.loads(repo.run(tool("node"), Path(__file__).with_name("plugin_hosts.mjs"), api, module).stdout)
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_plugin_briefs_denies_teaches_and_continues_once(tool, site, project, api):
+    box.post(project, box.Message(owner=api.partition("-")[0], summary="The deploy failed."))
+    has_turns = api != "opencode-v2"
+
+    seen = drive(tool, site.repo, api)
+
+    assert "README.md" in seen["start"]
+    assert "main checkout" in seen["denial"]
+    assert LESSON in seen["lesson"]
+    assert ("The deploy failed." in seen["start"]) == has_turns
+    assert len(box.waiting(project, None)) == (0 if has_turns else 1)
+    assert ["Next: " in it for it in seen["continuations"]] == ([True] if has_turns else [])
+    assert site.log == ""
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_plugin_does_nothing_for_a_teammate_without_gitext(tool, plain, api):
+    assert drive(tool, plain, api) == {"start": "", "denial": None, "lesson": "", "continuations": []}

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import os
 
-import tree_sitter_bash
-from tree_sitter import Language, Parser
-
-from gitext.shell import programs
+from gitext.shell import grammar, programs
 from gitext.shell.model import UNKNOWN, Call, Write, resolved
 from gitext.shell.words import Expander, source
 
@@ -23,7 +20,6 @@ MAX_CHARACTERS = 1 << 20
 MAX_DEPTH = 40
 MAX_STEPS = 50_000
 
-_BASH = Language(tree_sitter_bash.language())
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _WRITING = (">", ">>", "&>", "&>>", ">|", ">&")
 _LOOP_ROUNDS = 8
@@ -74,7 +70,7 @@ class Shell:
         if len(script) > MAX_CHARACTERS:
             raise _TooComplex
         self.trail.step(len(script) // 50)
-        root = Parser(_BASH).parse(script.replace(UNKNOWN, "${_unknown_}").encode(errors="replace")).root_node
+        root = grammar.parse(script.replace(UNKNOWN, "${_unknown_}").encode(errors="replace"))
         statements = root.named_children
         if root.has_error and "<<" in script:
             # After a here-document that the grammar cannot read, its text would pass for commands.

@@ -1,0 +1,34 @@
+"""Parses bash with tree-sitter.
+
+The two packages' `__init__` modules import `typing` and `importlib.resources`, which would be a third of the time of
+every tool call's hook. All that is needed here is in their compiled parts, so those are loaded alone.
+"""
+
+from __future__ import annotations
+
+from importlib.machinery import PathFinder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tree_sitter import Node
+
+
+def _compiled_part(package: str) -> Any:
+    whole = PathFinder.find_spec(package)
+    part = PathFinder.find_spec(f"{package}._binding", whole.submodule_search_locations) if whole else None
+    if part is None or part.loader is None:
+        raise ModuleNotFoundError(f"{package} is not installed")
+    module: Any = part.loader.create_module(part)
+    part.loader.exec_module(module)
+    return module
+
+
+_TREE_SITTER = _compiled_part("tree_sitter")
+_BASH = _TREE_SITTER.Language(_compiled_part("tree_sitter_bash").language())
+
+
+def parse(script: bytes) -> Node:
+    root: Node = _TREE_SITTER.Parser(_BASH).parse(script).root_node
+    return root

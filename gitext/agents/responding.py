@@ -55,8 +55,11 @@ def respond(project: Project, event: Event) -> Response:
 
 def _seen_from(project: Project, folder: str) -> Project | None:
     root = Places(project).top_level(folder)
-    if root is None or not os.path.lexists(os.path.join(root, ".git")):
+    if root is None:
         return None
+    if not os.path.lexists(os.path.join(root, ".git")):
+        # `finish` has removed the worktree in which the agent stood.
+        return project.from_home()
     return project if root == project.repo.root else Project(project.repo.at(root), project.listener)
 
 

@@ -33,7 +33,8 @@ def read(host: str, name: str, payload: Payload) -> Event:
 
 
 def _call(payload: Payload) -> ToolCall | None:
-    make = {"Bash": shell_call, "apply_patch": patch_call}.get(payload.required("tool_name"))
-    if make is None or payload.is_set("tool_target_is_remote"):
+    tool = payload.required("tool_name")
+    if tool not in ("Bash", "apply_patch") or payload.is_set("tool_target_is_remote"):
         return None
-    return make(payload.part("tool_input").required("command"), payload.folder())
+    text = payload.part("tool_input").required("command")
+    return shell_call(text, payload.folder()) if tool == "Bash" else patch_call(text, payload.folder())

@@ -79,6 +79,16 @@ def test_commits_that_no_tool_call_showed_count_in_the_worktree_where_the_agent_
     assert site.send("codex", "Stop", cwd=str(site.work.path))["decision"] == "block"
 
 
+def test_an_agent_whose_worktree_has_landed_under_it_still_gets_its_messages(site, project):
+    site.repo.git("restore", "README.md")
+    site.work.commit({"a.txt": "hi"}).finish()
+    box.post(project, box.Message(owner="claude-code", summary="The deploy failed."))
+
+    assert site.send("claude-code", "UserPromptSubmit", cwd=str(site.work.path))
+    assert site.send("claude-code", "Stop", cwd=str(site.work.path)) is None
+    assert box.waiting(project, None) == []
+
+
 def test_a_message_comes_with_each_turn_until_one_completes(site, project):
     box.post(project, box.Message(owner="codex", summary="The deploy failed."))
 

@@ -35,15 +35,34 @@ def gemini_events(step, _number):
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
+def opencode_events(step, number):
+    delta = {"role": "assistant", "content": "Done."}
+    if step:
+        name = "bash" if "shell" in step else "write"
+        given = (
+            {"command": step["shell"], "description": "Run"}
+            if "shell" in step
+            else {"filePath": step["write"], "content": "hi\n"}
+        )
+        function = {"name": name, "arguments": json.dumps(given)}
+        delta = {"role": "assistant", "tool_calls": [{"index": 0, "id": f"c{number}", "function": function}]}
+    ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if step else "stop"}
+    return [{"choices": [{"index": 0, "delta": delta}]}, {"choices": [ending]}]
+
+
 def main():
     job = json.load(sys.stdin)
-    events = {"codex": codex_events, "gemini": gemini_events}[job["host"]]
+    events = {"codex": codex_events, "gemini": gemini_events, "opencode": opencode_events}[job["host"]]
     steps, requests = iter(job["steps"]), []
 
     class Model(BaseHTTPRequestHandler):
         def do_POST(self):
-            requests.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-            body = "".join(f"data: {json.dumps(it)}\n\n" for it in events(next(steps, None), len(requests)))
+            request = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            # One without tools is on the side, such as for the session's title.
+            is_main = "tools" in json.loads(request)
+            requests.extend([request] if is_main else [])
+            step = next(steps, None) if is_main else None
+            body = "".join(f"data: {json.dumps(it)}\n\n" for it in events(step, len(requests)))
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: venv test lint demo bench soak formats reference
+.PHONY: bench-scale venv test lint demo bench soak formats reference
 
 venv: .venv/installed
 
@@ -36,3 +36,7 @@ formats: venv
 
 reference: venv
 	$(BIN)/python -m contrib.reference
+
+# make bench-scale BENCH="status --size small"
+bench-scale: venv
+	$(BIN)/python -m contrib.benchmarks.scale $(BENCH)

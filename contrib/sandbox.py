@@ -98,14 +98,17 @@ class Folder:
 def sandbox(programs: Path) -> Iterator[Folder]:
     """An empty folder that is deleted afterwards. `programs` leads the PATH of every command in it."""
     with tempfile.TemporaryDirectory(prefix="gitext-") as name:
-        root = Path(name).resolve()
-        home = root / "home"
-        home.mkdir()
-        (home / ".gitconfig").write_text(GIT_CONFIG)
-        environment = {
-            "HOME": str(home),
-            "PATH": os.pathsep.join([str(programs), os.environ.get("PATH", os.defpath)]),
-            "LANG": "C.UTF-8",
-            "GIT_CONFIG_NOSYSTEM": "1",
-        }
-        yield Folder(root, environment)
+        yield scratch_home(Path(name).resolve(), programs)
+
+
+def scratch_home(root: Path, programs: Path) -> Folder:
+    home = root / "home"
+    home.mkdir(parents=True, exist_ok=True)
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    environment = {
+        "HOME": str(home),
+        "PATH": os.pathsep.join([str(programs), os.environ.get("PATH", os.defpath)]),
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    return Folder(root, environment)

@@ -32,6 +32,7 @@ COMMANDS = {
     "plan": "plan",
     "pr": "pr",
     "push": "push",
+    "release": "release",
     "roadmap": "plan",
     "shell-init": "shell",
     "status": "status",

@@ -10,6 +10,8 @@ from gitext.config.commit import CommitConfig
 from gitext.config.forge import ForgeConfig
 from gitext.config.plans import PlansConfig
 from gitext.config.push import PushConfig
+from gitext.config.release import ReleaseConfig
+from gitext.config.secrets import SecretsConfig
 from gitext.config.verify import VerifyConfig
 from gitext.value import Value
 
@@ -50,6 +52,8 @@ class Config(Value):
     forge: ForgeConfig = ForgeConfig()
     claims: ClaimsConfig = ClaimsConfig()
     agents: AgentsConfig = AgentsConfig()
+    secrets: SecretsConfig = SecretsConfig()
+    release: ReleaseConfig = ReleaseConfig()
     checks: dict[Name, CheckConfig] = {}
     commands: dict[Name, Annotated[CommandConfig, OrItsCommand]] = {}
     triggers: dict[Name, TriggerConfig] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitext.config.loading import CONFIG_PATH, ConfigError
 from gitext.config.model import Config
+from gitext.contents.judging import judge_contents
 from gitext.errors import Refusal
 from gitext.git import changes, history, merging, nested, worktrees
 from gitext.git.changes import Change
@@ -26,6 +27,7 @@ def admit(project: Project, request: Request, default_tip: str, merges: tuple[La
     if request.override is None:
         for config in configs:
             judge_commits(project, work.commits, config, allow_fixups=True)
+            judge_contents(project, work.commits, config)
     return Admitted(request=request, default_tip=default_tip, work=work, configs=configs, changes_config=changes_config)
 
 

@@ -32,7 +32,7 @@ def header_faults(header: str, rules: MessageRules) -> Iterator[MessageFault]:
         yield MessageFault(rule="header-trim", problem="The first line starts with white space.", fix="Remove it.")
         header = header.lstrip()
 
-    kind, scope, subject = _split(header)
+    kind, scope, subject = split_header(header)
     if rules.types and not kind:
         yield _shapeless(header, rules)
     else:
@@ -48,7 +48,7 @@ def header_faults(header: str, rules: MessageRules) -> Iterator[MessageFault]:
         yield MessageFault(rule="subject-full-stop", problem="The subject ends with a full stop.", fix="Remove it.")
 
 
-def _split(header: str) -> tuple[str, str, str]:
+def split_header(header: str) -> tuple[str, str, str]:
     """The type, scope and subject. A header of another shape is all subject."""
     prefix, colon, subject = f"{header} ".partition(": ")
     kind, bracket, scope = prefix.removesuffix("!").partition("(")

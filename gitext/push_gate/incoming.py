@@ -33,6 +33,7 @@ def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
         for update in updates
         if is_record_ref(update.ref)
     ]
+    judging.judge_other_refs(server, updates, refs.HEADS)
     work = [update for update in updates if judging.holds_work(update)]
     if not work:
         push.enforce(verdicts)

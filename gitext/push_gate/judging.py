@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from gitext.contents.judging import judge_contents
+from gitext.contents.secrets import judge_secrets
 from gitext.errors import Refusal
 from gitext.git import history
 from gitext.git.pushed import commit_of
-from gitext.git.refs import HEADS, RefUpdate
+from gitext.git.refs import HEADS, RefUpdate, listed
 from gitext.messages.ranges import judge_commits
 from gitext.policy import push
 from gitext.policy.message import FIXUP_PREFIXES
+from gitext.sharing.names import is_record_ref
 from gitext.value import Value
 
 TYPE_CHECKING = False
@@ -41,6 +44,15 @@ class Arrival(Value):
 
 def holds_work(update: RefUpdate) -> bool:
     return update.ref.startswith((HEADS, push.TAGS))
+
+
+def judge_other_refs(project: Project, updates: Sequence[RefUpdate], published: str) -> None:
+    """A ref that is neither branch, tag nor record, such as Gerrit's `refs/for/`, answers only for secrets."""
+    others = (update.new for update in updates if not holds_work(update) and not is_record_ref(update.ref))
+    if tips := [tip for other in others if (tip := commit_of(project.repo, other))]:
+        known = [*listed(project.repo, published).values(), *(commit_of(project.repo, it.old) for it in updates)]
+        commits = history.commits(project.repo, tips, list(filter(None, known)))
+        judge_secrets(project, commits, project.gate_config().secrets)
 
 
 def relation(repo: Repository, update: RefUpdate) -> str:
@@ -86,6 +98,8 @@ def judge_arrival(
     project: Project, arrival: Arrival, config: Config, excused: Callable[[Sequence[Commit]], set[str]]
 ) -> None:
     """`excused` is slow to work out, so it is asked only about an arrival that would be refused."""
+    # Nothing excuses a secret: however it got here, it has not left yet.
+    judge_contents(project, arrival.commits, config)
     allow_fixups = arrival.protected is None
     try:
         judge_commits(project, arrival.commits, config, allow_fixups=allow_fixups)

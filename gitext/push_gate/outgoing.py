@@ -75,6 +75,7 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
         for update in updates
         if is_record_ref(update.ref)
     ]
+    judging.judge_other_refs(project, updates, "refs/remotes/")
     work = [update for update in updates if judging.holds_work(update)]
     if not work:
         push.enforce(verdicts)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from gitext.checks.results import CheckResult
 from gitext.config.loading import CONFIG_PATH, ConfigError
 from gitext.config.model import Config
+from gitext.contents.judging import judge_contents
 from gitext.errors import GitextError, Refusal
 from gitext.git import history, shallow
 from gitext.messages.ranges import judge_commits
 from gitext.policy.message_rules import MessageFault
 from gitext.project import Project
 from gitext.sharing import syncing
-from gitext.value import Value
+from gitext.value import Value, as_data
 from gitext.verifying import checked, evidence
 from gitext.verifying.locating import Ends, locate
 from gitext.verifying.span import Finding, Override, Span
@@ -41,7 +42,7 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
     span = Span(project, ends.base, ends.tip, config)
 
     results = checked.run_lacking(span) if run else []
-    findings = [*_broken_config(span), *_bad_messages(span), *checked.failures(span, results)]
+    findings = [*_broken_config(span), *_bad_messages(span), *_bad_contents(span), *checked.failures(span, results)]
     for requirement in evidence.requirements(project, config):
         if not (run and requirement is checked.signed_checks):
             findings += _with_enough_history(span, requirement)
@@ -114,5 +115,17 @@ def _bad_messages(span: Span) -> list[Finding]:
                 remediation=refusal.remediation,
             )
             for offender in offenders
+        ]
+    return []
+
+
+def _bad_contents(span: Span) -> list[Finding]:
+    try:
+        judge_contents(span.project, span.judged, span.config)
+    except Refusal as refusal:
+        offenders: Any = as_data(refusal.fields["findings"])
+        message = "\n  ".join([refusal.message, *refusal.details])
+        return [
+            Finding(code=refusal.code, commit=offenders[0]["commit"], message=message, remediation=refusal.remediation)
         ]
     return []

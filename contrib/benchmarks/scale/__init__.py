@@ -1,0 +1,1 @@
+"""Times each command beside its floor, on a small repository and on large ones: `make bench-scale`."""

@@ -1,0 +1,101 @@
+"""Prints a Markdown table of each command's time, its ratio to its floor, its growth and its memory."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from contrib.benchmarks import tools
+from contrib.benchmarks.scale.building import SIZES, build
+from contrib.benchmarks.scale.cases import CASES, Case
+from contrib.sandbox import Folder, Unexpected, scratch_home
+
+MOST_TIMES_FLOOR = 1.5
+MOST_MEGABYTES = 200
+WITHOUT_HOOKS = "git -c core.hooksPath=/dev/null " + " ".join(
+    f"-c hook.gitext-{event}.enabled=false" for event in ("commit-msg", "pre-push", "reference-transaction")
+)
+
+_numbers = itertools.count(int(time.time() * 1000))
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    floor: float
+    megabytes: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds * 1000:,.0f} ms, {self.seconds / self.floor:.1f}x"
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("names", nargs=-1, type=click.Choice([case.name for case in CASES]))
+@click.option("--size", "sizes", multiple=True, type=click.Choice(list(SIZES)), default=list(SIZES))
+@click.option("--rounds", type=click.IntRange(min=1), default=3)
+@click.option("--keep", type=click.Path(path_type=Path), help="Build the repositories here, or use those that are.")
+def main(names: tuple[str, ...], sizes: tuple[str, ...], rounds: int, keep: Path | None) -> None:
+    programs = tools.gitext()
+    with tempfile.TemporaryDirectory(prefix="gitext-") as temporary:
+        repositories = [_repository((keep or Path(temporary)).resolve() / size, programs) for size in sizes]
+        click.echo(f"| Command | {' | '.join(sizes)} | Memory | Verdict |\n|{'---|' * (len(sizes) + 3)}")
+        for case in (case for case in CASES if not names or case.name in names):
+            results = [_measure(repository, case, rounds) for repository in repositories]
+            click.echo(f"| {case.name} | {' | '.join(map(str, results))} | {_summary(results)} |")
+
+
+def _repository(root: Path, programs: Path) -> Folder:
+    scratch = scratch_home(root, programs)
+    return scratch / "project" if (root / "project").exists() else build(scratch, SIZES[root.name])
+
+
+def _summary(results: list[Measured]) -> str:
+    megabytes = max(result.megabytes for result in results)
+    is_near_floor = all(result.seconds <= MOST_TIMES_FLOOR * result.floor for result in results)
+    faults = {
+        "time": not is_near_floor,
+        "memory": megabytes >= MOST_MEGABYTES,
+        "growth": len(results) == len(SIZES) and results[-1].seconds > 10 * results[-2].seconds,
+    }
+    short = [name for name, is_short in faults.items() if is_short]
+    return f"{megabytes} MB | {'short: ' + ', '.join(short) if short else 'met'}"
+
+
+def _measure(repository: Folder, case: Case, rounds: int) -> Measured:
+    """The first round warms both up, and is not counted."""
+    ours, floors = [], []
+    for _ in range(rounds + 1):
+        ours.append(_timed(repository, case.before, case.command, case.after))
+        floors.append(_timed(repository, case.before, f"{case.python} && {case.git}", case.after_git))
+    seconds, floor = (statistics.median(seconds for seconds, _ in turns[1:]) for turns in (ours, floors))
+    return Measured(seconds, floor, max(megabytes for _, megabytes in ours[1:]))
+
+
+def _timed(repository: Folder, before: str, line: str, after: str) -> tuple[float, int]:
+    """The line's seconds, and the most memory that any one of its processes held, git's included."""
+    place = Folder(repository.path, {**repository.environment, "N": str(next(_numbers)), "G": WITHOUT_HOOKS})
+    place.run("sh", "-c", before)
+    with tempfile.TemporaryFile() as output:
+        started = time.perf_counter()
+        child = subprocess.Popen(
+            ["sh", "-c", line], cwd=place.path, env=place.environment, stdout=output, stderr=output
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - started
+        if status:
+            output.seek(0)
+            raise Unexpected(f"{line} failed:\n{output.read().decode()}")
+    place.run("sh", "-c", after)
+    return seconds, usage.ru_maxrss >> (20 if os.uname().sysname == "Darwin" else 10)
+
+
+if __name__ == "__main__":
+    main()

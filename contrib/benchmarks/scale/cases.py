@@ -1,0 +1,79 @@
+"""Each command as users call it, beside the plain git that does its unavoidable work."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+CLICK = "python -c 'import click'"
+JSON = "python -I -S -c 'import json'"
+
+
+@dataclass(frozen=True)
+class Case:
+    """Shell lines, run in the main checkout. `$N` differs in each round, and `$G` is git with no hooks."""
+
+    name: str
+    command: str
+    git: str = "$G rev-parse HEAD"
+    python: str = CLICK
+    before: str = ":"
+    """Untimed, before the command and again before its floor."""
+    after: str = ":"
+    after_git: str = ":"
+
+
+WORK = "cd .worktrees/work && "
+EDIT = "echo $N > src/0/0/step0.py"
+COMMIT = f"{EDIT} && $G commit -qm 'fix: edit' src/0/0/step0.py"
+NOTE = "$G notes --ref=floor append -m $N HEAD"
+BOTH_WAYS = "$G fetch -q origin refs/notes/repo/landings && $G push -q origin refs/notes/repo/landings"
+DOCUMENT = "$G update-ref refs/floor $($G commit-tree -m $N $($G mktree </dev/null))"
+PLANS = "$G for-each-ref refs/repo"
+PLAN = "printf '# Plan %s\\n## Goal\\nA.\\n## Steps\\n- [ ] b\\n## Verify\\n- [ ] c\\n' $N > ../plan.md"
+EACH_STATUS = "for tree in .worktrees/*; do $G -C $tree status --porcelain; done"
+ADD = "git-repo worktree add new$N"
+READY = f"{ADD} && cd .worktrees/new$N && echo $N > new$N && $G add new$N && $G commit -qm 'feat: add' && $G status"
+DROP = "$G worktree remove --force .worktrees/new$N; $G branch -qD wt/new$N"
+LAND = (
+    "$G -C .worktrees/new$N status --porcelain && $G -C ../plain checkout -q --detach wt/new$N && "
+    f"$G -C ../plain clean -qfdx && $G merge -q --ff-only wt/new$N && {NOTE} && "
+    "$G worktree remove .worktrees/new$N && $G branch -qd wt/new$N"
+)
+TOOL_CALL = (
+    """echo '{"hook_event_name":"PreToolUse","cwd":"'$PWD'","session_id":"a","tool_name":"Bash","""
+    """"tool_input":{"command":"git reset --hard"}}' | sh .git/gitext/shims/agent claude-code PreToolUse | grep deny"""
+)
+PUSH = "push -q origin wt/work:side$N"
+
+CASES = [
+    Case("commit hooks", WORK + "git commit -qam 'fix: edit'", WORK + "$G commit -qam 'fix: edit'", JSON, WORK + EDIT),
+    Case("pre-push hook", f"git {PUSH}", f"$G {PUSH}", JSON, WORK + COMMIT),
+    Case("agent hook", TOOL_CALL, python=JSON),
+    Case("status", "git-repo status", f"$G worktree list && {EACH_STATUS}"),
+    Case("worktree list", "git-repo worktree list", "$G worktree list"),
+    Case("worktree add", ADD, "$G worktree add -q -b wt/new$N .worktrees/new$N", after=DROP, after_git=DROP),
+    Case("worktree finish", "git-repo worktree finish new$N", LAND, before=READY),
+    Case("worktree remove", "git-repo worktree remove new$N", "$G worktree remove .worktrees/new$N", before=READY),
+    Case("worktree prune", "git-repo worktree prune", f"$G branch --merged && {EACH_STATUS}"),
+    Case("check", "git-repo check", f"$G status --porcelain && {NOTE}", before=EDIT, after="$G checkout -q src/0/0"),
+    Case("check, passed before", "git-repo check", "$G status --porcelain", before="$G checkout -q src/0/0"),
+    Case("lint-message", "git-repo lint-message --range main~100..main", "$G log main~100..main"),
+    Case("verify", "git-repo verify main~100..main", "$G ls-remote origin 'refs/notes/*' && $G log -p main~100..main"),
+    Case("sync", "git-repo sync", BOTH_WAYS),
+    Case("push", WORK + "git-repo push", f"$G ls-remote origin wt/work && $G {PUSH}", before=WORK + COMMIT),
+    Case("ci record", "git-repo ci record --name job$N --status success --no-share main~50", NOTE),
+    Case("ci status", "git-repo ci status main~50", "$G ls-remote origin 'refs/notes/*'"),
+    Case("verdict", "git-repo verdict approve main~$((N % 50))", f"$G show main && {NOTE}"),
+    Case("plan save", "git-repo plan save ../plan.md", f"{PLANS} && {DOCUMENT}", before=PLAN),
+    Case("plan show", "git-repo plan show 1", PLANS),
+    Case("plan list", "git-repo plan list", PLANS),
+    Case("next", "git-repo next", f"{PLANS} && $G worktree list"),
+    Case("context", "git-repo context 1", f"{PLANS} && $G worktree list"),
+    Case("graph", "git-repo graph", PLANS),
+    Case("lessons add", "git-repo lessons add slip$N --title T --paths 'a/**' --mistake M --fix F", DOCUMENT),
+    Case("lessons match", "git-repo lessons match src/0/0/step0.py"),
+    Case("map", "git-repo map", "$G ls-tree -r HEAD"),
+    Case("inbox list", "git-repo inbox list"),
+    Case("release --dry-run", "git-repo release --dry-run", "$G tag --merged && $G log -30"),
+    Case("doctor", "git-repo doctor", f"$G branch --merged && {EACH_STATUS}"),
+]

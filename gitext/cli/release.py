@@ -1,0 +1,31 @@
+"""`release`."""
+
+from __future__ import annotations
+
+import click
+
+from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.console import spell
+from gitext.text import some
+
+
+@command("release")
+@click.option("--version", "wanted", metavar="X.Y.Z", help="Release this version, not the derived one.")
+@click.option("--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop waiting for CI after this long.")
+@dry_run_option
+def release(session: Session, wanted: str | None, timeout: float | None, dry_run: bool) -> Reply:
+    """Land the next version with its changelog, wait for CI, then tag and push."""
+    from gitext.policy import versions
+    from gitext.releasing import releasing
+
+    version = versions.parsed(wanted.removeprefix("v")) if wanted else None
+    if wanted and version is None:
+        raise click.BadParameter(f"{wanted} is not of the form 1.2.3.", param_hint="--version")
+    done = releasing.release(session.project, version, timeout=timeout, dry_run=dry_run)
+    texts = {
+        "nothing": f"No feature, fix or breaking change has landed{f' since {done.tag}' if done.tag else ''}.",
+        "planned": f"Would release {done.tag}, changing {some(done.files) or 'no file'}.\n\n{done.notes}",
+        "proposed": f"{done.version} is proposed: {done.pull_request}\n" + spell("Once it is merged: git repo release"),
+        "released": f"Released {done.tag} at {(done.commit or '')[:10]}.",
+    }
+    return Reply(result=done, text=texts[done.state].rstrip())

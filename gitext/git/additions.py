@@ -1,0 +1,40 @@
+"""Lists the file contents that commits bring in."""
+
+from __future__ import annotations
+
+from gitext.git.repository import Repository
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+
+class Addition(Value):
+    commit: str
+    path: str
+    blob: str
+    replaces: tuple[str, ...]
+    """The blobs that the commit's parents have at that path."""
+
+
+def of_commits(repo: Repository, commits: Iterable[str]) -> list[Addition]:
+    """A merge brings in the files that none of its parents has as they are."""
+    question = "".join(f"{commit}\n" for commit in commits).encode()
+    options = ("--stdin", "-r", "-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames")
+    fields = iter(repo.run("diff-tree", *options, stdin=question).fields if question else ())
+    found, commit = [], ""
+    for field in fields:
+        if not field.startswith(":"):
+            commit = field
+            continue
+        *words, _ = field.lstrip(":").split()
+        modes, blobs, path = words[: len(words) // 2], words[len(words) // 2 :], next(fields)
+        if modes[-1].startswith("100"):
+            found.append(Addition(commit=commit, path=path, blob=blobs[-1], replaces=tuple(blobs[:-1])))
+    return found
+
+
+def files_holding(repo: Repository, commits: Sequence[str], line: bytes) -> list[str]:
+    """The files of these commits that hold the text, each as COMMIT:PATH. It never appears among git's arguments."""
+    return repo.run("grep", "-z", "-l", "--no-color", "-F", "-f", "-", *commits, "--", stdin=line, ok=(0, 1)).fields

@@ -1,0 +1,176 @@
+"""Takes a release as far as it can go. Git alone says how far it has got, so a rerun carries on from anywhere."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from gitext import files
+from gitext.ci import recorded, waiting
+from gitext.errors import GitextError, Refusal
+from gitext.git import history, remote_branches, tags
+from gitext.landing import catching_up, finishing, remote_copies, subject
+from gitext.policy import versions
+from gitext.policy.versions import Version
+from gitext.project import Project
+from gitext.publishing import pushing
+from gitext.releasing.deriving import Draft, History, Prepared
+from gitext.text import counted
+from gitext.value import Value
+from gitext.worktrees import adding, registry, removing
+
+_WORKTREE = re.compile(rf"release-{versions.PATTERN}-[0-9a-f]{{7}}")
+
+
+class Release(Value):
+    state: str
+    """One of "released", "proposed", "planned" and "nothing"."""
+    version: str | None = None
+    tag: str | None = None
+    commit: str | None = None
+    notes: str = ""
+    files: tuple[str, ...] = ()
+    pull_request: str | None = None
+
+
+def release(project: Project, wanted: Version | None, *, timeout: float | None, dry_run: bool) -> Release:
+    run = _Run(project.from_home(), timeout)
+    if dry_run:
+        return run.planned(wanted)
+    with project.lock("release"):
+        return run.release(wanted)
+
+
+class _Run:
+    def __init__(self, project: Project, timeout: float | None) -> None:
+        self.project, self.repo, self.timeout = project, project.repo, timeout
+        self.upstream = remote_branches.upstream(project.repo, project.default_branch)
+
+    def history(self, tip: str | None = None) -> History:
+        tip = tip or self.project.default_tip()
+        if tip is None:
+            raise subject.no_default_branch(self.project)
+        return History(self.project, self.project.gate_config().release, tip)
+
+    def planned(self, wanted: Version | None) -> Release:
+        tip, upstream = self.project.default_tip(), self.project.upstream_tip()
+        past = self.history(upstream if tip and upstream and history.is_ancestor(self.repo, tip, upstream) else tip)
+        draft = past.draft(wanted)
+        return _described("planned", past, draft) if draft else Release(state="nothing", tag=past.last_tag)
+
+    def release(self, wanted: Version | None) -> Release:
+        if proposed := self._land_waiting_commit():
+            return proposed
+        published_tags = self._take_in_upstream()
+        past = self.history()
+        if self._is_unpushed(past, published_tags):
+            return self._push_tag(past, past.last)
+        untagged = past.untagged()
+        if untagged is None or self._is_superseded(past, untagged, wanted):
+            draft = past.draft(wanted)
+            if draft is None:
+                return Release(state="nothing", tag=past.last_tag)
+            if not draft.files:
+                return self._publish(at_tip=True)
+            self._commit(past, draft)
+            if proposed := self._land_waiting_commit():
+                return _described("proposed", past, draft).replace(pull_request=proposed.pull_request)
+        return self._publish(at_tip=False)
+
+    def _take_in_upstream(self) -> set[str] | None:
+        if self.upstream is None:
+            return None
+        if there := remote_branches.fetch(self.repo, self.upstream):
+            catching_up.catch_up(self.project, there)
+        return tags.fetch(self.repo, self.upstream.remote)
+
+    def _is_unpushed(self, past: History, published: set[str] | None) -> bool:
+        """Whether the last run was stopped between making its tag and pushing it."""
+        if published is None or past.last_tag is None or past.last_tag in published:
+            return False
+        tag = self.repo.find(tags.TAGS + past.last_tag, content=True)
+        return bool(
+            tag and tag.kind == "tag" and f"\n\nRelease {versions.written(past.last)}\n".encode() in tag.content
+        )
+
+    def _is_superseded(self, past: History, untagged: Prepared, wanted: Version | None) -> bool:
+        """A release commit is made again if its version no longer fits, or it failed and a repair may have landed."""
+        needed = versions.following(past.last, past.changes(untagged.commit))
+        misfits = wanted != untagged.version if wanted else needed > untagged.version
+        has_failed = recorded.status(self.project, untagged.commit).state == "failure"
+        return misfits or (has_failed and past.tip != untagged.commit)
+
+    def _commit(self, past: History, draft: Draft) -> None:
+        name = f"release-{versions.written(draft.version)}-{past.tip[:7]}"
+        path = adding.add(self.project, name, base=past.tip).path
+        for relative, text in draft.files.items():
+            files.write_atomically(os.path.join(path, relative), text.encode(errors="surrogateescape"))
+        tags.commit_files(self.repo.at(path), list(draft.files), past.subject(draft.version))
+
+    def _land_waiting_commit(self) -> Release | None:
+        """Finishes the worktree of a release commit, if there is one. The result is a pull request that is open."""
+        for worktree in registry.managed(self.project):
+            if not _WORKTREE.fullmatch(worktree.name):
+                continue
+            if self.repo.resolve(worktree.checkout.head) == worktree.label.base:
+                removing.remove(self.project, worktree.name, force=True)
+                continue
+            try:
+                pull = finishing.finish(self.project, worktree.name).pull_request
+            except Refusal as refusal:
+                refusal.details.append(
+                    f"To start the release afresh, first run: git ext worktree remove {worktree.name}"
+                )
+                raise
+            if pull and pull.state == "open":
+                return Release(state="proposed", version=worktree.name.split("-")[1], pull_request=pull.url)
+        return None
+
+    def _publish(self, *, at_tip: bool) -> Release:
+        project = self.project
+        if self.upstream and project.gate_config().workflow != "pull-request":
+            pushing.push(project, project.default_branch, wait=False, timeout=None, dry_run=False)
+        # The push may have replayed the release commit onto commits that it knows nothing of.
+        past = self.history(project.upstream_tip())
+        untagged = past.untagged()
+        if untagged is None or versions.following(past.last, past.changes(untagged.commit)) > untagged.version:
+            raise Refusal(
+                "RELEASE_OUTDATED",
+                "What landed beside the release commit calls for another version, so nothing was tagged.",
+                remediation="git repo release",
+                retryable=True,
+            )
+        commit = past.tip if at_tip else untagged.commit
+        self._await_ci(commit)
+        changes = past.changes(commit)
+        log = (self.repo.read_file(commit, project.gate_config().release.changelog) or b"").decode(errors="replace")
+        if unlisted := [change for change in changes if change.text not in log]:
+            project.listener.warn(f"The changelog lacks {counted(len(unlisted), 'late change')}; the tag lists all.")
+        message = f"Release {versions.written(untagged.version)}\n\n{versions.section(changes)}\n"
+        tags.create(self.repo, past.tag(untagged.version), commit, message)
+        return self._push_tag(past, untagged.version).replace(notes=versions.section(changes))
+
+    def _await_ci(self, commit: str) -> None:
+        try:
+            if waiting.has_ci(self.project):
+                waiting.wait(self.project, commit, timeout=self.timeout)
+        except GitextError as error:
+            error.message = f"Nothing was tagged. {error.message}"
+            raise
+        finally:
+            if self.upstream:
+                remote_copies.share_records(self.project, self.upstream.remote)
+
+    def _push_tag(self, past: History, version: Version) -> Release:
+        tag = past.tag(version)
+        if self.upstream:
+            tags.push(self.repo, self.upstream.remote, tag)
+        commit = self.repo.resolve(f"{tags.TAGS}{tag}^{{commit}}")
+        return Release(state="released", version=versions.written(version), tag=tag, commit=commit)
+
+
+def _described(state: str, past: History, draft: Draft) -> Release:
+    version = versions.written(draft.version)
+    return Release(
+        state=state, version=version, tag=past.tag(draft.version), notes=draft.notes, files=tuple(draft.files)
+    )

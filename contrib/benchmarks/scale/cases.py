@@ -75,5 +75,5 @@ CASES = [
     Case("map", "git-repo map", "$G ls-tree -r HEAD"),
     Case("inbox list", "git-repo inbox list"),
     Case("release --dry-run", "git-repo release --dry-run", "$G tag --merged && $G log -30"),
-    Case("doctor", "git-repo doctor", f"$G branch --merged && {EACH_STATUS}"),
+    Case("doctor", "git-repo doctor", f"$G branch --merged && {EACH_STATUS}", before="git-repo doctor --fix"),
 ]

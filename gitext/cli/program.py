@@ -18,6 +18,7 @@ COMMANDS = {
     "ci": "ci",
     "claim": "claim",
     "context": "context",
+    "docs": "docs",
     "doctor": "install",
     "graph": "graph",
     "handoff": "context",

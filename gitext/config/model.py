@@ -7,10 +7,12 @@ from gitext.config.checks import CheckConfig
 from gitext.config.claims import ClaimsConfig
 from gitext.config.commands import CommandConfig, TriggerConfig
 from gitext.config.commit import CommitConfig
+from gitext.config.docs import DocsConfig
 from gitext.config.forge import ForgeConfig
 from gitext.config.plans import PlansConfig
 from gitext.config.push import PushConfig
 from gitext.config.release import ReleaseConfig
+from gitext.config.rules import RulesConfig
 from gitext.config.secrets import SecretsConfig
 from gitext.config.verify import VerifyConfig
 from gitext.value import Value
@@ -54,6 +56,8 @@ class Config(Value):
     agents: AgentsConfig = AgentsConfig()
     secrets: SecretsConfig = SecretsConfig()
     release: ReleaseConfig = ReleaseConfig()
+    docs: DocsConfig = DocsConfig()
+    rules: RulesConfig = RulesConfig()
     checks: dict[Name, CheckConfig] = {}
     commands: dict[Name, Annotated[CommandConfig, OrItsCommand]] = {}
     triggers: dict[Name, TriggerConfig] = {}

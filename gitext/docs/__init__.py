@@ -1,0 +1,1 @@
+"""The docs check: a generated index, and links and code samples that work."""

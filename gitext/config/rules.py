@@ -34,6 +34,7 @@ class RulesConfig(Value):
         "**/conftest.py",
     )
     changelogs: Annotated[tuple[Glob, ...], Field(description="Changelogs, and folders of entries.")] = (
-        "**/{CHANGELOG,CHANGES,HISTORY,NEWS,Changelog,changelog}{,.md,.rst,.txt}",
+        "**/{CHANGELOG,CHANGES,HISTORY,NEWS}{,.md,.rst,.txt}",
+        "**/[Cc]hange[Ll]og.{md,rst,txt}",
         "**/{.changeset,changelog.d,newsfragments}/*",
     )

@@ -9,10 +9,21 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from gitext.config.model import Config
+    from gitext.contents.house_rules import Excused
     from gitext.git.history import Commit
     from gitext.project import Project
 
 
-def judge_contents(project: Project, commits: Sequence[Commit], config: Config) -> None:
-    """`commits` come parents first. A Refusal lists its offenders in `fields["findings"]`, each with a `commit`."""
+def judge_contents(
+    project: Project, commits: Sequence[Commit], config: Config, *, run: bool = False, excused: Excused | None = None
+) -> None:
+    """`commits` come parents first. A Refusal lists its offenders in `fields["findings"]`, each with a `commit`.
+
+    `run` allows rules that run the project's code. `excused` picks commits that the house rules leave alone.
+    """
     judge_secrets(project, commits, config.secrets)
+    rules = config.rules
+    if rules.require_test or rules.require_changelog or (run and rules.red_proof):
+        from gitext.contents.house_rules import judge_house_rules
+
+        judge_house_rules(project, commits, config, run=run, excused=excused)

@@ -34,6 +34,21 @@ def between(repo: Repository, old: str, new: str) -> list[Change]:
     return _parsed(repo.run(*_RAW, old, new).fields)
 
 
+def between_each(repo: Repository, trees: Sequence[tuple[str, str]]) -> dict[tuple[str, str], list[Change]]:
+    """`between` for many pairs of tree ids, in one process."""
+    question = _lines(dict.fromkeys(f"{old} {new}" for old, new in trees))
+    fields = iter(os.fsdecode(repo.run(*_RAW, "--stdin", stdin=question).stdout).split("\0"))
+    found: dict[tuple[str, str], list[Change]] = {}
+    for field in fields:
+        # Even with -z, git ends the line that names a pair with a newline.
+        *pairs, header = field.split("\n")
+        if pairs:
+            old, new = pairs[-1].split()
+        if header:
+            found.setdefault((old, new), []).extend(_parsed([header, next(fields)]))
+    return found
+
+
 def in_commits(repo: Repository, commits: Iterable[str]) -> list[Change]:
     """What each commit changes against its parent. A merge gives nothing."""
     return _parsed(repo.run(*_RAW, "--root", "--no-commit-id", "--stdin", stdin=_lines(commits)).fields)

@@ -27,7 +27,7 @@ def admit(project: Project, request: Request, default_tip: str, merges: tuple[La
     if request.override is None:
         for config in configs:
             judge_commits(project, work.commits, config, allow_fixups=True)
-            judge_contents(project, work.commits, config)
+            judge_contents(project, work.commits, config, run=True)
     return Admitted(request=request, default_tip=default_tip, work=work, configs=configs, changes_config=changes_config)
 
 

@@ -95,11 +95,16 @@ def arrivals(
 
 
 def judge_arrival(
-    project: Project, arrival: Arrival, config: Config, excused: Callable[[Sequence[Commit]], set[str]]
+    project: Project,
+    arrival: Arrival,
+    config: Config,
+    excused: Callable[[Sequence[Commit]], set[str]],
+    *,
+    run: bool = False,
 ) -> None:
     """`excused` is slow to work out, so it is asked only about an arrival that would be refused."""
     # Nothing excuses a secret: however it got here, it has not left yet.
-    judge_contents(project, arrival.commits, config)
+    judge_contents(project, arrival.commits, config, run=run, excused=excused)
     allow_fixups = arrival.protected is None
     try:
         judge_commits(project, arrival.commits, config, allow_fixups=allow_fixups)

@@ -115,7 +115,7 @@ def _judge_commits(project: Project, arrival: judging.Arrival, config: Config, p
 
     if preset:
         config = config.replace(commit=CommitConfig().replace(preset=preset))
-    judging.judge_arrival(project, arrival, config, excused)
+    judging.judge_arrival(project, arrival, config, excused, run=True)
 
 
 def _require_checks(project: Project, update: RefUpdate, config: Config) -> None:

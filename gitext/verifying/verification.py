@@ -6,7 +6,7 @@ from gitext.checks.results import CheckResult
 from gitext.config.loading import CONFIG_PATH, ConfigError
 from gitext.config.model import Config
 from gitext.contents.judging import judge_contents
-from gitext.errors import GitextError, Refusal
+from gitext.errors import GitextError, NoAnswer, Refusal
 from gitext.git import history, shallow
 from gitext.messages.ranges import judge_commits
 from gitext.policy.message_rules import MessageFault
@@ -42,7 +42,8 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
     span = Span(project, ends.base, ends.tip, config)
 
     results = checked.run_lacking(span) if run else []
-    findings = [*_broken_config(span), *_bad_messages(span), *_bad_contents(span), *checked.failures(span, results)]
+    findings = [*_broken_config(span), *_bad_messages(span), *_bad_contents(span, run=run)]
+    findings += checked.failures(span, results)
     for requirement in evidence.requirements(project, config):
         if not (run and requirement is checked.signed_checks):
             findings += _with_enough_history(span, requirement)
@@ -119,10 +120,12 @@ def _bad_messages(span: Span) -> list[Finding]:
     return []
 
 
-def _bad_contents(span: Span) -> list[Finding]:
+def _bad_contents(span: Span, *, run: bool) -> list[Finding]:
     try:
-        judge_contents(span.project, span.judged, span.config)
-    except Refusal as refusal:
+        judge_contents(span.project, span.judged, span.config, run=run)
+    except (Refusal, NoAnswer) as refusal:
+        if "findings" not in refusal.fields:
+            raise
         offenders: Any = as_data(refusal.fields["findings"])
         message = "\n  ".join([refusal.message, *refusal.details])
         return [

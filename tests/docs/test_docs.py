@@ -54,7 +54,7 @@ def test_each_broken_link_is_named_with_its_line(plain, saved):
 
     problems = {it["line"]: it["message"] for it in refusal.error["fields"]["problems"]}
     assert refusal.status == 1
-    assert list(problems) == [3, 4, 5, 6, 7, 8, 10, 11, 12, 13, 17, 19]
+    assert list(problems) == [3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 17, 19]
     assert "the nearest is #use-1" in problems[5]
     assert "letter case differs from docs/guide.md" in problems[6]
     assert "git ignores build/out.html" in problems[7]

@@ -1,0 +1,55 @@
+"""Proves that a fix's tests fail on the code before it, and pass with it."""
+
+from __future__ import annotations
+
+import shlex
+
+from gitext.checks import inputs, trials
+from gitext.checks.copies import Copies
+from gitext.checks.results import CheckResult, described
+from gitext.config.checks import CheckConfig
+from gitext.config.model import Config
+from gitext.contents.folded import Folded
+from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.git.overlaying import overlaid
+from gitext.policy.message_rules import excerpt
+from gitext.project import Project
+
+_NAME = "red-proof"
+
+
+def prove(project: Project, fix: Folded, config: Config) -> None:
+    commit = fix.commit
+    if not fix.test_changes:
+        project.listener.warn(f"Red-proof skips {commit.id[:12]}: its tests are in the same files as its code.")
+        return
+    # With ./ in front, no file's name can be taken for an option.
+    arguments = shlex.join(f"./{path}" for path in fix.test_files)
+    check = CheckConfig(run=f"set -- {arguments}; {config.rules.red_proof}", timeout=config.rules.timeout)
+    unfixed = overlaid(project.repo, fix.before, fix.test_changes)
+    key = inputs.digest(unfixed, fix.after, check.run, config.worktree.setup, Copies(project, config).digest()).encode()
+    if project.cache.get(_NAME, key):
+        return
+
+    red = trials.run_trial(project, _NAME, check, unfixed, (*commit.parents, commit.id)[0], config)
+    if red.passed:
+        advice = f"Stage a test that shows the fault, then: git commit --fixup {commit.id[:12]}"
+        raise _error(Refusal, "RED_PROOF_FAILED", fix, red, "pass without the fix, so they do not test it", advice)
+    advice = "Make rules.red_proof and worktree.setup work on that commit, then run the same command again."
+    if not trials.failed_by_itself(red):
+        raise _error(NoAnswer, "RED_PROOF_UNKNOWN", fix, red, "could not be run without the fix", advice)
+    # A command that fails on any code, such as `python -m` of a missing module, would otherwise prove every fix.
+    green = trials.run_trial(project, _NAME, check, fix.after, commit.id, config)
+    if not green.passed:
+        raise _error(NoAnswer, "RED_PROOF_UNKNOWN", fix, green, "do not pass with the fix either", advice)
+    project.cache.put(_NAME, key, True)
+
+
+def _error(kind: type[GitextError], code: str, fix: Folded, run: CheckResult, verdict: str, advice: str) -> GitextError:
+    return kind(
+        code,
+        f"The tests of {fix.commit.id[:12]} ({excerpt(fix.commit.subject)}) {verdict}.",
+        details=[line for line in described(run.reason, run.tail, run.log) if line],
+        fields={"findings": [{"commit": fix.commit.id, "tests": list(fix.test_files)}], "log": run.log},
+        remediation=advice,
+    )

@@ -7,31 +7,21 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from markdown_it import MarkdownIt
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from gitext.errors import Refusal
 from gitext.value import Value
+from gitext.yaml_reader import Fault as Fault
+from gitext.yaml_reader import YamlReader
 
 MAX_BYTES = 1 << 20
 MAX_LINES = 20_000
-MAX_FRONTMATTER_CHARACTERS = 1 << 16
-MAX_DEPTH = 8
 
 # A commit subject holds ": ", which YAML does not allow in a value without quotes.
 _FREE_TEXT = re.compile(r"(?i)^((?:commit|source|title|description|advice): +)([^\s\"'|>&*!\[{].*)$")
 _OUTLINER = MarkdownIt("commonmark").disable(["inline", "code", "html_block", "reference"])
-
-
-class Fault(Value):
-    line: int | None
-    problem: str
-
-    def __str__(self) -> str:
-        return f"line {self.line}: {self.problem}" if self.line else self.problem
 
 
 class DocumentInvalid(Refusal):
@@ -87,7 +77,7 @@ def read(content: bytes) -> Source:
     if "---" not in lines[start + 1 :]:
         raise DocumentInvalid([Fault(line=start + 1, problem="The frontmatter has no closing ---.")])
     end = lines.index("---", start + 1)
-    reader = _YamlReader(first_line=start + 2)
+    reader = YamlReader(first_line=start + 2, what="The frontmatter")
     front = reader.mapping([_quoted(line) for line in lines[start + 1 : end]])
     body = tuple(lines[end + 1 :])
     return Source(front=front, key_lines=reader.key_lines, faults=tuple(reader.faults), lines=body, first_line=end + 2)
@@ -135,53 +125,3 @@ def _written(value: object) -> str:
 def _quoted(line: str) -> str:
     found = _FREE_TEXT.match(line)
     return f"{found[1]}{json.dumps(found[2], ensure_ascii=False)}" if found and ": " in found[2] else line
-
-
-class _YamlReader:
-    """Builds strings, lists and mappings from YAML's events, which lets it refuse aliases before they expand."""
-
-    def __init__(self, first_line: int) -> None:
-        self.first_line = first_line
-        self.key_lines: dict[str, int] = {}
-        self.faults: list[Fault] = []
-
-    def mapping(self, lines: list[str]) -> dict[str, object]:
-        text = "\n".join(lines)
-        try:
-            if len(text) > MAX_FRONTMATTER_CHARACTERS:
-                raise MarkedYAMLError(problem="it is past the limit of 64 KB")
-            stream = YAML(typ="safe", pure=True).parse(text)
-            nodes = (event for event in stream if isinstance(event, events.NodeEvent | events.CollectionEndEvent))
-            first = next(nodes, None)
-            found = self._node(first, nodes, 0) if first else {}
-            if not isinstance(found, dict) or next(nodes, None):
-                raise MarkedYAMLError(problem="it must be lines of the form key: value")
-        except YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            problem = f"The frontmatter is not valid YAML: {getattr(error, 'problem', 'it holds a control character')}."
-            self.faults.append(Fault(line=self.first_line + (mark.line if mark else 0), problem=problem))
-            return {}
-        return found
-
-    def _node(self, event: events.Event, rest: Iterator[events.Event], depth: int) -> object:
-        if getattr(event, "anchor", None) or getattr(event, "tag", None):
-            problem = 'anchors, aliases and tags are not allowed; put a value that starts with *, & or ! in "quotes"'
-            raise MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
-        if depth > MAX_DEPTH:
-            raise MarkedYAMLError(problem=f"it nests deeper than {MAX_DEPTH} levels", problem_mark=event.start_mark)
-        if isinstance(event, events.ScalarEvent):
-            return None if not event.style and event.value.lower() in ("", "~", "null") else event.value
-        items: list[object] = []
-        fields: dict[str, object] = {}
-        while not isinstance(child := next(rest), events.CollectionEndEvent):
-            item = self._node(child, rest, depth + 1)
-            if isinstance(event, events.SequenceStartEvent):
-                items.append(item)
-                continue
-            key, line = str(item), self.first_line + child.start_mark.line
-            if key in fields:
-                self.faults.append(Fault(line=line, problem=f"The key {key} is there twice."))
-            fields[key] = self._node(next(rest), rest, depth + 1)
-            if depth == 0:
-                self.key_lines[key] = line
-        return items if isinstance(event, events.SequenceStartEvent) else fields

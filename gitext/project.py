@@ -6,7 +6,7 @@ import os
 
 from gitext import files
 from gitext.cache import Cache
-from gitext.config.loading import CONFIG_PATH, ConfigError, load
+from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError, load
 from gitext.config.model import Config
 from gitext.git import permissions, refs, worktrees
 from gitext.git.repository import Repository
@@ -81,7 +81,13 @@ class Project:
         content = files.read_bytes(os.path.join(self.repo.root, CONFIG_PATH)) if self.repo.root else None
         if content is None and (self.repo.root is None or self.repo.is_enabled("core.sparsecheckout")):
             content = self.repo.read_file("HEAD", CONFIG_PATH)
-        return load(content, CONFIG_PATH, self.cache)
+            return self._with_packages_at("HEAD", load(content, CONFIG_PATH, self.cache), CONFIG_PATH)
+        config = load(content, CONFIG_PATH, self.cache)
+        if not (self.repo.root and os.path.isdir(os.path.join(self.repo.root, PACKAGES_PATH))):
+            return config
+        from gitext.packages import extending, installed
+
+        return extending.with_packages(config, installed.on_disk(self.repo.root, self.cache))
 
     def config_at(self, revision: str, label: str = "") -> Config | None:
         """The config committed at a revision, or None if it has none."""
@@ -91,10 +97,20 @@ class Project:
             self._refuse_link(revision, os.path.dirname(CONFIG_PATH), origin)
             return None
         try:
-            return load(content, origin, self.cache)
+            return self._with_packages_at(revision, load(content, origin, self.cache), origin)
         except ConfigError:
             self._refuse_link(revision, CONFIG_PATH, origin)
             raise
+
+    def _with_packages_at(self, revision: str, config: Config, origin: str) -> Config:
+        folder = self.repo.find(f"{revision}:{PACKAGES_PATH}")
+        if folder is None:
+            return config
+        if folder.kind != "tree":
+            raise ConfigError(origin, [f"{PACKAGES_PATH} must be a folder, not a symbolic link or a file."])
+        from gitext.packages import extending, installed
+
+        return extending.with_packages(config, installed.in_tree(self.repo, folder.id, self.cache))
 
     def _refuse_link(self, revision: str, path: str, origin: str) -> None:
         """Behind a link, the rules could change without any change to the config's own path."""

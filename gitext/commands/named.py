@@ -5,10 +5,12 @@ from __future__ import annotations
 from gitext.checks import logs, running
 from gitext.checks.environment import Surroundings
 from gitext.checks.slots import PARENT_VARIABLE
+from gitext.commands.snapshot import Snapshot
 from gitext.config.commands import CommandConfig
-from gitext.config.loading import CONFIG_PATH
+from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH
 from gitext.config.model import Config
-from gitext.errors import UsageError
+from gitext.errors import Refusal, UsageError
+from gitext.packages import extending, installed
 from gitext.project import Project
 from gitext.text import some
 
@@ -29,14 +31,32 @@ def find(config: Config, name: str) -> CommandConfig:
     return config.commands[name]
 
 
+def environment(project: Project, root: str) -> dict[str, str]:
+    variables = Surroundings(project, root).environment()
+    # A command holds no check slot that it could lend to the checks that it starts.
+    del variables[PARENT_VARIABLE]
+    return variables
+
+
 def run(project: Project, config: Config, name: str, root: str, variables: Mapping[str, str]) -> running.Outcome:
     """Runs it in the checkout at `root`. The outcome has the end of its output, whether or not it failed."""
     command = find(config, name)
-    environment = Surroundings(project, root).environment()
-    # It holds no check slot that it could lend to the checks that it starts.
-    del environment[PARENT_VARIABLE]
-    job = running.Job(
-        name=name, command=command.run, root=root, environment={**environment, **variables}, timeout=command.timeout
-    )
+    _refuse_other_package(project, name, command, root)
+    snapshot = Snapshot(project.repo) if command.snapshot and project.repo.root else None
+    variables = {**environment(project, root), **variables}
+    job = running.Job(name=name, command=command.run, root=root, environment=variables, timeout=command.timeout)
     outcome = running.run(project, [job])[name]
-    return outcome.replace(tail=logs.tail(outcome.log))
+    staleness = snapshot.staleness(name) if snapshot else ""
+    return outcome.replace(tail=logs.tail(outcome.log), fault=staleness or outcome.fault)
+
+
+def _refuse_other_package(project: Project, name: str, command: CommandConfig, root: str) -> None:
+    """The command is the default branch's, but the files that it would run are the checkout's."""
+    if extending.DIGEST_VARIABLE not in command.run:
+        return
+    if extending.with_packages(Config(), installed.on_disk(root, project.cache)).commands.get(name) != command:
+        raise Refusal(
+            "PACKAGE_INVALID",
+            f"{name} was not run: its package in {root} is not the one on {project.default_branch}.",
+            remediation=f"git diff {project.default_branch} -- {PACKAGES_PATH}",
+        )

@@ -14,7 +14,10 @@ class CommandConfig(Value):
 
     run: Annotated[Command, Field(description="The shell command.")]
     description: Annotated[str, Field(description="What it is for.")] = ""
-    timeout: Annotated[float, Field(gt=0, description="Seconds after which it is ended and fails.")] = 900
+    timeout: Annotated[float, Field(gt=0, description="Seconds after which a trigger's run of it is ended.")] = 900
+    snapshot: Annotated[
+        Literal["git"] | None, Field(description="Call the result stale if the checkout changed while it ran.")
+    ] = None
 
 
 class TriggerConfig(Value):

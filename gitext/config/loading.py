@@ -7,6 +7,8 @@ from gitext.config.model import Config
 from gitext.errors import EnvironmentFailure
 
 CONFIG_PATH = ".repo/config.toml"
+PACKAGES_PATH = ".repo/packages"
+WORKSPACE_PATH = ".agent/workspace.yaml"
 MAX_BYTES = 1 << 20
 
 
@@ -19,6 +21,11 @@ class ConfigError(EnvironmentFailure):
             fields={"faults": faults},
             remediation=f"Correct {CONFIG_PATH}, then run the same command again.",
         )
+
+
+def is_config(path: str) -> bool:
+    """Whether a change to this path can change what the gates ask for."""
+    return path == CONFIG_PATH or f"{path}/".startswith(f"{PACKAGES_PATH}/")
 
 
 def load(content: bytes | None, origin: str, cache: Cache) -> Config:

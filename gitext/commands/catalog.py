@@ -1,0 +1,73 @@
+"""Everything that `run` can run in this checkout."""
+
+from __future__ import annotations
+
+import difflib
+import os
+
+from gitext import files
+from gitext.commands import discovering, workspace
+from gitext.commands.discovering import Runnable
+from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, WORKSPACE_PATH
+from gitext.errors import Refusal, UsageError
+from gitext.packages import extending, installed
+from gitext.packages.installed import Package
+from gitext.project import Project
+from gitext.text import shell_word, some
+from gitext.value import Value
+
+
+class Catalog(Value):
+    commands: dict[str, Runnable]
+    refused: list[Package]
+    notes: list[str]
+    """What is defined but left out, and why."""
+
+    def find(self, name: str) -> Runnable:
+        """A script, target or recipe needs its tool's prefix only where two share the name."""
+        if name in self.commands:
+            return self.commands[name]
+        for package in self.refused:
+            if name.startswith(f"{package.name}:"):
+                raise Refusal("PACKAGE_INVALID", package.refusal, remediation=package.repair)
+        meant = [full for full, command in self.commands.items() if command.words and full.partition(":")[2] == name]
+        if len(meant) == 1:
+            return self.commands[meant[0]]
+        near = meant or difflib.get_close_matches(name, self.commands, n=1)
+        raise UsageError(
+            "COMMAND_AMBIGUOUS" if meant else "COMMAND_UNKNOWN",
+            f"{name} could be any of {some(meant)}." if meant else f"No command is named {name}.",
+            details=self.notes,
+            remediation=f"git repo run {shell_word(near[0])}" if near else "git repo run",
+            fields={"name": name, "candidates": near},
+        )
+
+
+def checkout_root(project: Project) -> str:
+    if project.repo.root is None:
+        raise UsageError("NO_WORK_TREE", "There are no files here to work on.", remediation="Change into a checkout.")
+    return project.repo.root
+
+
+def read(project: Project) -> Catalog:
+    root = checkout_root(project)
+    own = project.checkout_config()
+    packages = installed.on_disk(root, project.cache)
+    config, notes = workspace.added_to(own, files.read_bytes(os.path.join(root, WORKSPACE_PATH)), project.cache)
+    sources = dict.fromkeys(config.commands, WORKSPACE_PATH) | dict.fromkeys(own.commands, CONFIG_PATH)
+    for package in packages:
+        if package.manifest:
+            notes += extending.unmapped(package.manifest, package.name)
+            sources |= {f"{package.name}:{it}": f"{PACKAGES_PATH}/{package.name}" for it in package.manifest.commands}
+        else:
+            notes.append(f"{package.refusal} Run: {package.repair}")
+    commands = {
+        name: Runnable(
+            name=name, source=sources[name], description=it.description, shell=it.run, snapshot=bool(it.snapshot)
+        )
+        for name, it in config.commands.items()
+    }
+    for found in discovering.in_project(root, project.listener):
+        commands.setdefault(found.name, found)
+    notes += workspace.not_installed(root, [package.name for package in packages])
+    return Catalog(commands=commands, refused=[package for package in packages if package.fault], notes=notes)

@@ -1,0 +1,1 @@
+"""Installed packages of commands and checks, and how they extend a config."""

@@ -7,7 +7,7 @@ import os
 from gitext import override
 from gitext.checks import gate
 from gitext.config.commit import CommitConfig
-from gitext.config.loading import CONFIG_PATH, ConfigError
+from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError
 from gitext.errors import NoAnswer, Refusal
 from gitext.git import history, pushed
 from gitext.git.invocation import calling_command
@@ -133,6 +133,7 @@ def _changes_config_unjudged(project: Project, update: RefUpdate) -> bool:
     if update.ref != project.default_ref or not update.old or not update.new:
         return False
     changes = set(pushed.commits_changing(project.repo, CONFIG_PATH, update.new, update.old))
+    changes.update(pushed.commits_changing(project.repo, PACKAGES_PATH, update.new, update.old))
     return bool(changes - excuses.landed(project, history.commits(project.repo, [update.new], [update.old])))
 
 

@@ -7,7 +7,7 @@ import sys
 
 from gitext import files
 from gitext.checks.location import is_landing_worktree
-from gitext.config.loading import CONFIG_PATH, ConfigError, load
+from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError, load
 from gitext.git import worktrees
 from gitext.install.stamp import PACKAGE, SH_FOLDER, Installation
 from gitext.project import Project
@@ -110,4 +110,7 @@ def _has_commit_checks(project: Project) -> bool:
             return True
         if any("commit" in check.stages for check in checks.values()):
             return True
-    return False
+    # A package's lock lists the stages of its checks.
+    folders = [f"{root}/{PACKAGES_PATH}" for root in roots if os.path.isdir(f"{root}/{PACKAGES_PATH}")]
+    locks = [f"{folder}/{name}" for folder in folders for name in files.names_in(folder) if name.endswith(".json")]
+    return any(b'"commit"' in (files.read_bytes(lock) or b"").replace(b'"commit":', b"") for lock in locks)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitext.config.loading import ConfigError
+from gitext.config.loading import WORKSPACE_PATH, ConfigError
 from gitext.config.model import Config
 from gitext.project import Project
 from gitext.value import Value
@@ -33,7 +33,12 @@ class Event(Value):
 def trusted_config(project: Project) -> Config:
     """The default branch's alone, so that checking out a branch never runs its author's commands."""
     tip = project.default_tip() or project.upstream_tip()
-    return (project.config_at(tip, project.default_branch) if tip else None) or Config()
+    config = (project.config_at(tip, project.default_branch) if tip else None) or Config()
+    if tip and (content := project.repo.read_file(tip, WORKSPACE_PATH)):
+        from gitext.commands import workspace
+
+        config, _left_out = workspace.added_to(config, content, project.cache)
+    return config
 
 
 def waiting_for(project: Project, event: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.config.loading import CONFIG_PATH, ConfigError
+from gitext.config.loading import ConfigError, is_config
 from gitext.config.model import Config
 from gitext.contents.judging import judge_contents
 from gitext.errors import Refusal
@@ -21,7 +21,7 @@ REPAIR_CONFIG = "Repair it on a branch, which can land: git repo worktree add re
 def admit(project: Project, request: Request, default_tip: str, merges: tuple[LandingRecord, ...] = ()) -> Admitted:
     work = own_work(project, request.branch, request.tip, default_tip, request.label, merges)
     changed = _changes(project, work, request.tip, default_tip)
-    changes_config = any(change.path == CONFIG_PATH for change in changed)
+    changes_config = any(is_config(change.path) for change in changed)
     configs = _configs(project, request, default_tip, changes_config) if work.commits else ()
     _refuse_stranded_submodules(project, request, changed)
     if request.override is None:
@@ -57,7 +57,7 @@ def _configs(project: Project, request: Request, default_tip: str, changes_confi
         return (current or request.uncommitted_config or Config(),)
     merged = merging.merge(project.repo, default_tip, request.tip)
     # With a conflict in the file the replay drops this branch anyway.
-    source = request.tip if CONFIG_PATH in merged.conflicts else merged.tree
+    source = request.tip if any(map(is_config, merged.conflicts)) else merged.tree
     proposed = project.config_at(source, request.branch) or Config()
     if current is None or current == proposed or request.accept_config:
         return (proposed,)

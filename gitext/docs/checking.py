@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
@@ -79,6 +80,12 @@ def _new_index(site: Site, path: str, pages: set[str]) -> str | None:
             f"{path} cannot hold the index. {cause}",
             remediation='Name another page as index under [docs] in .repo/config.toml, or "" for none.',
         ) from None
+    if re.search(r"^<{7} .*\n<!-- gitext:docs", current, re.MULTILINE):
+        raise Refusal(
+            "DOCS_INDEX_CONFLICTED",
+            f"The index in {path} holds a merge conflict.",
+            remediation="Keep either side of it, then run: git repo docs",
+        )
     text = index.updated(current, path, titles)
     return None if text == current else text
 

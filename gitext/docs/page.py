@@ -75,7 +75,9 @@ def slugs(headings: Iterable[str]) -> list[str]:
 
 
 def _stays_in_slug(character: str) -> bool:
-    return character in " -" or unicodedata.category(character).startswith(("L", "M", "Nd", "Nl", "Pc"))
+    # Letters in circles and squares are symbols by category, but they have a case, and GitHub keeps them.
+    is_cased = character.islower() or character.isupper()
+    return character in " -" or is_cased or unicodedata.category(character).startswith(("L", "M", "Nd", "Nl", "Pc"))
 
 
 class _Reader:

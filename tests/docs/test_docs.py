@@ -81,8 +81,8 @@ def test_samples_must_parse_unless_marked(block, line):
 
 
 def test_anchors_follow_github():
-    page = parse("# A\n# A-1\n# A\n# [C++](x) *is* snake_case!\n# 🚀 Go\n<h2>Raw <b>one</b></h2>\n")
-    assert page.anchors == {"a", "a-1", "a-2", "c-is-snake_case", "-go", "raw-one"}
+    page = parse("# A\n# A-1\n# A\n# [C++](x) *is* snake_case!\n# 🚀 Go Ⓜ\n<h2>Raw <b>one</b></h2>\n")
+    assert page.anchors == {"a", "a-1", "a-2", "c-is-snake_case", "-go-ⓜ", "raw-one"}
 
 
 def test_a_stale_index_stops_a_landing_and_peoples_lines_survive_its_update(plain):
@@ -109,3 +109,11 @@ def test_an_index_behind_a_link_is_left_alone(plain):
 
     assert plain.json("docs", check=False).error["code"] == "DOCS_INDEX_UNUSABLE"
     assert plain.read("README.md") == "A project.\n"
+
+
+def test_a_conflicted_index_is_not_passed(plain):
+    plain.write({"docs/a.md": "# A\n"}).gitext("docs")
+    conflicted = plain.read("docs/README.md").replace("<!--", "<<<<<<< HEAD\n=======\n>>>>>>> other\n<!--", 1)
+    plain.write({"docs/README.md": conflicted.replace("HEAD\n", "HEAD\n<!-- gitext:docs begin AAAA -->\n")})
+
+    assert plain.json("docs", check=False).error["code"] == "DOCS_INDEX_CONFLICTED"

@@ -63,13 +63,17 @@ def _init_server(session: Session, workflow: str | None, dry_run: bool) -> Reply
 @command("uninstall")
 @dry_run_option
 def uninstall(session: Session, dry_run: bool) -> Reply:
-    """Remove the hooks and restore the earlier ones. Records stay."""
+    """Remove the hooks and the agent files, and restore the earlier hooks. Records stay."""
     removed = setup.uninstall(_as_it_is(session), dry_run=dry_run)
     text = "gitext's hooks are not installed here."
-    if removed:
-        text = f"{'Would remove' if dry_run else 'Removed'} the hooks {', '.join(removed)}."
+    if removed.hooks:
+        text = f"{'Would remove' if dry_run else 'Removed'} the hooks {', '.join(removed.hooks)}."
         text += " The config, records and worktrees stay."
-    return Reply(result={"hooks": removed, "dry_run": dry_run}, text=text)
+    if removed.agent_files:
+        text += f"\n{'Would take' if dry_run else 'Took'} gitext's part out of these agent files:"
+        text += "".join(f"\n  {path}" for path in removed.agent_files)
+        text += "\nIf teammates still use those that are committed, bring them back with git restore."
+    return Reply(result={"hooks": removed.hooks, "agent_files": removed.agent_files, "dry_run": dry_run}, text=text)
 
 
 @command("doctor")

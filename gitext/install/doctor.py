@@ -6,6 +6,7 @@ from gitext.config.loading import CONFIG_PATH, ConfigError
 from gitext.errors import GitextError, Refusal
 from gitext.guard import history
 from gitext.install import hooks, server, setup, shims, stamp
+from gitext.install.agents import syncing
 from gitext.install.probing import probe
 from gitext.install.stamp import Installation
 from gitext.landing import recovery
@@ -31,6 +32,7 @@ def examine(project: Project, *, fix: bool) -> list[Finding]:
         (_landing, recovery.recover),
         (_default_branch, history.accept_current_tip),
         (_worktrees, pruning.prune),
+        (_agent_files, syncing.sync),
     )
     is_server = server.is_installed(project)
     for look, repair in (
@@ -141,6 +143,20 @@ def _default_branch(project: Project) -> list[Finding]:
     if not tip or project.repo.read_file(tip, CONFIG_PATH) is None:
         return [_ok("default-branch", f"The guard is off until {CONFIG_PATH} is committed on {branch}.")]
     return [_ok("default-branch", f"No move of {branch} around the guard is on record.")]
+
+
+def _agent_files(project: Project) -> list[Finding]:
+    if not syncing.is_set_up(project):
+        return [_ok("agents", "No coding agent is set up in this checkout; `agents sync` does that.")]
+    try:
+        changes = syncing.outdated(project).changes
+    except ConfigError:
+        return []
+    except Refusal as refusal:
+        return [_problem("agents", refusal.message)]
+    if changes:
+        return [_problem("agents", f"Agent files are out of date: {', '.join(each.path for each in changes)}.")]
+    return [_ok("agents", "The agent files are current.")]
 
 
 def _worktrees(project: Project) -> list[Finding]:

@@ -27,6 +27,11 @@ class Initialised(Value):
     config_is_committed: bool
 
 
+class Uninstalled(Value):
+    hooks: tuple[str, ...]
+    agent_files: tuple[str, ...]
+
+
 def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Initialised:
     repo = project.repo
     if repo.version < _OLDEST_GIT:
@@ -56,17 +61,26 @@ def install(project: Project, planned: Installation) -> None:
         history.accept_current_tip(project)
 
 
-def uninstall(project: Project, *, dry_run: bool) -> tuple[str, ...]:
-    """Returns the hooks that were installed. The config, records, worktrees and trash all stay."""
+def uninstall(project: Project, *, dry_run: bool) -> Uninstalled:
+    """The config, records, worktrees and trash all stay."""
+    from gitext.install.agents import syncing as agent_files
+
     installed = stamp.read(project)
     on_server = (shims.SERVER_EVENT,) if server.is_installed(project) else ()
-    if not dry_run:
+    if dry_run:
+        removed = agent_files.remove(project, dry_run=True)
+    else:
         with project.lock("install"):
+            # Before the shim, without which Claude Code's worktree hooks could not answer.
+            removed = agent_files.remove(project, dry_run=False)
             server.remove(project)
             hooks.disconnect(project)
         remove_landing_worktrees(project)
         ignoring.stop_ignoring_folder(project)
-    return (*(installed.events if installed else ()), *on_server)
+    return Uninstalled(
+        hooks=(*(installed.events if installed else ()), *on_server),
+        agent_files=tuple(change.path for change in (*removed.changes, *removed.local_changes)),
+    )
 
 
 def _new_config(project: Project, workflow: str) -> str | None:

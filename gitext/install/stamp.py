@@ -7,7 +7,7 @@ import sys
 
 import gitext
 from gitext import cache
-from gitext.config.loading import CONFIG_PATH
+from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH
 from gitext.project import Project
 from gitext.value import Value
 
@@ -65,7 +65,7 @@ def is_current(project: Project, installed: Installation) -> bool:
 def _watched(project: Project, installed: Installation) -> list[str]:
     common_dir = project.repo.common_dir
     hook_folders = (f"{common_dir}/hooks", project.state("redirect"), SH_FOLDER)
-    checkout = (CONFIG_PATH, ".husky") if project.repo.root else ()
+    checkout = (CONFIG_PATH, PACKAGES_PATH, ".husky") if project.repo.root else ()
     return [
         gitext.__file__,
         f"{common_dir}/config",

@@ -13,7 +13,7 @@ from gitext.git import linked, refs, worktrees
 from gitext.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
-from gitext.worktrees import carrying, ignoring, registry, trash
+from gitext.worktrees import carrying, codex, ignoring, registry, trash
 from gitext.worktrees.registry import Label, Worktree
 
 TYPE_CHECKING = False
@@ -130,6 +130,7 @@ def _attach(project: Project, label: Label, path: str) -> None:
     there = project.repo.at(path)
     registry.write_label(there.git_dir, label)
     linked.populate(there)
+    codex.let_hooks_run(project, path)
     try:
         config = project.config_at(label.base) or project.checkout_config()
     except ConfigError as error:

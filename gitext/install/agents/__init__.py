@@ -1,0 +1,1 @@
+"""Writes the files that connect coding agents to gitext, and takes them away again."""

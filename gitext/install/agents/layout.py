@@ -1,0 +1,47 @@
+"""Where each agent host looks in a repository."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.value import Value
+
+INSTRUCTIONS = "AGENTS.md"
+LOCAL_SETTINGS = ".claude/settings.local.json"
+# They replace Claude Code's own worktrees, so they must not reach a teammate who has no gitext.
+LOCAL_EVENTS = ("WorktreeCreate", "WorktreeRemove")
+
+_USUAL_HOSTS = ("claude-code", "codex")
+_NEVER_COMMITTED = {"settings.local.json", "worktrees"}
+
+
+class Layout(Value):
+    """`hooks` is a settings file or a plug-in. `memory` is what the host reads in place of AGENTS.md."""
+
+    hooks: str
+    signs: tuple[str, ...]
+    skills: str = ".agents/skills"
+    memory: str | None = None
+
+
+LAYOUTS = {
+    "claude-code": Layout(
+        hooks=".claude/settings.json", signs=(".claude", "CLAUDE.md"), skills=".claude/skills", memory="CLAUDE.md"
+    ),
+    "codex": Layout(hooks=".codex/hooks.json", signs=(".codex",)),
+    "gemini": Layout(hooks=".gemini/settings.json", signs=(".gemini", "GEMINI.md"), memory="GEMINI.md"),
+    "cursor": Layout(hooks=".cursor/hooks.json", signs=(".cursor", ".cursorrules")),
+    "opencode": Layout(hooks=".opencode/plugins/gitext.js", signs=(".opencode", "opencode.json", "opencode.jsonc")),
+    "pi": Layout(hooks=".pi/extensions/gitext.js", signs=(".pi",)),
+}
+
+
+def hosts_seen_in(root: str) -> tuple[str, ...]:
+    seen = [name for name, layout in LAYOUTS.items() if any(_is_sign(f"{root}/{sign}") for sign in layout.signs)]
+    return tuple(seen) or _USUAL_HOSTS
+
+
+def _is_sign(path: str) -> bool:
+    """One person's local settings must not change what `--check` expects of everyone."""
+    entries = set(os.listdir(path)) if os.path.isdir(path) else set()
+    return not entries <= _NEVER_COMMITTED if entries else os.path.exists(path)

@@ -10,6 +10,7 @@ fi
 # A pull can bring a new config, and other tools replace hook files, with no gitext command to notice.
 if [ "$gitext_event $1" = "reference-transaction committed" ]; then
     if { [ -d .git ] && [ .repo/config.toml -nt "$gitext_stamp" ]; } ||
+        { [ .repo/packages -nt "$gitext_stamp" ] && [ -d .git ]; } ||
         [ "$gitext_state/default-branch" -nt "$gitext_stamp" ] ||
         { [ -n "$gitext_next" ] && {
             [ "$gitext_dir/hooks" -nt "$gitext_stamp" ] ||

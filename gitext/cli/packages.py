@@ -7,6 +7,7 @@ import click
 from gitext.cli.command import Reply, Session, command, dry_run_option
 from gitext.commands import installing
 from gitext.config.loading import PACKAGES_PATH
+from gitext.install.refreshing import refresh
 
 # The project's own .gitignore may match a package's files.
 _COMMIT = f"Stage it for a commit with: git add --force :/{PACKAGES_PATH}"
@@ -33,6 +34,8 @@ def install(
         done = installing.update(session.project, source, ref, dry_run=dry_run)
     else:
         done = installing.install(session.project, source, ref, subdir, dry_run=dry_run)
+    # A commit-stage check needs the pre-commit hook.
+    refresh(session.project)
     text = _described(done, dry_run) if done.changed else f"{done.name} is up to date."
     return Reply(result={**vars(done), "dry_run": dry_run}, text=text)
 

@@ -88,7 +88,9 @@ def _wait(child: subprocess.Popen[bytes]) -> int:
     def pass_on(number: int, _frame: object) -> None:
         # A terminal sends Ctrl-C to the child too, which decides what that means.
         if number != signal.SIGINT:
-            child.send_signal(number)
+            for pid in _family(child.pid):
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.kill(pid, number)
 
     previous = {number: signal.signal(number, pass_on) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
     try:
@@ -97,3 +99,16 @@ def _wait(child: subprocess.Popen[bytes]) -> int:
         for number, handler in previous.items():
             signal.signal(number, handler)
     return status if status >= 0 else 128 - status
+
+
+def _family(pid: int) -> list[int]:
+    """A process and its descendants. A shell passes on no signal, and a group of its own would lose the terminal."""
+    children: dict[int, list[int]] = {}
+    with contextlib.suppress(OSError):
+        table = subprocess.run(["ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True, check=False).stdout
+        for child, parent in map(bytes.split, table.splitlines()):
+            children.setdefault(int(parent), []).append(int(child))
+    family = [pid]
+    for member in family:
+        family += children.pop(member, [])
+    return family

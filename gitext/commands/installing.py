@@ -81,6 +81,8 @@ def remove(project: Project, name: str, *, dry_run: bool) -> None:
         if not dry_run:
             _clear(project, package)
             files.delete(os.path.join(_folder(project), package.name + LOCK_ENDING))
+            if os.listdir(_folder(project)) == [".gitattributes"]:
+                files.delete(_folder(project))
 
 
 def _obtain(root: str, source: str, ref: str | None, subdir: str) -> tuple[Contents, PackageLock]:

@@ -16,7 +16,7 @@ from gitext.text import some
 def check(project: Project, wanted: list[str], *, fix: bool, clean: bool, reuse: bool) -> GateResult:
     """Runs the named checks, or all. It raises unless they pass."""
     config = project.checkout_config()
-    names = _chosen(config, wanted)
+    names = chosen(config, wanted)
     if fix and clean:
         raise UsageError(
             "USAGE",
@@ -49,7 +49,7 @@ def check_staged(project: Project, config: Config, index: str) -> None:
         )
 
 
-def _chosen(config: Config, wanted: list[str]) -> list[str]:
+def chosen(config: Config, wanted: list[str]) -> list[str]:
     if unknown := [name for name in wanted if name not in config.checks]:
         import difflib
 

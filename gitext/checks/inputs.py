@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
+from gitext.config.checks import BASELINE_PATH
 from gitext.git import listing
 from gitext.git.changes import GITLINK
 from gitext.git.listing import Listing
@@ -38,7 +39,16 @@ def digest(*facts: object) -> str:
 def definition(name: str, config: Config) -> str:
     """A digest of all the config that can change the check's result."""
     check, worktree = config.checks[name], config.worktree
-    return digest(name, check.run, check.paths, float(check.timeout), worktree.setup, worktree.copy, worktree.keep)
+    return digest(
+        name,
+        check.run,
+        check.paths,
+        float(check.timeout),
+        *filter(None, [check.format]),
+        worktree.setup,
+        worktree.copy,
+        worktree.keep,
+    )
 
 
 def words(command: str) -> list[str]:
@@ -76,6 +86,8 @@ def select(project: Project, files: Listing, check: CheckConfig, config: Config)
         project.listener.warn(f"No file matches paths = {list(check.paths)}, so that check reads the whole tree.")
         return files
     named = read_by_setup(config.worktree.setup) | read_by_setup(check.run)
+    if check.format:
+        named |= {BASELINE_PATH}
     chosen |= {path: files[path] for path in named if path in files}
     if config.worktree.setup:
         chosen |= {path: entry for path, entry in files.items() if is_manifest(path)}

@@ -19,18 +19,36 @@ if TYPE_CHECKING:
 def run_checks(
     project: Project, root: str, pending: Sequence[CheckResult], config: Config, slots: Slots
 ) -> list[CheckResult]:
+    outcomes = run_commands(project, root, [result.name for result in pending], config, slots)
+    for name, outcome in outcomes.items():
+        if form := config.checks[name].format:
+            from gitext.checks import linting
+
+            outcomes[name] = linting.judged(project, name, form, root, outcome)
+    return [concluded(result, outcomes[result.name]) for result in pending]
+
+
+def run_commands(
+    project: Project, root: str, names: Sequence[str], config: Config, slots: Slots
+) -> dict[str, running.Outcome]:
     """Every check that gitext runs goes through here."""
     surroundings = Surroundings(project, root)
     environment = surroundings.environment()
-    checks = {result.name: config.checks[result.name] for result in pending}
+    checks = {name: config.checks[name] for name in names}
     found = installs.reachable(root, environment, [check.run for check in checks.values()])
     installs.refuse_other_checkouts(found, surroundings)
     jobs = [
-        running.Job(name=name, command=check.run, root=root, environment=environment, timeout=check.timeout)
+        running.Job(
+            name=name,
+            command=check.run,
+            root=root,
+            environment=environment,
+            timeout=check.timeout,
+            prints_report=bool(check.format),
+        )
         for name, check in checks.items()
     ]
-    outcomes = running.run(project, jobs, slots)
-    return [concluded(result, outcomes[result.name]) for result in pending]
+    return running.run(project, jobs, slots)
 
 
 def concluded(result: CheckResult, outcome: running.Outcome) -> CheckResult:

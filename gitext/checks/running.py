@@ -43,15 +43,19 @@ class Job(Value):
     root: str
     environment: dict[str, str]
     timeout: float
+    prints_report: bool = False
 
 
 class Outcome(Value):
-    """`fault` is empty if the command succeeded."""
+    """`fault` is empty if the command succeeded. `status` is None if it broke a limit."""
 
     fault: str
     seconds: float
     log: str
     tail: str
+    status: int | None = None
+    report: str | None = None
+    """The file that holds standard output, for a job that prints a report. The log then has only the rest."""
 
 
 class _Process:
@@ -64,12 +68,16 @@ class _Process:
         # In a script of several lines, a failure on any line counts.
         options = "-ec" if "\n" in job.command.strip() else "-c"
         self._output = os.open(self._log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        self._report = f"{self._log}.report" if job.prints_report else None
+        self._stdout = (
+            os.open(self._report, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600) if self._report else self._output
+        )
         self._child = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHED, "sh", options, "--", job.command],
             cwd=job.root,
             env=job.environment,
             stdin=subprocess.PIPE,
-            stdout=self._output,
+            stdout=self._stdout,
             stderr=self._output,
             start_new_session=True,
         )
@@ -86,7 +94,7 @@ class _Process:
     def _limit_exceeded(self) -> str:
         if time.monotonic() > self._started + self.job.timeout:
             return f"timed out after {self.job.timeout:g} s"
-        if os.fstat(self._output).st_size > _MAX_LOG_MEGABYTES << 20:
+        if max(os.fstat(self._output).st_size, os.fstat(self._stdout).st_size) > _MAX_LOG_MEGABYTES << 20:
             return f"printed more than the limit of {_MAX_LOG_MEGABYTES} MB"
         return ""
 
@@ -100,10 +108,18 @@ class _Process:
         self._signal(signal.SIGKILL)
         assert self._child.stdin
         self._child.stdin.close()
-        os.close(self._output)
+        for descriptor in {self._output, self._stdout}:
+            os.close(descriptor)
         fault = self._fault(self._child.wait())
         seconds = round(time.monotonic() - self._started, 3)
-        return Outcome(fault=fault, seconds=seconds, log=self._log, tail=logs.tail(self._log) if fault else "")
+        return Outcome(
+            fault=fault,
+            seconds=seconds,
+            log=self._log,
+            tail=logs.tail(self._log) if fault else "",
+            status=None if self._exceeded else self._child.returncode,
+            report=self._report,
+        )
 
     def _fault(self, status: int) -> str:
         if self._exceeded:

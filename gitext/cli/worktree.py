@@ -81,7 +81,7 @@ def list_(session: Session, in_trash: bool) -> Reply:
 
 @command("finish", worktree)
 @click.argument("name", required=False)
-@click.option("--accept-config", is_flag=True, help="Waive the old config for a branch that changes it, on record.")
+@click.option("--accept-config", is_flag=True, help="Waive the old config or lint baseline, on record.")
 @click.option("--draft", is_flag=True, help="Under the pull-request workflow, open it as a draft.")
 @dry_run_option
 def finish(session: Session, name: str | None, accept_config: bool, draft: bool, dry_run: bool) -> Reply:

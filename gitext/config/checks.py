@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitext.constraints import Annotated, Command, Field, Glob, Literal
 
+BASELINE_PATH = ".repo/lint-baseline.json"
+
 
 class CheckConfig(Value):
     """One check."""
@@ -21,6 +23,10 @@ class CheckConfig(Value):
     timeout: Annotated[float, Field(gt=0, description="Seconds after which the check is ended and fails.")] = 900
     fix: Annotated[
         Command | None, Field(description="A shell command that `check --fix` runs first, such as a formatter.")
+    ] = None
+    format: Annotated[
+        Literal["ruff", "sarif"] | None,
+        Field(description="The report that `run` prints. Only findings beyond the lint baseline then fail."),
     ] = None
     trust_in_place: Annotated[
         bool, Field(description="Let gates reuse a pass of plain `check`, although ignored files may have helped it.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.contents.baseline import judge_baseline
 from gitext.contents.secrets import judge_secrets
 
 TYPE_CHECKING = False
@@ -15,13 +16,21 @@ if TYPE_CHECKING:
 
 
 def judge_contents(
-    project: Project, commits: Sequence[Commit], config: Config, *, run: bool = False, excused: Excused | None = None
+    project: Project,
+    commits: Sequence[Commit],
+    config: Config,
+    *,
+    run: bool = False,
+    excused: Excused | None = None,
+    may_raise_baseline: bool = False,
 ) -> None:
     """`commits` come parents first. A Refusal lists its offenders in `fields["findings"]`, each with a `commit`.
 
     `run` allows rules that run the project's code. `excused` picks commits that the house rules leave alone.
     """
     judge_secrets(project, commits, config.secrets)
+    if not may_raise_baseline:
+        judge_baseline(project, commits)
     rules = config.rules
     if rules.require_test or rules.require_changelog or (run and rules.red_proof):
         from gitext.contents.house_rules import judge_house_rules

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.config.checks import BASELINE_PATH
 from gitext.config.loading import ConfigError, is_config
 from gitext.config.model import Config
 from gitext.contents.judging import judge_contents
@@ -27,7 +28,9 @@ def admit(project: Project, request: Request, default_tip: str, merges: tuple[La
     if request.override is None:
         for config in configs:
             judge_commits(project, work.commits, config, allow_fixups=True)
-            judge_contents(project, work.commits, config, run=True)
+            judge_contents(project, work.commits, config, run=True, may_raise_baseline=request.accept_config)
+    # An accepted baseline goes on record as an accepted config does.
+    changes_config |= request.accept_config and any(change.path == BASELINE_PATH for change in changed)
     return Admitted(request=request, default_tip=default_tip, work=work, configs=configs, changes_config=changes_config)
 
 

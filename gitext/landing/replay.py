@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from gitext.config.checks import BASELINE_PATH
+from gitext.contents.baseline import judge_baseline
 from gitext.errors import Refusal
 from gitext.git import history, merging, picking
 from gitext.git.history import Commit
@@ -35,11 +37,22 @@ def replay(project: Project, admitted: Admitted, onto: str, done: Collection[str
     """`onto` contains the tip that the branch was admitted on. `done` are commits that an earlier branch brought."""
     commits = [commit for commit in admitted.commits if commit.id not in done]
     try:
-        return _Replay(project, admitted, onto).run(commits)
+        replayed = _Replay(project, admitted, onto).run(commits)
     except _Conflict as conflict:
         if own_work.was_squashed(project, admitted.request.tip, admitted.default_tip):
             return Replayed(base=onto, tip=onto, commits=0)
         raise _refusal(project, admitted, conflict.paths, others_first=onto != admitted.default_tip) from None
+    _judge_baseline(project, admitted, replayed)
+    return replayed
+
+
+def _judge_baseline(project: Project, admitted: Admitted, replayed: Replayed) -> None:
+    """A count that went down and up again on the branch can end above what has landed since it forked."""
+    if not admitted.configs or admitted.request.accept_config or admitted.request.override is not None:
+        return
+    before, after = (project.repo.resolve(f"{commit}:{BASELINE_PATH}") for commit in (replayed.base, replayed.tip))
+    if before != after:
+        judge_baseline(project, history.commits(project.repo, [replayed.tip], [replayed.base]))
 
 
 class _Replay:
@@ -58,6 +71,9 @@ class _Replay:
             # Merging it would bring those commits back, and picking would drop what its merges hold.
             raise _Conflict([])
         whole = merging.merge(self.repo, self.onto, self.request.tip)
+        if whole.conflicts:
+            fork = history.merge_base(self.repo, self.onto, self.request.tip)
+            whole = self._settled(whole, fork, self.onto, self.request.tip)
         if whole.conflicts:
             raise _Conflict(whole.conflicts)
         try:
@@ -143,9 +159,17 @@ class _Replay:
             merged = merging.merge(self.repo, self.onto, commit.id)
         else:
             merged = picking.pick(self.repo, tree, commit)
+        merged = self._settled(merged, next(iter(commit.parents), None), tree, commit.id)
         if merged.conflicts:
             raise _Conflict(merged.conflicts)
         return merged.tree
+
+    def _settled(self, merged: merging.Merge, base: str | None, ours: str, theirs: str) -> merging.Merge:
+        if BASELINE_PATH not in merged.conflicts:
+            return merged
+        from gitext.ratchet.merging import settle
+
+        return settle(self.project, merged, base, ours, theirs)
 
     def _commit(self, fold: Fold, tree: str, parent: str) -> str:
         original, committer = fold.commits[0].id, self.request.committer

@@ -1,0 +1,98 @@
+"""Reads and writes the baseline: the findings that each check still allows, by file and rule."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+
+from gitext import files
+from gitext.config.checks import BASELINE_PATH
+from gitext.errors import Refusal
+from gitext.text import shell_word
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.constraints import Annotated, Field
+    from gitext.project import Project
+
+
+class Allowance(Value):
+    """What one file may hold. `sketch` recognises the file under another name."""
+
+    counts: dict[str, Annotated[int, Field(ge=0, strict=True)]]
+    sketch: Annotated[str, Field(pattern=r"^([0-9a-f]{6}){0,16}$")] = ""
+
+
+class Stored(Value):
+    checks: dict[str, dict[str, Allowance]]
+
+
+Section = dict[str, Allowance]
+Baseline = dict[str, Section]
+
+
+class Damaged(Refusal):
+    def __init__(self, project: Project, cause: str) -> None:
+        restore = f"git restore --source={shell_word(project.default_branch)} --staged --worktree {BASELINE_PATH}"
+        super().__init__(
+            "BASELINE_DAMAGED",
+            f"{BASELINE_PATH} cannot be used: {cause}.",
+            remediation=f"{restore} && git repo check --baseline",
+        )
+
+
+def on_disk(project: Project, root: str) -> Baseline | None:
+    path = os.path.join(os.path.realpath(root), BASELINE_PATH)
+    # What a link points to is not among a check's inputs.
+    if os.path.realpath(path) != path or os.path.isdir(path):
+        raise Damaged(project, "it must be a plain file, not a link or a folder")
+    return _parsed(project, files.read_bytes(path))
+
+
+def at(project: Project, revision: str) -> Baseline | None:
+    return _parsed(project, project.repo.read_file(revision, BASELINE_PATH))
+
+
+def render(baseline: Baseline) -> bytes:
+    """One line for each file, so that diffs are small and most merges need no help."""
+
+    def block(lines: list[str], indent: str) -> str:
+        return "{\n" + ",\n".join(f"{indent}  {line}" for line in lines) + f"\n{indent}}}" if lines else "{}"
+
+    def entries(section: Section) -> list[str]:
+        return [f"{json.dumps(path)}: {json.dumps(vars(section[path]), sort_keys=True)}" for path in sorted(section)]
+
+    checks = [f"{json.dumps(name)}: {block(entries(baseline[name]), '    ')}" for name in sorted(baseline)]
+    return (block([f'"checks": {block(checks, "  ")}'], "") + "\n").encode()
+
+
+def total(section: Section) -> int:
+    return sum(sum(allowance.counts.values()) for allowance in section.values())
+
+
+def _parsed(project: Project, content: bytes | None) -> Baseline | None:
+    if content is None:
+        return None
+    try:
+        stored = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        cause = "it holds conflict markers" if b"\n<<<<<<<" in content else f"it is not JSON ({error})"
+        raise Damaged(project, cause) from None
+    if fault := project.cache.remember("baseline", hashlib.sha256(content).digest(), lambda: _fault(stored)):
+        raise Damaged(project, fault)
+    return {
+        name: {path: Allowance(**entry) for path, entry in section.items()}
+        for name, section in stored["checks"].items()
+    }
+
+
+def _fault(stored: object) -> str:
+    from gitext import validation
+
+    try:
+        validation.validate(Stored, stored)
+    except validation.Invalid as invalid:
+        return str(invalid.faults[0])
+    return ""

@@ -39,17 +39,17 @@ def copy_with_time(source: str, target: str) -> None:
     os.utime(target, ns=(facts.st_atime_ns, facts.st_mtime_ns))
 
 
-def create(path: str, content: bytes) -> None:
+def create(path: str, content: bytes, mode: int = 0o666) -> None:
     """Makes a new file, or raises FileExistsError. Where there are hard links, it is never seen without its content."""
     draft = _draft_for(path)
     try:
-        _write_new(draft, content)
+        _write_new(draft, content, mode)
         os.link(draft, path)
     except FileExistsError:
         raise
     except OSError:
         # exFAT and some network shares have no links, and they do not agree on the error.
-        _write_new(path, content)
+        _write_new(path, content, mode)
     finally:
         remove(draft)
 

@@ -7,6 +7,7 @@ import os
 from gitext import files
 from gitext.checks.slots import PARENT_VARIABLE
 from gitext.git import process, worktrees
+from gitext.sealed import GIVEN_VARIABLE, KEY_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 _DROPPED = (
     *process.LOCAL_VARIABLES,
-    *("GIT_EXEC_PATH", "GIT_REFLOG_ACTION", "GITEXT_OVERRIDE", "OLDPWD"),
+    *("GIT_EXEC_PATH", "GIT_REFLOG_ACTION", "GITEXT_OVERRIDE", "OLDPWD", KEY_VARIABLE, GIVEN_VARIABLE),
     # Bytecode kept elsewhere would outlive the cleaning.
     "PYTHONPYCACHEPREFIX",
 )
@@ -25,6 +26,12 @@ _PATH_VARIABLES = (
     *("PERL5LIB", "CLASSPATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),
 )
 _OWN_ENVIRONMENTS = (".venv", "venv")
+_STEERING = ("HOME", "PWD", "ENV", "BASH_ENV", "SHELLOPTS", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES")
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a branch that could set the variable could swap the programs of its own gate."""
+    return name in (*_DROPPED, *_PATH_VARIABLES, *_STEERING) or name.startswith("GITEXT_")
 
 
 class Surroundings:

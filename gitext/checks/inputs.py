@@ -8,6 +8,7 @@ from gitext.config.checks import BASELINE_PATH
 from gitext.git import listing
 from gitext.git.changes import GITLINK
 from gitext.git.listing import Listing
+from gitext.sealed import ENV_PATH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,6 +90,8 @@ def select(project: Project, files: Listing, check: CheckConfig, config: Config)
     if check.format:
         named |= {BASELINE_PATH}
     chosen |= {path: files[path] for path in named if path in files}
+    if check.env and ENV_PATH in files:
+        chosen[ENV_PATH] = files[ENV_PATH]
     if config.worktree.setup:
         chosen |= {path: entry for path, entry in files.items() if is_manifest(path)}
     return chosen

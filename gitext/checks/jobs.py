@@ -51,6 +51,17 @@ def run_commands(
     return running.run(project, jobs, slots)
 
 
+def _run_in_scopes(
+    project: Project, jobs: list[running.Job], config: Config, slots: Slots
+) -> dict[str, running.Outcome]:
+    if not any(config.checks[job.name].env for job in jobs):
+        return running.run(project, jobs, slots)
+    from gitext.checks import scoped
+
+    ready, failed = scoped.prepare(project, jobs, config)
+    return failed | running.run(project, ready, slots)
+
+
 def concluded(result: CheckResult, outcome: running.Outcome) -> CheckResult:
     return result.replace(
         state=FAILED if outcome.fault else PASSED,

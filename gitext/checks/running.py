@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from gitext.checks.masking import MaskedOutput
     from gitext.checks.slots import Slots
     from gitext.project import Project
 
@@ -43,6 +44,8 @@ class Job(Value):
     root: str
     environment: dict[str, str]
     timeout: float
+    secrets: tuple[str, ...] = ()
+    """Values that are masked in its log."""
     prints_report: bool = False
 
 
@@ -72,13 +75,15 @@ class _Process:
         self._stdout = (
             os.open(self._report, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600) if self._report else self._output
         )
+        self._masked = _masked(self._output, job.secrets)
+        output = self._masked.descriptor if self._masked else self._output
         self._child = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHED, "sh", options, "--", job.command],
             cwd=job.root,
             env=job.environment,
             stdin=subprocess.PIPE,
             stdout=self._stdout,
-            stderr=self._output,
+            stderr=output,
             start_new_session=True,
         )
         threading.Thread(target=self._wait, args=[ended], daemon=True).start()
@@ -136,6 +141,14 @@ class _Process:
         # macOS answers with a permission error for a group in which only zombies are left.
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._child.pid, number)
+
+
+def _masked(log: int, secrets: tuple[str, ...]) -> MaskedOutput | None:
+    if not secrets:
+        return None
+    from gitext.checks.masking import MaskedOutput
+
+    return MaskedOutput(log, secrets)
 
 
 def wait_for_slot(project: Project, slots: Slots) -> None:

@@ -20,6 +20,7 @@ COMMANDS = {
     "context": "context",
     "docs": "docs",
     "doctor": "install",
+    "env": "env",
     "graph": "graph",
     "handoff": "context",
     "inbox": "inbox",

@@ -28,6 +28,10 @@ class CheckConfig(Value):
         Literal["ruff", "sarif"] | None,
         Field(description="The report that `run` prints. Only findings beyond the lint baseline then fail."),
     ] = None
+    env: Annotated[
+        Literal["global", "local", "dev", "prod"] | None,
+        Field(description="The scope of `.repo/env.toml` whose values this check gets."),
+    ] = None
     trust_in_place: Annotated[
         bool, Field(description="Let gates reuse a pass of plain `check`, although ignored files may have helped it.")
     ] = False

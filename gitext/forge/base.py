@@ -44,4 +44,8 @@ class Forge(ABC):
     def activity(self, number: int) -> list[Activity]: ...
 
     @abstractmethod
+    def set_secret(self, name: str, value: str) -> None:
+        """Sets a secret for the project's CI. The value travels on standard input."""
+
+    @abstractmethod
     def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest: ...

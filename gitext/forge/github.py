@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from gitext.cache import Cache
+from gitext.errors import EnvironmentFailure
+from gitext.forge import programs
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
 from gitext.forge.model import Activity, Job, PullRequest
@@ -24,6 +26,7 @@ _UNKNOWN_COMMIT = 422
 class GitHub(Forge):
     def __init__(self, host: str, path: str, cache: Cache) -> None:
         self.api = Api("gh", host, f"repos/{path}", cache, ("X-GitHub-Api-Version: 2022-11-28",))
+        self._path = path
         self._owner = path.partition("/")[0]
 
     def pull_requests(self, branch: str) -> list[PullRequest]:
@@ -35,6 +38,16 @@ class GitHub(Forge):
 
     def pull_request(self, number: int) -> PullRequest:
         return _pull_request(self.api.get(f"pulls/{number}"))
+
+    def set_secret(self, name: str, value: str) -> None:
+        # The API takes only a value that is encrypted for the repository, which gh does.
+        host = self.api.host
+        finished = programs.run("gh", host, ["secret", "set", name, "--repo", f"{host}/{self._path}"], value.encode())
+        if finished.returncode:
+            cause = " ".join(finished.stderr.decode(errors="replace").split())[:300]
+            raise EnvironmentFailure(
+                "FORGE_REJECTED", f"gh did not set {name}: {cause}", remediation=f"gh auth status --hostname {host}"
+            )
 
     def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         fields = {"head": branch, "base": base, "title": title[:256], "body": body[:65536], "draft": draft}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
@@ -51,6 +52,15 @@ class GitLab(Forge):
 
     def pull_request(self, number: int) -> PullRequest:
         return _pull_request(self.api.get(f"merge_requests/{number}"))
+
+    def set_secret(self, name: str, value: str) -> None:
+        fields: dict[str, object] = {"value": value, "masked": True, "raw": True}
+        try:
+            self.api.send("PUT", f"variables/{name}", fields)
+        except Rejected as error:
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
+            self.api.send("POST", "variables", {"key": name, **fields})
 
     def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         title = f"Draft: {title}" if draft else title

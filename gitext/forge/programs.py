@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from gitext.errors import EnvironmentFailure
 from gitext.git.process import LOCAL_VARIABLES
+from gitext.sealed import KEY_VARIABLE
 
 _SECONDS = 60
 _UNATTENDED = {
@@ -69,7 +70,7 @@ def would_misdirect_token(program: str, host: str) -> bool:
 
 
 def run(program: str, host: str, arguments: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    withheld = (*_DISTURBING, *foreign_tokens(program, host))
+    withheld = (KEY_VARIABLE, *_DISTURBING, *foreign_tokens(program, host))
     environment = {name: value for name, value in os.environ.items() if name not in withheld} | _UNATTENDED
     try:
         # Outside the repository, neither program takes a host or a setting from it.

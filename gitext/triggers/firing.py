@@ -110,13 +110,14 @@ def _start(project: Project, event: Event, **task: object) -> None:
     import subprocess
 
     from gitext.git import process
+    from gitext.sealed import KEY_VARIABLE
 
     home = project.from_home().repo
     order = json.dumps({"event": as_data(event), **task})
     subprocess.Popen(
         [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BACKGROUND, order, *filter(os.path.isabs, sys.path)],
         cwd=home.root or home.git_dir,
-        env={name: value for name, value in os.environ.items() if name not in process.LOCAL_VARIABLES},
+        env={name: value for name, value in os.environ.items() if name not in (KEY_VARIABLE, *process.LOCAL_VARIABLES)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

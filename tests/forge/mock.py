@@ -182,7 +182,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_GET
 
     def _body(self):
         if self.headers.get("Transfer-Encoding") != "chunked":

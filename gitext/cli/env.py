@@ -1,0 +1,318 @@
+"""`git repo env`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import BinaryIO
+
+import click
+
+from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.console import spell
+from gitext.errors import UsageError
+from gitext.sealed import ENV_PATH, KEY_VARIABLE, SCOPE_VARIABLE, cipher, reading
+from gitext.sealed.model import SCOPES, STAGES, Entry, EnvFile, bad_name, is_name
+from gitext.text import counted, printable, shell_word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.sealed.recipients import Change
+
+_MAX_INPUT_BYTES = 1 << 20
+# click would repeat a stray word in its error, and here that word is likely to be the secret.
+_TAKES_A_SECRET = {"ignore_unknown_options": True, "allow_extra_args": True}
+
+_scope_to_write = click.option("--scope", type=click.Choice(SCOPES), required=True, help="The scope to change.")
+_scope_to_read = click.option(
+    "--scope",
+    type=click.Choice(SCOPES),
+    default="local",
+    envvar=SCOPE_VARIABLE,
+    help=f"The scope to read, with global under it. By default {SCOPE_VARIABLE}, else local.",
+)
+
+
+@click.group()
+def env() -> None:
+    """Keep environment values in the repository, with secrets sealed."""
+
+
+@env.group()
+def key() -> None:
+    """Manage who can open sealed values."""
+
+
+@command("init", env)
+def init(session: Session) -> Reply:
+    """Make .repo/env.toml and your key. Where the file exists, make a key that a recipient can add."""
+    from gitext.sealed import recipients
+
+    me = recipients.init(session.project)
+    lines = [f"Saved your key as {me.new_key_file}. Back it up: nothing can replace it."] if me.new_key_file else []
+    if me.is_recipient:
+        lines.append(f"{ENV_PATH} is set up, and you read it as {me.name}.")
+    else:
+        lines.append(spell(f"Ask a recipient to run: git repo env key add {shell_word(me.name)} {me.public_key}"))
+    return Reply(result=me, text="\n".join(lines))
+
+
+@command("set", env, context_settings=_TAKES_A_SECRET)
+@click.argument("name", metavar="KEY")
+@_scope_to_write
+@click.option("--plain", is_flag=True, help="Store it unsealed, unless it looks like a credential.")
+@click.option("--not-secret", is_flag=True, help="Store it unsealed, and mark it as no credential whatever its looks.")
+def set_(session: Session, name: str, scope: str, plain: bool, not_secret: bool) -> Reply:
+    """Seal a value that comes from standard input or a hidden prompt."""
+    from gitext.sealed import values
+
+    if not is_name(name):
+        raise bad_name()
+    _file(session)
+    value = _secret_input(f"Value of {name}")
+    value = value.removesuffix("\r\n" if value.endswith("\r\n") else "\n")
+    entry = values.set_value(session.project, scope, name, value, plain=plain, public=not_secret)
+    return Reply(result=_described(entry), text=f"Wrote {entry.label} ({_kind(entry)}) in {ENV_PATH}.")
+
+
+@command("get", env)
+@click.argument("name", metavar="KEY")
+@_scope_to_read
+@click.option("--reveal", is_flag=True, help="Print the value itself.")
+def get(session: Session, name: str, scope: str, reveal: bool) -> Reply:
+    """Print a value, masked."""
+    from gitext.sealed import values
+
+    file = _file(session)
+    entry = file.find(scope, name)
+    value = cipher.Opener(file).value(entry)
+    shown = value if reveal else values.masked(value)
+    return _verbatim(session, _described(entry) | {"value": shown}, f"{shown}\n")
+
+
+@command("ls", env)
+@click.option("--scope", type=click.Choice(SCOPES), help="List only what this scope sees.")
+def ls(session: Session, scope: str | None) -> Reply:
+    """List the names. It needs no key."""
+    file = _file(session)
+    entries = sorted(file.view(scope).values() if scope else file.entries, key=lambda entry: entry.name)
+    table = Table(headings=("KEY", "SCOPE", "KIND"), rows=[(it.name, it.scope, _kind(it)) for it in entries])
+    return Reply(result={"values": list(map(_described, entries))}, table=table, text="" if entries else "No values.")
+
+
+@command("rm", env)
+@click.argument("name", metavar="KEY")
+@_scope_to_write
+@dry_run_option
+def rm(session: Session, name: str, scope: str, dry_run: bool) -> Reply:
+    """Remove a value from one scope."""
+    from gitext.sealed import values
+
+    entry = values.remove_value(session.project, scope, name, dry_run=dry_run)
+    return Reply(result=_described(entry), text=f"{'Would remove' if dry_run else 'Removed'} {entry.label}.")
+
+
+@command("run", env, context_settings={"allow_interspersed_args": False})
+@_scope_to_read
+@click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
+def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
+    """Run a command with a scope's values in its environment, and pass its status on."""
+    environment = cipher.child_environment(_file(session), scope)
+    try:
+        if session.wants_json:
+            import subprocess
+
+            status = subprocess.run(words, env=environment, stdout=sys.stderr).returncode
+            status = status if status >= 0 else 128 - status
+            return Reply(result={"status": status}, status=status)
+        import signal
+
+        # Python ignores these, and a program that takes its place would inherit that.
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(number, signal.SIG_DFL)
+        session.project.repo.close()
+        os.execvpe(words[0], words, environment)
+    except OSError as error:
+        raise UsageError(
+            "COMMAND_NOT_RUN",
+            f"{words[0]} cannot be run: {error.strerror}.",
+            remediation="Give the program and each of its arguments as separate words after --",
+        ) from None
+
+
+@command("export", env)
+@_scope_to_read
+@click.option("--format", "form", type=click.Choice(["dotenv", "shell", "json"]), default="dotenv", help="The syntax.")
+def export(session: Session, scope: str, form: str) -> Reply:
+    """Print a scope's values, unmasked, for another program to read."""
+    from gitext.sealed import formats
+
+    values = cipher.Opener(_file(session)).values(scope)
+    return _verbatim(session, {"values": values}, "" if session.wants_json else formats.export(values, form))
+
+
+@command("import", env)
+@click.argument("source", metavar="[FILE]", type=click.File("rb"), default="-")
+@_scope_to_write
+@click.option("--plain", is_flag=True, help="Seal only what looks like a credential.")
+@click.option("--replace", is_flag=True, help="Overwrite values that the scope has already.")
+@dry_run_option
+def import_(session: Session, source: BinaryIO, scope: str, plain: bool, replace: bool, dry_run: bool) -> Reply:
+    """Seal the values of a .env file, or of standard input."""
+    from gitext.sealed import formats, values
+
+    if source.isatty():
+        raise UsageError("USAGE", "Name the file to import.", remediation=f"git repo env import .env --scope {scope}")
+    given = formats.read_dotenv(_text_of(source))
+    entries = values.import_values(session.project, scope, given, plain=plain, replace=replace, dry_run=dry_run)
+    return Reply(
+        result={"values": list(map(_described, entries))},
+        table=Table(headings=("KEY", "KIND"), rows=[(entry.name, _kind(entry)) for entry in entries]),
+        text=f"{'Would import' if dry_run else 'Imported'} {counted(len(entries), 'value')} into {scope}.",
+    )
+
+
+@command("check", env)
+def check(session: Session) -> Reply:
+    """Refuse plain credentials, names that one scope lacks, and values sealed for the wrong keys."""
+    from gitext.sealed import auditing
+
+    auditing.require_sound(_file(session))
+    return Reply(result={"faults": []}, text=f"{ENV_PATH} is sound.")
+
+
+@command("ls", key)
+def key_ls(session: Session) -> Reply:
+    """List the recipients."""
+    listed = _file(session).recipients
+    rows = [(recipient.name, ", ".join(("global", *recipient.scopes)), recipient.key) for recipient in listed]
+    return Reply(result={"recipients": listed}, table=Table(headings=("NAME", "SCOPES", "KEY"), rows=rows))
+
+
+@command("import", key, context_settings=_TAKES_A_SECRET)
+def key_import(session: Session) -> Reply:
+    """Save a recipient's private key, from standard input or a hidden prompt."""
+    from gitext.sealed import recipients
+
+    me = recipients.import_key(session.project, _secret_input("Private key").encode())
+    where = f"is saved as {me.new_key_file}" if me.new_key_file else "was saved already"
+    return Reply(result=me, text=f"The key of {me.name} {where}.")
+
+
+@command("add", key)
+@click.argument("name")
+@click.argument("words", nargs=-1, required=True, metavar="PUBLIC_KEY")
+@click.option(
+    "--scope",
+    "scopes",
+    type=click.Choice(SCOPES),
+    multiple=True,
+    default=("local", "dev"),
+    help="A scope that they read besides global; repeat it for more. By default local and dev.",
+)
+@dry_run_option
+def key_add(session: Session, name: str, words: tuple[str, ...], scopes: tuple[str, ...], dry_run: bool) -> Reply:
+    """Add an age or SSH public key, or change its scopes, and reseal."""
+    from gitext.sealed import recipients
+
+    change = recipients.add(session.project, name, " ".join(words), scopes, dry_run=dry_run)
+    return _changed(change, dry_run, f"{name} {'would read' if dry_run else 'reads'} {_listed(scopes)}.")
+
+
+@command("remove", key)
+@click.argument("name")
+@dry_run_option
+def key_remove(session: Session, name: str, dry_run: bool) -> Reply:
+    """Remove a recipient, reseal, and list the values to rotate."""
+    from gitext.sealed import recipients
+
+    change = recipients.remove(session.project, name, dry_run=dry_run)
+    return _changed(change, dry_run, f"{'Would remove' if dry_run else 'Removed'} {name}.")
+
+
+@command("reseal", key)
+@dry_run_option
+def key_reseal(session: Session, dry_run: bool) -> Reply:
+    """Reseal the values that a merge left sealed for other recipients than those listed."""
+    from gitext.sealed import recipients
+
+    return _changed(recipients.reseal(session.project, dry_run=dry_run), dry_run)
+
+
+@command("ci", key)
+@click.option(
+    "--scope",
+    "scopes",
+    type=click.Choice(SCOPES),
+    multiple=True,
+    default=("dev",),
+    help="A scope that CI reads besides global; repeat it for more. By default dev.",
+)
+@dry_run_option
+def key_ci(session: Session, scopes: tuple[str, ...], dry_run: bool) -> Reply:
+    """Give CI a key of its own, as the forge's secret GITEXT_ENV_KEY."""
+    from gitext.forge.locating import require_forge
+    from gitext.sealed import recipients
+
+    project = session.project
+    forge = require_forge(project, project.gate_config())
+    change = recipients.add_ci(project, scopes, lambda secret: forge.set_secret(KEY_VARIABLE, secret), dry_run=dry_run)
+    done = f"{'Would set' if dry_run else 'Set'} {KEY_VARIABLE} on {forge.api.host} to a new key for {_listed(scopes)}."
+    return _changed(change, dry_run, done)
+
+
+def _file(session: Session) -> EnvFile:
+    return reading.read(reading.root_of(session.project))
+
+
+def _kind(entry: Entry) -> str:
+    return "sealed" if entry.is_sealed else "plain"
+
+
+def _described(entry: Entry) -> dict[str, str]:
+    return {"name": entry.name, "scope": entry.scope, "kind": _kind(entry)}
+
+
+def _listed(scopes: tuple[str, ...]) -> str:
+    return ", ".join(["global", *(scope for scope in STAGES if scope in scopes)])
+
+
+def _changed(change: Change, dry_run: bool, *opening: str) -> Reply:
+    lines = [*opening, f"{'Would reseal' if dry_run else 'Resealed'} {counted(len(change.resealed), 'value')}."]
+    if change.rotate:
+        lines.append("That key still opens these in git's history. Replace each where it was issued, then set it:")
+        lines += [f"  {label}" for label in change.rotate]
+    return Reply(result=change, text="\n".join(lines))
+
+
+def _verbatim(session: Session, result: object, text: str) -> Reply:
+    """A program gets the very bytes; a terminal gets no escapes."""
+    if not session.wants_json:
+        sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
+    return Reply(result=result)
+
+
+def _secret_input(prompt: str) -> str:
+    if click.get_current_context().args:
+        raise UsageError(
+            "USAGE",
+            "There is an unknown argument. A secret is never one, because other users can see arguments.",
+            remediation="Pipe it in, or leave it out to be asked for it.",
+        )
+    if not sys.stdin.isatty():
+        return _text_of(sys.stdin.buffer)
+    typed: str = click.prompt(prompt, hide_input=True, err=True)
+    if typed.startswith("-----BEGIN"):
+        raise UsageError("USAGE", "The prompt takes one line.", remediation="Run the same command with: < FILE")
+    return typed
+
+
+def _text_of(source: BinaryIO) -> str:
+    content = source.read(_MAX_INPUT_BYTES + 1)
+    if len(content) > _MAX_INPUT_BYTES:
+        raise UsageError("ENV_INPUT_INVALID", "The input is above the limit of 1 MB.", remediation="Give less.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        advice = "Save it as UTF-8; encode binary data with base64 first."
+        raise UsageError("ENV_INPUT_INVALID", "The input is not UTF-8 text.", remediation=advice) from None

@@ -1,0 +1,38 @@
+"""Judges whether an environment value looks like a credential. It casts a wider net than the scan of commits."""
+
+from __future__ import annotations
+
+import re
+
+from gitext.policy.secrets import secrets_in
+
+_PUBLISHABLE = re.compile(r"pk_(live|test)_\w+|age1\w+|ssh-\w+ \S+( .*)?")
+_PREFIX = re.compile(r"([sr]k_(test|live)|whsec)_")
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s]+@|[?&;](password|pwd|token|secret|api_?key)=[^&;\s]", re.IGNORECASE)
+_NAME = re.compile(
+    r"(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|_PASS|_PWD|SECRET_KEY_BASE"
+    r"|(API|ACCESS|SECRET|PRIVATE|SIGNING|ENCRYPTION|MASTER|AUTH)_?KEY)(_?\d+)?$"
+)
+_SETTING = re.compile(r"|true|false|yes|no|on|off|none|[01]|\.{0,2}/[\w./-]+\.\w+", re.IGNORECASE)
+_ENCODED = re.compile(r"[\w+/=.-]{24,}", re.ASCII)
+_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
+
+
+def why_credential(name: str, value: str) -> str | None:
+    if secret := next(secrets_in(value.encode()), None):
+        return secret.kind
+    if _PUBLISHABLE.fullmatch(value):
+        return None
+    if _PREFIX.match(value):
+        return "a provider's prefix"
+    if _URL_PASSWORD.search(value):
+        return "a password in an address"
+    if _NAME.search(name.upper()) and not _SETTING.fullmatch(value):
+        return "its name"
+    return "random characters" if _is_random(value.strip()) else None
+
+
+def _is_random(value: str) -> bool:
+    """Words keep to one kind of character for longer than chance does. Ids in hexadecimal have only one case."""
+    mixes_cases = value not in (value.lower(), value.upper())
+    return bool(mixes_cases and _ENCODED.fullmatch(value)) and len(_RUN.findall(value)) > len(value) / 3

@@ -120,3 +120,15 @@ def test_a_packages_commit_check_runs_on_commit(repo, tmp_path):
     messy = repo.worktree("messy").write({"README.md": "mess"})
 
     assert "tools:tidy" in messy.run("git", "commit", "-am", "feat: make a mess", check=False).stderr
+
+
+def test_a_push_that_drops_a_package_must_still_pass_its_check(plain, tmp_path):
+    plain.gitext("install", package(tmp_path / "source").path)
+    plain.git("add", ".repo")
+    plain.adopt('workflow = "main"').publish(tmp_path / "remote")
+    plain.git("rm", "-rq", ".repo/packages")
+
+    refused = plain.commit({"README.md": "mess"}).run("git", "push", check=False)
+
+    assert refused.status != 0
+    assert "tools:tidy" in refused.stderr

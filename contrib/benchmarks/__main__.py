@@ -8,11 +8,24 @@ import subprocess
 
 import click
 
-from contrib.benchmarks import agents, hooks, landing, lessons, messages, outline, plans, push, records, tools, verify
+from contrib.benchmarks import (
+    agents,
+    hooks,
+    landing,
+    lessons,
+    messages,
+    outline,
+    plans,
+    push,
+    ratchet,
+    records,
+    tools,
+    verify,
+)
 from contrib.benchmarks.frame import HEADINGS, measure, rows
 from contrib.sandbox import Unexpected, sandbox
 
-AREAS = (landing, hooks, push, messages, lessons, records, verify, plans, agents, outline)
+AREAS = (landing, hooks, push, messages, lessons, records, verify, plans, agents, outline, ratchet, env)
 BENCHMARKS = {benchmark.name: benchmark for area in AREAS for benchmark in area.BENCHMARKS}
 
 

@@ -45,7 +45,7 @@ def definition(name: str, config: Config) -> str:
         check.run,
         check.paths,
         float(check.timeout),
-        *filter(None, [check.format]),
+        *filter(None, [check.format, check.env]),
         worktree.setup,
         worktree.copy,
         worktree.keep,

@@ -48,7 +48,7 @@ def run_commands(
         )
         for name, check in checks.items()
     ]
-    return running.run(project, jobs, slots)
+    return _run_in_scopes(project, jobs, config, slots)
 
 
 def _run_in_scopes(

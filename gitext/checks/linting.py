@@ -19,7 +19,8 @@ _ADVICE = "Make `run` print the report that `format` names, and exit with 0 or 1
 
 def findings_of(name: str, form: str, root: str, outcome: Outcome) -> list[reports.Finding]:
     """Raises Unusable, with a whole sentence, unless the linter ran to its end."""
-    assert outcome.report
+    if outcome.report is None:
+        raise reports.Unusable(outcome.fault)
     output = files.read_bytes(outcome.report) or b""
     files.remove(outcome.report)
     try:

@@ -75,15 +75,15 @@ class _Process:
         self._stdout = (
             os.open(self._report, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600) if self._report else self._output
         )
-        self._masked = _masked(self._output, job.secrets)
-        output = self._masked.descriptor if self._masked else self._output
+        self._masked = _masked({self._output, self._stdout}, job.secrets)
+        pipes = {target: masked.descriptor for target, masked in self._masked.items()}
         self._child = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHED, "sh", options, "--", job.command],
             cwd=job.root,
             env=job.environment,
             stdin=subprocess.PIPE,
-            stdout=self._stdout,
-            stderr=output,
+            stdout=pipes.get(self._stdout, self._stdout),
+            stderr=pipes.get(self._output, self._output),
             start_new_session=True,
         )
         threading.Thread(target=self._wait, args=[ended], daemon=True).start()
@@ -113,6 +113,8 @@ class _Process:
         self._signal(signal.SIGKILL)
         assert self._child.stdin
         self._child.stdin.close()
+        for masked in self._masked.values():
+            masked.close()
         for descriptor in {self._output, self._stdout}:
             os.close(descriptor)
         fault = self._fault(self._child.wait())
@@ -143,12 +145,12 @@ class _Process:
             os.killpg(self._child.pid, number)
 
 
-def _masked(log: int, secrets: tuple[str, ...]) -> MaskedOutput | None:
+def _masked(targets: set[int], secrets: tuple[str, ...]) -> dict[int, MaskedOutput]:
     if not secrets:
-        return None
+        return {}
     from gitext.checks.masking import MaskedOutput
 
-    return MaskedOutput(log, secrets)
+    return {target: MaskedOutput(target, secrets) for target in targets}
 
 
 def wait_for_slot(project: Project, slots: Slots) -> None:

@@ -10,6 +10,7 @@ import click
 
 from contrib.benchmarks import (
     agents,
+    env,
     hooks,
     landing,
     lessons,

@@ -122,6 +122,7 @@ def test_branches_that_lower_one_count_land_in_finish_and_in_push(backlog, tmp_p
 
 def test_only_a_person_raises_the_baseline_and_every_gate_knows(backlog, tmp_path):
     remote = backlog.publish(tmp_path / "remote.git")
+    remote.gitext("init", "--server")
     start = backlog.tip()
     bystander = backlog.worktree("bystander").commit({"notes.txt": "notes"})
     bystander.git("push", "-q", "origin", "HEAD")
@@ -132,6 +133,7 @@ def test_only_a_person_raises_the_baseline_and_every_gate_knows(backlog, tmp_pat
 
     assert branch.finish(check=False).error["code"] == "BASELINE_RAISED"
     assert "counts only go down" in branch.run("git", "push", "origin", "HEAD", check=False).stderr
+    assert "counts only go down" in branch.run("git", "push", "--no-verify", "origin", "HEAD", check=False).stderr
     assert "BASELINE_RAISED" in branch.json("verify", "main..HEAD", check=False).stdout
 
     branch.finish("--accept-config")
@@ -160,3 +162,20 @@ def test_no_roundabout_way_loosens_the_baseline_but_a_new_check_starts_its_own(b
 
     lower(branch, {".repo/config.toml": config() + config("sarif", "second")}).finish()
     assert list(json.loads(backlog.read(BASELINE, "main"))["checks"]) == ["lint", "second"]
+
+
+def test_a_branch_with_merges_and_a_rival_first_baseline_never_end_higher(plain, tool):
+    tool("ruff")
+    plain.commit({"a.py": source("a")}).adopt()
+    first, rival = plain.worktree("first"), plain.worktree("rival")
+    lower(first, {".repo/config.toml": config(), "a.py": source("a", without=["abc"])}).finish()
+    lower(rival, {".repo/config.toml": config(), "new.py": source("new", 1)})
+    assert rival.finish(check=False).error["code"] == "CHECK_FAILED"
+
+    merging, other = plain.worktree("merging"), plain.worktree("other")
+    lower(merging, {"a.py": source("a", without=["abc", "ast"])})
+    plain.worktree("notes").commit({"notes.txt": "notes"}).finish()
+    merging.git("merge", "-q", "--no-edit", "main")
+    lower(other, {"a.py": source("a", without=["abc", "csv", "os"])}).finish()
+    merging.finish()
+    assert allowed(plain) == {"a.py": 2}

@@ -1,8 +1,8 @@
 """Every test gets a scratch HOME and an environment that holds nothing of the developer's."""
 
 import os
-import signal
 import shutil
+import signal
 import sys
 from pathlib import Path
 

@@ -98,11 +98,11 @@ class Aliased:
         return folder
 
 
-PIECES = [
-    *"git -C cd eval bash -c env xargs -I find -exec ; {} rm mv cp sed -i printf echo read x= $x $1 f f() loop fork open".split(),  # noqa: SIM905
-    *"| && ( ) { } $( ` ' \" \\ <<E E <<< > 2>&1 <( for in do done if then fi case esac [[ ]] $'\\x ${x:- é".split(),  # noqa: SIM905
-    *("\n", '"$@"', "\0", "\udcff"),
-]
+WORDS = """
+    git -C cd eval bash -c env xargs -I find -exec ; {} rm mv cp sed -i printf echo read x= $x $1 f f() loop fork open
+    | && ( ) { } $( ` ' " \\ <<E E <<< > 2>&1 <( for in do done if then fi case esac [[ ]] $'\\x ${x:- é
+"""
+PIECES = [*WORDS.split(), "\n", '"$@"', "\0", "\udcff"]
 
 
 @settings(max_examples=1500)

@@ -8,6 +8,7 @@ from gitext import files
 from gitext.cache import Cache
 from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError, load
 from gitext.config.model import Config
+from gitext.errors import UsageError
 from gitext.git import permissions, refs, worktrees
 from gitext.git.repository import Repository
 from gitext.locks import Lock
@@ -60,6 +61,14 @@ class Project:
     def state(self, *parts: str) -> str:
         """A path in the folder that holds this clone's queue, caches, logs and trash."""
         return os.path.join(self.repo.common_dir, "gitext", *parts)
+
+    def checkout_root(self) -> str:
+        """For a command that works on the files here."""
+        if self.repo.root is None:
+            raise UsageError(
+                "NO_WORK_TREE", "There are no files here to work on.", remediation="Change into a checkout."
+            )
+        return self.repo.root
 
     def lock(self, name: str) -> Lock:
         return Lock(self.state("locks", name))
@@ -121,6 +130,20 @@ class Project:
         """The config for gates: the default branch's, so that a branch cannot weaken its own gate."""
         return self._committed_config(self.default_branch) or self.checkout_config()
 
+    def gate_config_or_defaults(self) -> Config:
+        """For what must go on while the config is broken, so that it can be repaired."""
+        try:
+            return self.gate_config()
+        except ConfigError:
+            return Config()
+
+    def valid_config_at(self, revision: str | None) -> Config | None:
+        """Like `config_at`, but a broken config counts as none."""
+        try:
+            return self.config_at(revision) if revision else None
+        except ConfigError:
+            return None
+
     def _committed_config(self, branch: str) -> Config | None:
         """The local branch may be missing, or date from before a teammate adopted gitext."""
         tip = self.repo.resolve(refs.HEADS + branch)
@@ -150,6 +173,10 @@ class Project:
         """Where the remote's default branch was when it was last fetched or pushed."""
         upstream = refs.upstream_of(self.repo, self.default_branch)
         return self.repo.resolve(upstream) if upstream else None
+
+    def default_or_upstream_tip(self) -> str | None:
+        """A clone that has only ever had other branches checked out lacks the default branch itself."""
+        return self.default_tip() or self.upstream_tip()
 
     def _find_default_branch(self) -> str:
         """A committed config decides before the checkout's, which any branch can edit."""

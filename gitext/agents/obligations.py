@@ -28,7 +28,7 @@ def owed(project: Project, *, session_started: float | None, touched: Sequence[s
     """`touched` are the checkouts that the session worked in. Without its start, nothing is provably its work."""
     config = project.gate_config()
     endpoint = config.agents.endpoint_under(config.workflow)
-    default_tip = project.default_tip() or project.upstream_tip()
+    default_tip = project.default_or_upstream_tip()
     if endpoint == "off" or session_started is None or default_tip is None:
         return None
     session = _Session(project, endpoint, session_started, default_tip)

@@ -6,7 +6,6 @@ import functools
 import os
 
 from gitext import files
-from gitext.config.loading import ConfigError
 from gitext.config.model import Config
 from gitext.git import refs, worktrees
 from gitext.git.ignoring import is_ignored
@@ -22,10 +21,7 @@ class Places:
 
     @functools.cached_property
     def _config(self) -> Config:
-        try:
-            return self._project.gate_config()
-        except ConfigError:
-            return Config()
+        return self._project.gate_config_or_defaults()
 
     @functools.cached_property
     def _main_root(self) -> str | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from gitext.agents.events import Event
-from gitext.config.loading import ConfigError
 from gitext.policy.agent_tools import IMPLEMENTER, REVIEWER
 from gitext.project import Project
 
@@ -13,10 +12,7 @@ VARIABLE = "GITEXT_ROLE"
 
 
 def role_of(project: Project, event: Event) -> str | None:
-    try:
-        if not project.gate_config().agents.review:
-            return None
-    except ConfigError:
+    if not project.gate_config_or_defaults().agents.review:
         return None
     # A subagent inherits its parent's variables.
     if event.subagent:

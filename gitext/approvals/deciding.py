@@ -102,7 +102,9 @@ def _baseline(project: Project, plan_id: str) -> tuple[Plan, str]:
 
 def _decide(project: Project, plan: Plan, note: str | None, **fields: object) -> ApprovalRecord:
     record = signed(project, ApprovalRecord.new(project, plan.scope, **_about(plan, note), **fields))
-    if project.gate_config().plans.signed and not Signers.at(project, _trusted(project)).signer_of(record):
+    if project.gate_config().plans.signed and not Signers.at(project, project.default_or_upstream_tip()).signer_of(
+        record
+    ):
         raise Refusal(
             "APPROVAL_UNSIGNED",
             f"Nothing was recorded: [plans] signed wants a key that {SIGNERS_PATH} lists for {project.actor}.",
@@ -127,8 +129,4 @@ def _about(plan: Plan, note: str | None) -> dict[str, object]:
 
 
 def _counter(project: Project) -> Counter:
-    return Counter(project, project.gate_config().plans, _trusted(project))
-
-
-def _trusted(project: Project) -> str | None:
-    return project.default_tip() or project.upstream_tip()
+    return Counter(project, project.gate_config().plans, project.default_or_upstream_tip())

@@ -69,7 +69,7 @@ class Dependencies:
 
     @functools.cached_property
     def _absent(self) -> set[landed.Part]:
-        return landed.absent(self._project, self._tip or self._project.default_tip() or self._project.upstream_tip())
+        return landed.absent(self._project, self._tip or self._project.default_or_upstream_tip())
 
     @functools.cached_property
     def _absent_plans(self) -> set[str]:

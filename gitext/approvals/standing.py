@@ -43,7 +43,7 @@ def unknown(project: Project, broken: ConfigError) -> Standing:
 def standings(project: Project, summaries: Sequence[Summary], config: Config) -> dict[str, Standing]:
     """By plan id. This is for showing and ranking: a gate works its answer out afresh."""
     rules = config.plans
-    trusted = (project.default_tip() or project.upstream_tip()) if rules.signed else None
+    trusted = project.default_or_upstream_tip() if rules.signed else None
     kept = _brought_up_to_date(project, f"{rules!r} {trusted and project.repo.resolve(f'{trusted}:.repo')}")
     known, scopes = kept["standings"], kept["scopes"]
     untouched = {

@@ -45,9 +45,7 @@ def write(project: Project, wanted: list[str], *, fix: bool, allow_more: bool) -
     """On any error the file is as it was."""
     if allow_more:
         override.refuse_agent(project, "raise the lint baseline")
-    root = project.repo.root
-    if root is None:
-        raise UsageError("NO_WORK_TREE", "There are no files here to lint.", remediation="git repo worktree add NAME")
+    root = project.checkout_root()
     config = project.checkout_config()
     forms = _forms(config, wanted)
     past = _past(project)
@@ -95,7 +93,7 @@ def _forms(config: Config, wanted: list[str]) -> dict[str, str]:
 
 def _past(project: Project) -> list[str]:
     """HEAD, and then the commit at which it left the default branch."""
-    head, default = project.repo.resolve("HEAD"), project.default_tip() or project.upstream_tip()
+    head, default = project.repo.resolve("HEAD"), project.default_or_upstream_tip()
     fork = head and default and history.merge_base(project.repo, head, default)
     return list(dict.fromkeys(filter(None, (head, fork))))
 

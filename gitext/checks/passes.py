@@ -44,7 +44,7 @@ class Passes:
     def _signed_pass(self, name: str, tree: str) -> CheckRecord | None:
         from gitext.records.signing import Signers
 
-        signers = Signers.at(self._project, self._project.default_tip() or self._project.upstream_tip())
+        signers = Signers.at(self._project, self._project.default_or_upstream_tip())
         if not signers:
             return None
         runs = recorded_runs(self._project, self._config, name, tree)

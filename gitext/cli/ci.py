@@ -103,7 +103,7 @@ def jobs_table(found: CiStatus) -> Table:
 def _commit(project: Project, revision: str) -> str:
     commit = project.repo.resolve(f"{revision}^{{commit}}")
     if commit is None:
-        raise UsageError("UNKNOWN_REVISION", f"{revision} names no commit in this clone.", remediation="git fetch")
+        raise UsageError("REVISION_UNKNOWN", f"{revision} names no commit in this clone.", remediation="git fetch")
     return commit
 
 

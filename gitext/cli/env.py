@@ -262,7 +262,7 @@ def key_ci(session: Session, scopes: tuple[str, ...], dry_run: bool) -> Reply:
 
 
 def _file(session: Session) -> EnvFile:
-    return reading.read(reading.root_of(session.project))
+    return reading.read(session.project.checkout_root())
 
 
 def _kind(entry: Entry) -> str:

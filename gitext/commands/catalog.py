@@ -43,14 +43,8 @@ class Catalog(Value):
         )
 
 
-def checkout_root(project: Project) -> str:
-    if project.repo.root is None:
-        raise UsageError("NO_WORK_TREE", "There are no files here to work on.", remediation="Change into a checkout.")
-    return project.repo.root
-
-
 def read(project: Project) -> Catalog:
-    root = checkout_root(project)
+    root = project.checkout_root()
     own = project.checkout_config()
     packages = installed.on_disk(root, project.cache)
     config, notes = workspace.added_to(own, files.read_bytes(os.path.join(root, WORKSPACE_PATH)), project.cache)

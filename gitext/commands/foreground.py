@@ -12,7 +12,6 @@ from collections.abc import Sequence
 
 from gitext.checks import logs
 from gitext.commands import named
-from gitext.commands.catalog import checkout_root
 from gitext.commands.discovering import Runnable
 from gitext.commands.snapshot import Snapshot
 from gitext.errors import EnvironmentFailure, NoAnswer, UsageError
@@ -35,7 +34,7 @@ class Ran(Value):
 
 def run(project: Project, command: Runnable, arguments: Sequence[str], *, logged: bool) -> Ran:
     """A `logged` command prints into a log, and any other to gitext's own output."""
-    root = checkout_root(project)
+    root = project.checkout_root()
     words = (*command.words, *arguments) if command.words else _through_shell(command, arguments)
     snapshot = Snapshot(project.repo) if command.snapshot else None
     log = logs.new_path(project, re.sub(r"[^\w.-]", "-", command.name)) if logged else None

@@ -8,7 +8,6 @@ import re
 import tempfile
 
 from gitext import files
-from gitext.commands.catalog import checkout_root
 from gitext.config.loading import PACKAGES_PATH
 from gitext.config.model import Config
 from gitext.errors import Refusal, UsageError
@@ -36,7 +35,7 @@ class Installation(Value):
 def install(
     project: Project, source: str, ref: str | None, subdir: str, *, dry_run: bool, expected: str = ""
 ) -> Installation:
-    found, lock = _obtain(checkout_root(project), source, ref, subdir)
+    found, lock = _obtain(project.checkout_root(), source, ref, subdir)
     manifest = installed.manifest_of(found, project.cache)
     name = manifest.name
     lock = lock.replace(checks={check: config.stages for check, config in manifest.checks.items()})
@@ -71,7 +70,7 @@ def update(project: Project, name: str, ref: str | None, *, dry_run: bool) -> In
     if package.lock is None:
         raise Refusal("PACKAGE_INVALID", package.refusal, remediation=package.repair)
     lock = package.lock
-    source = os.path.join(checkout_root(project), lock.source) if lock.source.startswith("./") else lock.source
+    source = os.path.join(project.checkout_root(), lock.source) if lock.source.startswith("./") else lock.source
     return install(project, source, ref or lock.ref, lock.subdir, dry_run=dry_run, expected=package.name)
 
 
@@ -125,7 +124,7 @@ def _from_git(url: str, ref: str, subdir: str) -> tuple[Contents, str | None]:
 
 
 def _folder(project: Project) -> str:
-    folder = os.path.join(os.path.realpath(checkout_root(project)), PACKAGES_PATH)
+    folder = os.path.join(os.path.realpath(project.checkout_root()), PACKAGES_PATH)
     if os.path.realpath(folder) != folder:
         raise PackageInvalid(f"{PACKAGES_PATH} is behind a symbolic link.")
     return folder
@@ -133,7 +132,7 @@ def _folder(project: Project) -> str:
 
 def _find(project: Project, name: str) -> Package | None:
     """Names that differ in case alone are one folder on macOS."""
-    packages = installed.on_disk(checkout_root(project), project.cache)
+    packages = installed.on_disk(project.checkout_root(), project.cache)
     return next((package for package in packages if package.name.lower() == name.lower()), None)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from gitext.config.checks import BASELINE_PATH
-from gitext.config.loading import ConfigError
 from gitext.errors import Refusal
 from gitext.git import history
 from gitext.value import Value
@@ -113,10 +112,7 @@ def _loosened(project: Project, base: str, tip: str, *, may_adopt: bool = True) 
 
 
 def _ratcheted(project: Project, commit: str) -> set[str]:
-    try:
-        config = project.config_at(commit)
-    except ConfigError:
-        return set()
+    config = project.valid_config_at(commit)
     return {name for name, check in config.checks.items() if check.format} if config else set()
 
 
@@ -128,7 +124,7 @@ def _accepted(project: Project, commits: Sequence[Commit]) -> set[str]:
 
     repo = project.repo
     # The range may have forked before the list was made, or be on the default branch already and have changed it.
-    places = [*commits[0].parents[:1], project.default_tip() or project.upstream_tip()]
+    places = [*commits[0].parents[:1], project.default_or_upstream_tip()]
     lists = [signers for place in places if (signers := Signers.at(project, place))]
     accepted = set()
     for record in store.read_many(project, OverrideRecord, [commit.id for commit in commits]):

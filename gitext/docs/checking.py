@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from gitext import files
 from gitext.docs import index, samples
 from gitext.docs.site import Site, Unreadable, is_page
-from gitext.errors import Refusal, UsageError
+from gitext.errors import Refusal
 from gitext.globs import Globs
 from gitext.project import Project
 from gitext.text import counted
@@ -34,10 +34,9 @@ class Checked(Value):
 
 
 def check_docs(project: Project, *, write: bool) -> Checked:
-    if project.repo.root is None:
-        raise UsageError("USAGE", "The docs check needs a work tree.", remediation="Change into a checkout.")
+    root = project.checkout_root()
     config = project.checkout_config().docs
-    site = Site(project.repo, project.repo.root)
+    site = Site(project.repo, root)
     wanted = Globs([config.folder, *config.paths], project.cache)
     # A symbolic link to a page is judged where the page really is.
     pages = {path for path in site.modes if is_page(path) and wanted.matches(path) and site.resolved(path) == path}
@@ -54,7 +53,7 @@ def check_docs(project: Project, *, write: bool) -> Checked:
         if write:
             files.write_atomically(site.place(index_path), text.encode(errors="surrogateescape"))
             written = index_path
-            site = Site(project.repo, project.repo.root)
+            site = Site(project.repo, root)
             pages.add(index_path)
         else:
             problems.append(Problem(path=index_path, line=1, kind="index", message="The index is out of date."))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from gitext import files
-from gitext.config.loading import ConfigError
 from gitext.git import refs, unwinding, worktrees
 from gitext.git.invocation import Invocation
 from gitext.git.refs import RefUpdate
@@ -57,10 +56,7 @@ def restore(project: Project, update: RefUpdate, caller: Invocation) -> None:
 
 
 def _workflow_lands(project: Project) -> bool:
-    try:
-        return project.gate_config().workflow == "worktree"
-    except ConfigError:
-        return True
+    return project.gate_config_or_defaults().workflow == "worktree"
 
 
 def _was_resumed(caller: Invocation) -> bool:

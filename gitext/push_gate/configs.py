@@ -14,17 +14,10 @@ if TYPE_CHECKING:
     from gitext.project import Project
 
 
-def valid_at(project: Project, commit: str | None) -> Config | None:
-    try:
-        return project.config_at(commit) if commit else None
-    except ConfigError:
-        return None
-
-
 def first_pushed(project: Project, updates: Sequence[RefUpdate]) -> Config | None:
     """A valid config that the push brings, the default branch's before any other."""
     ordered = sorted(updates, key=lambda update: update.ref != project.default_ref)
-    return next(filter(None, (valid_at(project, update.new) for update in ordered)), None)
+    return next(filter(None, (project.valid_config_at(update.new) for update in ordered)), None)
 
 
 def repairing(project: Project, updates: Sequence[RefUpdate], broken: ConfigError) -> Config:

@@ -41,7 +41,7 @@ def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
 
     # Only branches and tags count as published: what other refs hold was never judged.
     there = judging.Destination(refs=refs.listed(repo, refs.HEADS, push.TAGS))
-    published = configs.valid_at(server, server.default_tip())
+    published = server.valid_config_at(server.default_tip())
     config = published or _stand_in(server, work)
     protection = configs.protection(server, config, published)
     push.enforce([*(judging.judge_move(repo, update, protection, there) for update in work), *verdicts])

@@ -83,7 +83,7 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
 
     there = survey(project, remote, url, work)
     config = _gate_config(project, work)
-    published = configs.valid_at(project, there.refs.get(project.default_ref) or there.merged_tip)
+    published = project.valid_config_at(there.refs.get(project.default_ref) or there.merged_tip)
     protection = configs.protection(project, config, published)
     push.enforce([*(judging.judge_move(repo, update, protection, there) for update in work), *verdicts])
 

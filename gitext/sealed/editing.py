@@ -52,7 +52,7 @@ class Draft:
 @contextlib.contextmanager
 def editing(project: Project, *, dry_run: bool = False, start: bytes | None = None) -> Iterator[Draft]:
     """`start` stands in for a file that does not exist yet."""
-    path = reading.path_in(reading.root_of(project))
+    path = reading.path_in(project.checkout_root())
     with project.lock("env"):
         before = reading.content_of(path) if start is None or os.path.lexists(path) else None
         draft = Draft(path, (start or b"") if before is None else before)

@@ -7,21 +7,14 @@ import re
 import tomllib
 
 from gitext import files
-from gitext.errors import UsageError
 from gitext.sealed import ENV_PATH
 from gitext.sealed.model import NAME_RULE, SCOPES, STAGES, BadContent, Entry, EnvFile, Recipient, is_name, unfit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitext.project import Project
+    pass
 
 MAX_BYTES = 10 << 20
-
-
-def root_of(project: Project) -> str:
-    if project.repo.root is None:
-        raise UsageError("NO_WORK_TREE", "There are no files here.", remediation="Change into a checkout.")
-    return project.repo.root
 
 
 def path_in(root: str) -> str:

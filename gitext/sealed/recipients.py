@@ -47,7 +47,7 @@ def init(project: Project) -> Membership:
     with editing(project, start=_START) as draft:
         if held := keys.holders(draft.file, keys.available(draft.file)):
             return Membership(name=held[0].name, public_key=held[0].key, is_recipient=True)
-        path = keys.path_for(reading.root_of(project), project.repo.common_dir)
+        path = keys.path_for(project.checkout_root(), project.repo.common_dir)
         is_new = not os.path.exists(path)
         if is_new:
             identity = keys.generate()
@@ -60,7 +60,7 @@ def init(project: Project) -> Membership:
 
 
 def import_key(project: Project, content: bytes) -> Membership:
-    root = reading.root_of(project)
+    root = project.checkout_root()
     file = reading.read(root)
     identities = keys.identities_in(content)
     held = keys.holders(file, identities)

@@ -32,7 +32,7 @@ class Event(Value):
 
 def trusted_config(project: Project) -> Config:
     """The default branch's alone, so that checking out a branch never runs its author's commands."""
-    tip = project.default_tip() or project.upstream_tip()
+    tip = project.default_or_upstream_tip()
     config = (project.config_at(tip, project.default_branch) if tip else None) or Config()
     if tip and (content := project.repo.read_file(tip, WORKSPACE_PATH)):
         from gitext.commands import workspace

@@ -51,7 +51,7 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
         verdicts = [standing[it.change] for it in verdicts]
     else:
         store.append(project, [*verdicts, *links])
-    signers = Signers.at(project, project.default_tip() or project.upstream_tip())
+    signers = Signers.at(project, project.default_or_upstream_tip())
     if signers and not signers.signer_of(verdicts[0]):
         project.listener.warn(
             f"This verdict is not signed by a key that {SIGNERS_PATH} lists for {project.actor}, "

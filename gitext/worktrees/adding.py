@@ -155,10 +155,7 @@ def _start(project: Project, base: str | None, carry: bool) -> str:
         )
     if carry:
         return carrying.starting_commit(project)
-    if base is None:
-        start = project.default_tip() or project.upstream_tip()
-    else:
-        start = project.repo.resolve(f"{base}^{{commit}}")
+    start = project.default_or_upstream_tip() if base is None else project.repo.resolve(f"{base}^{{commit}}")
     if start is None and base is None:
         raise Refusal(
             "NO_COMMITS",
@@ -166,7 +163,7 @@ def _start(project: Project, base: str | None, carry: bool) -> str:
             remediation='git commit --allow-empty -m "chore: start"',
         )
     if start is None:
-        raise UsageError("UNKNOWN_REVISION", f"{base} is not a commit.", remediation="git branch --all")
+        raise UsageError("REVISION_UNKNOWN", f"{base} is not a commit.", remediation="git branch --all")
     return start
 
 

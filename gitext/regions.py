@@ -25,10 +25,6 @@ class _Marker(Value):
     hashes: tuple[str, ...] = ()
 
 
-def is_in(text: str, name: str) -> bool:
-    return bool(_markers(_lines(text), name))
-
-
 def put(text: str, name: str, body: str) -> str:
     """Writes the region where it was, else at the end. Lines that someone added inside come to stand below it."""
     lines = _lines(text)

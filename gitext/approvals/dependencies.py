@@ -14,11 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 
-def unmet(project: Project, catalog: Catalog, plan_id: str) -> list[str]:
-    """A sentence for each dependency or earlier slice that is not done. For many plans, keep one Dependencies."""
-    return Dependencies(project, catalog).unmet(plan_id)
-
-
 class Dependencies:
     """`tip` is the commit that must hold the dependencies' work; by default the default branch's."""
 

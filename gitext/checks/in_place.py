@@ -67,7 +67,7 @@ def _inputs(project: Project, config: Config, names: list[str]) -> dict[str, Lis
 
 
 def _judged(result: CheckResult, before: Listing, after: Listing) -> CheckResult:
-    changed = sorted({path for path, _ in before.items() ^ after.items()})
+    changed = listing.differing(before, after)
     return (
         jobs.stale(result, changed, "If the check itself writes there, add that to .gitignore.") if changed else result
     )

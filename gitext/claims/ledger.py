@@ -10,7 +10,6 @@ import time
 from gitext.claims.model import Claim, holder, unreleased
 from gitext.errors import NoAnswer
 from gitext.git import authoring, refs
-from gitext.git.process import GitError
 from gitext.project import Project
 from gitext.value import Value, as_data
 
@@ -99,13 +98,7 @@ def extend(
 
 def _swapped(project: Project, update: refs.RefUpdate) -> bool:
     """False if a sync moved the ledger meanwhile."""
-    try:
-        refs.swap(project.repo, [update], "gitext: claim")
-    except GitError:
-        if project.repo.resolve(REF) == update.old:
-            raise
-        return False
-    return True
+    return refs.try_swap(project.repo, [update], "gitext: claim")
 
 
 def _commit(project: Project, ledger: Ledger, lines: Sequence[Claim]) -> str:

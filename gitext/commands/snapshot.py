@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.git import snapshots
+from gitext.git import listing, snapshots
 from gitext.git.repository import Repository
 from gitext.text import some
 
@@ -15,7 +15,7 @@ class Snapshot:
 
     def staleness(self, name: str) -> str:
         """Why the command's result no longer holds, or "" if it does."""
-        changed = sorted({path for path, _ in self._files.items() ^ snapshots.on_disk(self._repo).items()})
+        changed = listing.differing(self._files, snapshots.on_disk(self._repo))
         if self._repo.resolve("HEAD") != self._head:
             changed.insert(0, "HEAD")
         return f"The result of {name} is stale: {some(changed)} changed while it ran." if changed else ""

@@ -80,9 +80,7 @@ def _outside(project: Project, added: list[Addition], allow: Sequence[str]) -> l
 
 def _text(repo: Repository, blob: str) -> bytes:
     """Blobs are read whole and not as diffs, which attributes could hide and which cost more to make."""
-    found = repo.find(blob)
-    found = repo.find(blob, content=True) if found and found.size <= MAX_BYTES else None
-    content = found.content if found else b""
+    content = repo.read_up_to(blob, MAX_BYTES) or b""
     # PowerShell's `>` writes UTF-16.
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
         return content.decode("utf-16", errors="replace").encode()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.git.process import as_lines
 from gitext.git.repository import Repository
 from gitext.value import Value
 
@@ -20,7 +21,7 @@ class Addition(Value):
 
 def of_commits(repo: Repository, commits: Iterable[str]) -> list[Addition]:
     """A merge brings in the files that none of its parents has as they are."""
-    question = "".join(f"{commit}\n" for commit in commits).encode()
+    question = as_lines(commits)
     options = ("--stdin", "-r", "-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames")
     fields = iter(repo.run("diff-tree", *options, stdin=question).fields if question else ())
     found, commit = [], ""

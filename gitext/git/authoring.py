@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from gitext.git.process import c_quoted
 from gitext.git.repository import Repository
 from gitext.value import Value
 
@@ -44,9 +45,9 @@ def write_commits(repo: Repository, drafts: Sequence[Draft], author: str, when: 
             script.append(b"%s %s\n" % (b"merge" if position else b"from", parent.encode()))
         for path, content in draft.changes.items():
             if content is None:
-                script.append(b"D %s\n" % _quoted(path))
+                script.append(b"D %s\n" % os.fsencode(c_quoted(path)))
             else:
-                script += [b"M 100644 inline %s\n" % _quoted(path), _data(content)]
+                script += [b"M 100644 inline %s\n" % os.fsencode(c_quoted(path)), _data(content)]
         # Resetting the draft branch to nothing keeps fast-import from writing a ref.
         script.append(b"\nget-mark :%d\nreset refs/gitext/draft\n\n" % mark)
     # Where the file system ignores case, fast-import would too, and one path would overwrite another.
@@ -55,7 +56,3 @@ def write_commits(repo: Repository, drafts: Sequence[Draft], author: str, when: 
 
 def _data(content: bytes) -> bytes:
     return b"data %d\n%s\n" % (len(content), content)
-
-
-def _quoted(path: str) -> bytes:
-    return b'"%s"' % os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitext.git.process import as_lines, c_quoted
 from gitext.git.repository import Repository
 from gitext.value import Value
 
@@ -36,7 +37,7 @@ def between(repo: Repository, old: str, new: str) -> list[Change]:
 
 def between_each(repo: Repository, trees: Sequence[tuple[str, str]]) -> dict[tuple[str, str], list[Change]]:
     """`between` for many pairs of tree ids, in one process."""
-    question = _lines(dict.fromkeys(f"{old} {new}" for old, new in trees))
+    question = as_lines(dict.fromkeys(f"{old} {new}" for old, new in trees))
     fields = iter(os.fsdecode(repo.run(*_RAW, "--stdin", stdin=question).stdout).split("\0"))
     found: dict[tuple[str, str], list[Change]] = {}
     for field in fields:
@@ -51,11 +52,7 @@ def between_each(repo: Repository, trees: Sequence[tuple[str, str]]) -> dict[tup
 
 def in_commits(repo: Repository, commits: Iterable[str]) -> list[Change]:
     """What each commit changes against its parent. A merge gives nothing."""
-    return _parsed(repo.run(*_RAW, "--root", "--no-commit-id", "--stdin", stdin=_lines(commits)).fields)
-
-
-def _lines(items: Iterable[str]) -> bytes:
-    return os.fsencode("".join(f"{item}\n" for item in items))
+    return _parsed(repo.run(*_RAW, "--root", "--no-commit-id", "--stdin", stdin=as_lines(commits)).fields)
 
 
 def _parsed(fields: list[str]) -> list[Change]:
@@ -80,6 +77,5 @@ def uncommitted(
 
 def blob_ids(repo: Repository, paths: Sequence[str]) -> dict[str, str]:
     """The id that each of the work tree's regular files would get if it were added."""
-    quoted = ('"{}"'.format(path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")) for path in paths)
-    ids = repo.run("hash-object", "--stdin-paths", stdin=_lines(quoted)).lines if paths else []
+    ids = repo.run("hash-object", "--stdin-paths", stdin=as_lines(map(c_quoted, paths))).lines if paths else []
     return dict(zip(paths, ids, strict=True))

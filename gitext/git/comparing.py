@@ -39,7 +39,7 @@ def difference(repo: Repository, first: str, second: str) -> Difference:
     return found
 
 
-def merge_base(repo: Repository, first: str, second: str) -> str | None:
+def stable_merge_base(repo: Repository, first: str, second: str) -> str | None:
     """Where there are several, the same one in every clone."""
     return min(repo.run("merge-base", "--all", first, second, ok=(0, 1)).lines, default=None)
 

@@ -6,7 +6,7 @@ import os
 import time
 
 from gitext.git import refs
-from gitext.git.process import Finished, GitError
+from gitext.git.process import Finished, GitError, as_lines
 from gitext.git.repository import Repository
 from gitext.value import Value
 
@@ -64,7 +64,7 @@ def fetch_all_of(repo: Repository, link: Link, copies: Mapping[str, str]) -> Non
 
 
 def _fetch(repo: Repository, link: Link, copies: Mapping[str, str]) -> Finished:
-    refspecs = os.fsencode("".join(f"+{source}:{copy}\n" for source, copy in copies.items()))
+    refspecs = as_lines(f"+{source}:{copy}" for source, copy in copies.items())
     return _run(
         repo, link, [*refs.PATIENT, "fetch", *_FETCH_OPTIONS, "--prune", "--stdin", "--", link.remote], refspecs
     )

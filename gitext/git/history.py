@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
+from gitext.git.process import as_lines
 from gitext.git.repository import Repository
 from gitext.value import Value
 
@@ -28,7 +27,7 @@ class Commit(Value):
 
 
 def _range(tips: Iterable[str], hidden: Iterable[str]) -> bytes:
-    return os.fsencode("".join([*(f"{tip}\n" for tip in tips), *(f"^{tip}\n" for tip in hidden)]))
+    return as_lines([*tips, *(f"^{tip}" for tip in hidden)])
 
 
 def commits(repo: Repository, tips: Sequence[str], hidden: Sequence[str] = (), *options: str) -> list[Commit]:

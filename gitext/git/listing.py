@@ -52,3 +52,7 @@ def ignored(repo: Repository) -> list[str]:
     following = [*found[1:], ""]
     pairs = zip(found, following, strict=False)
     return [path.removesuffix("/") for path, after in pairs if not (path.endswith("/") and after.startswith(path))]
+
+
+def differing(first: Listing, second: Listing) -> list[str]:
+    return sorted({path for path, _ in first.items() ^ second.items()})

@@ -13,7 +13,7 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
     from typing import Any
 
 # Python ignores SIGPIPE, and a child would inherit that.
@@ -166,3 +166,18 @@ class Git:
 def version() -> tuple[int, int]:
     major, minor = Git(["version"], os.environ).finish().text.split()[2].split(".")[:2]
     return int(major), int(minor)
+
+
+def as_lines(items: Iterable[str]) -> bytes:
+    """The input of a command that was given `--stdin`."""
+    return os.fsencode("".join(f"{item}\n" for item in items))
+
+
+def as_fields(items: Iterable[str]) -> bytes:
+    """The same, for one that was also given `-z`."""
+    return os.fsencode("".join(f"{item}\0" for item in items))
+
+
+def c_quoted(path: str) -> str:
+    """A path for a command that has no `-z`."""
+    return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
+from gitext.git.process import GitError
 from gitext.git.repository import Repository
 from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
 HEADS = "refs/heads/"
 
@@ -56,6 +57,17 @@ def swap(repo: Repository, updates: Iterable[RefUpdate], reason: str) -> None:
     if script:
         transaction = os.fsencode(f"start\0{script}commit\0")
         repo.run(*PATIENT, "update-ref", "--no-deref", "-m", reason, "-z", "--stdin", stdin=transaction, sheltered=True)
+
+
+def try_swap(repo: Repository, updates: Sequence[RefUpdate], reason: str) -> bool:
+    """Like `swap`, but says False where someone else moved one of the refs first. Any other failure is raised."""
+    try:
+        swap(repo, updates, reason)
+    except GitError:
+        if all(repo.resolve(move.ref) == move.old for move in updates):
+            raise
+        return False
+    return True
 
 
 def clear_dead_locks(repo: Repository, ref: str, git_dir: str | None) -> None:

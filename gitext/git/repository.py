@@ -137,6 +137,12 @@ class Repository:
         found = self.find(f"{revision}:{path}", content=True)
         return found.content if found and found.kind == "blob" else None
 
+    def read_up_to(self, name: str, most_bytes: int) -> bytes | None:
+        """An object's content. One that is missing or larger gives None, and is never loaded."""
+        facts = self.find(name)
+        found = self.find(facts.id, content=True) if facts and facts.size <= most_bytes else None
+        return found.content if found else None
+
     def is_link(self, revision: str, path: str) -> bool:
         """Whether the path is committed as a symbolic link, which `read_file` does not follow."""
         folder, _, name = path.rpartition("/")

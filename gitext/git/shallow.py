@@ -6,6 +6,7 @@ import os
 
 from gitext import files
 from gitext.git import refs
+from gitext.git.process import as_lines
 from gitext.git.remote_branches import QUIET_FETCH
 from gitext.git.repository import ANY_STATUS, Repository
 
@@ -19,8 +20,7 @@ def deepen(repo: Repository, remote: str, by: int) -> bool:
     """Whether it got more history."""
     before = boundary(repo)
     if before:
-        wanted = "".join(f"{commit}\n" for commit in before).encode()
-        repo.run(*QUIET_FETCH, f"--deepen={by}", "--stdin", "--", remote, stdin=wanted)
+        repo.run(*QUIET_FETCH, f"--deepen={by}", "--stdin", "--", remote, stdin=as_lines(before))
         # A running cat-file keeps the boundary that it started with.
         repo.close()
     return boundary(repo) != before

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.git.process import as_lines
 from gitext.git.repository import Repository
 
 TYPE_CHECKING = False
@@ -13,7 +14,7 @@ _COUNTING = ("--numstat", "--find-renames", "--no-textconv")
 
 def of_commits(repo: Repository, commits: Sequence[str]) -> dict[str, int]:
     """The changed lines of each commit, none of which may be a merge."""
-    question = "".join(f"{commit}\n" for commit in commits).encode()
+    question = as_lines(commits)
     sizes = dict.fromkeys(commits, 0)
     current = ""
     for line in repo.run("diff-tree", "--stdin", "-r", "--root", *_COUNTING, stdin=question).lines:

@@ -10,6 +10,7 @@ from gitext.git import listing
 from gitext.git.changes import GITLINK
 from gitext.git.exact import THOROUGH
 from gitext.git.listing import Listing
+from gitext.git.process import as_fields
 from gitext.git.repository import Repository
 
 
@@ -35,13 +36,12 @@ def on_disk(repo: Repository) -> Listing:
         # Git does not look at a file that is marked assume-unchanged or skip-worktree.
         hidden = [row for row in git("ls-files", "-z", "--stage", "-v") if row[0] in "hsS"]
         if hidden:
-            git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(f"{row[2:]}\0" for row in hidden)))
+            git("update-index", "-z", "--index-info", stdin=as_fields(row[2:] for row in hidden))
         git("add", "--update")
         others = git("ls-files", "-z", "--others", "--exclude-standard", "--exclude=__pycache__/")
         # A trailing slash marks somebody else's repository.
         if new := [path for path in others if not path.endswith("/")]:
-            paths = os.fsencode("\0".join(new) + "\0")
-            git("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", stdin=paths)
+            git("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", stdin=as_fields(new))
         rows = (row.partition("\t") for row in git("ls-files", "-z", "--stage"))
         found = {path: facts[:-2] for facts, _, path in rows}
     for path in [path for path, entry in found.items() if entry.startswith(GITLINK)]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
+from gitext.git.process import as_fields
 from gitext.git.repository import Repository
 
 
@@ -17,5 +16,5 @@ def with_file(repo: Repository, tree: str, path: str, content: bytes) -> str:
     else:
         entry = f"100644 blob {repo.run('hash-object', '-w', '--stdin', stdin=content).text}"
     rows = [row for row in repo.run("ls-tree", "-z", "--full-tree", tree).fields if row.partition("\t")[2] != name]
-    listing = "".join(f"{row}\0" for row in [*rows, f"{entry}\t{name}"])
-    return repo.run("mktree", "-z", "--missing", stdin=os.fsencode(listing)).text
+    listing = as_fields([*rows, f"{entry}\t{name}"])
+    return repo.run("mktree", "-z", "--missing", stdin=listing).text

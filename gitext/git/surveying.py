@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
+from gitext.git.process import as_fields
 from gitext.git.repository import Repository
 
 TYPE_CHECKING = False
@@ -44,7 +43,7 @@ def untracked(repo: Repository) -> list[str]:
 
 def flags(repo: Repository, paths: Iterable[str], names: Sequence[str]) -> dict[tuple[str, str], bool]:
     """Whether each attribute is on or off, by path and name. One that is unspecified is left out."""
-    question = os.fsencode("".join(f"{path}\0" for path in paths))
+    question = as_fields(paths)
     fields = repo.run("check-attr", "-z", "--stdin", "--all", stdin=question, env=_OFFLINE).fields
     answers = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
     return {(path, name): state not in ("unset", "false") for path, name, state in answers if name in names}

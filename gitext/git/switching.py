@@ -11,6 +11,7 @@ import time
 
 from gitext import files
 from gitext.errors import EnvironmentFailure
+from gitext.git.process import as_fields
 from gitext.git.repository import Repository
 
 TYPE_CHECKING = False
@@ -73,7 +74,7 @@ class HeldIndex:
         if entries:
             # Removals go first, to make room for a file that replaces a folder.
             ordered = sorted(entries.items(), key=lambda item: item[1].mode)
-            lines = os.fsencode("".join(f"{entry.mode} {entry.id}\t{path}\0" for path, entry in ordered))
+            lines = as_fields(f"{entry.mode} {entry.id}\t{path}" for path, entry in ordered)
             self.repo.run("update-index", "-z", "--index-info", stdin=lines, env=self._env)
 
     def rehearse(self, old: str, new: str) -> None:

@@ -7,7 +7,6 @@ import zlib
 
 from gitext.errors import Refusal
 from gitext.git import authoring, refs
-from gitext.git.process import GitError
 from gitext.lessons import events, rules
 from gitext.lessons.events import Event, State
 from gitext.lessons.model import REF, Lesson
@@ -85,11 +84,7 @@ def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State]
                 return False
             draft = authoring.Draft(parents=(tip,) if tip else (), changes=changes, message=summary)
             (commit,) = authoring.write_commits(repo, [draft], project.actor)
-            try:
-                refs.swap(repo, [refs.RefUpdate(ref=REF, old=tip, new=commit)], "gitext: change lessons")
-            except GitError:
-                if repo.resolve(REF) == tip:
-                    raise
+            if not refs.try_swap(repo, [refs.RefUpdate(ref=REF, old=tip, new=commit)], "gitext: change lessons"):
                 # A sync moved it.
                 continue
             # Compiled now, so that the next commit need not.

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Sequence
 from time import monotonic
 
 from gitext.cache import Cache
+from gitext.git import authoring
 from gitext.git.repository import Repository
 from gitext.outline.languages import Language, language_of
 from gitext.outline.model import Outline, Source
@@ -84,10 +84,10 @@ def outlines(
 
 
 def _outline(repo: Repository, source: Source, language: Language, shelves: _Shelves) -> Outline:
-    content = _committed(repo, source.blob) if source.blob else _on_disk(repo, source.path)
+    content = repo.read_up_to(source.blob, MAX_FILE_BYTES) if source.blob else _on_disk(repo, source.path)
     if content is None:
         return Outline(is_aside=True)
-    blob = source.blob or hashlib.new(repo.object_format, b"blob %d\0%s" % (len(content), content)).hexdigest()
+    blob = source.blob or authoring.blob_id(repo, content)
     key = f"{blob} {language.name}"
     outline = shelves.get(key)
     if outline is None:
@@ -96,12 +96,6 @@ def _outline(repo: Repository, source: Source, language: Language, shelves: _She
         outline = outline_of(content, language)
         shelves.put(key, outline)
     return outline
-
-
-def _committed(repo: Repository, blob: str) -> bytes | None:
-    facts = repo.find(blob)
-    found = repo.find(blob, content=True) if facts and facts.size <= MAX_FILE_BYTES else None
-    return found.content if found else None
 
 
 def _on_disk(repo: Repository, path: str) -> bytes | None:

@@ -61,12 +61,8 @@ class Exchange:
                 sides = self.copies.sides()
                 self.skipped = dict(sides.skipped)
                 moves = self._moves(sides)
-                try:
-                    refs.swap(repo, [] if self._dry_run else moves, "gitext: take in records")
+                if self._dry_run or refs.try_swap(repo, moves, "gitext: take in records"):
                     break
-                except GitError:
-                    if all(repo.resolve(move.ref) == move.old for move in moves):
-                        raise
         self.received.update(move.ref for move in moves)
         tips = sides.ours | {move.ref: move.new for move in moves if move.new}
         return sides.replace(ours={ref: tip for ref, tip in tips.items() if ref not in self.skipped})

@@ -23,7 +23,7 @@ _MESSAGE = "Merge records"
 
 def merged(repo: Repository, ref: str, ours: str, theirs: str) -> str:
     """A commit that has both tips in its history and the records of both. No ref moves."""
-    base = comparing.merge_base(repo, ours, theirs)
+    base = comparing.stable_merge_base(repo, ours, theirs)
     descendant = {ours: theirs, theirs: ours}.get(base or "")
     if ref.startswith(NOTES):
         first, second, changes = _union(repo, ours, theirs, descendant)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from gitext import files, stored
 from gitext.errors import Refusal
-from gitext.git import changes, history, linked, worktrees
+from gitext.git import changes, history, uncommitted, worktrees
 from gitext.git.repository import Repository
 from gitext.project import Project
 from gitext.value import Value
@@ -44,7 +44,7 @@ def starting_commit(project: Project) -> str:
 def copy_changes(project: Project, name: str, path: str) -> None:
     there = project.repo.at(path)
     with project.lock("carry"):
-        snapshot = linked.take_snapshot(worktrees.home(project.repo), project.state("carry-index"))
+        snapshot = uncommitted.take_snapshot(worktrees.home(project.repo), project.state("carry-index"))
     if snapshot.head != there.resolve("HEAD"):
         raise Refusal(
             "CHECKOUT_MOVED",
@@ -52,7 +52,7 @@ def copy_changes(project: Project, name: str, path: str) -> None:
             remediation="Run the same command again.",
             retryable=True,
         )
-    linked.apply_snapshot(there, snapshot)
+    uncommitted.apply_snapshot(there, snapshot)
     moved = changes.between(project.repo, snapshot.head, snapshot.working)
     # A submodule's or a nested repository's files are in no snapshot, so they stay where they are.
     paths = tuple(change.path for change in moved if changes.GITLINK not in (change.old.mode, change.new.mode))
@@ -67,19 +67,21 @@ def resume(project: Project, name: str) -> Carried | None:
     home = worktrees.home(project.repo)
     with project.lock("carry"):
         scratch_index = project.state("carry-index")
-        now = linked.take_snapshot(home, scratch_index)
+        now = uncommitted.take_snapshot(home, scratch_index)
         edited_again = history.changed_paths(home, carried.working, now.working)
         if carried.is_clearing:
             edited_again = [path for path in edited_again if not _is_half_written(home, now, path)]
         stored.save(_note(project, name), carried.replace(is_clearing=True))
         still_changed = set(history.changed_paths(home, now.head, now.working))
-        linked.discard_edits(home, still_changed.intersection(carried.paths).difference(edited_again), scratch_index)
+        uncommitted.discard_edits(
+            home, still_changed.intersection(carried.paths).difference(edited_again), scratch_index
+        )
         files.remove(scratch_index)
     abandon(project, name)
     return carried
 
 
-def _is_half_written(home: Repository, now: linked.Snapshot, path: str) -> bool:
+def _is_half_written(home: Repository, now: uncommitted.Snapshot, path: str) -> bool:
     """A full disk or a kill leaves a file that git was writing missing or cut short."""
     whole = home.read_file(now.head, path)
     return whole is not None and whole.startswith(home.read_file(now.working, path) or b"")

@@ -19,19 +19,23 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 
+# What reading raises when another version of gitext or Python wrote the file: a class has moved, or has other fields.
+_UNREADABLE = (EOFError, ValueError, TypeError, AttributeError, ImportError)
+
+
 class Cache:
     """Results by content. An entry may vanish at any time, and a cache that cannot be written still answers."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
         # A reinstall can change a model without changing the version.
-        self._edition = os.stat(gitext.__file__).st_mtime_ns
+        self._edition = (gitext.__version__, os.stat(gitext.__file__).st_mtime_ns)
 
     def get(self, kind: str, key: bytes) -> Any:
         try:
             edition, stored_key, frozen = marshal.loads(files.read_bytes(self._path(kind, key)) or b"")
             return _thaw(frozen) if (edition, stored_key) == (self._edition, key) else None
-        except (OSError, EOFError, ValueError, TypeError, AttributeError, ImportError):
+        except (OSError, *_UNREADABLE):
             return None
 
     def put(self, kind: str, key: bytes, result: object) -> None:
@@ -68,9 +72,11 @@ def save(path: str, state: object) -> None:
 
 
 def load(path: str) -> Any:
-    """What `save` wrote, or None. A power cut can leave a file empty."""
-    content = files.read_bytes(path)
-    return _thaw(marshal.loads(content)) if content else None
+    """What `save` wrote, or None if it is absent, cut short, or from a version whose Values differ."""
+    try:
+        return _thaw(marshal.loads(files.read_bytes(path) or b""))
+    except _UNREADABLE:
+        return None
 
 
 def _freeze(item: object) -> Any:

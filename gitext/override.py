@@ -138,8 +138,10 @@ def _settle(project: Project, name: str) -> tuple[OverrideRecord, ...]:
     from gitext.records.signing import signed_if_possible
 
     folder = _path(project, name, "records")
-    lifts = filter(None, (cache.load(os.path.join(folder, entry)) for entry in files.names_in(folder)))
-    distinct = {(record.gate, record.subject): record for record in lifts}
+    lifts = [cache.load(os.path.join(folder, entry)) for entry in files.names_in(folder)]
+    if None in lifts:
+        project.listener.warn("An override that another version of gitext began cannot be read, so it is not recorded.")
+    distinct = {(record.gate, record.subject): record for record in lifts if record}
     records = tuple(distinct.values()) or tuple(filter(None, [cache.load(_path(project, name, "unused"))]))
     store.append(project, [signed_if_possible(project, record) for record in records])
     shutil.rmtree(_path(project, name))

@@ -68,7 +68,7 @@ def render(event: str, installed: Installation) -> str:
 def _render_agent(installed: Installation | None) -> str:
     python, package = (installed.python, installed.package) if installed else (sys.executable, PACKAGE)
     variables = {"python": python, "package": package, "program": _program(package, "gitext.hosts.main")}
-    return f"#!/bin/sh\n{_assignments(variables)}\n{sh_source(AGENT)}"
+    return f"#!/bin/sh\n{_assignments(variables)}\n{sh_source('follow-python.sh')}\n{sh_source(AGENT)}"
 
 
 def _preamble(event: str, installed: Installation) -> str:
@@ -81,7 +81,7 @@ def _preamble(event: str, installed: Installation) -> str:
         "package": installed.package,
         "program": _program(installed.package, "gitext.githooks.main"),
     }
-    return f"{_assignments(variables)}\n{sh_source('functions.sh')}"
+    return f"{_assignments(variables)}\n{sh_source('follow-python.sh')}\n{sh_source('functions.sh')}"
 
 
 def _assignments(variables: dict[str, str]) -> str:

@@ -42,8 +42,24 @@ def _path(project: Project) -> str:
 
 
 def read(project: Project) -> Installation | None:
+    """None means that `init` has not run here."""
     installed: Installation | None = cache.load(_path(project))
+    if installed is None and os.path.exists(_path(project)):
+        return _reconstructed(project)
     return installed
+
+
+def _reconstructed(project: Project) -> Installation:
+    """Stands in for a stamp that this version cannot read. It is never current, so the hooks get written again."""
+    from gitext.install.shims import EVENTS
+
+    return Installation(
+        method="config" if "hook.gitext-commit-msg.command" in project.repo.settings else "files",
+        events=tuple(event for event in EVENTS if os.path.exists(project.state("shims", event))),
+        default_branch=project.default_branch,
+        other_hooks="",
+        common_dir="",
+    )
 
 
 def write(project: Project, installed: Installation) -> None:

@@ -9,6 +9,7 @@ import os
 import time
 
 from gitext import cache, files, locks
+from gitext.errors import NoAnswer
 from gitext.project import Project
 
 TYPE_CHECKING = False
@@ -47,7 +48,16 @@ class Ticket:
         cache.save(self.path("outcome"), outcome)
 
     def outcome(self) -> Landed | Declined | None:
+        if not os.path.exists(self.path("outcome")):
+            return None
         outcome: Landed | Declined | None = cache.load(self.path("outcome"))
+        if outcome is None:
+            raise NoAnswer(
+                "ANSWER_UNREADABLE",
+                "Another version of gitext handled this landing, and its answer cannot be read. No work is lost.",
+                remediation="Run the same command again.",
+                retryable=True,
+            )
         return outcome
 
     def discard(self) -> None:

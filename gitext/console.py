@@ -33,8 +33,7 @@ class Console(Listener):
             return
         self._step = text
         if self._terminal:
-            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            self._write(f"\r\x1b[K{printable(text)[: width - 1]}")
+            self._write(f"\r\x1b[K{printable(text)[: self._width() - 1]}")
         else:
             self._write(f"{printable(text)}\n")
 
@@ -55,7 +54,7 @@ class Console(Listener):
         self.end_progress()
         coloured = self._terminal and not os.environ.get("NO_COLOR")
         prefix = label and (f"\x1b[{_COLOURS[label]}m{label}:\x1b[0m " if coloured else f"{label}: ")
-        self._write(f"{prefix}{printable(text)}\n")
+        self._write(f"{prefix}{self._folded(printable(text), label)}\n")
 
     def show_error(self, error: GitextError) -> None:
         self.say(error.message, label="error")
@@ -63,6 +62,35 @@ class Console(Listener):
             self.say(f"  {line}".rstrip())
         if error.remediation:
             self.say(spell(error.remediation), label="hint")
+
+    def _folded(self, text: str, label: str) -> str:
+        """Breaks lines between words on a terminal. A command to copy is never broken, and gets a line of its own."""
+        width = self._width() if self._terminal else 0
+        taken = len(label) + 2 if label else 0
+        if not width or taken + len(text) <= width or "\n" in text:
+            return text
+        import textwrap
+
+        prose, colon, command = text.partition(": git ")
+        is_programs_output = text.startswith("    ")
+        if is_programs_output or (label == "hint" and (not colon or text.startswith("git "))):
+            return text
+        indent = " " * (taken or len(text) - len(text.lstrip(" -")))
+        lines = textwrap.wrap(
+            " " * taken + prose + colon[:1],
+            width,
+            subsequent_indent=indent,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        return "\n".join([*lines, *([f"{indent}git {command}"] if colon else [])])[taken:]
+
+    def _width(self) -> int:
+        try:
+            return os.get_terminal_size(sys.stderr.fileno()).columns or 80
+        except OSError:
+            # The terminal was closed, and a landing that others wait on must go on.
+            return 80
 
     def _write(self, text: str) -> None:
         # A reader that went away, as in `finish 2>&1 | head`, must not stop a landing that others wait on.

@@ -29,6 +29,11 @@ class CheckResult(Value):
     def passed(self) -> bool:
         return self.state == PASSED
 
+    @property
+    def lacks_program(self) -> bool:
+        """A shell exits 127 when it cannot find a command, which says nothing about the content."""
+        return self.state == FAILED and self.reason.endswith(" exited with status 127.")
+
 
 class GateResult(Value):
     """`commit` is None where the content that was checked is not committed."""
@@ -54,6 +59,8 @@ class GateResult(Value):
         names = self.named(state)
         first = next(result for result in self.results if result.state == state)
         cause = f"The {'check' if len(names) == 1 else 'checks'} {some(names)} {verdict}"
+        if all(result.lacks_program for result in self.results if result.state == state):
+            remediation = "Install the program that was not found, or edit .repo/config.toml."
         return (Refusal if state == FAILED else NoAnswer)(
             code,
             f"{cause}, so {what}." if what else f"{cause}.",

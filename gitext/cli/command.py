@@ -28,6 +28,8 @@ def command(
             return reply.status
 
         made: click.Command = click.command(name, **settings)(run)
+        # In a group's list, click would cut the first sentence off at the line's end; this way it wraps.
+        made.short_help = made.short_help or made.get_short_help_str(limit=200)
         made.params.append(click.Option(["--json", "wants_json"], is_flag=True, help="Print one JSON envelope."))
         if group:
             group.add_command(made)

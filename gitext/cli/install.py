@@ -37,6 +37,8 @@ def init(session: Session, workflow: str | None, on_server: bool, dry_run: bool)
     if not dry_run and done.config_is_committed:
         lines.append(spell(f"{branch} is guarded. Start a change with: git repo worktree add NAME"))
     elif not dry_run:
+        if "\n[checks." in (done.new_config or ""):
+            lines.append(spell("Those checks are guesses, and have not run. Try them with: git repo check"))
         lines.append(f"The guard starts once {CONFIG_PATH} is committed on {branch}:")
         lines.append(f'  git add {CONFIG_PATH} && git commit -m "chore: adopt gitext"')
     result = {

@@ -60,6 +60,22 @@ class LazyGroup(click.Group):
         found: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return found
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from gitext.cli import guide
+
+            if meant := guide.nearest(args[0]):
+                problem = f"No such command {args[0]!r}. Did you mean {meant!r}?"
+                raise UsageError("USAGE", problem, remediation=f"git repo {meant} -h")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from gitext.cli import guide
+
+        guide.write(formatter)
+
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(gitext.__version__, message="gitext %(version)s")

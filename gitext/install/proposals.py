@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 
 from gitext import files
 from gitext.value import Value
@@ -46,6 +47,13 @@ def propose(root: str) -> Proposal:
         skip = "SKIP=no-commit-to-branch " if "no-commit-to-branch" in _text(root, ".pre-commit-config.yaml") else ""
         checks["pre-commit"] = f"{skip}{runner}pre-commit run --all-files"
     return Proposal(setup=tuple(setup), checks=checks)
+
+
+def missing_programs(proposal: Proposal) -> list[str]:
+    """The programs that the proposed commands start and PATH lacks. Nothing could land until they are there."""
+    commands = (*proposal.setup, *proposal.checks.values())
+    programs = (next(word for word in command.split() if "=" not in word) for command in commands)
+    return [program for program in dict.fromkeys(programs) if not shutil.which(program)]
 
 
 def _python(root: str) -> Proposal:

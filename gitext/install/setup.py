@@ -88,7 +88,13 @@ def _new_config(project: Project, workflow: str) -> str | None:
     if root is None or os.path.lexists(os.path.join(root, CONFIG_PATH)):
         return None
 
-    from gitext.install.proposals import propose
+    from gitext.install.proposals import missing_programs, propose
     from gitext.install.starter import starter_config
 
-    return starter_config(workflow, project.default_branch, propose(root))
+    proposal = propose(root)
+    for program in missing_programs(proposal):
+        project.listener.warn(
+            f"The new config needs {program}, which is not on PATH, and nothing lands while a check fails. "
+            f"Install it, or edit {CONFIG_PATH} before you commit that."
+        )
+    return starter_config(workflow, project.default_branch, proposal)

@@ -55,10 +55,10 @@ class Checker:
         return error
 
     def base_failure(self, admitted: Admitted) -> GitextError:
-        what = f"{admitted.request.branch} was not landed, because {self._project.default_branch} itself is broken"
-        error = self.result(admitted.default_tip).error(
-            what, "A branch that repairs it will land: git repo worktree add repair"
-        )
+        result = self.result(admitted.default_tip)
+        fault = "fails here too" if any(check.lacks_program for check in result.results) else "itself is broken"
+        what = f"{admitted.request.branch} was not landed, because {self._project.default_branch} {fault}"
+        error = result.error(what, "A branch that repairs it will land: git repo worktree add repair")
         if isinstance(error, Refusal):
             error.code = "DEFAULT_BRANCH_FAILING"
         error.fields["branch"] = admitted.request.branch

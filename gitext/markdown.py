@@ -13,8 +13,8 @@ from markdown_it import MarkdownIt
 
 from gitext.errors import Refusal
 from gitext.value import Value
+from gitext.yaml_reader import MAX_CHARACTERS, YamlReader
 from gitext.yaml_reader import Fault as Fault
-from gitext.yaml_reader import YamlReader
 
 MAX_BYTES = 1 << 20
 MAX_LINES = 20_000
@@ -60,7 +60,8 @@ class Outline(Value):
     fenced: frozenset[int]
 
 
-def read(content: bytes) -> Source:
+def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
+    """`written` is what `frontmatter` made the content's block from, which then need not be parsed."""
     if len(content) > MAX_BYTES or content.count(b"\n") > MAX_LINES:
         raise DocumentInvalid([Fault(line=None, problem=f"It is past the limit of 1 MB or {MAX_LINES:,} lines.")])
     try:
@@ -78,7 +79,11 @@ def read(content: bytes) -> Source:
         raise DocumentInvalid([Fault(line=start + 1, problem="The frontmatter has no closing ---.")])
     end = lines.index("---", start + 1)
     reader = YamlReader(first_line=start + 2, what="The frontmatter")
-    front = reader.mapping([_quoted(line) for line in lines[start + 1 : end]])
+    if written is None:
+        front = reader.mapping([_quoted(line) for line in lines[start + 1 : end]])
+    else:
+        front = dict(written)
+        reader.key_lines = {key: line for line, key in enumerate(written, reader.first_line)}
     body = tuple(lines[end + 1 :])
     return Source(front=front, key_lines=reader.key_lines, faults=tuple(reader.faults), lines=body, first_line=end + 2)
 
@@ -103,6 +108,12 @@ def frontmatter(fields: Mapping[str, object]) -> str:
     """The fields as a YAML block, one a line. JSON is YAML too, and needs no judgement about quotes."""
     lines = (f"{key}: {_written(value)}\n" for key, value in fields.items())
     return f"---\n{''.join(lines)}---\n"
+
+
+def reads_back(fields: Mapping[str, object]) -> bool:
+    """Whether their block is sure to give these fields again: it is within the limit, and nothing needed an escape."""
+    block = frontmatter(fields)
+    return len(block) <= MAX_CHARACTERS and "\\U" not in block
 
 
 def as_bullets(fields: Mapping[str, object]) -> str:

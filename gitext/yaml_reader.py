@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-
 from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ruamel.yaml.events import Event
 
 MAX_CHARACTERS = 1 << 16
 MAX_DEPTH = 8
@@ -31,6 +32,9 @@ class YamlReader:
         self.faults: list[Fault] = []
 
     def mapping(self, lines: list[str]) -> dict[str, object]:
+        from ruamel.yaml import YAML, events
+        from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
         text = "\n".join(lines)
         try:
             if len(text) > MAX_CHARACTERS:
@@ -48,7 +52,10 @@ class YamlReader:
             return {}
         return found
 
-    def _node(self, event: events.Event, rest: Iterator[events.Event], depth: int) -> object:
+    def _node(self, event: Event, rest: Iterator[Event], depth: int) -> object:
+        from ruamel.yaml import events
+        from ruamel.yaml.error import MarkedYAMLError
+
         if getattr(event, "anchor", None) or getattr(event, "tag", None):
             problem = 'anchors, aliases and tags are not allowed; put a value that starts with *, & or ! in "quotes"'
             raise MarkedYAMLError(problem=problem, problem_mark=event.start_mark)

@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 from gitext import markdown
 from gitext.plans import parsing
 from gitext.plans.model import MISTAKES, OUTSIDE_SCOPE, Document, Front
-from gitext.value import as_data
 
 
 def text(document: Document) -> str:
@@ -30,7 +29,11 @@ def scope(document: Document) -> bytes:
 
 
 def _frontmatter(front: Front) -> str:
-    return markdown.frontmatter({name: value for name, value in as_data(front).items() if value})
+    return markdown.frontmatter(_given(front))
+
+
+def _given(front: Front) -> dict[str, object]:
+    return {name: value for name in Front.FIELDS if (value := getattr(front, name))}
 
 
 def _body(lines: Sequence[str], document: Document, left_out: Collection[int] = ()) -> str:
@@ -42,6 +45,12 @@ def _body(lines: Sequence[str], document: Document, left_out: Collection[int] = 
 def reread(document: Document) -> Document:
     """The document as it will be read back once it is stored."""
     return parsing.parse(text(document).encode())[0]
+
+
+def as_stored(document: Document) -> Document:
+    """Like `reread`, for a frontmatter that is valid already. It spares importing the YAML parser and the validator."""
+    fields = _given(document.front)
+    return parsing.parse(text(document).encode(), fields if markdown.reads_back(fields) else None)[0]
 
 
 def ticked(document: Document, numbers: Collection[str], *, done: bool = True) -> Document:

@@ -14,13 +14,14 @@ CARD = ("WHAT", "WHY", "RISK", "TOUCH", "DONE")
 
 # The frontmatter that is not part of the scope, so that changing it keeps an approval.
 OUTSIDE_SCOPE = ("serial", "status", "archived", "created", "revision")
+MAX_SERIAL = 10**9
 
 
 class Front(Value):
     """The frontmatter. Saving fills in what can be derived."""
 
     id: Annotated[str | None, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,79}$")] = None
-    serial: Annotated[int | None, Field(ge=1, le=10**9)] = None
+    serial: Annotated[int | None, Field(ge=1, le=MAX_SERIAL)] = None
     name: Annotated[str | None, Field(max_length=200)] = None
     status: Literal["draft", "locked", "ready", "in-progress", "blocked", "done"] | None = None
     archived: bool = False

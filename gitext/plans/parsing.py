@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from gitext import markdown, validation
+from gitext import markdown
 from gitext.markdown import Fault, Heading, Source
 from gitext.plans import model
 from gitext.plans.model import CARD, GOAL, MISTAKES, ORDER, STEPS, VERIFY, Box, Document, Front, Section
@@ -21,16 +21,20 @@ _LEADING_FIELD = re.compile(r"(?i)((?:fast_)?(?:plan|roadmap)_name|commit|advice
 _CARD_LINE = re.compile(rf"(?i)\**({'|'.join(CARD)})(?::?\*\*:?|:|(?=\s|$))\s*(.*)")
 
 
-def parse(content: bytes) -> tuple[Document, list[Fault]]:
-    """The document, and what is wrong with its frontmatter. `rules` judges the rest."""
-    source = markdown.read(content)
+def parse(content: bytes, written: dict[str, object] | None = None) -> tuple[Document, list[Fault]]:
+    """The document, and what is wrong with its frontmatter. `rules` judges the rest.
+
+    `written` holds the valid fields from which gitext itself wrote that frontmatter.
+    """
+    source = markdown.read(content, written)
     outline = markdown.outline(source.lines)
     lines = list(source.lines)
     title = next((heading for heading in outline.headings if heading.level == 1), None)
     sections = _sections(lines, [heading for heading in outline.headings if heading.level <= 2 and heading != title])
     opening = [index for index in range(sections[0].start if sections else len(lines)) if index not in outline.fenced]
     leading = _take_leading_fields(lines, opening)
-    front, faults = _front(source, leading)
+    needs_validating = leading or (source.front and written is None)
+    front, faults = _front(source, leading) if needs_validating else (Front().replace(**source.front), [*source.faults])
     card = _card(lines, [index for index in opening if not title or index >= title.end])
     document = Document(
         kind=_kind({section.name for section in sections}, has_card=bool(card)),
@@ -66,6 +70,8 @@ def _take_leading_fields(lines: list[str], opening: list[int]) -> dict[str, obje
 
 
 def _front(source: Source, leading: dict[str, object]) -> tuple[Front, list[Fault]]:
+    from gitext import validation
+
     keys = {re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", key).lower(): key for key in source.front}
     fields = {**{name: source.front[key] for name, key in keys.items()}, **leading}
     # The count of reviews comes from records, never from the author.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import itertools
 from collections.abc import Iterator
 
@@ -52,6 +51,8 @@ def _headings(document: Document) -> _Found:
     furthest = -1
     for section in document.sections[:100]:
         if section.name not in order:
+            import difflib
+
             nearest = difflib.get_close_matches(section.name.capitalize()[:100], order, n=1)
             fix = (
                 f"did you mean {nearest[0]}?" if nearest else f"make it a ### heading under one of {', '.join(order)}."

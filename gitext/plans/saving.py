@@ -11,7 +11,7 @@ from gitext.errors import Refusal
 from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import citing, editing, parsing, rules, shelf
 from gitext.plans.catalog import Catalog, cycle_refusal
-from gitext.plans.model import MISTAKES, Document, Front, Plan
+from gitext.plans.model import MAX_SERIAL, MISTAKES, Document, Front, Plan
 from gitext.project import Project
 
 MAX_SLUG = 50
@@ -39,7 +39,7 @@ def save(
         faults += citing.uncited(project, document, old.document if old else None)
         if faults:
             raise DocumentInvalid(faults, f"The {'roadmap' if document.is_roadmap else 'plan'}")
-        document = editing.reread(editing.ticked(document, ()))
+        document = editing.as_stored(editing.ticked(document, ()))
         if document.section(MISTAKES) is None:
             raise DocumentInvalid([Fault(line=None, problem="A code fence is never closed.")])
         if same := _already_saved(project, catalog, document, old):
@@ -67,7 +67,7 @@ def _replaced(project: Project, catalog: Catalog, front: Front, given: str | Non
 def completed(project: Project, catalog: Catalog, document: Document, old: Plan | None) -> Document:
     """The document with the frontmatter that its author need not, or may not, write."""
     given = document.front
-    next_serial = max((plan.serial for plan in catalog.plans.values()), default=0) + 1
+    next_serial = min(max((plan.serial for plan in catalog.plans.values()), default=0) + 1, MAX_SERIAL)
     if old is None:
         name = slug(given.name or document.title)
         return document.with_front(

@@ -94,7 +94,7 @@ def write(project: Project, changes: Sequence[Change]) -> list[Plan]:
 
     drafts, plans = [], []
     for change in changes:
-        document = editing.reread(change.document.with_front(revision=None))
+        document = editing.as_stored(change.document.with_front(revision=None))
         text, scope = editing.text(document).encode(), editing.scope(document)
         parents = (change.old.revision,) if change.old else ()
         drafts.append(

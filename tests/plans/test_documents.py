@@ -166,3 +166,12 @@ def test_whatever_is_valid_keeps_its_scope_when_it_is_stored_and_ticked(insertio
     stored = editing.reread(document(text))
     if stored.section("Previous mistakes"):
         assert editing.scope(editing.reread(editing.ticked(stored, ["1"]))) == editing.scope(stored)
+
+
+@pytest.mark.parametrize("kind", TEMPLATES)
+@pytest.mark.parametrize("author", ["a@example.com", "null", "~", "12", 'Zoë "Z": #1 \\', "a\u2028b", "\udc80", ""])
+def test_a_plan_is_kept_here_just_as_another_clone_will_read_it(kind, author):
+    front = {"id": "a-1", "serial": 7, "author": author, "archived": True, "paths": ("*.py", "a/{b,c}")}
+    saved = document(TEMPLATES[kind]).with_front(**front)
+
+    assert editing.as_stored(saved) == editing.reread(saved)

@@ -6,7 +6,6 @@ import json
 import math
 import re
 import time
-from email.parser import BytesHeaderParser
 from typing import Any
 from urllib.parse import urlencode
 
@@ -149,6 +148,8 @@ class Api:
 
 
 def _parsed(output: bytes) -> Response | None:
+    from email.parser import BytesHeaderParser
+
     found = re.match(rb"HTTP/\S+ (\d{3})[^\n]*\n(.*?)^\r?\n", output, re.DOTALL | re.MULTILINE)
     if not found:
         return None

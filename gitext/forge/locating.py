@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import re
-import shutil
-import subprocess
 from urllib.parse import urlsplit
 
 from gitext.config.model import Config
 from gitext.errors import EnvironmentFailure
 from gitext.forge import programs
 from gitext.forge.base import Forge
-from gitext.forge.github import GitHub
-from gitext.forge.gitlab import GitLab
 from gitext.git import urls
 from gitext.project import Project
 from gitext.value import Value
@@ -35,8 +31,12 @@ def open_forge(project: Project, config: Config) -> Forge | None:
     for address in sorted(addresses, key=lambda address: kind_of(address.host) is None):
         kind = _PUBLIC.get(address.host) or config.forge.kind or kind_of(address.host)
         if kind == "gitlab":
+            from gitext.forge.gitlab import GitLab
+
             return GitLab(address.host, address.path, project.cache)
         if kind == "github" and address.path.count("/") == 1:
+            from gitext.forge.github import GitHub
+
             return GitHub(address.host, address.path, project.cache)
     return None
 
@@ -77,7 +77,12 @@ def kind_of(host: str) -> str | None:
 
 def _unaliased(address: Address) -> Address:
     """People with two accounts reach a forge under a name from their ssh config, such as github.com-work."""
-    if not address.over_ssh or address.host in _PUBLIC or not shutil.which("ssh"):
+    if not address.over_ssh or address.host in _PUBLIC:
+        return address
+    import shutil
+    import subprocess
+
+    if not shutil.which("ssh"):
         return address
     settings = subprocess.run(["ssh", "-G", address.host], capture_output=True, text=True, stdin=subprocess.DEVNULL)
     named = re.search(r"^hostname (\S+)$", settings.stdout, re.MULTILINE)

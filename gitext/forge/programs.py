@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from urllib.parse import urlsplit
 
 from gitext.errors import EnvironmentFailure
 from gitext.git.process import LOCAL_VARIABLES
 from gitext.sealed import KEY_VARIABLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 _SECONDS = 60
 _UNATTENDED = {
@@ -69,7 +72,9 @@ def would_misdirect_token(program: str, host: str) -> bool:
     return bool(general) and general == setting("token", "--host", host) and setting("host") != host.encode()
 
 
-def run(program: str, host: str, arguments: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def run(program: str, host: str, arguments: list[str], stdin: bytes = b"") -> CompletedProcess[bytes]:
+    import subprocess
+
     withheld = (KEY_VARIABLE, *_DISTURBING, *foreign_tokens(program, host))
     environment = {name: value for name, value in os.environ.items() if name not in withheld} | _UNATTENDED
     try:

@@ -10,11 +10,7 @@ from gitext.git.merging import Merge
 from gitext.git.repository import Repository
 from gitext.value import Value
 
-_NOBODY = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "gitext"), ("EMAIL", "gitext"), ("DATE", "@1000000000 +0000"))
-}
+_NOBODY = {f"GIT_{role}_{part}": "gitext" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 
 
 class Committer(Value):
@@ -38,7 +34,16 @@ class Committer(Value):
 def throwaway(repo: Repository, tree: str, *parents: str) -> str:
     """A commit that only serves to hand git a tree with an ancestry."""
     options = [word for parent in parents for word in ("-p", parent)]
-    return repo.run("commit-tree", "--no-gpg-sign", *options, "-m", "gitext", tree, env=_NOBODY).text
+    # Git walks the newest commits first, so it would read all history before a commit that is older than its parents.
+    date = f"@{max((_seconds(repo, parent) for parent in parents), default=0) + 1} +0000"
+    people = _NOBODY | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+    return repo.run("commit-tree", "--no-gpg-sign", *options, "-m", "gitext", tree, env=people).text
+
+
+def _seconds(repo: Repository, commit: str) -> int:
+    """When it was committed. Old importers wrote dates that git would not take again."""
+    seconds = _identity(_headers(repo, commit).get("committer", ""))[2].partition(" ")[0]
+    return int(seconds) if seconds.isdecimal() and len(seconds) <= 10 else 0
 
 
 def pick(repo: Repository, onto_tree: str, commit: Commit) -> Merge:

@@ -108,13 +108,22 @@ def checkouts(repo: Repository) -> list[Checkout]:
     return [*found, *filter(None, others)]
 
 
+def paths(repo: Repository) -> list[str]:
+    """Where the worktrees are. Their branches would cost a process each with reftable."""
+    folder = os.path.join(repo.common_dir, "worktrees")
+    linked = (_linked_path(os.path.join(folder, name)) for name in files.names_in(folder))
+    return list(filter(None, (main_root(repo), *linked)))
+
+
 def linked_checkout(repo: Repository, admin_name: str) -> Checkout | None:
     git_dir = os.path.join(repo.common_dir, "worktrees", admin_name)
+    path = _linked_path(git_dir)
+    return Checkout(path=path, git_dir=git_dir, branch=_branch(repo, git_dir), is_main=False) if path else None
+
+
+def _linked_path(git_dir: str) -> str | None:
     link = files.read_line(os.path.join(git_dir, "gitdir"))
-    if not link:
-        return None
-    path = os.path.dirname(os.path.normpath(os.path.join(git_dir, link)))
-    return Checkout(path=path, git_dir=git_dir, branch=_branch(repo, git_dir), is_main=False)
+    return os.path.dirname(os.path.normpath(os.path.join(git_dir, link))) if link else None
 
 
 def current(repo: Repository) -> Checkout | None:

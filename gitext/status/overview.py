@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import itertools
-import os
-from concurrent.futures import ThreadPoolExecutor
 
+from gitext import parallel
 from gitext.checks import gate
 from gitext.config.model import Config
 from gitext.git import changes, history, worktrees
@@ -64,8 +63,7 @@ def overview(project: Project) -> Overview:
     config = project.gate_config()
     tip, upstream = project.default_tip(), project.upstream_tip()
     queued = [admitted.request.branch for ticket in queue.waiting(project) if (admitted := ticket.request())]
-    with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
-        found = list(pool.map(lambda it: _status(project, it, config, tip, queued), registry.managed(project)))
+    found = parallel.each(lambda it: _status(project, it, config, tip, queued), registry.managed(project))
     unpushed, unpulled = history.ahead_behind(project.repo, tip, upstream) if tip and upstream else (None, None)
     return Overview(
         workflow=config.workflow,

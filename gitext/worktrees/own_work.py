@@ -8,9 +8,12 @@ from gitext.git.history import Commit
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import LandingRecord
+from gitext.records.model import NOTES_PREFIX
 from gitext.value import Value
 from gitext.worktrees import registry
 from gitext.worktrees.registry import Label
+
+UNLANDED = "unlanded"
 
 
 class Undone(Value):
@@ -108,22 +111,36 @@ def has_landed(
 def _is_on(
     project: Project, branch: str, tip: str, default_tip: str, label: Label | None, merges: tuple[LandingRecord, ...]
 ) -> bool:
+    if tip == default_tip:
+        return True
+    # Only a "no" is remembered, as acting on an outdated one deletes nothing.
+    landings = project.repo.resolve(NOTES_PREFIX + LandingRecord.NOTES)
+    question = f"{tip} {default_tip} {landings} {[(it.subject, it.original_tip) for it in merges]}".encode()
+    if project.cache.get(UNLANDED, question):
+        return False
     work = own_work(project, branch, tip, default_tip, label, merges)
     if work.inherited:
         return False
-    if not work.commits:
+    if not work.commits or _adds_nothing(project, work, tip, default_tip):
         return True
+    project.cache.put(UNLANDED, question, True)
+    return False
+
+
+def _adds_nothing(project: Project, work: OwnWork, tip: str, default_tip: str) -> bool:
     # A driver such as `merge=ours` adds nothing by throwing the branch's edits away.
     merged = merging.merge(project.repo, default_tip, tip, drivers=False)
     if not merged.conflicts and merged.tree == project.repo.tree_of(default_tip):
         return True
-    return was_squashed(project, tip, default_tip)
+    # A lone commit's twin has been looked for already.
+    is_lone = len(work.unmerged) == 1 and not work.commits[0].is_merge
+    return not is_lone and was_squashed(project, tip, default_tip)
 
 
 def was_squashed(project: Project, tip: str, default_tip: str) -> bool:
     """Whether one commit on the default branch has the whole branch's patch. Later edits do not hide that."""
     base = history.merge_base(project.repo, default_tip, tip)
-    if base is None:
+    if base is None or base == default_tip:
         return False
     whole = picking.throwaway(project.repo, project.repo.tree_of(tip), base)
     return bool(twins.made_there_too(project.repo, history.divergence(project.repo, default_tip, whole), [whole]))

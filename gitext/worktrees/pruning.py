@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import time
 
+from gitext import parallel
 from gitext.errors import GitextError
-from gitext.git import refs
+from gitext.git import refs, worktrees
+from gitext.git.process import GitError
 from gitext.project import Project
 from gitext.records.kinds import LandingRecord
 from gitext.value import Value
@@ -26,24 +28,48 @@ class Pruned(Value):
 
 
 def stale(project: Project) -> list[StaleWorktree]:
-    return list(prune(project, dry_run=True, offline=True).removed)
+    """What `prune` would remove without asking the forge."""
+    project = project.from_home()
+    listed = registry.managed(project)
+    unfinished = parallel.each(lambda worktree: _unfinished(project, worktree, ()), listed)
+    idle = [worktree for worktree, reason in zip(listed, unfinished, strict=True) if not reason]
+    return list(_prune(project, idle, (), dry_run=True).removed)
 
 
-def prune(project: Project, *, dry_run: bool = False, offline: bool = False) -> Pruned:
+def prune(project: Project, *, dry_run: bool = False) -> Pruned:
     project = project.from_home()
     if not dry_run:
         for name in {entry.name for entry in trash.entries(project) if entry.state != "kept"}:
             with registry.lock(project, name):
                 trash.complete(project, name)
         trash.empty_old(project)
-    merges = () if offline else _ask_the_forge(project, dry_run)
-    removed, kept = [], {}
-    for listed in registry.managed(project):
-        with registry.lock(project, listed.name):
-            worktree = registry.find(project, listed.name)
+        project.cache.expire(own_work.UNLANDED, time.time() - trash.DAYS * 86400)
+    merges = _ask_the_forge(project, dry_run)
+    return _prune(project, registry.managed(project), merges, dry_run=dry_run)
+
+
+def _prune(project: Project, listed: list[Worktree], merges: tuple[LandingRecord, ...], *, dry_run: bool) -> Pruned:
+    """Looks at all of them side by side, and again under its lock at each that may go."""
+    paths = worktrees.paths(project.repo)
+
+    def first_look(worktree: Worktree) -> str | None:
+        try:
+            return removing.reason_to_stay(project, worktree, paths) or _unfinished(project, worktree, merges)
+        except GitError:
+            # A `finish` may be taking it away. Any other fault shows again under the lock.
+            return None
+
+    removed: list[StaleWorktree] = []
+    kept = {}
+    for seen, reason in zip(listed, parallel.each(first_look, listed), strict=True):
+        if reason and not any(gone.path.startswith(f"{seen.path}/") for gone in removed):
+            kept[seen.name] = reason
+            continue
+        with registry.lock(project, seen.name):
+            worktree = registry.find(project, seen.name)
             if worktree is None:
                 continue
-            if reason := _reason_to_keep(project, worktree, merges):
+            if reason := removing.reason_to_stay(project, worktree) or _unfinished(project, worktree, merges):
                 kept[worktree.name] = reason
                 continue
             reason = "its work has landed" if worktree.checkout.exists else "its folder is gone"
@@ -65,9 +91,8 @@ def _ask_the_forge(project: Project, dry_run: bool) -> tuple[LandingRecord, ...]
     return ()
 
 
-def _reason_to_keep(project: Project, worktree: Worktree, merges: tuple[LandingRecord, ...]) -> str | None:
-    if reason := removing.reason_to_stay(project, worktree):
-        return reason
+def _unfinished(project: Project, worktree: Worktree, merges: tuple[LandingRecord, ...]) -> str | None:
+    """Why its branch still needs it."""
     if not worktree.checkout.exists:
         return None
     branch, tip = worktree.checkout.branch, project.repo.resolve(worktree.checkout.head)

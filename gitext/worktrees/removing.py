@@ -20,8 +20,8 @@ class Removed(Value):
     trash: str | None
 
 
-def reason_to_stay(project: Project, worktree: Worktree) -> str | None:
-    """Why the worktree must not be cleaned up, asking git at this moment."""
+def reason_to_stay(project: Project, worktree: Worktree, all_paths: list[str] | None = None) -> str | None:
+    """Why the worktree must not be cleaned up, asking git at this moment. `all_paths` are those of every worktree."""
     if worktree.checkout.is_locked:
         return "it is locked"
     if not worktree.checkout.exists:
@@ -34,7 +34,7 @@ def reason_to_stay(project: Project, worktree: Worktree) -> str | None:
         there.close()
     if edited := changes.uncommitted(there):
         return f"it has uncommitted changes in {some(edited)}"
-    nested = [other.path for other in worktrees.checkouts(project.repo) if other.path.startswith(f"{worktree.path}/")]
+    nested = [path for path in all_paths or worktrees.paths(project.repo) if path.startswith(f"{worktree.path}/")]
     return f"the worktree {nested[0]} is inside it" if nested else None
 
 

@@ -19,6 +19,12 @@ def read_line(path: str) -> str:
     return os.fsdecode(read_bytes(path) or b"").removesuffix("\n")
 
 
+def read_loosely(path: str) -> str:
+    """The text of another tool's file, however it was saved, or "" if it is no file. For reading alone."""
+    content = read_bytes(path) if os.path.isfile(path) else None
+    return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
 def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
     """Replaces the file in one step, making its folder if need be."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -29,6 +35,17 @@ def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
     except BaseException:
         remove(draft)
         raise
+
+
+def rewrite(path: str, content: bytes) -> None:
+    """`write_atomically` for one of the user's files, which keeps its permissions."""
+    if not os.path.exists(path):
+        write_atomically(path, content)
+        return
+    mode = os.stat(path).st_mode & 0o7777
+    write_atomically(path, content, mode)
+    # The umask may have taken some away.
+    os.chmod(path, mode)
 
 
 def copy_with_time(source: str, target: str) -> None:
@@ -103,6 +120,18 @@ def names_in(folder: str) -> list[str]:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except FileNotFoundError:
         return []
+
+
+def expire(folder: str, before: float) -> None:
+    """Deletes the entries of one of gitext's own folders that were last written before that time."""
+    for name in names_in(folder):
+        path = os.path.join(folder, name)
+        try:
+            if os.path.getmtime(path) < before:
+                delete(path)
+        except OSError:
+            # Another process is at the same job, or the entry is another account's.
+            continue
 
 
 def is_within(path: str, folder: str) -> bool:

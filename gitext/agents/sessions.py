@@ -57,11 +57,4 @@ class Session:
 def forget_old(project: Project) -> None:
     """Few hosts say when a session has ended for good."""
     for folder in (project.state(_FOLDER), project.state("lessons-shown")):
-        for name in files.names_in(folder):
-            path = os.path.join(folder, name)
-            try:
-                if os.path.getmtime(path) < time.time() - KEPT_SECONDS:
-                    files.delete(path)
-            except FileNotFoundError:
-                # Another session is starting too.
-                continue
+        files.expire(folder, time.time() - KEPT_SECONDS)

@@ -122,8 +122,9 @@ def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
         if session.wants_json:
             import subprocess
 
-            status = subprocess.run(words, env=environment, stdout=sys.stderr).returncode
-            status = status if status >= 0 else 128 - status
+            from gitext import children
+
+            status = children.wait(subprocess.Popen(words, env=environment, stdout=sys.stderr))
             return Reply(result={"status": status}, status=status)
         import signal
 
@@ -133,11 +134,9 @@ def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
         session.project.repo.close()
         os.execvpe(words[0], words, environment)
     except OSError as error:
-        raise UsageError(
-            "COMMAND_NOT_RUN",
-            f"{words[0]} cannot be run: {error.strerror}.",
-            remediation="Give the program and each of its arguments as separate words after --",
-        ) from None
+        from gitext import children
+
+        raise children.not_run(words[0], error) from None
 
 
 @command("export", env)

@@ -41,9 +41,7 @@ def in_project(root: str, listener: Listener) -> list[Runnable]:
 
 
 def _text(root: str, name: str) -> str:
-    path = os.path.join(root, name)
-    content = files.read_bytes(path) if os.path.isfile(path) else None
-    return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    return files.read_loosely(os.path.join(root, name))
 
 
 def _scripts(root: str, listener: Listener) -> Iterator[Runnable]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-import signal
 import subprocess
 import time
 from collections.abc import Sequence
 
+from gitext import children
 from gitext.checks import logs
 from gitext.commands import named
 from gitext.commands.discovering import Runnable
@@ -48,7 +48,7 @@ def run(project: Project, command: Runnable, arguments: Sequence[str], *, logged
         except FileNotFoundError:
             message = f"{command.name} needs {words[0]}, which is not on PATH."
             raise EnvironmentFailure("TOOL_MISSING", message, remediation=f"Install {words[0]}.") from None
-        status = _wait(child)
+        status = children.wait(child)
     seconds = round(time.monotonic() - started, 3)
     ran = Ran(name=command.name, status=status, seconds=seconds, log=log, tail=logs.tail(log) if log else "")
     if snapshot and (staleness := snapshot.staleness(command.name)):
@@ -81,33 +81,3 @@ def _through_shell(command: Runnable, arguments: Sequence[str]) -> tuple[str, ..
 
 def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
-
-
-def _wait(child: subprocess.Popen[bytes]) -> int:
-    def pass_on(number: int, _frame: object) -> None:
-        # A terminal sends Ctrl-C to the child too, which decides what that means.
-        if number != signal.SIGINT:
-            for pid in _family(child.pid):
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.kill(pid, number)
-
-    previous = {number: signal.signal(number, pass_on) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
-    try:
-        status = child.wait()
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-    return status if status >= 0 else 128 - status
-
-
-def _family(pid: int) -> list[int]:
-    """A process and its descendants. A shell passes on no signal, and a group of its own would lose the terminal."""
-    children: dict[int, list[int]] = {}
-    with contextlib.suppress(OSError):
-        table = subprocess.run(["ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True, check=False).stdout
-        for child, parent in map(bytes.split, table.splitlines()):
-            children.setdefault(int(parent), []).append(int(child))
-    family = [pid]
-    for member in family:
-        family += children.pop(member, [])
-    return family

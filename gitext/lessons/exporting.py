@@ -32,7 +32,7 @@ def export(project: Project, folder: str, *, force: bool, dry_run: bool) -> list
         )
     if not dry_run:
         for path, content in changed.items():
-            files.write_atomically(os.path.abspath(path), content)
+            files.rewrite(os.path.abspath(path), content)
     return list(changed)
 
 

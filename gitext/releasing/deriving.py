@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import time
 
+from gitext.config.loading import CONFIG_PATH
 from gitext.config.release import ReleaseConfig
-from gitext.errors import UsageError
+from gitext.errors import EnvironmentFailure, UsageError
 from gitext.git import history, tags
 from gitext.policy import versions
 from gitext.policy.versions import Version
@@ -82,6 +83,12 @@ class History:
         files = manifests.updated(self._read, number, others)
         files[self._config.changelog] = changelog.with_section(old_log, heading, notes, replacing=replacing)
         changed = {path: text for path, text in files.items() if text != self._read(path)}
+        if links := [path for path in changed if self._repo.is_link(self.tip, path)]:
+            raise EnvironmentFailure(
+                "MANIFEST_INVALID",
+                f"{links[0]} is a symbolic link, which a release would replace with a file.",
+                remediation=f"Under [release] in {CONFIG_PATH}, name the file that it points to, and land that.",
+            )
         return Draft(version=version, notes=notes, files=changed)
 
     def _read(self, path: str) -> str | None:

@@ -104,7 +104,7 @@ class _Run:
         name = f"release-{versions.written(draft.version)}-{past.tip[:7]}"
         path = adding.add(self.project, name, base=past.tip).path
         for relative, text in draft.files.items():
-            files.write_atomically(os.path.join(path, relative), text.encode(errors="surrogateescape"))
+            files.rewrite(os.path.join(path, relative), text.encode(errors="surrogateescape"))
         tags.commit_files(self.repo.at(path), list(draft.files), past.subject(draft.version))
 
     def _land_waiting_commit(self) -> Release | None:

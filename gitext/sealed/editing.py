@@ -62,7 +62,7 @@ def editing(project: Project, *, dry_run: bool = False, start: bytes | None = No
         reading.parse(path, after)
         if not dry_run and after != before:
             files.remove_drafts(path)
-            files.write_atomically(path, after)
+            files.rewrite(path, after)
 
 
 def _literal(value: object) -> str:

@@ -96,12 +96,7 @@ def _is_first(project: Project, key: str) -> bool:
 
 
 def _forget_old(project: Project) -> None:
-    import contextlib
-
-    for name in files.names_in(project.state("triggers")):
-        with contextlib.suppress(FileNotFoundError):
-            if os.path.getmtime(project.state("triggers", name)) < time.time() - _REMEMBERED_SECONDS:
-                files.remove(project.state("triggers", name))
+    files.expire(project.state("triggers"), time.time() - _REMEMBERED_SECONDS)
 
 
 def _start(project: Project, event: Event, **task: object) -> None:

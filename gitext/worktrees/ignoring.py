@@ -28,13 +28,13 @@ def exclude(project: Project, path: str) -> None:
     content = files.read_bytes(_exclude_file(project)) or b""
     if _pattern(path) not in content.splitlines(keepends=True):
         separator = b"\n" if content and not content.endswith(b"\n") else b""
-        files.write_atomically(_exclude_file(project), content + separator + _pattern(path))
+        files.rewrite(_exclude_file(project), content + separator + _pattern(path))
 
 
 def stop_excluding(project: Project, path: str) -> None:
     lines = (files.read_bytes(_exclude_file(project)) or b"").splitlines(keepends=True)
     if _pattern(path) in lines:
-        files.write_atomically(_exclude_file(project), b"".join(line for line in lines if line != _pattern(path)))
+        files.rewrite(_exclude_file(project), b"".join(line for line in lines if line != _pattern(path)))
 
 
 def _pattern(path: str) -> bytes:

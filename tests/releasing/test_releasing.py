@@ -108,3 +108,23 @@ def test_a_release_goes_through_a_pull_request(released, method):
 
     assert repo.json("release").result["commit"] == remote.tip("v1.1.0^{commit}") == remote.tip()
     assert 'version = "1.1.0"' in repo.read("pyproject.toml")
+
+
+def test_a_release_keeps_a_script_executable_and_a_link_a_link(plain):
+    plain.write({"tool.sh": "VERSION=1.0.0\n", "NEWS.md": "# News\n"}).run("chmod", "+x", "tool.sh")
+    (plain.path / "CHANGELOG.md").symlink_to("NEWS.md")
+    plain.git("add", "--all")
+    plain.git("commit", "--message", "feat: add a tool")
+    repo = plain.adopt('[release]\nfiles = ["tool.sh"]')
+
+    assert "CHANGELOG.md is a symbolic link" in repo.json("release", check=False).error["message"]
+
+    config = '[release]\nfiles = ["tool.sh"]\nchangelog = "NEWS.md"\n'
+    repo.worktree("news").commit({".repo/config.toml": config}, "chore: name the changelog").finish()
+    repo.gitext("release", "--version", "1.1.0")
+
+    assert repo.read("tool.sh", "v1.1.0").strip() == "VERSION=1.1.0"
+    assert repo.git("ls-tree", "--format=%(objectmode)", "v1.1.0", "CHANGELOG.md", "tool.sh").split() == [
+        "120000",
+        "100755",
+    ]

@@ -8,6 +8,8 @@ import tomllib
 import pyrage
 import pytest
 
+from tests.scratch import wait_until
+
 FILE = ".repo/env.toml"
 SECRET = "correct horse battery staple é"
 
@@ -144,3 +146,20 @@ def test_ci_gets_a_key_of_its_own(sealed, forge, tmp_path, kind):
     else:
         # An age key has 74 characters, and GitHub's sealed box adds 48 bytes.
         assert len(base64.b64decode(sent["encrypted_value"])) == 74 + 48
+
+
+def test_ending_a_run_ends_the_command_that_holds_the_values(sealed):
+    running = sealed.start("git-repo", "env", "run", "--json", "--", "sh", "-c", "sleep 20 & touch up; wait")
+    wait_until((sealed.path / "up").exists)
+
+    running.process.terminate()
+
+    assert running.wait(check=False).status == 143
+
+
+def test_an_edit_keeps_the_files_permissions(sealed):
+    (sealed.path / FILE).chmod(0o600)
+
+    sealed.gitext("env", "set", "WORD", "--scope", "dev", stdin=SECRET)
+
+    assert (sealed.path / FILE).stat().st_mode & 0o777 == 0o600

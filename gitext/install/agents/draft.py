@@ -70,11 +70,8 @@ class Draft:
             if change.action == "delete":
                 files.remove(path)
                 self._remove_empty_folders(os.path.dirname(path))
-                continue
-            mode = stat.S_IMODE(os.stat(path).st_mode) if change.action == "update" else 0o666
-            files.write_atomically(path, self._after[change.path].encode(errors="surrogateescape"), mode)
-            if change.action == "update":
-                os.chmod(path, mode)
+            else:
+                files.rewrite(path, self._after[change.path].encode(errors="surrogateescape"))
 
     def _edit(self, name: str, change: Callable[[str], str]) -> None:
         path = self.resolve(name)

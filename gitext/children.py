@@ -1,0 +1,48 @@
+"""Runs a user's command in the foreground, and passes signals to it and its status on."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+
+from gitext.errors import UsageError
+
+
+def wait(child: subprocess.Popen[bytes], *, with_descendants: bool = True) -> int:
+    """The child's status as a shell would give it. This process outlives it, to report or record the outcome."""
+
+    def pass_on(number: int, _frame: object) -> None:
+        # A terminal sends Ctrl-C to the child too, which decides what that means.
+        if number != signal.SIGINT:
+            for pid in [child.pid, *(_descendants(child.pid) if with_descendants else ())]:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.kill(pid, number)
+
+    previous = {number: signal.signal(number, pass_on) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    try:
+        status = child.wait()
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    return status if status >= 0 else 128 - status
+
+
+def not_run(program: str, error: OSError) -> UsageError:
+    """For a command that was given as words after `--`."""
+    return UsageError(
+        "COMMAND_NOT_RUN",
+        f"{program} cannot be run: {error.strerror}.",
+        remediation="Give the program and each of its arguments as separate words after --",
+    )
+
+
+def _descendants(pid: int) -> list[int]:
+    """A shell passes on no signal, and a process group of its own would lose the terminal."""
+    import psutil
+
+    try:
+        return [process.pid for process in psutil.Process(pid).children(recursive=True)]
+    except psutil.Error:
+        return []

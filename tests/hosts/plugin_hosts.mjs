@@ -1,5 +1,6 @@
 // Makes a host's documented calls to a plug-in, and prints what came of each: plugin_hosts.mjs HOST PLUGIN
 import { execFileSync } from "node:child_process";
+import { pathToFileURL } from "node:url";
 
 const [host, path] = process.argv.slice(2);
 const plugin = (await import(path)).default;
@@ -68,8 +69,10 @@ async function pi() {
   await fire("session_start", {});
   seen.start = (await fire("before_agent_start", { prompt: "go" }))?.message.content ?? "";
   const denial = await fire("tool_call", { toolName: "bash", toolCallId: "1", input: { command: "git reset --hard" } });
-  seen.denial = denial?.block ? denial.reason : null;
-  await fire("tool_call", { toolName: "write", toolCallId: "2", input: { path: file } });
+  // Pi keeps the @, so this is a new folder in the main checkout.
+  const scoped = await fire("tool_call", { toolName: "write", toolCallId: "3", input: { path: `@${file}` } });
+  seen.denial = denial?.block && scoped?.block ? denial.reason : null;
+  await fire("tool_call", { toolName: "write", toolCallId: "2", input: { path: pathToFileURL(file).href } });
   seen.lesson = (await fire("tool_result", { toolCallId: "2", content: [] }))?.content[0].text ?? "";
   work();
   for (const [outcome, text] of TURNS) {

@@ -1,6 +1,7 @@
 // Passes Pi's events to gitext, which decides. Written by gitext; edits are overwritten.
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 
 const HOST = "pi";
 const TIMEOUT_MS = 30_000;
@@ -60,9 +61,17 @@ export default function gitext(pi) {
 
 function callOf(tool, input) {
   if (tool === "bash") return { command: input?.command };
-  // Pi's file tools drop the @ with which a prompt mentions a file.
-  if (tool === "write" || tool === "edit") return { paths: [String(input?.path).replace(/^@/, "")] };
+  if (tool === "write" || tool === "edit") return { paths: [pathOf(input?.path)] };
   return undefined;
+}
+
+// Pi's file tools also take a file URL. Any other text, even one that starts with @, is the path itself.
+function pathOf(given) {
+  try {
+    return given.startsWith("file://") ? fileURLToPath(given) : given;
+  } catch {
+    return undefined;
+  }
 }
 
 // A failure of any kind is no opinion: without gitext, or with a broken one, the agent works as usual.

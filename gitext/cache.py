@@ -53,13 +53,7 @@ class Cache:
 
     def expire(self, kind: str, before: float) -> None:
         """Deletes the entries that were last written before that time."""
-        folder = os.path.join(self.folder, kind)
-        for name in files.names_in(folder):
-            try:
-                if os.path.getmtime(os.path.join(folder, name)) < before:
-                    os.unlink(os.path.join(folder, name))
-            except OSError:
-                pass
+        files.expire(os.path.join(self.folder, kind), before)
 
     def _path(self, kind: str, key: bytes) -> str:
         # The entry holds its whole key, so a collision of these short names is only a miss.

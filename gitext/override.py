@@ -109,25 +109,16 @@ def _checked(reason: str) -> str:
 
 
 def _wait_for(command: Sequence[str], environment: dict[str, str], output: int | None) -> int:
-    """The command's status as a shell would give it."""
-    import signal
     import subprocess
+
+    from gitext import children
 
     try:
         child = subprocess.Popen(command, env=environment, stdout=output)
-    except (FileNotFoundError, PermissionError) as error:
-        raise UsageError(
-            "COMMAND_NOT_RUN",
-            f"{command[0]} cannot be run: {error.strerror}.",
-            remediation="Give the program and each of its arguments as separate words after --",
-        ) from None
-    # The terminal sends Ctrl-C to the child too. This process must outlive it, to write the record.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, lambda number, _frame: child.send_signal(number))
-    status = child.wait()
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    return status if status >= 0 else 128 - status
+    except OSError as error:
+        raise children.not_run(command[0], error) from None
+    # A git below it may be in the middle of moving a ref, and must be left to finish.
+    return children.wait(child, with_descendants=False)
 
 
 def _settle(project: Project, name: str) -> tuple[OverrideRecord, ...]:

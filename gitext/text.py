@@ -1,4 +1,4 @@
-"""Makes users' text safe to show and to paste into a shell."""
+"""Shapes text for messages: safe to show, safe to paste into a shell, and of bounded length."""
 
 from __future__ import annotations
 
@@ -30,3 +30,18 @@ def some(names: Sequence[str], limit: int = 5) -> str:
     """The first few names, for use inside a sentence."""
     shown = ", ".join(names[:limit])
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
+
+
+def last_lines(output: str, count: int) -> list[str]:
+    """The end of a program's output as a terminal would leave it, without colours or overwritten progress."""
+    import re
+
+    lines = (re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", line) for line in output.rstrip().rsplit("\n", count)[-count:])
+    return [line.rstrip().rpartition("\r")[2] for line in lines]
+
+
+def utc_time() -> str:
+    """Now, to the second."""
+    import time
+
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 
 from gitext import files
+from gitext.text import last_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,9 +34,8 @@ def tail(path: str) -> str:
         return ""
     with open(path, "rb") as log:
         log.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
-        text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", log.read(_TAIL_BYTES).decode(errors="replace"))
-    lines = [line.rstrip().rpartition("\r")[2] for line in text.rstrip().split("\n")]
-    return "\n".join(lines[-_TAIL_LINES:])
+        text = log.read(_TAIL_BYTES).decode(errors="replace")
+    return "\n".join(last_lines(text, _TAIL_LINES)).rstrip()
 
 
 def _stamp(seconds: float) -> str:

@@ -10,15 +10,15 @@ from gitext.forge.base import Forge
 from gitext.forge.model import Job
 from gitext.git import descendants
 from gitext.project import Project
-from gitext.text import counted, printable, some
+from gitext.text import counted, last_lines, printable, some
 
 _JOBS_SHOWN = 20
 _LOGS_SHOWN = 3
 _TAIL_LINES = 30
 _TAIL_CHARACTERS = 4000
 
-# Colours, GitLab's section marks, and the time that GitHub puts before each line.
-_DECORATION = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|section_(start|end):\S+|^\ufeff?\d{4}-[\d-]+T[\d:.]+Z ", re.MULTILINE)
+# GitLab's section marks, and the time that GitHub puts before each line.
+_DECORATION = re.compile(r"section_(start|end):\S+|^\ufeff?\d{4}-[\d-]+T[\d:.]+Z ", re.MULTILINE)
 
 
 def summary(status: CiStatus) -> str:
@@ -73,8 +73,8 @@ def tail(log: str) -> str:
     failed_at = log.rfind("##[error]")
     if failed_at >= 0:
         log = log[:failed_at] + log[failed_at:].partition("\n")[0]
-    lines = [_DECORATION.sub("", line) for line in log.rstrip().rsplit("\n", _TAIL_LINES)[-_TAIL_LINES:]]
-    return printable("\n".join(line.rstrip().rpartition("\r")[2] for line in lines))[-_TAIL_CHARACTERS:]
+    lines = [_DECORATION.sub("", line).rstrip() for line in last_lines(log, _TAIL_LINES)]
+    return printable("\n".join(lines))[-_TAIL_CHARACTERS:]
 
 
 def _log_tail(forge: Forge | None, job: Job) -> str:

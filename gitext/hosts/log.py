@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import time
 
 from gitext.errors import GitextError
 from gitext.project import Listener
-from gitext.text import printable
+from gitext.text import printable, utc_time
 
 FILE = "agent-hooks.log"
 MAX_BYTES = 1 << 20
@@ -22,7 +21,7 @@ class Log(Listener):
         self.path: str | None = None
 
     def warn(self, text: str) -> None:
-        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        now = utc_time()
         entry = printable(f"{now} {self._hook}: {text[-_LONGEST_ENTRY:]}\n").encode()
         if not (self.path and _append(self.path, entry)):
             os.write(2, entry)

@@ -11,6 +11,7 @@ from gitext.install.probing import probe
 from gitext.install.stamp import Installation
 from gitext.landing import recovery
 from gitext.project import Project
+from gitext.text import counted
 from gitext.value import Value
 from gitext.worktrees import pruning
 
@@ -54,7 +55,7 @@ def examine(project: Project, *, fix: bool) -> list[Finding]:
         needs_a_person = fix or all(problem.topic == "config" for problem in problems)
         raise Refusal(
             "PROBLEMS_FOUND",
-            f"doctor found {len(problems)} problem{'s' * (len(problems) > 1)}.",
+            f"doctor found {counted(len(problems), 'problem')}.",
             details=describe(findings),
             fields={"findings": findings},
             remediation="Correct the cause, then run: git repo doctor" if needs_a_person else "git repo doctor --fix",

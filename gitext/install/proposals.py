@@ -104,5 +104,4 @@ def _has(root: str, *names: str) -> bool:
 
 
 def _text(root: str, name: str) -> str:
-    content = files.read_bytes(os.path.join(root, name)) if _has(root, name) else None
-    return (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return files.read_loosely(os.path.join(root, name))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 import zlib
 
 from gitext.errors import Refusal
@@ -11,6 +10,7 @@ from gitext.lessons import events, rules
 from gitext.lessons.events import Event, State
 from gitext.lessons.model import REF, Lesson
 from gitext.project import Project
+from gitext.text import utc_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def state(project: Project, slug: str) -> State:
 
 
 def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    return utc_time()
 
 
 def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State], list[Event]], summary: str) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import time
 import unicodedata
 
 from gitext.errors import Refusal
@@ -13,6 +12,7 @@ from gitext.plans import citing, editing, parsing, rules, shelf
 from gitext.plans.catalog import Catalog, cycle_refusal
 from gitext.plans.model import MAX_SERIAL, MISTAKES, Document, Front, Plan
 from gitext.project import Project
+from gitext.text import utc_time
 
 MAX_SLUG = 50
 
@@ -75,7 +75,7 @@ def completed(project: Project, catalog: Catalog, document: Document, old: Plan 
             serial=next_serial,
             name=name,
             status=given.status or ("draft" if document.is_roadmap else "ready"),
-            created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            created=utc_time(),
             author=project.actor,
             revision=None,
         )

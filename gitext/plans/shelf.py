@@ -77,12 +77,11 @@ def _parsed(project: Project, blob: str) -> tuple[Document, str] | str:
     from gitext.markdown import MAX_BYTES, DocumentInvalid
     from gitext.plans import editing, parsing
 
-    found = project.repo.find(blob)
-    found = project.repo.find(blob, content=True) if found and found.size <= MAX_BYTES else None
-    if found is None:
+    content = project.repo.read_up_to(blob, MAX_BYTES)
+    if content is None:
         return "it is past the limit of 1 MB."
     try:
-        document, faults = parsing.parse(found.content)
+        document, faults = parsing.parse(content)
     except DocumentInvalid as invalid:
         return str(invalid.faults[0])
     return str(faults[0]) if faults else (document, authoring.blob_id(project.repo, editing.scope(document)))

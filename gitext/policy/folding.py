@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from gitext.git.history import Commit
+from gitext.policy.message import FIXUP_PREFIXES
 from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-
-_MARKS = ("fixup! ", "squash! ", "amend! ")
 
 
 class Fold(Value):
@@ -28,7 +27,7 @@ def autosquash(commits: Sequence[Commit]) -> list[Fold]:
     folds: list[Fold] = []
     place: dict[str, int] = {}
     for position, commit in enumerate(commits):
-        target = _target(commit, commits[:position]) if commit.subject.startswith(_MARKS) else None
+        target = _target(commit, commits[:position]) if commit.subject.startswith(FIXUP_PREFIXES) else None
         if target is None:
             place[commit.id] = len(folds)
             folds.append(Fold(commits=(commit,), message=commit.message))
@@ -66,7 +65,7 @@ def joined_message(folds: Sequence[Fold], *, keep_messages: bool) -> str:
 def _target(fixup: Commit, earlier: Sequence[Commit]) -> Commit | None:
     """Git looks for the exact subject, then an id, then the start of a subject."""
     wanted = fixup.subject
-    while wanted.startswith(_MARKS):
+    while wanted.startswith(FIXUP_PREFIXES):
         wanted = wanted.partition(" ")[2].lstrip()
     matches = (
         *(commit for commit in earlier if commit.subject == wanted),

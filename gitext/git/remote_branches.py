@@ -84,7 +84,14 @@ def fetch_commit(repo: Repository, remote: str, commit: str) -> bool:
     return repo.find(commit) is not None
 
 
-def push(repo: Repository, branch: RemoteBranch, commit: str | None, *, replacing: str | None = None) -> None:
+def push(
+    repo: Repository,
+    branch: RemoteBranch,
+    commit: str | None,
+    *,
+    replacing: str | None = None,
+    env: dict[str, str] | None = None,
+) -> None:
     """Sets the remote branch to `commit`, or deletes it. With `replacing`, it must be there, and may be rewritten."""
     lease = [f"--force-with-lease={branch.ref}:{replacing}"] if replacing else []
     minds_submodules = _minds_submodules(repo)
@@ -92,7 +99,9 @@ def push(repo: Repository, branch: RemoteBranch, commit: str | None, *, replacin
     options = ("--porcelain", "--no-follow-tags", f"--recurse-submodules={'check' if minds_submodules else 'no'}")
     command = ("push", *options, *lease, "--", branch.remote, f"{commit or ''}:{branch.ref}")
     settings = refs.not_as_mirror(repo, branch.remote)
-    pushed = repo.run(*settings, *command, env={"GITEXT_SHARES_ITSELF": "1"}, ok=ANY_STATUS, as_user=True)
+    pushed = repo.run(
+        *settings, *command, env={"GITEXT_SHARES_ITSELF": "1", **(env or {})}, ok=ANY_STATUS, as_user=True
+    )
     if pushed.status == 0:
         return
     verdicts = [line.split("\t")[-1] for line in pushed.lines if line.startswith("!")]

@@ -6,7 +6,8 @@ from gitext.errors import GitextError, Refusal
 from gitext.git import history, refs, remote_branches
 from gitext.git.remote_branches import RemoteBranch
 from gitext.project import Project
-from gitext.push_gate.outgoing import judge_push
+from gitext.push_gate import receipts
+from gitext.push_gate.outgoing import judge_updates
 from gitext.records import store
 from gitext.records.kinds import LandingRecord
 from gitext.sharing import syncing
@@ -33,11 +34,13 @@ def refuse_foreign_commits(project: Project, copy: RemoteBranch, there: str | No
 def send(project: Project, target: RemoteBranch, commit: str, there: str | None, *, rewriting: bool) -> None:
     """Pushes the commit to a branch that is at `there`."""
     # The pre-push hook does this too, but it may not be installed, and its refusal would arrive only as text.
-    judge_push(project, target.remote, target.remote, [refs.RefUpdate(ref=target.ref, old=there, new=commit)])
+    update = refs.RefUpdate(ref=target.ref, old=there, new=commit)
+    judge_updates(project, target.remote, target.remote, [update])
     # The records go first, because the push starts CI, which reads them.
     share_records(project, target.remote)
     project.listener.progress(f"Pushing {target.name} to {target.remote}")
-    remote_branches.push(project.repo, target, commit, replacing=there if rewriting else None)
+    receipt = receipts.issue(project, target.remote, update)
+    remote_branches.push(project.repo, target, commit, replacing=there if rewriting else None, env=receipt)
     # Git reports success even if a lock kept it from moving the tracking ref, by which `undo` knows what is published.
     is_stale = there != commit and project.repo.resolve(target.tracking_ref) == there
     if is_stale and (there or target.tracking_ref in refs.locked_below(project.repo, "refs/remotes")):

@@ -6,7 +6,7 @@ from gitext.ci import waiting
 from gitext.errors import EnvironmentFailure, GitextError, UsageError
 from gitext.git import history, refs, remote_branches
 from gitext.git.remote_branches import PushRejected, RemoteBranch
-from gitext.landing import catching_up, queue, remote_copies
+from gitext.landing import queue, remote_copies
 from gitext.project import Project
 from gitext.text import shell_word
 from gitext.triggers import events
@@ -94,6 +94,8 @@ def _planned(project: Project, branch: str, target: RemoteBranch, there: str | N
 
 
 def _push_default(project: Project, target: RemoteBranch) -> Pushed:
+    from gitext.landing import catching_up
+
     there = remote_branches.fetch(project.repo, target)
     replayed = 0
     for races_left in reversed(range(_RACES)):

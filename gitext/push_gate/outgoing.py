@@ -37,7 +37,13 @@ def judge_push(
     # `git push .` moves local branches, which is for the ref guard to judge.
     if remote == ".":
         return
-    updates = [*updates, *pushed.mirror_deletions(project.repo, remote, url)]
+    judge_updates(project, remote, url, [*updates, *pushed.mirror_deletions(project.repo, remote, url)], preset)
+
+
+def judge_updates(
+    project: Project, remote: str, url: str, updates: Sequence[RefUpdate], preset: str | None = None
+) -> None:
+    """Like `judge_push`, for a caller that knows all that its push will do."""
     try:
         _judge(project, remote, url, updates, preset)
     except (Refusal, NoAnswer, ConfigError):

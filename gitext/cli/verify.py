@@ -13,9 +13,12 @@ from gitext.policy.message_rules import excerpt
 from gitext.records.kinds import VerdictRecord
 from gitext.text import counted
 from gitext.value import as_data
-from gitext.verifying import evidence, verdicts, verification
-from gitext.verifying.span import Finding, Override
-from gitext.verifying.verification import Report
+from gitext.verifying import evidence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.verifying.span import Finding, Override
+    from gitext.verifying.verification import Report
 
 # GitHub shows this many annotations of each level for a step.
 _MAX_ANNOTATIONS = 10
@@ -26,6 +29,8 @@ _MAX_ANNOTATIONS = 10
 @click.option("--run", is_flag=True, help="Run the push-stage checks that have no result for B's content.")
 def verify(session: Session, revisions: str, run: bool) -> Reply:
     """Judge the commits that B reaches and A does not, by A's config. This is what CI runs."""
+    from gitext.verifying import verification
+
     if not github_actions.is_running():
         return _reply(verification.verify(session.project, revisions, run=run))
     session.console = github_actions.DefusedConsole()
@@ -45,6 +50,8 @@ def verify(session: Session, revisions: str, run: bool) -> Reply:
 @click.option("--note", default="", help="Say why. It is shared with the record.")
 def verdict(session: Session, decision: str, revisions: str, note: str) -> Reply:
     """Record your review of the change that a commit makes, or that each commit of a range makes."""
+    from gitext.verifying import verdicts
+
     commits = verdicts.reviewed_commits(session.project, revisions)
     records = verdicts.give(session.project, commits, decision, note.strip())
     return Reply(result={"verdicts": records}, text="\n".join(map(_verdict_line, records)))

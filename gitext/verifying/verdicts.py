@@ -76,7 +76,7 @@ def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
     try:
         if ".." in revisions:
             return ranges.commits_in(project, revisions)
-        return history.commits(project.repo, [ranges.commit_named(project, revisions)], (), "--max-count=1")
+        return history.commits(project.repo, [ranges.commit_named(project, revisions)], (), "--no-walk")
     except UsageError as error:
         error.remediation = "Name a commit that is here, or a range A..B, as in: git repo verdict approve HEAD"
         raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitext import files
 from gitext.git.process import GitError
 from gitext.git.repository import Repository
 from gitext.value import Value
@@ -101,6 +102,11 @@ def _clear_once_old(paths: list[str]) -> None:
 
 
 def symbolic_target(repo: Repository, name: str) -> str | None:
+    # Every command asks for a remote's HEAD. Only reftable, which has no such folder, keeps it anywhere but in a file.
+    path = f"{repo.common_dir}/{name}"
+    if name.startswith("refs/remotes/") and os.path.isdir(f"{repo.common_dir}/{HEADS}") and not os.path.islink(path):
+        line = files.read_line(path) if os.path.isfile(path) else ""
+        return line.removeprefix("ref:").strip() if line.startswith("ref:") else None
     return repo.run("symbolic-ref", "--quiet", name, ok=(0, 1, 128)).text or None
 
 

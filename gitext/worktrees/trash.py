@@ -17,7 +17,7 @@ from gitext.git.refs import RefUpdate
 from gitext.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
-from gitext.worktrees import registry, slimming
+from gitext.worktrees import joint_moves, registry, slimming
 from gitext.worktrees.registry import Worktree
 
 TYPE_CHECKING = False
@@ -123,9 +123,7 @@ def _take_away(project: Project, entry: Entry) -> Entry | None:
         if not os.path.exists(kept_files) and os.path.exists(entry.path):
             _move(entry.path, kept_files)
         try:
-            # Deleting a ref locks all packed refs, and git would wait for that by sleeping.
-            with project.lock("deleting-refs"):
-                _release_branch(project, entry)
+            _release_branch(project, entry)
         except GitError:
             if os.path.exists(kept_files):
                 _move(kept_files, entry.path)
@@ -157,12 +155,7 @@ def _release_branch(project: Project, entry: Entry) -> None:
     branch = f"{refs.HEADS}{entry.branch}"
     if entry.branch and entry.delete_branch:
         moves.append(RefUpdate(ref=branch, old=entry.tip, new=None))
-    try:
-        refs.swap(project.repo, moves, "gitext: clean up a worktree")
-    except GitError:
-        # The git of a killed run may have got there first.
-        if not project.repo.resolve(f"{REFS}{entry.id}/tip"):
-            raise
+    joint_moves.swap(project, entry.id, moves)
 
 
 def bring_back(project: Project, entry: Entry) -> None:

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 
-from gitext.checks import inputs, jobs, running
+from gitext.checks import inputs
 from gitext.checks.copies import Copies
-from gitext.checks.environment import Surroundings
 from gitext.checks.passes import Passes
 from gitext.checks.results import STALE, CheckResult, GateResult
 from gitext.checks.slots import Slots
 from gitext.config.model import Config
 from gitext.git import listing, snapshots
 from gitext.git.listing import Listing
+from gitext.git.snapshots import Survey
 from gitext.project import Project
 from gitext.text import some
 
 
 def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
     """Runs the `fix` commands one at a time, as they write the same files."""
+    from gitext.checks import running
+    from gitext.checks.environment import Surroundings
+
     environment = Surroundings(project, root).environment()
     checks = {name: config.checks[name] for name in names}
     fixes = [
@@ -38,35 +42,48 @@ def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
 def run(project: Project, root: str, config: Config, names: list[str], *, reuse: bool) -> GateResult:
     passes = Passes(project, config, Copies(project, config).digest(root), clean=False)
 
-    def survey() -> tuple[dict[str, Listing], list[CheckResult]]:
-        read = _inputs(project, config, names)
-        return read, [passes.find(name, listing.tree_id(project.repo, read[name]), reuse=reuse) for name in names]
+    def look() -> tuple[Survey, list[CheckResult]]:
+        found = snapshots.survey(project.repo)
+        return found, [passes.find(name, _inputs_id(project, found, config, name), reuse=reuse) for name in names]
 
-    before, known = survey()
+    before, known = look()
     if all(result.passed for result in known):
         return GateResult(commit=None, results=tuple(known))
+    from gitext.checks import jobs, running
+
     with Slots(project, config) as slots:
         if not slots.hold(1):
             running.wait_for_slot(project, slots)
-            before, known = survey()
+            before, known = look()
         pending = [result for result in known if not result.passed]
-        times = {path: _written(root, path) for path in set().union(*before.values())}
-        _remove_outdated_bytecode(root, times)
+        read = {name: _inputs(project, before, config, name) for name in names}
+        paths = list(dict.fromkeys(itertools.chain(*read.values())))
+        times = _written(root, paths)
+        _remove_outdated_bytecode(root, dict(zip(paths, times, strict=True)))
         results = jobs.run_checks(project, root, pending, config, slots)
-    after = _inputs(project, config, names)
-    touched = {path for path, time in times.items() if _written(root, path) != time}
-    fresh = {result.name: _judged(result, before[result.name], after[result.name]) for result in results}
+    after = snapshots.survey(project.repo)
+    touched = {path for path, old, new in zip(paths, times, _written(root, paths), strict=True) if old != new}
+    fresh = {result.name: result for result in results}
+    if after.tree != before.tree:
+        fresh = {name: _judged(fresh[name], read[name], _inputs(project, after, config, name)) for name in fresh}
     current = [result for result in fresh.values() if result.state != STALE]
-    passes.record([result for result in current if _undisturbed(project, result, touched & before[result.name].keys())])
+    passes.record([result for result in current if _undisturbed(project, result, read[result.name].keys() & touched)])
     return GateResult(commit=None, results=tuple(fresh.get(result.name, result) for result in known))
 
 
-def _inputs(project: Project, config: Config, names: list[str]) -> dict[str, Listing]:
-    files = snapshots.on_disk(project.repo)
-    return {name: inputs.select(project, files, config.checks[name], config) for name in names}
+def _inputs(project: Project, found: Survey, config: Config, name: str) -> Listing:
+    return inputs.select(project, found.files, config.checks[name], config)
+
+
+def _inputs_id(project: Project, found: Survey, config: Config, name: str) -> str:
+    if not config.checks[name].paths:
+        return found.tree
+    return listing.tree_id(project.repo, _inputs(project, found, config, name))
 
 
 def _judged(result: CheckResult, before: Listing, after: Listing) -> CheckResult:
+    from gitext.checks import jobs
+
     changed = listing.differing(before, after)
     return (
         jobs.stale(result, changed, "If the check itself writes there, add that to .gitignore.") if changed else result
@@ -80,16 +97,22 @@ def _undisturbed(project: Project, result: CheckResult, touched: set[str]) -> bo
     return not touched
 
 
-def _written(root: str, path: str) -> int | None:
-    try:
-        return os.lstat(os.path.join(root, path)).st_mtime_ns
-    except OSError:
-        return None
+def _written(root: str, paths: list[str]) -> list[int | None]:
+    """When each file was last written. From an open folder, the system need not walk to the root each time."""
+    folder = os.open(root, os.O_RDONLY)
+    times: list[int | None] = []
+    for path in paths:
+        try:
+            times.append(os.lstat(path, dir_fd=folder).st_mtime_ns)
+        except OSError:
+            times.append(None)
+    os.close(folder)
+    return times
 
 
 def _remove_outdated_bytecode(root: str, times: dict[str, int | None]) -> None:
     """Python compares sizes and whole seconds, so it runs the old bytecode after a quick edit of the same length."""
-    for folder in {os.path.dirname(path) for path in times if path.endswith(".py")}:
+    for folder in {path.rpartition("/")[0] for path in times if path.endswith(".py")}:
         with contextlib.suppress(FileNotFoundError):
             for compiled in list(os.scandir(os.path.join(root, folder, "__pycache__"))):
                 source = times.get(os.path.join(folder, compiled.name.partition(".")[0] + ".py"))

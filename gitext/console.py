@@ -64,7 +64,7 @@ class Console(Listener):
             self.say(spell(error.remediation), label="hint")
 
     def _folded(self, text: str, label: str) -> str:
-        """Breaks lines between words on a terminal. A command to copy is never broken, and gets a line of its own."""
+        """Breaks lines between words on a terminal. A command or path to copy is never broken."""
         width = self._width() if self._terminal else 0
         taken = len(label) + 2 if label else 0
         if not width or taken + len(text) <= width or "\n" in text:
@@ -73,7 +73,8 @@ class Console(Listener):
 
         prose, colon, command = text.partition(": git ")
         is_programs_output = text.startswith("    ")
-        if is_programs_output or (label == "hint" and (not colon or text.startswith("git "))):
+        holds_a_path = " /" in prose or " '/" in prose
+        if is_programs_output or holds_a_path or (label == "hint" and (not colon or text.startswith("git "))):
             return text
         indent = " " * (taken or len(text) - len(text.lstrip(" -")))
         lines = textwrap.wrap(

@@ -37,7 +37,8 @@ def _outcome(finished: Finished) -> str:
     if not finished.commits or not finished.commit:
         return f"{finished.branch} has nothing that {finished.default_branch} lacks."
     company = f", with {counted(finished.batch - 1, 'other branch', 'other branches')}" if finished.batch > 1 else ""
-    passed = f" Passed: {', '.join(dict.fromkeys(check.name for check in finished.checks))}." if finished.checks else ""
+    names = ", ".join(dict.fromkeys(check.name for check in finished.checks))
+    passed = f"\nPassed: {names}." if names else ""
     commits = counted(finished.commits, "commit")
     return (
         f"Landed {finished.branch} on {finished.default_branch} as {finished.commit[:10]} ({commits}{company}).{passed}"

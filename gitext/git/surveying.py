@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+
+from gitext import files
 from gitext.git.process import as_fields
 from gitext.git.repository import Repository
 
@@ -19,9 +22,13 @@ def blobs(repo: Repository, commit: str) -> dict[str, str | None]:
     return {path: facts.rpartition(" ")[2] if facts.startswith("100") else None for facts, _, path in rows}
 
 
+def is_partial(repo: Repository) -> bool:
+    return any(key.endswith((".promisor", ".partialclone")) for key in repo.settings)
+
+
 def absent(repo: Repository, commit: str) -> set[str]:
     """The objects of a commit that a partial clone has not fetched."""
-    if not any(key.endswith((".promisor", ".partialclone")) for key in repo.settings):
+    if not is_partial(repo):
         return set()
     listed = repo.run("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", commit, "--", env=_OFFLINE)
     return {line[1:] for line in listed.lines if line.startswith("?")}
@@ -47,3 +54,11 @@ def flags(repo: Repository, paths: Iterable[str], names: Sequence[str]) -> dict[
     fields = repo.run("check-attr", "-z", "--stdin", "--all", stdin=question, env=_OFFLINE).fields
     answers = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
     return {(path, name): state not in ("unset", "false") for path, name, state in answers if name in names}
+
+
+def own_attributes(repo: Repository) -> list[bytes | None]:
+    """The attribute rules that no commit holds: this clone's and the user's."""
+    usual = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/attributes")
+    users = os.path.join(repo.root or repo.git_dir, os.path.expanduser(repo.setting("core.attributesfile", usual)))
+    paths = (os.path.join(repo.common_dir, "info/attributes"), users)
+    return [files.read_bytes(path) for path in paths if os.path.isfile(path) and os.access(path, os.R_OK)]

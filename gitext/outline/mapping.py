@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 
-from gitext.outline import store
+from gitext.git import surveying
 from gitext.outline.layout import Layout, Line
-from gitext.outline.model import Map, MappedDefinition, MappedFile, MappedFolder
+from gitext.outline.model import Map, MappedDefinition, MappedFile, MappedFolder, Source
 from gitext.outline.ranking import is_supporting
-from gitext.outline.sources import sources
+from gitext.outline.sources import changed, sources
 from gitext.project import Project
 from gitext.text import counted
 
 DEFAULT_BUDGET = 8000
 MIN_BUDGET = 200
+_KIND = "maps"
+_KEPT_SECONDS = 24 * 3600
 
 
 def rendered_map(project: Project, budget: int, *, seconds: float | None) -> str:
@@ -23,7 +26,26 @@ def rendered_map(project: Project, budget: int, *, seconds: float | None) -> str
 
 def repository_map(project: Project, budget: int, paths: Sequence[str] = (), *, seconds: float | None = None) -> Map:
     """`paths` are relative to the root. The budget leaves room for a closing line break."""
-    listed = sources(project.repo, paths)
+    repo = project.repo
+    commit = repo.resolve("HEAD")
+    # What a partial clone can show depends on what it has fetched.
+    changes = None if surveying.is_partial(repo) else changed(repo, commit)
+    if commit is None or changes != []:
+        return _made(project, sources(repo, commit, paths, changes), budget, paths, seconds)
+    # A clean checkout's map follows from its tree, so every fresh worktree can share it.
+    key = ascii((repo.tree_of(commit), bool(repo.root), surveying.own_attributes(repo), budget, [*paths])).encode()
+    found: Map | None = project.cache.get(_KIND, key)
+    if found is None:
+        found = _made(project, sources(repo, commit, paths, changes), budget, paths, seconds)
+        if not found.unparsed:
+            project.cache.expire(_KIND, time.time() - _KEPT_SECONDS)
+            project.cache.put(_KIND, key, found)
+    return found
+
+
+def _made(project: Project, listed: list[Source], budget: int, paths: Sequence[str], seconds: float | None) -> Map:
+    from gitext.outline import store
+
     listed.sort(key=lambda source: (is_supporting(source.path), source.path.count("/")))
     found = store.outlines(project, listed, seconds=seconds, is_whole=not any(paths))
     outlines = {path: outline for path, outline in found.items() if outline}

@@ -24,9 +24,16 @@ _MADE_ENDINGS = (
 )  # fmt: skip
 
 
-def sources(repo: Repository, paths: Sequence[str]) -> list[Source]:
-    """The files at or below `paths`, which are relative to the root; all of them if there are none."""
-    commit = repo.resolve("HEAD")
+def changed(repo: Repository, commit: str | None, *, with_new: bool = True) -> list[str]:
+    """The paths that may differ on disk from the commit."""
+    return [*surveying.touched(repo, commit), *(surveying.untracked(repo) if with_new else [])] if repo.root else []
+
+
+def sources(repo: Repository, commit: str | None, paths: Sequence[str], changes: list[str] | None) -> list[Source]:
+    """The files at or below `paths`, which are relative to the root; all of them if there are none.
+
+    `changes` is what `changed` gave, if the caller has asked.
+    """
     blobs = surveying.blobs(repo, commit) if commit else {}
     absent = surveying.absent(repo, commit) if commit else set()
     # Git would fetch one of these files to read the rules in it.
@@ -34,8 +41,7 @@ def sources(repo: Repository, paths: Sequence[str]) -> list[Source]:
 
     edited = set()
     if repo.root:
-        new = [] if ".gitignore" in lacking else surveying.untracked(repo)
-        for path in [*surveying.touched(repo, commit), *new]:
+        for path in changed(repo, commit, with_new=".gitignore" not in lacking) if changes is None else changes:
             place = os.path.join(repo.root, path)
             blobs[path] = None
             if not _is_file(repo.root, path):

@@ -125,3 +125,21 @@ def test_a_repository_with_no_commit_or_no_work_tree_has_a_map(plain, tmp_path):
     assert "class Cart" in fresh.write(SHOP).gitext("map").stdout
 
     assert "class Cart" in plain.commit(SHOP).clone(tmp_path / "bare", "--bare").gitext("map", "src").stdout
+
+
+def test_a_clean_checkouts_map_is_made_once_and_never_outlives_a_change(plain, project, monkeypatch):
+    def shown():
+        return rendered_map(project, 8000, seconds=None)
+
+    plain.commit({**SHOP, ".gitattributes": "*.md text\n"})
+    first = shown()
+    with monkeypatch.context() as patch:
+        patch.delattr(store, "outlines")
+        assert shown() == first
+
+    plain.write({".git/info/attributes": "web/** linguist-generated\n"})
+    assert "function start" in first and "function start" not in shown()
+    plain.write({"new.py": "def fresh(): ...\n"})
+    assert "def fresh()" in shown()
+    plain.commit({"new.py": "def committed(): ...\n"})
+    assert "def committed()" in shown()

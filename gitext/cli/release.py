@@ -16,12 +16,18 @@ from gitext.text import some
 def release(session: Session, wanted: str | None, timeout: float | None, dry_run: bool) -> Reply:
     """Land the next version with its changelog, wait for CI, then tag and push."""
     from gitext.policy import versions
-    from gitext.releasing import releasing
 
     version = versions.parsed(wanted.removeprefix("v")) if wanted else None
     if wanted and version is None:
         raise click.BadParameter(f"{wanted} is not of the form 1.2.3.", param_hint="--version")
-    done = releasing.release(session.project, version, timeout=timeout, dry_run=dry_run)
+    if dry_run:
+        from gitext.releasing import previewing
+
+        done = previewing.preview(session.project, version)
+    else:
+        from gitext.releasing import releasing
+
+        done = releasing.release(session.project, version, timeout=timeout)
     texts = {
         "nothing": f"No feature, fix or breaking change has landed{f' since {done.tag}' if done.tag else ''}.",
         "planned": f"Would release {done.tag}, changing {some(done.files) or 'no file'}.\n\n{done.notes}",

@@ -7,8 +7,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import tomlkit
-
 from gitext.errors import EnvironmentFailure
 from gitext.policy.versions import PATTERN
 
@@ -36,7 +34,7 @@ def updated(read: Read, version: str, others: Sequence[str]) -> dict[str, str]:
         document = _toml(read, name)
         if table := _versioned_table(name, document):
             old, table["version"] = str(table["version"]), version
-            files[name] = tomlkit.dumps(document)
+            files[name] = document.as_string()
             if lock := read(lock_name):
                 files[lock_name] = _own_packages_updated(lock, old, version)
     for name in _JSON:
@@ -50,8 +48,13 @@ def updated(read: Read, version: str, others: Sequence[str]) -> dict[str, str]:
 
 
 def _toml(read: Read, name: str) -> Any:
+    text = read(name)
+    if not text:
+        return {}
+    import tomlkit
+
     try:
-        return tomlkit.parse(read(name) or "")
+        return tomlkit.parse(text)
     except ValueError as error:
         raise _unreadable(name, str(error)) from None
 

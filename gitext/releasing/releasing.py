@@ -8,35 +8,22 @@ import re
 from gitext import files
 from gitext.ci import recorded, waiting
 from gitext.errors import GitextError, Refusal
-from gitext.git import history, remote_branches, tags
-from gitext.landing import catching_up, finishing, remote_copies, subject
+from gitext.git import remote_branches, tags
+from gitext.landing import catching_up, finishing, remote_copies
 from gitext.policy import versions
 from gitext.policy.versions import Version
 from gitext.project import Project
 from gitext.publishing import pushing
 from gitext.releasing.deriving import Draft, History, Prepared
+from gitext.releasing.previewing import Release, described, history_at
 from gitext.text import counted
-from gitext.value import Value
 from gitext.worktrees import adding, registry, removing
 
 _WORKTREE = re.compile(rf"release-{versions.PATTERN}-[0-9a-f]{{7}}")
 
 
-class Release(Value):
-    state: str
-    """One of "released", "proposed", "planned" and "nothing"."""
-    version: str | None = None
-    tag: str | None = None
-    commit: str | None = None
-    notes: str = ""
-    files: tuple[str, ...] = ()
-    pull_request: str | None = None
-
-
-def release(project: Project, wanted: Version | None, *, timeout: float | None, dry_run: bool) -> Release:
+def release(project: Project, wanted: Version | None, *, timeout: float | None) -> Release:
     run = _Run(project.from_home(), timeout)
-    if dry_run:
-        return run.planned(wanted)
     with project.lock("release"):
         return run.release(wanted)
 
@@ -46,23 +33,11 @@ class _Run:
         self.project, self.repo, self.timeout = project, project.repo, timeout
         self.upstream = remote_branches.upstream(project.repo, project.default_branch)
 
-    def history(self, tip: str | None = None) -> History:
-        tip = tip or self.project.default_tip()
-        if tip is None:
-            raise subject.no_default_branch(self.project)
-        return History(self.project, self.project.gate_config().release, tip)
-
-    def planned(self, wanted: Version | None) -> Release:
-        tip, upstream = self.project.default_tip(), self.project.upstream_tip()
-        past = self.history(upstream if tip and upstream and history.is_ancestor(self.repo, tip, upstream) else tip)
-        draft = past.draft(wanted)
-        return _described("planned", past, draft) if draft else Release(state="nothing", tag=past.last_tag)
-
     def release(self, wanted: Version | None) -> Release:
         if proposed := self._land_waiting_commit():
             return proposed
         published_tags = self._take_in_upstream()
-        past = self.history()
+        past = history_at(self.project)
         if self._is_unpushed(past, published_tags):
             return self._push_tag(past, past.last)
         untagged = past.untagged()
@@ -74,7 +49,7 @@ class _Run:
                 return self._publish(at_tip=True)
             self._commit(past, draft)
             if proposed := self._land_waiting_commit():
-                return _described("proposed", past, draft).replace(pull_request=proposed.pull_request)
+                return described("proposed", past, draft).replace(pull_request=proposed.pull_request)
         return self._publish(at_tip=False)
 
     def _take_in_upstream(self) -> set[str] | None:
@@ -131,7 +106,7 @@ class _Run:
         if self.upstream and project.gate_config().workflow != "pull-request":
             pushing.push(project, project.default_branch, wait=False, timeout=None, dry_run=False)
         # The push may have replayed the release commit onto commits that it knows nothing of.
-        past = self.history(project.upstream_tip())
+        past = history_at(project, project.upstream_tip())
         untagged = past.untagged()
         if untagged is None or versions.following(past.last, past.changes(untagged.commit)) > untagged.version:
             raise Refusal(
@@ -167,10 +142,3 @@ class _Run:
             tags.push(self.repo, self.upstream.remote, tag)
         commit = self.repo.resolve(f"{tags.TAGS}{tag}^{{commit}}")
         return Release(state="released", version=versions.written(version), tag=tag, commit=commit)
-
-
-def _described(state: str, past: History, draft: Draft) -> Release:
-    version = versions.written(draft.version)
-    return Release(
-        state=state, version=version, tag=past.tag(draft.version), notes=draft.notes, files=tuple(draft.files)
-    )

@@ -8,20 +8,18 @@ from typing import BinaryIO
 
 import click
 
+from gitext.cli import env_keys, secret_input
 from gitext.cli.command import Reply, Session, Table, command, dry_run_option
 from gitext.console import spell
 from gitext.errors import UsageError
-from gitext.sealed import ENV_PATH, KEY_VARIABLE, SCOPE_VARIABLE, cipher, reading
-from gitext.sealed.model import SCOPES, STAGES, Entry, EnvFile, bad_name, is_name
+from gitext.sealed import ENV_PATH, SCOPE_VARIABLE, cipher, reading
+from gitext.sealed.model import SCOPES, Entry, EnvFile, bad_name, is_name
 from gitext.text import counted, printable, shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitext.sealed.recipients import Change
+    pass
 
-_MAX_INPUT_BYTES = 1 << 20
-# click would repeat a stray word in its error, and here that word is likely to be the secret.
-_TAKES_A_SECRET = {"ignore_unknown_options": True, "allow_extra_args": True}
 
 _scope_to_write = click.option("--scope", type=click.Choice(SCOPES), required=True, help="The scope to change.")
 _scope_to_read = click.option(
@@ -38,9 +36,7 @@ def env() -> None:
     """Keep environment values in the repository, with secrets sealed."""
 
 
-@env.group()
-def key() -> None:
-    """Manage who can open sealed values."""
+env.add_command(env_keys.key)
 
 
 @command("init", env)
@@ -57,7 +53,7 @@ def init(session: Session) -> Reply:
     return Reply(result=me, text="\n".join(lines))
 
 
-@command("set", env, context_settings=_TAKES_A_SECRET)
+@command("set", env, context_settings=secret_input.SETTINGS)
 @click.argument("name", metavar="KEY")
 @_scope_to_write
 @click.option("--plain", is_flag=True, help="Store it unsealed, unless it looks like a credential.")
@@ -69,7 +65,7 @@ def set_(session: Session, name: str, scope: str, plain: bool, not_secret: bool)
     if not is_name(name):
         raise bad_name()
     _file(session)
-    value = _secret_input(f"Value of {name}")
+    value = secret_input.read(f"Value of {name}")
     value = value.removesuffix("\r\n" if value.endswith("\r\n") else "\n")
     entry = values.set_value(session.project, scope, name, value, plain=plain, public=not_secret)
     return Reply(result=_described(entry), text=f"Wrote {entry.label} ({_kind(entry)}) in {ENV_PATH}.")
@@ -162,7 +158,7 @@ def import_(session: Session, source: BinaryIO, scope: str, plain: bool, replace
 
     if source.isatty():
         raise UsageError("USAGE", "Name the file to import.", remediation=f"git repo env import .env --scope {scope}")
-    given = formats.read_dotenv(_text_of(source))
+    given = formats.read_dotenv(secret_input.text_of(source))
     entries = values.import_values(session.project, scope, given, plain=plain, replace=replace, dry_run=dry_run)
     return Reply(
         result={"values": list(map(_described, entries))},
@@ -180,86 +176,6 @@ def check(session: Session) -> Reply:
     return Reply(result={"faults": []}, text=f"{ENV_PATH} is sound.")
 
 
-@command("ls", key)
-def key_ls(session: Session) -> Reply:
-    """List the recipients."""
-    listed = _file(session).recipients
-    rows = [(recipient.name, ", ".join(("global", *recipient.scopes)), recipient.key) for recipient in listed]
-    return Reply(result={"recipients": listed}, table=Table(headings=("NAME", "SCOPES", "KEY"), rows=rows))
-
-
-@command("import", key, context_settings=_TAKES_A_SECRET)
-def key_import(session: Session) -> Reply:
-    """Save a recipient's private key, from standard input or a hidden prompt."""
-    from gitext.sealed import recipients
-
-    me = recipients.import_key(session.project, _secret_input("Private key").encode())
-    where = f"is saved as {me.new_key_file}" if me.new_key_file else "was saved already"
-    return Reply(result=me, text=f"The key of {me.name} {where}.")
-
-
-@command("add", key)
-@click.argument("name")
-@click.argument("words", nargs=-1, required=True, metavar="PUBLIC_KEY")
-@click.option(
-    "--scope",
-    "scopes",
-    type=click.Choice(SCOPES),
-    multiple=True,
-    default=("local", "dev"),
-    help="A scope that they read besides global; repeat it for more. By default local and dev.",
-)
-@dry_run_option
-def key_add(session: Session, name: str, words: tuple[str, ...], scopes: tuple[str, ...], dry_run: bool) -> Reply:
-    """Add an age or SSH public key, or change its scopes, and reseal."""
-    from gitext.sealed import recipients
-
-    change = recipients.add(session.project, name, " ".join(words), scopes, dry_run=dry_run)
-    return _changed(change, dry_run, f"{name} {'would read' if dry_run else 'reads'} {_listed(scopes)}.")
-
-
-@command("remove", key)
-@click.argument("name")
-@dry_run_option
-def key_remove(session: Session, name: str, dry_run: bool) -> Reply:
-    """Remove a recipient, reseal, and list the values to rotate."""
-    from gitext.sealed import recipients
-
-    change = recipients.remove(session.project, name, dry_run=dry_run)
-    return _changed(change, dry_run, f"{'Would remove' if dry_run else 'Removed'} {name}.")
-
-
-@command("reseal", key)
-@dry_run_option
-def key_reseal(session: Session, dry_run: bool) -> Reply:
-    """Reseal the values that a merge left sealed for other recipients than those listed."""
-    from gitext.sealed import recipients
-
-    return _changed(recipients.reseal(session.project, dry_run=dry_run), dry_run)
-
-
-@command("ci", key)
-@click.option(
-    "--scope",
-    "scopes",
-    type=click.Choice(SCOPES),
-    multiple=True,
-    default=("dev",),
-    help="A scope that CI reads besides global; repeat it for more. By default dev.",
-)
-@dry_run_option
-def key_ci(session: Session, scopes: tuple[str, ...], dry_run: bool) -> Reply:
-    """Give CI a key of its own, as the forge's secret GITEXT_ENV_KEY."""
-    from gitext.forge.locating import require_forge
-    from gitext.sealed import recipients
-
-    project = session.project
-    forge = require_forge(project, project.gate_config())
-    change = recipients.add_ci(project, scopes, lambda secret: forge.set_secret(KEY_VARIABLE, secret), dry_run=dry_run)
-    done = f"{'Would set' if dry_run else 'Set'} {KEY_VARIABLE} on {forge.api.host} to a new key for {_listed(scopes)}."
-    return _changed(change, dry_run, done)
-
-
 def _file(session: Session) -> EnvFile:
     return reading.read(session.project.checkout_root())
 
@@ -272,46 +188,8 @@ def _described(entry: Entry) -> dict[str, str]:
     return {"name": entry.name, "scope": entry.scope, "kind": _kind(entry)}
 
 
-def _listed(scopes: tuple[str, ...]) -> str:
-    return ", ".join(["global", *(scope for scope in STAGES if scope in scopes)])
-
-
-def _changed(change: Change, dry_run: bool, *opening: str) -> Reply:
-    lines = [*opening, f"{'Would reseal' if dry_run else 'Resealed'} {counted(len(change.resealed), 'value')}."]
-    if change.rotate:
-        lines.append("That key still opens these in git's history. Replace each where it was issued, then set it:")
-        lines += [f"  {label}" for label in change.rotate]
-    return Reply(result=change, text="\n".join(lines))
-
-
 def _verbatim(session: Session, result: object, text: str) -> Reply:
     """A program gets the very bytes; a terminal gets no escapes."""
     if not session.wants_json:
         sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
     return Reply(result=result)
-
-
-def _secret_input(prompt: str) -> str:
-    if click.get_current_context().args:
-        raise UsageError(
-            "USAGE",
-            "There is an unknown argument. A secret is never one, because other users can see arguments.",
-            remediation="Pipe it in, or leave it out to be asked for it.",
-        )
-    if not sys.stdin.isatty():
-        return _text_of(sys.stdin.buffer)
-    typed: str = click.prompt(prompt, hide_input=True, err=True)
-    if typed.startswith("-----BEGIN"):
-        raise UsageError("USAGE", "The prompt takes one line.", remediation="Run the same command with: < FILE")
-    return typed
-
-
-def _text_of(source: BinaryIO) -> str:
-    content = source.read(_MAX_INPUT_BYTES + 1)
-    if len(content) > _MAX_INPUT_BYTES:
-        raise UsageError("ENV_INPUT_INVALID", "The input is above the limit of 1 MB.", remediation="Give less.")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        advice = "Save it as UTF-8; encode binary data with base64 first."
-        raise UsageError("ENV_INPUT_INVALID", "The input is not UTF-8 text.", remediation=advice) from None

@@ -1,0 +1,112 @@
+"""`git repo env key`."""
+
+from __future__ import annotations
+
+import click
+
+from gitext.cli import secret_input
+from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.sealed import KEY_VARIABLE, reading
+from gitext.sealed.model import SCOPES, STAGES
+from gitext.text import counted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.sealed.recipients import Change
+
+
+@click.group()
+def key() -> None:
+    """Manage who can open sealed values."""
+
+
+@command("ls", key)
+def key_ls(session: Session) -> Reply:
+    """List the recipients."""
+    listed = reading.read(session.project.checkout_root()).recipients
+    rows = [(recipient.name, ", ".join(("global", *recipient.scopes)), recipient.key) for recipient in listed]
+    return Reply(result={"recipients": listed}, table=Table(headings=("NAME", "SCOPES", "KEY"), rows=rows))
+
+
+@command("import", key, context_settings=secret_input.SETTINGS)
+def key_import(session: Session) -> Reply:
+    """Save a recipient's private key, from standard input or a hidden prompt."""
+    from gitext.sealed import recipients
+
+    me = recipients.import_key(session.project, secret_input.read("Private key").encode())
+    where = f"is saved as {me.new_key_file}" if me.new_key_file else "was saved already"
+    return Reply(result=me, text=f"The key of {me.name} {where}.")
+
+
+@command("add", key)
+@click.argument("name")
+@click.argument("words", nargs=-1, required=True, metavar="PUBLIC_KEY")
+@click.option(
+    "--scope",
+    "scopes",
+    type=click.Choice(SCOPES),
+    multiple=True,
+    default=("local", "dev"),
+    help="A scope that they read besides global; repeat it for more. By default local and dev.",
+)
+@dry_run_option
+def key_add(session: Session, name: str, words: tuple[str, ...], scopes: tuple[str, ...], dry_run: bool) -> Reply:
+    """Add an age or SSH public key, or change its scopes, and reseal."""
+    from gitext.sealed import recipients
+
+    change = recipients.add(session.project, name, " ".join(words), scopes, dry_run=dry_run)
+    return _changed(change, dry_run, f"{name} {'would read' if dry_run else 'reads'} {_listed(scopes)}.")
+
+
+@command("remove", key)
+@click.argument("name")
+@dry_run_option
+def key_remove(session: Session, name: str, dry_run: bool) -> Reply:
+    """Remove a recipient, reseal, and list the values to rotate."""
+    from gitext.sealed import recipients
+
+    change = recipients.remove(session.project, name, dry_run=dry_run)
+    return _changed(change, dry_run, f"{'Would remove' if dry_run else 'Removed'} {name}.")
+
+
+@command("reseal", key)
+@dry_run_option
+def key_reseal(session: Session, dry_run: bool) -> Reply:
+    """Reseal the values that a merge left sealed for other recipients than those listed."""
+    from gitext.sealed import recipients
+
+    return _changed(recipients.reseal(session.project, dry_run=dry_run), dry_run)
+
+
+@command("ci", key)
+@click.option(
+    "--scope",
+    "scopes",
+    type=click.Choice(SCOPES),
+    multiple=True,
+    default=("dev",),
+    help="A scope that CI reads besides global; repeat it for more. By default dev.",
+)
+@dry_run_option
+def key_ci(session: Session, scopes: tuple[str, ...], dry_run: bool) -> Reply:
+    """Give CI a key of its own, as the forge's secret GITEXT_ENV_KEY."""
+    from gitext.forge.locating import require_forge
+    from gitext.sealed import recipients
+
+    project = session.project
+    forge = require_forge(project, project.gate_config())
+    change = recipients.add_ci(project, scopes, lambda secret: forge.set_secret(KEY_VARIABLE, secret), dry_run=dry_run)
+    done = f"{'Would set' if dry_run else 'Set'} {KEY_VARIABLE} on {forge.api.host} to a new key for {_listed(scopes)}."
+    return _changed(change, dry_run, done)
+
+
+def _listed(scopes: tuple[str, ...]) -> str:
+    return ", ".join(["global", *(scope for scope in STAGES if scope in scopes)])
+
+
+def _changed(change: Change, dry_run: bool, *opening: str) -> Reply:
+    lines = [*opening, f"{'Would reseal' if dry_run else 'Resealed'} {counted(len(change.resealed), 'value')}."]
+    if change.rotate:
+        lines.append("That key still opens these in git's history. Replace each where it was issued, then set it:")
+        lines += [f"  {label}" for label in change.rotate]
+    return Reply(result=change, text="\n".join(lines))

@@ -39,6 +39,12 @@ _SHAPES = (
 )
 _MARK_REACH = 2000
 
+# A heading stands apart from its key. Every other start lies in a word of 20 characters or more, or just before one.
+_HEADINGS = (b"PRIVATE KEY", b"Private-Lines: ")
+_LONG_WORD = b"w" * 20
+_LEAD_BYTES = 30
+_WORD_OR_SPACE = b"".join(b"w" if bytes([code]).isalnum() or code in b"_+/-" else b" " for code in range(256))
+
 
 class Secret(Value):
     kind: str
@@ -49,12 +55,26 @@ class Secret(Value):
 
 
 def secrets_in(content: bytes) -> Iterator[Secret]:
+    suspect = _long_words(content)
     for start, kind, rest in _SHAPES:
-        offset = content.find(start)
+        offset = content.find(start) if start in _HEADINGS or start in suspect else -1
         while offset >= 0:
             if body := _body(content, offset, start, rest):
                 yield Secret(kind=kind, offset=offset, body=body, is_allowed=_is_marked(content, offset))
             offset = content.find(start, offset + 1)
+
+
+def _long_words(content: bytes) -> bytes:
+    """Each word that is long enough for a token, with what leads up to it. In most text they are a small part."""
+    shape = content.translate(_WORD_OR_SPACE) + b" "
+    words: list[bytes] = []
+    end = 0
+    while (start := shape.find(_LONG_WORD, end)) >= 0:
+        if len(words) > len(content) // 200:
+            return content
+        end = shape.find(b" ", start)
+        words.append(content[max(start - _LEAD_BYTES, 0) : end])
+    return b" ".join(words)
 
 
 def _body(content: bytes, offset: int, start: bytes, rest: bytes) -> bytes | None:

@@ -82,11 +82,12 @@ def forget_branch_settings(repo: Repository, branch: str) -> None:
 
 def tracked_files(repo: Repository) -> TrackedFiles:
     listed = repo.run("-c", "core.fsmonitor=false", "ls-files", "-z", "-v", "--stage", "--modified", "--deleted")
-    entries = [entry.split("\t", 1) for entry in listed.fields]
+    rows = listed.fields
     # Besides H, a path can be tagged as changed, removed, conflicted, or one whose edits git was told to overlook.
-    others = {path for about, path in entries if about[0] != "H" or changes.GITLINK in about[:8]}.union(_filtered(repo))
-    restorable = frozenset(path for _, path in entries if path not in others)
-    deleted = tuple(path for about, path in entries if about[0] == "R")
+    unusual = [row.split("\t", 1) for row in rows if row[0] != "H" or row.startswith(changes.GITLINK, 2)]
+    others = {path for _, path in unusual}.union(_filtered(repo))
+    restorable = frozenset(row.partition("\t")[2] for row in rows) - others
+    deleted = tuple(path for about, path in unusual if about[0] == "R")
     return TrackedFiles(restorable=restorable, deleted=deleted, others=frozenset(others))
 
 

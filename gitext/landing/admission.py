@@ -12,9 +12,12 @@ from gitext.git.changes import Change
 from gitext.landing.request import Admitted, Request
 from gitext.messages.ranges import judge_commits
 from gitext.project import Project
-from gitext.records.kinds import LandingRecord
 from gitext.text import shell_word
 from gitext.worktrees.own_work import OwnWork, own_work
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.records.kinds import LandingRecord
 
 REPAIR_CONFIG = "Repair it on a branch, which can land: git repo worktree add repair-config"
 

@@ -6,12 +6,13 @@ from gitext import files, stored
 from gitext.git import changes, history, merging, picking, refs, twins
 from gitext.git.history import Commit
 from gitext.project import Project
-from gitext.records import store
-from gitext.records.kinds import LandingRecord
-from gitext.records.model import NOTES_PREFIX
 from gitext.value import Value
 from gitext.worktrees import registry
 from gitext.worktrees.registry import Label
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.records.kinds import LandingRecord
 
 UNLANDED = "unlanded"
 
@@ -53,6 +54,9 @@ def own_work(
     landings: dict[str, str] = {}
     landed: set[str] = set()
     if not any(default_tip in commit.parents for commit in commits) or any(commit.is_merge for commit in commits):
+        from gitext.records import store
+        from gitext.records.kinds import LandingRecord
+
         fork = history.divergence(repo, default_tip, tip)
         since = store.read_many(project, LandingRecord, fork.commits - unmerged)
         since += [record for record in merges if record.subject in fork.commits - unmerged]
@@ -113,6 +117,9 @@ def _is_on(
 ) -> bool:
     if tip == default_tip:
         return True
+    from gitext.records.kinds import LandingRecord
+    from gitext.records.model import NOTES_PREFIX
+
     # Only a "no" is remembered, as acting on an outdated one deletes nothing.
     landings = project.repo.resolve(NOTES_PREFIX + LandingRecord.NOTES)
     question = f"{tip} {default_tip} {landings} {[(it.subject, it.original_tip) for it in merges]}".encode()

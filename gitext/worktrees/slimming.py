@@ -16,27 +16,38 @@ _CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
 def slim(root: str, tracked: TrackedFiles) -> None:
     # A cache-like folder with tracked files in it, or above one, is the project's own.
     own_folders = set()
-    for path in tracked.restorable | tracked.others:
-        while (path := os.path.dirname(path)) and path not in own_folders:
+    for path in {path.rpartition("/")[0] for paths in (tracked.restorable, tracked.others) for path in paths}:
+        while path and path not in own_folders:
             own_folders.add(path)
+            path = os.path.dirname(path)
     _slim_folder(root, "", tracked, own_folders)
 
 
 def _slim_folder(folder: str, prefix: str, tracked: TrackedFiles, own_folders: set[str]) -> None:
-    for entry in list(os.scandir(folder)):
+    entries = list(os.scandir(folder))
+    names = (entry.name for entry in entries if not entry.is_dir(follow_symlinks=False))
+    _unlink_all(folder, [name for name in names if prefix + name in tracked.restorable])
+    for entry in (entry for entry in entries if entry.is_dir(follow_symlinks=False)):
         path = prefix + entry.name
-        if not entry.is_dir(follow_symlinks=False):
-            if path in tracked.restorable:
-                os.unlink(entry.path)
-        elif os.path.lexists(os.path.join(entry.path, ".git")):
+        if os.path.lexists(os.path.join(entry.path, ".git")):
             # A submodule or a nested clone: its files are not this repository's to restore.
             continue
-        elif path not in own_folders and _is_cache(entry):
+        if path not in own_folders and _is_cache(entry):
             files.delete(entry.path)
         elif os.access(entry.path, os.R_OK | os.W_OK | os.X_OK):
             _slim_folder(entry.path, f"{path}/", tracked, own_folders)
             if path in own_folders and not os.listdir(entry.path):
                 os.rmdir(entry.path)
+
+
+def _unlink_all(folder: str, names: list[str]) -> None:
+    """From an open folder, the system need not walk the whole path for each file."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        for name in names:
+            os.unlink(name, dir_fd=descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _is_cache(entry: os.DirEntry[str]) -> bool:

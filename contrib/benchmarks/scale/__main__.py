@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import os
 import statistics
-import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
@@ -16,13 +15,23 @@ import click
 from contrib.benchmarks import tools
 from contrib.benchmarks.scale.building import SIZES, build
 from contrib.benchmarks.scale.cases import CASES, Case
-from contrib.sandbox import Folder, Unexpected, scratch_home
+from contrib.sandbox import Folder, scratch_home
 
 MOST_TIMES_FLOOR = 1.5
 MOST_MEGABYTES = 200
 WITHOUT_HOOKS = "git -c core.hooksPath=/dev/null " + " ".join(
     f"-c hook.gitext-{event}.enabled=false" for event in ("commit-msg", "pre-push", "reference-transaction")
 )
+
+# A child's peak memory starts at its parent's, so the parent is a bare Python and not this program.
+METER = """
+import os, sys, time
+started = time.perf_counter()
+shell = os.posix_spawnp("sh", ["sh", "-c", sys.argv[1]], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
+_, status, usage = os.wait4(shell, 0)
+print(time.perf_counter() - started, usage.ru_maxrss)
+sys.exit(bool(status))
+"""
 
 _numbers = itertools.count(int(time.time() * 1000))
 
@@ -83,18 +92,9 @@ def _timed(repository: Folder, before: str, line: str, after: str) -> tuple[floa
     """The line's seconds, and the most memory that any one of its processes held, git's included."""
     place = Folder(repository.path, {**repository.environment, "N": str(next(_numbers)), "G": WITHOUT_HOOKS})
     place.run("sh", "-c", before)
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        child = subprocess.Popen(
-            ["sh", "-c", line], cwd=place.path, env=place.environment, stdout=output, stderr=output
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - started
-        if status:
-            output.seek(0)
-            raise Unexpected(f"{line} failed:\n{output.read().decode()}")
+    seconds, peak = place.run("python", "-I", "-S", "-c", METER, line).stdout.split()
     place.run("sh", "-c", after)
-    return seconds, usage.ru_maxrss >> (20 if os.uname().sysname == "Darwin" else 10)
+    return float(seconds), int(peak) >> (20 if os.uname().sysname == "Darwin" else 10)
 
 
 if __name__ == "__main__":

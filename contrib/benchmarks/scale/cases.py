@@ -31,6 +31,8 @@ DOCUMENT = "$G update-ref refs/floor $($G commit-tree -m $N $($G mktree </dev/nu
 PLANS = "$G for-each-ref refs/repo"
 PLAN = "printf '# Plan %s\\n## Goal\\nA.\\n## Steps\\n- [ ] b\\n## Verify\\n- [ ] c\\n' $N > ../plan.md"
 EACH_STATUS = "for tree in .worktrees/*; do $G -C $tree status --porcelain; done"
+# To see that a hook fires, `doctor` must have git start its Python.
+EACH_HOOK = " && ".join([f"$G rev-parse --git-dir && {JSON}"] * 3)
 ADD = "git-repo worktree add new$N"
 READY = f"{ADD} && cd .worktrees/new$N && echo $N > new$N && $G add new$N && $G commit -qm 'feat: add' && $G status"
 DROP = "$G worktree remove --force .worktrees/new$N; $G branch -qD wt/new$N"
@@ -111,5 +113,10 @@ CASES = [
     ),
     Case("inbox list", "git-repo inbox list"),
     Case("release --dry-run", "git-repo release --dry-run", "$G tag --merged && $G log -30"),
-    Case("doctor", "git-repo doctor", f"$G branch --merged && {EACH_STATUS}", before="git-repo doctor --fix"),
+    Case(
+        "doctor",
+        "git-repo doctor",
+        f"$G branch --merged && $G worktree list && {EACH_HOOK}",
+        before="git-repo doctor --fix",
+    ),
 ]

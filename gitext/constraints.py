@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from gitext import lookalikes
+
 __all__ = [
     "Annotated",
     "Command",
@@ -25,11 +27,15 @@ __all__ = [
 
 
 def _inside_repository(pattern: str) -> str:
-    path = pattern.strip().removeprefix("./")
+    path = lookalikes.with_slashes(pattern.strip()).removeprefix("./")
     if path.startswith(("/", "~")) or ".." in path.removeprefix("!").split("/"):
         raise ValueError("must be relative to the repository's root and stay inside it")
     if not path or "\0" in path:
         raise ValueError("must name a path")
+    if any(character < " " for character in path):
+        raise ValueError("holds a control character, as a backslash in double quotes makes; separate folders with /")
+    if path.startswith(lookalikes.OPENING_QUOTES):
+        raise ValueError("is in curly quotes; use straight ones")
     return path
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 
+from gitext import lookalikes
 from gitext.errors import Refusal
 
 TYPE_CHECKING = False
@@ -24,6 +25,7 @@ class Globs:
     """A list of patterns. An empty list matches nothing; exclusions alone match everything else."""
 
     def __init__(self, patterns: Sequence[str], cache: Cache | None = None) -> None:
+        patterns = [spelling for pattern in patterns for spelling in lookalikes.spellings(pattern)]
         wanted = [_tidy(pattern) for pattern in patterns if not pattern.startswith("!")]
         unwanted = [_tidy(pattern[1:]) for pattern in patterns if pattern.startswith("!")]
         if unwanted and not wanted:

@@ -21,6 +21,11 @@ MAX_LINES = 20_000
 
 # A commit subject holds ": ", which YAML does not allow in a value without quotes.
 _FREE_TEXT = re.compile(r"(?i)^((?:commit|source|title|description|advice): +)([^\s\"'|>&*!\[{].*)$")
+# Where a space is syntax: in the indentation, after a heading's or an item's mark, and after a key.
+_BODY_OPENING = re.compile(r"[\s#]*")
+_FRONT_OPENING = re.compile(r"[\s-]*+(?:[\w-]++\s*+:\s*)?")
+_PLAIN_SPACES = str.maketrans("\u00a0\u2007\u202f\u3000", "    ")
+_JOINED_DASHES = re.compile("-?[\u2013\u2014]{1,2}-?")
 _OUTLINER = MarkdownIt("commonmark").disable(["inline", "code", "html_block", "reference"])
 
 
@@ -62,17 +67,19 @@ class Outline(Value):
 
 def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
     """`written` is what `frontmatter` made the content's block from, which then need not be parsed."""
-    if len(content) > MAX_BYTES or content.count(b"\n") > MAX_LINES:
+    if len(content) > MAX_BYTES or len(content.splitlines()) > MAX_LINES:
         raise DocumentInvalid([Fault(line=None, problem=f"It is past the limit of 1 MB or {MAX_LINES:,} lines.")])
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode().lstrip("\ufeff")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise DocumentInvalid([Fault(line=line, problem="This is not UTF-8 text. Save the file as UTF-8.")]) from None
     if "\0" in text:
         raise DocumentInvalid([Fault(line=None, problem="It holds NUL bytes, as UTF-16 does. Save it as UTF-8.")])
-    lines = [line.rstrip() for line in re.split(r"\r\n|\r|\n", text)]
+    lines = [_body_line(line.rstrip()) for line in re.split(r"\r\n|\r|\n", text)]
     start = next((index for index, line in enumerate(lines) if line), 0)
+    if _JOINED_DASHES.fullmatch(lines[start]):
+        raise DocumentInvalid([Fault(line=start + 1, problem="An editor has made a dash of ---. Type three hyphens.")])
     if lines[start] != "---":
         return Source(front={}, key_lines={}, faults=(), lines=tuple(lines), first_line=1)
     if "---" not in lines[start + 1 :]:
@@ -80,7 +87,7 @@ def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
     end = lines.index("---", start + 1)
     reader = YamlReader(first_line=start + 2, what="The frontmatter")
     if written is None:
-        front = reader.mapping([_quoted(line) for line in lines[start + 1 : end]])
+        front = reader.mapping([_quoted(_front_line(line)) for line in lines[start + 1 : end]])
     else:
         front = dict(written)
         reader.key_lines = {key: line for line, key in enumerate(written, reader.first_line)}
@@ -131,6 +138,18 @@ def _written(value: object) -> str:
     readable = json.dumps(value, ensure_ascii=False)
     # JSON leaves alone some characters that YAML takes for a line break or refuses.
     return str(value) if is_plain else "".join(it if it.isprintable() else f"\\U{ord(it):08x}" for it in readable)
+
+
+def _body_line(line: str) -> str:
+    return line if line.isascii() else _BODY_OPENING.sub(_plainly, line, count=1)
+
+
+def _front_line(line: str) -> str:
+    return _FRONT_OPENING.sub(lambda opening: _plainly(opening).replace(":\t", ": "), line, count=1)
+
+
+def _plainly(opening: re.Match[str]) -> str:
+    return opening[0].translate(_PLAIN_SPACES)
 
 
 def _quoted(line: str) -> str:

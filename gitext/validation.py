@@ -6,6 +6,7 @@ Importing this module costs more than most commands take, so callers import it l
 from __future__ import annotations
 
 import difflib
+import functools
 import sys
 import warnings
 from typing import Annotated, Any, Literal, TypeVar, cast
@@ -100,8 +101,14 @@ def _fault(model: type[pydantic.BaseModel], detail: dict[str, Any]) -> Fault:
     return Fault(place=place, problem=problem)
 
 
+@functools.cache
+def _schema_of(model: type[pydantic.BaseModel]) -> dict[str, Any]:
+    """Building it takes milliseconds, and a file can hold thousands of unknown keys."""
+    return model.model_json_schema()
+
+
 def _keys_at(model: type[pydantic.BaseModel], place: tuple[str | int, ...]) -> list[str]:
-    root = model.model_json_schema()
+    root = _schema_of(model)
 
     def follow(schema: dict[str, Any]) -> dict[str, Any]:
         schema = schema.get("anyOf", [schema])[0]

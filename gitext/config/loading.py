@@ -52,6 +52,20 @@ def _validate(content: bytes) -> Config | list[str]:
     except RecursionError:
         return ["Its lists or tables are nested too deeply."]
     except tomllib.TOMLDecodeError as error:
-        return [f"It is not TOML: {error}."]
+        return [f"It is not TOML: {error}.{_unseen_cause(content, str(error))}"]
     except validation.Invalid as error:
         return [str(fault) for fault in error.faults]
+
+
+def _unseen_cause(content: bytes, complaint: str) -> str:
+    """Before Python 3.14 only the message says where the parser stopped."""
+    import re
+
+    from gitext import lookalikes
+
+    place = re.search(r"line (\d+), column (\d+)\)$", complaint)
+    if place is None:
+        return ""
+    line = content.decode("utf-8-sig").replace("\r\n", "\n").split("\n")[int(place[1]) - 1]
+    name = lookalikes.first_in(line[int(place[2]) - 1 :][:1])
+    return f" That character is {name}." if name else ""

@@ -6,6 +6,8 @@ exponential time, and importing `re` alone would use half of what the hint may c
 
 from __future__ import annotations
 
+from gitext import lookalikes
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -27,6 +29,7 @@ def alternatives(pattern: str) -> list[Segments]:
             spellings += bracex.expand(pattern, limit=MAX_ALTERNATIVES)
         except (bracex.ExpansionLimitException, RecursionError):
             raise ValueError(f"stands for more than {MAX_ALTERNATIVES} patterns") from None
+    spellings = [form for spelling in spellings for form in lookalikes.spellings(spelling)]
     split = (tuple(part for part in spelling.split("/") if part not in ("", ".")) for spelling in spellings)
     return list(dict.fromkeys(segments or (ANY_DEPTH,) for segments in split))
 

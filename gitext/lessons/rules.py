@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from gitext import lookalikes
 from gitext.lessons import patterns
 from gitext.lessons.model import Text
 
@@ -34,6 +35,8 @@ def _path_problem(pattern: str) -> str | None:
     path = pattern.removeprefix("!")
     if not path or len(path) > MAX_GLOB or not path.isprintable():
         return f"must be 1 to {MAX_GLOB} printable characters"
+    if path.startswith(lookalikes.OPENING_QUOTES):
+        return "is in curly quotes; use straight ones"
     if "[:" in path or path.count("{") > 10:
         return "cannot have a class such as [:alpha:], or more than ten pairs of braces"
     try:

@@ -14,8 +14,12 @@ LOCATION = re.compile(r"(?i)\s+(?:[-*] )?(?:location|plan): *(\S.*)")
 
 _SECTIONS = (GOAL, *FULL_ONLY, "Decisions", STEPS, ORDER, VERIFY, MISTAKES)
 _SPELLINGS = {re.sub(r"\W", "", name.lower()): name for name in _SECTIONS} | {"verification": VERIFY, "goals": GOAL}
-_MARKER = r"(?P<indent>\s*)(?P<marker>[-*+] +|\d{1,9}[.)] +)?"
-_BOX = re.compile(_MARKER + r"(?P<number>\d{1,9}(?:\.\d{1,9}){0,9}\.? +)?\[(?P<tick>[ xX]?)\](?:\s+|$)(?P<text>.*)")
+# Word processors make a bullet or a dash of a hyphen, and Markdown editors escape brackets.
+_MARKER = r"(?P<indent>\s*+)(?P<marker>[-*+\u2022\u2013](?:\s++|(?=\[))|\d{1,9}[.)]\s++)?"
+_NUMBER = r"(?:(?P<number>\d{1,9}(?:\.\d{1,9}){0,9})\.?\s++)?"
+_TICK = r"\\?\[\s{0,2}(?P<tick>[xX\u2713\u2714]?)\s{0,2}\\?\]"
+# A word may follow at once, but []string is a type in Go.
+_BOX = re.compile(_MARKER + _NUMBER + _TICK + r"(?:\s+|$|(?<!\[\])(?=\w))(?P<text>.*)")
 _ITEM = re.compile(_MARKER + r"(?P<number>)(?P<tick>)(?P<text>.*)")
 _LEADING_FIELD = re.compile(r"(?i)((?:fast_)?(?:plan|roadmap)_name|commit|advice|approval|reviews): *(.*)")
 _CARD_LINE = re.compile(rf"(?i)\**({'|'.join(CARD)})(?::?\*\*:?|:|(?=\s|$))\s*(.*)")
@@ -124,16 +128,14 @@ def _boxes(lines: list[str], sections: list[Section], fenced: frozenset[int]) ->
             indent = len(match["indent"].expandtabs(4))
             while open_parents and open_parents[-1][0] >= indent:
                 open_parents.pop()
-            number = (match["number"] or "").rstrip(". ") or _next_number(
-                boxes, open_parents[-1][1] if open_parents else ""
-            )
+            number = match["number"] or _next_number(boxes, open_parents[-1][1] if open_parents else "")
             open_parents.append((indent, number))
             location = (
                 LOCATION.fullmatch(lines[index + 1]) if section.name == ORDER and index + 1 < len(lines) else None
             )
             box = Box(
                 number=number,
-                done=match["tick"].lower() == "x",
+                done=bool(match["tick"]),
                 text=match["text"],
                 section=section.name,
                 index=index,

@@ -14,6 +14,8 @@ from gitext.policy.overlap import first_overlap
 CAPS = {model.PLAN: 100, model.FAST_PLAN: 40, model.ROADMAP: 60, model.FAST_ROADMAP: 20}
 MAX_CARD_LINE = 120
 MAX_VERIFY_BOXES = 5
+MAX_PARALLEL_PATHS = 200
+MAX_PARALLEL_PATH = 300
 
 _PLAN_ORDER = (GOAL, *FULL_ONLY, STEPS, VERIFY, MISTAKES)
 _ROADMAP_ORDER = (GOAL, "Usage", "Context", "Decisions", ORDER, "Watch-outs", VERIFY, MISTAKES)
@@ -135,6 +137,11 @@ def parallel_groups(boxes: list[Box]) -> list[list[Box]]:
 
 
 def _parallel(document: Document) -> _Found:
+    paths = [path for box in document.boxes for path in box.parallel or ()]
+    if len(paths) > MAX_PARALLEL_PATHS or max(map(len, paths), default=0) > MAX_PARALLEL_PATH:
+        limit = f"{MAX_PARALLEL_PATHS} paths in all, of {MAX_PARALLEL_PATH} characters each"
+        yield None, f"Parallel boxes may list {limit}; name folders in place of files."
+        return
     tops = [box for box in document.boxes if not box.parent and box.section != VERIFY]
     for box in document.boxes:
         if box.parallel is not None and box not in tops:

@@ -21,6 +21,11 @@ UNFOLDED = MessageFault(
 _NOT_TEXT = MessageFault(
     rule="message-encoding", problem="The message holds NUL bytes, as UTF-16 does.", fix="Save it as UTF-8."
 )
+_BARE_RETURNS = MessageFault(
+    rule="message-encoding",
+    problem="The lines end in carriage returns alone, so git would store them as one line.",
+    fix="Save it with LF or CRLF line ends.",
+)
 
 
 def judge_message(message: str, rules: MessageRules, changed_lines: int | None = None) -> list[MessageFault]:
@@ -43,6 +48,8 @@ def judge_message(message: str, rules: MessageRules, changed_lines: int | None =
     faults = list(header_faults(header, rules))
     if not rules.allow_attribution and credits_an_agent(header):
         faults.append(attribution_fault(header))
+    if faults and "\r" in header.strip():
+        return [_BARE_RETURNS]
     faults.extend(body_faults(body, rules, changed_lines))
     return faults
 

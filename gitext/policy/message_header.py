@@ -5,6 +5,7 @@ The commit-msg hook runs this, and importing `re` would nearly double that hook'
 
 from __future__ import annotations
 
+from gitext import lookalikes
 from gitext.policy.message_rules import MessageFault, MessageRules, excerpt
 
 TYPE_CHECKING = False
@@ -66,9 +67,12 @@ def _shapeless(header: str, rules: MessageRules) -> MessageFault:
             fix='Add "This reverts commit ID." to the body.',
         )
     shape = "type(scope): subject" if rules.require_scope else "type: subject"
+    opening = header.partition(" ")[0]
+    unseen = "a tab" if "\t" in opening else lookalikes.first_in(opening)
+    cause = f": it holds {unseen}" if unseen else ""
     return MessageFault(
         rule="header-format",
-        problem=f'The first line does not have the form "{shape}".',
+        problem=f'The first line does not have the form "{shape}"{cause}.',
         fix=f"Start it with a type, a colon and a space. The types are {', '.join(rules.types)}.",
     )
 
@@ -85,8 +89,9 @@ def _scope_faults(scope: str, rules: MessageRules) -> Iterator[MessageFault]:
             problem = 'The first line has no scope, as in "type(scope): subject".'
             yield MessageFault(rule="scope-empty", problem=problem, fix=choices)
     elif rules.scopes:
+        allowed = {spelling for name in rules.scopes for spelling in lookalikes.spellings(name)}
         for name in dict.fromkeys(map(str.strip, scope.split(","))):
-            if name not in rules.scopes and not all(part in rules.scopes for part in name.split("/")):
+            if name not in allowed and not allowed.issuperset(name.split("/")):
                 yield MessageFault(
                     rule="scope-enum", problem=f'"{excerpt(name)}" is not an allowed scope.', fix=choices
                 )

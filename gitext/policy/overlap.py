@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def overlap(first: str, second: str) -> bool:
 
 
 def _segments(pattern: str) -> list[str]:
-    return [segment for segment in pattern.split("/") if segment not in ("", ".")]
+    return [segment for segment in normalize("NFC", pattern).split("/") if segment not in ("", ".")]
 
 
 def _is_glob(segment: str) -> bool:

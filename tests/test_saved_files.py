@@ -1,0 +1,99 @@
+"""A file as people save it gives the same result, or a message that names the cause."""
+
+import unicodedata
+
+import pytest
+
+from gitext.config import loading
+from gitext.config.commit import CommitConfig
+from gitext.errors import GitextError
+from gitext.globs import Globs
+from gitext.lessons import documents, patterns
+from gitext.plans import parsing
+from gitext.policy.message import judge_message
+from gitext.policy.message_rules import rules_for
+from gitext.policy.overlap import overlap
+from gitext.sealed.formats import read_dotenv
+
+NBSP = "\u00a0"
+PLAN = "---\npaths: [src/api/**]\n---\n# Export\n## Goal\nIt works.\n## Steps\n- [ ] write\n  - [ ] half\n- [ ] ship\n"
+LESSON = '---\npaths: ["src/**"]\n---\n# Cents\n## Mistake\nFloats.\n## Fix\nIntegers.\n'
+CONFIG = '[checks.test]\nrun = "true"\npaths = ["src/tests"]\n'
+
+
+def complaint(read, *arguments):
+    with pytest.raises(GitextError) as raised:
+        read(*arguments)
+    return " ".join([raised.value.message, *raised.value.details])
+
+
+@pytest.mark.parametrize(
+    ("plain", "saved"),
+    [
+        ("\n", "\r"),
+        (" ", NBSP),
+        (": ", ":\t"),
+        ("/", "\\"),
+        ("---\npaths", "\ufeff\ufeff---\npaths"),
+        *(("- [ ] ", box) for box in ("-\t[ ] ", "\u2022 [ ] ", "- \\[ \\] ", "- [  ] ", "- [ ]", "-[ ] ")),
+    ],
+)
+def test_a_plan_keeps_its_paths_and_boxes(plain, saved):
+    document, faults = parsing.parse(PLAN.replace(plain, saved).encode())
+
+    assert (faults, document.title, document.front.paths) == ([], "Export", ("src/api/**",))
+    assert list(map(parsing.box_line, document.boxes)) == ["1 [ ] write", "1.1 [ ] half", "2 [ ] ship"]
+
+
+def test_a_lesson_from_a_word_processor():
+    assert documents.parse(LESSON.replace(" ", NBSP).encode(), "a") == documents.parse(LESSON.encode(), "a")
+    assert "curly" in complaint(documents.parse, LESSON.replace('"src/**"', "\u201csrc/**\u201d").encode(), "a")
+    assert "three hyphens" in complaint(documents.parse, LESSON.replace("---", "\u2014").encode(), "a")
+
+
+def test_a_config_names_what_cannot_be_seen(project):
+    def load(plain, saved):
+        return loading.load(CONFIG.replace(plain, saved).encode(), "config", project.cache)
+
+    assert load('"src/tests"', r"'src\tests\*.py'").checks["test"].paths == ("src/tests/*.py",)
+    assert load('"src/tests"', r"'app/\[id\]'").checks["test"].paths == (r"app/\[id\]",)
+    assert "backslash" in complaint(load, "/", "\\")
+    assert "non-breaking space" in complaint(load, " ", NBSP)
+    assert "curly quote" in complaint(load, '"true"', "\u201ctrue\u201d")
+    assert "carriage return" in complaint(load, "\n", "\r")
+
+
+@pytest.mark.parametrize(("typed", "stored"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_an_accent_matches_however_it_is_composed(typed, stored):
+    word, other = (unicodedata.normalize(form, "café") for form in (typed, stored))
+
+    assert Globs([f"{word}/*.py"]).matches(f"{other}/a.py")
+    assert not Globs([f"!{word}"]).matches(f"{other}/a.py")
+    assert any(patterns.matches(it, f"{other}/a.py") for it in patterns.alternatives(f"{word}/**"))
+    assert overlap(word, other)
+    assert judge_message(f"fix({word}): it", rules_for(CommitConfig(scopes=(other,)))) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        (f"fix:{NBSP}it", "non-breaking space"),
+        ("fix:\tit", "a tab"),
+        ("fix\uff1a修复", "full-width colon"),
+        ("fix: it\r\rIt broke.\r", "carriage returns"),
+    ],
+)
+def test_a_refused_message_names_what_cannot_be_seen(message, cause):
+    (fault,) = judge_message(message, rules_for(CommitConfig()))
+
+    assert cause in fault.problem
+
+
+def test_a_dotenv_value_is_never_sealed_as_something_else():
+    sound = r'A=C:\new\tools|B="C:\\new"|C="C:\Users"|D=\\server\x'.replace("|", "\n")
+
+    assert read_dotenv(sound) == {"A": r"C:\new\tools", "B": r"C:\new", "C": r"C:\Users", "D": r"\\server\x"}
+    assert "Windows path" in complaint(read_dotenv, r'A="C:\new\tools"')
+    assert "two backslashes" in complaint(read_dotenv, r"A='\\server\x'")
+    assert "curly" in complaint(read_dotenv, "A=\u201csecret\u201d")
+    assert "UTF-16" in complaint(read_dotenv, "A=1".encode("utf-16-le").decode())

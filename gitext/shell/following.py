@@ -54,15 +54,22 @@ class Trail:
         if self._steps > MAX_STEPS or self.depth > MAX_DEPTH:
             raise _TooComplex
 
+    def copies(self, characters: int) -> None:
+        """Counts text that is about to be built, since a short line can stand for a great deal of it."""
+        self.step(1 + characters // 500)
+
 
 class Shell:
     def __init__(self, trail: Trail, folder: str | None, variables: dict[str, str]) -> None:
+        trail.step(len(variables) // 50)
         self.trail = trail
         self.variables = dict(variables)
         self._functions: dict[str, Node] = {}
         self._is_tested = False
         self._pushed: list[str | None] = []
-        self._expander = Expander(self.variables, lambda node: self._subshell()._sequence(node.named_children, None))
+        self._expander = Expander(
+            self.variables, lambda node: self._subshell()._sequence(node.named_children, None), trail.copies
+        )
         self._enter(folder)
 
     def follow(self, script: str, stdin: str | None = None) -> str | None:
@@ -70,12 +77,13 @@ class Shell:
         if len(script) > MAX_CHARACTERS:
             raise _TooComplex
         self.trail.step(len(script) // 50)
-        root = grammar.parse(script.replace(UNKNOWN, "${_unknown_}").encode(errors="replace"))
-        statements = root.named_children
-        if root.has_error and "<<" in script:
-            # After a here-document that the grammar cannot read, its text would pass for commands.
-            statements = statements[: next((at for at, node in enumerate(statements) if node.has_error), 0)]
-        return self._sequence(statements, stdin)
+        content = script.replace(UNKNOWN, "${_unknown_}").encode(errors="replace")
+        if not grammar.is_affordable(content):
+            opening = content[: grammar.SAFE_BYTES].rsplit(b"\n", 1)[0]
+            # The last statement may be cut short, and half a command can mean something else.
+            self._sequence(_statements(opening)[:-1], stdin)
+            raise _TooComplex
+        return self._sequence(_statements(content), stdin)
 
     def spawn(self, call: Call, script: str, arguments: Sequence[str] = ()) -> str | None:
         """Follows a script in a new shell. `arguments` start with `$0`."""
@@ -83,6 +91,7 @@ class Shell:
 
     def _subshell(self) -> Shell:
         other = Shell(self.trail, self.folder, self.variables)
+        self.trail.step(len(self._functions) // 50)
         other._functions = dict(self._functions)
         return other
 
@@ -157,10 +166,12 @@ class Shell:
             elif child.type == "process_substitution" and words and words[0] in programs.SHELLS | {"source", "."}:
                 stdin = self._statement(child, None)
             elif source(child) == '"$@"' and "@" in self.variables:
+                self.trail.step(int(self.variables["#"]))
                 words += [self.variables.get(str(at), "") for at in range(1, int(self.variables["#"]) + 1)]
             elif child.type not in _REDIRECTS:
                 words += self._expander.words(child.named_children[0] if child.type == "command_name" else child)
         stdin, more_words = self._redirected(redirects, stdin)
+        self.trail.step(len(self.variables) // 50 if assigned else 0)
         variables = self.variables | assigned if assigned else self.variables
         call = Call(words=(*words, *more_words), folder=self.folder, variables=variables, stdin=stdin)
         return self._continued(redirects, self._start(call) if call.words else "")
@@ -191,6 +202,7 @@ class Shell:
         parts = {child.type: child for child in redirect.named_children}
         if "heredoc_body" not in parts:
             return ""
+        self.trail.copies(redirect.end_byte - redirect.start_byte)
         is_literal = any(quote in source(parts["heredoc_start"]) for quote in "'\"\\")
         return source(parts["heredoc_body"]) if is_literal else self._expander.interpolated(parts["heredoc_body"])
 
@@ -241,6 +253,15 @@ class Shell:
         if target is None or self._is_tested or self.trail.makes_folders or os.path.isdir(target):
             self.variables["OLDPWD"] = self.folder or UNKNOWN
             self._enter(target)
+
+
+def _statements(script: bytes) -> list[Node]:
+    root = grammar.parse(script)
+    statements = root.named_children
+    if root.has_error and b"<<" in script:
+        # After a here-document that the grammar cannot read, its text would pass for commands.
+        return statements[: next((at for at, node in enumerate(statements) if node.has_error), 0)]
+    return statements
 
 
 def _flattened(node: Node) -> list[Node]:

@@ -6,6 +6,7 @@ every tool call's hook. All that is needed here is in their compiled parts, so t
 
 from __future__ import annotations
 
+import os
 from importlib.machinery import PathFinder
 
 TYPE_CHECKING = False
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from tree_sitter import Node
+
+# Up to this size even the worst script is parsed at once.
+SAFE_BYTES = 4096
+_MAX_CPU_SECONDS = 0.3
 
 
 def _compiled_part(package: str) -> Any:
@@ -32,3 +37,19 @@ _BASH = _TREE_SITTER.Language(_compiled_part("tree_sitter_bash").language())
 def parse(script: bytes) -> Node:
     root: Node = _TREE_SITTER.Parser(_BASH).parse(script).root_node
     return root
+
+
+def is_affordable(script: bytes) -> bool:
+    """After a syntax error tree-sitter can take quadratic time and memory in one call, so a fork tries it first."""
+    if len(script) <= SAFE_BYTES:
+        return True
+    import signal
+
+    child = os.fork()
+    if child == 0:
+        try:
+            signal.setitimer(signal.ITIMER_PROF, _MAX_CPU_SECONDS)
+            parse(script)
+        finally:
+            os._exit(0)
+    return os.waitpid(child, 0)[1] == 0

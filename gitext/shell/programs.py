@@ -58,7 +58,8 @@ _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 def start(shell: Shell, call: Call) -> str | None:
     """Notes what the call does, and gives what it prints if that can be told."""
-    shell.trail.step()
+    shell.trail.step(1 + len(call.words) // 50)
+    shell.trail.copies(sum(map(len, call.words)) + len(call.stdin or ""))
     program, arguments = call.program, call.words[1:]
     if program in _WRAPPERS:
         return _wrapped(shell, call)
@@ -80,7 +81,7 @@ def start(shell: Shell, call: Call) -> str | None:
         return shell.spawn(call, " ".join(Options(arguments, "-n --interval", stop=True).all_operands))
     shell.trail.makes_folders |= program in ("mkdir", "cp", "mv", "tar", "unzip", "ln")
     shell.trail.effects += file_tools.writes(call)
-    return _printed(call)
+    return _printed(shell, call)
 
 
 def gitext(shell: Shell, call: Call, arguments: Sequence[str]) -> None:
@@ -112,6 +113,7 @@ def _wrapped(shell: Shell, call: Call) -> str | None:
     call = _moved(call, options.values("-C --chdir" if call.program == "env" else "-D --chdir"))
     while words and (words[0] in ("-", "--") or (words[0].partition("=")[0].isidentifier() and "=" in words[0])):
         name, _, value = words.pop(0).partition("=")
+        shell.trail.step(1 + len(call.variables) // 50)
         call = call.replace(variables=call.variables | {name: value})
     return _started(shell, call, words)
 
@@ -134,7 +136,7 @@ def _xargs(shell: Shell, call: Call) -> str | None:
         return _started(shell, call, [*(command or ["echo"]), *given.split()])
     mark = next(iter(options.values("-I -i --replace")), "{}")
     for line in given.splitlines()[:8]:
-        _started(shell, call, [word.replace(mark, line) for word in command])
+        _started(shell, call, _filled(shell, command, mark, line))
     return None
 
 
@@ -147,16 +149,22 @@ def _find(shell: Shell, call: Call) -> str | None:
         if word in ("-name", "-iname", "-path", "-regex", "-printf"):
             next(rest, None)
         elif word == "-delete":
+            shell.trail.step(len(found))
             shell.trail.effects += [Write(path=path, removes=True) for path in map(call.path, found) if path]
         elif word in _FIND_ACTIONS:
             command = list(itertools.takewhile(lambda part: part not in (";", "+"), rest))
             for path in found:
                 there = call if word in ("-exec", "-ok") else call.replace(folder=None)
-                _started(shell, there, [part.replace("{}", path) for part in command])
+                _started(shell, there, _filled(shell, command, "{}", path))
     return "\n".join(found)
 
 
-def _printed(call: Call) -> str | None:
+def _filled(shell: Shell, words: list[str], mark: str, value: str) -> list[str]:
+    shell.trail.copies(len(value) * sum(word.count(mark) for word in words))
+    return [word.replace(mark, value) for word in words]
+
+
+def _printed(shell: Shell, call: Call) -> str | None:
     program, arguments = call.program, call.words[1:]
     operands = Options(arguments).all_operands
     if program == "echo":
@@ -164,6 +172,7 @@ def _printed(call: Call) -> str | None:
         return (text.replace("\\n", "\n") if arguments[:1] == ("-e",) else text) + "\n"
     if program == "printf" and arguments:
         shape = arguments[0].replace("\\n", "\n")
+        shell.trail.copies(len(shape) * len(arguments))
         return "".join(shape.replace("%s", value) for value in arguments[1:]) if shape.count("%s") == 1 else shape
     if program == "tee" or (program in ("cat", "sort", "uniq") and operands in ([], ["-"])):
         return call.stdin

@@ -22,9 +22,12 @@ def source(node: Node) -> str:
 
 
 class Expander:
-    """`run` follows a substitution's commands, and gives what they print if that can be told."""
+    """`run` follows a substitution's commands, and gives what they print if that can be told. `count` is told sizes."""
 
-    def __init__(self, variables: dict[str, str], run: Callable[[Node], str | None]) -> None:
+    def __init__(
+        self, variables: dict[str, str], run: Callable[[Node], str | None], count: Callable[[int], None]
+    ) -> None:
+        self._count = count
         self._variables = variables
         self._run = run
 
@@ -52,6 +55,7 @@ class Expander:
 
     def _value(self, node: Node, *, quoted: bool) -> str:
         kind, text = node.type, source(node)
+        self._count(len(text))
         if kind == "raw_string":
             return text[1:-1]
         if kind == "ansi_c_string":
@@ -61,6 +65,7 @@ class Expander:
         if kind in _EXPANSIONS:
             value = self._expanded(node)
             value = value if len(value) < _MAX_WORD else UNKNOWN
+            self._count(len(value))
             return value if quoted else value.translate({ord(blank): _BREAK for blank in " \t\n"})
         if node.children and kind != "number":
             return "".join(self._value(child, quoted=quoted) for child in node.children)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+_DRAFT_ENDING = len("0123456789ab.tmp")
+
 
 def read_bytes(path: str) -> bytes | None:
     """The file's content, or None if there is no such file."""
@@ -86,12 +88,14 @@ def _write_new(path: str, content: bytes, mode: int = 0o666) -> None:
         raise
 
 
-def remove_drafts(path: str) -> None:
-    """Removes what killed writes of this file left beside it, which matters where git would list it as untracked."""
-    folder, name = os.path.split(path)
-    for entry in os.listdir(folder) if os.path.isdir(folder) else ():
-        if entry.startswith(f".{name}.") and entry.endswith(".tmp") and len(entry) == len(f".{name}..tmp") + 12:
-            remove(os.path.join(folder, entry))
+def remove_drafts(*paths: str) -> None:
+    """Removes what killed writes of these files left beside them, which matters where git would list it."""
+    drafts = {_draft_for(path)[:-_DRAFT_ENDING] for path in paths}
+    for folder in filter(os.path.isdir, set(map(os.path.dirname, paths))):
+        for entry in os.listdir(folder):
+            path = os.path.join(folder, entry)
+            if path.endswith(".tmp") and path[:-_DRAFT_ENDING] in drafts:
+                remove(path)
 
 
 def remove(path: str) -> None:

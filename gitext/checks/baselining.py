@@ -69,6 +69,7 @@ def write(project: Project, wanted: list[str], *, fix: bool, allow_more: bool) -
             raise _refusal(name, over, findings)
         result[name] = _section(root, counts, allowed)
     if result != stored:
+        files.remove_drafts(os.path.join(root, BASELINE_PATH))
         files.rewrite(os.path.join(root, BASELINE_PATH), baseline.render(result))
     before = {name: baseline.total(section) for name, section in current.items()}
     tallies = (Tally(name=name, before=before.get(name), after=baseline.total(result[name])) for name in forms)

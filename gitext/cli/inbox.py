@@ -67,14 +67,12 @@ def drain(session: Session, owners: tuple[str, ...], dry_run: bool, wants_json: 
     """Show every message that nobody has claimed, and remove them."""
     # Not declared with `command`, which prints last: these go only once they have been written out.
     session.wants_json = session.wants_json or wants_json
-    project, lease, names = session.project, os.urandom(8).hex(), _owners(session, owners)
-    if dry_run:
-        messages = [message for message in box.waiting(project, names) if not box.is_lent(message)]
-    else:
-        messages = box.claim(project, names, lease, most=None)
-    session.show(Reply(result={"messages": messages}, text=_in_full(messages)))
-    sys.stdout.flush()
-    box.ack(project, lease)
+
+    def show(messages: list[Message]) -> None:
+        session.show(Reply(result={"messages": messages}, text=_in_full(messages)))
+        sys.stdout.flush()
+
+    box.drain(session.project, _owners(session, owners), show, dry_run=dry_run)
 
 
 def _in_full(messages: list[Message]) -> str:

@@ -79,9 +79,13 @@ def remove(project: Project, name: str, *, dry_run: bool) -> None:
         package = _require(project, name)
         if not dry_run:
             _clear(project, package)
-            files.delete(os.path.join(_folder(project), package.name + LOCK_ENDING))
-            if os.listdir(_folder(project)) == [".gitattributes"]:
-                files.delete(_folder(project))
+            folder, lock = _folder(project), package.name + LOCK_ENDING
+            # The lock goes last, because a rerun finds the package by it.
+            if set(os.listdir(folder)) <= {lock, ".gitattributes"}:
+                files.remove(f"{folder}/.gitattributes")
+            files.delete(f"{folder}/{lock}")
+            if not os.listdir(folder):
+                os.rmdir(folder)
 
 
 def _obtain(root: str, source: str, ref: str | None, subdir: str) -> tuple[Contents, PackageLock]:
@@ -145,6 +149,7 @@ def _require(project: Project, name: str) -> Package:
 def _write(project: Project, package: Package, found: Contents, old: Package | None) -> None:
     """The lock goes first: after a crash the package is refused, and the same command finishes the job."""
     folder = _folder(project)
+    files.remove_drafts(f"{folder}/.gitattributes", f"{folder}/{package.name}{LOCK_ENDING}")
     files.write_atomically(f"{folder}/.gitattributes", _ATTRIBUTES)
     lock = json.dumps(as_data(package.lock), indent=2) + "\n"
     files.write_atomically(f"{folder}/{package.name}{LOCK_ENDING}", lock.encode())

@@ -51,6 +51,7 @@ def check_docs(project: Project, *, write: bool) -> Checked:
     index_path = posixpath.normpath(f"{config.folder}/{config.index}")
     if config.index and (text := _new_index(site, index_path, pages)) is not None:
         if write:
+            files.remove_drafts(site.place(index_path))
             files.rewrite(site.place(index_path), text.encode(errors="surrogateescape"))
             written = index_path
             site = Site(project.repo, root)

@@ -12,7 +12,7 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
 # Together these keep a turn's messages under the 10,000 characters that Claude Code takes from a hook.
 MOST_CLAIMED = 4
@@ -78,6 +78,17 @@ def ack(project: Project, lease: str) -> list[Message]:
         for message in held:
             files.remove(project.state("inbox", message.id))
     return held
+
+
+def drain(project: Project, owners: Sequence[str], show: Callable[[list[Message]], None], *, dry_run: bool) -> None:
+    """Shows all that nobody has claimed, then removes it. Drains share a lease, so one takes over from a killed one."""
+    lease = " ".join(["drain", *sorted(owners)])
+    if dry_run:
+        show([it for it in waiting(project, owners) if it.lease == lease or not is_lent(it)])
+        return
+    with project.lock("inbox-drain"):
+        show(claim(project, owners, lease, most=None))
+        ack(project, lease)
 
 
 def is_lent(message: Message) -> bool:

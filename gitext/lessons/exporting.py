@@ -31,6 +31,7 @@ def export(project: Project, folder: str, *, force: bool, dry_run: bool) -> list
             fields={"files": at_risk},
         )
     if not dry_run:
+        files.remove_drafts(*map(os.path.abspath, changed))
         for path, content in changed.items():
             files.rewrite(os.path.abspath(path), content)
     return list(changed)

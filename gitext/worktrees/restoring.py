@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import os
+
+from gitext import files
 from gitext.checks.preparing import prepare_worktree
 from gitext.errors import Refusal
 from gitext.git import refs
 from gitext.project import Project
 from gitext.worktrees import adding, registry, trash
 from gitext.worktrees.registry import Worktree
+
+# In the admin directory, so that it comes back with the worktree whichever command completes the move.
+_SETUP_DUE = "gitext-setup-due"
 
 
 def restore(project: Project, name: str) -> Worktree:
@@ -16,24 +22,27 @@ def restore(project: Project, name: str) -> Worktree:
         entry = trash.complete(project, name)
         adding.clear_unfinished_reattach(project, name)
         if existing := registry.find(project, name):
-            return existing
+            return _set_up_again(project, existing)
         tip = project.repo.resolve(f"{refs.HEADS}{registry.BRANCH_PREFIX}{name}")
         if entry and not (tip and entry.reason == trash.UNFINISHED):
+            files.write_atomically(trash.folder(project, entry.id, "admin", _SETUP_DUE), b"")
             trash.bring_back(project, entry)
-            _set_up_again(project, entry.path)
         elif tip:
             adding.reattach(project, name, tip)
-        restored = registry.find(project, name)
-    if restored is None:
-        raise Refusal(
-            "NOT_IN_TRASH",
-            f"Neither the trash nor a branch holds a worktree named {name}.",
-            remediation="git repo worktree list --trash",
-        )
-    return restored
+        if restored := registry.find(project, name):
+            return _set_up_again(project, restored)
+    raise Refusal(
+        "NOT_IN_TRASH",
+        f"Neither the trash nor a branch holds a worktree named {name}.",
+        remediation="git repo worktree list --trash",
+    )
 
 
-def _set_up_again(project: Project, path: str) -> None:
+def _set_up_again(project: Project, worktree: Worktree) -> Worktree:
     """Rebuilds the caches that were deleted. The worktree's own copies of ignored files came back with it."""
-    config = Project(project.repo.at(path)).checkout_config()
-    prepare_worktree(project, path, config.replace(worktree=config.worktree.replace(copy=())))
+    mark = os.path.join(worktree.checkout.git_dir, _SETUP_DUE)
+    if os.path.exists(mark) and worktree.checkout.exists:
+        config = Project(project.repo.at(worktree.path)).checkout_config()
+        prepare_worktree(project, worktree.path, config.replace(worktree=config.worktree.replace(copy=())))
+        files.remove(mark)
+    return worktree

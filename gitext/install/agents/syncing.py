@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
+from gitext import files
 from gitext.errors import Refusal
 from gitext.git import worktrees
 from gitext.install import shims, stamp
 from gitext.install.agents import contents
 from gitext.install.agents.draft import Change, Draft
-from gitext.install.agents.layout import LOCAL_SETTINGS, hosts_seen_in
+from gitext.install.agents.layout import LAYOUTS, LOCAL_SETTINGS, hosts_seen_in
 from gitext.project import Project
 from gitext.value import Value
 from gitext.worktrees import codex, ignoring
@@ -27,7 +28,10 @@ def sync(project: Project, *, dry_run: bool = False) -> Synced:
     if dry_run:
         return _carry_out(project, *_wanted(project), dry_run=True)
     with project.lock("install"):
-        synced = _carry_out(project, *_wanted(project), dry_run=False)
+        hosts, draft = _wanted(project)
+        files.write_atomically(_begun_path(project), " ".join(hosts).encode())
+        synced = _carry_out(project, hosts, draft, dry_run=False)
+        files.remove(_begun_path(project))
         shims.write_agent(project, stamp.read(project))
     for checkout in worktrees.checkouts(project.repo):
         if checkout.exists:
@@ -83,8 +87,18 @@ def _wanted(project: Project) -> tuple[tuple[str, ...], Draft]:
             remediation="In a project's own repository, run: git repo agents sync",
         )
     config = project.checkout_config()
-    hosts = hosts_seen_in(root) if config.agents.hosts is None else tuple(dict.fromkeys(config.agents.hosts))
+    hosts = _likely_hosts(project, root) if config.agents.hosts is None else tuple(dict.fromkeys(config.agents.hosts))
     return hosts, contents.shared_files(root, hosts, config.workflow)
+
+
+def _likely_hosts(project: Project, root: str) -> tuple[str, ...]:
+    """What a killed run wrote for its first host would otherwise pass for a sign that only that one is used."""
+    likely = {*hosts_seen_in(root), *files.read_line(_begun_path(project)).split()}
+    return tuple(name for name in LAYOUTS if name in likely)
+
+
+def _begun_path(project: Project) -> str:
+    return os.path.join(project.repo.git_dir, "gitext-hosts-begun")
 
 
 def _carry_out(project: Project, hosts: tuple[str, ...], shared: Draft, *, dry_run: bool) -> Synced:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from gitext import override
-from gitext.checks import gate
 from gitext.config.commit import CommitConfig
 from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError
 from gitext.errors import NoAnswer, Refusal
@@ -125,6 +124,8 @@ def _judge_commits(project: Project, arrival: judging.Arrival, config: Config, p
 
 
 def _require_checks(project: Project, update: RefUpdate, config: Config) -> None:
+    from gitext.checks import gate
+
     if not update.new or not gate.checks_of(config, "push"):
         return
     # Under an override the outcome would change nothing, so nobody waits for it.

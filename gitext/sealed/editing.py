@@ -8,8 +8,6 @@ import json
 import os
 from collections.abc import Iterator
 
-import tomlkit
-
 from gitext import files
 from gitext.project import Project
 from gitext.sealed import reading
@@ -23,6 +21,8 @@ class Draft:
         self.file = reading.parse(path, content)
         self._mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
         self._newline = "\r\n" if b"\r\n" in content else "\n"
+        import tomlkit
+
         self._document = tomlkit.parse(content.decode("utf-8-sig").replace("\r\n", "\n"))
 
     def put(self, entry: Entry) -> None:
@@ -44,6 +44,8 @@ class Draft:
         return self._mark + self._document.as_string().replace("\n", self._newline).encode()
 
     def _put(self, table: str, name: str, literal: str) -> None:
+        import tomlkit
+
         if table not in self._document:
             self._document[table] = tomlkit.table()
         self._document[table][name] = tomlkit.value(literal)

@@ -13,7 +13,7 @@ from gitext.policy.message_rules import MessageFault
 from gitext.project import Project
 from gitext.sharing import syncing
 from gitext.value import Value, as_data
-from gitext.verifying import checked, evidence
+from gitext.verifying import evidence
 from gitext.verifying.locating import Ends, locate
 from gitext.verifying.span import Finding, Override, Span
 
@@ -41,12 +41,16 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
     _fetch_records(project, needed=evidence.needs_records(config))
     span = Span(project, ends.base, ends.tip, config)
 
-    results = checked.run_lacking(span) if run else []
-    findings = [*_broken_config(span), *_bad_messages(span), *_bad_contents(span, run=run)]
-    findings += checked.failures(span, results)
-    for requirement in evidence.requirements(project, config):
-        if not (run and requirement is checked.signed_checks):
-            findings += _with_enough_history(span, requirement)
+    results, failures, requirements = [], [], evidence.requirements(project, config)
+    if run:
+        from gitext.verifying import checked
+
+        results = checked.run_lacking(span)
+        failures = checked.failures(span, results)
+        requirements = [it for it in requirements if it is not checked.signed_checks]
+    findings = [*_broken_config(span), *_bad_messages(span), *_bad_contents(span, run=run), *failures]
+    for requirement in requirements:
+        findings += _with_enough_history(span, requirement)
     return Report(
         base=span.base,
         tip=span.tip,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 HEADS = "refs/heads/"
+TAGS = "refs/tags/"
 
 # Git gives up on a locked ref after 100 ms, which a busy repository exceeds.
 PATIENT = (

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from gitext.git.refs import not_as_mirror
+from gitext.git.refs import TAGS, not_as_mirror
 from gitext.git.remote_branches import QUIET_FETCH
 from gitext.git.repository import Repository
-
-TAGS = "refs/tags/"
 
 
 def merged_into(repo: Repository, commit: str) -> list[str]:

@@ -15,7 +15,7 @@ from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import shelf
 from gitext.plans.catalog import Catalog
 from gitext.project import Project
-from gitext.text import counted, some
+from gitext.text import counted, some, utc_time
 
 
 def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool, dry_run: bool) -> list[Entry]:
@@ -81,7 +81,7 @@ def _decide_lessons(
             entry = entry.replace(outcome=SKIPPED, note="that lesson was removed; --replace brings it back")
         elif not replace and state.lesson and state.lesson.text != lesson.text:
             entry = entry.replace(outcome=SKIPPED, note="the stored lesson's text differs; --replace takes this one")
-        elif events.towards(state, lesson, store.now()):
+        elif events.towards(state, lesson, utc_time()):
             news.append(lesson)
         else:
             entry = entry.replace(outcome=UNCHANGED)

@@ -7,7 +7,7 @@ from gitext.lessons import events, rules, store
 from gitext.lessons.events import Event, State
 from gitext.lessons.model import Lesson, Text
 from gitext.project import Project
-from gitext.text import shell_word
+from gitext.text import shell_word, utc_time
 
 
 def add(project: Project, slug: str, text: Text, *, evidence: tuple[str, ...] = (), replace: bool = False) -> Lesson:
@@ -25,7 +25,7 @@ def add(project: Project, slug: str, text: Text, *, evidence: tuple[str, ...] = 
                 f"There is already a lesson {slug}: {old.text.title}",
                 remediation=f"Add --replace to change its text, or count it: git repo lessons hit {slug} --evidence E",
             )
-        return events.towards(state, Lesson(slug=slug, text=whole, evidence=evidence), store.now())
+        return events.towards(state, Lesson(slug=slug, text=whole, evidence=evidence), utc_time())
 
     store.update(project, [slug], decide, f"Write {slug}")
     return find(project, slug)
@@ -67,7 +67,7 @@ def hit(project: Project, slug: str, evidence: str) -> bool:
 
     def decide(_slug: str, state: State) -> list[Event]:
         lesson = state.lesson or find(project, slug)
-        return events.towards(state, lesson.replace(evidence=(evidence.strip(),), hits=0, last_hit=""), store.now())
+        return events.towards(state, lesson.replace(evidence=(evidence.strip(),), hits=0, last_hit=""), utc_time())
 
     return store.update(project, [slug], decide, f"Count a hit of {slug}")
 
@@ -76,7 +76,7 @@ def remove(project: Project, slug: str) -> None:
     find(project, slug)
 
     def decide(_slug: str, state: State) -> list[Event]:
-        return [Event(kind=events.REMOVAL, generation=state.generation, time=store.now())] if state.lesson else []
+        return [Event(kind=events.REMOVAL, generation=state.generation, time=utc_time())] if state.lesson else []
 
     store.update(project, [slug], decide, f"Remove {slug}")
 

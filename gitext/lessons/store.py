@@ -62,10 +62,6 @@ def state(project: Project, slug: str) -> State:
     return events.state_of(slug, b"" if rules.slug_faults(slug) else _content(project, f"{REF}:{path_of(slug)}"))
 
 
-def now() -> str:
-    return utc_time()
-
-
 def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State], list[Event]], summary: str) -> bool:
     """Adds the events that `decide` gives for each lesson, in one commit. Says whether there were any."""
     from gitext.lessons import index
@@ -95,4 +91,4 @@ def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State]
 def put_many(project: Project, lessons: Sequence[Lesson], summary: str = "Store lessons") -> bool:
     """Stores sound lessons in one commit. One that is there takes the new text, and loses no hit."""
     wanted = {lesson.slug: lesson for lesson in lessons}
-    return update(project, list(wanted), lambda slug, old: events.towards(old, wanted[slug], now()), summary)
+    return update(project, list(wanted), lambda slug, old: events.towards(old, wanted[slug], utc_time()), summary)

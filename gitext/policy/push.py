@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.errors import Refusal
-from gitext.git.refs import HEADS, RefUpdate
+from gitext.git.refs import HEADS, TAGS, RefUpdate
 from gitext.text import shell_word
 from gitext.value import Value
 
@@ -11,7 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitext.cache import Cache
 
-TAGS = "refs/tags/"
 
 # How the pushed commit relates to the one that the remote has.
 ADVANCES = "advances"

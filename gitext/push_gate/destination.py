@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitext.git import pushed, refs
 from gitext.git.process import GitError
-from gitext.policy.push import TAGS
+from gitext.git.refs import TAGS
 from gitext.push_gate.judging import Destination
 
 TYPE_CHECKING = False

@@ -40,7 +40,7 @@ def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
         return
 
     # Only branches and tags count as published: what other refs hold was never judged.
-    there = judging.Destination(refs=refs.listed(repo, refs.HEADS, push.TAGS))
+    there = judging.Destination(refs=refs.listed(repo, refs.HEADS, refs.TAGS))
     published = server.valid_config_at(server.default_tip())
     config = published or _stand_in(server, work)
     protection = configs.protection(server, config, published)

@@ -7,7 +7,7 @@ from gitext.contents.secrets import judge_secrets
 from gitext.errors import Refusal
 from gitext.git import history
 from gitext.git.pushed import commit_of
-from gitext.git.refs import HEADS, RefUpdate, listed
+from gitext.git.refs import HEADS, TAGS, RefUpdate, listed
 from gitext.messages.ranges import judge_commits
 from gitext.policy import push
 from gitext.policy.message import FIXUP_PREFIXES
@@ -43,7 +43,7 @@ class Arrival(Value):
 
 
 def holds_work(update: RefUpdate) -> bool:
-    return update.ref.startswith((HEADS, push.TAGS))
+    return update.ref.startswith((HEADS, TAGS))
 
 
 def judge_other_refs(project: Project, updates: Sequence[RefUpdate], published: str) -> None:

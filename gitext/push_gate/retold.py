@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from gitext.git import history
 from gitext.git.pushed import commit_of
-from gitext.git.refs import HEADS, RefUpdate
-from gitext.policy.push import TAGS
+from gitext.git.refs import HEADS, TAGS, RefUpdate
 from gitext.project import Project
 
 # `pre-commit run --from-ref A --to-ref B` names no ref, and no branch can have this name.

@@ -9,6 +9,7 @@ from gitext.config.loading import CONFIG_PATH
 from gitext.config.release import ReleaseConfig
 from gitext.errors import EnvironmentFailure, UsageError
 from gitext.git import history, tags
+from gitext.git.refs import TAGS
 from gitext.policy import versions
 from gitext.policy.versions import Version
 from gitext.project import Project
@@ -44,7 +45,7 @@ class History:
         ]
         self.last, self._prefix = max(released, default=((0, 0, 0), prefixes[0]))
         self.last_tag = self.tag(self.last) if released else None
-        self._since = [tags.TAGS + self.last_tag] if self.last_tag else []
+        self._since = [TAGS + self.last_tag] if self.last_tag else []
 
     def tag(self, version: Version) -> str:
         return self._prefix + versions.written(version)

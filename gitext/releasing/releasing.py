@@ -9,6 +9,7 @@ from gitext import files
 from gitext.ci import recorded, waiting
 from gitext.errors import GitextError, Refusal
 from gitext.git import remote_branches, tags
+from gitext.git.refs import TAGS
 from gitext.landing import catching_up, finishing, remote_copies
 from gitext.policy import versions
 from gitext.policy.versions import Version
@@ -63,7 +64,7 @@ class _Run:
         """Whether the last run was stopped between making its tag and pushing it."""
         if published is None or past.last_tag is None or past.last_tag in published:
             return False
-        tag = self.repo.find(tags.TAGS + past.last_tag, content=True)
+        tag = self.repo.find(TAGS + past.last_tag, content=True)
         return bool(
             tag and tag.kind == "tag" and f"\n\nRelease {versions.written(past.last)}\n".encode() in tag.content
         )
@@ -140,5 +141,5 @@ class _Run:
         tag = past.tag(version)
         if self.upstream:
             tags.push(self.repo, self.upstream.remote, tag)
-        commit = self.repo.resolve(f"{tags.TAGS}{tag}^{{commit}}")
+        commit = self.repo.resolve(f"{TAGS}{tag}^{{commit}}")
         return Release(state="released", version=versions.written(version), tag=tag, commit=commit)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 
 from gitext.importing.model import IMPORTED, SKIPPED, UNCHANGED, Candidate, Entry, Faults
-from gitext.lessons.store import now
 from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import editing, shelf
 from gitext.plans.catalog import Catalog, cycle_refusal, summarise
 from gitext.plans.model import MISTAKES, Document, Plan
 from gitext.project import Project
+from gitext.text import utc_time
 
 
 def decide(
@@ -30,7 +30,7 @@ def decide(
     serials = _serials(catalog, list(fresh.values()))
     for (plan_id, candidate), serial in zip(fresh.items(), serials, strict=True):
         front = candidate.document.front
-        filled = {"serial": serial, "created": front.created or now(), "author": front.author or project.actor}
+        filled = {"serial": serial, "created": front.created or utc_time(), "author": front.author or project.actor}
         try:
             document = _storable(candidate.document.with_front(**filled), {*fresh, *catalog.plans})
         except DocumentInvalid as invalid:

@@ -32,6 +32,11 @@ def some(names: Sequence[str], limit: int = 5) -> str:
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
 
 
+def excerpt(text: str, limit: int = 72) -> str:
+    """Enough of a line to recognise it."""
+    return text if len(text) <= limit else f"{text[: limit - 3]}..."
+
+
 def last_lines(output: str, count: int) -> list[str]:
     """The end of a program's output as a terminal would leave it, without colours or overwritten progress."""
     import re

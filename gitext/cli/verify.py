@@ -9,9 +9,8 @@ import click
 from gitext.cli import github_actions
 from gitext.cli.command import Reply, Session, command
 from gitext.errors import GitextError
-from gitext.policy.message_rules import excerpt
 from gitext.records.kinds import VerdictRecord
-from gitext.text import counted
+from gitext.text import counted, excerpt
 from gitext.value import as_data
 from gitext.verifying import evidence
 

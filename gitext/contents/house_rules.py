@@ -10,9 +10,8 @@ from gitext.errors import Refusal
 from gitext.git.history import Commit
 from gitext.policy import folding
 from gitext.policy.house_rules import lacking, needs_red_proof
-from gitext.policy.message_rules import excerpt
 from gitext.project import Project
-from gitext.text import counted
+from gitext.text import counted, excerpt
 from gitext.value import Value, as_data
 
 Excused = Callable[[Sequence[Commit]], set[str]]

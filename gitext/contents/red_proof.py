@@ -12,8 +12,8 @@ from gitext.config.model import Config
 from gitext.contents.folded import Folded
 from gitext.errors import GitextError, NoAnswer, Refusal
 from gitext.git.overlaying import overlaid
-from gitext.policy.message_rules import excerpt
 from gitext.project import Project
+from gitext.text import excerpt
 
 _NAME = "red-proof"
 

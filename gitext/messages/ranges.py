@@ -7,9 +7,9 @@ from gitext.errors import Refusal, UsageError
 from gitext.git import history, sizes
 from gitext.git.history import Commit
 from gitext.policy.message import UNFOLDED, judge_message
-from gitext.policy.message_rules import NO_RULES, MessageFault, excerpt, rules_for
+from gitext.policy.message_rules import NO_RULES, MessageFault, rules_for
 from gitext.project import Project
-from gitext.text import counted, shell_word
+from gitext.text import counted, excerpt, shell_word
 from gitext.value import Value, as_data
 
 TYPE_CHECKING = False

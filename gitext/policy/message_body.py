@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gitext.policy.message_rules import MessageFault, MessageRules, excerpt
-from gitext.text import counted, some
+from gitext.policy.message_rules import MessageFault, MessageRules
+from gitext.text import counted, excerpt, some
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ The commit-msg hook runs this, and importing `re` would nearly double that hook'
 from __future__ import annotations
 
 from gitext import lookalikes
-from gitext.policy.message_rules import MessageFault, MessageRules, excerpt
+from gitext.policy.message_rules import MessageFault, MessageRules
+from gitext.text import excerpt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

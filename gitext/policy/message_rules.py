@@ -59,8 +59,3 @@ PRESETS = {"conventional": _CONVENTIONAL, "strict": _STRICT, "off": NO_RULES}
 def rules_for(table: CommitConfig) -> MessageRules:
     chosen = {name: getattr(table, name) for name in MessageRules.FIELDS}
     return PRESETS[table.preset].replace(**{name: value for name, value in chosen.items() if value is not None})
-
-
-def excerpt(text: str, limit: int = 72) -> str:
-    """Enough of a line to recognise it."""
-    return text if len(text) <= limit else f"{text[: limit - 3]}..."

@@ -6,11 +6,11 @@ from gitext.errors import Refusal, UsageError
 from gitext.git import history, patches
 from gitext.git.history import Commit
 from gitext.messages import ranges
-from gitext.policy.message_rules import excerpt
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import VerdictLink, VerdictRecord
 from gitext.records.signing import SIGNERS_PATH, Signers, signed
+from gitext.text import excerpt
 from gitext.verifying.span import Finding, Span
 
 TYPE_CHECKING = False

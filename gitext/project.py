@@ -6,8 +6,7 @@ import os
 
 from gitext import files
 from gitext.cache import Cache
-from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError, load
-from gitext.config.model import Config
+from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError, defaults, load
 from gitext.errors import UsageError
 from gitext.git import permissions, refs, worktrees
 from gitext.git.repository import Repository
@@ -16,6 +15,8 @@ from gitext.locks import Lock
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+
+    from gitext.config.model import Config
 
 # Variables that coding-agent hosts set for the commands that they run.
 AGENT_VARIABLES = {
@@ -135,7 +136,7 @@ class Project:
         try:
             return self.gate_config()
         except ConfigError:
-            return Config()
+            return defaults()
 
     def valid_config_at(self, revision: str | None) -> Config | None:
         """Like `config_at`, but a broken config counts as none."""

@@ -6,12 +6,15 @@ import functools
 import os
 
 from gitext import files
-from gitext.config.model import Config
 from gitext.git import refs, worktrees
 from gitext.git.ignoring import is_ignored
 from gitext.policy.agent_tools import ABOVE, ELSEWHERE, GIT_DIRECTORY, MAIN_CHECKOUT, WORKTREE, Place
 from gitext.project import Project
 from gitext.worktrees import registry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.config.model import Config
 
 
 class Places:

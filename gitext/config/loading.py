@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from gitext.cache import Cache
-from gitext.config.model import Config
 from gitext.errors import EnvironmentFailure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.config.model import Config
 
 CONFIG_PATH = ".repo/config.toml"
 PACKAGES_PATH = ".repo/packages"
@@ -28,10 +31,17 @@ def is_config(path: str) -> bool:
     return path == CONFIG_PATH or f"{path}/".startswith(f"{PACKAGES_PATH}/")
 
 
+def defaults() -> Config:
+    """The model is fourteen modules, which a run that reads no config need not import."""
+    from gitext.config.model import Config
+
+    return Config()
+
+
 def load(content: bytes | None, origin: str, cache: Cache) -> Config:
     """`origin` says in an error where the content came from. No content means the defaults."""
     if content is None:
-        return Config()
+        return defaults()
     if len(content) > MAX_BYTES:
         raise ConfigError(origin, ["It is larger than the limit of 1 MB."])
     outcome = cache.remember("config", content, lambda: _validate(content))
@@ -44,6 +54,7 @@ def _validate(content: bytes) -> Config | list[str]:
     import tomllib
 
     from gitext import validation
+    from gitext.config.model import Config
 
     try:
         return validation.validate(Config, tomllib.loads(content.decode("utf-8-sig")))

@@ -1,20 +1,23 @@
 """Reads the Markdown documents that people write: their text, their YAML frontmatter and their outline.
 
-Its libraries are slow to import, so callers import it late and cache what they derive.
+Its libraries are slow to import, so callers cache what they derive.
 """
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 from collections.abc import Mapping
-
-from markdown_it import MarkdownIt
 
 from gitext.errors import Refusal
 from gitext.value import Value
 from gitext.yaml_reader import MAX_CHARACTERS, YamlReader
 from gitext.yaml_reader import Fault as Fault
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 MAX_BYTES = 1 << 20
 MAX_LINES = 20_000
@@ -26,7 +29,6 @@ _BODY_OPENING = re.compile(r"[\s#]*")
 _FRONT_OPENING = re.compile(r"[\s-]*+(?:[\w-]++\s*+:\s*)?")
 _PLAIN_SPACES = str.maketrans("\u00a0\u2007\u202f\u3000", "    ")
 _JOINED_DASHES = re.compile("-?[\u2013\u2014]{1,2}-?")
-_OUTLINER = MarkdownIt("commonmark").disable(["inline", "code", "html_block", "reference"])
 
 
 class DocumentInvalid(Refusal):
@@ -96,7 +98,7 @@ def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
 
 
 def outline(lines: tuple[str, ...]) -> Outline:
-    tokens = _OUTLINER.parse("\n".join(lines))
+    tokens = _outliner().parse("\n".join(lines))
     headings = tuple(
         Heading(level=int(token.tag[1]), text=tokens[index + 1].content, start=token.map[0], end=token.map[1])
         for index, token in enumerate(tokens)
@@ -105,6 +107,13 @@ def outline(lines: tuple[str, ...]) -> Outline:
     )
     fences = (token.map for token in tokens if token.type == "fence" and token.map)
     return Outline(headings=headings, fenced=frozenset(line for start, end in fences for line in range(start, end)))
+
+
+@functools.cache
+def _outliner() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable(["inline", "code", "html_block", "reference"])
 
 
 def _is_rule(markup: str, span: list[int]) -> bool:

@@ -67,6 +67,11 @@ def ticked(document: Document, numbers: Collection[str], *, done: bool = True) -
     return document.replace(boxes=boxes, lines=tuple(lines))
 
 
+def differ_only_in_ticks(first: Document, second: Document) -> bool:
+    numbers = [box.number for box in first.boxes]
+    return ticked(first, numbers) == ticked(second, numbers)
+
+
 def with_mistakes(document: Document, entries: Sequence[str]) -> Document:
     log = [*document.mistakes, *(entry for entry in entries if entry not in document.mistakes)]
     without_log = text(document).rpartition(f"\n## {MISTAKES}\n")[0]

@@ -93,7 +93,10 @@ def write(project: Project, changes: Sequence[Change]) -> list[Plan]:
 
     drafts, plans = [], []
     for change in changes:
-        document = editing.as_stored(change.document.with_front(revision=None))
+        document = change.document.with_front(revision=None)
+        # Ticks move no line, so the Markdown parser, which is slow to import, would find nothing new.
+        if not (change.old and editing.differ_only_in_ticks(change.old.document, document)):
+            document = editing.as_stored(document)
         text, scope = editing.text(document).encode(), editing.scope(document)
         parents = (change.old.revision,) if change.old else ()
         drafts.append(

@@ -14,7 +14,7 @@ def with_section(text: str, heading: str, derived: str, *, replacing: str | None
     """What people wrote under Unreleased, or under the untagged version `replacing`, moves into the new section."""
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = tuple((text.replace("\r\n", "\n") or "# Changelog").split("\n"))
-    headings = [it for it in markdown.outline(lines).headings if it.level == 2]
+    headings = [it for it in markdown.outline(lines).headings if it.level == 2] if text else []
     ends = [*(it.start for it in headings[1:]), len(lines)]
     by_hand, rest, keeps_unreleased = [], len(lines), ""
     for old, end in zip(headings, ends, strict=False):

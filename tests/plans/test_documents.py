@@ -175,3 +175,12 @@ def test_a_plan_is_kept_here_just_as_another_clone_will_read_it(kind, author):
     saved = document(TEMPLATES[kind]).with_front(**front)
 
     assert editing.as_stored(saved) == editing.reread(saved)
+
+
+def test_only_a_tick_spares_reading_a_plan_again():
+    stored = editing.reread(document(FULL).with_front(id="a-1"))
+    ticked = editing.ticked(stored, ["1"])
+
+    assert ticked != stored and editing.differ_only_in_ticks(stored, ticked) and editing.reread(ticked) == ticked
+    assert not editing.differ_only_in_ticks(stored, ticked.with_front(status="done"))
+    assert not editing.differ_only_in_ticks(stored, editing.with_mistakes(ticked, ["- A slip."]))

@@ -36,7 +36,7 @@ class Checked(Value):
 def check_docs(project: Project, *, write: bool) -> Checked:
     root = project.checkout_root()
     config = project.checkout_config().docs
-    site = Site(project.repo, root)
+    site = Site(project.repo, root, project.cache)
     wanted = Globs([config.folder, *config.paths], project.cache)
     # A symbolic link to a page is judged where the page really is.
     pages = {path for path in site.modes if is_page(path) and wanted.matches(path) and site.resolved(path) == path}
@@ -54,7 +54,7 @@ def check_docs(project: Project, *, write: bool) -> Checked:
             files.remove_drafts(site.place(index_path))
             files.rewrite(site.place(index_path), text.encode(errors="surrogateescape"))
             written = index_path
-            site = Site(project.repo, root)
+            site = Site(project.repo, root, project.cache)
             pages.add(index_path)
         else:
             problems.append(Problem(path=index_path, line=1, kind="index", message="The index is out of date."))

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from gitext.value import Value
+from gitext.docs.model import Link, Page, Sample
 
 _Rule = Callable[[StateInline, bool], bool]
 
@@ -20,27 +20,6 @@ _FRAGMENT_COMMENT = re.compile(r"<!--\s*gitext:\s*fragment\s*-->", re.IGNORECASE
 _FRONTMATTER = re.compile(r"---[ \t]*\n(?=[\w#\"'-]).*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 # In prose, matrix[row][column], [1][2] and the footnotes [^a][^b] are not meant as links.
 _REFERENCE = re.compile(r"(?<![\w\]])\[(?!\^|\d+\])([^\[\]]{1,999})\]\[(?!\^)([^\[\]]{0,999})\](?![(\[])")
-
-
-class Link(Value):
-    line: int
-    target: str
-
-
-class Sample(Value):
-    line: int
-    """Where its code starts."""
-    language: str
-    code: str
-
-
-class Page(Value):
-    title: str
-    anchors: frozenset[str]
-    links: tuple[Link, ...]
-    undefined: tuple[Link, ...]
-    """Reference links whose label has no definition."""
-    samples: tuple[Sample, ...]
 
 
 def parse(text: str) -> Page:

@@ -8,7 +8,7 @@ import textwrap
 import tomllib
 import warnings
 
-from gitext.docs.page import Sample
+from gitext.docs.model import Sample
 from gitext.value import Value
 
 

@@ -10,7 +10,8 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from gitext import files
-from gitext.docs.page import Page, parse
+from gitext.cache import Cache
+from gitext.docs.model import Page
 from gitext.git import ignoring, visible
 from gitext.git.changes import GITLINK
 from gitext.git.repository import Repository
@@ -36,7 +37,8 @@ def is_page(path: str) -> bool:
 class Site:
     """Git's list decides what exists, since the disk may hold ignored files and may not tell letter case apart."""
 
-    def __init__(self, repo: Repository, root: str) -> None:
+    def __init__(self, repo: Repository, root: str, cache: Cache) -> None:
+        self._cache = cache
         self._repo = repo
         self._root = os.path.realpath(root)
         self.modes = visible.modes(repo)
@@ -58,8 +60,18 @@ class Site:
 
     def page(self, path: str) -> Page:
         if path not in self._pages:
-            self._pages[path] = parse(self.text(path))
+            self._pages[path] = self._parsed(path, self.text(path))
         return self._pages[path]
+
+    def _parsed(self, path: str, text: str) -> Page:
+        """The cache has one entry for each path, so edits do not make it grow."""
+        known: tuple[str, Page] | None = self._cache.get("pages", os.fsencode(path))
+        if known is None or known[0] != text:
+            from gitext.docs.page import parse
+
+            known = (text, parse(text))
+            self._cache.put("pages", os.fsencode(path), known)
+        return known[1]
 
     def link_problem(self, source: str, target: str) -> str | None:
         if _ELSEWHERE.match(target):

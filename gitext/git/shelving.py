@@ -6,7 +6,7 @@ import os
 
 from gitext import files
 from gitext.git import changes, picking, refs
-from gitext.git.repository import Repository
+from gitext.git.repository import ANY_STATUS, Repository
 
 _AUTOSTASH_FILES = ("rebase-merge/autostash", "rebase-apply/autostash")
 _HEADS_IN_USE = ("MERGE_AUTOSTASH", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
@@ -40,5 +40,18 @@ def clear_locks(repo: Repository) -> None:
 
 def forget_collected(repo: Repository) -> None:
     """Drops what a restored worktree remembers of objects that gc has taken meanwhile, as fsck would report them."""
-    repo.run("reflog", "expire", "--stale-fix", "--expire=never", "--expire-unreachable=never", "HEAD", ok=(0, 1, 255))
+    if not _is_reflog_whole(repo):
+        # This reads every object that any ref reaches.
+        only_stale = ("--stale-fix", "--expire=never", "--expire-unreachable=never")
+        repo.run("reflog", "expire", *only_stale, "HEAD", ok=(0, 1, 255))
     repo.run("update-index", "--clear-resolve-undo")
+
+
+def _is_reflog_whole(repo: Repository) -> bool:
+    """Git's own listing of a reflog passes over the entries whose commits are gone. Reftable has no file to read."""
+    log = files.read_bytes(os.path.join(repo.git_dir, "logs", "HEAD"))
+    if log is None:
+        return not os.path.isdir(os.path.join(repo.git_dir, "reftable"))
+    commits = {commit for line in log.split(b"\n") for commit in line.split(b" ")[:2] if commit.strip(b"0")}
+    question = b"\n".join([*commits, b"^HEAD\n"])
+    return repo.run("rev-list", "--objects", "--quiet", "--stdin", stdin=question, ok=ANY_STATUS).status == 0

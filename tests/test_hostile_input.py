@@ -14,6 +14,7 @@ from gitext.policy.message import judge_message
 from gitext.policy.message_rules import PRESETS
 from gitext.policy.secrets import secrets_in
 from gitext.sealed.formats import read_dotenv
+from gitext.sealed.values import import_values
 from gitext.shell.following import effects
 from tests.agents.test_tool_gate import Aliased
 from tests.contents.test_secrets import TOKEN
@@ -59,7 +60,7 @@ def test_any_dotenv_file_is_read_or_refused(text):
         assert all(read_dotenv(text))
 
 
-def test_a_document_past_a_limit_is_refused():
+def test_a_document_past_a_limit_is_refused(project):
     boxes = "".join(f"- [ ] it (parallel: {','.join(f'{side}{at}' for at in range(30_000))})\n" for side in "ab")
 
     assert any("Parallel boxes may list" in problem for problem in plan_faults(STEPS + boxes))
@@ -67,6 +68,8 @@ def test_a_document_past_a_limit_is_refused():
         plan_faults(STEPS + "- [ ] a\r" * 100_000)
     with pytest.raises(Refusal, match="limit of 10 MB"):
         read_dotenv("A=ab\n" + "A=${A}${A}\n" * 26)
+    with pytest.raises(Refusal, match="limit of 1,000"):
+        import_values(project, "dev", {f"K{at}": "1" for at in range(1001)}, plain=True, replace=True, dry_run=True)
 
 
 @pytest.mark.parametrize(

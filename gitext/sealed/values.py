@@ -10,6 +10,9 @@ from gitext.sealed.editing import editing
 from gitext.sealed.model import Entry, EnvFile
 from gitext.text import some
 
+# tomlkit walks the whole table for each name that it adds.
+MAX_IMPORTED = 1000
+
 
 def set_value(project: Project, scope: str, name: str, value: str, *, plain: bool, public: bool) -> Entry:
     _require_fit(name, value)
@@ -36,6 +39,9 @@ def set_value(project: Project, scope: str, name: str, value: str, *, plain: boo
 def import_values(
     project: Project, scope: str, values: dict[str, str], *, plain: bool, replace: bool, dry_run: bool
 ) -> list[Entry]:
+    if len(values) > MAX_IMPORTED:
+        message = f"Nothing was imported: {len(values):,} names are past the limit of {MAX_IMPORTED:,}."
+        raise Refusal("ENV_IMPORT_INVALID", message, remediation="Import the file in parts.")
     with editing(project, dry_run=dry_run) as draft:
         if not replace and (taken := [name for name in draft.file.own(scope) if name in values]):
             raise Refusal(

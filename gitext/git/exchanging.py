@@ -24,6 +24,8 @@ _FETCH_OPTIONS = (
     *("--quiet", "--refmap=", "--no-tags", "--no-prune-tags", "--no-write-fetch-head"),
     *("--no-auto-gc", "--no-write-commit-graph", "--no-recurse-submodules", "--no-filter"),
 )
+# Records share no history with branches and tags, so a recent git is spared reading those to check what it fetched.
+_WITHOUT_WORK = tuple(word for kind in ("heads", "remotes", "tags") for word in ("-c", f"fetch.hideRefs=refs/{kind}"))
 _PUSH_OPTIONS = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
 
 # How git words the rejection of a ref that someone else moved first.
@@ -52,7 +54,8 @@ class Rejection(Value):
 def fetch(repo: Repository, link: Link, copies: Mapping[str, str]) -> bool:
     """Makes each local copy, a ref or a pattern, equal to its source. False means that some could not be stored."""
     finished = _fetch(repo, link, copies)
-    if finished.status not in (0, 1):
+    # For a ref that it cannot lock, an older git ends with 1 and a recent one with 255.
+    if finished.status not in (0, 1, 255):
         raise GitError("fetch", finished.stderr)
     return finished.status == 0
 
@@ -66,7 +69,10 @@ def fetch_all_of(repo: Repository, link: Link, copies: Mapping[str, str]) -> Non
 def _fetch(repo: Repository, link: Link, copies: Mapping[str, str]) -> Finished:
     refspecs = as_lines(f"+{source}:{copy}" for source, copy in copies.items())
     return _run(
-        repo, link, [*refs.PATIENT, "fetch", *_FETCH_OPTIONS, "--prune", "--stdin", "--", link.remote], refspecs
+        repo,
+        link,
+        [*refs.PATIENT, *_WITHOUT_WORK, "fetch", *_FETCH_OPTIONS, "--prune", "--stdin", "--", link.remote],
+        refspecs,
     )
 
 

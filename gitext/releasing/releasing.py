@@ -106,6 +106,9 @@ class _Run:
         project = self.project
         if self.upstream and project.gate_config().workflow != "pull-request":
             pushing.push(project, project.default_branch, wait=False, timeout=None, dry_run=False)
+            if project.upstream_tip() != project.default_tip():
+                # Git counts a push as done even if it could not move the remote-tracking ref.
+                remote_branches.fetch(self.repo, self.upstream)
         # The push may have replayed the release commit onto commits that it knows nothing of.
         past = history_at(project, project.upstream_tip())
         untagged = past.untagged()

@@ -142,7 +142,7 @@ def become(job, stdout, stderr, report):
     os.chdir(job["cwd"])
     os.environ.clear()
     os.environ.update(job["env"])
-    for target, source in enumerate((os.open(os.devnull, os.O_RDONLY), stdout, stderr)):
+    for target, source in enumerate((os.open(job["stdin"], os.O_RDONLY), stdout, stderr)):
         os.dup2(source, target)
     sys.argv = [os.path.join(os.path.dirname(sys.executable), "git-repo"), *job["words"]]
     if job["fault"] == "lock":

@@ -1,7 +1,15 @@
 """The mutating commands. Each function sets a repository up, and gives the words of the command to disturb."""
 
+import pyrage
+
+from gitext.git.repository import Repository
+from gitext.inbox import box
+from gitext.project import Project
+from tests.commands.test_packages import package
 from tests.importing.test_importing import LESSON, OLD_PLAN
 from tests.plans import texts
+from tests.ratchet import test_stories as ratchet
+from tests.releasing.test_releasing import PYPROJECT
 
 SCENARIOS = {}
 
@@ -50,6 +58,18 @@ def teammate(repo):
     other = publish(repo).clone(repo.path.parent.with_name("teammate"))
     other.git("config", "user.email", "other@example.com")
     return other
+
+
+def sealed(repo):
+    repo.gitext("env", "init")
+    repo.gitext("env", "import", outside(repo, "old.env", "OLD=sealed before\n"), "--scope=dev")
+
+
+def messages(repo):
+    project = Project(Repository.discover(str(repo.path)))
+    for summary in ("The build failed.", "The deploy passed."):
+        box.post(project, box.Message(owner="me", summary=summary))
+    project.repo.close()
 
 
 @scenario(already_done="WORKTREE_EXISTS")
@@ -106,6 +126,14 @@ def remove(repo):
 @scenario()
 def restore(repo):
     dirty(work(repo))
+    repo.gitext("worktree", "remove", "work", "--force")
+    return ["worktree", "restore", "work"]
+
+
+@scenario('[worktree]\nsetup = "mkdir -p node_modules && echo built > node_modules/built"\n')
+def restore_with_setup(repo):
+    repo.write({".git/info/exclude": "node_modules/\n"})
+    work(repo)
     repo.gitext("worktree", "remove", "work", "--force")
     return ["worktree", "restore", "work"]
 
@@ -248,3 +276,93 @@ def lessons_import(repo):
 @scenario()
 def plan_import(repo):
     return ["plan", "import", outside(repo, "plans/0001-types.md", OLD_PLAN)]
+
+
+@scenario()
+def release(repo):
+    repo.worktree("first").commit({"pyproject.toml": PYPROJECT}, "chore: add a manifest").finish()
+    publish(repo).git("tag", "v1.0.0")
+    work(repo).finish()
+    return ["release"]
+
+
+@scenario()
+def agents_sync(repo):
+    repo.write({"AGENTS.md": "# Rules\n\nKeep it short.\n"})
+    return ["agents", "sync"]
+
+
+@scenario()
+def env_set(repo):
+    sealed(repo)
+    return ["env", "set", "TOKEN", "--scope=dev", "<", outside(repo, "token", "a new secret\n")]
+
+
+@scenario()
+def env_key_add(repo):
+    sealed(repo)
+    return ["env", "key", "add", "teammate", pyrage.x25519.Identity.generate().to_public()]
+
+
+@scenario(already_done="ENV_ALREADY_SET")
+def env_import(repo):
+    sealed(repo)
+    return ["env", "import", outside(repo, "new.env", "ONE=first\nTWO=second\n"), "--scope=dev"]
+
+
+@scenario(ratchet.config())
+def check_baseline(repo, tool):
+    tool("ruff")
+    repo.write({"a.py": ratchet.source("a")})
+    return ["check", "--baseline"]
+
+
+@scenario()
+def install(repo):
+    return ["install", package(repo.path.parent / "tools", stages="commit").path]
+
+
+@scenario()
+def install_update(repo):
+    source = package(repo.path.parent / "tools")
+    repo.gitext("install", source.path)
+    source.write({"tidy.sh": "true\n"})
+    repo.write({".repo/packages/tools/hello.sh": "# only copy of an edit"})
+    return ["install", "--update", "tools"]
+
+
+@scenario(already_done="PACKAGE_UNKNOWN")
+def install_remove(repo):
+    repo.gitext("install", package(repo.path.parent / "tools").path)
+    return ["install", "--remove", "tools"]
+
+
+@scenario()
+def docs(repo):
+    repo.write({"docs/guide.md": "# A guide\n", "docs/README.md": "# The manual\n\nRead it in order.\n"})
+    return ["docs"]
+
+
+@scenario()
+def lessons_export(repo):
+    repo.gitext(*A_LESSON)
+    return ["lessons", "export"]
+
+
+@scenario()
+def inbox_claim(repo):
+    messages(repo)
+    return ["inbox", "claim", "--owner=me", "--lease=turn"]
+
+
+@scenario()
+def inbox_ack(repo):
+    messages(repo)
+    repo.gitext("inbox", "claim", "--owner=me", "--lease=turn")
+    return ["inbox", "ack", "turn"]
+
+
+@scenario()
+def inbox_drain(repo):
+    messages(repo)
+    return ["inbox", "drain", "--owner=me"]

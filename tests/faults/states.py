@@ -6,10 +6,12 @@ import subprocess
 
 import psutil
 
-# What differs between any two runs: times, durations, and random ids.
+from gitext.sealed import cipher, reading
+
+# What differs between any two runs: times, durations, random ids, and what age has sealed.
 _CHANCE = re.compile(
     r"""\d{4}-\d\d-\d\dT[\d:.]+Z? | \b\d{19}\b | \b\d{10}(\.\d+)?\b | (?<=seconds":)[\d.e-]+
-    | \b[0-9a-f]{16}\b | \b[0-9a-f]{32}\b | (?<=-)[0-9a-f]{8}\b""",
+    | \b[0-9a-f]{16}\b | \b[0-9a-f]{32}\b | (?<=-)[0-9a-f]{8}\b | (?<=sealed\ =\ ")[\w+/=]+""",
     re.VERBOSE,
 )
 _BY_CONTENT = ("refs/heads/", "refs/remotes/", "refs/tags/", "refs/gitext/trash/", "refs/gitext/kept/")
@@ -49,6 +51,11 @@ def refs_and_records(repo):
     return [*facts, *stores, *claims, *checks, *(it for it in lines if not re.search('"nonce"|"kind":"check"', it))]
 
 
+def opened_values(project):
+    path = reading.path_in(str(project))
+    return cipher.Opener(reading.parse(path, reading.content_of(path))).values("dev")
+
+
 def state(root):
     """Sorted lines, one a fact."""
     project, remote = root / "project", root / "remote.git"
@@ -59,6 +66,8 @@ def state(root):
         path = line.removeprefix("worktree ")
         if path != line and not path.startswith(f"{root}/cache/"):
             facts += [f"{path}: {it}" for it in git(path, "status", "--porcelain", "--branch", "-uall")]
+    if (project / ".repo/env.toml").exists():
+        facts += [f"dev has {name}={value}" for name, value in opened_values(project).items()]
     # A kill can leave the draft of a file. That matters only where git sees it, which the status above shows.
     contents = files_in(project, [".git"])
     facts += [f"{name} holds {content}" for name, content in contents.items() if not name.endswith(".tmp")]
@@ -69,11 +78,12 @@ def state(root):
             continue
         if name.endswith(".lock") or re.match(r"gitext/(journal|adding|carrying|reattaching)/[^.]|hooks/[^.]+$", name):
             facts.append(f"there is {name}")
-        elif name.endswith("/gitext.json"):
+        elif name.endswith("/gitext.json") or re.match(r"gitext/inbox/[^.]", name):
             facts.append(f"{name} holds {content}")
     # What an unfinished add had made goes to the trash, in case somebody had begun to work there.
+    # So does each attempt of a release at its commit.
     manifests = (project / ".git/gitext/trash").glob("*/manifest.json")
-    salvaged = [it.parent.name for it in manifests if '"unfinished"' in it.read_text()]
+    salvaged = [it.parent.name for it in manifests if re.search('"unfinished"|"name": "release-', it.read_text())]
     facts = [fact for fact in facts if not any(entry in fact for entry in salvaged)]
     return sorted(_CHANCE.sub("_", fact) for fact in facts)
 

@@ -32,7 +32,10 @@ class Forker:
         self.process = subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd="/")
 
     def run(self, folder, words, **fault):
-        job = {"cwd": folder, "words": [*map(str, words)], "env": dict(os.environ), "fault": None, "point": None}
+        """Words that end in "<" and a path give that file as the input."""
+        words, stdin = (words[:-2], words[-1]) if "<" in words else (words, os.devnull)
+        job = {"cwd": folder, "words": [*map(str, words)], "env": dict(os.environ), "stdin": stdin}
+        job |= {"fault": None, "point": None}
         print(json.dumps(job | fault, default=str), file=self.process.stdin, flush=True)
         *outcome, survey = json.loads(self.process.stdout.readline())
         self.survey = [json.loads(line) for line in survey.splitlines()]

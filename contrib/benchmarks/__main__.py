@@ -20,14 +20,14 @@ from contrib.benchmarks import (
     push,
     ratchet,
     records,
-    secrets,
+    secret_scan,
     tools,
     verify,
 )
 from contrib.benchmarks.frame import HEADINGS, measure, rows
 from contrib.sandbox import Unexpected, sandbox
 
-AREAS = (landing, hooks, push, messages, lessons, records, verify, plans, agents, outline, ratchet, env, secrets)
+AREAS = (landing, hooks, push, messages, lessons, records, verify, plans, agents, outline, ratchet, env, secret_scan)
 BENCHMARKS = {benchmark.name: benchmark for area in AREAS for benchmark in area.BENCHMARKS}
 
 

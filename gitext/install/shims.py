@@ -62,7 +62,8 @@ def sh_source(name: str, event: str = "") -> str:
 
 def render(event: str, installed: Installation) -> str:
     hook = f"gitext_hook() {{\n{sh_source(event)}}}\n"
-    return "\n".join([_preamble(event, installed), hook, sh_source("dispatch.sh")])
+    shortcut = sh_source("idle-states.sh") if event == "reference-transaction" else ""
+    return shortcut + "\n".join([_preamble(event, installed), hook, sh_source("dispatch.sh")])
 
 
 def _render_agent(installed: Installation | None) -> str:

@@ -121,7 +121,7 @@ def gather(project: Project) -> list[Ticket]:
         since_last_arrival = time.time() - int(tickets[-1].id.partition("-")[0]) / 1e9
         if len(ready) == len(tickets) and abs(since_last_arrival) > _QUIET_SECONDS:
             return ready
-        time.sleep(POLL_SECONDS)
+        time.sleep(POLL_SECONDS / 3)
 
 
 def announce(project: Project, activity: str) -> None:

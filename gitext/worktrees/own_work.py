@@ -162,8 +162,14 @@ def _withdrawn(project: Project, branch: str, default_tip: str, label: Label | N
     notes = (stored.load(project.state("undone", name), Undone) for name in files.names_in(project.state("undone")))
     undone = [note for note in notes if note]
     tips = [commit for note in undone for commit in (note.commit, note.original_tip) if project.repo.find(commit)]
-    withdrawn = _reached(project, [*history.former_values(project.repo, project.default_ref), *tips], default_tip)
+    former = [*history.former_values(project.repo, project.default_ref), *tips]
+    # Each branch of a batch asks the same question, and the answer is nearly always none.
+    question = " ".join([default_tip, *former]).encode()
+    if project.cache.get("withdrawn", b"none for") == question:
+        return set()
+    withdrawn = _reached(project, former, default_tip)
     if not withdrawn:
+        project.cache.put("withdrawn", b"none for", question)
         return withdrawn
     claimed = [note.original_tip for note in undone if note.branch == branch and note.original_tip in withdrawn]
     withdrawn -= _reached(project, claimed, default_tip)

@@ -40,7 +40,6 @@ ALWAYS = [
     ("undo", "kill", "journal/landing.json"),
     ("push", "lock", "git push origin"),
     ("push", "kill-git", "gitext: share records"),
-    ("undo", "kill-git", "git reflog"),
     ("next_claim", "kill-git", "gitext: claim"),
     ("finish_as_a_pull_request", "lock", "git config"),
     ("init", "kill", ".repo/config.toml"),

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from gitext.checks import jobs, landing_worktree, running
 from gitext.checks.copies import Copies
-from gitext.checks.results import CheckResult
+from gitext.checks.running import Outcome
 from gitext.checks.slots import Slots
 from gitext.config.checks import CheckConfig
 from gitext.config.model import Config
@@ -16,17 +14,16 @@ from gitext.project import Project
 _FIRST_SHELL_STATUS = 126
 
 
-def run_trial(project: Project, name: str, check: CheckConfig, tree: str, head: str, config: Config) -> CheckResult:
-    pending = CheckResult(name=name, inputs=tree, definition="")
+def run_trial(project: Project, name: str, check: CheckConfig, tree: str, head: str, config: Config) -> Outcome:
+    """After a failed setup the command has not run, so the outcome has no status."""
     with Slots(project, config, landing=False) as slots:
         running.wait_for_slot(project, slots)
         with landing_worktree.claim(project, head) as worktree:
             if failed_setup := worktree.prepare(tree, head, config, Copies(project, config)):
-                return jobs.concluded(pending, failed_setup)
-            return jobs.run_checks(project, worktree.root, [pending], config.replace(checks={name: check}), slots)[0]
+                return failed_setup.replace(status=None)
+            return jobs.run_commands(project, worktree.root, [name], config.replace(checks={name: check}), slots)[name]
 
 
-def failed_by_itself(result: CheckResult) -> bool:
+def failed_by_itself(outcome: Outcome) -> bool:
     """Whether the command ran to its end and said no, unlike a failed setup, a time-out or a missing program."""
-    status = re.fullmatch(rf"{re.escape(result.name)} exited with status (\d+)\.", result.reason)
-    return status is not None and int(status[1]) < _FIRST_SHELL_STATUS
+    return outcome.status is not None and 0 < outcome.status < _FIRST_SHELL_STATUS

@@ -6,7 +6,8 @@ import shlex
 
 from gitext.checks import inputs, trials
 from gitext.checks.copies import Copies
-from gitext.checks.results import CheckResult, described
+from gitext.checks.results import described
+from gitext.checks.running import Outcome
 from gitext.config.checks import CheckConfig
 from gitext.config.model import Config
 from gitext.contents.folded import Folded
@@ -32,7 +33,7 @@ def prove(project: Project, fix: Folded, config: Config) -> None:
         return
 
     red = trials.run_trial(project, _NAME, check, unfixed, (*commit.parents, commit.id)[0], config)
-    if red.passed:
+    if not red.fault:
         advice = f"Stage a test that shows the fault, then: git commit --fixup {commit.id[:12]}"
         raise _error(Refusal, "RED_PROOF_FAILED", fix, red, "pass without the fix, so they do not test it", advice)
     advice = "Make rules.red_proof and worktree.setup work on that commit, then run the same command again."
@@ -40,16 +41,16 @@ def prove(project: Project, fix: Folded, config: Config) -> None:
         raise _error(NoAnswer, "RED_PROOF_UNKNOWN", fix, red, "could not be run without the fix", advice)
     # A command that fails on any code, such as `python -m` of a missing module, would otherwise prove every fix.
     green = trials.run_trial(project, _NAME, check, fix.after, commit.id, config)
-    if not green.passed:
+    if green.fault:
         raise _error(NoAnswer, "RED_PROOF_UNKNOWN", fix, green, "do not pass with the fix either", advice)
     project.cache.put(_NAME, key, True)
 
 
-def _error(kind: type[GitextError], code: str, fix: Folded, run: CheckResult, verdict: str, advice: str) -> GitextError:
+def _error(kind: type[GitextError], code: str, fix: Folded, run: Outcome, verdict: str, advice: str) -> GitextError:
     return kind(
         code,
         f"The tests of {fix.commit.id[:12]} ({excerpt(fix.commit.subject)}) {verdict}.",
-        details=[line for line in described(run.reason, run.tail, run.log) if line],
+        details=[line for line in described(run.fault, run.tail, run.log) if line],
         fields={"findings": [{"commit": fix.commit.id, "tests": list(fix.test_files)}], "log": run.log},
         remediation=advice,
     )

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 # Variables that coding-agent hosts set for the commands that they run.
 AGENT_VARIABLES = {
-    "CLAUDECODE": "claude-code",
+    # Not CLAUDECODE, which its editor extensions also set in a person's terminal. Only the second reaches MCP servers.
+    "CLAUDE_CODE_CHILD_SESSION": "claude-code",
+    "CLAUDE_CODE_SESSION_ID": "claude-code",
     "CODEX_THREAD_ID": "codex",
     "CODEX_SANDBOX": "codex",
     "CODEX_SANDBOX_NETWORK_DISABLED": "codex",

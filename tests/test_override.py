@@ -50,11 +50,21 @@ def test_a_killed_override_ends_at_once_and_the_next_one_writes_its_record(repo)
 
 
 def test_agents_may_neither_start_nor_inherit_one(repo):
-    started = repo.json("override", "--reason", "why not", "--", *COMMIT, env={"CLAUDECODE": "1"}, check=False)
+    agent = {"CLAUDECODE": "1", "CLAUDE_CODE_CHILD_SESSION": "1"}
+    started = repo.json("override", "--reason", "why not", "--", *COMMIT, env=agent, check=False)
     inherited = repo.gitext("override", "--reason", "mine", "--", "env", "GITEXT_AGENT=bot", *COMMIT, check=False)
 
     assert (started.status, started.error["code"]) == (1, "AGENT_NOT_ALLOWED")
     assert "only moves through finish" in inherited.stderr
+
+
+def test_a_person_in_an_editor_with_claude_code_may_start_one_and_its_mcp_server_may_not(repo):
+    editor = {"CLAUDECODE": "1"}
+    server = {**editor, "CLAUDE_CODE_SESSION_ID": "one"}
+    words = ("override", "--reason", "mine", "--", "true")
+
+    assert repo.gitext(*words, env=editor, check=False).status == 0
+    assert repo.json(*words, env=server, check=False).error["code"] == "AGENT_NOT_ALLOWED"
 
 
 def test_gitext_can_be_the_command_on_any_git(repo):

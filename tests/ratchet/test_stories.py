@@ -127,7 +127,7 @@ def test_only_a_person_raises_the_baseline_and_every_gate_knows(backlog, tmp_pat
     bystander = backlog.worktree("bystander").commit({"notes.txt": "notes"})
     bystander.git("push", "-q", "origin", "HEAD")
     branch = backlog.worktree("raising").write({"b.py": source("b", 3)})
-    by_agent = branch.json("check", "--baseline", "--allow-more", check=False, env={"CLAUDECODE": "1"})
+    by_agent = branch.json("check", "--baseline", "--allow-more", check=False, env={"GITEXT_AGENT": "bot"})
     assert by_agent.error["code"] == "AGENT_NOT_ALLOWED"
     lower(branch, {}, "--allow-more")
 

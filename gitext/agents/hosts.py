@@ -15,7 +15,6 @@ class Hook(Value):
     matcher: str | None = None
     timeout: int = 10
     """In seconds. The host's file wants `timeout * Host.ticks_per_second`."""
-    loop_limit: int | None = None
 
 
 class Host(Value):
@@ -65,10 +64,10 @@ _ALL = (
         name="cursor",
         hooks=(
             Hook(event="sessionStart", timeout=30),
-            Hook(event="preToolUse", matcher="Shell|Write|Delete"),
-            Hook(event="postToolUse", matcher="Shell|Write|Delete"),
+            Hook(event="preToolUse", matcher="^(Shell|Write|Delete)$"),
+            Hook(event="postToolUse", matcher="^(Shell|Write|Delete)$"),
             Hook(event="afterAgentResponse"),
-            Hook(event="stop", timeout=30, loop_limit=1),
+            Hook(event="stop", timeout=30),
         ),
     ),
     Host(name="opencode", plugin=os.path.join(_PLUGINS, "opencode.js")),

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 MAX_LESSONS = 5
+# Cursor drops the whole of a longer text, and with it the messages that the turn's end would then remove.
+_MAX_CONTEXT = 10_000
+_LONGEST_LESSON = 1700
 
 
 def respond(project: Project, event: Event) -> Response:
@@ -74,13 +77,15 @@ def _to_tool(project: Project, event: Event, session: Session, call: ToolCall) -
         session.touch(verdict.checkouts)
     if not event.takes_context:
         return Response()
-    parts = [_lessons(project, verdict.edited, f"{session.key}/{event.subagent}")]
+    mail = ""
     if event.turn and event.turn != session.recall("turn"):
         from gitext.agents import turns
 
         session.note("turn", event.turn)
-        parts.append(turns.mail(_seen_from(project, event.folder) or project, session))
-    return Response(context="\n\n".join(filter(None, parts)))
+        mail = turns.mail(_seen_from(project, event.folder) or project, session)
+    most = min(MAX_LESSONS, (_MAX_CONTEXT - len(mail)) // _LONGEST_LESSON)
+    lessons = _lessons(project, verdict.edited, f"{session.key}/{event.subagent}", most)
+    return Response(context="\n\n".join(filter(None, [lessons, mail])))
 
 
 def _judged(project: Project, call: ToolCall, role: str | None) -> tool_gate.Verdict:
@@ -89,12 +94,12 @@ def _judged(project: Project, call: ToolCall, role: str | None) -> tool_gate.Ver
     return tool_gate.judge_command(project, call.line, call.folder, role=role)
 
 
-def _lessons(project: Project, paths: Sequence[str], reader: str) -> str:
+def _lessons(project: Project, paths: Sequence[str], reader: str, most: int) -> str:
     if not paths:
         return ""
     from gitext.lessons import matching
 
     return "\n".join(
         f"The lesson {lesson.slug} concerns this edit: {lesson.title}\n  Mistake: {lesson.mistake}\n  Fix: {lesson.fix}"
-        for lesson in matching.not_yet_shown(project, paths, reader, MAX_LESSONS)
+        for lesson in matching.not_yet_shown(project, paths, reader, most)
     )

@@ -21,6 +21,9 @@ def note_answer(session: Session, answer: str) -> None:
 
 def at_stop(project: Project, event: Event, session: Session) -> str:
     """What the agent must still do, or "" if it may stop."""
+    if event.turn:
+        # Outside its editor, Cursor gives every turn of a conversation the same id.
+        session.note("turn", "")
     if not event.completed:
         return ""
     box.ack(project, session.key)

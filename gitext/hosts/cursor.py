@@ -18,10 +18,11 @@ KINDS = {
 _FROM_CLAUDE_CODE = {"SessionStart": "sessionStart", "PreToolUse": "preToolUse", "Stop": "stop"}
 
 
-def in_place_of(claude_event: str, payload: Payload) -> str | None:
+def in_place_of(claude_event: str, _payload: Payload) -> str | None:
     """The event to answer when Cursor runs a hook of Claude Code's, or None if its own hooks will answer."""
-    own_hooks = (files.read_bytes(f"{root}/.cursor/hooks.json") or b"" for root in payload.texts("workspace_roots"))
-    return None if any(b"gitext/shims/agent" in it for it in own_hooks) else _FROM_CLAUDE_CODE.get(claude_event)
+    # A hook runs in its own project's root. The hooks of the workspace's other roots do not guard this one.
+    own_hooks = files.read_bytes(".cursor/hooks.json") or b""
+    return None if b"gitext/shims/agent" in own_hooks else _FROM_CLAUDE_CODE.get(claude_event)
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
@@ -58,7 +59,9 @@ def reply_for_claude_code(name: str, response: Response) -> replies.Reply:
 def _call(payload: Payload) -> ToolCall | None:
     tool, given = payload.required("tool_name"), payload.part("tool_input")
     if tool == "Shell":
-        return shell_call(given.required("command"), payload.folder(), given.text("working_directory", "cwd"))
+        below = given.text("working_directory", "cwd")
+        # Cursor repeats the call's folder, which may be relative, as the payload's own.
+        return shell_call(given.required("command"), payload.folder(), "" if below == payload.text("cwd") else below)
     if tool in ("Write", "Delete"):
         return ToolCall(folder=payload.folder(), paths=(given.required("file_path", "path", "target_file"),))
     return None

@@ -67,6 +67,26 @@ def test_the_committed_hook_works_in_a_new_worktree_and_does_nothing_without_git
     assert reply(plain.clone(tmp_path / "teammate")) == ""
 
 
+def test_cursor_reads_its_hooks_as_they_were_written(plain):
+    theirs = {"version": 1, "hooks": {"stop": [], "afterFileEdit": [{"command": "ruff format */src"}]}}
+    repo = plain.commit({".cursor/hooks.json": json.dumps(theirs)}).adopt('[agents]\nhosts = ["cursor"]\n')
+    repo.gitext("agents", "sync")
+
+    # Cursor takes these for comments wherever they stand.
+    text = repo.read(".cursor/hooks.json")
+    assert re.findall(r"//.*|/\*[\s\S]*?\*/", text) == []
+
+    hooks = json.loads(text)["hooks"]
+    assert hooks["stop"][0]["loop_limit"] is None
+    before = hooks["preToolUse"][0]
+    tools = ["Shell", "Write", "Delete", "WriteShellStdin", "MCP:DeleteIssue"]
+    assert [tool for tool in tools if re.search(before["matcher"], tool)] == tools[:3]
+
+    call = json.dumps({"tool_name": "Shell", "tool_input": {"command": "git push --force origin main"}})
+    line = f"{before['command']} <<'CURSOR_HOOK_EOF'\n{call}\nCURSOR_HOOK_EOF"
+    assert json.loads(repo.worktree("work").run("sh", "-c", line).stdout)["permission"] == "deny"
+
+
 @pytest.mark.parametrize("workflow", ["worktree", "pull-request", "main"])
 def test_what_agents_are_told_is_short_and_names_real_commands(workflow):
     skills = wording.skills(workflow).values()

@@ -146,6 +146,47 @@ def test_a_cursor_session_through_its_own_hooks_and_through_claude_codes(site, p
     assert site.log == ""
 
 
+def test_cursor_is_judged_in_the_relative_folder_that_it_names_twice(site):
+    def reset_in(folder):
+        given = {"command": "git reset --hard", "cwd": folder}
+        return site.send("cursor", "preToolUse", cwd=folder, tool_name="Shell", tool_input=given)
+
+    assert reset_in("")["permission"] == "deny"
+    assert reset_in(".worktrees/work") is None
+    assert reset_in(".worktrees/work/../..")["permission"] == "deny"
+    site.repo.write({"docs/a.md": "hi"})
+    given = {"command": "touch ../.worktrees/work/a.txt", "cwd": "docs"}
+    assert site.send("cursor", "preToolUse", cwd="docs", tool_name="Shell", tool_input=given) is None
+
+
+def test_claude_codes_hooks_guard_a_project_in_cursor_although_another_root_has_cursors_own(site, tmp_path):
+    other = tmp_path / "other"
+    (other / ".cursor").mkdir(parents=True)
+    (other / ".cursor/hooks.json").write_text('"gitext/shims/agent"')
+    workspace = {"cursor_version": "2.4", "workspace_roots": [str(other), str(site.repo.path)]}
+
+    assert denial_of(site.send("claude-code", "PreToolUse", **workspace, **write(site.repo.path / "new.txt")))
+
+
+def test_cursor_gets_its_inbox_each_turn_and_lessons_wait_until_they_fit_beside_it(site, project):
+    def send(event, **payload):
+        return site.send("cursor", event, conversation_id="c", generation_id="c", **payload)
+
+    long = ["--mistake", "Floats lost cents. " * 14, "--fix", "Use Decimal for sums. " * 16]
+    site.repo.gitext("lessons", "add", "sums", "--title", "Sum with care", "--paths", "src/**", *long)
+    edit = write(site.work.path / "src/price.py")
+    for number in range(box.MOST_CLAIMED):
+        box.post(project, box.Message(owner="cursor", summary=f"{number}" * 400, output="x" * 2000, log="l" * 400))
+
+    told = send("postToolUse", **edit)["additional_context"]
+    assert len(told) <= 10_000 and "3" * 400 in told
+    assert "Sum with care" in send("postToolUse", **edit)["additional_context"]
+
+    send("stop", status="completed", loop_count=1)
+    box.post(project, box.Message(owner="cursor", summary="The deploy failed."))
+    assert "The deploy failed." in send("postToolUse", **edit)["additional_context"]
+
+
 def test_claude_codes_worktrees_are_gitexts_and_their_removal_loses_nothing(plain):
     site = Site(plain.adopt('[worktree]\nsetup = "echo setting up"\n'))
     path = site.repo.path / ".worktrees/fix-login"

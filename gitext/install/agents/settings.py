@@ -24,7 +24,11 @@ def command(host: str, event: str) -> str:
     steps = [line for line in lines if not line.startswith("#")]
     if event in LOCAL_EVENTS:
         steps.append(f'echo "gitext is gone. Take its hooks out of {LOCAL_SETTINGS}." >&2')
-    return f"sh -c '{'; '.join(steps)}; exit 0' gitext {host} {event}"
+    script = "; ".join(steps)
+    if host == "cursor":
+        # Cursor strips comments from its file even inside strings, so a /* here would eat all up to someone's */.
+        script = script.replace("/*", '/""*')
+    return f"sh -c '{script}; exit 0' gitext {host} {event}"
 
 
 def register(text: str, host: Host, hooks: tuple[Hook, ...]) -> str:
@@ -62,7 +66,8 @@ def _entry(host: Host, hook: Hook, is_flat: bool) -> dict[str, object]:
     handler = {"command": command(host.name, hook.event), "timeout": hook.timeout * host.ticks_per_second}
     matcher = {"matcher": hook.matcher} if hook.matcher else {}
     if is_flat:
-        return {**matcher, **handler, **({"loop_limit": hook.loop_limit} if hook.loop_limit else {})}
+        # Past its limit Cursor skips a stop hook, and gitext would not hear that the turn's messages were taken in.
+        return {**matcher, **handler, **({"loop_limit": None} if hook.event == "stop" else {})}
     return {**matcher, "hooks": [{"type": "command", **handler}]}
 
 

@@ -17,6 +17,7 @@ KINDS = {
     # OpenCode V2
     "context": events.START,
     "execute.before": events.BEFORE_TOOL,
+    "experimental.idle": events.STOP,
     # Pi
     "session_start": events.START,
     "before_agent_start": events.PROMPT,
@@ -38,6 +39,7 @@ def read(host: str, name: str, payload: Payload) -> Event:
         answer=payload.text("answer"),
         completed=payload.text("outcome") == "completed",
         continued=payload.is_set("continued"),
+        waiting=payload.is_set("waiting"),
     )
 
 

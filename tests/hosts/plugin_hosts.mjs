@@ -1,4 +1,5 @@
 // Makes a host's documented calls to a plug-in, and prints what came of each: plugin_hosts.mjs HOST PLUGIN
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
 
@@ -46,19 +47,42 @@ async function opencodeV1() {
 
 async function opencodeV2() {
   const hooks = {};
-  const domain = { hook: async (name, handler) => (hooks[name] = handler) };
-  await plugin.setup({ location: { directory }, tool: domain, session: domain });
-  const call = (tool, input) => hooks["execute.before"]({ tool, input, sessionID: "v2", id: tool });
-  const context = async () => {
-    const system = [];
-    await hooks.context({ sessionID: "v2", system });
-    return system.map((part) => part.text).join("\n");
+  let last;
+  const hook = async (name, handler) => (hooks[name] = handler);
+  const idle = (sessionID, background = []) => hooks["experimental.idle"]({ sessionID, background });
+  const session = {
+    hook,
+    get: async ({ sessionID }) => ({ parentID: sessionID === "child" ? "v2" : undefined, location: { directory } }),
+    context: async () => [{ type: "assistant", content: [{ type: "text", text: last }] }],
+    synthetic: async ({ sessionID, text }) => {
+      seen.continuations.push(text);
+      await idle(sessionID);
+    },
   };
+  await plugin.setup({ location: { directory }, tool: { hook }, session });
+  const call = (tool, input) => hooks["execute.before"]({ tool, input, sessionID: "v2", id: tool });
 
-  seen.start = await context();
+  // A subagent that comes first must not take the inbox.
+  await hooks.prompt({ sessionID: "child" });
+  await hooks.prompt({ sessionID: "v2" });
+  const system = [];
+  await hooks.context({ sessionID: "v2", system });
+  seen.start = system.map((part) => part.text).join("\n");
   seen.denial = await thrown(call("shell", { command: "git reset --hard" }));
   await call("write", { path: file });
-  seen.lesson = await context();
+  const after = { id: "write", status: "completed", result: { content: [] } };
+  await hooks["execute.after"](after);
+  seen.lesson = after.result.content[0]?.text ?? "";
+  work();
+  const turn = async (sessionID, text, background) => {
+    last = text;
+    await hooks.prompt({ sessionID });
+    await idle(sessionID, background);
+  };
+  await turn("child", "Done.");
+  await turn("v2", "Shall I go on?");
+  await turn("v2", "Done.", [{ kind: "shell", sessionID: "v2" }]);
+  await turn("v2", "Done.", [{ kind: "shell", sessionID: "child" }]);
 }
 
 async function pi() {
@@ -73,7 +97,9 @@ async function pi() {
   const scoped = await fire("tool_call", { toolName: "write", toolCallId: "3", input: { path: `@${file}` } });
   seen.denial = denial?.block && scoped?.block ? denial.reason : null;
   await fire("tool_call", { toolName: "write", toolCallId: "2", input: { path: pathToFileURL(file).href } });
-  seen.lesson = (await fire("tool_result", { toolCallId: "2", content: [] }))?.content[0].text ?? "";
+  const result = await fire("tool_result", { toolCallId: "2", content: [], structuredContent: { bytes: 3 } });
+  if (result) assert.deepEqual(result.structuredContent, { bytes: 3 });
+  seen.lesson = result?.content[0].text ?? "";
   work();
   for (const [outcome, text] of TURNS) {
     await fire("before_agent_start", { prompt: "go" });

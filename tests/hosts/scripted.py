@@ -35,14 +35,14 @@ def gemini_events(step, _number):
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
-def opencode_events(step, number):
+def opencode_events(step, number, shell="bash", path="filePath"):
     delta = {"role": "assistant", "content": "Done."}
     if step:
-        name = "bash" if "shell" in step else "write"
+        name = shell if "shell" in step else "write"
         given = (
             {"command": step["shell"], "description": "Run"}
             if "shell" in step
-            else {"filePath": step["write"], "content": "hi\n"}
+            else {path: step["write"], "content": "hi\n"}
         )
         function = {"name": name, "arguments": json.dumps(given)}
         delta = {"role": "assistant", "tool_calls": [{"index": 0, "id": f"c{number}", "function": function}]}
@@ -50,9 +50,13 @@ def opencode_events(step, number):
     return [{"choices": [{"index": 0, "delta": delta}]}, {"choices": [ending]}]
 
 
+def opencode2_events(step, number):
+    return opencode_events(step, number, shell="shell", path="path")
+
+
 def main():
     job = json.load(sys.stdin)
-    events = {"codex": codex_events, "gemini": gemini_events, "opencode": opencode_events}[job["host"]]
+    events = globals()[f"{job['host']}_events"]
     steps, requests = iter(job["steps"]), []
 
     class Model(BaseHTTPRequestHandler):

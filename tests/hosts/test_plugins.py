@@ -21,16 +21,15 @@ def drive(tool, repo, api):
 @pytest.mark.parametrize("api", APIS)
 def test_a_plugin_briefs_denies_teaches_and_continues_once(tool, site, project, api):
     box.post(project, box.Message(owner=api.partition("-")[0], summary="The deploy failed."))
-    has_turns = api != "opencode-v2"
 
     seen = drive(tool, site.repo, api)
 
     assert "README.md" in seen["start"]
     assert "main checkout" in seen["denial"]
     assert LESSON in seen["lesson"]
-    assert ("The deploy failed." in seen["start"]) == has_turns
-    assert len(box.waiting(project, None)) == (0 if has_turns else 1)
-    assert ["Next: " in it for it in seen["continuations"]] == ([True] if has_turns else [])
+    assert "The deploy failed." in seen["start"]
+    assert box.waiting(project, None) == []
+    assert ["Next: " in it for it in seen["continuations"]] == [True]
     assert site.log == ""
 
 

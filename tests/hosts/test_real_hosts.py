@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from gitext.inbox import box
 from tests.hosts.stories import LESSON, Site
 
 CODEX_CONFIG = """\
@@ -54,6 +55,18 @@ def gemini(_tool, home, _project):
 
 def opencode(_tool, _home, _project):
     program = shutil.which("opencode") or pytest.skip("opencode is not installed")
+    if os.path.realpath(program) == os.path.realpath(shutil.which("opencode2") or ""):
+        pytest.skip("opencode is V2")
+    return [program, "run", "go"], opencode_variables()
+
+
+def opencode2(_tool, _home, _project):
+    program = shutil.which("opencode2") or pytest.skip("opencode2 is not installed")
+    # Without --standalone it leaves a background service running.
+    return [program, "run", "--standalone", "--auto", "go"], opencode_variables()
+
+
+def opencode_variables():
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": "@MODEL@/v1", "apiKey": "none"},
@@ -63,7 +76,7 @@ def opencode(_tool, _home, _project):
     off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
     variables = {f"OPENCODE_DISABLE_{name}": "1" for name in off} | {"npm_config_offline": "true"}
     variables["OPENCODE_CONFIG_CONTENT"] = json.dumps(config | {"provider": {"mock": provider}})
-    return [program, "run", "go"], variables
+    return variables
 
 
 def only_loopback():
@@ -73,10 +86,11 @@ def only_loopback():
     return prefix if works else []
 
 
-@pytest.mark.parametrize("host", [codex, gemini, opencode])
-def test_a_real_host_is_denied_taught_and_continued_once(host, tool, home, plain):
+@pytest.mark.parametrize("host", [codex, gemini, opencode, opencode2])
+def test_a_real_host_is_denied_taught_and_continued_once(host, tool, home, plain, project):
     command, variables = host(tool, home, plain.path)
-    site = Site(plain.adopt(f'[agents]\nhosts = ["{host.__name__}"]\n'))
+    name = host.__name__.removesuffix("2")
+    site = Site(plain.adopt(f'[agents]\nhosts = ["{name}"]\n'))
 
     def run(*steps):
         env = {"HOME": str(home), "PATH": os.environ["PATH"], **variables}
@@ -91,6 +105,7 @@ def test_a_real_host_is_denied_taught_and_continued_once(host, tool, home, plain
     assert plain.read("README.md") == "A project.\n"
 
     plain.write({"README.md": "Someone's unsaved work.\n"}).gitext("agents", "sync")
+    box.post(project, box.Message(owner=name, summary="The deploy failed."))
     requests = run(
         {"shell": "git checkout -- README.md"},
         {"write": "denied.txt"},
@@ -102,10 +117,12 @@ def test_a_real_host_is_denied_taught_and_continued_once(host, tool, home, plain
     assert not (plain.path / "denied.txt").exists()
     assert site.work.read("src/price.py", "HEAD") == "hi\n"
     assert "Map of the repository" in requests[0]
+    assert "The deploy failed." in requests[0]
     assert "denied.txt was left alone" in requests[2]
     assert [it.count(LESSON + "\\n  Mistake") for it in requests[:5]] == [0, 0, 0, 1, 1]
     assert site.log == ""
-    # `opencode run` exits before a continuation can reach the model.
+    # V1's `opencode run` exits before a continuation can reach the model.
     if host is not opencode:
         assert len(requests) == 6
+        assert box.waiting(project, None) == []
         assert requests[5].count("worktree finish") == requests[4].count("worktree finish") + 1

@@ -27,7 +27,7 @@ async function server({ client, directory }) {
     if (!session.busy) return;
     session.busy = false;
     const last = (await client.session.messages({ path: { id } })).data?.at(-1);
-    const answer = (last?.parts ?? []).flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+    const answer = textOf(last?.parts);
     const outcome = last?.info.role === "assistant" && !last.info.error ? session.outcome : "error";
     const reply = await tell("session.idle", id, { outcome, answer, continued: Boolean(session.continuation) });
     if (!reply.continue) return;
@@ -71,24 +71,70 @@ async function server({ client, directory }) {
   };
 }
 
-// V2 gets no inbox and no continuation, as both depend on knowing how a turn ended.
 async function setup(context) {
   const directory = context.location.directory;
-  const briefings = new Map();
+  const sessions = new Map();
   const lessons = new Map();
 
-  await context.tool.hook("execute.before", async ({ tool, input, sessionID }) => {
-    const call = callOf(tool, input);
-    if (!call) return;
-    const reply = await ask(directory, "execute.before", { session: sessionID, ...call });
-    if (reply.deny) throw new Error(reply.deny);
-    if (reply.context) lessons.set(sessionID, [...(lessons.get(sessionID) ?? []), reply.context]);
+  const sessionOf = (id) => {
+    if (!sessions.has(id)) sessions.set(id, {});
+    return sessions.get(id);
+  };
+  // A session can move to another folder, so it is looked up each time.
+  const tell = async (event, sessionID, payload) => {
+    const { parentID, location } = await context.session.get({ sessionID }).catch(() => ({}));
+    const who = { session: parentID ?? sessionID, subagent: parentID ? sessionID : "" };
+    return ask(directory, event, { ...who, cwd: location?.directory ?? directory, ...payload });
+  };
+
+  async function settle({ sessionID, background }) {
+    const session = sessionOf(sessionID);
+    const last = (await context.session.context({ sessionID })).findLast((message) => message.type === "assistant");
+    const reply = await tell("experimental.idle", sessionID, {
+      outcome: "completed",
+      answer: textOf(last?.content),
+      continued: session.continued,
+      // A subagent's own background work does not wake this session.
+      waiting: background.some((job) => job.sessionID === sessionID),
+    });
+    if (!reply.continue) return;
+    session.continued = true;
+    await context.session.synthetic({ sessionID, text: reply.continue });
+  }
+
+  await context.session.hook("prompt", async ({ sessionID }) => {
+    Object.assign(sessionOf(sessionID), { continued: false, mail: (await tell("prompt", sessionID)).context });
   });
   await context.session.hook("context", async ({ sessionID, system }) => {
-    if (!briefings.has(sessionID)) briefings.set(sessionID, ask(directory, "context", { session: sessionID }));
-    const texts = [(await briefings.get(sessionID)).context, ...(lessons.get(sessionID) ?? [])];
-    system.push(...texts.filter(Boolean).map((text) => ({ type: "text", text })));
+    const session = sessionOf(sessionID);
+    session.briefing ??= tell("context", sessionID);
+    system.push(...[(await session.briefing).context, session.mail].filter(Boolean).map(textPart));
   });
+  await context.tool.hook("execute.before", async ({ tool, input, sessionID, id }) => {
+    const call = callOf(tool, input);
+    if (!call) return;
+    const reply = await tell("execute.before", sessionID, { ...call, tells_subagents_apart: true });
+    if (reply.deny) throw new Error(reply.deny);
+    if (reply.context) lessons.set(id, reply.context);
+  });
+  await context.tool.hook("execute.after", (event) => {
+    const lesson = lessons.get(event.id);
+    lessons.delete(event.id);
+    if (!lesson || event.status !== "completed") return;
+    const { content = [] } = event.result;
+    const parts = typeof content === "string" ? [textPart(content)] : content;
+    event.result = { ...event.result, content: [...parts, textPart(lesson)] };
+  });
+  // It does not run after an abort or an error. An error thrown in it would fail the turn.
+  await context.session.hook("experimental.idle", (event) => settle(event).catch(() => {}));
+}
+
+function textPart(text) {
+  return { type: "text", text };
+}
+
+function textOf(parts = []) {
+  return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }
 
 function callOf(tool, input) {

@@ -35,10 +35,11 @@ export default function gitext(pi) {
     return reply.deny ? { block: true, reason: reply.deny } : undefined;
   });
 
-  pi.on("tool_result", async ({ toolCallId, content }) => {
+  pi.on("tool_result", async ({ toolCallId, content, structuredContent }) => {
     const text = lessons.get(toolCallId);
     lessons.delete(toolCallId);
-    return text ? { content: [...content, { type: "text", text }] } : undefined;
+    // Pi drops the structured result, which its scripts read, unless it comes back with the new content.
+    return text ? { content: [...content, { type: "text", text }], structuredContent } : undefined;
   });
 
   pi.on("agent_end", async ({ messages }) => {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 
 from gitext import files
@@ -64,4 +63,4 @@ def _version(path: str) -> object:
     status = os.stat(path)
     if status.st_size > _LARGEST_HASHED:
         return status.st_size, status.st_mtime_ns
-    return hashlib.sha256(files.read_bytes(path) or b"").hexdigest()
+    return inputs.sha256(files.read_bytes(path) or b"")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from gitext import parallel
 from gitext.checks.gate import Gate, checks_of
 from gitext.checks.results import GateResult
 from gitext.checks.slots import Slots
 from gitext.config.loading import CONFIG_PATH
 from gitext.config.model import Config
 from gitext.errors import NoAnswer, UsageError
-from gitext.git import changes, history, picking, snapshots
+from gitext.git import changes
 from gitext.project import Project
 from gitext.text import some
 
@@ -36,6 +37,8 @@ def check(project: Project, wanted: list[str], *, fix: bool, clean: bool, reuse:
 
 def check_staged(project: Project, config: Config, index: str) -> None:
     """Judges a copy of the staged content, so the user's files are never touched. It raises unless that passes."""
+    from gitext.git import history, picking, snapshots
+
     repo = project.repo
     gate = Gate(project, snapshots.staged_tree(repo, index), config, checks_of(config, "commit"))
     head = repo.resolve("HEAD") or picking.throwaway(repo, history.empty_tree(repo))
@@ -68,10 +71,16 @@ def _check_head(project: Project, config: Config, names: list[str], reuse: bool)
     head = project.repo.resolve("HEAD")
     if head is None:
         raise NoAnswer("NO_COMMIT", "--clean checks the last commit, and there is none.", remediation="git repo check")
-    if project.repo.root and changes.uncommitted(project.repo):
-        project.listener.warn("--clean checks the last commit, without your uncommitted changes.")
+
+    def warn_of_edits() -> None:
+        if project.repo.root and changes.uncommitted(project.repo):
+            project.listener.warn("--clean checks the last commit, without your uncommitted changes.")
+
+    warned = parallel.start(warn_of_edits)
     gate = Gate(project, project.repo.tree_of(head), config, names, reuse=reuse)
-    return GateResult(commit=head, results=gate.run(head, Slots(project, config)))
+    results = gate.run(head, Slots(project, config))
+    warned()
+    return GateResult(commit=head, results=results)
 
 
 def _check_here(project: Project, config: Config, names: list[str], fix: bool, reuse: bool) -> GateResult:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import os
 
 from gitext.checks import inputs
@@ -14,6 +13,7 @@ from gitext.checks.slots import Slots
 from gitext.config.model import Config
 from gitext.git import listing, snapshots
 from gitext.git.listing import Listing
+from gitext.git.rewrites import Rewrites
 from gitext.git.snapshots import Survey
 from gitext.project import Project
 from gitext.text import some
@@ -41,34 +41,43 @@ def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
 
 def run(project: Project, root: str, config: Config, names: list[str], *, reuse: bool) -> GateResult:
     passes = Passes(project, config, Copies(project, config).digest(root), clean=False)
+    with contextlib.ExitStack() as surveys:
 
-    def look() -> tuple[Survey, list[CheckResult]]:
-        found = snapshots.survey(project.repo)
-        return found, [passes.find(name, _inputs_id(project, found, config, name), reuse=reuse) for name in names]
+        def look() -> tuple[Survey, list[CheckResult]]:
+            found = surveys.enter_context(snapshots.survey(project.repo))
+            return found, [passes.find(name, _inputs_id(project, found, config, name), reuse=reuse) for name in names]
 
-    before, known = look()
-    if all(result.passed for result in known):
-        return GateResult(commit=None, results=tuple(known))
-    from gitext.checks import jobs, running
+        before, known = look()
+        if all(result.passed for result in known):
+            return GateResult(commit=None, results=tuple(known))
+        from gitext.checks import jobs, running
 
-    with Slots(project, config) as slots:
-        if not slots.hold(1):
-            running.wait_for_slot(project, slots)
-            before, known = look()
-        pending = [result for result in known if not result.passed]
-        read = {name: _inputs(project, before, config, name) for name in names}
-        paths = list(dict.fromkeys(itertools.chain(*read.values())))
-        times = _written(root, paths)
-        _remove_outdated_bytecode(root, dict(zip(paths, times, strict=True)))
-        results = jobs.run_checks(project, root, pending, config, slots)
-    after = snapshots.survey(project.repo)
-    touched = {path for path, old, new in zip(paths, times, _written(root, paths), strict=True) if old != new}
+        with Slots(project, config) as slots:
+            if not slots.hold(1):
+                running.wait_for_slot(project, slots)
+                before, known = look()
+            rewrites = Rewrites(before)
+            _remove_outdated_bytecode(root, before.folders())
+            results = jobs.run_checks(project, root, [result for result in known if not result.passed], config, slots)
+        if before.is_surely_current() and not rewrites.within_a_second():
+            passes.record(results)
+        else:
+            results = _despite_changes(project, config, passes, results, before, rewrites.all())
     fresh = {result.name: result for result in results}
-    if after.tree != before.tree:
-        fresh = {name: _judged(fresh[name], read[name], _inputs(project, after, config, name)) for name in fresh}
-    current = [result for result in fresh.values() if result.state != STALE]
-    passes.record([result for result in current if _undisturbed(project, result, read[result.name].keys() & touched)])
     return GateResult(commit=None, results=tuple(fresh.get(result.name, result) for result in known))
+
+
+def _despite_changes(
+    project: Project, config: Config, passes: Passes, results: list[CheckResult], before: Survey, rewritten: set[str]
+) -> list[CheckResult]:
+    """Records the results whose own inputs were left alone, and calls those stale whose inputs differ now."""
+    read = {result.name: _inputs(project, before, config, result.name) for result in results}
+    with snapshots.survey(project.repo) as after:
+        if after.tree != before.tree:
+            results = [_judged(it, read[it.name], _inputs(project, after, config, it.name)) for it in results]
+    current = [result for result in results if result.state != STALE]
+    passes.record([result for result in current if _undisturbed(project, result, read[result.name].keys() & rewritten)])
+    return results
 
 
 def _inputs(project: Project, found: Survey, config: Config, name: str) -> Listing:
@@ -97,24 +106,11 @@ def _undisturbed(project: Project, result: CheckResult, touched: set[str]) -> bo
     return not touched
 
 
-def _written(root: str, paths: list[str]) -> list[int | None]:
-    """When each file was last written. From an open folder, the system need not walk to the root each time."""
-    folder = os.open(root, os.O_RDONLY)
-    times: list[int | None] = []
-    for path in paths:
-        try:
-            times.append(os.lstat(path, dir_fd=folder).st_mtime_ns)
-        except OSError:
-            times.append(None)
-    os.close(folder)
-    return times
-
-
-def _remove_outdated_bytecode(root: str, times: dict[str, int | None]) -> None:
+def _remove_outdated_bytecode(root: str, folders: set[str]) -> None:
     """Python compares sizes and whole seconds, so it runs the old bytecode after a quick edit of the same length."""
-    for folder in {path.rpartition("/")[0] for path in times if path.endswith(".py")}:
-        with contextlib.suppress(FileNotFoundError):
-            for compiled in list(os.scandir(os.path.join(root, folder, "__pycache__"))):
-                source = times.get(os.path.join(folder, compiled.name.partition(".")[0] + ".py"))
-                if source and source >= compiled.stat().st_mtime_ns:
-                    os.unlink(compiled.path)
+    for folder in (f"{root}/{folder}" for folder in folders):
+        for name in os.listdir(f"{folder}__pycache__") if os.path.isdir(f"{folder}__pycache__") else ():
+            source, compiled = f"{folder}{name.partition('.')[0]}.py", f"{folder}__pycache__/{name}"
+            with contextlib.suppress(FileNotFoundError):
+                if os.lstat(source).st_mtime_ns >= os.stat(compiled).st_mtime_ns:
+                    os.unlink(compiled)

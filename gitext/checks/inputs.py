@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-
 from gitext.config.checks import BASELINE_PATH
 from gitext.git import listing
 from gitext.git.changes import GITLINK
@@ -34,7 +32,13 @@ _SHELL_PUNCTUATION = str.maketrans(dict.fromkeys(";&|()<>'\"=`", " "))
 
 
 def digest(*facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+    return sha256(ascii(facts).encode())
+
+
+def sha256(content: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(content).hexdigest()
 
 
 def definition(name: str, config: Config) -> str:

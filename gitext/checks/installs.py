@@ -6,7 +6,6 @@ import contextlib
 import glob
 import os
 import shutil
-import subprocess
 
 from gitext import files
 from gitext.checks import inputs
@@ -95,6 +94,8 @@ def _prefix(interpreter: str, root: str, environment: dict[str, str]) -> str:
     prefix, folder = os.path.split(os.path.dirname(interpreter))
     if folder != "shims":
         return prefix
+    import subprocess
+
     # Only pyenv, asdf or mise know which Python their shim stands for.
     question = [interpreter, "-I", "-c", "import sys; print(sys.prefix)"]
     answer = subprocess.run(question, cwd=root, env=environment, capture_output=True, stdin=subprocess.DEVNULL)

@@ -69,6 +69,7 @@ def concluded(result: CheckResult, outcome: running.Outcome) -> CheckResult:
         log=outcome.log,
         tail=outcome.tail,
         reason=outcome.fault,
+        exit_status=outcome.status,
     )
 
 

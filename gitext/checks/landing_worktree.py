@@ -85,7 +85,7 @@ class LandingWorktree:
         # Attributes decide how unchanged files are written, too.
         if last is None or any(os.path.basename(path) == ".gitattributes" for path in changed):
             self._checkout.forget()
-        self._checkout.reset(tree, head)
+        self._checkout.reset(tree, head, held=last.tree if last else None)
         environments = self._clean(config, copies)
         self._warn_of_outer_packages()
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 
-from gitext.checks.copies import Copies
-from gitext.checks.results import described
 from gitext.errors import Refusal
 from gitext.text import shell_word
 
@@ -19,9 +17,14 @@ SETUP_SECONDS = 3600
 
 
 def prepare_worktree(project: Project, root: str, config: Config) -> None:
-    Copies(project, config).bring_to(root)
+    if config.worktree.copy:
+        from gitext.checks.copies import Copies
+
+        Copies(project, config).bring_to(root)
     if not config.worktree.setup:
         return
+    from gitext.checks.results import described
+
     outcome = run_setup(project, root, config.worktree.setup)
     if outcome.fault:
         raise Refusal(

@@ -24,6 +24,7 @@ class CheckResult(Value):
     log: str | None = None
     tail: str = ""
     reason: str = ""
+    exit_status: int | None = None
 
     @property
     def passed(self) -> bool:
@@ -32,7 +33,7 @@ class CheckResult(Value):
     @property
     def lacks_program(self) -> bool:
         """A shell exits 127 when it cannot find a command, which says nothing about the content."""
-        return self.state == FAILED and self.reason.endswith(" exited with status 127.")
+        return self.state == FAILED and self.exit_status == 127
 
 
 class GateResult(Value):

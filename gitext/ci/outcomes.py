@@ -6,11 +6,14 @@ import re
 
 from gitext.ci.recorded import CiStatus
 from gitext.errors import GitextError, NoAnswer, Refusal
-from gitext.forge.base import Forge
 from gitext.forge.model import Job
 from gitext.git import descendants
 from gitext.project import Project
 from gitext.text import counted, last_lines, printable, some
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.forge.base import Forge
 
 _JOBS_SHOWN = 20
 _LOGS_SHOWN = 3

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from gitext.errors import EnvironmentFailure, GitextError
-from gitext.forge.api import RateLimited
+from gitext.forge.model import RateLimited
 from gitext.project import Project
 from gitext.value import Value
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from gitext.ci import outcomes
-from gitext.ci.polling import Poller
-from gitext.ci.recorded import SUPERSEDABLE, CiStatus
+from gitext.ci.recorded import SUPERSEDABLE
 from gitext.ci.watching import Watch, ci_forge
 from gitext.errors import GitextError, NoAnswer
 from gitext.git import history
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.ci import CiRecord
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.ci.recorded import CiStatus
 
 _DEFINITIONS = (".github/workflows", ".gitlab-ci.yml", ".circleci", ".buildkite", "Jenkinsfile", "azure-pipelines.yml")
 _RECENT_COMMITS = 50
@@ -21,6 +23,9 @@ def wait(project: Project, commit: str, *, timeout: float | None = None) -> CiSt
     config = project.gate_config().forge
     if config.ci == "off":
         raise NoAnswer("CI_NONE", 'There is nothing to wait on: the config says ci = "off" under [forge].')
+    from gitext.ci import outcomes
+    from gitext.ci.polling import Poller
+
     poller = Poller(project, config.timeout if timeout is None else timeout)
     watch = Watch(project, poller)
     while True:

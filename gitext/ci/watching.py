@@ -6,14 +6,16 @@ from gitext.ci import recorded, recording
 from gitext.ci.polling import Poller
 from gitext.ci.recorded import CiStatus
 from gitext.errors import GitextError
-from gitext.forge.base import Forge
 from gitext.forge.locating import open_forge, require_forge
 from gitext.forge.model import Job, worst_of_each
-from gitext.git import remote_branches
 from gitext.project import Project
 from gitext.records.ci import CiRecord
 from gitext.records.model import NOTES_PREFIX
 from gitext.sharing import syncing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.forge.base import Forge
 
 _MAX_NAME = 300
 _FETCH_SECONDS = 120
@@ -41,6 +43,8 @@ class Watch:
         self.successor = None
         if own.state not in recorded.SUPERSEDABLE:
             return own
+        from gitext.git import remote_branches
+
         remote = self.project.remote
         if remote and own.state == "cancelled":
             # The push that cancelled the run may have come from another clone.

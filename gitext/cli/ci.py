@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import click
 
-from gitext.ci import outcomes, recorded, recording, waiting, watching
-from gitext.ci.recorded import CiStatus
 from gitext.cli.command import Reply, Session, Table, command, dry_run_option
 from gitext.errors import UsageError
 from gitext.forge.model import Job
 from gitext.project import Project
-from gitext.sharing import syncing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.ci.recorded import CiStatus
 
 _SHARE_SECONDS = 120
 
@@ -31,6 +32,8 @@ def ci() -> None:
 @click.option("--offline", is_flag=True, help="Read only the records in this clone.")
 def status(session: Session, revision: str, offline: bool) -> Reply:
     """Show each CI job of a commit, without waiting."""
+    from gitext.ci import outcomes, recorded, watching
+
     look = recorded.status if offline else watching.current
     found = look(session.project, _commit(session.project, revision))
     return Reply(result=found, table=jobs_table(found), text=outcomes.summary(found))
@@ -41,6 +44,8 @@ def status(session: Session, revision: str, offline: bool) -> Reply:
 @timeout_option
 def wait(session: Session, revision: str, timeout: float | None) -> Reply:
     """Wait until CI passes or fails on a commit."""
+    from gitext.ci import outcomes, waiting
+
     found = waiting.wait(session.project, _commit(session.project, revision), timeout=timeout)
     return Reply(result=found, text=outcomes.summary(found))
 
@@ -70,6 +75,8 @@ def record(
     dry_run: bool,
 ) -> Reply:
     """Record the state of a job from any CI system, and share it."""
+    from gitext.ci import recording
+
     commit = _commit(session.project, revision)
     job = Job(name=name.strip(), state=state, url=url or None, reason=reason)
     changed = recording.report(session.project, commit, job, dry_run=dry_run)
@@ -89,6 +96,8 @@ def block(
     """Mark a job as one that only a person can fix."""
     if clear == (reason is not None):
         raise click.UsageError("Give either --reason or --clear.")
+    from gitext.ci import recording
+
     commit = _commit(session.project, revision)
     changed = recording.block(session.project, commit, name, reason, dry_run=dry_run)
     what = f"{name} as {'not blocked' if clear else 'blocked'}"
@@ -117,6 +126,8 @@ def _written(project: Project, commit: str, what: str, changed: bool, *, share: 
 def _share(project: Project) -> bool:
     if project.remote is None:
         return False
+    from gitext.sharing import syncing
+
     problem = syncing.share(project, seconds=_SHARE_SECONDS)
     if problem:
         project.listener.warn(problem)

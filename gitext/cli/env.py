@@ -12,6 +12,7 @@ from gitext.cli import env_keys, secret_input
 from gitext.cli.command import Reply, Session, Table, command, dry_run_option
 from gitext.console import spell
 from gitext.errors import UsageError
+from gitext.git import process
 from gitext.sealed import ENV_PATH, SCOPE_VARIABLE, cipher, reading
 from gitext.sealed.model import SCOPES, Entry, EnvFile, bad_name, is_name
 from gitext.text import counted, printable, shell_word
@@ -127,7 +128,7 @@ def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
         # Python ignores these, and a program that takes its place would inherit that.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
-        session.project.repo.close()
+        process.end_spare()
         os.execvpe(words[0], words, environment)
     except OSError as error:
         from gitext import children

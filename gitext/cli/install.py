@@ -7,7 +7,6 @@ import click
 from gitext.cli.command import Reply, Session, command, dry_run_option
 from gitext.config.loading import CONFIG_PATH
 from gitext.console import spell
-from gitext.git.repository import Repository
 from gitext.install import server, setup
 from gitext.install.shims import SERVER_EVENT
 from gitext.project import Project
@@ -90,4 +89,4 @@ def doctor(session: Session, fix: bool) -> Reply:
 
 def _as_it_is(session: Session) -> Project:
     """`session.project` would first bring the hooks up to date, which these commands must see or decide."""
-    return Project(Repository.discover(), session.console)
+    return Project(session.repo, session.console)

@@ -7,12 +7,13 @@ import itertools
 import os
 import sys
 
-from gitext.cli.session import Session
-from gitext.console import explained
+from gitext import loader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
+
+    from gitext.cli.session import Session
 
 
 def main() -> NoReturn:
@@ -21,8 +22,12 @@ def main() -> NoReturn:
         os.execv(sys.executable, (sys.executable, "-X", "utf8", *map(_as_utf8, sys.orig_argv[1:])))
     # A command is over in moments, and both collecting cycles and tearing down modules would be a tenth of them.
     gc.disable()
+    loader.install()
+    from gitext.git import process
+
     status = _run(sys.argv[1:])
     try:
+        process.end_spare()
         sys.stdout.flush()
     finally:
         os._exit(status)
@@ -36,8 +41,15 @@ def _as_utf8(argument: str) -> bytes:
 
 
 def _run(arguments: list[str]) -> int:
-    session = Session(wants_json="--json" in itertools.takewhile(lambda word: word != "--", arguments))
+    from gitext.git.search import Search
+
+    search = Search()
+    from gitext.cli.session import Session
+    from gitext.console import explained
+
+    session = Session(search, wants_json="--json" in itertools.takewhile(lambda word: word != "--", arguments))
     try:
+        session.read_ahead()
         return _dispatch(session, arguments)
     except BrokenPipeError:
         return 1

@@ -17,6 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from gitext.git.search import Search
+
 ENVELOPE_VERSION = 1
 
 # Folding a row to the terminal takes about half a millisecond.
@@ -40,13 +42,25 @@ class Reply(Value):
 class Session:
     """One run of the program."""
 
-    def __init__(self, *, wants_json: bool) -> None:
+    def __init__(self, search: Search, *, wants_json: bool) -> None:
+        self._search = search
         self.wants_json = wants_json
         self.console = Console()
 
+    def read_ahead(self) -> None:
+        """Outside a repository nothing is wrong until a command needs one."""
+        try:
+            self.repo.read_ahead()
+        except (GitextError, OSError):
+            return
+
+    @functools.cached_property
+    def repo(self) -> Repository:
+        return Repository.found_by(self._search)
+
     @functools.cached_property
     def project(self) -> Project:
-        project = Project(Repository.discover(), self.console)
+        project = Project(self.repo, self.console)
         refresh(project)
         return project
 

@@ -9,13 +9,12 @@ import click
 from gitext.cli import github_actions
 from gitext.cli.command import Reply, Session, command
 from gitext.errors import GitextError
-from gitext.records.kinds import VerdictRecord
 from gitext.text import counted, excerpt
 from gitext.value import as_data
-from gitext.verifying import evidence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitext.records.kinds import VerdictRecord
     from gitext.verifying.span import Finding, Override
     from gitext.verifying.verification import Report
 
@@ -60,6 +59,8 @@ def _reply(report: Report) -> Reply:
     overrides = [_override_line(override) for override in report.overrides]
     if not report.findings:
         return Reply(result=report, text="\n".join([*overrides, *_check_lines(report), _passed(report)]))
+    from gitext.verifying import evidence
+
     error = evidence.error_for(report.findings)
     error.details += overrides
     error.fields = as_data(report) | error.fields
@@ -67,6 +68,8 @@ def _reply(report: Report) -> Reply:
 
 
 def _tell_github(session: Session, report: Report) -> None:
+    from gitext.verifying import evidence
+
     overrides = [_override_line(override) for override in report.overrides]
     annotations = [
         *(github_actions.annotation("error", it.code, _finding_line(it)) for it in report.findings[:_MAX_ANNOTATIONS]),

@@ -10,7 +10,7 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from gitext.config.secrets import SecretsConfig
     from gitext.git.additions import Addition
@@ -43,12 +43,10 @@ def find(project: Project, commits: Sequence[Commit], config: SecretsConfig) -> 
     parents = {commit.id: commit.parents for commit in commits}
     first_seen: dict[bytes, tuple[Addition, Finding]] = {}
     allowed: set[bytes] = set()
-    scanned: set[str] = set()
+    blobs: dict[str, Addition] = {}
     for added in _outside(project, additions.of_commits(repo, parents), config.allow):
-        if added.blob in scanned:
-            continue
-        scanned.add(added.blob)
-        content = _text(repo, added.blob)
+        blobs.setdefault(added.blob, added)
+    for added, content in zip(blobs.values(), _texts(repo, list(blobs)), strict=True):
         for secret in secrets_in(content):
             if secret.is_allowed:
                 allowed.add(secret.body)
@@ -78,9 +76,12 @@ def _outside(project: Project, added: list[Addition], allow: Sequence[str]) -> l
     return [addition for addition in added if not globs.matches(addition.path)]
 
 
-def _text(repo: Repository, blob: str) -> bytes:
+def _texts(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes]:
     """Blobs are read whole and not as diffs, which attributes could hide and which cost more to make."""
-    content = repo.read_up_to(blob, MAX_BYTES) or b""
+    return (_as_text(content or b"") for content in repo.read_each_up_to(blobs, MAX_BYTES))
+
+
+def _as_text(content: bytes) -> bytes:
     # PowerShell's `>` writes UTF-16.
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
         return content.decode("utf-16", errors="replace").encode()
@@ -89,10 +90,10 @@ def _text(repo: Repository, blob: str) -> bytes:
 
 def _was_there(repo: Repository, added: Addition, parents: Sequence[str], body: bytes) -> bool:
     """A secret that is edited around, moved or copied is not new."""
-    if any(body in _text(repo, blob) for blob in added.replaces):
+    if any(body in text for text in _texts(repo, added.replaces)):
         return True
     holders = additions.files_holding(repo, parents, max(body.split(), key=len)) if parents else []
-    return any(body in _text(repo, holder) for holder in holders)
+    return any(body in text for text in _texts(repo, holders))
 
 
 def _refusal(findings: list[Finding], oldest: Commit) -> Refusal:

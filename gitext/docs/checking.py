@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from gitext import files
-from gitext.docs import index, samples
-from gitext.docs.site import Site, Unreadable, is_page
+from gitext.docs import index
+from gitext.docs.site import Site, Unreadable
 from gitext.errors import Refusal
 from gitext.globs import Globs
 from gitext.project import Project
@@ -37,9 +37,7 @@ def check_docs(project: Project, *, write: bool) -> Checked:
     root = project.checkout_root()
     config = project.checkout_config().docs
     site = Site(project.repo, root, project.cache)
-    wanted = Globs([config.folder, *config.paths], project.cache)
-    # A symbolic link to a page is judged where the page really is.
-    pages = {path for path in site.modes if is_page(path) and wanted.matches(path) and site.resolved(path) == path}
+    pages = site.pages(Globs([config.folder, *config.paths], project.cache))
     if not pages:
         raise Refusal(
             "DOCS_NOT_FOUND",
@@ -111,6 +109,8 @@ def _problems(site: Site, path: str) -> Iterator[Problem]:
         message = f"The link label [{link.target}] has no definition."
         yield Problem(path=path, line=link.line, kind="link", message=message)
     for sample in page.samples:
+        from gitext.docs import samples
+
         if fault := samples.fault_in(sample):
             message = f"The {sample.language} block does not parse: {fault.problem}."
             yield Problem(path=path, line=sample.line + fault.line - 1, kind="sample", message=message)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import posixpath
 import re
@@ -12,9 +11,10 @@ from urllib.parse import unquote
 from gitext import files
 from gitext.cache import Cache
 from gitext.docs.model import Page
-from gitext.git import ignoring, visible
-from gitext.git.changes import GITLINK
+from gitext.git import ignoring
 from gitext.git.repository import Repository
+from gitext.git.visible import Visible
+from gitext.globs import Globs
 
 MAX_MEGABYTES = 2
 
@@ -41,8 +41,13 @@ class Site:
         self._cache = cache
         self._repo = repo
         self._root = os.path.realpath(root)
-        self.modes = visible.modes(repo)
+        self._visible = Visible(repo)
         self._pages: dict[str, Page] = {}
+
+    def pages(self, wanted: Globs) -> set[str]:
+        """A symbolic link to a page is judged where the page really is."""
+        named = (path for path in self._visible.candidates if is_page(path) and wanted.matches(path))
+        return {path for path in named if self._visible.has_file(path) and self.resolved(path) == path}
 
     def place(self, path: str) -> str:
         return os.path.join(self._root, path)
@@ -81,13 +86,12 @@ class Site:
         address = unquote(address, errors="surrogateescape")
         folder = "" if address.startswith("/") else posixpath.dirname(source)
         path = posixpath.normpath(posixpath.join(folder, address.lstrip("/"))) if address else source
-        if _FORGE_PAGE.match(path) or any(self.modes.get(above) == GITLINK for above in _folders_above(path)):
+        if _FORGE_PAGE.match(path) or any(map(self._visible.is_submodule, _folders_above(path))):
             return None
         if "\0" in path:
             return "no file can have that name"
-        if path in self._paths or self.resolved(path) != path:
-            path = self.resolved(path)
-        if path not in self._paths:
+        path = self.resolved(path)
+        if not self._has(path):
             return self._absence(path)
         return self._anchor_problem(path, unquote(anchor), as_source="plain=1" in query) if anchor else None
 
@@ -96,27 +100,29 @@ class Site:
         content = files.read_bytes(self.place(path))
         return (self._repo.read_file(":0", path) or b"") if content is None else content
 
-    @cached_property
-    def _paths(self) -> set[str]:
-        return {".", *self.modes, *(folder for path in self.modes for folder in _folders_above(path))}
+    def _has(self, path: str) -> bool:
+        return path == "." or self._visible.has_file(path) or self._visible.has_folder(path)
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        return {path.casefold(): path for path in self._paths}
+        paths = self._visible.candidates
+        parents = {posixpath.dirname(path) for path in paths}
+        folders = (folder for parent in parents for folder in _folders_above(f"{parent}/"))
+        return {path.casefold(): path for path in (*paths, *folders)}
 
     def _absence(self, path: str) -> str:
         if path.split("/")[0] == "..":
             return "it leads out of the repository"
-        if spelling := self._spellings.get(path.casefold()):
+        if (spelling := self._spellings.get(path.casefold())) and self._has(spelling):
             return f"the letter case differs from {spelling}"
         if os.path.lexists(self.place(path)) and ignoring.is_ignored(self._repo, path):
             return f"git ignores {path}, so no other clone has it"
         return f"there is no {path}"
 
     def _anchor_problem(self, path: str, anchor: str, *, as_source: bool) -> str | None:
-        if path not in self.modes or self.modes[path] == GITLINK:
+        if not self._visible.has_file(path) or self._visible.is_submodule(path):
             readme = posixpath.normpath(f"{path}/README.md")
-            return self._anchor_problem(readme, anchor, as_source=False) if readme in self.modes else None
+            return self._anchor_problem(readme, anchor, as_source=False) if self._visible.has_file(readme) else None
         if as_source or not is_page(path):
             lines = _LINES.fullmatch(anchor)
             if lines and int(lines[2] or lines[1]) > (length := len(self._content(path).splitlines())):
@@ -130,6 +136,8 @@ class Site:
         wanted = anchor.removeprefix("user-content-")
         if {anchor, wanted, wanted.lower()} & anchors or wanted.lower() in ("top", "readme"):
             return None
+        import difflib
+
         nearest = difflib.get_close_matches(wanted, anchors, n=1)
         return f"{path} has no such heading or id" + (f"; the nearest is #{nearest[0]}" if nearest else "")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 import time
 from typing import Any
@@ -12,6 +11,7 @@ from urllib.parse import urlencode
 from gitext.cache import Cache
 from gitext.errors import EnvironmentFailure, NoAnswer
 from gitext.forge import programs
+from gitext.forge.model import RateLimited
 from gitext.value import Value
 
 _GH_LOGGED_OUT = 4
@@ -37,19 +37,6 @@ class Rejected(EnvironmentFailure):
             fields={"host": host, "status": response.status},
         )
         self.status = response.status
-
-
-class RateLimited(NoAnswer):
-    def __init__(self, host: str, until: float) -> None:
-        seconds = max(1, math.ceil(until - time.time()))
-        super().__init__(
-            "FORGE_RATE_LIMITED",
-            f"{host} takes no more requests for {seconds} s.",
-            remediation="Run the same command again after that.",
-            fields={"host": host, "seconds": seconds},
-            retryable=True,
-        )
-        self.until = until
 
 
 class Api:

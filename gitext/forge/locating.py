@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from urllib.parse import urlsplit
 
-from gitext.config.model import Config
 from gitext.errors import EnvironmentFailure
-from gitext.forge import programs
-from gitext.forge.base import Forge
 from gitext.git import urls
 from gitext.project import Project
 from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.config.model import Config
+    from gitext.forge.base import Forge
 
 _OTHER_NAMES = {"ssh.github.com": "github.com", "www.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
 _PUBLIC = {"github.com": "github", "gitlab.com": "gitlab"}
@@ -55,6 +56,10 @@ def require_forge(project: Project, config: Config) -> Forge:
 def parse(url: str) -> Address | None:
     """The host and project in a URL, without any password. None for a local path."""
     scp_like = None if "://" in url else re.fullmatch(r"([^/:]+):(.+)", url)
+    if not scp_like and "://" not in url:
+        return None
+    from urllib.parse import urlsplit
+
     try:
         parts = urlsplit(f"ssh://{scp_like[1]}/{scp_like[2]}" if scp_like else url)
     except ValueError:
@@ -69,6 +74,8 @@ def parse(url: str) -> Address | None:
 
 
 def kind_of(host: str) -> str | None:
+    from gitext.forge import programs
+
     labels = host.split(".")[:-1]
     if "github" in labels or host.endswith(".ghe.com") or host == programs.token_host("gh"):
         return "github"

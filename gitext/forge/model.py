@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+import time
+
+from gitext.errors import NoAnswer
 from gitext.value import Value
 
 
@@ -41,6 +45,19 @@ class Activity(Value):
     text: str = ""
     path: str | None = None
     line: int | None = None
+
+
+class RateLimited(NoAnswer):
+    def __init__(self, host: str, until: float) -> None:
+        seconds = max(1, math.ceil(until - time.time()))
+        super().__init__(
+            "FORGE_RATE_LIMITED",
+            f"{host} takes no more requests for {seconds} s.",
+            remediation="Run the same command again after that.",
+            fields={"host": host, "seconds": seconds},
+            retryable=True,
+        )
+        self.until = until
 
 
 def worst_of_each(jobs: list[Job]) -> list[Job]:

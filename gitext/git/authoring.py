@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from gitext.git import hooks
 from gitext.git.process import c_quoted
 from gitext.git.repository import Repository
 from gitext.value import Value
@@ -12,6 +13,16 @@ from gitext.value import Value
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+
+
+_UNPACK_LIMIT = 100
+_SETTINGS = (
+    # Where the file system ignores case, fast-import would too, and one path would overwrite another.
+    *("-c", "core.ignoreCase=false"),
+    # It would report the draft branch as deleted, although that ref never exists.
+    *hooks.NO_HOOK_FILES,
+    *hooks.NO_GUARD_IN_CONFIG,
+)
 
 
 class Draft(Value):
@@ -50,8 +61,15 @@ def write_commits(repo: Repository, drafts: Sequence[Draft], author: str, when: 
                 script += [b"M 100644 inline %s\n" % os.fsencode(c_quoted(path)), _data(content)]
         # Resetting the draft branch to nothing keeps fast-import from writing a ref.
         script.append(b"\nget-mark :%d\nreset refs/gitext/draft\n\n" % mark)
-    # Where the file system ignores case, fast-import would too, and one path would overwrite another.
-    return repo.run("-c", "core.ignoreCase=false", "fast-import", "--quiet", stdin=b"".join([*script, b"done\n"])).lines
+    settings = (*_SETTINGS, *(("-c", "core.fsync=-pack") if _is_unpacked_at_once(repo, drafts) else ()))
+    return repo.run(*settings, "fast-import", "--quiet", stdin=b"".join([*script, b"done\n"])).lines
+
+
+def _is_unpacked_at_once(repo: Repository, drafts: Sequence[Draft]) -> bool:
+    """Git waits for a small pack to reach the disk, which can take long, and then unpacks and deletes it."""
+    objects = sum(2 + sum(path.count("/") + 1 for path in draft.changes) for draft in drafts)
+    is_as_usual = repo.settings.keys().isdisjoint(("core.fsync", "fastimport.unpacklimit", "transfer.unpacklimit"))
+    return is_as_usual and objects < _UNPACK_LIMIT
 
 
 def _data(content: bytes) -> bytes:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
 
 from gitext import files
 from gitext.git import listing
 from gitext.git.changes import GITLINK
-from gitext.git.repository import Repository
+from gitext.git.repository import READ_TREE, Repository
 
 # Settings that make git overlook a file or a change, or run the user's hooks.
 _SETTINGS = (
@@ -27,6 +26,9 @@ _SETTINGS = (
     "lfs.skipdownloaderrors=false",
 )
 THOROUGH = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+
+# The files that git cannot vouch for by their times and sizes. Unlike `ls-files` and `read-tree`, it uses all cores.
+STAT_DIRTY = ("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
 
 
 def add_worktree(repo: Repository, path: str, commit: str) -> None:
@@ -55,13 +57,17 @@ class ExactCheckout:
         """Makes the next reset write every file again."""
         files.remove(self._index)
 
-    def reset(self, tree: str, head: str, *, settings: tuple[str, ...] = ()) -> None:
-        """The caller must be the only user of the work tree, so any lock in it was left by a crash."""
+    def reset(self, tree: str, head: str, *, held: str | None = None, settings: tuple[str, ...] = ()) -> None:
+        """`held` is the tree of the last reset, if that is known to have ended.
+
+        The caller must be the only user of the work tree, so any lock in it was left by a crash.
+        """
         for lock in ("gitext-index.lock", "index.lock", "HEAD.lock", "reftable/tables.list.lock"):
             files.remove(os.path.join(self.repo.git_dir, lock))
         if "--skip" in self.repo.setting("filter.lfs.process"):
             settings = (*settings, "-c", "filter.lfs.process=git-lfs filter-process")
-        self._git(*settings, "read-tree", "--reset", "-u", tree)
+        if held != tree or not os.path.exists(self._index) or self._git(*STAT_DIRTY):
+            self._git(*settings, *READ_TREE, "--reset", "-u", tree)
         files.copy_with_time(self._index, os.path.join(self.repo.git_dir, "index"))
         if files.read_line(os.path.join(self.repo.git_dir, "HEAD")) != head:
             self._git("update-ref", "--no-deref", "HEAD", head)
@@ -80,7 +86,7 @@ class ExactCheckout:
 
     def modified(self) -> list[str]:
         """The tracked files whose content has changed since the reset."""
-        found = self._git("ls-files", "-z", "--modified")
+        found = self._git("ls-files", "-z", "--modified") if self._submodules or self._git(*STAT_DIRTY) else []
         return found + [at for at, inner in self._submodules.items() if at not in found and inner.modified()]
 
     def _git(self, *arguments: str) -> list[str]:
@@ -101,7 +107,7 @@ class ExactCheckout:
         inner = self._borrowing(name, path)
         if not inner._has(commit):
             # Only a commit that no store here holds is worth the network.
-            shutil.rmtree(inner.root)
+            files.delete(inner.root)
             with_hooks_off = (*THOROUGH, "--literal-pathspecs", "submodule", "update", "--init", "--force")
             self.repo.run(*with_hooks_off, "--", path)
             inner = self._borrowing(name, path)
@@ -120,7 +126,7 @@ class ExactCheckout:
             os.unlink(git_dir)
         inner = Repository(common_dir=git_dir, git_dir=git_dir, root=root, object_format=self.repo.object_format)
         if not os.path.exists(os.path.join(git_dir, "gitext-index")):
-            shutil.rmtree(git_dir, ignore_errors=True)
+            files.delete(git_dir)
             os.makedirs(root, exist_ok=True)
             inner.run(*THOROUGH, "init", "--quiet", "--template=", f"--object-format={inner.object_format}")
         candidates = [os.path.join(store, "modules", name) for store in self._stores]

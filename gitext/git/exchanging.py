@@ -68,12 +68,8 @@ def fetch_all_of(repo: Repository, link: Link, copies: Mapping[str, str]) -> Non
 
 def _fetch(repo: Repository, link: Link, copies: Mapping[str, str]) -> Finished:
     refspecs = as_lines(f"+{source}:{copy}" for source, copy in copies.items())
-    return _run(
-        repo,
-        link,
-        [*refs.PATIENT, *_WITHOUT_WORK, "fetch", *_FETCH_OPTIONS, "--prune", "--stdin", "--", link.remote],
-        refspecs,
-    )
+    settings = (*refs.PATIENT, *_WITHOUT_WORK, *repo.own_hook.off)
+    return _run(repo, link, [*settings, "fetch", *_FETCH_OPTIONS, "--prune", "--stdin", "--", link.remote], refspecs)
 
 
 def advertised(repo: Repository, link: Link, patterns: Iterable[str]) -> list[str]:

@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 
+from gitext import files
 from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _OPTIONS_WITH_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
 
@@ -25,30 +31,43 @@ class Invocation(Value):
 
 def calling_command() -> Invocation:
     """The nearest git above this process, or an empty Invocation where a sandbox hides it."""
-    import psutil
-
-    try:
-        parent = psutil.Process().parent()
-        while parent and not (nearest := parse(parent.cmdline())).command:
-            parent = parent.parent()
-        if parent is None:
-            return Invocation()
-        above = parent.parent() if nearest.command == "commit" else None
-        outer = parse(above.cmdline()) if above else Invocation()
-    except psutil.Error:
-        return Invocation()
+    above = (parse(words) for _, words in ancestors())
+    nearest = next((invocation for invocation in above if invocation.command), Invocation())
+    outer = next(above, nearest) if nearest.command == "commit" else nearest
     # These two leave the commit to a child when its message is to be edited.
     return outer if outer.command in ("cherry-pick", "revert") else nearest
 
 
 def process_of(command: str) -> int | None:
     """The id of the nearest process above this one that runs that git command, unless a sandbox hides it."""
+    return next((pid for pid, words in ancestors() if parse(words).command == command), None)
+
+
+def ancestors() -> Iterator[tuple[int, list[str]]]:
+    """The id and the words of each process above this one, as far as they can be seen."""
+    # psutil reads the same two files on Linux, but its import would be half of the pre-push hook's time.
+    return _ancestors_in_proc() if sys.platform == "linux" else _ancestors_by_psutil()
+
+
+def _ancestors_in_proc() -> Iterator[tuple[int, list[str]]]:
+    try:
+        pid = os.getppid()
+        while status := files.read_bytes(f"/proc/{pid}/stat"):
+            yield pid, os.fsdecode(files.read_bytes(f"/proc/{pid}/cmdline") or b"").split("\0")[:-1]
+            # The state and the parent follow the program's name, which is in brackets and may hold anything.
+            pid = int(status.rpartition(b")")[2].split()[1])
+    except OSError:
+        return
+
+
+def _ancestors_by_psutil() -> Iterator[tuple[int, list[str]]]:
     import psutil
 
     try:
-        return next((it.pid for it in psutil.Process().parents() if parse(it.cmdline()).command == command), None)
+        for parent in psutil.Process().parents():
+            yield parent.pid, parent.cmdline()
     except psutil.Error:
-        return None
+        return
 
 
 def parse(words: list[str]) -> Invocation:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from gitext import files
+from gitext import files, parallel
 from gitext.git import changes, refs
 from gitext.git.process import as_fields
-from gitext.git.repository import Repository
+from gitext.git.repository import READ_TREE, Repository
 from gitext.git.worktrees import Checkout
 from gitext.value import Value
 
@@ -25,7 +25,8 @@ class TrackedFiles(Value):
 
 def register(repo: Repository, path: str, branch: str) -> None:
     """Adds an empty worktree on an existing branch. Hold the registry lock."""
-    repo.run(*refs.PATIENT, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch, sheltered=True)
+    command = (*refs.PATIENT, *repo.own_hook.off, "worktree", "add", "--quiet", "--no-checkout")
+    repo.run(*command, "--", path, branch, sheltered=True)
 
 
 def forget_half_registered(repo: Repository, path: str) -> None:
@@ -51,7 +52,7 @@ def _is_entry_of(admin: str, path: str) -> bool:
 def populate(repo: Repository) -> None:
     """Does what `git worktree add` does after registering, which needs no lock."""
     head = repo.resolve("HEAD") or repo.null_id
-    repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", head)
+    repo.run(*READ_TREE, "--reset", "-u", "--no-recurse-submodules", head)
     repo.run("hook", "run", "--ignore-missing", "post-checkout", "--", repo.null_id, head, "1", as_user=True)
 
 
@@ -104,10 +105,13 @@ def _filtered(repo: Repository) -> list[str]:
 
 def present_files(repo: Repository) -> set[str]:
     """The tracked paths that are not missing."""
-    return set(repo.run("ls-files", "-z").fields).difference(repo.run("ls-files", "-z", "--deleted").fields)
+    deleted = parallel.start(lambda: repo.run("ls-files", "-z", "--deleted").fields)
+    return set(repo.run("ls-files", "-z").fields).difference(deleted())
 
 
 def write_files(repo: Repository, leave_out: Iterable[str]) -> None:
     """Writes the other tracked files anew, even one that is there: a full disk or a kill leaves half of one."""
-    wanted = set(repo.run("ls-files", "-z").fields).difference(leave_out)
+    unwanted = set(leave_out)
+    # In the index's order git finds each folder made, and each blob near the one before.
+    wanted = [path for path in dict.fromkeys(repo.run("ls-files", "-z").fields) if path not in unwanted]
     repo.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=as_fields(wanted))

@@ -9,9 +9,11 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable, Iterator
 
     from gitext.git.process import Git
+
+_SMALLEST_PIPE = 4096
 
 
 class GitObject(Value):
@@ -23,19 +25,25 @@ class GitObject(Value):
 
 class ObjectReader:
     def __init__(self, start: Callable[..., Git]) -> None:
-        self._git = start("cat-file", "--batch-command", "-z")
+        self._git = start("cat-file", "--batch-command", "-z").spare()
         self._answers = open(self._git.output, "rb", closefd=False)  # noqa: SIM115 - lives as long as the reader
         os.set_blocking(self._git.errors, False)
 
-    def find(self, name: str, *, content: bool = False) -> GitObject | None:
-        """The object that `name` stands for, in any spelling that `git rev-parse` takes."""
-        question = os.fsencode(name)
-        # Warnings that nobody reads would fill their pipe, and git would stop answering.
-        earlier = self._complaints()
-        try:
-            os.write(self._git.input, b"%s %s\0" % (b"contents" if content else b"info", question))
-        except BrokenPipeError:
-            raise self._failure(earlier) from None
+    def find_each(self, names: Iterable[str], *, content: bool = False) -> list[GitObject | None]:
+        """The object that each name stands for, in any spelling that `git rev-parse` takes."""
+        found = []
+        for questions in _fitting_a_pipe(map(os.fsencode, names)):
+            # Warnings that nobody reads would fill their pipe, and git would stop answering.
+            earlier = self._complaints()
+            command = b"contents" if content else b"info"
+            try:
+                os.write(self._git.input, b"".join([b"%s %s\0" % (command, question) for question in questions]))
+            except BrokenPipeError:
+                raise self._failure(earlier) from None
+            found += [self._answer(question, earlier, content=content) for question in questions]
+        return found
+
+    def _answer(self, question: bytes, earlier: bytes, *, content: bool) -> GitObject | None:
         header = self._answers.readline()
         if not header:
             raise self._failure(earlier)
@@ -59,3 +67,18 @@ class ObjectReader:
 
     def _failure(self, earlier: bytes) -> GitError:
         return GitError("cat-file", os.fsdecode(self._complaints() or earlier))
+
+
+def _fitting_a_pipe(questions: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """Git reads no further while its answers are unread, so a write that had to wait would wait for ever."""
+    group: list[bytes] = []
+    size = 0
+    for question in questions:
+        needed = len(b"contents \0") + len(question)
+        if group and size + needed > _SMALLEST_PIPE:
+            yield group
+            group, size = [], 0
+        group.append(question)
+        size += needed
+    if group:
+        yield group

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Python ignores SIGPIPE, and a child would inherit that.
 _SIGPIPE = 13
+_SIGKILL = 9
 _PATIENCE_MILLISECONDS = 50
 
 # What `git rev-parse --local-env-vars` lists. Hooks inherit these, and they aim a child's git at the hook's repository.
@@ -94,6 +95,9 @@ class Finished(Value):
         return os.fsdecode(self.stdout).split("\0")[:-1]
 
 
+_SPARE: set[Git] = set()
+
+
 class Git:
     """A running git. A `sheltered` one has its own process group, so a signal to ours does not reach it."""
 
@@ -116,8 +120,14 @@ class Git:
             for end in ends:
                 os.close(end)
 
+    def spare(self) -> Git:
+        """Marks a git that only reads, and whose answer may never be wanted."""
+        _SPARE.add(self)
+        return self
+
     def finish(self, stdin: bytes = b"") -> Finished:
         """Feeds it the rest of its input, and collects what it prints until it ends."""
+        _SPARE.discard(self)
         received: dict[int, list[bytes]] = {self.output: [], self.errors: []}
         events = select.poll()
         for descriptor in received:
@@ -163,9 +173,25 @@ class Git:
             return unsent[:0]
 
 
+def end_spare() -> None:
+    """For a process that is about to end. In a container with no init, a child that outlives it stays a zombie."""
+    spare = [git.pid for git in list(_SPARE)]
+    _SPARE.clear()
+    for pid in spare:
+        os.kill(pid, _SIGKILL)
+    for pid in spare:
+        os.waitpid(pid, 0)
+
+
+_VERSIONS: dict[str | None, tuple[int, int]] = {}
+
+
 def version() -> tuple[int, int]:
-    major, minor = Git(["version"], os.environ).finish().text.split()[2].split(".")[:2]
-    return int(major), int(minor)
+    path = os.environ.get("PATH")
+    if path not in _VERSIONS:
+        major, minor = Git(["version"], os.environ).finish().text.split()[2].split(".")[:2]
+        _VERSIONS[path] = int(major), int(minor)
+    return _VERSIONS[path]
 
 
 def as_lines(items: Iterable[str]) -> bytes:

@@ -54,11 +54,12 @@ def swap(repo: Repository, updates: Iterable[RefUpdate], reason: str) -> None:
 
     Git is sheltered while it does so: killed, it would leave lock files that block every later move of those refs.
     """
-    null = repo.null_id
-    script = "".join(f"update {move.ref}\0{move.new or null}\0{move.old or null}\0" for move in updates)
+    null, moves = repo.null_id, list(updates)
+    script = "".join(f"update {move.ref}\0{move.new or null}\0{move.old or null}\0" for move in moves)
     if script:
-        transaction = os.fsencode(f"start\0{script}commit\0")
-        repo.run(*PATIENT, "update-ref", "--no-deref", "-m", reason, "-z", "--stdin", stdin=transaction, sheltered=True)
+        unguarded = all(move.ref != repo.own_hook.guarded for move in moves)
+        command = (*PATIENT, *(repo.own_hook.off if unguarded else ()), "update-ref", "--no-deref", "-m", reason)
+        repo.run(*command, "-z", "--stdin", stdin=os.fsencode(f"start\0{script}commit\0"), sheltered=True)
 
 
 def try_swap(repo: Repository, updates: Sequence[RefUpdate], reason: str) -> bool:
@@ -103,9 +104,10 @@ def _clear_once_old(paths: list[str]) -> None:
 
 
 def symbolic_target(repo: Repository, name: str) -> str | None:
-    # Every command asks for a remote's HEAD. Only reftable, which has no such folder, keeps it anywhere but in a file.
-    path = f"{repo.common_dir}/{name}"
-    if name.startswith("refs/remotes/") and os.path.isdir(f"{repo.common_dir}/{HEADS}") and not os.path.islink(path):
+    # Most commands ask for a HEAD. Only reftable, which has no such folder, keeps it anywhere but in a file.
+    path = f"{repo.git_dir if name == 'HEAD' else repo.common_dir}/{name}"
+    is_a_head = name == "HEAD" or name.startswith("refs/remotes/")
+    if is_a_head and os.path.isdir(f"{repo.common_dir}/{HEADS}") and not os.path.islink(path):
         line = files.read_line(path) if os.path.isfile(path) else ""
         return line.removeprefix("ref:").strip() if line.startswith("ref:") else None
     return repo.run("symbolic-ref", "--quiet", name, ok=(0, 1, 128)).text or None

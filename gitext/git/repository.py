@@ -6,16 +6,23 @@ import _thread
 import os
 
 from gitext import files
-from gitext.errors import EnvironmentFailure
 from gitext.git import process
 from gitext.git.objects import GitObject, ObjectReader
 from gitext.git.process import Finished, Git, GitError
+from gitext.git.search import Search
+from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Mapping
+    from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 ANY_STATUS = range(-255, 256)
+# Reading a whole tree meets each object once. A third of git's usual cache is then quicker, and far smaller.
+READ_TREE = ("-c", "core.deltaBaseCacheLimit=32m", "read-tree")
+
+_LIST_SETTINGS = ("config", "--list", "-z")
+_READ_TOGETHER = 256
+_SMALL_BYTES = 1 << 16
 
 # These change what a path on git's command line means.
 _PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
@@ -28,6 +35,20 @@ def _git_dir_at(root: str) -> str:
     return git_dir
 
 
+def _checked(finished: Finished, arguments: Sequence[str], ok: Container[int] = (0,)) -> Finished:
+    if finished.status not in ok:
+        command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
+        raise GitError(command, finished.stderr)
+    return finished
+
+
+class OwnHook(Value):
+    """The one ref that gitext's reference-transaction hook guards, and the options that switch off that hook alone."""
+
+    guarded: str = ""
+    off: tuple[str, ...] = ()
+
+
 class Repository:
     """Every call names its git directory and work tree, so git never guesses them from the current folder."""
 
@@ -36,10 +57,12 @@ class Repository:
         self.git_dir = git_dir
         self.root = root
         self.object_format = object_format
+        self.own_hook = OwnHook()
         self._settings: dict[str, list[str]] | None = None
+        self._shared_settings: dict[bytes | None, dict[str, list[str]]] = {}
+        self._early_settings: Git | None = None
         self._reader: ObjectReader | None = None
         self._turn = _thread.allocate_lock()
-        self._version: tuple[int, int] | None = None
         dropped = (*process.LOCATION_VARIABLES, *_PATHSPEC_VARIABLES)
         self._environment = {name: value for name, value in os.environ.items() if name not in dropped}
         # What lands and is pushed is the real commit, whatever `git replace` shows in this clone.
@@ -47,20 +70,16 @@ class Repository:
 
     @classmethod
     def discover(cls, start: str = ".") -> Repository:
-        questions = ["--show-object-format", "--git-common-dir", "--git-dir", "--show-toplevel"]
-        answer = Git(["-C", start, "rev-parse", "--path-format=absolute", *questions], os.environ).finish()
-        # Where there is no work tree, git answers the first three questions and then fails.
-        if len(answer.lines) < 3:
-            raise EnvironmentFailure(
-                "NOT_A_REPOSITORY",
-                "This is not a git repository that git can open.",
-                details=answer.stderr.splitlines(),
-                remediation="Change into your repository, or make one with: git init",
-            )
-        object_format, common_dir, git_dir, *top = answer.lines
-        # A push runs its hooks inside the git directory, which git then takes for the work tree.
-        root = top[0] if top and top[0] != git_dir else None
-        return cls(common_dir=common_dir, git_dir=git_dir, root=root, object_format=object_format)
+        return cls.found_by(Search(start))
+
+    @classmethod
+    def found_by(cls, search: Search) -> Repository:
+        return cls(**vars(search.place()))
+
+    def read_ahead(self) -> None:
+        """Starts the two gits that nearly every command needs, to run while it is being imported."""
+        self._reader = ObjectReader(self.start)
+        self._early_settings = self.start(*_LIST_SETTINGS).spare()
 
     def at(self, root: str) -> Repository:
         """The same repository, seen from the worktree at `root`."""
@@ -70,10 +89,10 @@ class Repository:
 
     def view(self, git_dir: str, root: str | None) -> Repository:
         other = Repository(common_dir=self.common_dir, git_dir=git_dir, root=root, object_format=self.object_format)
-        other._version = self._version
-        # With this extension each worktree has settings of its own.
-        if self._settings and "extensions.worktreeconfig" not in self._settings:
-            other._settings = self._settings
+        if self._early_settings:
+            self._read_settings()
+        other._shared_settings = self._shared_settings
+        other.own_hook = self.own_hook
         return other
 
     @property
@@ -82,8 +101,7 @@ class Repository:
 
     @property
     def version(self) -> tuple[int, int]:
-        self._version = self._version or process.version()
-        return self._version
+        return process.version()
 
     def start(
         self, *arguments: str, env: Mapping[str, str] | None = None, sheltered: bool = False, as_user: bool = False
@@ -112,15 +130,16 @@ class Repository:
     ) -> Finished:
         """Runs git, and raises GitError unless its exit status is in `ok`."""
         finished = self.start(*arguments, env=env, sheltered=sheltered, as_user=as_user).finish(stdin)
-        if finished.status not in ok:
-            command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
-            raise GitError(command, finished.stderr)
-        return finished
+        return _checked(finished, arguments, ok)
 
     def find(self, name: str, *, content: bool = False) -> GitObject | None:
+        return self.find_each([name], content=content)[0]
+
+    def find_each(self, names: Iterable[str], *, content: bool = False) -> list[GitObject | None]:
+        """Many at once cost a third of what they do one by one."""
         with self._turn:
             self._reader = self._reader or ObjectReader(self.start)
-            return self._reader.find(name, content=content)
+            return self._reader.find_each(names, content=content)
 
     def resolve(self, name: str) -> str | None:
         """The id that a revision stands for at this moment, or None. Any text is safe here: it is never an option."""
@@ -139,9 +158,20 @@ class Repository:
 
     def read_up_to(self, name: str, most_bytes: int) -> bytes | None:
         """An object's content. One that is missing or larger gives None, and is never loaded."""
-        facts = self.find(name)
-        found = self.find(facts.id, content=True) if facts and facts.size <= most_bytes else None
-        return found.content if found else None
+        return next(self.read_each_up_to([name], most_bytes))
+
+    def read_each_up_to(self, names: Sequence[str], most_bytes: int) -> Iterator[bytes | None]:
+        """The same for many. Only small ones are read together, which bounds the memory."""
+        for start in range(0, len(names), _READ_TOGETHER):
+            listed = [
+                it if it and it.size <= most_bytes else None
+                for it in self.find_each(names[start : start + _READ_TOGETHER])
+            ]
+            small = [it.id for it in listed if it and it.size <= _SMALL_BYTES]
+            read = dict(zip(small, self.find_each(small, content=True), strict=True))
+            for facts in listed:
+                found = facts and (read.get(facts.id) or self.find(facts.id, content=True))
+                yield found.content if found else None
 
     def is_link(self, revision: str, path: str) -> bool:
         """Whether the path is committed as a symbolic link, which `read_file` does not follow."""
@@ -152,12 +182,20 @@ class Repository:
     @property
     def settings(self) -> dict[str, list[str]]:
         """Git's config, read once. Section and key names are in lower case."""
-        if self._settings is None:
+        return self._settings or self._read_settings()
+
+    def _read_settings(self) -> dict[str, list[str]]:
+        early, self._early_settings = self._early_settings, None
+        # Worktrees have the same settings unless they differ in this file.
+        own = files.read_bytes(os.path.join(self.git_dir, "config.worktree"))
+        if own not in self._shared_settings:
+            listed = _checked((early or self.start(*_LIST_SETTINGS)).finish(), _LIST_SETTINGS)
             settings: dict[str, list[str]] = {}
-            for entry in self.run("config", "--list", "-z").fields:
+            for entry in listed.fields:
                 key, has_value, value = entry.partition("\n")
                 settings.setdefault(key, []).append(value if has_value else "true")
-            self._settings = settings
+            self._shared_settings[own] = settings
+        self._settings = self._shared_settings[own]
         return self._settings
 
     def setting(self, key: str, default: str = "") -> str:
@@ -167,7 +205,8 @@ class Repository:
         return self.setting(key, str(default)).lower() not in ("false", "no", "off", "0", "")
 
     def forget_settings(self) -> None:
-        self._settings = None
+        self._settings = self._early_settings = None
+        self._shared_settings.clear()
 
     def close(self) -> None:
         """Ends the look-up process. Views that are made in a loop need this."""

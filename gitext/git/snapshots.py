@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import re
-import shutil
 import tempfile
+from collections.abc import Iterator
 
+from gitext import files, parallel
 from gitext.git import listing
 from gitext.git.changes import GITLINK
-from gitext.git.exact import THOROUGH
+from gitext.git.exact import STAT_DIRTY, THOROUGH
 from gitext.git.listing import Listing
-from gitext.git.process import Finished, GitError, as_fields
-from gitext.git.repository import Repository
+from gitext.git.process import Finished, as_fields
+from gitext.git.repository import ANY_STATUS, Repository
 
 _HIDDEN = re.compile(rb"\0[hsS] ([^\0]+)")
 _OTHERS = ("ls-files", "-z", "--others", "--exclude-standard", "--exclude=__pycache__/")
@@ -25,14 +27,34 @@ def staged_tree(repo: Repository, index: str) -> str:
         return repo.run("write-tree", env={"GIT_INDEX_FILE": _copied(index, scratch)}).text
 
 
-class Survey:
-    """Every file in a work tree that is not ignored, as it was on disk."""
+def on_disk(repo: Repository) -> Listing:
+    with survey(repo) as found:
+        return found.files
 
-    def __init__(self, repo: Repository, rows: bytes, tree: str) -> None:
-        self._rows = rows
+
+@contextlib.contextmanager
+def survey(repo: Repository) -> Iterator[Survey]:
+    """The repository gains no object."""
+    with tempfile.TemporaryDirectory(prefix="gitext-") as scratch:
+        yield Survey(repo, scratch)
+
+
+class Survey:
+    """Every file in a work tree that is not ignored, as it was on disk. It keeps them in an index of its own."""
+
+    def __init__(self, repo: Repository, scratch: str) -> None:
+        self.repo = repo
+        files.write_atomically(f"{scratch}/objects/info/alternates", os.fsencode(f"{repo.common_dir}/objects\n"))
+        self.index = _copied(os.path.join(repo.git_dir, "index"), scratch)
+        self._environment = {"GIT_INDEX_FILE": self.index, "GIT_OBJECT_DIRECTORY": f"{scratch}/objects"}
+        tree = self._look()
+        # Git does not look at a file that is marked assume-unchanged or skip-worktree.
+        if hidden := _HIDDEN.findall(self._rows):
+            self.git("update-index", "-z", "--index-info", stdin=b"\0".join([*hidden, b""]))
+            tree = self._look()
         self._submodules = {}
-        if f"\0{GITLINK} ".encode() in b"\0" + rows:
-            paths = (path for path, entry in _listing(rows).items() if entry.startswith(GITLINK))
+        if f" {GITLINK} ".encode() in self._rows:
+            paths = (path for path, entry in _listing(self._rows).items() if entry.startswith(GITLINK))
             self._submodules = {path: f"{GITLINK} {_submodule_id(repo, f'{repo.root}/{path}')}" for path in paths}
         self.tree = tree if tree and not self._submodules else listing.tree_id(repo, self.files)
 
@@ -41,49 +63,43 @@ class Survey:
         """In a large tree this takes longer than the survey, and `tree` often says enough."""
         return _listing(self._rows) | self._submodules
 
+    def folders(self) -> set[str]:
+        """Those that hold a file, the root as an empty text."""
+        # This takes each run of files in one folder as one match.
+        runs = re.findall(rb"\t((?:[^\0]*/)?)[^/\0]*\0(?:[^\t]*\t\1[^/\0]*\0)*+", self._rows)
+        return set(map(os.fsdecode, runs))
+
+    def is_surely_current(self) -> bool:
+        """Whether no file has come or gone, and none has another size or time in whole seconds."""
+        return not self._submodules and not any(parallel.each(lambda ask: ask(), [self._new, self.stat_dirty]))
+
+    def stat_dirty(self, *settings: str) -> list[str]:
+        return self.git(*settings, *STAT_DIRTY).fields
+
+    def git(self, *arguments: str, stdin: bytes = b"", may_fail: bool = False) -> Finished:
+        settings = (*THOROUGH, "-c", "core.safecrlf=false")
+        return self.repo.run(
+            *settings, *arguments, stdin=stdin, env=self._environment, ok=ANY_STATUS if may_fail else (0,)
+        )
+
+    def _look(self) -> str:
+        """Brings the index up to date, and gives its tree unless a conflict in it allows none."""
+        new = parallel.start(self._new)
+        self.git("add", "--update")
+        if new():
+            self.git("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", stdin=as_fields(new()))
+        tree = parallel.start(lambda: self.git("write-tree", "--missing-ok", may_fail=True).text)
+        self._rows = b"\0" + self.git("ls-files", "-z", "--stage", "-v").stdout
+        return tree()
+
+    def _new(self) -> list[str]:
+        # A trailing slash marks somebody else's repository.
+        return [path for path in self.git(*_OTHERS).fields if not path.endswith("/")]
+
 
 def _listing(rows: bytes) -> Listing:
-    fields = (row.partition("\t") for row in os.fsdecode(rows).split("\0")[:-1])
-    return {path: facts[:-2] for facts, _, path in fields}
-
-
-def on_disk(repo: Repository) -> Listing:
-    return survey(repo).files
-
-
-def survey(repo: Repository) -> Survey:
-    """The repository gains no object."""
-    assert repo.root
-    with tempfile.TemporaryDirectory(prefix="gitext-") as scratch:
-        os.makedirs(f"{scratch}/objects/info")
-        with open(f"{scratch}/objects/info/alternates", "wb") as alternates:
-            alternates.write(os.fsencode(f"{repo.common_dir}/objects\n"))
-        index = _copied(os.path.join(repo.git_dir, "index"), scratch)
-        environment = {"GIT_INDEX_FILE": index, "GIT_OBJECT_DIRECTORY": f"{scratch}/objects"}
-
-        def git(*arguments: str, stdin: bytes = b"") -> Finished:
-            return repo.run(*THOROUGH, "-c", "core.safecrlf=false", *arguments, stdin=stdin, env=environment)
-
-        def beside(first: tuple[str, ...], *second: str) -> tuple[Finished, Finished]:
-            """The first command may fail."""
-            running = repo.start(*THOROUGH, *first, env=environment)
-            try:
-                other = git(*second)
-            finally:
-                finished = running.finish()
-            return finished, other
-
-        # Git does not look at a file that is marked assume-unchanged or skip-worktree.
-        if hidden := _HIDDEN.findall(b"\0" + git("ls-files", "-z", "--stage", "-v").stdout):
-            git("update-index", "-z", "--index-info", stdin=b"\0".join([*hidden, b""]))
-        others, _ = beside(_OTHERS, "add", "--update")
-        if others.status:
-            raise GitError("ls-files", others.stderr)
-        # A trailing slash marks somebody else's repository.
-        if new := [path for path in others.fields if not path.endswith("/")]:
-            git("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", stdin=as_fields(new))
-        tree, rows = beside(("write-tree", "--missing-ok"), "ls-files", "-z", "--stage")
-    return Survey(repo, rows.stdout, tree.text)
+    fields = (row.partition("\t") for row in os.fsdecode(rows).split("\0")[1:-1])
+    return {path: facts[2:-2] for facts, _, path in fields}
 
 
 def _submodule_id(repo: Repository, root: str) -> str:
@@ -93,9 +109,9 @@ def _submodule_id(repo: Repository, root: str) -> str:
     git_dir = repo.at(root).git_dir
     inner = Repository(common_dir=git_dir, git_dir=git_dir, root=root, object_format=repo.object_format)
     try:
-        content = survey(inner).tree
-        head = inner.resolve("HEAD")
-        return head if head and inner.tree_of(head) == content else content
+        with survey(inner) as found:
+            head = inner.resolve("HEAD")
+            return head if head and inner.tree_of(head) == found.tree else found.tree
     finally:
         inner.close()
 
@@ -104,5 +120,5 @@ def _copied(index: str, folder: str) -> str:
     copy = os.path.join(folder, "index")
     if os.path.exists(index):
         # Git needs the index's own time to notice an edit made within the same second.
-        shutil.copy2(index, copy)
+        files.copy_with_time(index, copy)
     return copy

@@ -12,7 +12,7 @@ import time
 from gitext import files
 from gitext.errors import EnvironmentFailure
 from gitext.git.process import as_fields
-from gitext.git.repository import Repository
+from gitext.git.repository import READ_TREE, Repository
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,6 +89,4 @@ class HeldIndex:
         os.replace(self._copy, self._index)
 
     def _read_tree(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> int:
-        return self.repo.run(
-            "read-tree", "-m", "-u", "--no-recurse-submodules", *arguments, env=self._env, ok=ok
-        ).status
+        return self.repo.run(*READ_TREE, "-m", "-u", "--no-recurse-submodules", *arguments, env=self._env, ok=ok).status

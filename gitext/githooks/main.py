@@ -5,23 +5,33 @@ from __future__ import annotations
 import os
 import sys
 
-from gitext.console import Console, explained
-from gitext.git.repository import Repository
-from gitext.project import Project
+from gitext import loader
 
 
 def main(hook: str, *arguments: str) -> None:
     """Calls `run(project, arguments)` in the hook's module, where a refusal is an exception."""
+    loader.install()
+    from gitext.git.search import Search
+
+    search = Search()
+    from gitext.console import Console, explained
+    from gitext.git import process
+    from gitext.git.repository import Repository
+    from gitext.project import Project
+
     console = Console()
     status = 0
     try:
+        repo = Repository.found_by(search)
+        repo.read_ahead()
         module = f"gitext.githooks.{hook.replace('-', '_')}"
         __import__(module)
-        sys.modules[module].run(Project(Repository.discover(), console), list(arguments))
+        sys.modules[module].run(Project(repo, console), list(arguments))
         console.end_progress()
     except (Exception, KeyboardInterrupt) as exception:
         error = explained(exception)
         console.show_error(error)
         status = error.exit_status
+    process.end_spare()
     sys.stdout.flush()
     os._exit(status)

@@ -6,17 +6,13 @@ import sys
 
 from gitext.git import pushed
 from gitext.project import Project
-from gitext.push_gate import receipts
+from gitext.push_gate.outgoing import judge_push, share_records
+from gitext.triggers import events
 
 
 def run(project: Project, arguments: list[str]) -> None:
     remote, url = arguments
     updates = pushed.outgoing(sys.stdin.buffer.read())
-    if receipts.covers(project, remote, url, updates):
-        return
-    from gitext.push_gate.outgoing import judge_push, share_records
-    from gitext.triggers import events
-
     judge_push(project, remote, url, updates)
     share_records(project, remote, updates)
     events.about_to_push(project, remote, updates)

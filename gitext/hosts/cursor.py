@@ -18,7 +18,7 @@ KINDS = {
 _FROM_CLAUDE_CODE = {"SessionStart": "sessionStart", "PreToolUse": "preToolUse", "Stop": "stop"}
 
 
-def in_place_of(claude_event: str, _payload: Payload) -> str | None:
+def in_place_of(claude_event: str) -> str | None:
     """The event to answer when Cursor runs a hook of Claude Code's, or None if its own hooks will answer."""
     # A hook runs in its own project's root. The hooks of the workspace's other roots do not guard this one.
     own_hooks = files.read_bytes(".cursor/hooks.json") or b""

@@ -105,7 +105,7 @@ def _hooks(project: Project) -> list[Finding]:
 
 def _is_out_of_date(project: Project, installed: Installation, current: Installation) -> bool:
     # One environment's interpreter has several names, and only a redirect depends on where the other hooks are.
-    current = current.replace(python=installed.python)
+    current = current.replace(python=installed.python, is_only_ref_hook=installed.is_only_ref_hook)
     if installed.method != "redirect":
         current = current.replace(other_hooks=installed.other_hooks)
     return installed != current or not shims.are_current(project, installed)

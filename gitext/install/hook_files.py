@@ -6,9 +6,7 @@ import os
 
 from gitext import files
 from gitext.install.shims import EVENTS, SERVER_EVENT, sh_source, write_if_changed
-
-# As deep as `hooks`, so that a hook keeps its own name and its relative links.
-KEPT_FOLDER = "hooks.before-gitext"
+from gitext.install.stamp import KEPT_FOLDER
 
 _FIRST_LINE = b"# Written by gitext."
 _LAST_LINE = b"# End of gitext's lines.\n"
@@ -40,6 +38,11 @@ def place_server_hook(common_dir: str, *, wanted: bool) -> None:
 def is_placed(common_dir: str, event: str) -> bool:
     slot = _Hook(common_dir, event).slot
     return _is_stub(slot) and os.access(slot, os.X_OK)
+
+
+def is_alone(common_dir: str, event: str) -> bool:
+    hook = _Hook(common_dir, event)
+    return _is_stub(hook.path) and not os.path.lexists(hook.kept)
 
 
 class _Hook:

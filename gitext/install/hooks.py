@@ -54,7 +54,8 @@ def connect(project: Project, installed: Installation) -> None:
         _remove_hook_files(project)
     if installed.method != "redirect":
         redirect.remove(project)
-    stamp.write(project, installed)
+    is_alone = installed.method == "files" and hook_files.is_alone(project.repo.common_dir, "reference-transaction")
+    stamp.write(project, installed.replace(is_only_ref_hook=is_alone))
 
 
 def disconnect(project: Project) -> None:

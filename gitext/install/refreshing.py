@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 
 from gitext.errors import GitextError
+from gitext.git.hooks import NO_GUARD_IN_CONFIG, NO_HOOK_FILES
+from gitext.git.refs import HEADS
+from gitext.git.repository import OwnHook, Repository
 from gitext.install import stamp
 from gitext.project import Project
 
@@ -12,8 +15,11 @@ from gitext.project import Project
 def refresh(project: Project) -> None:
     """Follows the config, the default branch, gitext itself and other tools' hooks. It never installs afresh."""
     installed = stamp.read(project)
+    if installed and stamp.is_current(project, installed):
+        project.repo.own_hook = _own_hook(project.repo, installed)
+        return
     # A second copy of gitext, perhaps in a worktree's own environment, may be gone tomorrow. Only `init` picks it.
-    if installed is None or stamp.is_current(project, installed) or installed.is_from_another_gitext:
+    if installed is None or installed.is_from_another_gitext:
         return
 
     # A sandbox can make the git directory read-only.
@@ -31,3 +37,10 @@ def refresh(project: Project) -> None:
         project.listener.warn(f"gitext's hooks could not be brought up to date ({error}). Run: git repo doctor --fix")
     finally:
         lock.release()
+
+
+def _own_hook(repo: Repository, installed: stamp.Installation) -> OwnHook:
+    """Two starts of the shim are more than half of a ref's move. Another tool's hook is never switched off."""
+    is_alone = installed.is_only_ref_hook and "core.hookspath" not in repo.settings
+    off = NO_GUARD_IN_CONFIG if installed.method == "config" else NO_HOOK_FILES if is_alone else ()
+    return OwnHook(guarded=HEADS + installed.default_branch, off=off)

@@ -13,6 +13,8 @@ from gitext.value import Value
 
 PACKAGE = os.path.dirname(os.path.abspath(gitext.__file__))
 SH_FOLDER = os.path.join(PACKAGE, "install", "sh")
+# As deep as `hooks`, so that a hook keeps its own name and its relative links.
+KEPT_FOLDER = "hooks.before-gitext"
 
 
 class Installation(Value):
@@ -23,6 +25,8 @@ class Installation(Value):
     default_branch: str
     other_hooks: str
     common_dir: str
+    is_only_ref_hook: bool = False
+    """Whether no other tool's hook file runs with ours at a ref transaction."""
     python: str = sys.executable
     package: str = PACKAGE
 
@@ -80,7 +84,7 @@ def is_current(project: Project, installed: Installation) -> bool:
 
 def _watched(project: Project, installed: Installation) -> list[str]:
     common_dir = project.repo.common_dir
-    hook_folders = (f"{common_dir}/hooks", project.state("redirect"), SH_FOLDER)
+    hook_folders = (f"{common_dir}/hooks", f"{common_dir}/{KEPT_FOLDER}", project.state("redirect"), SH_FOLDER)
     checkout = (CONFIG_PATH, PACKAGES_PATH, ".husky") if project.repo.root else ()
     return [
         gitext.__file__,

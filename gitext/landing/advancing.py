@@ -10,14 +10,14 @@ import contextlib
 import os
 import time
 
-from gitext import files, locks, stored
+from gitext import files, locks, parallel, stored
 from gitext.errors import GitextError, Refusal
 from gitext.git import changes, history, refs, worktrees
 from gitext.git.process import GitError
 from gitext.git.refs import RefUpdate
 from gitext.git.switching import HeldIndex
 from gitext.guard import journal as permission
-from gitext.landing import obstacles, salvage
+from gitext.landing import obstacles
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import LandingRecord
@@ -123,6 +123,8 @@ def _record(project: Project, add: Sequence[Record], withdraw: Sequence[Record])
 
 
 def _resume(project: Project, index: HeldIndex | None, journal: Journal, was_held: bool) -> None:
+    from gitext.landing import salvage
+
     refs.clear_dead_locks(project.repo, journal.ref, index.repo.git_dir if index else None)
     tip = project.repo.resolve(journal.ref)
     if tip == journal.old:
@@ -144,11 +146,15 @@ def _make_way(project: Project, index: HeldIndex, journal: Journal) -> None:
             retryable=True,
         )
     moved = changes.between(project.repo, journal.old, journal.new)
-    if blocked := obstacles.in_the_way(index.repo, moved):
-        raise obstacles.Obstructed(f"{journal.move.branch} was not moved", index.repo, blocked)
-    present = set(obstacles.already_there(index.repo, moved))
-    index.begin({change.path: change.new for change in moved if change.path in present})
-    index.rehearse(journal.old, journal.new)
+    in_the_way = parallel.start(lambda: obstacles.in_the_way(index.repo, moved))
+    try:
+        present = set(obstacles.already_there(index.repo, moved))
+        index.begin({change.path: change.new for change in moved if change.path in present})
+        index.rehearse(journal.old, journal.new)
+    finally:
+        # This names the files, so it goes before git's own refusal.
+        if blocked := in_the_way():
+            raise obstacles.Obstructed(f"{journal.move.branch} was not moved", index.repo, blocked)
     if submodules := [change.path for change in moved if change.old.mode == change.new.mode == changes.GITLINK]:
         project.listener.warn(f"{some(submodules)} changed. In {index.repo.root}, run: git submodule update")
 
@@ -169,6 +175,8 @@ def _swap(project: Project, journal: Journal) -> None:
 @contextlib.contextmanager
 def _rolling_back(project: Project, index: HeldIndex | None, journal: Journal) -> Iterator[None]:
     """If the rollback fails too, the journal stays for the next run."""
+    from gitext.landing import salvage
+
     try:
         yield
     except (GitextError, OSError):

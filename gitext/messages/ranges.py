@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gitext.config.model import Config
 from gitext.errors import Refusal, UsageError
 from gitext.git import history, sizes
 from gitext.git.history import Commit
@@ -15,6 +14,8 @@ from gitext.value import Value, as_data
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+
+    from gitext.config.model import Config
 
 
 class Offender(Value):

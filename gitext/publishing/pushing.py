@@ -65,11 +65,8 @@ def push(project: Project, branch: str | None, *, wait: bool, timeout: float | N
 
 def _branch(project: Project, given: str | None) -> str:
     branch = given or refs.current_branch(project.repo)
-    if (
-        branch is None
-        or not refs.is_valid(project.repo, refs.HEADS + branch)
-        or not project.repo.resolve(refs.HEADS + branch)
-    ):
+    is_a_name = branch and (not given or refs.is_valid(project.repo, refs.HEADS + branch))
+    if not (branch and is_a_name and project.repo.resolve(refs.HEADS + branch)):
         raise UsageError(
             "UNKNOWN_BRANCH",
             f"There is no branch {branch} with commits to push." if branch else "HEAD is on no branch.",

@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
+    from gitext.git.objects import GitObject
     from gitext.git.repository import Repository
 
 # After a fetch or a push git walks every tree of the old tip, so a second level of folders would make `sync` slower.
@@ -31,10 +32,34 @@ def by_subject(repo: Repository, files: Mapping[str, str]) -> dict[str, list[str
 
 
 def blobs_of(repo: Repository, tip: str | None, subject: str) -> dict[str, str]:
-    """The note's blobs by path. `git notes` picks the fan-out by the number of notes, so any may be in use."""
-    paths = [path_of(subject, fan_out) for fan_out in range(_DEEPEST_FAN_OUT + 1)] if tip else []
-    found = {path: repo.find(f"{tip}:{path}") for path in paths}
-    return {path: blob.id for path, blob in found.items() if blob and blob.kind == "blob"}
+    """The note's blobs by path."""
+    return blobs_of_each(repo, tip, [subject])[subject]
+
+
+def blobs_of_each(repo: Repository, tip: str | None, subjects: Iterable[str]) -> dict[str, dict[str, str]]:
+    """`git notes` picks the fan-out by the number of notes, so any may be in use. Each tree is read once."""
+    found: dict[str, dict[str, str]] = {subject: {} for subject in subjects}
+    below = {f"{tip}^{{tree}}": list(found)} if tip else {}
+    for fan_out in range(_DEEPEST_FAN_OUT + 1):
+        start = 2 * fan_out
+        notes: dict[str, str] = {}
+        deeper: dict[str, list[str]] = {}
+        for tree, inside in zip(repo.find_each(below, content=True), below.values(), strict=True):
+            for subject in inside:
+                if tree and _may_hold(tree, subject[start:]):
+                    notes[subject] = f"{tree.id}:{subject[start:]}"
+                if tree and _may_hold(tree, subject[start : start + 2]):
+                    deeper.setdefault(f"{tree.id}:{subject[start : start + 2]}", []).append(subject)
+        for subject, blob in zip(notes, repo.find_each(notes.values()), strict=True):
+            if blob and blob.kind == "blob":
+                found[subject][path_of(subject, fan_out)] = blob.id
+        below = deeper
+    return found
+
+
+def _may_hold(tree: GitObject, name: str) -> bool:
+    """The bytes of an id can look like a name, so git has the last word."""
+    return tree.kind == "tree" and b" %s\0" % name.encode() in tree.content
 
 
 def lines_of(repo: Repository, blobs: Iterable[str]) -> list[bytes]:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _ATTEMPTS = 20
 
 # From this many subjects on, listing a notes tree beats looking each one up.
-_WORTH_LISTING = 200
+_WORTH_LISTING = 2000
 
 # A command has one listener, which hears of skipped records once, however many there are.
 _WARNED: dict[int, Listener] = {}
@@ -64,7 +64,8 @@ def read_many(
 def _notes(repo: Repository, tip: str | None, subjects: Collection[str]) -> list[tuple[str, str]]:
     """Each subject with each blob of its note."""
     if tip is None or len(subjects) < _WORTH_LISTING:
-        return [(subject, blob) for subject in subjects for blob in notes.blobs_of(repo, tip, subject).values()]
+        found = notes.blobs_of_each(repo, tip, subjects)
+        return [(subject, blob) for subject, blobs in found.items() for blob in blobs.values()]
     listed = notes.by_subject(repo, authoring.blobs_in(repo, tip))
     return [(subject, blob) for subject in dict.fromkeys(subjects) for blob in listed.get(subject, ())]
 

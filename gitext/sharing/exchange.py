@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import time
 
+from gitext import parallel
 from gitext.errors import NoAnswer
 from gitext.git import exchanging, refs
 from gitext.git.process import GitError
 from gitext.git.refs import RefUpdate
 from gitext.sharing.copies import Copies, Sides
-from gitext.sharing.merging import merged
 from gitext.sharing.names import NOTES
 
 TYPE_CHECKING = False
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gitext.git.exchanging import Link, Rejection
     from gitext.project import Project
 
+_AHEAD = "records-ahead"
 _ATTEMPTS = 30
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 1.0
@@ -68,17 +69,27 @@ class Exchange:
         return sides.replace(ours={ref: tip for ref, tip in tips.items() if ref not in self.skipped})
 
     def _moves(self, sides: Sides) -> list[RefUpdate]:
-        moves = []
-        for ref, theirs in sides.theirs.items():
-            ours = sides.ours.get(ref)
-            try:
-                new = merged(self._project.repo, ref, ours, theirs) if ours and ours != theirs else theirs
-            except GitError as error:
-                self.skipped[ref] = error.message
-                continue
-            if new != ours:
-                moves.append(RefUpdate(ref=ref, old=ours, new=new))
-        return moves
+        differing = [ref for ref, theirs in sides.theirs.items() if sides.ours.get(ref) != theirs]
+        moves = parallel.each(lambda ref: self._move(ref, sides.ours.get(ref), sides.theirs[ref]), differing)
+        return [move for move in moves if move.new != move.old]
+
+    def _move(self, ref: str, ours: str | None, theirs: str) -> RefUpdate:
+        move = RefUpdate(ref=ref, old=ours, new=theirs)
+        if ours is None:
+            return move
+        # Until this clone's new records are shared, every fetch would compare the same two tips again.
+        if self._project.cache.get(_AHEAD, ref.encode()) == (ours, theirs):
+            return move.replace(new=ours)
+        from gitext.sharing.merging import merged
+
+        try:
+            new = merged(self._project.repo, ref, ours, theirs)
+        except GitError as error:
+            self.skipped[ref] = error.message
+            return move.replace(new=ours)
+        if new == ours:
+            self._project.cache.put(_AHEAD, ref.encode(), (ours, theirs))
+        return move.replace(new=new)
 
     def give(self) -> list[Rejection]:
         """Merges and pushes, and after a lost race fetches and does so again. Returns what stays rejected."""

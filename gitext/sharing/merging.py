@@ -9,7 +9,6 @@ from __future__ import annotations
 from gitext.git import authoring, comparing
 from gitext.git.authoring import Draft
 from gitext.records import notes
-from gitext.sharing import documents
 from gitext.sharing.erasure import missing_lines
 from gitext.sharing.names import NOTES
 
@@ -23,6 +22,8 @@ _MESSAGE = "Merge records"
 
 def merged(repo: Repository, ref: str, ours: str, theirs: str) -> str:
     """A commit that has both tips in its history and the records of both. No ref moves."""
+    from gitext.sharing import documents
+
     base = comparing.stable_merge_base(repo, ours, theirs)
     descendant = {ours: theirs, theirs: ours}.get(base or "")
     if ref.startswith(NOTES):

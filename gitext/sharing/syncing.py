@@ -9,7 +9,6 @@ from gitext.errors import EnvironmentFailure, GitextError
 from gitext.git import exchanging
 from gitext.git.exchanging import Link
 from gitext.sharing.exchange import Exchange, unsent
-from gitext.sharing.refspecs import shield_records
 from gitext.text import printable, shell_word, some
 from gitext.value import Value
 
@@ -38,6 +37,8 @@ class Synced(Value):
 
 def sync(project: Project, remote: str | None = None, *, dry_run: bool = False) -> Synced:
     """One fetch, a merge and one push. A dry run fetches, and moves no record ref."""
+    from gitext.sharing.refspecs import shield_records
+
     link = _link(project, remote)
     with Exchange(project, link, dry_run=dry_run) as exchange:
         if not dry_run:
@@ -61,6 +62,8 @@ def fetch(project: Project, remote: str | None = None, *, seconds: float | None 
 
 def set_up(project: Project) -> None:
     """Gives a fresh clone its records, and keeps a plain fetch away from them."""
+    from gitext.sharing.refspecs import shield_records
+
     shield_records(project)
     fetch_if_possible(project)
 

@@ -63,8 +63,10 @@ def overview(project: Project) -> Overview:
     config = project.gate_config()
     tip, upstream = project.default_tip(), project.upstream_tip()
     queued = [admitted.request.branch for ticket in queue.waiting(project) if (admitted := ticket.request())]
+    distance = parallel.start(lambda: _distance(project, tip, upstream))
+    waiting = parallel.start(lambda: on_a_person(project))
     found = parallel.each(lambda it: _status(project, it, config, tip, queued), registry.managed(project))
-    unpushed, unpulled = history.ahead_behind(project.repo, tip, upstream) if tip and upstream else (None, None)
+    unpushed, unpulled = distance()
     return Overview(
         workflow=config.workflow,
         default_branch=project.default_branch,
@@ -73,8 +75,12 @@ def overview(project: Project) -> Overview:
         unpulled=unpulled,
         landing=queue.activity(project) if queued else None,
         worktrees=_with_overlaps(found),
-        waiting=on_a_person(project),
+        waiting=waiting(),
     )
+
+
+def _distance(project: Project, tip: str | None, upstream: str | None) -> tuple[int | None, int | None]:
+    return history.ahead_behind(project.repo, tip, upstream) if tip and upstream else (None, None)
 
 
 def _status(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from gitext.project import Project
 from gitext.value import Value
-from gitext.work import handoffs
 from gitext.work.board import BLOCKED, UNAPPROVED, Board
 
 
@@ -19,6 +18,8 @@ def on_a_person(project: Project) -> tuple[Waiting, ...]:
     board = Board(project)
     if not board.open:
         return ()
+    from gitext.work import handoffs
+
     blocked = [
         Waiting(plan=entry.id, code=blocker.code, message=blocker.message, command=blocker.command)
         for entry in board.ranked()

@@ -7,10 +7,8 @@ from __future__ import annotations
 
 import os
 
-from gitext.git import pushed as pushes
 from gitext.git import refs, worktrees
 from gitext.project import Project
-from gitext.triggers import firing
 from gitext.triggers.model import Event, waiting_for
 
 TYPE_CHECKING = False
@@ -22,6 +20,8 @@ def happened(project: Project, event: Event, *, once: str = "") -> None:
     """With `once`, it fires only the first time that this clone sees that key."""
 
     def fire() -> None:
+        from gitext.triggers import firing
+
         if event.name == "pushed" and waiting_for(project, "ci-finished"):
             firing.remember_push(project, event)
         if names := waiting_for(project, event.name):
@@ -53,7 +53,10 @@ def about_to_push(project: Project, remote: str, updates: Sequence[refs.RefUpdat
         # gitext's own pushes tell of themselves.
         if os.environ.get("GITEXT_SHARES_ITSELF") or not _minds_pushes(project):
             return
-        name = pushes.remote_named(project.repo, remote)
+        from gitext.git.pushed import remote_named
+        from gitext.triggers import firing
+
+        name = remote_named(project.repo, remote)
         moves = [it for it in updates if it.new and it.new != it.old and it.ref.startswith(refs.HEADS)]
         if name and moves:
             firing.follow_push(project, own_event(project, "pushed", "", remote=name), moves)
@@ -66,6 +69,8 @@ def ci_seen(project: Project, commit: str, state: str, results: Callable[[], str
 
     def fire() -> None:
         if state in ("success", "failure", "cancelled") and waiting_for(project, "ci-finished"):
+            from gitext.triggers import firing
+
             push = firing.remembered_push(project, commit) or own_event(project, "pushed", commit)
             happened(project, push.replace(name="ci-finished", result=state), once=f"{commit} {results()}")
 

@@ -1,4 +1,4 @@
-"""Runs an event's triggers, here or in the background. The pre-push hook imports this, so the rest comes late."""
+"""Runs an event's triggers, here or in the background."""
 
 from __future__ import annotations
 

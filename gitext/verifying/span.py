@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gitext.config.model import Config
 from gitext.git import history
 from gitext.git.history import Commit
 from gitext.project import Project
@@ -10,6 +9,10 @@ from gitext.records import store
 from gitext.records.kinds import OverrideRecord
 from gitext.records.signing import Signers
 from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.config.model import Config
 
 # The one gate whose override says which commits it let through.
 _FINISH = "finish"
@@ -36,16 +39,23 @@ class Override(Value):
     commits: tuple[str, ...]
 
 
+def commits_of(project: Project, base: str | None, tip: str) -> list[Commit]:
+    return history.commits(project.repo, [tip], [base] if base else [])
+
+
 class Span:
     """What `tip` reaches and `base` does not. Trust comes from `base` alone, so a range cannot vouch for itself."""
 
-    def __init__(self, project: Project, base: str | None, tip: str, config: Config) -> None:
+    def __init__(
+        self, project: Project, base: str | None, tip: str, config: Config, commits: list[Commit] | None = None
+    ) -> None:
+        """`commits` are those of the range, from a caller that has listed them."""
         self.project = project
         self.base = base
         self.tip = tip
         self.config = config
         self.signers = Signers.at(project, base)
-        self.commits: list[Commit] = history.commits(project.repo, [tip], [base] if base else [])
+        self.commits = commits or commits_of(project, base, tip)
         records = store.read_many(project, OverrideRecord, [commit.id for commit in self.commits])
         self.overrides = [self._override(record) for record in records]
         self.waived = {commit for override in self.overrides if override.signer for commit in override.commits}

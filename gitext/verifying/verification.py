@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from gitext.checks.results import CheckResult
+from gitext import parallel
 from gitext.config.loading import CONFIG_PATH, ConfigError
 from gitext.config.model import Config
-from gitext.contents.judging import judge_contents
-from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.errors import GitextError
 from gitext.git import history, shallow
-from gitext.messages.ranges import judge_commits
-from gitext.policy.message_rules import MessageFault
 from gitext.project import Project
+from gitext.records.kinds import OverrideRecord
+from gitext.records.model import NOTES_PREFIX
 from gitext.sharing import syncing
-from gitext.value import Value, as_data
+from gitext.value import Value
 from gitext.verifying import evidence
 from gitext.verifying.locating import Ends, locate
-from gitext.verifying.span import Finding, Override, Span
+from gitext.verifying.span import Finding, Override, Span, commits_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from gitext.checks.results import CheckResult
+    from gitext.git.history import Commit
 
 _FIRST_STEP = 64
 
@@ -38,8 +38,11 @@ class Report(Value):
 def verify(project: Project, revisions: str, *, run: bool) -> Report:
     ends = locate(project, revisions)
     config = _config(project, ends)
-    _fetch_records(project, needed=evidence.needs_records(config))
-    span = Span(project, ends.base, ends.tip, config)
+    commits = parallel.start(lambda: commits_of(project, ends.base, ends.tip))
+    # Only an override can change this judgement, so it is made while the records are fetched. Nothing runs that early.
+    judged_early = parallel.start(lambda: [] if run else _violations(project, commits(), config, run=False))
+    received = _fetch_records(project, needed=evidence.needs_records(config))
+    span = Span(project, ends.base, ends.tip, config, commits())
 
     results, failures, requirements = [], [], evidence.requirements(project, config)
     if run:
@@ -48,7 +51,10 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
         results = checked.run_lacking(span)
         failures = checked.failures(span, results)
         requirements = [it for it in requirements if it is not checked.signed_checks]
-    findings = [*_broken_config(span), *_bad_messages(span), *_bad_contents(span, run=run), *failures]
+    violations = judged_early()
+    if run or span.waived or NOTES_PREFIX + OverrideRecord.NOTES in received:
+        violations = _violations(project, span.judged, config, run=run)
+    findings = [*_broken_config(span), *violations, *failures]
     for requirement in requirements:
         findings += _with_enough_history(span, requirement)
     return Report(
@@ -59,6 +65,12 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
         overrides=tuple(span.overrides),
         checks=tuple(results),
     )
+
+
+def _violations(project: Project, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
+    from gitext.verifying import commit_rules
+
+    return commit_rules.violations(project, commits, config, run=run)
 
 
 def _with_enough_history(span: Span, requirement: evidence.Requirement) -> list[Finding]:
@@ -81,11 +93,12 @@ def _config(project: Project, ends: Ends) -> Config:
     return at_base or project.config_at(ends.tip) or Config()
 
 
-def _fetch_records(project: Project, *, needed: bool) -> None:
+def _fetch_records(project: Project, *, needed: bool) -> tuple[str, ...]:
+    """The refs that changed."""
     if project.remote is None:
-        return
+        return ()
     try:
-        syncing.fetch(project)
+        return syncing.fetch(project).received
     except GitextError as failure:
         # The records that did not arrive may hold a rejection.
         if needed:
@@ -93,6 +106,7 @@ def _fetch_records(project: Project, *, needed: bool) -> None:
         project.listener.warn(
             f"The records were not fetched, so overrides and ties to plans may be missing. {failure.message}"
         )
+        return ()
 
 
 def _broken_config(span: Span) -> list[Finding]:
@@ -104,35 +118,4 @@ def _broken_config(span: Span) -> list[Finding]:
         if not fork or read(fork, CONFIG_PATH) != read(span.tip, CONFIG_PATH):
             message = f"{CONFIG_PATH} is not valid: {'; '.join(error.details)}"
             return [Finding(code=error.code, commit=span.tip, message=message, remediation=error.remediation)]
-    return []
-
-
-def _bad_messages(span: Span) -> list[Finding]:
-    try:
-        judge_commits(span.project, span.judged, span.config, allow_fixups=False)
-    except Refusal as refusal:
-        offenders: Any = refusal.fields["commits"]
-        return [
-            Finding(
-                code=refusal.code,
-                commit=offender["commit"],
-                message=offender["subject"] + "".join(f"\n  - {MessageFault(**it)}" for it in offender["faults"]),
-                remediation=refusal.remediation,
-            )
-            for offender in offenders
-        ]
-    return []
-
-
-def _bad_contents(span: Span, *, run: bool) -> list[Finding]:
-    try:
-        judge_contents(span.project, span.judged, span.config, run=run)
-    except (Refusal, NoAnswer) as refusal:
-        if "findings" not in refusal.fields:
-            raise
-        offenders: Any = as_data(refusal.fields["findings"])
-        message = "\n  ".join([refusal.message, *refusal.details])
-        return [
-            Finding(code=refusal.code, commit=offenders[0]["commit"], message=message, remediation=refusal.remediation)
-        ]
     return []

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from gitext import files, stored
-from gitext.checks.location import is_landing_worktree
 from gitext.checks.preparing import prepare_worktree
 from gitext.config.loading import ConfigError
 from gitext.errors import Refusal, UsageError
@@ -83,6 +82,8 @@ def _add(
 
 
 def adopt(project: Project, path: str, owner: str | None = None) -> Worktree:
+    from gitext.checks.location import is_landing_worktree
+
     path = os.path.realpath(path)
     candidates = (checkout for checkout in worktrees.checkouts(project.repo) if not checkout.is_main)
     checkout = next((checkout for checkout in candidates if os.path.realpath(checkout.path) == path), None)

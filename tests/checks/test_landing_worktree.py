@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import time
 
 import pytest
@@ -166,3 +167,14 @@ def test_a_new_worktree_gets_its_copy_files_and_setup(plain, project, config, tm
     assert new.git("ls-files", "--others").split() == [".env", "api/.env", "certs/a/key", "made"]
     with pytest.raises(Refusal, match="setup command failed"):
         prepare_worktree(project, str(new.path), config("true", setup="false"))
+
+
+@pytest.mark.parametrize(
+    "damage", ["echo edit > README.md", "rm README.md", "chmod 400 README.md; touch -t 200001010000 README.md"]
+)
+def test_the_same_tree_again_is_as_clean_as_a_new_one(project, gate, config, damage):
+    gate(config("true"))
+    (kept,) = landing_worktrees(project)
+    subprocess.run(["sh", "-c", damage], cwd=kept.path, check=True)
+
+    assert gate(config("grep project README.md && find README.md -perm -200 | grep .")).passed

@@ -172,3 +172,20 @@ def test_the_shims_are_posix_sh(repo):
         assert (
             subprocess.run([shutil.which("dash") or "sh", "-n", repo.path / ".git/gitext/shims" / shim]).returncode == 0
         )
+
+
+@pytest.mark.parametrize("folder", ["hooks", "hooks.before-gitext"])
+def test_another_tools_hook_hears_of_the_refs_that_gitext_moves(plain, home, folder):
+    hook = plain.path / ".git" / folder / "reference-transaction"
+    if folder == "hooks":
+        write_hook(hook)
+    plain.adopt().gitext("status")
+    if folder != "hooks":
+        if not (plain.path / ".git/hooks/reference-transaction").exists():
+            pytest.skip("this git takes hooks from its config")
+        write_hook(hook)
+    plain.gitext("status")
+
+    plain.worktree("a")
+
+    assert any(line.endswith(" refs/heads/wt/a") for line in take_log(home))

@@ -11,6 +11,7 @@ def test_a_receipt_spares_only_the_push_that_it_was_issued_for(plain, project, t
     first = repo.tip("topic")
     repo.git("commit", "--allow-empty", "--no-verify", "-m", "no type")
     second = repo.tip("topic")
+    push = f"{second}:refs/heads/topic"
     repo.git("init", "--bare", str(tmp_path / "other.git"))
     project.repo.forget_settings()
 
@@ -18,11 +19,11 @@ def test_a_receipt_spares_only_the_push_that_it_was_issued_for(plain, project, t
         return "no type" in refused(repo, *arguments, env=receipt)
 
     for_first = receipts.issue(project, "origin", RefUpdate(ref="refs/heads/topic", old=None, new=first))
-    assert is_refused(for_first, "origin", "topic")
+    assert is_refused(for_first, "origin", push)
     for_second = receipts.issue(project, "origin", RefUpdate(ref="refs/heads/topic", old=None, new=second))
-    assert is_refused(for_first, "origin", "topic")
-    assert is_refused({}, "origin", "topic")
-    assert is_refused(for_second, "origin", "topic:other")
-    assert is_refused(for_second, "origin", "topic", "topic:other")
-    assert is_refused(for_second, str(tmp_path / "other.git"), "topic")
-    repo.git("push", "origin", "topic", env=for_second)
+    assert is_refused(for_first, "origin", push)
+    assert is_refused({}, "origin", push)
+    assert is_refused(for_second, "origin", f"{second}:refs/heads/other")
+    assert is_refused(for_second, "origin", push, "topic:other")
+    assert is_refused(for_second, str(tmp_path / "other.git"), push)
+    repo.git("push", "origin", push, env=for_second)

@@ -26,6 +26,8 @@ WORK = "cd .worktrees/work && "
 EDIT = "echo $N > src/0/0/step0.py"
 COMMIT = f"{EDIT} && $G commit -qm 'fix: edit' src/0/0/step0.py"
 NOTE = "$G notes --ref=floor append -m $N HEAD"
+# Records on the remote cannot be read without a fetch, even one that turns out to bring nothing.
+FETCH = "$G fetch -q --no-tags origin '+refs/notes/repo/*:refs/floor-copies/*'"
 BOTH_WAYS = "$G fetch -q origin refs/notes/repo/landings && $G push -q origin refs/notes/repo/landings"
 DOCUMENT = "$G update-ref refs/floor $($G commit-tree -m $N $($G mktree </dev/null))"
 PLANS = "$G for-each-ref refs/repo"
@@ -85,11 +87,11 @@ CASES = [
     Case("check, passed before", "git-repo check", "$G status --porcelain", before="$G checkout -q src/0/0"),
     Case("check --clean", "git-repo check --clean --no-cache", CLEAN),
     Case("lint-message", "git-repo lint-message --range main~100..main", "$G log main~100..main"),
-    Case("verify", "git-repo verify main~100..main", "$G ls-remote origin 'refs/notes/*' && $G log -p main~100..main"),
+    Case("verify", "git-repo verify main~100..main", f"{FETCH} && $G log -p main~100..main"),
     Case("sync", "git-repo sync", BOTH_WAYS),
     Case("push", WORK + "git-repo push", f"$G ls-remote origin wt/work && $G {PUSH}", before=WORK + COMMIT),
     Case("ci record", "git-repo ci record --name job$N --status success --no-share main~50", NOTE),
-    Case("ci status", "git-repo ci status main~50", "$G ls-remote origin 'refs/notes/*'"),
+    Case("ci status", "git-repo ci status main~50", f"{FETCH} && $G notes --ref=repo/ci show main~50"),
     Case("verdict", "git-repo verdict approve main~$((N % 50))", f"$G show main && {NOTE}"),
     Case("plan save", "git-repo plan save ../plan.md", f"{PLANS} && {DOCUMENT}", before=PLAN),
     Case("plan tick", "git-repo plan tick 2 1", f"{PLANS} && {DOCUMENT}", before="git-repo plan tick 2 1 --undo"),

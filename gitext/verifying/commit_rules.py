@@ -1,0 +1,53 @@
+"""The rules about the commits themselves, their messages and their contents, as findings."""
+
+from __future__ import annotations
+
+from gitext.contents.judging import judge_contents
+from gitext.errors import NoAnswer, Refusal
+from gitext.messages.ranges import judge_commits
+from gitext.policy.message_rules import MessageFault
+from gitext.value import as_data
+from gitext.verifying.span import Finding
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gitext.config.model import Config
+    from gitext.git.history import Commit
+    from gitext.project import Project
+
+
+def violations(project: Project, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
+    return [*_bad_messages(project, commits, config), *_bad_contents(project, commits, config, run=run)]
+
+
+def _bad_messages(project: Project, commits: list[Commit], config: Config) -> list[Finding]:
+    try:
+        judge_commits(project, commits, config, allow_fixups=False)
+    except Refusal as refusal:
+        offenders: Any = refusal.fields["commits"]
+        return [
+            Finding(
+                code=refusal.code,
+                commit=offender["commit"],
+                message=offender["subject"] + "".join(f"\n  - {MessageFault(**it)}" for it in offender["faults"]),
+                remediation=refusal.remediation,
+            )
+            for offender in offenders
+        ]
+    return []
+
+
+def _bad_contents(project: Project, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
+    try:
+        judge_contents(project, commits, config, run=run)
+    except (Refusal, NoAnswer) as refusal:
+        if "findings" not in refusal.fields:
+            raise
+        offenders: Any = as_data(refusal.fields["findings"])
+        message = "\n  ".join([refusal.message, *refusal.details])
+        return [
+            Finding(code=refusal.code, commit=offenders[0]["commit"], message=message, remediation=refusal.remediation)
+        ]
+    return []

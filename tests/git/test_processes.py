@@ -1,0 +1,58 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from gitext.git import invocation
+
+# Stands in for a container's first process: it inherits each orphan, and says how many there were.
+WITHOUT_INIT = """
+import ctypes, os, subprocess, sys
+ctypes.CDLL(None).prctl(36, 1)
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+orphans = 0
+try:
+    while os.wait():
+        orphans += 1
+except ChildProcessError:
+    print(orphans)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
+def test_commands_and_hooks_leave_no_zombie_where_nothing_would_collect_it(repo):
+    branch = repo.worktree("a").write({"a": ""})
+    branch.git("add", "a")
+
+    for command in (
+        ["git", "commit", "-m", "feat: add a"],
+        ["git-repo", "status"],
+        ["git-repo", "--version"],
+        ["git-repo", "worktree", "finish"],
+    ):
+        assert branch.run(sys.executable, "-c", WITHOUT_INIT, *command).stdout == "0\n", command
+
+
+def test_both_ways_to_see_the_ancestors_agree():
+    script = (
+        "from gitext.git import invocation as it\n"
+    script += "for way in it.ancestors, it._ancestors_by_psutil: print(next(way()))"
+    )
+    shell = ["sh", "-c", '"$0" -c "$1"; :', sys.executable, script, "odd ) words"]
+
+    usual, by_psutil = subprocess.check_output(shell, text=True).splitlines()
+
+    assert usual == by_psutil
+    assert "'odd ) words'" in usual
+    assert next(invocation.ancestors())[0] == os.getppid()
+
+
+def test_more_look_ups_than_a_pipe_holds_are_answered_in_order(plain, project):
+    plain.commit({"large": "x" * 200_000, "odd\nname": "odd"})
+    names = ["HEAD:large", "HEAD:missing\nname", "HEAD:odd\nname", f"HEAD:{'long' * 2000}"] * 100
+
+    contents = list(project.repo.read_each_up_to(names, 1 << 20))
+
+    assert contents == [b"x" * 200_000, None, b"odd", None] * 100
+    assert list(project.repo.read_each_up_to(names[:3], 3)) == [None, None, b"odd"]

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from gitext import validation
+from pydantic.json_schema import GenerateJsonSchema
+
+from gitext import core_schemas
 from gitext.records.kinds import KINDS
 from gitext.records.model import Record
 
@@ -18,7 +20,7 @@ def schemas() -> dict[str, str]:
 
 
 def _schema(kind: type[Record]) -> dict[str, object]:
-    schema = validation.json_schema(kind, "ignore")
+    schema = GenerateJsonSchema().generate(core_schemas.of_value(kind, "ignore"))
     # The model fills `kind` in, but a stored line must say it.
     schema["required"] = ["kind", *schema["required"]]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+from pydantic.json_schema import GenerateJsonSchema
 
-from gitext import validation
+from gitext import core_schemas
 from gitext.cli.program import program
 from gitext.config.model import Config
 
@@ -103,7 +104,7 @@ def man_page() -> str:
 
 
 def config_page() -> str:
-    schema = validation.json_schema(Config)
+    schema = GenerateJsonSchema().generate(core_schemas.of_value(Config, "forbid"))
     intro = "gitext reads one committed file, `.repo/config.toml`, of at most 1 MB. An unknown key is an error."
     return "\n".join(["# Configuration", "", intro, GENERATED, *_table(schema, schema["$defs"], "")]) + "\n"
 

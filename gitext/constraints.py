@@ -1,11 +1,10 @@
 """The vocabulary of validated fields.
 
-A model imports these names under `TYPE_CHECKING` alone; `validation` looks them up here when it needs them.
+A model imports these names under `TYPE_CHECKING` alone; `core_schemas` looks them up here when it needs them.
 """
 
-from typing import Annotated, Literal
-
-from pydantic import AfterValidator, BeforeValidator, Field
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
 from gitext import lookalikes
 
@@ -24,6 +23,28 @@ __all__ = [
     "RefPattern",
     "Timestamp",
 ]
+
+
+class Field:
+    """A field's meaning, and its limits under pydantic's names: pattern, min_length, max_length, ge, gt and le."""
+
+    def __init__(self, *, description: str = "", **limits: str | float) -> None:
+        self.description = description
+        self.limits = limits
+
+
+class AfterValidator:
+    """Tidies a value that has the right type, or raises ValueError with what is wrong."""
+
+    def __init__(self, run: Callable[[Any], object]) -> None:
+        self.run = run
+
+
+class BeforeValidator:
+    """Turns another spelling into the usual one."""
+
+    def __init__(self, run: Callable[[Any], object]) -> None:
+        self.run = run
 
 
 def _inside_repository(pattern: str) -> str:

@@ -7,12 +7,11 @@ every tool call's hook. All that is needed here is in their compiled parts, so t
 from __future__ import annotations
 
 import os
-from importlib.machinery import PathFinder
+
+from gitext import compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from tree_sitter import Node
 
 # Up to this size even the worst script is parsed at once.
@@ -20,18 +19,8 @@ SAFE_BYTES = 4096
 _MAX_CPU_SECONDS = 0.3
 
 
-def _compiled_part(package: str) -> Any:
-    whole = PathFinder.find_spec(package)
-    part = PathFinder.find_spec(f"{package}._binding", whole.submodule_search_locations) if whole else None
-    if part is None or part.loader is None:
-        raise ModuleNotFoundError(f"{package} is not installed")
-    module: Any = part.loader.create_module(part)
-    part.loader.exec_module(module)
-    return module
-
-
-_TREE_SITTER = _compiled_part("tree_sitter")
-_BASH = _TREE_SITTER.Language(_compiled_part("tree_sitter_bash").language())
+_TREE_SITTER = compiled.part("tree_sitter", "_binding")
+_BASH = _TREE_SITTER.Language(compiled.part("tree_sitter_bash", "_binding").language())
 
 
 def parse(script: bytes) -> Node:

@@ -43,7 +43,7 @@ def start(work: Callable[[], Result]) -> Callable[[], Result]:
 
 
 def import_meanwhile(*modules: str) -> None:
-    """For modules that are sure to be needed once git has answered. Their own import then finds them ready."""
+    """For modules that are likely to be needed once git has answered. Their own import then finds them ready."""
     start(lambda: [__import__(module) for module in modules])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext import parallel
 from gitext.checks import inputs
 from gitext.checks.copies import Copies
 from gitext.checks.passes import Passes
@@ -62,6 +63,7 @@ class Gate:
             return known
         from gitext.checks import running
 
+        parallel.import_meanwhile("gitext.checks.jobs", "gitext.records.store")
         with slots:
             # Waiting before a worktree is claimed keeps their number near the cap.
             running.wait_for_slot(self._project, slots)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 
+from gitext import parallel
 from gitext.checks import inputs
 from gitext.checks.copies import Copies
 from gitext.checks.passes import Passes
@@ -40,6 +41,7 @@ def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
 
 
 def run(project: Project, root: str, config: Config, names: list[str], *, reuse: bool) -> GateResult:
+    parallel.import_meanwhile("gitext.checks.jobs", "gitext.records.store")
     passes = Passes(project, config, Copies(project, config).digest(root), clean=False)
     with contextlib.ExitStack() as surveys:
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import click
 
-from gitext.checks import feedback
-from gitext.checks.results import CheckResult
 from gitext.cli.command import Reply, Session, command
-from gitext.config.loading import CONFIG_PATH
+from gitext.cli.plain import check as plain_check
 from gitext.console import spell
 from gitext.text import counted
 
@@ -29,9 +27,7 @@ def check(
         raise click.UsageError("--allow-more needs --baseline.")
     if baseline:
         return _write_baseline(session, list(names), fix=fix, allow_more=allow_more)
-    outcome = feedback.check(session.project, list(names), fix=fix, clean=clean, reuse=not no_cache)
-    text = "\n".join(map(_line, outcome.results)) or f"There are no checks. Add a [checks.NAME] table to {CONFIG_PATH}"
-    return Reply(result={"commit": outcome.commit, "checks": outcome.results}, text=text)
+    return plain_check.run(session, *names, fix=fix, clean=clean, no_cache=no_cache)
 
 
 def _write_baseline(session: Session, names: list[str], *, fix: bool, allow_more: bool) -> Reply:
@@ -47,8 +43,3 @@ def _write_baseline(session: Session, names: list[str], *, fix: bool, allow_more
     if allow_more and written.changed:
         lines.append(spell("A raise lands, on record, with: git repo worktree finish --accept-config"))
     return Reply(result=written, text="\n".join(lines))
-
-
-def _line(result: CheckResult) -> str:
-    when = "earlier on the same content" if result.reused else f"in {result.seconds:.1f} s"
-    return f"{result.name} passed {when}."

@@ -60,13 +60,11 @@ def _run(arguments: list[str]) -> int:
 
 
 def _dispatch(session: Session, arguments: list[str]) -> int:
-    words = [word for word in arguments if word != "--json"]
-    # Dozens of these start at once, and importing click would be a third of each. Here it has nothing to parse.
-    if words[:2] == ["worktree", "finish"] and len(words) <= 3 and not words[-1].startswith("-"):
-        from gitext.cli.finish import finish
+    from gitext.cli import plain
 
-        session.show(finish(session, words[2] if len(words) == 3 else None))
-        return 0
+    if reply := plain.run(session, [word for word in arguments if word != "--json"]):
+        session.show(reply)
+        return reply.status
     from gitext.cli import program
 
     return program.run(session, arguments)

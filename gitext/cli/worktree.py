@@ -86,9 +86,9 @@ def list_(session: Session, in_trash: bool) -> Reply:
 @dry_run_option
 def finish(session: Session, name: str | None, accept_config: bool, draft: bool, dry_run: bool) -> Reply:
     """Check a worktree's branch, land it on the default branch, and clean up."""
-    from gitext.cli import finish
+    from gitext.cli.plain import finish
 
-    return finish.finish(session, name, accept_config=accept_config, draft=draft, dry_run=dry_run)
+    return finish.run(session, name, accept_config=accept_config, draft=draft, dry_run=dry_run)
 
 
 @command("remove", worktree)

@@ -5,6 +5,7 @@ This uses `posix_spawn` directly because importing `subprocess` takes longer tha
 
 from __future__ import annotations
 
+import _thread
 import os
 import select
 
@@ -96,12 +97,18 @@ class Finished(Value):
 
 
 _SPARE: set[Git] = set()
+_STARTING = _thread.allocate_lock()
 
 
 class Git:
     """A running git. A `sheltered` one has its own process group, so a signal to ours does not reach it."""
 
     def __init__(self, arguments: Sequence[str], environment: Mapping[str, str], *, sheltered: bool = False) -> None:
+        # On macOS a new pipe can be inherited for a moment, and another thread's git would then keep it open.
+        with _STARTING:
+            self._start(arguments, environment, sheltered=sheltered)
+
+    def _start(self, arguments: Sequence[str], environment: Mapping[str, str], *, sheltered: bool) -> None:
         child_input, self.input = os.pipe()
         self.output, child_output = os.pipe()
         self.errors, child_errors = os.pipe()

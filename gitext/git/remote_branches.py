@@ -51,19 +51,31 @@ def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
     """The branch's tip on the remote right now, or None if it is not there."""
     refspec = f"+{branch.ref}:{branch.tracking_ref}"
     for _ in range(3):
-        fetched = repo.run(*refs.PATIENT, *QUIET_FETCH, "--", branch.remote, refspec, ok=ANY_STATUS)
+        fetched = repo.run(*refs.PATIENT, *repo.own_hook.off, *QUIET_FETCH, "--", branch.remote, refspec, ok=ANY_STATUS)
         if fetched.status == 0:
             return repo.resolve(branch.tracking_ref)
-        listed = repo.run("ls-remote", "--exit-code", "--", branch.remote, branch.ref, ok=ANY_STATUS)
-        # A pattern also matches the end of a longer name.
-        if listed.status in (0, 2) and not any(line.endswith(f"\t{branch.ref}") for line in listed.lines):
-            stale = repo.resolve(branch.tracking_ref)
-            refs.swap(repo, [refs.RefUpdate(ref=branch.tracking_ref, old=stale, new=None)] if stale else [], "prune")
+        if _listed(repo, branch) is None:
             return None
-        if listed.status:
-            raise _unreachable(branch.remote, listed)
         # The remote has the branch, so another fetch was moving the tracking ref.
     raise GitError("fetch", fetched.stderr)
+
+
+def fetch_if_moved(repo: Repository, branch: RemoteBranch) -> str | None:
+    """Like `fetch`, and quicker for a branch that others seldom move."""
+    there = _listed(repo, branch)
+    return there if there in (None, repo.resolve(branch.tracking_ref)) else fetch(repo, branch)
+
+
+def _listed(repo: Repository, branch: RemoteBranch) -> str | None:
+    """The branch's tip on the remote. If it is not there, its tracking ref goes too."""
+    listed = repo.run("ls-remote", "--heads", "--", branch.remote, branch.ref, ok=ANY_STATUS)
+    if listed.status:
+        raise _unreachable(branch.remote, listed)
+    # A pattern also matches the end of a longer name.
+    there = next((line.partition("\t")[0] for line in listed.lines if line.endswith(f"\t{branch.ref}")), None)
+    if there is None and (stale := repo.resolve(branch.tracking_ref)):
+        refs.swap(repo, [refs.RefUpdate(ref=branch.tracking_ref, old=stale, new=None)], "prune")
+    return there
 
 
 def fetch_all(repo: Repository, remote: str) -> bool:

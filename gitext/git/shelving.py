@@ -44,7 +44,9 @@ def forget_collected(repo: Repository) -> None:
         # This reads every object that any ref reaches.
         only_stale = ("--stale-fix", "--expire=never", "--expire-unreachable=never")
         repo.run("reflog", "expire", *only_stale, "HEAD", ok=(0, 1, 255))
-    repo.run("update-index", "--clear-resolve-undo")
+    # The index's section on resolved conflicts has this signature, and few have one.
+    if b"REUC" in (files.read_bytes(os.path.join(repo.git_dir, "index")) or b""):
+        repo.run("update-index", "--clear-resolve-undo")
 
 
 def _is_reflog_whole(repo: Repository) -> bool:

@@ -175,11 +175,11 @@ def _swap(project: Project, journal: Journal) -> None:
 @contextlib.contextmanager
 def _rolling_back(project: Project, index: HeldIndex | None, journal: Journal) -> Iterator[None]:
     """If the rollback fails too, the journal stays for the next run."""
-    from gitext.landing import salvage
-
     try:
         yield
     except (GitextError, OSError):
+        from gitext.landing import salvage
+
         if project.repo.resolve(journal.ref) != journal.new:
             permission.clear_move(project)
             if index:

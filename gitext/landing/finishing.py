@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from gitext import override
+from gitext import override, parallel
 from gitext.errors import GitextError
 from gitext.git import refs
 from gitext.landing import announcing, conclusion, planned, queue, subject
@@ -13,6 +13,8 @@ from gitext.landing.conclusion import Finished
 from gitext.landing.queue import Ticket
 from gitext.landing.request import Declined, Landed, Request
 from gitext.project import Project
+
+_FOR_THE_HOLDER = ("gitext.landing.batch", "hashlib", "gitext.checks.jobs", "gitext.checks.landing_worktree")
 
 
 def finish(
@@ -26,6 +28,9 @@ def finish(
         with queue.Registration(project) as ticket:
             if name and not dry_run and (earlier := conclusion.finished_earlier(home, name)):
                 return earlier
+            # A crowd's waiters never need these, and would only take the cores from each other.
+            if not dry_run and len(queue.waiting(project)) == 1:
+                parallel.import_meanwhile(*_FOR_THE_HOLDER)
             request = subject.request_for(project, name).replace(accept_config=accept_config)
             outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
         if isinstance(outcome, Declined):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.ci import waiting
+from gitext import parallel
 from gitext.errors import EnvironmentFailure, GitextError, UsageError
 from gitext.git import history, refs, remote_branches
 from gitext.git.remote_branches import PushRejected, RemoteBranch
@@ -42,6 +42,8 @@ def push(project: Project, branch: str | None, *, wait: bool, timeout: float | N
     target = _target(project, branch)
     if dry_run:
         return _planned(project, branch, target, remote_branches.fetch(project.repo, target))
+    if wait:
+        parallel.import_meanwhile("gitext.ci.waiting")
     # Of many pushes of one branch, the first carries everything and the others find nothing left.
     with queue.push_lock(project, branch):
         is_default = branch == project.default_branch
@@ -50,6 +52,8 @@ def push(project: Project, branch: str | None, *, wait: bool, timeout: float | N
     remote_copies.share_records(project, target.remote)
     if pushed.moved:
         events.pushed(project, target.remote, branch, pushed.commit)
+    from gitext.ci import waiting
+
     if not (wait and waiting.has_ci(project)):
         return pushed
     try:
@@ -115,7 +119,7 @@ def _push_default(project: Project, target: RemoteBranch) -> Pushed:
 
 
 def _push_other(project: Project, branch: str, target: RemoteBranch) -> Pushed:
-    there = remote_branches.fetch(project.repo, target)
+    there = remote_branches.fetch_if_moved(project.repo, target)
     pushed = _planned(project, branch, target, there)
     remote_copies.refuse_foreign_commits(project, target, there, [pushed.commit])
     if pushed.commit != there:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext import files, stored
+from gitext import files, parallel, stored
 from gitext.git import changes, history, merging, picking, refs, twins
 from gitext.git.history import Commit
 from gitext.project import Project
@@ -47,8 +47,10 @@ def own_work(
 ) -> OwnWork:
     """`merges` are landings that the forge has told of, which a dry run does not put on record."""
     repo = project.repo
+    former = parallel.start(lambda: history.former_values(repo, project.default_ref))
     commits = history.commits(repo, [tip], [default_tip])
     unmerged = frozenset(commit.id for commit in commits)
+    former_tips = former()
     if not commits:
         return OwnWork(commits=(), unmerged=unmerged)
     landings: dict[str, str] = {}
@@ -72,7 +74,7 @@ def own_work(
         equal = set(fork.equal_in_second) - landed
         leads = [commit.id for commit in commits if commit.id in equal and not picking.is_empty(repo, commit)]
         landed |= twins.made_there_too(repo, fork, leads)
-    inherited = (unmerged - landed) & _withdrawn(project, branch, default_tip, label)
+    inherited = _withdrawn(project, branch, unmerged - landed, default_tip, former_tips, label)
     return OwnWork(
         commits=tuple(commit for commit in commits if commit.id not in landed and commit.id not in inherited),
         unmerged=unmerged,
@@ -108,15 +110,13 @@ def has_landed(
     project: Project, branch: str, tip: str, label: Label | None, merges: tuple[LandingRecord, ...] = ()
 ) -> bool:
     """Whether all of the branch's work is on the default branch, here or upstream, by whatever means it got there."""
-    places = dict.fromkeys(filter(None, (project.default_tip(), project.upstream_tip())))
-    return any(_is_on(project, branch, tip, place, label, merges) for place in places)
+    places = list(dict.fromkeys(filter(None, (project.default_tip(), project.upstream_tip()))))
+    return tip in places or any(parallel.each(lambda place: _is_on(project, branch, tip, place, label, merges), places))
 
 
 def _is_on(
     project: Project, branch: str, tip: str, default_tip: str, label: Label | None, merges: tuple[LandingRecord, ...]
 ) -> bool:
-    if tip == default_tip:
-        return True
     from gitext.records.kinds import LandingRecord
     from gitext.records.model import NOTES_PREFIX
 
@@ -157,20 +157,29 @@ def remember_undone(project: Project, undone: Undone) -> None:
     stored.save(project.state("undone", undone.commit), undone)
 
 
-def _withdrawn(project: Project, branch: str, default_tip: str, label: Label | None) -> set[str]:
-    """Commits that were on the default branch, or in an undone landing, and that this branch has no claim to."""
+def _withdrawn(
+    project: Project,
+    branch: str,
+    commits: frozenset[str],
+    default_tip: str,
+    former_tips: list[str],
+    label: Label | None,
+) -> frozenset[str]:
+    """Those of the commits that were on the default branch, or in an undone landing, and that it has no claim to."""
     notes = (stored.load(project.state("undone", name), Undone) for name in files.names_in(project.state("undone")))
     undone = [note for note in notes if note]
-    tips = [commit for note in undone for commit in (note.commit, note.original_tip) if project.repo.find(commit)]
-    former = [*history.former_values(project.repo, project.default_ref), *tips]
+    noted = project.repo.find_each(commit for note in undone for commit in (note.commit, note.original_tip))
+    tips = [commit.id for commit in noted if commit]
+    former = [*former_tips, *tips]
     # Each branch of a batch asks the same question, and the answer is nearly always none.
     question = " ".join([default_tip, *former]).encode()
     if project.cache.get("withdrawn", b"none for") == question:
-        return set()
+        return frozenset()
     withdrawn = _reached(project, former, default_tip)
     if not withdrawn:
         project.cache.put("withdrawn", b"none for", question)
-        return withdrawn
+    if commits.isdisjoint(withdrawn):
+        return frozenset()
     claimed = [note.original_tip for note in undone if note.branch == branch and note.original_tip in withdrawn]
     withdrawn -= _reached(project, claimed, default_tip)
     # A branch that was stacked on this one may have landed its commits, and been undone.
@@ -181,7 +190,7 @@ def _withdrawn(project: Project, branch: str, default_tip: str, label: Label | N
         # What it was stacked on is still another branch's, if that landed and was undone only afterwards.
         later = [note.original_tip for note in undone if note.time > label.created and note.original_tip in withdrawn]
         withdrawn -= on_purpose - _reached(project, later, default_tip)
-    return withdrawn
+    return commits & withdrawn
 
 
 def _written_for(project: Project, branch: str, label: Label | None) -> set[str]:

@@ -12,8 +12,13 @@ from gitext.text import counted, shell_word
 from gitext.worktrees import registry
 
 
-def finish(
-    session: Session, name: str | None, *, accept_config: bool = False, draft: bool = False, dry_run: bool = False
+def run(
+    session: Session,
+    name: str | None = None,
+    *,
+    accept_config: bool = False,
+    draft: bool = False,
+    dry_run: bool = False,
 ) -> Reply:
     project = session.project
     name = name and registry.named(project, name)

@@ -7,6 +7,7 @@ import time
 from gitext import override
 from gitext.errors import UsageError
 from gitext.git import authoring
+from gitext.policy.actors import same_actor
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.model import now, timestamp
@@ -31,7 +32,7 @@ def recorded(project: Project) -> list[AwayRecord]:
 
 
 def in_force(records: Sequence[AwayRecord], actor: str, when: str) -> AwayRecord | None:
-    own = [record for record in records if record.actor.casefold() == actor.casefold() and record.time <= when]
+    own = [record for record in records if same_actor(record.actor, actor) and record.time <= when]
     return own[-1] if own and own[-1].via is None and when < own[-1].until else None
 
 

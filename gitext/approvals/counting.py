@@ -10,6 +10,7 @@ from gitext.config.plans import PlansConfig
 from gitext.git import history
 from gitext.plans import shelf
 from gitext.plans.model import Summary
+from gitext.policy.actors import identity
 from gitext.policy.plan_gate import approval_state
 from gitext.project import Project
 from gitext.records import store
@@ -57,7 +58,7 @@ class Counter:
         latest: dict[tuple[str, str], ApprovalRecord] = {}
         for record in records:
             if isinstance(record, ApprovalRecord):
-                key = (record.subject, record.actor.strip().casefold())
+                key = (record.subject, identity(record.actor))
                 earlier = latest.get(key)
                 # A record that could be anyone's must not displace a signed one.
                 if earlier is None or self._is_trusted(record) or not self._is_trusted(earlier):
@@ -67,7 +68,7 @@ class Counter:
     def _objection(self, record: ApprovalRecord, authors: set[str]) -> str | None:
         if not self._is_trusted(record):
             return f"is not signed by a key that {SIGNERS_PATH} lists for them"
-        if record.actor.strip().casefold() in authors:
+        if identity(record.actor) in authors:
             return "does not count, as they wrote part of the plan"
         if not (record.via or record.away):
             return None
@@ -100,7 +101,7 @@ def authors_of(project: Project, plan: Summary) -> set[str]:
     commits = history.commits(project.repo, [plan.revision])
     scopes = {commit.id: _scope_at(project, plan.id, commit.id) for commit in commits}
     changing = (it for it in commits if all(scopes[it.id] != scopes.get(parent) for parent in it.parents))
-    return {name.strip().casefold() for name in (plan.author, *(writers[commit.id] for commit in changing))}
+    return {identity(name) for name in (plan.author, *(writers[commit.id] for commit in changing))}
 
 
 def _scope_at(project: Project, plan_id: str, revision: str) -> str:

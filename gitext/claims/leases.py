@@ -9,6 +9,7 @@ from gitext.claims import ledger
 from gitext.claims.ledger import Ledger
 from gitext.claims.model import Claim, holder
 from gitext.errors import EnvironmentFailure, GitextError, Refusal, UsageError
+from gitext.policy.actors import same_actor
 from gitext.project import Project
 from gitext.text import shell_word
 
@@ -89,7 +90,8 @@ def renewals(current: Ledger, activity: Mapping[str, float], actor: str, lease: 
     now, renewed = time.time(), []
     for plan_id, claims in current.claims.items():
         claim, until = holder(claims, now) or claims[0], activity.get(plan_id, 0) + lease
-        if claim.actor == actor and until > now and (until - claim.expires >= lease / 2 or claim.expires <= now):
+        is_due = until > now and (until - claim.expires >= lease / 2 or claim.expires <= now)
+        if is_due and same_actor(claim.actor, actor):
             renewed.append(claim.replace(expires=until))
     return renewed
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.policy.actors import same_actor
 from gitext.value import Value
 
 TYPE_CHECKING = False
@@ -26,8 +27,9 @@ class Claim(Value):
     released: bool = False
 
     def belongs_to(self, owner: str, actor: str) -> bool:
-        """Two people may each call a worker `agent-1`."""
-        return (self.owner, self.actor) == (owner, actor)
+        """Two people may each call a worker `agent-1`. A person who names no worker goes by their address."""
+        is_in_person = same_actor(self.owner, actor) and same_actor(owner, actor)
+        return same_actor(self.actor, actor) and (self.owner == owner or is_in_person)
 
 
 def unreleased(lines: Iterable[Claim]) -> tuple[Claim, ...]:

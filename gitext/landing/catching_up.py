@@ -11,6 +11,7 @@ from gitext.landing import advancing, evidence, queue
 from gitext.landing.checking import Checker
 from gitext.landing.replay import Replayed, replay
 from gitext.landing.request import Admitted, Request
+from gitext.policy.actors import same_actor
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import LandingRecord, OverrideRecord
@@ -80,7 +81,8 @@ def _reland(project: Project, tip: str, upstream: str) -> int:
 def _moved_override(project: Project, record: OverrideRecord, replayed: Replayed) -> OverrideRecord:
     # With its old base it would cover the teammates' commits that it was replayed over.
     moved = record.moved_to(replayed.tip).replace(base=record.base and replayed.base)
-    is_own = record.signature and Signers.at(project, project.default_tip()).signer_of(record) == project.actor
+    signer = record.signature and Signers.at(project, project.default_tip()).signer_of(record)
+    is_own = signer and same_actor(signer, project.actor)
     return signed_if_possible(project, moved) if is_own else moved
 
 

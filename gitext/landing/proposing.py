@@ -15,6 +15,7 @@ from gitext.landing.checking import Checker
 from gitext.landing.conclusion import Finished
 from gitext.landing.replay import Replayed, replay
 from gitext.landing.request import Admitted, Declined, Landed, Request
+from gitext.policy.actors import same_actor
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import LandingRecord
@@ -165,7 +166,7 @@ class _Proposal:
     def _own_proposal(self, commit: str | None) -> list[str]:
         records = store.read(self.project, LandingRecord, commit) if commit else []
         created = self.request.label.created if self.request.label else 0
-        mine = (it for it in records if (it.branch, it.actor) == (self.request.branch, self.request.actor))
+        mine = (it for it in records if it.branch == self.request.branch and same_actor(it.actor, self.request.actor))
         return [it.subject for it in mine if it.proposed and it.time >= timestamp(created)]
 
     def _has_tie(self, landing: Record) -> bool:

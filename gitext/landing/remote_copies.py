@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitext.errors import GitextError, Refusal
 from gitext.git import history, refs, remote_branches
 from gitext.git.remote_branches import RemoteBranch
+from gitext.policy.actors import same_actor
 from gitext.project import Project
 from gitext.push_gate import receipts
 from gitext.push_gate.outgoing import judge_updates
@@ -89,6 +90,6 @@ def delete_landed(project: Project, remote: str, published: Sequence[str]) -> li
     tips: dict[str, list[str]] = {}
     for landing in store.read_many(project, LandingRecord, published if names else []):
         # Records can be fetched, and only one's own are a reason to delete anything.
-        if landing.branch in names and landing.actor == project.actor and not landing.left_out:
+        if landing.branch in names and same_actor(landing.actor, project.actor) and not landing.left_out:
             tips.setdefault(landing.branch, [published[0]]).append(landing.original_tip)
     return [name for name, landed in tips.items() if delete(project, RemoteBranch(remote=remote, name=name), landed)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gitext.claims import leases, ledger
 from gitext.claims.model import Claim
 from gitext.errors import NoAnswer, Refusal
+from gitext.policy.actors import same_actor
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.journal import HandoffRecord, JournalRecord, PickupRecord
@@ -25,7 +26,7 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
     claim, worktree = board.claims.get(plan_id), board.activity.worktrees.get(plan_id)
     if plan_id not in board.open:
         raise Refusal("PLAN_NOT_OPEN", f"{plan_id} has no work left to hand off.", remediation="git repo next")
-    if claim and claim.actor != project.actor:
+    if claim and not same_actor(claim.actor, project.actor):
         raise leases.held_refusal(claim)
     work = journal.progress_in(project, worktree) if worktree else _inherited(project, plan_id)
     handoff = HandoffRecord.new(

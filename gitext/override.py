@@ -67,8 +67,12 @@ def refuse_agent(project: Project, doing: str) -> None:
 
 def run(project: Project, reason: str, command: Sequence[str], *, output: int | None = None) -> Outcome:
     """Runs the command with the gates lifted. `output` is the descriptor for its standard output."""
+    from gitext.records.screening import refuse_secrets
+
     refuse_agent(project, "override a gate")
     reason = _checked(reason)
+    # Its records are written after the command has run, when it is too late to refuse.
+    refuse_secrets(project, {"The reason": reason})
     name = os.urandom(16).hex()
     subject = project.repo.resolve("HEAD") or project.default_tip() or _empty_tree(project)
     # The command may remove the worktree that it was started in.

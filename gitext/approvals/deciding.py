@@ -10,6 +10,7 @@ from gitext.errors import Refusal, UsageError
 from gitext.plans import reading, shelf
 from gitext.plans.catalog import summarise
 from gitext.plans.model import Plan
+from gitext.policy.actors import identity, same_actor
 from gitext.policy.plan_gate import NEEDS_REVIEW
 from gitext.project import Project
 from gitext.records import store
@@ -56,7 +57,7 @@ def approve(project: Project, plan: Plan, note: str | None, read: str | None = N
             f"{plan.id} was not approved: in the full form it needs a review first.",
             remediation=f'git repo plan review {plan.id} --note "what the review found"',
         )
-    if rules.non_author and project.actor.strip().casefold() in authors_of(project, summarise(plan)):
+    if rules.non_author and identity(project.actor) in authors_of(project, summarise(plan)):
         raise Refusal(
             "APPROVER_IS_AUTHOR",
             f"{project.actor} wrote part of {plan.id}, and [plans] non_author wants someone else's approval.",
@@ -67,9 +68,8 @@ def approve(project: Project, plan: Plan, note: str | None, read: str | None = N
 
 def withdraw(project: Project, plan: Plan, note: str | None) -> None:
     """Takes back the actor's approvals of every revision, so that reverting an edit revives none."""
-    actor = project.actor.strip().casefold()
     approvals = _counter(project).in_force(records_of(project, plan.id))
-    own = [record for record in approvals if record.actor.strip().casefold() == actor]
+    own = [record for record in approvals if same_actor(record.actor, project.actor)]
     if not own:
         raise Refusal(
             "NOTHING_TO_WITHDRAW",
@@ -93,7 +93,7 @@ def difference(project: Project, plan_id: str, old: str | None, new: str | None)
 def _baseline(project: Project, plan_id: str) -> tuple[Plan, str]:
     """The revision of the last approval, the actor's own before anyone else's; or the first revision."""
     approvals = _counter(project).in_force(records_of(project, plan_id))
-    own = [record for record in approvals if record.actor == project.actor]
+    own = [record for record in approvals if same_actor(record.actor, project.actor)]
     for record in reversed(own or approvals):
         if approved := reading.with_scope(project, plan_id, record.subject):
             return approved, "approval"
@@ -110,7 +110,7 @@ def _decide(project: Project, plan: Plan, note: str | None, **fields: object) ->
             f"Nothing was recorded: [plans] signed wants a key that {SIGNERS_PATH} lists for {project.actor}.",
             remediation=f"git config {KEY_SETTING} PATH",
         )
-    return store.append_unless_repeated(project, record)
+    return store.append_unless_repeated(project, record, by_actor=True)
 
 
 def _delegation(project: Project, *, allowed: bool) -> AwayRecord | None:

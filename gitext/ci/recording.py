@@ -9,23 +9,42 @@ from gitext.ci import recorded
 from gitext.errors import UsageError
 from gitext.forge.model import Job
 from gitext.project import Project
-from gitext.records import store
+from gitext.records import screening, store
 from gitext.records.ci import BlockRecord, CiRecord
 from gitext.records.model import Record, timestamp
 from gitext.text import some
 from gitext.triggers import events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 MAX_TEXT = 2000
 
 
 def note_forge(project: Project, commit: str, jobs: list[Job]) -> None:
     """Makes the notes say what the forge says."""
+    jobs = [_without_secrets(project, job) for job in jobs]
     with project.lock("ci-records"):
         known = recorded.latest(project, commit)
         listed = {job.name for job in jobs}
         gone = [name for name, record in known.items() if record.source == "forge" and name not in listed]
         changes = [*jobs, *(Job(name=name, state="dropped") for name in gone)]
         store.append(project, _changed(project, commit, changes, known, "forge"))
+
+
+def _without_secrets(project: Project, job: Job) -> Job:
+    """A result must be noted whatever the forge wrote in it."""
+    if screening.holds_secret(project, job.name):
+        import hashlib
+
+        # Jobs must keep distinct names, or one's success could stand for another's failure.
+        job = job.replace(name=f"job-{hashlib.sha256(job.name.encode(errors='replace')).hexdigest()[:12]}")
+    if screening.holds_secret(project, job.url):
+        job = job.replace(url=None)
+    if screening.holds_secret(project, job.reason):
+        job = job.replace(reason="The forge's reason held a secret, so it was left out.")
+    return job
 
 
 def report(project: Project, commit: str, job: Job, *, dry_run: bool = False) -> bool:
@@ -37,7 +56,7 @@ def report(project: Project, commit: str, job: Job, *, dry_run: bool = False) ->
         _require_text("--url", job.url)
     with project.lock("ci-records"):
         records = _changed(project, commit, [job], recorded.latest(project, commit), "report")
-        store.append(project, [] if dry_run else records)
+        _append(project, records, dry_run=dry_run)
     if records and not dry_run:
         announce(project, recorded.own_status(project, commit))
     return bool(records)
@@ -57,9 +76,17 @@ def block(project: Project, commit: str, name: str, reason: str | None, *, dry_r
         )
     earlier = recorded.blocks(project, commit).get(name)
     changed = (earlier.reason if earlier else None) != reason
-    if changed and not dry_run:
-        store.append(project, [BlockRecord.new(project, commit, name=name, reason=reason, time=after(earlier))])
+    if changed:
+        record = BlockRecord.new(project, commit, name=name, reason=reason, time=after(earlier))
+        _append(project, [record], dry_run=dry_run)
     return changed
+
+
+def _append(project: Project, records: Sequence[Record], *, dry_run: bool) -> None:
+    if dry_run:
+        screening.refuse_in_records(project, records)
+    else:
+        store.append(project, records)
 
 
 def announce(project: Project, status: recorded.CiStatus) -> None:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class SecretsConfig(Value):
-    """The scan of new commits for private keys and tokens."""
+    """The scan of new commits, tags and shared text for private keys and tokens."""
 
-    scan: Annotated[bool, Field(description="Whether the gates refuse a commit that adds a secret.")] = True
+    scan: Annotated[bool, Field(description="Whether a commit, tag or record with a secret is refused.")] = True
     allow: Annotated[tuple[Glob, ...], Field(description="Files that may hold them, such as test keys.")] = ()

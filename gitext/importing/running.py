@@ -37,6 +37,11 @@ def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool,
         news, lesson_entries = _decide_lessons(project, paths[LESSON], faults, replace)
         if faults:
             raise _refusal(faults)
+        # Both come before either write, so that a refused import stores nothing.
+        shelf.screen(project, changes)
+        for lesson in news:
+            old = store.state(project, lesson.slug)
+            store.screen(project, lesson.slug, old, events.towards(old, lesson, utc_time()))
         if not dry_run:
             shelf.write(project, changes)
             store.put_many(project, news, f"Import {counted(len(news), 'lesson')}")

@@ -8,7 +8,7 @@ from gitext.errors import Refusal
 from gitext.git import authoring, refs
 from gitext.lessons import events, rules
 from gitext.lessons.events import Event, State
-from gitext.lessons.model import REF, Lesson
+from gitext.lessons.model import REF, Lesson, Text
 from gitext.project import Project
 from gitext.text import utc_time
 
@@ -73,7 +73,9 @@ def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State]
             changes: dict[str, bytes | None] = {}
             for slug in slugs:
                 content = _content(project, f"{tip}:{path_of(slug)}") if tip else b""
-                if added := decide(slug, events.state_of(slug, content)):
+                old = events.state_of(slug, content)
+                if added := decide(slug, old):
+                    screen(project, slug, old, added)
                     lines = b"".join(events.line(event.replace(actor=project.actor)) for event in added)
                     changes[path_of(slug)] = (content.rstrip() + b"\n").lstrip() + lines
             if not changes:
@@ -86,6 +88,24 @@ def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State]
             # Compiled now, so that the next commit need not.
             index.rows(project)
             return True
+
+
+def screen(project: Project, slug: str, old: State, added: Sequence[Event]) -> None:
+    """Refuses events that bring a secret. A lesson that came here with one can still be counted and edited."""
+    from gitext.records.screening import refuse_secrets
+
+    parts = [part for event in added for part in (*_parts(event), event.evidence)]
+    stored = [*_parts(old.lesson.text), *old.lesson.evidence] if old.lesson else []
+    refuse_secrets(project, {f"The lesson {slug}": _apart(parts)}, [_apart(stored)])
+
+
+def _parts(text: Event | Text) -> tuple[str, ...]:
+    return (text.title, text.intro, text.mistake, text.fix, text.more, *text.paths)
+
+
+def _apart(parts: Sequence[str]) -> str:
+    """With a blank line between them, a mark in one part allows nothing in the next."""
+    return "\n\n".join(parts)
 
 
 def put_many(project: Project, lessons: Sequence[Lesson], summary: str = "Store lessons") -> bool:

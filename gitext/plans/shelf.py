@@ -87,10 +87,29 @@ def _parsed(project: Project, blob: str) -> tuple[Document, str] | str:
     return str(faults[0]) if faults else (document, authoring.blob_id(project.repo, editing.scope(document)))
 
 
+def screen(project: Project, changes: Sequence[Change]) -> None:
+    """Refuses a revision that brings a secret. A plan that came here with one can still be ticked and edited."""
+    from gitext.records.screening import refuse_secrets
+
+    for change in changes:
+        stored = [_unticked(change.old.document)] if change.old else []
+        # An imported plan is one of many, and is named after its file. A typed one may be named after the secret.
+        place = f"The plan {change.document.front.id}" if len(changes) > 1 else "The plan"
+        refuse_secrets(project, {place: _unticked(change.document)}, stored)
+
+
+def _unticked(document: Document) -> str:
+    """A private key that lacks its last line is known by the text after it, which a tick must not change."""
+    from gitext.plans import editing
+
+    return editing.text(document).replace("[x]", "[ ]")
+
+
 def write(project: Project, changes: Sequence[Change]) -> list[Plan]:
     """Stores all the revisions or none. Raises RevisionConflict if a plan has moved on from its `old`."""
     from gitext.plans import editing
 
+    screen(project, changes)
     drafts, plans = [], []
     for change in changes:
         document = change.document.with_front(revision=None)

@@ -89,8 +89,10 @@ def _body(content: bytes, offset: int, start: bytes, rest: bytes) -> bytes | Non
     found = re.compile(rest).match(content, offset + len(start))
     if found is None or b"EXAMPLE" in found[1] or not found[1].strip(b"xX0_-"):
         return None
+    if start != b"PRIVATE KEY":
+        return found[1]
     # Keys of one type start alike, so more than the first line tells them apart.
-    return content[found.start(1) : found.start(1) + 400].partition(b"---")[0] if b"KEY" in start else found[1]
+    return content[found.start(1) : found.start(1) + 400].partition(b"---")[0]
 
 
 def _is_marked(content: bytes, offset: int) -> bool:

@@ -31,6 +31,8 @@ class Report(Record):
 class CiRecord(Report):
     """A CI job changed its state. Its subject is the commit, and the latest record of each name counts."""
 
+    SCREENED = ("name", "url", "reason")
+
     kind: Literal["ci"] = "ci"
     name: str
     state: Annotated[
@@ -45,6 +47,8 @@ class CiRecord(Report):
 
 class BlockRecord(Report):
     """Only a person can fix a job on this commit. The latest record of each name counts."""
+
+    SCREENED = ("reason",)
 
     kind: Literal["ci-block"] = "ci-block"
     name: str

@@ -18,6 +18,8 @@ class JournalRecord(Record):
 class NoteRecord(JournalRecord):
     """An entry in a plan's journal. Its subject is the id that a blob of the plan's id would have."""
 
+    SCREENED = ("text",)
+
     kind: Literal["note"] = "note"
     topic: Literal["note", "decision", "issue"]
     step: Annotated[str | None, Field(description="The number of the box that it is about.")] = None
@@ -26,6 +28,8 @@ class NoteRecord(JournalRecord):
 
 class HandoffRecord(JournalRecord):
     """Someone stopped work on a plan, for another to go on. Its subject is that of the plan's notes."""
+
+    SCREENED = ("text",)
 
     kind: Literal["handoff"] = "handoff"
     text: Annotated[str, Field(description="Where the work stands, and what to do next.")]

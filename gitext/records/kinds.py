@@ -74,6 +74,7 @@ class VerdictRecord(Record):
     """A review of the change that a commit makes. Its subject is the commit that was reviewed."""
 
     NOTES = "approvals"
+    SCREENED = ("note",)
 
     kind: Literal["verdict"] = "verdict"
     change: Annotated[ObjectId, Field(description="The id of the commit's diff, to which the verdict is bound.")]

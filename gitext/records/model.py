@@ -24,6 +24,9 @@ class Record(Value):
     NOTES: ClassVar[str]
     """The notes ref that holds this kind, below `refs/notes/repo/`."""
 
+    SCREENED: ClassVar[tuple[str, ...]] = ()
+    """The fields of free text, for a secret in which the record is refused."""
+
     version: Annotated[Literal[1], Field(description="The format's version.")]
     kind: str
     id: Annotated[str, Field(pattern="^[0-9a-f]{16}$", description="Random, so that no two records are equal.")]
@@ -42,9 +45,8 @@ class Record(Value):
         """The same record for the commit that its subject was rewritten to. A signature would not hold there."""
         return self.replace(id=os.urandom(8).hex(), subject=subject, signature=None)
 
-    def repeats(self, earlier: Record) -> bool:
-        """Whether it says nothing new. A signed record always does: the earlier signature may not be a valid one."""
-        return self.signature is None and self.replace(id=earlier.id, time=earlier.time).line() == earlier.line()
+    def says_the_same(self, earlier: Record) -> bool:
+        return self.replace(id=earlier.id, time=earlier.time, signature=earlier.signature).line() == earlier.line()
 
     def line(self) -> bytes:
         """ASCII JSON, so that no record can hold a line break or a terminal escape."""

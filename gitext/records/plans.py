@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 class PlanRecord(Record):
     NOTES = "approvals"
+    SCREENED = ("note",)
 
     plan: Annotated[str, Field(description="The plan's id.")]
     revision: Annotated[ObjectId, Field(description="The revision that was read.")]
@@ -35,6 +36,7 @@ class AwayRecord(Record):
     """A person lets their agents approve plans, in place of any earlier such record. Its subject is the empty blob."""
 
     NOTES = "approvals"
+    SCREENED = ("reason",)
 
     kind: Literal["away"] = "away"
     until: Annotated[Timestamp, Field(description="When it expires. A past time ends the delegation.")]

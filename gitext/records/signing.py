@@ -52,6 +52,22 @@ def signed_if_possible(project: Project, record: RecordT) -> RecordT:
         return record
 
 
+def signed_alike(project: Project, fresh: Record, earlier: Record) -> bool:
+    """Whether the earlier signature is sound, by the same key, and counts if the fresh one does."""
+    key = _key_of(earlier)
+    if key is None or key != _key_of(fresh):
+        return False
+    # A renewed certificate has the same key as the one that expired.
+    signers = Signers.at(project, project.default_or_upstream_tip())
+    return bool(signers.signer_of(earlier)) or not signers.signer_of(fresh)
+
+
+def _key_of(record: Record) -> bytes | None:
+    """Ssh-keygen's line that names the key, if the signature fits the record."""
+    outcome = _checked(record, "check-novalidate")
+    return None if outcome.returncode else outcome.stdout
+
+
 class Signers:
     """The keys that one version of the allowed-signers file trusts. It is false if there is no such file."""
 
@@ -85,11 +101,17 @@ class Signers:
     def _verify(self, record: Record) -> bool:
         import tempfile
 
-        with tempfile.NamedTemporaryFile() as allowed, tempfile.NamedTemporaryFile() as signature:
+        with tempfile.NamedTemporaryFile() as allowed:
             os.write(allowed.fileno(), self._allowed)
-            os.write(signature.fileno(), (record.signature or "").encode(errors="replace"))
-            claim = ["-I", record.actor, "-n", _namespace(record), "-s", signature.name]
-            return _ssh_keygen(["verify", "-f", allowed.name, *claim], record.payload()).returncode == 0
+            return _checked(record, "verify", "-f", allowed.name, "-I", record.actor).returncode == 0
+
+
+def _checked(record: Record, *arguments: str) -> CompletedProcess[bytes]:
+    import tempfile
+
+    with tempfile.NamedTemporaryFile() as signature:
+        os.write(signature.fileno(), (record.signature or "").encode(errors="replace"))
+        return _ssh_keygen([*arguments, "-n", _namespace(record), "-s", signature.name], record.payload())
 
 
 def _namespace(record: Record) -> str:

@@ -7,6 +7,7 @@ import json
 from gitext.errors import Refusal
 from gitext.git import authoring, refs
 from gitext.git.process import GitError
+from gitext.policy.actors import same_actor
 from gitext.records import notes
 from gitext.records.kinds import KINDS
 from gitext.records.model import MAX_LINE_BYTES, NOTES_PREFIX, VERSION, Record, Tombstone
@@ -78,6 +79,10 @@ def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Re
     for name, record in [*((record.NOTES, record) for record in records), *tombstones]:
         if len(record.line()) > MAX_LINE_BYTES:
             raise Refusal("RECORD_TOO_LARGE", "A record may hold at most 64 KB.", remediation="Use a shorter text.")
+        if record.SCREENED:
+            from gitext.records.screening import refuse_in_records
+
+            refuse_in_records(project, [record])
         additions.setdefault(NOTES_PREFIX + name, {}).setdefault(record.subject, []).append(record)
     if not additions:
         return
@@ -93,13 +98,28 @@ def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Re
                     raise
 
 
-def append_unless_repeated(project: Project, record: RecordT) -> RecordT:
-    """Gives the record that stands: the subject's latest of this kind, if a rerun would only say that again."""
-    earlier = read_many(project, type(record), [record.subject], withdrawn_too=True)
-    if earlier and record.repeats(earlier[-1]) and not _is_withdrawn(project, earlier[-1]):
+def append_unless_repeated(project: Project, record: RecordT, *, by_actor: bool = False) -> RecordT:
+    """Gives the record that stands: the subject's latest of this kind, if a rerun would only say that again.
+
+    `by_actor` is for a kind of which each actor's latest counts.
+    """
+    known = read_many(project, type(record), [record.subject], withdrawn_too=True)
+    earlier = [it for it in known if not by_actor or same_actor(it.actor, record.actor)]
+    if earlier and repeats(project, record, earlier[-1]) and not _is_withdrawn(project, earlier[-1]):
         return earlier[-1]
     append(project, [record])
     return record
+
+
+def repeats(project: Project, record: Record, earlier: Record) -> bool:
+    """Whether the record adds nothing to the earlier one, neither a statement nor a better signature."""
+    if not record.says_the_same(earlier):
+        return False
+    if record.signature is None or earlier.signature is None:
+        return record.signature == earlier.signature
+    from gitext.records.signing import signed_alike
+
+    return signed_alike(project, record, earlier)
 
 
 def _is_withdrawn(project: Project, record: Record) -> bool:

@@ -6,6 +6,7 @@ from gitext.errors import Refusal, UsageError
 from gitext.git import history, patches
 from gitext.git.history import Commit
 from gitext.messages import ranges
+from gitext.policy.actors import identity, same_actor
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import VerdictLink, VerdictRecord
@@ -47,7 +48,7 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
     ]
     links = [VerdictLink.new(project, change, commit=commit) for commit, change in changes.items()]
     standing = _last_verdicts(project, changes.values())
-    if all(it.change in standing and it.repeats(standing[it.change]) for it in verdicts):
+    if all(it.change in standing and store.repeats(project, it, standing[it.change]) for it in verdicts):
         verdicts = [standing[it.change] for it in verdicts]
     else:
         store.append(project, [*verdicts, *links])
@@ -62,8 +63,7 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
 
 def _last_verdicts(project: Project, changes: Collection[str]) -> dict[str, VerdictRecord]:
     """The actor's latest on each change, on whichever commit it was given."""
-    actor = project.actor.casefold()
-    return {record.change: record for record in _verdicts_on(project, changes) if record.actor.casefold() == actor}
+    return {it.change: it for it in _verdicts_on(project, changes) if same_actor(it.actor, project.actor)}
 
 
 def _verdicts_on(project: Project, changes: Collection[str]) -> list[VerdictRecord]:
@@ -98,7 +98,7 @@ def _standing(span: Span, changes: Collection[str]) -> dict[str, dict[str, Verdi
     standing: dict[str, dict[str, VerdictRecord]] = {change: {} for change in changes}
     for record in _verdicts_on(span.project, changes):
         if record.change in changes and (not span.config.verify.signed_verdicts or span.signers.signer_of(record)):
-            standing[record.change][record.actor.casefold()] = record
+            standing[record.change][identity(record.actor)] = record
     return standing
 
 
@@ -129,4 +129,4 @@ def _judge(span: Span, commit: Commit, verdicts: list[VerdictRecord]) -> Finding
 
 
 def _wrote(project: Project, actor: str, commit: str) -> bool:
-    return patches.author_of(project.repo, commit).strip().casefold() == actor.strip().casefold()
+    return same_actor(patches.author_of(project.repo, commit), actor)

@@ -1,6 +1,9 @@
 import subprocess
 
 from gitext.approvals import away
+from gitext.records import store
+from gitext.records.kinds import VerdictRecord
+from gitext.records.model import now
 from gitext.records.plans import AwayRecord
 from tests.plans.texts import FULL, fast, save
 
@@ -97,3 +100,26 @@ def test_where_signatures_are_required_only_an_allowed_key_approves(plain, tmp_p
     assert (state(plain), refused(plain, "plan", "approve", plan)) == ("missing", "APPROVAL_UNSIGNED")
     plain.gitext("plan", "approve", plan, env=acting("lead") | {"GITEXT_SIGNING_KEY": str(key)})
     assert state(plain) == "approved"
+
+
+def test_a_signed_decision_is_recorded_again_only_if_that_adds_something(plain, project, tmp_path, tool):
+    for name in ("old", "new"):
+        subprocess.run([tool("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / name], check=True)
+    plan = save(plain, fast())
+
+    def decide(key):
+        """How many of an approval and a verdict were recorded."""
+        before = int(plain.git("rev-list", "--count", "refs/notes/repo/approvals"))
+        for command in (("plan", "approve", plan), ("verdict", "approve", "HEAD")):
+            plain.gitext(*command, env={"GITEXT_SIGNING_KEY": str(tmp_path / key)})
+        return int(plain.git("rev-list", "--count", "refs/notes/repo/approvals")) - before
+
+    plain.gitext("plan", "approve", plan)
+    assert decide("old") == 2
+    plain.gitext("plan", "approve", plan, env=acting("other"))
+    assert decide("old") == 0
+    assert decide("new") == 2
+
+    verdict = store.read(project, VerdictRecord, plain.tip())[-1]
+    store.append(project, [verdict.replace(id="0" * 16, time=now())])
+    assert decide("new") == 1

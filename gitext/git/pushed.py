@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import os
 
-from gitext.git import refs
+from gitext.git import history, refs
 from gitext.git.invocation import calling_command
+from gitext.git.process import as_lines
 from gitext.git.refs import RefUpdate
 from gitext.git.repository import Repository
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
 
 
 def outgoing(lines: bytes) -> list[RefUpdate]:
@@ -29,6 +34,31 @@ def _update(ref: str, old: str, new: str) -> RefUpdate:
 def commit_of(repo: Repository, name: str | None) -> str | None:
     """The commit that an id or a tag leads to, if this repository has it."""
     return repo.resolve(f"{name}^{{commit}}") if name else None
+
+
+def tag_messages(repo: Repository, updates: Sequence[RefUpdate]) -> Iterator[tuple[str, bytes]]:
+    """Each ref that gets an annotated tag, with the tag's message. A tag of a tag brings both."""
+    for update in updates:
+        name = None if update.ref.startswith(refs.HEADS) else update.new
+        while name and (found := repo.find(name)) and found.kind == "tag":
+            tag = repo.find(name, content=True)
+            headers, _, message = (tag.content if tag else b"").partition(b"\n\n")
+            yield update.ref, message
+            name = os.fsdecode(headers.partition(b"\n")[0].removeprefix(b"object "))
+
+
+def grafted_commits(repo: Repository, updates: Sequence[RefUpdate], published: Sequence[str]) -> list[history.Commit]:
+    """What the running push sends only because of `info/grafts`, parents first.
+
+    Git packs by grafted parents, unlike replaced ones. The remote keeps such commits, although no ref leads there.
+    """
+    grafts = os.environ.get("GIT_GRAFT_FILE", os.path.join(repo.common_dir, "info", "grafts"))
+    if not os.path.isfile(grafts):
+        return []
+    tips = [tip for update in updates if (tip := commit_of(repo, update.new))]
+    question = as_lines([*tips, *(f"^{tip}" for tip in published)])
+    sent = repo.run("rev-list", "--stdin", stdin=question, env={"GIT_GRAFT_FILE": os.path.abspath(grafts)}).lines
+    return history.commits(repo, sent, [*tips, *published]) if sent else []
 
 
 def remote_named(repo: Repository, name_or_url: str) -> str | None:

@@ -65,8 +65,8 @@ class Repository:
         self._turn = _thread.allocate_lock()
         dropped = (*process.LOCATION_VARIABLES, *_PATHSPEC_VARIABLES)
         self._environment = {name: value for name, value in os.environ.items() if name not in dropped}
-        # What lands and is pushed is the real commit, whatever `git replace` shows in this clone.
-        self._environment["GIT_NO_REPLACE_OBJECTS"] = "1"
+        # What lands and is pushed is the real commit, whatever `git replace` or grafts show in this clone.
+        self._environment |= {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": ""}
 
     @classmethod
     def discover(cls, start: str = ".") -> Repository:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitext.config.loading import ConfigError
 from gitext.config.model import Config
+from gitext.contents.secrets import judge_tags
 from gitext.git import refs
 from gitext.policy import push
 from gitext.project import Project
@@ -33,6 +34,7 @@ def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
         for update in updates
         if is_record_ref(update.ref)
     ]
+    judge_tags(server, updates)
     judging.judge_other_refs(server, updates, refs.HEADS)
     work = [update for update in updates if judging.holds_work(update)]
     if not work:

@@ -7,6 +7,7 @@ import os
 from gitext import override
 from gitext.config.commit import CommitConfig
 from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError
+from gitext.contents.secrets import judge_secrets, judge_tags
 from gitext.errors import NoAnswer, Refusal
 from gitext.git import history, pushed
 from gitext.git.invocation import calling_command
@@ -80,6 +81,7 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
         for update in updates
         if is_record_ref(update.ref)
     ]
+    judge_tags(project, updates)
     judging.judge_other_refs(project, updates, "refs/remotes/")
     work = [update for update in updates if judging.holds_work(update)]
     if not work:
@@ -92,6 +94,8 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
     protection = configs.protection(project, config, published)
     push.enforce([*(judging.judge_move(repo, update, protection, there) for update in work), *verdicts])
 
+    if grafted := pushed.grafted_commits(repo, work, [*there.refs.values(), *there.elsewhere]):
+        judge_secrets(project, grafted, config.secrets)
     arrivals = judging.arrivals(repo, work, protection, there)
     # Every message comes before any check, which may take minutes.
     for arrival in arrivals:
@@ -99,8 +103,8 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
     for arrival in arrivals:
         if update := arrival.protected:
             _require_checks(project, update, config)
-            if published and published != config and _changes_config_unjudged(project, update):
-                _judge_by_former(project, arrival, update, published, preset)
+            if published and published != config and (paths := _unjudged_config_changes(project, update)):
+                _judge_by_former(project, arrival, update, published, preset, paths)
 
 
 def _gate_config(project: Project, updates: Sequence[RefUpdate]) -> Config:
@@ -135,23 +139,26 @@ def _require_checks(project: Project, update: RefUpdate, config: Config) -> None
         raise result.error(f"{update.branch} was not pushed", "Commit a fix, and test it with: git repo check --clean")
 
 
-def _changes_config_unjudged(project: Project, update: RefUpdate) -> bool:
-    """Whether the default branch changes the config by a commit that `finish` did not hold against the old one."""
+def _unjudged_config_changes(project: Project, update: RefUpdate) -> list[str]:
+    """The config's paths that the default branch changes by a commit that `finish` did not hold against the old one."""
     if update.ref != project.default_ref or not update.old or not update.new:
-        return False
-    changes = set(pushed.commits_changing(project.repo, CONFIG_PATH, update.new, update.old))
-    changes.update(pushed.commits_changing(project.repo, PACKAGES_PATH, update.new, update.old))
-    return bool(changes - excuses.landed(project, history.commits(project.repo, [update.new], [update.old])))
+        return []
+    repo, new, old = project.repo, update.new, update.old
+    landed = excuses.landed(project, history.commits(repo, [new], [old]))
+    return [
+        path for path in (CONFIG_PATH, PACKAGES_PATH) if set(pushed.commits_changing(repo, path, new, old)) - landed
+    ]
 
 
 def _judge_by_former(
-    project: Project, arrival: judging.Arrival, update: RefUpdate, former: Config, preset: str | None
+    project: Project, arrival: judging.Arrival, update: RefUpdate, former: Config, preset: str | None, paths: list[str]
 ) -> None:
     try:
         _judge_commits(project, arrival, former, preset)
         _require_checks(project, update, former)
     except Refusal as refusal:
-        refusal.details.append(f"This push changes {CONFIG_PATH}, so it must also pass the one that the remote has.")
+        changed = " and ".join(paths)
+        refusal.details.append(f"This push changes {changed}, so it must also pass the config that the remote has.")
         refusal.remediation = (
             "Push the commit that changes the config first. If that cannot pass, a person can land it from a branch "
             "with: git repo worktree finish --accept-config"

@@ -132,3 +132,4 @@ def test_a_push_that_drops_a_package_must_still_pass_its_check(plain, tmp_path):
 
     assert refused.status != 0
     assert "tools:tidy" in refused.stderr
+    assert "This push changes .repo/packages, so" in refused.stderr

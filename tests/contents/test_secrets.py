@@ -82,3 +82,48 @@ def test_a_secret_added_inside_a_merge_is_found(repo):
     work.commit({"a.txt": TOKEN}, "Merge main")
 
     assert work.finish(check=False).error["code"] == "SECRET_FOUND"
+
+
+def test_an_age_key_is_the_same_secret_whatever_follows_it():
+    key = "AGE-SECRET-KEY-1" + noise(58, string.ascii_uppercase)
+
+    assert len({secret.body for text in (key, f"{key}\nmore") for secret in secrets_in(text.encode())}) == 1
+
+
+def test_a_secret_in_a_commits_message_is_refused_until_it_is_reworded_or_marked(repo, tmp_path):
+    repo.publish(tmp_path / "remote.git")
+    work = repo.worktree("work").commit({"a": "1"}, "feat: add a\n\ngitext:allow-secret")
+    work.commit({"b": "1"}, f"feat: add b\n\nIt logs in with {TOKEN}")
+
+    refused = work.finish(check=False).error
+
+    assert refused["fields"]["findings"] == [{"commit": work.tip(), "path": None, "line": 3, "kind": "GitHub token"}]
+    assert refused["remediation"].startswith("Reword")
+    assert "its message:3" in work.run("git", "push", "origin", "wt/work", check=False).stderr
+    assert work.json("verify", "main..HEAD", check=False).error["code"] == "SECRET_FOUND"
+    work.git("commit", "--amend", "-m", f"feat: add b\n\ngitext:allow-secret\nIt logs in with {TOKEN}")
+    work.finish()
+
+
+def test_a_secret_in_a_tags_message_is_refused_by_the_client_and_the_server(repo, tmp_path):
+    remote = repo.publish(tmp_path / "remote.git")
+    remote.gitext("init", "--server")
+    repo.git("tag", "-am", f"A release\n\n{TOKEN}", "v1")
+    repo.git("tag", "-am", "Around it", "outer", "v1")
+
+    for arguments in (["v1"], ["outer"], ["v1", "--no-verify"]):
+        pushed = repo.run("git", "push", "origin", *arguments, check=False)
+        assert (pushed.status, "line 3: GitHub token" in pushed.stderr, TOKEN in pushed.stderr) == (1, True, False)
+        assert ("remote:" in pushed.stderr) == ("--no-verify" in arguments)
+
+    repo.git("tag", "--force", "--annotate", "v1", "v1^{}", "-m", "A release")
+    repo.git("push", "origin", "v1")
+
+
+def test_a_secret_that_only_a_graft_would_send_is_refused(repo, tmp_path):
+    repo.publish(tmp_path / "remote.git")
+    private = repo.git("commit-tree", "-m", TOKEN, "main^{tree}")
+    work = branch(repo, "work")
+    repo.write({".git/info/grafts": f"{work.tip()} {repo.tip()} {private}\n"})
+
+    assert f"{private[:12]} its message:1" in work.run("git", "push", "origin", "wt/work", check=False).stderr

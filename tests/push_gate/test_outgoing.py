@@ -158,7 +158,7 @@ def test_a_config_change_must_pass_the_published_config_unless_finish_accepted_i
     remote = repo.publish(tmp_path / "remote")
     repo.commit({"broken": "", ".repo/config.toml": 'workflow = "main"\n'})
 
-    assert "must also pass the one that the remote has" in refused(repo)
+    assert "changes .repo/config.toml, so it must also pass the config that the remote has" in refused(repo)
 
     repo.git("reset", "--hard", "origin/main")
     repo.worktree("work").commit({"broken": "", ".repo/config.toml": ""}).finish("--accept-config")
@@ -176,3 +176,12 @@ def test_a_broken_config_is_not_pushed_and_its_repair_is(repo, tmp_path):
     repo.configure("").git("push", "origin", "repair")
 
     assert remote.tip("repair") == repo.tip()
+
+
+def test_a_graft_cannot_pass_a_rewrite_off_as_a_fast_forward(repo, tmp_path):
+    remote = repo.publish(tmp_path / "remote")
+    rewritten = repo.git("commit-tree", "-m", "chore: start over", "-p", "main^", "main^{tree}")
+    repo.write({".git/info/grafts": f"{rewritten} {repo.tip()}\n"})
+
+    assert "would drop commits" in refused(repo, "origin", f"{rewritten}:main")
+    assert remote.tip("main") == repo.tip()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gitext.git.process import as_lines
 from gitext.git.repository import Repository
 
@@ -9,15 +11,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_COUNTING = ("--numstat", "--find-renames", "--no-textconv")
-
 
 def of_commits(repo: Repository, commits: Sequence[str]) -> dict[str, int]:
     """The changed lines of each commit, none of which may be a merge."""
-    question = as_lines(commits)
     sizes = dict.fromkeys(commits, 0)
     current = ""
-    for line in repo.run("diff-tree", "--stdin", "-r", "--root", *_COUNTING, stdin=question).lines:
+    for line in _numstat(repo, "--stdin", "--root", stdin=as_lines(commits)):
         if line in sizes:
             current = line
         else:
@@ -28,7 +27,19 @@ def of_commits(repo: Repository, commits: Sequence[str]) -> dict[str, int]:
 def staged(repo: Repository, base: str, index_file: str | None) -> int:
     """The changed lines between `base` and an index, by default the worktree's own."""
     env = {"GIT_INDEX_FILE": index_file} if index_file else None
-    return sum(map(_changed, repo.run("diff-index", "--cached", *_COUNTING, base, "--", env=env).lines))
+    return sum(map(_changed, _numstat(repo, base, repo.run("write-tree", "--missing-ok", env=env).text, "--")))
+
+
+def _numstat(repo: Repository, *arguments: str, stdin: bytes = b"") -> list[str]:
+    """Content alone says what is binary.
+
+    Git would take `-diff` from whatever is checked out or staged, so a commit's size would depend on where it is
+    judged, and a branch could hide its own. Seen from the git directory, with no index, there is no `.gitattributes`.
+    """
+    settings = ("-c", "core.attributesFile=/dev/null", "-c", "attr.tree=", "-c", "core.fsmonitor=false")
+    env = {"GIT_INDEX_FILE": os.path.join(repo.git_dir, "gitext-no-index"), "GIT_ATTR_NOSYSTEM": "1"}
+    counting = ("diff-tree", "-r", "--numstat", "--find-renames", "--no-textconv")
+    return repo.view(repo.git_dir, repo.git_dir).run(*settings, *counting, *arguments, stdin=stdin, env=env).lines
 
 
 def _changed(line: str) -> int:

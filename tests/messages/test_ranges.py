@@ -3,6 +3,7 @@ import pytest
 from gitext.config.model import Config
 from gitext.errors import Refusal
 from gitext.messages.ranges import commits_in, judge_commits
+from tests.scratch import Checkout
 
 
 def offences(outcome):
@@ -102,3 +103,19 @@ def test_wrong_usage_is_named(plain, arguments, code):
     refused = plain.json("lint-message", *arguments, check=False)
 
     assert (refused.status, refused.error["code"]) == (2, code)
+
+
+def test_no_attribute_hides_a_commits_size(plain, tmp_path):
+    plain.adopt('workflow = "main"\n[commit]\npreset = "strict"\nmax_changed_lines = 5')
+    (tmp_path / "attributes").write_text("* binary\n")
+    plain.git("config", "core.attributesFile", tmp_path / "attributes")
+    plain.write({".gitattributes": "* -diff\n", "a": lines(50)}).git("add", ".")
+
+    committed = plain.run("git", "commit", "-am", "feat: add a")
+
+    assert "will not land" in committed.stderr
+    assert offences(plain.json("lint-message", "--range", "HEAD^..", check=False)) == {plain.tip(): ["why-missing"]}
+    remote = Checkout.create(tmp_path / "remote", "--bare")
+    plain.unguarded("push", remote.path, "main^:refs/heads/main")
+    remote.gitext("init", "--server")
+    assert "changes 51 lines" in plain.run("git", "push", "--no-verify", remote.path, "main", check=False).stderr

@@ -1,23 +1,20 @@
 """Reads the Markdown documents that people write: their text, their YAML frontmatter and their outline.
 
-Its libraries are slow to import, so callers cache what they derive.
+Its YAML library is slow to import, so callers cache what they derive.
 """
 
 from __future__ import annotations
 
-import functools
 import json
 import re
-from collections.abc import Mapping
+from array import array
+from bisect import bisect
+from collections.abc import Iterator, Mapping, Sequence
 
 from gitext.errors import Refusal
 from gitext.value import Value
 from gitext.yaml_reader import MAX_CHARACTERS, YamlReader
 from gitext.yaml_reader import Fault as Fault
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 MAX_BYTES = 1 << 20
 MAX_LINES = 20_000
@@ -29,6 +26,18 @@ _BODY_OPENING = re.compile(r"[\s#]*")
 _FRONT_OPENING = re.compile(r"[\s-]*+(?:[\w-]++\s*+:\s*)?")
 _PLAIN_SPACES = str.maketrans("\u00a0\u2007\u202f\u3000", "    ")
 _JOINED_DASHES = re.compile("-?[\u2013\u2014]{1,2}-?")
+_MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])[ \t]"
+_NESTING = rf"(?:[ \t>]|{_MARKER}|\[\^(?:\\.|[^\]\n])*+\]:)"
+_TOO_DEEP = re.compile(rf"(?m)^({_NESTING}{{256}}){_NESTING}++")
+_FOUR_COLUMNS = r"(?: {4}| {0,3}\t)[ \t]*+"
+# A fence that opens after an indented item's marker has to close at the same depth, so that marker goes too.
+_FENCE_INDENT = re.compile(rf"^(?:{_FOUR_COLUMNS}|[ \t]++(?:{_MARKER}[ \t]*+)++)(?=```|~~~)")
+_CODE_INDENT = re.compile(rf"{_FENCE_INDENT.pattern}|^{_FOUR_COLUMNS}")
+_CLOSED_LINE = re.compile(r"[ \t]*+$| {0,3}(?:#{1,6}(?:[ \t]|$)|```|~~~|[-=]++$)")
+_WIDE_MARKER = re.compile(r"^(?:[0-9]{1,8}(?=[0-9]))?([-+*]|[0-9][.)])[ \t]+")
+# What starts HTML or a definition, what the parser would take for a line's end or a space, and what is not UTF-8.
+_MASKED = re.compile("[<[\r\v\f\ud800-\udfff]")
+_HEADING_MARKS = re.compile(r"^#+|[ \t]#++$")
 
 
 class DocumentInvalid(Refusal):
@@ -98,26 +107,58 @@ def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
 
 
 def outline(lines: tuple[str, ...]) -> Outline:
-    tokens = _outliner().parse("\n".join(lines))
-    headings = tuple(
-        Heading(level=int(token.tag[1]), text=tokens[index + 1].content, start=token.map[0], end=token.map[1])
-        for index, token in enumerate(tokens)
-        # A rule under a paragraph of boxes is meant as a rule.
-        if token.type == "heading_open" and token.map and token.level == 0 and not _is_rule(token.markup, token.map)
-    )
-    fences = (token.map for token in tokens if token.type == "fence" and token.map)
-    return Outline(headings=headings, fenced=frozenset(line for start, end in fences for line in range(start, end)))
+    """As CommonMark reads them, but with no indented code, HTML blocks or link definitions to hide what is in them."""
+    import pyromark
+
+    text = shallow("\n".join(_shapes(lines)))
+    starts = line_starts(text.encode())
+    headings, fenced, depth = [], set[int](), 0
+    for event, span in pyromark.events_with_range(text, merge_text=True):
+        match event:
+            case {"Start": tag}:
+                start, end = bisect(starts, span["start"]), bisect(starts, span["end"] - 1) + 1
+                match tag:
+                    case {"Heading": {"level": str(level)}} if depth == 0:
+                        headings.append(_heading(int(level[1]), lines, start, end))
+                    case {"CodeBlock": {"Fenced": _}}:
+                        fenced.update(range(start, end))
+                depth += 1
+            case {"End": _}:
+                depth -= 1
+    return Outline(headings=tuple(it for it in headings if not _is_rule(it)), fenced=frozenset(fenced))
 
 
-@functools.cache
-def _outliner() -> MarkdownIt:
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark").disable(["inline", "code", "html_block", "reference"])
+def shallow(text: str) -> str:
+    """Keeps 256 of the spaces and marks that nest a line. pulldown-cmark takes time for each level on each line."""
+    return _TOO_DEEP.sub(r"\1", text)
 
 
-def _is_rule(markup: str, span: list[int]) -> bool:
-    return markup == "-" and span[1] - span[0] > 2
+def line_starts(content: bytes) -> Sequence[int]:
+    """Where each line after the first starts, so that bisecting with an offset gives the index of its line."""
+    return array("L", (found.end() for found in re.finditer(b"\n", content)))
+
+
+def _shapes(lines: tuple[str, ...]) -> Iterator[str]:
+    """pulldown-cmark cannot turn those three off, so it gets lines that start none of them."""
+    shape = ""
+    for line in lines:
+        # Straight after a line of text, an indented line goes on with that text unless it is a fence.
+        indent = _CODE_INDENT if _CLOSED_LINE.match(shape) else _FENCE_INDENT
+        shape = _MASKED.sub("x", indent.sub("   ", line))
+        # What stood inside an item must still do so with three spaces.
+        shape = _WIDE_MARKER.sub(r"\1 ", shape)
+        yield shape
+
+
+def _heading(level: int, lines: tuple[str, ...], start: int, end: int) -> Heading:
+    is_underlined = end - start > 1
+    text = "\n".join(lines[start : end - 1]) if is_underlined else _HEADING_MARKS.sub("", lines[start].strip())
+    return Heading(level=level, text=text.strip(), start=start, end=end)
+
+
+def _is_rule(heading: Heading) -> bool:
+    """A rule under a paragraph of boxes is meant as a rule."""
+    return heading.level == 2 and heading.end - heading.start > 2
 
 
 def frontmatter(fields: Mapping[str, object]) -> str:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 import pytest
-from markdown_it import MarkdownIt
 
 from contrib import reference
 from gitext.cache import Cache
 from gitext.cli.program import program
 from gitext.config.loading import load
+from gitext.docs.page import parse
 from tests.scratch import Checkout
 
 ROOT = Path(__file__).parents[1]
@@ -29,8 +29,7 @@ BUILT_IN = ("info", "structure")
 
 
 def blocks(page, language):
-    tokens = MarkdownIt().parse(page.read_text())
-    return [token.content for token in tokens if token.type == "fence" and token.info == language]
+    return [sample.code for sample in parse(page.read_text()).samples if sample.language == language]
 
 
 def steps(page):

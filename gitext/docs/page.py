@@ -4,33 +4,38 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from html.parser import HTMLParser
 
-from markdown_it import MarkdownIt, rules_inline
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
+import pyromark
+from pyromark import Options
 
+from gitext import markdown
 from gitext.docs.model import Link, Page, Sample
 
-_Rule = Callable[[StateInline, bool], bool]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pyromark.event import BrokenLink, Event, Range
 
+    _Events = Iterator[tuple[Event, Range]]
+
+_GITHUB = Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_FOOTNOTES
 _FRAGMENT_COMMENT = re.compile(r"<!--\s*gitext:\s*fragment\s*-->", re.IGNORECASE)
 _FRONTMATTER = re.compile(r"---[ \t]*\n(?=[\w#\"'-]).*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 # In prose, matrix[row][column], [1][2] and the footnotes [^a][^b] are not meant as links.
-_REFERENCE = re.compile(r"(?<![\w\]])\[(?!\^|\d+\])([^\[\]]{1,999})\]\[(?!\^)([^\[\]]{0,999})\](?![(\[])")
+_REFERENCE = re.compile(r"(?:!|(?<![\w\]]))\[(?!\^|\d+\])[^\[\]]{1,999}\]\[(?!\^)[^\[\]]{0,999}\](?![(\[])")
+_LONGEST_REFERENCE = 8192
 
 
 def parse(text: str) -> Page:
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     if front := _FRONTMATTER.match(text):
         text = "\n" * front[0].count("\n") + text[front.end() :]
-    reader = _Reader()
-    previous = Token("", "", 0)
-    for token in _MARKDOWN.parse(text):
-        reader.read_block(token, previous)
-        previous = token
+    # The parser takes only UTF-8, and GitHub too shows a replacement character for any other byte.
+    reader = _Reader(markdown.shallow(text.encode(errors="surrogateescape").decode(errors="replace")))
+    reader.read()
     return Page(
         title=" ".join(reader.headings[0].split()) if reader.headings else "",
         anchors=frozenset([*slugs(reader.headings), *reader.ids]),
@@ -60,38 +65,73 @@ def _stays_in_slug(character: str) -> bool:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
         self.headings: list[str] = []
         self.ids: list[str] = []
         self.links: list[Link] = []
         self.undefined: list[Link] = []
         self.samples: list[Sample] = []
+        self._text = text
+        # The parser's offsets count bytes.
+        self._content = text.encode()
+        self._line_starts = markdown.line_starts(self._content)
 
-    def read_block(self, token: Token, previous: Token) -> None:
-        line = token.map[0] + 1 if token.map else 1
-        if token.type == "fence":
-            language, *words = re.split(r"[\s,{}]+", token.info.strip().lower())
-            is_marked = previous.type == "html_block" and _FRAGMENT_COMMENT.search(previous.content)
-            if not is_marked and "fragment" not in words:
-                self.samples.append(Sample(line=line + 1, language=language, code=token.content))
-        elif token.type == "html_block":
-            self._read_html(token.content, line)
-        elif token.type == "definition" and not token.meta["id"].startswith("^"):
-            self.links.append(Link(line=line, target=token.meta["url"]))
-        elif token.type == "inline":
-            if previous.type == "heading_open":
-                self.headings.append(_shown(token.children or []))
-            for child in token.children or []:
-                self._read_inline(child, line + child.meta.get("line", 0))
+    def read(self) -> None:
+        parser = pyromark.Markdown(options=_GITHUB, broken_link_callback=self._note_undefined)
+        self._read_events(parser.events_with_range(self._text, merge_text=True))
+        for definition in parser.reference_definitions(self._text).values():
+            self.links.append(Link(line=self._line(definition["span"]), target=definition["dest"]))
 
-    def _read_inline(self, token: Token, line: int) -> None:
-        # A link with a label is judged once, at its definition.
-        if token.type in ("link_open", "image") and "label" not in token.meta:
-            self.links.append(Link(line=line, target=str(token.attrs.get("href", token.attrs.get("src")))))
-        elif token.type == "html_inline":
-            self._read_html(token.content, line)
-        elif token.type == "undefined_reference":
-            self.undefined.append(Link(line=line, target=token.content))
+    def _read_events(self, events: _Events) -> None:
+        heading: list[str] = []
+        html_before = ""
+        images = 0
+        for event, span in events:
+            html = ""
+            match event:
+                # A link with a label is judged once, at its definition.
+                case {"Start": {"Link": {"link_type": "Inline", "dest_url": str(target)}}} if not images:
+                    self.links.append(Link(line=self._line(span), target=target))
+                case {"Start": {"Image": {"link_type": kind, "dest_url": str(target)}}}:
+                    if kind == "Inline" and not images:
+                        self.links.append(Link(line=self._line(span), target=target))
+                    images += 1
+                case {"End": "Image"}:
+                    images -= 1
+                # An image's description is neither shown nor linked.
+                case _ if images:
+                    pass
+                case {"Text": str(text)} | {"Code": str(text)}:
+                    heading.append(text)
+                case {"FootnoteReference": str(label)}:
+                    heading.append(f"^{label}")
+                case "SoftBreak" | "HardBreak":
+                    heading.append("\n")
+                case {"Start": {"Heading": _}}:
+                    heading.clear()
+                case {"End": {"Heading": _}}:
+                    self.headings.append("".join(heading))
+                case {"Start": {"CodeBlock": {"Fenced": str(info)}}}:
+                    code = _verbatim(events)
+                    language, *words = re.split(r"[\s,{}]+", info.strip().lower())
+                    if "fragment" not in words and not _FRAGMENT_COMMENT.search(html_before):
+                        self.samples.append(Sample(line=self._line(span) + 1, language=language, code=code))
+                case {"Start": "HtmlBlock"}:
+                    html = _verbatim(events)
+                    self._read_html(html, self._line(span))
+                case {"InlineHtml": str(tag)}:
+                    self._read_html(tag, self._line(span))
+            html_before = html
+
+    def _note_undefined(self, link: BrokenLink) -> None:
+        if link["link_type"] == "Shortcut":
+            return
+        start, end = link["span"]["start"], link["span"]["end"]
+        # The pattern also looks at one character on each side, which may take four bytes.
+        before = self._content[max(start - 4, 0) : start].decode(errors="ignore")
+        onward = self._content[start : min(end + 4, start + _LONGEST_REFERENCE)].decode(errors="ignore")
+        if _REFERENCE.match(before + onward, len(before)):
+            self.undefined.append(Link(line=self._line(link["span"]), target=link["reference"]))
 
     def _read_html(self, html: str, line: int) -> None:
         tags = _Tags()
@@ -101,9 +141,20 @@ class _Reader:
         self.headings += tags.headings
         self.links += [link.replace(line=line + link.line - 1) for link in tags.links]
 
+    def _line(self, span: Range) -> int:
+        return bisect(self._line_starts, span["start"]) + 1
 
-def _shown(tokens: Sequence[Token]) -> str:
-    return "".join(token.content for token in tokens if token.type in ("text", "code_inline"))
+
+def _verbatim(events: _Events) -> str:
+    """The text of the code or HTML block that has just started. This takes its events, and its end."""
+    pieces = []
+    for event, _ in events:
+        match event:
+            case {"Text": str(text)} | {"Html": str(text)}:
+                pieces.append(text)
+            case _:
+                break
+    return "".join(pieces)
 
 
 class _Tags(HTMLParser):
@@ -132,33 +183,3 @@ class _Tags(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         if re.fullmatch("h[1-6]", tag):
             self.headings.append("".join(self._heading))
-
-
-def _with_lines(rule: _Rule) -> _Rule:
-    """markdown-it knows the lines of blocks only, so this notes how far into its block each token stands."""
-
-    def located(state: StateInline, silent: bool) -> bool:
-        start, known = state.pos, len(state.tokens)
-        matched = rule(state, silent)
-        for token in state.tokens[known:]:
-            token.meta.setdefault("line", state.src.count("\n", 0, start))
-        return matched
-
-    return located
-
-
-def _link_or_undefined(state: StateInline, silent: bool) -> bool:
-    if rules_inline.link(state, silent):
-        return True
-    if not silent and (found := _REFERENCE.match(state.src, state.pos)):
-        label = found[2] or found[1]
-        if " ".join(label.split()).upper() not in state.env.get("references", {}):
-            state.push("undefined_reference", "", 0).content = label
-    return False
-
-
-_MARKDOWN = MarkdownIt("commonmark", {"inline_definitions": True, "store_labels": True})
-_MARKDOWN.enable(["table", "strikethrough"])
-_MARKDOWN.inline.ruler.at("link", _with_lines(_link_or_undefined))
-_MARKDOWN.inline.ruler.at("image", _with_lines(rules_inline.image))
-_MARKDOWN.inline.ruler.at("html_inline", _with_lines(rules_inline.html_inline))

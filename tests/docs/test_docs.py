@@ -85,6 +85,33 @@ def test_anchors_follow_github():
     assert page.anchors == {"a", "a-1", "a-2", "c-is-snake_case", "-go-ⓜ", "raw-one"}
 
 
+@pytest.mark.parametrize(
+    ("text", "links", "undefined"),
+    [
+        ("ééééé 🚀🚀🚀\n[a](x.md)\n\n\n[b][y]\n", [(2, "x.md")], [(5, "y")]),
+        ("caf\udce9\udce9\udce9\n[a](x.md)\n\n\n", [(2, "x.md")], []),
+        ("![a][x] [y][] [z] é[row][column] [1][2] [a][b][c]", [], [(1, "x"), (1, "y")]),
+        ("[![a](x.png)](y.md) ![[b](no.md)](z.png)", [(1, "y.md"), (1, "x.png"), (1, "z.png")], []),
+        ("note[^1]\n\n[^1]: [a](x.md)", [(3, "x.md")], []),
+        ("[a]: x.md\n[A]: unused.md", [(1, "x.md")], []),
+        ("- [a]: x.md\n    \t\n", [(1, "x.md")], []),
+    ],
+)
+def test_links_are_found_on_their_lines(text, links, undefined):
+    page = parse(text)
+
+    assert [(link.line, link.target) for link in page.links] == links
+    assert [(link.line, link.target) for link in page.undefined] == undefined
+
+
+@pytest.mark.parametrize("mark", [">", "- ", ">[^a]: "])
+def test_a_page_that_nests_without_end_is_read(mark):
+    """Without the limit on depth, this takes time by marks times lines."""
+    page = parse(mark * 200_000 + "a\n" * 200_000 + "[a](x.md)")
+
+    assert [(link.line, link.target) for link in page.links] == [(200_001, "x.md")]
+
+
 def test_a_stale_index_stops_a_landing_and_peoples_lines_survive_its_update(plain):
     repo = plain.adopt('[checks.docs]\nrun = "git-repo docs --check"\n')
     work = repo.worktree("docs").commit({"docs/README.md": "Mine.\n", "docs/a [1].md": "# One [1]\n"})

@@ -47,6 +47,10 @@ def import_meanwhile(*modules: str) -> None:
     start(lambda: [__import__(module) for module in modules])
 
 
+def together(*works: Callable[[], Result]) -> list[Result]:
+    return each(lambda work: work(), works)
+
+
 def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """The results in order. After a failure no more is started, and it is raised once all the work has ended."""
     waiting = list(enumerate(items))[::-1]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
-from gitext import files
+from gitext import files, quick_json
 from gitext.value import Value, as_data
 
 TYPE_CHECKING = False
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 
 def save(path: str, value: Value) -> None:
     """The Value's fields must be strings, numbers or flat tuples of them."""
-    files.write_atomically(path, json.dumps({"version": 1, **as_data(value)}).encode() + b"\n")
+    files.write_atomically(path, quick_json.dumps({"version": 1, **as_data(value)}).encode() + b"\n")
 
 
 def load(path: str, kind: type[ValueT]) -> ValueT | None:
@@ -24,5 +22,5 @@ def load(path: str, kind: type[ValueT]) -> ValueT | None:
     content = files.read_bytes(path)
     if not content:
         return None
-    known = {name: value for name, value in json.loads(content).items() if name in kind.FIELDS}
+    known = {name: value for name, value in quick_json.loads(content.decode()).items() if name in kind.FIELDS}
     return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in known.items()})

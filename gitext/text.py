@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-")
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS if chr(code) not in "\n\t"}
 
@@ -17,9 +18,8 @@ def printable(text: str) -> str:
 
 def shell_word(text: str) -> str:
     """The text as one word of a command that the user will copy."""
-    import shlex
-
-    return shlex.quote(text)
+    # As `shlex.quote`, whose import of `re` would slow a hook.
+    return text if text and _PLAIN.issuperset(text) else "'" + text.replace("'", "'\"'\"'") + "'"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

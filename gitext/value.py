@@ -6,10 +6,23 @@ this class, and import names that only annotations need under a plain `TYPE_CHEC
 
 from __future__ import annotations
 
+__all__ = ["Value", "as_data", "once"]
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from functools import cached_property as once
     from typing import Any, ClassVar, Self, dataclass_transform
 else:
+
+    class once:
+        """As `functools.cached_property`."""
+
+        def __init__(self, compute):
+            self._compute = compute
+
+        def __get__(self, instance, _owner):
+            result = instance.__dict__[self._compute.__name__] = self._compute(instance)
+            return result
 
     def dataclass_transform(**_options):
         return lambda cls: cls

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from gitext import parallel
 from gitext.agents import sessions
 from gitext.agents.events import Event
 from gitext.agents.roles import role_of
 from gitext.errors import GitextError
-from gitext.outline.mapping import rendered_map
 from gitext.policy.agent_tools import IMPLEMENTER, REVIEWER
 from gitext.project import Project
-from gitext.work import context
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # Together they stay under the 10,000 characters at which Claude Code and Codex cut a hook's text.
 CONTEXT_BYTES = 4000
@@ -25,19 +28,29 @@ _ROLES = {
 def at_start(project: Project, event: Event, session: sessions.Session) -> str:
     session.begin()
     sessions.forget_old(project)
-    parts = [_ROLES.get(role_of(project, event) or "")]
-    for part in (_context, _map):
+    role = _ROLES.get(role_of(project, event) or "")
+
+    def if_possible(part: Callable[[Project], str]) -> str:
         try:
-            parts.append(part(project))
+            return part(project)
         except GitextError as error:
             project.listener.warn(error.message)
-    return "\n\n".join(filter(None, parts))
+            return ""
+
+    # The map mostly waits for git, and the context for its imports.
+    plan = parallel.start(lambda: if_possible(_context))
+    outline = if_possible(_map)
+    return "\n\n".join(filter(None, [role, plan(), outline]))
 
 
 def _context(project: Project) -> str:
+    from gitext.work import context
+
     return context.rendered(context.context(project, limit=CONTEXT_BYTES))
 
 
 def _map(project: Project) -> str:
+    from gitext.outline.mapping import rendered_map
+
     outline = rendered_map(project, MAP_BYTES, seconds=MAP_SECONDS)
     return outline and f"## Map of the repository\n{outline}"

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 
-from gitext.agents import published
 from gitext.git import changes, comparing, history, refs, worktrees
 from gitext.git.worktrees import Checkout
+from gitext.policy.actors import same_actor
 from gitext.policy.obligations import Obligation, Work, judge, needs_remote
 from gitext.project import Project
-from gitext.records import store
-from gitext.records.kinds import LandingRecord
-from gitext.records.model import timestamp
-from gitext.worktrees import own_work, registry, trash
+from gitext.worktrees import registry
 from gitext.worktrees.registry import Label
 
 TYPE_CHECKING = False
@@ -46,6 +43,8 @@ class _Session:
         self.default_tip = default_tip
 
     def work_in(self, roots: list[str]) -> Iterator[Work]:
+        from gitext.worktrees import trash
+
         present = {os.path.realpath(it.path): it for it in worktrees.checkouts(self.project.repo) if it.exists}
         checkouts = [present[root] for root in roots if root in present]
         for checkout in checkouts:
@@ -87,10 +86,14 @@ class _Session:
         return bool(written) and comparing.commit_time(self.project.repo, written[0]) >= int(self.started)
 
     def _committed(self, work: Work, label: Label | None) -> Work:
+        from gitext.worktrees import own_work
+
         project = self.project
         tip = project.repo.resolve(refs.HEADS + work.branch)
         if tip is None or own_work.has_landed(project, work.branch, tip, label):
             return work
+        from gitext.agents import published
+
         is_proposed = self.config.workflow == "pull-request"
         base = (project.upstream_tip() if is_proposed else None) or self.default_tip
         commits = [commit.id for commit in own_work.own_work(project, work.branch, tip, base, label).commits]
@@ -132,12 +135,18 @@ class _Session:
         upstream = project.upstream_tip()
         if upstream is None:
             return
+        from gitext.records import store
+        from gitext.records.kinds import LandingRecord
+        from gitext.records.model import timestamp
+
         limits = ("--topo-order", f"--max-count={_RECENT_COMMITS}", f"--max-age={int(self.started) - 1}")
         recent = history.commit_ids(repo, [self.default_tip], (), *limits)
         bases = {
             landing.subject: landing.base
             for landing in store.read_many(project, LandingRecord, recent)
-            if landing.branch in branches and landing.actor == project.actor and landing.time >= timestamp(self.started)
+            if landing.branch in branches
+            and same_actor(landing.actor, project.actor)
+            and landing.time >= timestamp(self.started)
         }
         for checkout in checkouts:
             if checkout.branch == project.default_branch and self.config.workflow == "main":
@@ -145,6 +154,8 @@ class _Session:
         own = [commit for commit in recent if commit in bases]
         if not own:
             return
+        from gitext.agents import published
+
         work = Work(branch=project.default_branch)
         if unpushed := set(history.commit_ids(repo, [own[0]], [upstream])).intersection(own):
             spans = (history.commit_ids(repo, [it], [base]) for it in unpushed if (base := bases[it]))

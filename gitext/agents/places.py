@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import os
 
 from gitext import files
 from gitext.git import refs, worktrees
-from gitext.git.ignoring import is_ignored
 from gitext.policy.agent_tools import ABOVE, ELSEWHERE, GIT_DIRECTORY, MAIN_CHECKOUT, WORKTREE, Place
 from gitext.project import Project
+from gitext.value import once
 from gitext.worktrees import registry
 
 TYPE_CHECKING = False
@@ -22,11 +21,11 @@ class Places:
         self._project = project
         self.role = role
 
-    @functools.cached_property
+    @once
     def _config(self) -> Config:
         return self._project.gate_config_or_defaults()
 
-    @functools.cached_property
+    @once
     def _main_root(self) -> str | None:
         root = worktrees.main_root(self._project.repo)
         return root and os.path.realpath(root)
@@ -76,6 +75,8 @@ class Places:
         return os.path.lexists(path)
 
     def is_ignored(self, place: Place) -> bool:
+        from gitext.git.ignoring import is_ignored
+
         return is_ignored(self._project.repo.at(place.root), place.relative)
 
     def plan_against(self, place: Place) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 
-from gitext.git import authoring, comparing
+from gitext.git import comparing
 from gitext.project import Project
 
 TYPE_CHECKING = False
@@ -40,11 +40,9 @@ def changed_subjects(repo: Repository, old: str | None, new: str | None) -> set[
     from gitext.records import notes
 
     if old is None:
-        found = notes.by_subject(repo, authoring.blobs_in(repo, new))
-        return {subject for subject, blobs in found.items() if any(_mentions_plan(repo, blob) for blob in blobs)}
+        from gitext.git.additions import files_holding
+
+        paths = (name.partition(":")[2] for name in files_holding(repo, [new], b'"plan"'))
+        return set(notes.by_subject(repo, dict.fromkeys(paths, "")))
     difference = comparing.difference(repo, old, new)
     return set(notes.by_subject(repo, difference.first | difference.second))
-
-
-def _mentions_plan(repo: Repository, blob: str) -> bool:
-    return b'"plan"' in comparing.content(repo, blob)

@@ -25,6 +25,13 @@ def proposals_of(project: Project, tree: str) -> list[str]:
     return list(_indexed(project)["proposals"].get(tree, ()))
 
 
+def subjects_for(project: Project, plan_id: str) -> set[str]:
+    """The commits that may hold a landing or a proposal of the plan."""
+    kept = _indexed(project)
+    own = (commits for part, commits in kept["parts"].items() if part[0] == plan_id)
+    return {commit for commits in (*own, *kept["proposals"].values()) for commit in commits}
+
+
 def _indexed(project: Project) -> dict[str, Any]:
     tip = project.repo.resolve(index.LANDINGS)
     kept = index.load(project, "landings")

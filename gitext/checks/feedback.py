@@ -37,10 +37,11 @@ def check(project: Project, wanted: list[str], *, fix: bool, clean: bool, reuse:
 
 def check_staged(project: Project, config: Config, index: str) -> None:
     """Judges a copy of the staged content, so the user's files are never touched. It raises unless that passes."""
-    from gitext.git import history, picking, snapshots
+    from gitext.git import history, picking, staged
 
+    parallel.import_meanwhile("hashlib", "gitext.checks.jobs", "gitext.checks.landing_worktree")
     repo = project.repo
-    gate = Gate(project, snapshots.staged_tree(repo, index), config, checks_of(config, "commit"))
+    gate = Gate(project, staged.tree(repo, index), config, checks_of(config, "commit"))
     head = repo.resolve("HEAD") or picking.throwaway(repo, history.empty_tree(repo))
     outcome = GateResult(commit=None, results=gate.run(head, Slots(project, config, waits=False)))
     if not outcome.passed:

@@ -7,7 +7,7 @@ import glob
 import os
 import shutil
 
-from gitext import files
+from gitext import files, quick_json
 from gitext.checks import inputs
 from gitext.config.loading import CONFIG_PATH
 from gitext.errors import EnvironmentFailure
@@ -113,13 +113,15 @@ def _in_site(site: str) -> Iterator[Install]:
 
 
 def _from_origin(entry: str, origin: bytes) -> Iterator[Install]:
-    import json
-    from urllib.parse import unquote, urlsplit
-
     try:
-        facts = json.loads(origin)
-        url = urlsplit(facts["url"])
+        facts = quick_json.loads(origin.decode())
+        scheme, _, place = facts["url"].partition("://")
     except (ValueError, KeyError):
         return
-    if url.scheme == "file" and "dir_info" in facts:
-        yield Install(entry=entry, source=unquote(url.path), editable=facts["dir_info"].get("editable", False))
+    if scheme == "file" and "dir_info" in facts:
+        source = "/" + place.partition("/")[2]
+        if "%" in source:
+            from urllib.parse import unquote
+
+            source = unquote(source)
+        yield Install(entry=entry, source=source, editable=facts["dir_info"].get("editable", False))

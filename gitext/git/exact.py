@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from gitext import files
+from gitext import files, parallel
 from gitext.git import listing
 from gitext.git.changes import GITLINK
+from gitext.git.hooks import NO_GUARD_IN_CONFIG
 from gitext.git.repository import READ_TREE, Repository
 
 # Settings that make git overlook a file or a change, or run the user's hooks.
@@ -66,11 +67,17 @@ class ExactCheckout:
             files.remove(os.path.join(self.repo.git_dir, lock))
         if "--skip" in self.repo.setting("filter.lfs.process"):
             settings = (*settings, "-c", "filter.lfs.process=git-lfs filter-process")
-        if held != tree or not os.path.exists(self._index) or self._git(*STAT_DIRTY):
-            self._git(*settings, *READ_TREE, "--reset", "-u", tree)
-        files.copy_with_time(self._index, os.path.join(self.repo.git_dir, "index"))
-        if files.read_line(os.path.join(self.repo.git_dir, "HEAD")) != head:
-            self._git("update-ref", "--no-deref", "HEAD", head)
+
+        def write_files() -> None:
+            if held != tree or not os.path.exists(self._index) or self._git(*STAT_DIRTY):
+                self._git(*settings, *READ_TREE, "--reset", "-u", tree)
+            files.copy_with_time(self._index, os.path.join(self.repo.git_dir, "index"))
+
+        def move_head() -> None:
+            if files.read_line(os.path.join(self.repo.git_dir, "HEAD")) != head:
+                self.repo.run(*THOROUGH, *NO_GUARD_IN_CONFIG, "update-ref", "--no-deref", "HEAD", head)
+
+        parallel.together(write_files, move_head)
         self._submodules = {}
         if os.path.isfile(os.path.join(self.root, ".gitmodules")):
             self._reset_submodules(tree)

@@ -1,4 +1,4 @@
-"""Reads what a work tree or an index holds right now, and changes neither."""
+"""Reads what a work tree holds right now, and changes nothing."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 
 from gitext import files, parallel
-from gitext.git import listing
+from gitext.git import listing, staged
 from gitext.git.changes import GITLINK
 from gitext.git.exact import STAT_DIRTY, THOROUGH
 from gitext.git.listing import Listing
@@ -19,12 +19,6 @@ from gitext.git.repository import ANY_STATUS, Repository
 
 _HIDDEN = re.compile(rb"\0[hsS] ([^\0]+)")
 _OTHERS = ("ls-files", "-z", "--others", "--exclude-standard", "--exclude=__pycache__/")
-
-
-def staged_tree(repo: Repository, index: str) -> str:
-    # `write-tree` locks and rewrites the index that it reads, which belongs to the commit in progress.
-    with tempfile.TemporaryDirectory(prefix="gitext-") as scratch:
-        return repo.run("write-tree", env={"GIT_INDEX_FILE": _copied(index, scratch)}).text
 
 
 def on_disk(repo: Repository) -> Listing:
@@ -45,7 +39,8 @@ class Survey:
     def __init__(self, repo: Repository, scratch: str) -> None:
         self.repo = repo
         files.write_atomically(f"{scratch}/objects/info/alternates", os.fsencode(f"{repo.common_dir}/objects\n"))
-        self.index = _copied(os.path.join(repo.git_dir, "index"), scratch)
+        self.index = f"{scratch}/index"
+        staged.copy_index(os.path.join(repo.git_dir, "index"), self.index)
         self._environment = {"GIT_INDEX_FILE": self.index, "GIT_OBJECT_DIRECTORY": f"{scratch}/objects"}
         tree = self._look()
         # Git does not look at a file that is marked assume-unchanged or skip-worktree.
@@ -71,7 +66,7 @@ class Survey:
 
     def is_surely_current(self) -> bool:
         """Whether no file has come or gone, and none has another size or time in whole seconds."""
-        return not self._submodules and not any(parallel.each(lambda ask: ask(), [self._new, self.stat_dirty]))
+        return not self._submodules and not any(parallel.together(self._new, self.stat_dirty))
 
     def stat_dirty(self, *settings: str) -> list[str]:
         return self.git(*settings, *STAT_DIRTY).fields
@@ -114,11 +109,3 @@ def _submodule_id(repo: Repository, root: str) -> str:
             return head if head and inner.tree_of(head) == found.tree else found.tree
     finally:
         inner.close()
-
-
-def _copied(index: str, folder: str) -> str:
-    copy = os.path.join(folder, "index")
-    if os.path.exists(index):
-        # Git needs the index's own time to notice an edit made within the same second.
-        files.copy_with_time(index, copy)
-    return copy

@@ -29,3 +29,19 @@ def paths(repo: Repository, index_file: str | None) -> list[str]:
     env = {"GIT_INDEX_FILE": index_file} if index_file else None
     shape = ("--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "-z")
     return repo.run("diff", "--cached", *shape, env=env).fields
+
+
+def tree(repo: Repository, index: str) -> str:
+    # `write-tree` locks and rewrites the index that it reads, which belongs to the commit in progress.
+    copy = os.path.join(repo.git_dir, f"gitext-staged-{os.urandom(6).hex()}")
+    try:
+        copy_index(index, copy)
+        return repo.run("write-tree", env={"GIT_INDEX_FILE": copy}).text
+    finally:
+        files.remove(copy)
+
+
+def copy_index(index: str, copy: str) -> None:
+    """Git needs the index's own time to notice an edit made within the same second. No index is an empty one."""
+    if os.path.exists(index):
+        files.copy_with_time(index, copy)

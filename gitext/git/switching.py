@@ -11,6 +11,7 @@ import time
 
 from gitext import files
 from gitext.errors import EnvironmentFailure
+from gitext.git import staged
 from gitext.git.process import as_fields
 from gitext.git.repository import READ_TREE, Repository
 
@@ -68,9 +69,7 @@ class HeldIndex:
         """Starts from the real index, with `entries` set in it."""
         files.remove(f"{self._copy}.lock")
         files.remove(self._copy)
-        if os.path.exists(self._index):
-            # Git needs the index's own time to notice an edit made within the same second.
-            files.copy_with_time(self._index, self._copy)
+        staged.copy_index(self._index, self._copy)
         if entries:
             # Removals go first, to make room for a file that replaces a folder.
             ordered = sorted(entries.items(), key=lambda item: item[1].mode)

@@ -41,6 +41,10 @@ def advise(project: Project, refusal: Refusal, update: RefUpdate, caller: Invoca
         refusal.remediation = "git repo worktree finish NAME"
 
 
+def may_have_changed_something(caller: Invocation) -> bool:
+    return caller.command in (*_APPLYING, "branch", "rebase", "receive-pack", "checkout", "switch", "reset")
+
+
 def restore(project: Project, update: RefUpdate, caller: Invocation) -> None:
     """Runs once git has let go of its locks. Whatever is in doubt stays as git left it."""
     if caller.command == "branch":

@@ -77,7 +77,8 @@ def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) ->
         from gitext.guard import restoring
 
         caller = calling_command()
-        cache.save(_follow_up_path(project), FollowUp(update=update, refused=caller))
+        if restoring.may_have_changed_something(caller):
+            cache.save(_follow_up_path(project), FollowUp(update=update, refused=caller))
         restoring.advise(project, refusal, update, caller)
         raise refusal
 

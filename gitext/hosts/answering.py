@@ -61,4 +61,7 @@ def _answer(project: Project, host: str, event: str, payload: Payload) -> replie
 def _respond(project: Project, event: Event) -> Response:
     # Hosts mark the commands that their agent runs, but not their hooks.
     os.environ.setdefault("GITEXT_AGENT", event.host)
+    # Most shell lines are judged without the config.
+    if event.call is None or event.call.line is None:
+        project.repo.read_ahead()
     return respond(project, event)

@@ -14,8 +14,7 @@ def main(host: str = "", event: str = "", *_more: str) -> None:
         from gitext.git.search import Search
 
         search = Search(_home(host))
-        import json
-
+        from gitext import quick_json
         from gitext.git import process
         from gitext.hosts.answering import answer_or_log
 
@@ -23,7 +22,7 @@ def main(host: str = "", event: str = "", *_more: str) -> None:
         with open(os.dup(1), "wb") as output:
             os.dup2(2, 1)
             if reply := answer_or_log(search, host, event):
-                output.write(os.fsencode(reply if isinstance(reply, str) else json.dumps(reply)) + b"\n")
+                output.write(os.fsencode(reply if isinstance(reply, str) else quick_json.dumps(reply)) + b"\n")
         process.end_spare()
     finally:
         os._exit(0)

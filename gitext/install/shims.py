@@ -11,6 +11,7 @@ from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError, load
 from gitext.git import worktrees
 from gitext.install.stamp import PACKAGE, SH_FOLDER, Installation
 from gitext.project import Project
+from gitext.text import shell_word
 
 # Each has a file in hooks/ and a module in gitext/githooks/.
 EVENTS = ("commit-msg", "pre-commit", "pre-push", "reference-transaction")
@@ -50,11 +51,6 @@ def write_if_changed(path: str, text: str, *, executable: bool = False) -> None:
         files.write_atomically(path, content, 0o777 if executable else 0o666)
 
 
-def sh_quoted(text: str) -> str:
-    """As `shlex.quote`, whose import of `re` would slow a hook."""
-    return "'" + text.replace("'", "'\\''") + "'"
-
-
 def sh_source(name: str, event: str = "") -> str:
     with open(os.path.join(SH_FOLDER, name), encoding="utf-8") as file:
         return file.read().replace("@EVENT@", event)
@@ -86,7 +82,7 @@ def _preamble(event: str, installed: Installation) -> str:
 
 
 def _assignments(variables: dict[str, str]) -> str:
-    return "".join(f"gitext_{name}={sh_quoted(value)}\n" for name, value in variables.items())
+    return "".join(f"gitext_{name}={shell_word(value)}\n" for name, value in variables.items())
 
 
 def _program(package: str, module: str) -> str:

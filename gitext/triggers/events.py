@@ -20,11 +20,15 @@ def happened(project: Project, event: Event, *, once: str = "") -> None:
     """With `once`, it fires only the first time that this clone sees that key."""
 
     def fire() -> None:
+        awaits_ci = event.name == "pushed" and waiting_for(project, "ci-finished")
+        names = waiting_for(project, event.name)
+        if not (awaits_ci or names):
+            return
         from gitext.triggers import firing
 
-        if event.name == "pushed" and waiting_for(project, "ci-finished"):
+        if awaits_ci:
             firing.remember_push(project, event)
-        if names := waiting_for(project, event.name):
+        if names:
             firing.fire(project, event, names, once)
 
     _harmlessly(project, fire)

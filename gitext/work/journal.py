@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.approvals import landed
 from gitext.claims import leases
 from gitext.errors import Refusal, UsageError
 from gitext.git import authoring, changes, history
@@ -90,7 +91,7 @@ def _progress(project: Project, tip: str, before: list[str]) -> Progress:
 
 
 def _landed(project: Project, plan_id: str) -> Progress:
-    records = store.read_many(project, LandingRecord, noted_subjects(project, LandingRecord.NOTES))
+    records = store.read_many(project, LandingRecord, landed.subjects_for(project, plan_id))
     for landing in reversed(records):
         if landing.plan == plan_id and landing.base and project.repo.find(landing.subject):
             done = _progress(project, landing.subject, [landing.base])

@@ -7,7 +7,7 @@ import time
 
 from gitext import stored
 from gitext.errors import Refusal, UsageError
-from gitext.git import linked, worktrees
+from gitext.git import worktrees
 from gitext.git.worktrees import Checkout
 from gitext.locks import Lock
 from gitext.project import Project
@@ -114,6 +114,8 @@ def unknown(project: Project, name: str) -> Refusal:
 
 def _located(project: Project, label: Label, checkout: Checkout) -> Worktree:
     """Follows a repository that was moved or copied, whose admin directories still name the old place."""
+    from gitext.git import linked
+
     if not linked.is_connected(project.repo, checkout):
         checkout = checkout.replace(path=os.path.join(os.path.realpath(folder(project)), label.name))
         if os.path.isfile(os.path.join(checkout.path, ".git")):

@@ -87,7 +87,7 @@ def test_the_hook_runs_beside_an_earlier_one_is_repaired_and_goes_away(plain, tm
     assert (home / "log").read_text().count("refs/heads/topic") == 1
 
     shim = server.path / "gitext/shims/pre-receive"
-    shim.write_text(shim.read_text().replace("gitext_python='", "gitext_python='/gone"))
+    shim.write_text(shim.read_text().replace("gitext_python=", "gitext_python=/gone"))
     assert "no longer installed" in refused(plain, "origin", "main:other")
     server.gitext("doctor", "--fix")
     plain.git("push", "origin", "main:other")

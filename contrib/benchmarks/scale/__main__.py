@@ -7,14 +7,15 @@ import os
 import statistics
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import click
 
 from contrib.benchmarks import tools
 from contrib.benchmarks.scale.building import SIZES, build
-from contrib.benchmarks.scale.cases import CASES, Case
+from contrib.benchmarks.scale.cases import CASES
+from contrib.benchmarks.scale.cases.case import Case
 from contrib.sandbox import Folder, scratch_home
 
 MOST_TIMES_FLOOR = 1.5
@@ -51,13 +52,15 @@ class Measured:
 @click.option("--size", "sizes", multiple=True, type=click.Choice(list(SIZES)), default=list(SIZES))
 @click.option("--rounds", type=click.IntRange(min=1), default=3)
 @click.option("--keep", type=click.Path(path_type=Path), help="Build the repositories here, or use those that are.")
-def main(names: tuple[str, ...], sizes: tuple[str, ...], rounds: int, keep: Path | None) -> None:
+@click.option("--json", "as_json", is_flag=True, help="Give each timed command --json.")
+def main(names: tuple[str, ...], sizes: tuple[str, ...], rounds: int, keep: Path | None, as_json: bool) -> None:
     programs = tools.gitext()
     with tempfile.TemporaryDirectory(prefix="gitext-") as temporary:
         repositories = [_repository((keep or Path(temporary)).resolve() / size, programs) for size in sizes]
         click.echo(f"| Command | {' | '.join(sizes)} | Memory | Verdict |\n|{'---|' * (len(sizes) + 3)}")
         for case in (case for case in CASES if not names or case.name in names):
-            results = [_measure(repository, case, rounds) for repository in repositories]
+            timed = replace(case, command=case.command.replace("git-repo ", "git-repo --json ")) if as_json else case
+            results = [_measure(repository, timed, rounds) for repository in repositories]
             click.echo(f"| {case.name} | {' | '.join(map(str, results))} | {_summary(results)} |")
 
 
@@ -83,14 +86,15 @@ def _measure(repository: Folder, case: Case, rounds: int) -> Measured:
     ours, floors = [], []
     for _ in range(rounds + 1):
         ours.append(_timed(repository, case.before, case.command, case.after))
-        floors.append(_timed(repository, case.before, f"{case.python} && {case.git}", case.after_git))
+        floors.append(_timed(repository, case.before, f"{case.python} && {case.git}", case.after))
     seconds, floor = (statistics.median(seconds for seconds, _ in turns[1:]) for turns in (ours, floors))
     return Measured(seconds, floor, max(megabytes for _, megabytes in ours[1:]))
 
 
 def _timed(repository: Folder, before: str, line: str, after: str) -> tuple[float, int]:
     """The line's seconds, and the most memory that any one of its processes held, git's included."""
-    place = Folder(repository.path, {**repository.environment, "N": str(next(_numbers)), "G": WITHOUT_HOOKS})
+    folders = {"SHIMS": str(repository.path / ".git/gitext/shims"), "BENCHMARKS": str(Path(__file__).parents[1])}
+    place = Folder(repository.path, {**repository.environment, **folders, "N": str(next(_numbers)), "G": WITHOUT_HOOKS})
     place.run("sh", "-c", before)
     seconds, peak = place.run("python", "-I", "-S", "-c", METER, line).stdout.split()
     place.run("sh", "-c", after)

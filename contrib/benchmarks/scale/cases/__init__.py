@@ -1,0 +1,11 @@
+"""Each command as users call it, beside the plain git that does its unavoidable work."""
+
+from contrib.benchmarks.scale.cases import files, hooks, local_work, plans, remote
+
+CASES = [*hooks.CASES, *local_work.CASES, *remote.CASES, *plans.CASES, *files.CASES]
+
+WITHOUT_A_CASE = {
+    "pr status": "It is the forge's answers, through `gh` or `glab`.",
+    "pr wait": "It is the forge's answers, through `gh` or `glab`.",
+    "env key ci": "It is `env key add`, and one call of `gh` or `glab`.",
+}

@@ -1,0 +1,66 @@
+"""Git's hooks and the agent hosts' hooks."""
+
+from __future__ import annotations
+
+import json
+
+from contrib.benchmarks.scale.cases.case import CLEAN_RUN, COMMIT, EDIT, JSON, MAP, PLANS, PUSH, WORK, Case
+
+AT_COMMIT = """printf '[checks.quick]\\nrun = "true"\\nstages = ["commit"]\\n' >> .repo/config.toml"""
+STAGED_RUN = f"$G -C ../plain read-tree -m -u $($G -C .worktrees/work write-tree) && {CLEAN_RUN}"
+
+
+def _agent(event: str, **fields: object) -> str:
+    payload = json.dumps({"hook_event_name": event, "session_id": "a", "cwd": "'$PWD'", **fields})
+    return f"echo '{payload}' | sh $SHIMS/agent claude-code {event}"
+
+
+def _tool(name: str, **given: str) -> str:
+    return _agent("PreToolUse", tool_name=name, tool_input=given)
+
+
+CASES = [
+    Case("commit hooks", WORK + "git commit -qam 'fix: edit'", WORK + "$G commit -qam 'fix: edit'", JSON, WORK + EDIT),
+    Case(
+        "commit hooks, with a check",
+        WORK + "git commit -qm 'fix: edit'",
+        f"{JSON} && {STAGED_RUN} && {WORK}$G commit -qm 'fix: edit'",
+        JSON,
+        before=f"{WORK}{EDIT} && $G add src/0/0 && {AT_COMMIT} && git-repo worktree list",
+        after=f"$G -C ../plain reset -q --hard && {WORK}$G checkout -q .repo && git-repo worktree list",
+    ),
+    Case(
+        "ref guard, refusing",
+        "! git update-ref refs/heads/main wt/work",
+        "$G update-ref refs/floor-guard wt/work && ! $G merge-base --is-ancestor wt/work origin/main",
+        JSON,
+        before=WORK + COMMIT,
+    ),
+    Case("pre-push hook", f"git {PUSH}", f"$G {PUSH}", JSON, WORK + COMMIT),
+    Case(
+        "pre-receive hook",
+        f"$G {PUSH}",
+        f'$G {PUSH} --receive-pack="$G receive-pack"',
+        JSON,
+        before=f"{WORK}{COMMIT} && cd ../../../origin.git && git-repo init --server",
+        after="cd ../origin.git && git-repo uninstall",
+    ),
+    Case("agent hook, a denial", _tool("Bash", command="git reset --hard") + " | grep deny", python=JSON),
+    Case("agent hook, an edit", WORK + _tool("Write", file_path="src/new.py"), python=JSON),
+    Case("agent hook, a prompt", WORK + _agent("UserPromptSubmit"), python=JSON),
+    Case(
+        "agent hook, a start",
+        WORK + _agent("SessionStart"),
+        f"{PLANS} && $G worktree list && $G show refs/repo/plans/plan-4 && {WORK}{MAP}",
+        JSON,
+        before="git-repo worktree tie work --plan 5",
+        after="git-repo worktree tie work --none",
+    ),
+    Case(
+        "agent hook, a stop",
+        WORK + _agent("Stop", session_id="'$N'"),
+        WORK + "$G status --porcelain && $G rev-list main..HEAD",
+        JSON,
+        before=WORK + _agent("PreToolUse", session_id="'$N'", tool_name="Write", tool_input={"file_path": "a"}),
+    ),
+]

@@ -7,7 +7,7 @@ import termios
 import pytest
 
 from gitext.cli import guide
-from gitext.cli.program import COMMANDS
+from gitext.cli.catalog import COMMANDS
 from gitext.console import Console
 from gitext.errors import Refusal
 from gitext.install.proposals import Proposal, missing_programs

@@ -40,7 +40,7 @@ class Gate:
             unmet = dependencies.unmet_for_slice(summary, phase)
         else:
             unmet = dependencies.unmet(plan.id, summary.depends_on)
-        limits = path_limits(self._project, self._catalog, plan, phase)
+        limits = path_limits(self._project, self._catalog, plan, phase) if files else []
         facts = Facts(
             plan=plan.id,
             approval=standing.state,

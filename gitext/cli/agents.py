@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.cli.command import Group, Reply, Session, command, dry_run_option, option
 from gitext.console import spell
 from gitext.git import worktrees
 from gitext.install.agents import syncing
 from gitext.project import Project
 
-
-@click.group()
-def agents() -> None:
-    """Connect coding agents to gitext."""
+agents = Group("agents", "Connect coding agents to gitext.")
 
 
 @command("sync", agents)
-@click.option("--check", is_flag=True, help="Change nothing, and exit 1 if a file is out of date.")
+@option("--check", is_flag=True, help="Change nothing, and exit 1 if a file is out of date.")
 @dry_run_option
 def sync(session: Session, check: bool, dry_run: bool) -> Reply:
     """Write each agent host's hooks, the region in AGENTS.md and the skills."""

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-import click
-
-from gitext.cli.command import Reply, Session, Table, command
+from gitext.cli.command import Reply, Session, Table, argument, at_least, command, option
 from gitext.console import spell
 from gitext.errors import UsageError
 from gitext.text import counted
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitext.approvals.standing import Standing
     from gitext.plans.model import Plan
 
-id_argument = click.argument("given", metavar="ID")
-note_option = click.option("--note", "-m", metavar="TEXT", help="A remark, which is shared with the record.")
+id_argument = argument("given", metavar="ID")
+note_option = option("--note", "-m", metavar="TEXT", help="A remark, which is shared with the record.")
 
 
 @command("review")
@@ -34,8 +31,8 @@ def review(session: Session, given: str, note: str | None) -> Reply:
 @command("approve")
 @id_argument
 @note_option
-@click.option("--if-revision", metavar="REVISION", help="Refuse if its scope has changed since this revision.")
-@click.option("--withdraw", is_flag=True, help="Take your approval back.")
+@option("--if-revision", metavar="REVISION", help="Refuse if its scope has changed since this revision.")
+@option("--withdraw", is_flag=True, help="Take your approval back.")
 def approve(session: Session, given: str, note: str | None, if_revision: str | None, withdraw: bool) -> Reply:
     """Approve its scope as it is now. An agent may only while you are away."""
     from gitext.approvals import deciding
@@ -77,8 +74,8 @@ def approvals(session: Session, given: str) -> Reply:
 
 @command("diff")
 @id_argument
-@click.argument("old", required=False)
-@click.argument("new", required=False)
+@argument("old", required=False)
+@argument("new", required=False)
 def diff(session: Session, given: str, old: str | None, new: str | None) -> Reply:
     """Show how its scope has changed since its last approval, or between the revisions OLD and NEW."""
     from gitext.approvals import deciding
@@ -92,7 +89,7 @@ def diff(session: Session, given: str, old: str | None, new: str | None) -> Repl
 
 @command("done")
 @id_argument
-@click.option("--phase", "--slice", type=click.IntRange(min=1), metavar="N", help="Only this phase or slice.")
+@option("--phase", "--slice", type=at_least(1), metavar="N", help="Only this phase or slice.")
 def done(session: Session, given: str, phase: int | None) -> Reply:
     """Mark it done when its work reached the default branch in phases, or without finish."""
     from gitext.approvals import completion
@@ -103,9 +100,9 @@ def done(session: Session, given: str, phase: int | None) -> Reply:
 
 
 @command("away")
-@click.argument("duration", required=False)
-@click.option("--reason", metavar="TEXT", help="Why, for those who read the record.")
-@click.option("--end", is_flag=True, help="End it now. The approvals that were given stay.")
+@argument("duration", required=False)
+@option("--reason", metavar="TEXT", help="Why, for those who read the record.")
+@option("--end", is_flag=True, help="End it now. The approvals that were given stay.")
 def away(session: Session, duration: str | None, reason: str | None, end: bool) -> Reply:
     """Let your agents approve plans for you for a DURATION such as 8h. Without one, say whether they may."""
     from gitext.approvals import away as delegation

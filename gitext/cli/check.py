@@ -2,32 +2,34 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, command
-from gitext.cli.plain import check as plain_check
+from gitext.checks import feedback
+from gitext.checks.results import CheckResult
+from gitext.cli.command import Reply, Session, argument, command, option
+from gitext.config.loading import CONFIG_PATH
 from gitext.console import spell
 from gitext.text import counted
 
 
 @command("check")
-@click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option("--fix", is_flag=True, help="Run each check's fix command first.")
-@click.option("--clean", is_flag=True, help="Check the last commit as a gate does, so that gates can reuse the passes.")
-@click.option("--no-cache", is_flag=True, help="Run even the checks that have passed on this content.")
-@click.option("--baseline", is_flag=True, help="Start the lint baseline, or lower it to what the linters find now.")
-@click.option("--allow-more", is_flag=True, help="With --baseline, raise counts too. Only for a person.")
+@argument("names", metavar="[NAME]...", nargs=-1)
+@option("--fix", is_flag=True, help="Run each check's fix command first.")
+@option("--clean", is_flag=True, help="Check the last commit as a gate does, so that gates can reuse the passes.")
+@option("--no-cache", is_flag=True, help="Run even the checks that have passed on this content.")
+@option("--baseline", is_flag=True, help="Start the lint baseline, or lower it to what the linters find now.")
+@option("--allow-more", is_flag=True, help="With --baseline, raise counts too. Only for a person.")
 def check(
     session: Session, names: tuple[str, ...], fix: bool, clean: bool, no_cache: bool, baseline: bool, allow_more: bool
 ) -> Reply:
     """Run the named checks, or all of them, on the files here."""
     if baseline and clean:
-        raise click.UsageError("--baseline counts the files here, so it does not go with --clean.")
+        raise session.usage_error("--baseline counts the files here, so it does not go with --clean.")
     if allow_more and not baseline:
-        raise click.UsageError("--allow-more needs --baseline.")
+        raise session.usage_error("--allow-more needs --baseline.")
     if baseline:
         return _write_baseline(session, list(names), fix=fix, allow_more=allow_more)
-    return plain_check.run(session, *names, fix=fix, clean=clean, no_cache=no_cache)
+    outcome = feedback.check(session.project, list(names), fix=fix, clean=clean, reuse=not no_cache)
+    text = "\n".join(map(_line, outcome.results)) or f"There are no checks. Add a [checks.NAME] table to {CONFIG_PATH}"
+    return Reply(result={"commit": outcome.commit, "checks": outcome.results}, text=text)
 
 
 def _write_baseline(session: Session, names: list[str], *, fix: bool, allow_more: bool) -> Reply:
@@ -43,3 +45,8 @@ def _write_baseline(session: Session, names: list[str], *, fix: bool, allow_more
     if allow_more and written.changed:
         lines.append(spell("A raise lands, on record, with: git repo worktree finish --accept-config"))
     return Reply(result=written, text="\n".join(lines))
+
+
+def _line(result: CheckResult) -> str:
+    when = "earlier on the same content" if result.reused else f"in {result.seconds:.1f} s"
+    return f"{result.name} passed {when}."

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.cli.command import (
+    SECONDS,
+    Group,
+    Reply,
+    Session,
+    Table,
+    argument,
+    choice,
+    command,
+    dry_run_option,
+    option,
+)
 from gitext.errors import UsageError
 from gitext.forge.model import Job
 from gitext.project import Project
@@ -15,21 +24,17 @@ if TYPE_CHECKING:
 
 _SHARE_SECONDS = 120
 
-commit_argument = click.argument("revision", metavar="[COMMIT]", default="HEAD")
-timeout_option = click.option(
-    "--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop waiting after this long."
-)
-share_option = click.option("--no-share", is_flag=True, help="Keep the record in this clone until the next sync.")
+commit_argument = argument("revision", metavar="[COMMIT]", default="HEAD")
+timeout_option = option("--timeout", type=SECONDS, metavar="SECONDS", help="Stop waiting after this long.")
+share_option = option("--no-share", is_flag=True, help="Keep the record in this clone until the next sync.")
 
 
-@click.group()
-def ci() -> None:
-    """See, wait for and record the CI results of a commit."""
+ci = Group("ci", "See, wait for and record the CI results of a commit.")
 
 
 @command("status", ci)
 @commit_argument
-@click.option("--offline", is_flag=True, help="Read only the records in this clone.")
+@option("--offline", is_flag=True, help="Read only the records in this clone.")
 def status(session: Session, revision: str, offline: bool) -> Reply:
     """Show each CI job of a commit, without waiting."""
     from gitext.ci import outcomes, recorded, watching
@@ -52,16 +57,16 @@ def wait(session: Session, revision: str, timeout: float | None) -> Reply:
 
 @command("record", ci)
 @commit_argument
-@click.option("--name", required=True, help="The job's name.")
-@click.option(
+@option("--name", required=True, help="The job's name.")
+@option(
     "--status",
     "state",
     required=True,
-    type=click.Choice(["pending", "success", "failure", "cancelled", "blocked"], case_sensitive=False),
+    type=choice(["pending", "success", "failure", "cancelled", "blocked"], case_sensitive=False),
     help="The job's state.",
 )
-@click.option("--url", help="Where to see the job.")
-@click.option("--reason", help="Why the job is blocked.")
+@option("--url", help="Where to see the job.")
+@option("--reason", help="Why the job is blocked.")
 @share_option
 @dry_run_option
 def record(
@@ -84,10 +89,10 @@ def record(
 
 
 @command("block", ci)
-@click.argument("name", metavar="JOB")
+@argument("name", metavar="JOB")
 @commit_argument
-@click.option("--reason", help="What a person has to do.")
-@click.option("--clear", is_flag=True, help="Lift the mark.")
+@option("--reason", help="What a person has to do.")
+@option("--clear", is_flag=True, help="Lift the mark.")
 @share_option
 @dry_run_option
 def block(
@@ -95,7 +100,7 @@ def block(
 ) -> Reply:
     """Mark a job as one that only a person can fix."""
     if clear == (reason is not None):
-        raise click.UsageError("Give either --reason or --clear.")
+        raise session.usage_error("Give either --reason or --clear.")
     from gitext.ci import recording
 
     commit = _commit(session.project, revision)

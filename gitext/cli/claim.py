@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import time
 
-import click
-
 from gitext.claims import leases, ledger
 from gitext.claims.model import Claim
-from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.cli.command import Group, Reply, Session, Table, argument, command, dry_run_option, option
 from gitext.console import spell
 from gitext.project import Project
 from gitext.work import activity, claiming
@@ -16,16 +14,16 @@ from gitext.work.board import Board
 
 _ROWS_SHOWN = 30
 
-owner_option = click.option("--owner", metavar="NAME", help="The worker.  [default for a person: their email]")
-local_option = click.option("--local", is_flag=True, help="Do not ask the remote. Another clone may take it too.")
-plan_argument = click.argument("given", metavar="[ID]", required=False)
+owner_option = option("--owner", metavar="NAME", help="The worker.  [default for a person: their email]")
+local_option = option("--local", is_flag=True, help="Do not ask the remote. Another clone may take it too.")
+plan_argument = argument("given", metavar="[ID]", required=False)
 
 
 @command("next")
-@click.option("--claim", "wants_claim", is_flag=True, help="Take the best one.")
+@option("--claim", "wants_claim", is_flag=True, help="Take the best one.")
 @owner_option
 @local_option
-@click.option("--all", "everything", is_flag=True, help=f"Show more than the first {_ROWS_SHOWN}.")
+@option("--all", "everything", is_flag=True, help=f"Show more than the first {_ROWS_SHOWN}.")
 @dry_run_option
 def next(session: Session, wants_claim: bool, owner: str | None, local: bool, everything: bool, dry_run: bool) -> Reply:
     """Rank the plans that are ready, and say why each other one is not."""
@@ -47,9 +45,7 @@ def next(session: Session, wants_claim: bool, owner: str | None, local: bool, ev
     )
 
 
-@click.group()
-def claim() -> None:
-    """Say who works on a plan. In a plan's worktree, ID can be left out."""
+claim = Group("claim", "Say who works on a plan. In a plan's worktree, ID can be left out.")
 
 
 @command("take", claim)
@@ -84,7 +80,7 @@ def renew(session: Session, given: str | None, owner: str | None, dry_run: bool)
 @command("release", claim)
 @plan_argument
 @owner_option
-@click.option("--force", is_flag=True, help="End someone else's claim.")
+@option("--force", is_flag=True, help="End someone else's claim.")
 @dry_run_option
 def release(session: Session, given: str | None, owner: str | None, force: bool, dry_run: bool) -> Reply:
     """Free a plan. Its worktree stays."""

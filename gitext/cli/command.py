@@ -1,41 +1,103 @@
-"""How a command is declared."""
+"""How a command is declared: with click's words and settings, but without importing it.
+
+`program.py` hands the declarations to click. `plain.py` spares that where there is no option to parse.
+"""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from typing import Any
+from gitext.cli.session import Reply as Reply
+from gitext.cli.session import Session as Session
+from gitext.cli.session import Table as Table
+from gitext.value import Value
 
-import click
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
 
-from gitext.cli.session import Reply, Session, Table
-
-__all__ = ["Reply", "Session", "Table", "command", "dry_run_option"]
+    Function = Callable[..., Reply | None]
 
 
-def command(
-    name: str, group: click.Group | None = None, **settings: Any
-) -> Callable[[Callable[..., Reply]], click.Command]:
-    """Makes a command of a function that takes the Session and click's parameters, and returns a Reply."""
+class Takes(Value):
+    """One of click's parameter types, by its name and settings."""
 
-    def decorate(function: Callable[..., Reply]) -> click.Command:
-        @functools.wraps(function)
-        def run(**parameters: object) -> int:
-            session: Session = click.get_current_context().obj
-            session.wants_json = bool(parameters.pop("wants_json")) or session.wants_json
-            reply = function(session, **parameters)
+    name: str
+    settings: dict[str, Any]
+
+
+def choice(choices: Iterable[str], **settings: bool) -> Takes:
+    return Takes(name="Choice", settings={"choices": list(choices), **settings})
+
+
+def at_least(least: int) -> Takes:
+    return Takes(name="IntRange", settings={"min": least})
+
+
+def path(**settings: bool) -> Takes:
+    return Takes(name="Path", settings=settings)
+
+
+SECONDS = Takes(name="FloatRange", settings={"min": 0})
+INPUT_FILE = Takes(name="File", settings={"mode": "rb"})
+
+
+class Parameter(Value):
+    """Also the decorator that gives it to a command's function."""
+
+    names: tuple[str, ...]
+    settings: dict[str, Any]
+
+    @property
+    def is_option(self) -> bool:
+        return self.names[0].startswith("-")
+
+    def __call__(self, function: Function) -> Function:
+        vars(function).setdefault("parameters", []).insert(0, self)
+        return function
+
+
+def argument(name: str, **settings: Any) -> Parameter:
+    return Parameter(names=(name,), settings=settings)
+
+
+def option(*names: str, **settings: Any) -> Parameter:
+    return Parameter(names=names, settings=settings)
+
+
+class Command:
+    """Its function takes the Session and the parameters. It returns a Reply, or None if it has shown its own."""
+
+    def __init__(self, name: str, function: Function, settings: dict[str, Any]) -> None:
+        self.name = name
+        self.function = function
+        self.settings = settings
+        self.parameters: list[Parameter] = vars(function).get("parameters", [])
+
+    def run(self, session: Session, values: dict[str, object]) -> int:
+        reply = self.function(session, **values)
+        if reply:
             session.show(reply)
-            return reply.status
+        return reply.status if reply else 0
 
-        made: click.Command = click.command(name, **settings)(run)
-        # In a group's list, click would cut the first sentence off at the line's end; this way it wraps.
-        made.short_help = made.short_help or made.get_short_help_str(limit=200)
-        made.params.append(click.Option(["--json", "wants_json"], is_flag=True, help="Print one JSON envelope."))
+
+class Group:
+    def __init__(self, name: str, summary: str) -> None:
+        self.name = name
+        self.summary = summary
+        self.commands: dict[str, Command | Group] = {}
+
+    def add(self, *commands: Command | Group) -> None:
+        self.commands.update((command.name, command) for command in commands)
+
+
+def command(name: str, group: Group | None = None, **settings: Any) -> Callable[[Function], Command]:
+    def decorate(function: Function) -> Command:
+        made = Command(name, function, settings)
         if group:
-            group.add_command(made)
+            group.add(made)
         return made
 
     return decorate
 
 
-dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+dry_run_option = option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import sys
 
-import click
-
 from gitext.claims import leases
 from gitext.cli.claim import local_option, owner_option, plan_argument, would
-from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.cli.command import Reply, Session, at_least, command, dry_run_option, option
 from gitext.console import spell
 from gitext.work import activity, handoffs, journal
 from gitext.work import context as contexts
@@ -21,10 +19,10 @@ _BRIEF_LIMIT = 60_000
 @command("context")
 @plan_argument
 @owner_option
-@click.option(
+@option(
     "--limit",
     metavar="BYTES",
-    type=click.IntRange(min=contexts.MIN_LIMIT),
+    type=at_least(contexts.MIN_LIMIT),
     default=contexts.DEFAULT_LIMIT,
     show_default=True,
     help="The most to print.",
@@ -36,7 +34,7 @@ def context(session: Session, given: str | None, owner: str | None, limit: int) 
 
 @command("handoff")
 @plan_argument
-@click.option("-m", "--message", required=True, help="Where the work stands and what is next; - reads standard input.")
+@option("-m", "--message", required=True, help="Where the work stands and what is next; - reads standard input.")
 def handoff(session: Session, given: str | None, message: str) -> Reply:
     """Write a brief for whoever goes on with a plan."""
     project = session.project

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, command
+from gitext.cli.command import Reply, Session, command, option
 from gitext.text import counted
 
 
 @command("docs")
-@click.option("--check", is_flag=True, help="Change nothing, and also fail if the index is out of date.")
+@option("--check", is_flag=True, help="Change nothing, and also fail if the index is out of date.")
 def docs(session: Session, check: bool) -> Reply:
     """Update the docs index, and check links, anchors and code samples."""
     from gitext.docs.checking import check_docs

@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import BinaryIO
-
-import click
 
 from gitext.cli import env_keys, secret_input
-from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.cli.command import (
+    INPUT_FILE,
+    Group,
+    Reply,
+    Session,
+    Table,
+    argument,
+    choice,
+    command,
+    dry_run_option,
+    option,
+)
 from gitext.console import spell
 from gitext.errors import UsageError
 from gitext.git import process
@@ -19,25 +27,23 @@ from gitext.text import counted, printable, shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    pass
+    from typing import BinaryIO
 
 
-_scope_to_write = click.option("--scope", type=click.Choice(SCOPES), required=True, help="The scope to change.")
-_scope_to_read = click.option(
+_scope_to_write = option("--scope", type=choice(SCOPES), required=True, help="The scope to change.")
+_scope_to_read = option(
     "--scope",
-    type=click.Choice(SCOPES),
+    type=choice(SCOPES),
     default="local",
     envvar=SCOPE_VARIABLE,
     help=f"The scope to read, with global under it. By default {SCOPE_VARIABLE}, else local.",
 )
 
 
-@click.group()
-def env() -> None:
-    """Keep environment values in the repository, with secrets sealed."""
+env = Group("env", "Keep environment values in the repository, with secrets sealed.")
 
 
-env.add_command(env_keys.key)
+env.add(env_keys.key)
 
 
 @command("init", env)
@@ -55,10 +61,10 @@ def init(session: Session) -> Reply:
 
 
 @command("set", env, context_settings=secret_input.SETTINGS)
-@click.argument("name", metavar="KEY")
+@argument("name", metavar="KEY")
 @_scope_to_write
-@click.option("--plain", is_flag=True, help="Store it unsealed, unless it looks like a credential.")
-@click.option("--not-secret", is_flag=True, help="Store it unsealed, and mark it as no credential whatever its looks.")
+@option("--plain", is_flag=True, help="Store it unsealed, unless it looks like a credential.")
+@option("--not-secret", is_flag=True, help="Store it unsealed, and mark it as no credential whatever its looks.")
 def set_(session: Session, name: str, scope: str, plain: bool, not_secret: bool) -> Reply:
     """Seal a value that comes from standard input or a hidden prompt."""
     from gitext.sealed import values
@@ -66,16 +72,16 @@ def set_(session: Session, name: str, scope: str, plain: bool, not_secret: bool)
     if not is_name(name):
         raise bad_name()
     _file(session)
-    value = secret_input.read(f"Value of {name}")
+    value = secret_input.read(session, f"Value of {name}")
     value = value.removesuffix("\r\n" if value.endswith("\r\n") else "\n")
     entry = values.set_value(session.project, scope, name, value, plain=plain, public=not_secret)
     return Reply(result=_described(entry), text=f"Wrote {entry.label} ({_kind(entry)}) in {ENV_PATH}.")
 
 
 @command("get", env)
-@click.argument("name", metavar="KEY")
+@argument("name", metavar="KEY")
 @_scope_to_read
-@click.option("--reveal", is_flag=True, help="Print the value itself.")
+@option("--reveal", is_flag=True, help="Print the value itself.")
 def get(session: Session, name: str, scope: str, reveal: bool) -> Reply:
     """Print a value, masked."""
     from gitext.sealed import values
@@ -88,7 +94,7 @@ def get(session: Session, name: str, scope: str, reveal: bool) -> Reply:
 
 
 @command("ls", env)
-@click.option("--scope", type=click.Choice(SCOPES), help="List only what this scope sees.")
+@option("--scope", type=choice(SCOPES), help="List only what this scope sees.")
 def ls(session: Session, scope: str | None) -> Reply:
     """List the names. It needs no key."""
     file = _file(session)
@@ -98,7 +104,7 @@ def ls(session: Session, scope: str | None) -> Reply:
 
 
 @command("rm", env)
-@click.argument("name", metavar="KEY")
+@argument("name", metavar="KEY")
 @_scope_to_write
 @dry_run_option
 def rm(session: Session, name: str, scope: str, dry_run: bool) -> Reply:
@@ -111,7 +117,7 @@ def rm(session: Session, name: str, scope: str, dry_run: bool) -> Reply:
 
 @command("run", env, context_settings={"allow_interspersed_args": False})
 @_scope_to_read
-@click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
+@argument("words", nargs=-1, required=True, metavar="-- COMMAND")
 def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
     """Run a command with a scope's values in its environment, and pass its status on."""
     environment = cipher.child_environment(_file(session), scope)
@@ -138,7 +144,7 @@ def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
 
 @command("export", env)
 @_scope_to_read
-@click.option("--format", "form", type=click.Choice(["dotenv", "shell", "json"]), default="dotenv", help="The syntax.")
+@option("--format", "form", type=choice(["dotenv", "shell", "json"]), default="dotenv", help="The syntax.")
 def export(session: Session, scope: str, form: str) -> Reply:
     """Print a scope's values, unmasked, for another program to read."""
     from gitext.sealed import formats
@@ -148,10 +154,10 @@ def export(session: Session, scope: str, form: str) -> Reply:
 
 
 @command("import", env)
-@click.argument("source", metavar="[FILE]", type=click.File("rb"), default="-")
+@argument("source", metavar="[FILE]", type=INPUT_FILE, default="-")
 @_scope_to_write
-@click.option("--plain", is_flag=True, help="Seal only what looks like a credential.")
-@click.option("--replace", is_flag=True, help="Overwrite values that the scope has already.")
+@option("--plain", is_flag=True, help="Seal only what looks like a credential.")
+@option("--replace", is_flag=True, help="Overwrite values that the scope has already.")
 @dry_run_option
 def import_(session: Session, source: BinaryIO, scope: str, plain: bool, replace: bool, dry_run: bool) -> Reply:
     """Seal the values of a .env file, or of standard input."""

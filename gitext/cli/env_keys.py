@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import click
-
 from gitext.cli import secret_input
-from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.cli.command import Group, Reply, Session, Table, argument, choice, command, dry_run_option, option
 from gitext.sealed import KEY_VARIABLE, reading
 from gitext.sealed.model import SCOPES, STAGES
 from gitext.text import counted
@@ -15,9 +13,7 @@ if TYPE_CHECKING:
     from gitext.sealed.recipients import Change
 
 
-@click.group()
-def key() -> None:
-    """Manage who can open sealed values."""
+key = Group("key", "Manage who can open sealed values.")
 
 
 @command("ls", key)
@@ -33,18 +29,18 @@ def key_import(session: Session) -> Reply:
     """Save a recipient's private key, from standard input or a hidden prompt."""
     from gitext.sealed import recipients
 
-    me = recipients.import_key(session.project, secret_input.read("Private key").encode())
+    me = recipients.import_key(session.project, secret_input.read(session, "Private key").encode())
     where = f"is saved as {me.new_key_file}" if me.new_key_file else "was saved already"
     return Reply(result=me, text=f"The key of {me.name} {where}.")
 
 
 @command("add", key)
-@click.argument("name")
-@click.argument("words", nargs=-1, required=True, metavar="PUBLIC_KEY")
-@click.option(
+@argument("name")
+@argument("words", nargs=-1, required=True, metavar="PUBLIC_KEY")
+@option(
     "--scope",
     "scopes",
-    type=click.Choice(SCOPES),
+    type=choice(SCOPES),
     multiple=True,
     default=("local", "dev"),
     help="A scope that they read besides global; repeat it for more. By default local and dev.",
@@ -59,7 +55,7 @@ def key_add(session: Session, name: str, words: tuple[str, ...], scopes: tuple[s
 
 
 @command("remove", key)
-@click.argument("name")
+@argument("name")
 @dry_run_option
 def key_remove(session: Session, name: str, dry_run: bool) -> Reply:
     """Remove a recipient, reseal, and list the values to rotate."""
@@ -79,10 +75,10 @@ def key_reseal(session: Session, dry_run: bool) -> Reply:
 
 
 @command("ci", key)
-@click.option(
+@option(
     "--scope",
     "scopes",
-    type=click.Choice(SCOPES),
+    type=choice(SCOPES),
     multiple=True,
     default=("dev",),
     help="A scope that CI reads besides global; repeat it for more. By default dev.",

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import json
 
-import click
-
-from gitext.cli.command import Reply, Session, command
+from gitext.cli.command import Reply, Session, choice, command, option
 from gitext.value import as_data
 from gitext.work import graph as graphs
 from gitext.work.graph import Graph
@@ -56,7 +54,7 @@ _FORMATS = {
 
 
 @command("graph")
-@click.option("--format", "form", type=click.Choice(list(_FORMATS)), default="text", show_default=True)
+@option("--format", "form", type=choice(_FORMATS), default="text", show_default=True)
 def graph(session: Session, form: str) -> Reply:
     """Print the plans and roadmaps, and what each needs."""
     found = graphs.graph(session.project)

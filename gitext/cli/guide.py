@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import difflib
 
-import click
-
 from gitext.console import spell
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import click
 
 # Each summary fits one line of an 80-column terminal.
 SECTIONS = {

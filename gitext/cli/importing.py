@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import click
+from gitext.cli.command import Reply, Session, argument, command, dry_run_option, path
 
-from gitext.cli.command import Reply, Session, command, dry_run_option
-
-paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True))
+paths_argument = argument("paths", metavar="PATH...", nargs=-1, required=True, type=path(exists=True))
 
 
 @command("import")

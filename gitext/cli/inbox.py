@@ -5,28 +5,24 @@ from __future__ import annotations
 import os
 import sys
 
-import click
-
-from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.cli.command import Group, Reply, Session, Table, argument, command, dry_run_option, option
 from gitext.console import spell
 from gitext.inbox import box
 from gitext.inbox.box import Message
 from gitext.text import counted, shell_word
 
-owner_option = click.option(
+owner_option = option(
     "--owner", "owners", metavar="NAME", multiple=True, help="Whose inbox.  [default: yours, and this worktree's]"
 )
 _EMPTY = "Nothing is waiting."
 
 
-@click.group()
-def inbox() -> None:
-    """Read the results that triggers have left."""
+inbox = Group("inbox", "Read the results that triggers have left.")
 
 
 @command("list", inbox)
 @owner_option
-@click.option("--all", "everyone", is_flag=True, help="List every owner's messages.")
+@option("--all", "everyone", is_flag=True, help="List every owner's messages.")
 def list_messages(session: Session, owners: tuple[str, ...], everyone: bool) -> Reply:
     """List the messages that are waiting, and leave them there."""
     messages = box.waiting(session.project, None if everyone else _owners(session, owners))
@@ -37,7 +33,7 @@ def list_messages(session: Session, owners: tuple[str, ...], everyone: bool) -> 
 
 @command("claim", inbox)
 @owner_option
-@click.option("--lease", metavar="KEY", help="Names this reader, who gets the same messages again until its ack.")
+@option("--lease", metavar="KEY", help="Names this reader, who gets the same messages again until its ack.")
 def claim(session: Session, owners: tuple[str, ...], lease: str | None) -> Reply:
     """Show the oldest messages, and hold them until they are acknowledged."""
     lease = lease or os.urandom(4).hex()
@@ -48,7 +44,7 @@ def claim(session: Session, owners: tuple[str, ...], lease: str | None) -> Reply
 
 
 @command("ack", inbox)
-@click.argument("lease")
+@argument("lease")
 @dry_run_option
 def ack(session: Session, lease: str, dry_run: bool) -> Reply:
     """Remove the messages that a lease has claimed."""
@@ -58,16 +54,13 @@ def ack(session: Session, lease: str, dry_run: bool) -> Reply:
     return Reply(result={"messages": messages}, text=text)
 
 
-@inbox.command("drain")
+@command("drain", inbox)
 @owner_option
 @dry_run_option
-@click.option("--json", "wants_json", is_flag=True, help="Print one JSON envelope.")
-@click.pass_obj
-def drain(session: Session, owners: tuple[str, ...], dry_run: bool, wants_json: bool) -> None:
+def drain(session: Session, owners: tuple[str, ...], dry_run: bool) -> None:
     """Show every message that nobody has claimed, and remove them."""
-    # Not declared with `command`, which prints last: these go only once they have been written out.
-    session.wants_json = session.wants_json or wants_json
 
+    # It shows its own reply, as the messages go only once they have been written out.
     def show(messages: list[Message]) -> None:
         session.show(Reply(result={"messages": messages}, text=_in_full(messages)))
         sys.stdout.flush()

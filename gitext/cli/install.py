@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.cli.command import Reply, Session, choice, command, dry_run_option, option
 from gitext.config.loading import CONFIG_PATH
 from gitext.console import spell
 from gitext.install import server, setup
@@ -13,12 +11,12 @@ from gitext.project import Project
 
 
 @command("init")
-@click.option(
+@option(
     "--workflow",
-    type=click.Choice(["worktree", "pull-request", "main"]),
+    type=choice(["worktree", "pull-request", "main"]),
     help="How work reaches the default branch, in a new config.  [default: worktree]",
 )
-@click.option("--server", "on_server", is_flag=True, help="In a bare repository, judge every push that arrives.")
+@option("--server", "on_server", is_flag=True, help="In a bare repository, judge every push that arrives.")
 @dry_run_option
 def init(session: Session, workflow: str | None, on_server: bool, dry_run: bool) -> Reply:
     """Install the hooks, and write a config if there is none."""
@@ -55,7 +53,7 @@ def init(session: Session, workflow: str | None, on_server: bool, dry_run: bool)
 def _init_server(session: Session, workflow: str | None, dry_run: bool) -> Reply:
     if workflow:
         problem = f"A server takes its workflow from the {CONFIG_PATH} that is pushed to it. Leave out --workflow."
-        raise click.UsageError(problem, click.get_current_context())
+        raise session.usage_error(problem)
     server.install(_as_it_is(session), dry_run=dry_run)
     text = f"{'Would install' if dry_run else 'Installed'} the hook {SERVER_EVENT}, which judges every push."
     return Reply(result={"hooks": [SERVER_EVENT], "server": True, "dry_run": dry_run}, text=text)
@@ -78,7 +76,7 @@ def uninstall(session: Session, dry_run: bool) -> Reply:
 
 
 @command("doctor")
-@click.option("--fix", is_flag=True, help="Repair what can be repaired. No work is deleted.")
+@option("--fix", is_flag=True, help="Repair what can be repaired. No work is deleted.")
 def doctor(session: Session, fix: bool) -> Reply:
     """Prove that each hook fires, and find what needs repair."""
     from gitext.install.doctor import describe, examine

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, command
+from gitext.cli.command import Reply, Session, argument, choice, command, option
 from gitext.plans import catalog
 from gitext.text import counted
 
@@ -14,10 +12,10 @@ if TYPE_CHECKING:
 
 
 @command("note")
-@click.argument("given", metavar="ID")
-@click.argument("text")
-@click.option("--step", metavar="BOX", help="The box that it is about.")
-@click.option("--as", "topic", type=click.Choice(["note", "decision", "issue"]), default="note", help="What it is.")
+@argument("given", metavar="ID")
+@argument("text")
+@option("--step", metavar="BOX", help="The box that it is about.")
+@option("--as", "topic", type=choice(["note", "decision", "issue"]), default="note", help="What it is.")
 def note(session: Session, given: str, text: str, step: str | None, topic: str) -> Reply:
     """Add an entry to its journal. Approvals stay."""
     from gitext.work.journal import add_note
@@ -27,7 +25,7 @@ def note(session: Session, given: str, text: str, step: str | None, topic: str) 
 
 
 @command("journal")
-@click.argument("given", metavar="ID")
+@argument("given", metavar="ID")
 def journal(session: Session, given: str) -> Reply:
     """Show its notes, ticks and handoffs, and the commits and files of its work."""
     from gitext.work.journal import read
@@ -53,8 +51,3 @@ def _told(entry: JournalRecord) -> str:
     if isinstance(entry, HandoffRecord):
         return f"Handoff: {entry.text}"
     return f"Pickup by {entry.owner}" if isinstance(entry, PickupRecord) else entry.kind
-
-
-def attach(group: click.Group) -> None:
-    group.add_command(note)
-    group.add_command(journal)

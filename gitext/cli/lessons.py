@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 
-import click
-
-from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.cli.command import Group, Reply, Session, Table, argument, command, dry_run_option, option, path
 from gitext.cli.importing import imported, paths_argument
 from gitext.errors import UsageError
 from gitext.lessons import index, matching
@@ -15,22 +13,20 @@ from gitext.project import Project
 from gitext.text import counted
 from gitext.value import as_data
 
-slug_argument = click.argument("slug")
+slug_argument = argument("slug")
 
 
-@click.group()
-def lessons() -> None:
-    """Keep mistakes that would happen again, for whoever next touches the same files."""
+lessons = Group("lessons", "Keep mistakes that would happen again, for whoever next touches the same files.")
 
 
 @command("add", lessons)
 @slug_argument
-@click.option("--title", required=True, help="The rule, in up to 72 characters.")
-@click.option("--paths", metavar="GLOB", multiple=True, required=True, help="From the repository's root. Repeatable.")
-@click.option("--mistake", required=True, help="What went wrong, in up to 280 characters.")
-@click.option("--fix", required=True, help="What to do instead, in up to 360 characters.")
-@click.option("--evidence", multiple=True, help="Where it happened, such as a plan or a commit.")
-@click.option("--replace", is_flag=True, help="Change the text of an existing lesson. Its hits stay.")
+@option("--title", required=True, help="The rule, in up to 72 characters.")
+@option("--paths", metavar="GLOB", multiple=True, required=True, help="From the repository's root. Repeatable.")
+@option("--mistake", required=True, help="What went wrong, in up to 280 characters.")
+@option("--fix", required=True, help="What to do instead, in up to 360 characters.")
+@option("--evidence", multiple=True, help="Where it happened, such as a plan or a commit.")
+@option("--replace", is_flag=True, help="Change the text of an existing lesson. Its hits stay.")
 def add(
     session: Session,
     slug: str,
@@ -66,7 +62,7 @@ def list_(session: Session) -> Reply:
 
 
 @command("search", lessons)
-@click.argument("words", metavar="WORD...", nargs=-1, required=True)
+@argument("words", metavar="WORD...", nargs=-1, required=True)
 def search(session: Session, words: tuple[str, ...]) -> Reply:
     """List the lessons that hold every word."""
     from gitext.lessons import keeping
@@ -75,7 +71,7 @@ def search(session: Session, words: tuple[str, ...]) -> Reply:
 
 
 @command("match", lessons)
-@click.argument("given", metavar="FILE...", nargs=-1, required=True)
+@argument("given", metavar="FILE...", nargs=-1, required=True)
 def match(session: Session, given: tuple[str, ...]) -> Reply:
     """Print the lessons for these files, most hits first and ten at most."""
     project = session.project
@@ -89,7 +85,7 @@ def match(session: Session, given: tuple[str, ...]) -> Reply:
 
 @command("hit", lessons)
 @slug_argument
-@click.option("--evidence", required=True, help="Where it happened again. The same evidence counts once.")
+@option("--evidence", required=True, help="Where it happened again. The same evidence counts once.")
 def hit(session: Session, slug: str, evidence: str) -> Reply:
     """Count a repeat of the mistake."""
     from gitext.lessons import keeping
@@ -129,7 +125,7 @@ def check(session: Session) -> Reply:
 
 @command("import", lessons)
 @paths_argument
-@click.option("--replace", is_flag=True, help="Take a file's text even if the stored lesson differs or was removed.")
+@option("--replace", is_flag=True, help="Take a file's text even if the stored lesson differs or was removed.")
 @dry_run_option
 def import_(session: Session, paths: tuple[str, ...], replace: bool, dry_run: bool) -> Reply:
     """Read lessons from Markdown files or folders. Plans among them are imported as by plan import."""
@@ -137,8 +133,8 @@ def import_(session: Session, paths: tuple[str, ...], replace: bool, dry_run: bo
 
 
 @command("export", lessons)
-@click.argument("folder", type=click.Path(file_okay=False), required=False)
-@click.option("--force", is_flag=True, help="Overwrite files whose text differs from the stored lesson's.")
+@argument("folder", type=path(file_okay=False), required=False)
+@option("--force", is_flag=True, help="Overwrite files whose text differs from the stored lesson's.")
 @dry_run_option
 def export(session: Session, folder: str | None, force: bool, dry_run: bool) -> Reply:
     """Write each lesson to FOLDER/SLUG.md, by default in .repo/lessons."""

@@ -62,9 +62,9 @@ def _run(arguments: list[str]) -> int:
 def _dispatch(session: Session, arguments: list[str]) -> int:
     from gitext.cli import plain
 
-    if reply := plain.run(session, [word for word in arguments if word != "--json"]):
-        session.show(reply)
-        return reply.status
+    status = plain.run(session, [word for word in arguments if word != "--json"])
+    if status is not None:
+        return status
     from gitext.cli import program
 
     return program.run(session, arguments)

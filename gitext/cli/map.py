@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import os
 
-import click
-
 from gitext import files
-from gitext.cli.command import Reply, Session, command
+from gitext.cli.command import Reply, Session, argument, at_least, command, option
 from gitext.console import spell
 from gitext.errors import UsageError
 from gitext.outline import mapping
 
 
 @command("map")
-@click.argument("paths", metavar="[PATH]...", nargs=-1)
-@click.option(
+@argument("paths", metavar="[PATH]...", nargs=-1)
+@option(
     "--limit",
     metavar="BYTES",
-    type=click.IntRange(min=mapping.MIN_BUDGET),
+    type=at_least(mapping.MIN_BUDGET),
     default=mapping.DEFAULT_BUDGET,
     show_default=True,
     help="The most to print.",

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from typing import BinaryIO
-
-import click
-
-from gitext.cli.command import Reply, Session, command
+from gitext.cli.command import INPUT_FILE, Reply, Session, argument, choice, command, option
 from gitext.config.commit import CommitConfig
 from gitext.config.model import Config
 from gitext.errors import EnvironmentFailure
@@ -15,12 +11,16 @@ from gitext.policy.message_rules import PRESETS
 from gitext.project import Project
 from gitext.text import counted
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
 
 @command("lint-message")
-@click.argument("file", type=click.File("rb"), required=False)
-@click.option("--range", "revisions", metavar="A..B", help="Judge the commits that B reaches and A does not.")
-@click.option("--preset", type=click.Choice(list(PRESETS)), help="Use this preset in place of the [commit] table.")
-@click.option("--allow-fixups", is_flag=True, help="Let the range hold fixup!, squash! and amend! commits.")
+@argument("file", type=INPUT_FILE, required=False)
+@option("--range", "revisions", metavar="A..B", help="Judge the commits that B reaches and A does not.")
+@option("--preset", type=choice(PRESETS), help="Use this preset in place of the [commit] table.")
+@option("--allow-fixups", is_flag=True, help="Let the range hold fixup!, squash! and amend! commits.")
 def lint_message(
     session: Session, file: BinaryIO | None, revisions: str | None, preset: str | None, allow_fixups: bool
 ) -> Reply:
@@ -35,7 +35,7 @@ def lint_message(
         content = file.read(drafts.MAX_FILE_BYTES)
         drafts.judge_draft(found.repo if found else None, content, _config(found, preset).commit)
         return Reply(result={"judged": 1}, text="No faults in the message.")
-    raise click.UsageError("Give either FILE or --range A..B.", click.get_current_context())
+    raise session.usage_error("Give either FILE or --range A..B.")
 
 
 def _config(project: Project | None, preset: str | None) -> Config:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import sys
 
-import click
-
 from gitext import override as overrides
-from gitext.cli.command import Reply, Session, command
-from gitext.cli.program import COMMANDS
+from gitext.cli.catalog import COMMANDS
+from gitext.cli.command import Reply, Session, argument, command, option
 
 
 @command("override", context_settings={"allow_interspersed_args": False})
-@click.option("--reason", required=True, metavar="TEXT", help="Why. It is recorded, and records get pushed.")
-@click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
+@option("--reason", required=True, metavar="TEXT", help="Why. It is recorded, and records get pushed.")
+@argument("words", nargs=-1, required=True, metavar="-- COMMAND")
 def override(session: Session, reason: str, words: tuple[str, ...]) -> Reply:
     """Lift gitext's gates for one command, on record."""
     if words[:2] == ("git", "repo") and words[2:] and words[2] in COMMANDS:

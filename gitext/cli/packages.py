@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.cli.command import Reply, Session, argument, command, dry_run_option, option
 from gitext.commands import installing
 from gitext.config.loading import PACKAGES_PATH
 from gitext.install.refreshing import refresh
@@ -14,18 +12,18 @@ _COMMIT = f"Stage it for a commit with: git add --force :/{PACKAGES_PATH}"
 
 
 @command("install")
-@click.argument("source")
-@click.option("--ref", metavar="REF", help="A branch, tag or full commit id of the git repository SOURCE.")
-@click.option("--subdir", metavar="FOLDER", default="", help="The package's folder within SOURCE.")
-@click.option("--update", is_flag=True, help="SOURCE is a package's name: install it again from where it came.")
-@click.option("--remove", is_flag=True, help="SOURCE is a package's name: remove it.")
+@argument("source")
+@option("--ref", metavar="REF", help="A branch, tag or full commit id of the git repository SOURCE.")
+@option("--subdir", metavar="FOLDER", default="", help="The package's folder within SOURCE.")
+@option("--update", is_flag=True, help="SOURCE is a package's name: install it again from where it came.")
+@option("--remove", is_flag=True, help="SOURCE is a package's name: remove it.")
 @dry_run_option
 def install(
     session: Session, source: str, ref: str | None, subdir: str, update: bool, remove: bool, dry_run: bool
 ) -> Reply:
     """Add a package of commands and checks from a folder or a git repository."""
     if (remove and (update or ref or subdir)) or (update and subdir):
-        raise click.UsageError("--remove takes a name alone, and --update a name and perhaps --ref.")
+        raise session.usage_error("--remove takes a name alone, and --update a name and perhaps --ref.")
     if remove:
         installing.remove(session.project, source, dry_run=dry_run)
         text = f"Would remove {source}." if dry_run else f"Removed {source}. {_COMMIT}"

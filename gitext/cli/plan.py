@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import BinaryIO
-
-import click
 
 from gitext.approvals.standing import standings, unknown
 from gitext.cli import approvals, journal
 from gitext.cli.approvals import id_argument
-from gitext.cli.command import Reply, Session, Table, command
+from gitext.cli.command import INPUT_FILE, Group, Reply, Session, Table, argument, at_least, command, option
 from gitext.cli.importing import import_plans
 from gitext.config.loading import ConfigError
 from gitext.errors import GitextError, UsageError
@@ -20,45 +17,43 @@ from gitext.plans.model import Plan
 from gitext.text import shell_word
 from gitext.value import as_data
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
 _MAX_READ = (1 << 20) + 1
 
 
-@click.group()
-def plan() -> None:
-    """Write, review and approve plans. An ID may be a plan's id, serial or name."""
+plan = Group("plan", "Write, review and approve plans. An ID may be a plan's id, serial or name.")
 
 
 # Both groups share one table of commands.
-roadmap = click.Group("roadmap", help="Order several plans as the slices of a roadmap.")
+roadmap = Group("roadmap", "Order several plans as the slices of a roadmap.")
 roadmap.commands = plan.commands
-plan.add_command(import_plans)
-for _command in approvals.PLAN_COMMANDS:
-    plan.add_command(_command)
-journal.attach(plan)
+plan.add(import_plans, *approvals.PLAN_COMMANDS, journal.note, journal.journal)
 
 
-def _about_roadmaps() -> bool:
-    parent = click.get_current_context().parent
-    return parent is not None and parent.command is roadmap
+def _about_roadmaps(session: Session) -> bool:
+    return session.command[0] == roadmap.name
 
 
 @command("new", plan)
-@click.option("--fast", is_flag=True, help="The short form, which needs no review.")
+@option("--fast", is_flag=True, help="The short form, which needs no review.")
 def new(session: Session, fast: bool) -> Reply:
     """Print a template."""
     from gitext.plans.templates import TEMPLATES
 
-    full, short = (model.ROADMAP, model.FAST_ROADMAP) if _about_roadmaps() else (model.PLAN, model.FAST_PLAN)
+    full, short = (model.ROADMAP, model.FAST_ROADMAP) if _about_roadmaps(session) else (model.PLAN, model.FAST_PLAN)
     kind = short if fast else full
     return Reply(result={"kind": kind, "text": TEMPLATES[kind]}, text=TEMPLATES[kind].rstrip())
 
 
 @command("save", plan)
-@click.argument("file", type=click.File("rb"))
-@click.option("--id", "given", metavar="ID", help="Save it as the next revision of this one.")
-@click.option("--if-revision", metavar="REVISION", help="Refuse if it has changed since this revision.")
-@click.option("--roadmap", "roadmap_id", metavar="ID", help="The roadmap that the plan is a slice of.")
-@click.option("--slice", "slice_number", type=click.IntRange(min=1), help="Which slice.")
+@argument("file", type=INPUT_FILE)
+@option("--id", "given", metavar="ID", help="Save it as the next revision of this one.")
+@option("--if-revision", metavar="REVISION", help="Refuse if it has changed since this revision.")
+@option("--roadmap", "roadmap_id", metavar="ID", help="The roadmap that the plan is a slice of.")
+@option("--slice", "slice_number", type=at_least(1), help="Which slice.")
 def save(
     session: Session,
     file: BinaryIO,
@@ -77,7 +72,7 @@ def save(
         plan_id=given,
         revision=if_revision,
         overrides={name: value for name, value in overrides.items() if value},
-        roadmap=_about_roadmaps(),
+        roadmap=_about_roadmaps(session),
     )
     return _changed(saved, "Saved")
 
@@ -110,7 +105,7 @@ def edit(session: Session, given: str) -> Reply:
 
 @command("show", plan)
 @id_argument
-@click.option("--revision", help="An earlier revision, as listed by log.")
+@option("--revision", help="An earlier revision, as listed by log.")
 def show(session: Session, given: str, revision: str | None) -> Reply:
     """Print it, in a form that can be edited and saved again."""
     from gitext.approvals import deciding
@@ -130,11 +125,11 @@ def show(session: Session, given: str, revision: str | None) -> Reply:
 
 
 @command("list", plan)
-@click.option("--all", "everything", is_flag=True, help="Include archived ones.")
-@click.option("--status", help="Only those with this status.")
+@option("--all", "everything", is_flag=True, help="Include archived ones.")
+@option("--status", help="Only those with this status.")
 def list_(session: Session, everything: bool, status: str | None) -> Reply:
     """List them."""
-    of_roadmaps = _about_roadmaps()
+    of_roadmaps = _about_roadmaps(session)
     listed = [
         summary
         for summary in catalog.Catalog(session.project).plans.values()
@@ -177,8 +172,8 @@ def log(session: Session, given: str) -> Reply:
 
 @command("tick", plan)
 @id_argument
-@click.argument("boxes", metavar="BOX...", nargs=-1, required=True)
-@click.option("--undo", is_flag=True, help="Open the boxes again.")
+@argument("boxes", metavar="BOX...", nargs=-1, required=True)
+@option("--undo", is_flag=True, help="Open the boxes again.")
 def tick(session: Session, given: str, boxes: tuple[str, ...], undo: bool) -> Reply:
     """Tick boxes, and all below them. Approvals stay."""
     from gitext.claims import leases
@@ -193,7 +188,7 @@ def tick(session: Session, given: str, boxes: tuple[str, ...], undo: bool) -> Re
 
 @command("mistake", plan)
 @id_argument
-@click.argument("entry")
+@argument("entry")
 def mistake(session: Session, given: str, entry: str) -> Reply:
     """Add an entry to its Previous mistakes. Approvals stay."""
     return _changed(progress.log_mistake(session.project, catalog.resolve(session.project, given), entry), "Added to")

@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import textwrap
 
-import click
-
 from gitext.ci import following, outcomes
 from gitext.ci.following import Standing
 from gitext.cli.ci import jobs_table, timeout_option
-from gitext.cli.command import Reply, Session, command
+from gitext.cli.command import Group, Reply, Session, argument, command, option
 from gitext.forge.model import Activity
 from gitext.text import some
 
 _ACTIVITY_SHOWN = 20
 
-branch_argument = click.argument("branch", required=False)
+branch_argument = argument("branch", required=False)
 
 
-@click.group()
-def pr() -> None:
-    """Follow a branch's pull or merge request."""
+pr = Group("pr", "Follow a branch's pull or merge request.")
 
 
 @command("status", pr)
@@ -33,7 +29,7 @@ def status(session: Session, branch: str | None) -> Reply:
 
 @command("wait", pr)
 @branch_argument
-@click.option("--merged", is_flag=True, help="Wait on through reviews and green checks, until it is merged.")
+@option("--merged", is_flag=True, help="Wait on through reviews and green checks, until it is merged.")
 @timeout_option
 def wait(session: Session, branch: str | None, merged: bool, timeout: float | None) -> Reply:
     """Wait for news: a review, a comment, the end of the checks, or the merge."""

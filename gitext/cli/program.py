@@ -1,52 +1,47 @@
-"""Finds the command that the arguments name, and runs it."""
+"""Has click parse the arguments, run the command that they name, and print help."""
 
 from __future__ import annotations
-
-import importlib
 
 import click
 
 import gitext
+from gitext.cli.catalog import COMMANDS, declared
+from gitext.cli.command import Command, Group, Parameter
 from gitext.cli.session import Session
 from gitext.errors import UsageError
 
-# Each command's module in this package. Only the one that is called gets imported.
-COMMANDS = {
-    "agents": "agents",
-    "away": "approvals",
-    "check": "check",
-    "ci": "ci",
-    "claim": "claim",
-    "context": "context",
-    "docs": "docs",
-    "doctor": "install",
-    "env": "env",
-    "graph": "graph",
-    "handoff": "context",
-    "inbox": "inbox",
-    "init": "install",
-    "install": "packages",
-    "lessons": "lessons",
-    "lint-message": "messages",
-    "map": "map",
-    "next": "claim",
-    "override": "override",
-    "pickup": "context",
-    "plan": "plan",
-    "pr": "pr",
-    "push": "push",
-    "release": "release",
-    "roadmap": "plan",
-    "run": "run",
-    "shell-init": "shell",
-    "status": "status",
-    "sync": "sync",
-    "undo": "landing",
-    "uninstall": "install",
-    "verdict": "verify",
-    "verify": "verify",
-    "worktree": "worktree",
-}
+
+def as_click(declared: Command | Group) -> click.Command:
+    if isinstance(declared, Group):
+        return click.Group(declared.name, list(map(as_click, declared.commands.values())), help=declared.summary)
+
+    def run(wants_json: bool, **values: object) -> int:
+        context = click.get_current_context()
+        session: Session = context.obj
+        session.wants_json = session.wants_json or wants_json
+        session.command, session.stray_words = _words(context), tuple(context.args)
+        return declared.run(session, values)
+
+    as_json = click.Option(["--json", "wants_json"], is_flag=True, help="Print one JSON envelope.")
+    parameters = [*map(_parameter, declared.parameters), as_json]
+    made = click.Command(
+        declared.name, callback=run, params=parameters, help=declared.function.__doc__, **declared.settings
+    )
+    # In a group's list, click would cut the first sentence off at the line's end; this way it wraps.
+    made.short_help = made.get_short_help_str(limit=200)
+    return made
+
+
+def _parameter(declared: Parameter) -> click.Parameter:
+    settings = dict(declared.settings)
+    if takes := settings.get("type"):
+        settings["type"] = getattr(click, takes.name)(**takes.settings)
+    return (click.Option if declared.is_option else click.Argument)(declared.names, **settings)
+
+
+def _words(context: click.Context | None) -> tuple[str, ...]:
+    """The command's name, after those of its groups."""
+    return (*_words(context.parent), context.info_name or "") if context and context.parent else ()
 
 
 class LazyGroup(click.Group):
@@ -54,11 +49,8 @@ class LazyGroup(click.Group):
         return sorted(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = importlib.import_module(f"gitext.cli.{COMMANDS[cmd_name]}")
-        found: click.Command = getattr(module, cmd_name.replace("-", "_"))
-        return found
+        found = declared(cmd_name)
+        return as_click(found) if found else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -93,6 +85,5 @@ def run(session: Session, arguments: list[str]) -> int:
         if isinstance(error, click.exceptions.NoArgsIsHelpError) and not session.wants_json:
             error.show()
             return UsageError.exit_status
-        # `git NAME --help` opens the man page, so the hint uses -h.
-        words = error.ctx.command_path.split()[1:] if error.ctx else []
-        raise UsageError("USAGE", error.format_message(), remediation=" ".join(["git repo", *words, "-h"])) from None
+        session.command = _words(error.ctx)
+        raise session.usage_error(error.format_message()) from None

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, command, dry_run_option
-from gitext.cli.plain import push as plain_push
+from gitext.cli.command import SECONDS, Reply, Session, argument, command, dry_run_option, option
+from gitext.publishing import pushing
+from gitext.text import counted, some
 
 
 @command("push")
-@click.argument("branch", required=False)
-@click.option("--no-wait", is_flag=True, help="Do not wait for CI.")
-@click.option("--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop waiting for CI after this long.")
+@argument("branch", required=False)
+@option("--no-wait", is_flag=True, help="Do not wait for CI.")
+@option("--timeout", type=SECONDS, metavar="SECONDS", help="Stop waiting for CI after this long.")
 @dry_run_option
 def push(session: Session, branch: str | None, no_wait: bool, timeout: float | None, dry_run: bool) -> Reply:
     """Push a branch with its records, and wait for CI."""
-    return plain_push.run(session, branch, no_wait=no_wait, timeout=timeout, dry_run=dry_run)
+    pushed = pushing.push(session.project, branch, wait=not no_wait, timeout=timeout, dry_run=dry_run)
+    what = f"{counted(pushed.commits, 'commit')} of {pushed.branch} to {pushed.remote}"
+    lines = [f"Would push {what}." if dry_run else f"Pushed {what}, which has it at {pushed.commit[:10]}."]
+    if pushed.replayed:
+        lines.append(f"The remote had moved, so {counted(pushed.replayed, 'commit')} went on top of its tip first.")
+    if pushed.deleted:
+        lines.append(f"Deleted from {pushed.remote}, as landed: {some(pushed.deleted)}")
+    if pushed.ci:
+        lines.append("CI passed.")
+    return Reply(result=pushed, text="\n".join(lines))

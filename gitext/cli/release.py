@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.cli.command import SECONDS, Reply, Session, command, dry_run_option, option
 from gitext.console import spell
 from gitext.text import some
 
 
 @command("release")
-@click.option("--version", "wanted", metavar="X.Y.Z", help="Release this version, not the derived one.")
-@click.option("--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop waiting for CI after this long.")
+@option("--version", "wanted", metavar="X.Y.Z", help="Release this version, not the derived one.")
+@option("--timeout", type=SECONDS, metavar="SECONDS", help="Stop waiting for CI after this long.")
 @dry_run_option
 def release(session: Session, wanted: str | None, timeout: float | None, dry_run: bool) -> Reply:
     """Land the next version with its changelog, wait for CI, then tag and push."""
@@ -19,7 +17,7 @@ def release(session: Session, wanted: str | None, timeout: float | None, dry_run
 
     version = versions.parsed(wanted.removeprefix("v")) if wanted else None
     if wanted and version is None:
-        raise click.BadParameter(f"{wanted} is not of the form 1.2.3.", param_hint="--version")
+        raise session.usage_error(f"Invalid value for --version: {wanted} is not of the form 1.2.3.")
     if dry_run:
         from gitext.releasing import previewing
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, Table, command
+from gitext.cli.command import Reply, Session, Table, argument, command, option
 from gitext.commands import catalog, foreground
 from gitext.config.loading import CONFIG_PATH
 from gitext.console import spell
 
 
 @command("run")
-@click.option("--brief", is_flag=True, help="Print only the status and the last lines, and keep the full log.")
-@click.argument("name", required=False)
-@click.argument("arguments", nargs=-1, metavar="[-- ARGS]")
+@option("--brief", is_flag=True, help="Print only the status and the last lines, and keep the full log.")
+@argument("name", required=False)
+@argument("arguments", nargs=-1, metavar="[-- ARGS]")
 def run(session: Session, brief: bool, name: str | None, arguments: tuple[str, ...]) -> Reply:
     """Run one of the project's commands from its root, or list them."""
     known = catalog.read(session.project)

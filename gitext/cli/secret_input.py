@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import sys
-from typing import BinaryIO
-
-import click
 
 from gitext.errors import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    pass
+    from typing import BinaryIO
+
+    from gitext.cli.session import Session
 
 _MAX_INPUT_BYTES = 1 << 20
 # click would repeat a stray word in its error, and here that word is likely to be the secret.
 SETTINGS = {"ignore_unknown_options": True, "allow_extra_args": True}
 
 
-def read(prompt: str) -> str:
-    if click.get_current_context().args:
+def read(session: Session, prompt: str) -> str:
+    if session.stray_words:
         raise UsageError(
             "USAGE",
             "There is an unknown argument. A secret is never one, because other users can see arguments.",
@@ -27,6 +26,8 @@ def read(prompt: str) -> str:
         )
     if not sys.stdin.isatty():
         return text_of(sys.stdin.buffer)
+    import click
+
     typed: str = click.prompt(prompt, hide_input=True, err=True)
     if typed.startswith("-----BEGIN"):
         raise UsageError("USAGE", "The prompt takes one line.", remediation="Run the same command with: < FILE")

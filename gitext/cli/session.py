@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 
 from gitext.console import Console, spell
-from gitext.errors import GitextError
+from gitext.errors import GitextError, UsageError
 from gitext.git.repository import Repository
 from gitext.install.refreshing import refresh
 from gitext.project import Project
 from gitext.text import printable
-from gitext.value import Value, as_data
+from gitext.value import Value, as_data, once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +45,13 @@ class Session:
         self._search = search
         self.wants_json = wants_json
         self.console = Console()
+        self.command: tuple[str, ...] = ()
+        self.stray_words: tuple[str, ...] = ()
+        """What was left over, for a command that allows that."""
+
+    def usage_error(self, problem: str) -> UsageError:
+        # `git NAME --help` opens the man page, so the hint uses -h.
+        return UsageError("USAGE", problem, remediation=" ".join(["git repo", *self.command, "-h"]))
 
     def read_ahead(self) -> None:
         """Outside a repository nothing is wrong until a command needs one."""
@@ -54,11 +60,11 @@ class Session:
         except (GitextError, OSError):
             return
 
-    @functools.cached_property
+    @once
     def repo(self) -> Repository:
         return Repository.found_by(self._search)
 
-    @functools.cached_property
+    @once
     def project(self) -> Project:
         project = Project(self.repo, self.console)
         refresh(project)

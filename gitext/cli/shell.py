@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 
-import click
-
-from gitext.cli.command import Reply, Session, command
+from gitext.cli.command import Reply, Session, argument, choice, command, option
 
 _SCRIPTS = {
     "bash": ("git-function.sh", "completion.bash"),
@@ -16,10 +14,10 @@ _SCRIPTS = {
 
 
 @command("shell-init")
-@click.argument("shell", type=click.Choice(list(_SCRIPTS)))
-@click.option("--complete", is_flag=True, hidden=True)
-@click.argument("words", nargs=-1, metavar="")
-def shell_init(_session: Session, shell: str, complete: bool, words: tuple[str, ...]) -> Reply:
+@argument("shell", type=choice(_SCRIPTS))
+@option("--complete", is_flag=True, hidden=True)
+@argument("words", nargs=-1, metavar="")
+def shell_init(session: Session, shell: str, complete: bool, words: tuple[str, ...]) -> Reply:
     """Print completions, and a `git` function that brings `git repo` back on new git.
 
     \b
@@ -30,7 +28,7 @@ def shell_init(_session: Session, shell: str, complete: bool, words: tuple[str, 
         found = _completions(list(words) or [""])
         return Reply(result={"completions": found}, text="\n".join(found))
     if words:
-        raise click.UsageError(f"Got unexpected extra argument ({words[0]})", click.get_current_context())
+        raise session.usage_error(f"Got unexpected extra argument ({words[0]})")
     script = "\n".join(map(_read, _SCRIPTS[shell]))
     return Reply(result={"shell": shell, "script": script}, text=script.rstrip())
 
@@ -44,6 +42,7 @@ def _completions(words: list[str]) -> list[str]:
     """Click's own scripts cannot serve `git ext`, and refuse the bash that macOS ships, so ours ask here."""
     from click.shell_completion import ShellComplete
 
-    program = click.get_current_context().find_root().command
+    from gitext.cli.program import program
+
     items = ShellComplete(program, {}, "git-ext", "").get_completions(words[:-1], words[-1])
     return [item.value for item in items if item.type == "plain"]

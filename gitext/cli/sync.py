@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import click
-
-from gitext.cli.command import Reply, Session, command, dry_run_option
+from gitext.cli.command import Reply, Session, command, dry_run_option, option
 from gitext.sharing import syncing
 from gitext.text import some
 from gitext.work import activity
 
 
 @command("sync")
-@click.option("--remote", metavar="NAME|URL", help="Where to sync.  [default: the default branch's remote]")
+@option("--remote", metavar="NAME|URL", help="Where to sync.  [default: the default branch's remote]")
 @dry_run_option
 def sync(session: Session, remote: str | None, dry_run: bool) -> Reply:
     """Exchange records with the remote, and restore any that it lost."""

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import sys
 
-import click
-
 from gitext.cli import github_actions
-from gitext.cli.command import Reply, Session, command
+from gitext.cli.command import Reply, Session, argument, choice, command, option
 from gitext.errors import GitextError
 from gitext.text import counted, excerpt
 from gitext.value import as_data
@@ -23,8 +21,8 @@ _MAX_ANNOTATIONS = 10
 
 
 @command("verify")
-@click.argument("revisions", metavar="A..B")
-@click.option("--run", is_flag=True, help="Run the push-stage checks that have no result for B's content.")
+@argument("revisions", metavar="A..B")
+@option("--run", is_flag=True, help="Run the push-stage checks that have no result for B's content.")
 def verify(session: Session, revisions: str, run: bool) -> Reply:
     """Judge the commits that B reaches and A does not, by A's config. This is what CI runs."""
     from gitext.verifying import verification
@@ -43,9 +41,9 @@ def verify(session: Session, revisions: str, run: bool) -> Reply:
 
 
 @command("verdict")
-@click.argument("decision", type=click.Choice(["approve", "reject"]))
-@click.argument("revisions", metavar="[COMMIT | A..B]", default="HEAD")
-@click.option("--note", default="", help="Say why. It is shared with the record.")
+@argument("decision", type=choice(["approve", "reject"]))
+@argument("revisions", metavar="[COMMIT | A..B]", default="HEAD")
+@option("--note", default="", help="Say why. It is shared with the record.")
 def verdict(session: Session, decision: str, revisions: str, note: str) -> Reply:
     """Record your review of the change that a commit makes, or that each commit of a range makes."""
     from gitext.verifying import verdicts

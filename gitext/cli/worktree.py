@@ -4,34 +4,30 @@ from __future__ import annotations
 
 import time
 
-import click
-
-from gitext.cli.command import Reply, Session, Table, command, dry_run_option
+from gitext.cli.command import Group, Reply, Session, Table, argument, at_least, command, dry_run_option, option, path
 from gitext.console import spell
 from gitext.errors import UsageError
 from gitext.text import counted, shell_word
 from gitext.worktrees import registry
 
-owner_option = click.option("--owner", metavar="NAME", help="Who works there; by default you, or the agent.")
-plan_option = click.option("--plan", metavar="ID", help="The plan that its work must keep to.")
-phase_option = click.option(
+owner_option = option("--owner", metavar="NAME", help="Who works there; by default you, or the agent.")
+plan_option = option("--plan", metavar="ID", help="The plan that its work must keep to.")
+phase_option = option(
     "--phase",
     "--slice",
-    type=click.IntRange(min=1),
+    type=at_least(1),
     metavar="N",
     help="Only this phase of the plan, or slice of the roadmap.",
 )
 
 
-@click.group()
-def worktree() -> None:
-    """Add, land and clean up worktrees."""
+worktree = Group("worktree", "Add, land and clean up worktrees.")
 
 
 @command("add", worktree)
-@click.argument("name")
-@click.option("--base", metavar="REF", help="Start here, not at the default branch.")
-@click.option("--carry", is_flag=True, help="Move the main checkout's uncommitted changes into it.")
+@argument("name")
+@option("--base", metavar="REF", help="Start here, not at the default branch.")
+@option("--carry", is_flag=True, help="Move the main checkout's uncommitted changes into it.")
 @owner_option
 @plan_option
 @phase_option
@@ -52,10 +48,10 @@ def add(
 
 
 @command("tie", worktree)
-@click.argument("name", required=False)
+@argument("name", required=False)
 @plan_option
 @phase_option
-@click.option("--none", "untie", is_flag=True, help="Tie it to no plan.")
+@option("--none", "untie", is_flag=True, help="Tie it to no plan.")
 def tie(session: Session, name: str | None, plan: str | None, phase: int | None, untie: bool) -> Reply:
     """Tie a worktree that exists, by default this one, to a plan."""
     from gitext.worktrees import tying
@@ -70,7 +66,7 @@ def tie(session: Session, name: str | None, plan: str | None, phase: int | None,
 
 
 @command("list", worktree)
-@click.option("--trash", "in_trash", is_flag=True, help="List those that can be restored.")
+@option("--trash", "in_trash", is_flag=True, help="List those that can be restored.")
 def list_(session: Session, in_trash: bool) -> Reply:
     """List the worktrees that gitext manages."""
     listed = _trashed(session) if in_trash else [_described(it) for it in registry.managed(session.project)]
@@ -80,20 +76,20 @@ def list_(session: Session, in_trash: bool) -> Reply:
 
 
 @command("finish", worktree)
-@click.argument("name", required=False)
-@click.option("--accept-config", is_flag=True, help="Waive the old config or lint baseline, on record.")
-@click.option("--draft", is_flag=True, help="Under the pull-request workflow, open it as a draft.")
+@argument("name", required=False)
+@option("--accept-config", is_flag=True, help="Waive the old config or lint baseline, on record.")
+@option("--draft", is_flag=True, help="Under the pull-request workflow, open it as a draft.")
 @dry_run_option
 def finish(session: Session, name: str | None, accept_config: bool, draft: bool, dry_run: bool) -> Reply:
     """Check a worktree's branch, land it on the default branch, and clean up."""
-    from gitext.cli.plain import finish
+    from gitext.cli import finish
 
-    return finish.run(session, name, accept_config=accept_config, draft=draft, dry_run=dry_run)
+    return finish.finish(session, name, accept_config=accept_config, draft=draft, dry_run=dry_run)
 
 
 @command("remove", worktree)
-@click.argument("name")
-@click.option("--force", is_flag=True, help="Move uncommitted changes to the trash too, for 14 days.")
+@argument("name")
+@option("--force", is_flag=True, help="Move uncommitted changes to the trash too, for 14 days.")
 @dry_run_option
 def remove(session: Session, name: str, force: bool, dry_run: bool) -> Reply:
     """Move a worktree to the trash. Unlanded commits keep their branch."""
@@ -108,7 +104,7 @@ def remove(session: Session, name: str, force: bool, dry_run: bool) -> Reply:
 
 
 @command("restore", worktree)
-@click.argument("name")
+@argument("name")
 def restore(session: Session, name: str) -> Reply:
     """Bring a removed or finished worktree back, and print its path."""
     from gitext.worktrees import restoring
@@ -118,7 +114,7 @@ def restore(session: Session, name: str) -> Reply:
 
 
 @command("adopt", worktree)
-@click.argument("path", type=click.Path(exists=True, file_okay=False))
+@argument("path", type=path(exists=True, file_okay=False))
 @owner_option
 def adopt(session: Session, path: str, owner: str | None) -> Reply:
     """Let gitext manage, and so clean up, a worktree that was made by hand."""

@@ -8,6 +8,7 @@ from contrib.benchmarks.scale.cases.case import CLEAN_RUN, COMMIT, EDIT, JSON, M
 
 AT_COMMIT = """printf '[checks.quick]\\nrun = "true"\\nstages = ["commit"]\\n' >> .repo/config.toml"""
 STAGED_RUN = f"$G -C ../plain read-tree -m -u $($G -C .worktrees/work write-tree) && {CLEAN_RUN}"
+AHEAD = "$G push -qf origin $($G commit-tree -p main -m 'fix: more' main^{tree}):refs/heads/main"
 
 
 def _agent(event: str, **fields: object) -> str:
@@ -30,12 +31,12 @@ CASES = [
         after=f"$G -C ../plain reset -q --hard && {WORK}$G checkout -q .repo && git-repo worktree list",
     ),
     Case(
-        "ref guard, refusing",
-        "! git update-ref refs/heads/main wt/work",
-        "$G update-ref refs/floor-guard wt/work && ! $G merge-base --is-ancestor wt/work origin/main",
+        "ref guard, a refused commit",
+        "! git commit -q --allow-empty -m 'fix: edit'",
+        f"{JSON} && {WORK}$G commit -q --allow-empty -m 'fix: edit' && ! $G merge-base --is-ancestor HEAD origin/main",
         JSON,
-        before=WORK + COMMIT,
     ),
+    Case("ref guard, a pull", "git pull -q --ff-only origin main", "$G pull -q --ff-only origin main", JSON, AHEAD),
     Case("pre-push hook", f"git {PUSH}", f"$G {PUSH}", JSON, WORK + COMMIT),
     Case(
         "pre-receive hook",

@@ -12,13 +12,8 @@ from gitext.text import counted, shell_word
 from gitext.worktrees import registry
 
 
-def run(
-    session: Session,
-    name: str | None = None,
-    *,
-    accept_config: bool = False,
-    draft: bool = False,
-    dry_run: bool = False,
+def finish(
+    session: Session, name: str | None, *, accept_config: bool = False, draft: bool = False, dry_run: bool = False
 ) -> Reply:
     project = session.project
     name = name and registry.named(project, name)

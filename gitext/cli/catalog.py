@@ -1,0 +1,56 @@
+"""Finds a command's declaration by its name."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.cli.command import Command, Group
+
+# Each command's module in this package. Only the one that is called gets imported.
+COMMANDS = {
+    "agents": "agents",
+    "away": "approvals",
+    "check": "check",
+    "ci": "ci",
+    "claim": "claim",
+    "context": "context",
+    "docs": "docs",
+    "doctor": "install",
+    "env": "env",
+    "graph": "graph",
+    "handoff": "context",
+    "inbox": "inbox",
+    "init": "install",
+    "install": "packages",
+    "lessons": "lessons",
+    "lint-message": "messages",
+    "map": "map",
+    "next": "claim",
+    "override": "override",
+    "pickup": "context",
+    "plan": "plan",
+    "pr": "pr",
+    "push": "push",
+    "release": "release",
+    "roadmap": "plan",
+    "run": "run",
+    "shell-init": "shell",
+    "status": "status",
+    "sync": "sync",
+    "undo": "landing",
+    "uninstall": "install",
+    "verdict": "verify",
+    "verify": "verify",
+    "worktree": "worktree",
+}
+
+
+def declared(name: str) -> Command | Group | None:
+    if name not in COMMANDS:
+        return None
+    module = f"gitext.cli.{COMMANDS[name]}"
+    __import__(module)
+    found: Command | Group = getattr(sys.modules[module], name.replace("-", "_"))
+    return found

@@ -22,6 +22,8 @@ else:
     from _frozen_importlib import ModuleSpec
     from _frozen_importlib_external import MAGIC_NUMBER
 
+_MOST_BYTES = 1 << 16
+
 
 class BytecodeLoader:
     def find_spec(self, name: str, path: Sequence[str] | None, _target: object = None) -> ModuleSpec | None:
@@ -51,13 +53,16 @@ def _current_bytecode(folder: str, stem: str) -> bytes:
     """Empty unless the header, which PEP 552 describes, names this Python and the source's time and size."""
     try:
         source = os.stat(f"{folder}/{stem}.py")
-        with open(f"{folder}/__pycache__/{stem}.{sys.implementation.cache_tag}.pyc", "rb", buffering=0) as file:
-            content = file.read()
+        descriptor = os.open(f"{folder}/__pycache__/{stem}.{sys.implementation.cache_tag}.pyc", os.O_RDONLY)
     except OSError:
         return b""
+    try:
+        content = os.read(descriptor, _MOST_BYTES)
+    finally:
+        os.close(descriptor)
     words = (0, int(source.st_mtime) & 0xFFFFFFFF, source.st_size)
     header = MAGIC_NUMBER + b"".join([word.to_bytes(4, "little") for word in words])
-    return content[len(header) :] if content.startswith(header) else b""
+    return content[len(header) :] if content.startswith(header) and len(content) < _MOST_BYTES else b""
 
 
 def install() -> None:

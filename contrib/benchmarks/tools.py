@@ -42,6 +42,8 @@ def _pip_install(environment: Path, *requirements: Word) -> Path:
     programs = environment / "bin"
     if not (programs / "pip").exists():
         _install(sys.executable, "-m", "venv", environment)
+        # pipx and uv write the launcher of a recent pip, which unlike older ones does not import `re`.
+        _install(programs / "pip", "install", "--quiet", "--upgrade", "pip")
     _install(programs / "pip", "install", "--quiet", "--disable-pip-version-check", "--compile", *requirements)
     return programs
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-
 from gitext.approvals import away
 from gitext.approvals.standing import Standing
 from gitext.config.plans import PlansConfig
@@ -16,6 +14,7 @@ from gitext.project import Project
 from gitext.records import store
 from gitext.records.plans import ApprovalRecord, AwayRecord, PlanRecord, ReviewRecord
 from gitext.records.signing import SIGNERS_PATH, Signers
+from gitext.value import once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,7 +80,7 @@ class Counter:
     def _is_trusted(self, record: ApprovalRecord | AwayRecord) -> bool:
         return not self._rules.signed or self._signers.signer_of(record) is not None
 
-    @functools.cached_property
+    @once
     def _delegations(self) -> list[AwayRecord]:
         return away.recorded(self._project)
 

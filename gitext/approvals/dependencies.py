@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import functools
-
 from gitext.approvals import landed
 from gitext.plans.catalog import Catalog
 from gitext.plans.model import Slice, Summary
 from gitext.project import Project
+from gitext.value import once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,10 +61,10 @@ class Dependencies:
     def _elsewhere(self, name: str) -> str:
         return f"{name}, which has landed, but whose commits are not on {self._project.default_branch} here"
 
-    @functools.cached_property
+    @once
     def _absent(self) -> set[landed.Part]:
         return landed.absent(self._project, self._tip or self._project.default_or_upstream_tip())
 
-    @functools.cached_property
+    @once
     def _absent_plans(self) -> set[str]:
         return {plan_id for plan_id, _ in self._absent}

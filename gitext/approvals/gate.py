@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import functools
-
 from gitext.approvals.counting import Counter
 from gitext.approvals.dependencies import Dependencies
-from gitext.approvals.limits import path_limits, phase_box
+from gitext.approvals.limits import open_boxes, path_limits, phase_box
 from gitext.config.plans import PlansConfig
 from gitext.git import changes, merging
 from gitext.git.history import Commit
@@ -16,6 +14,7 @@ from gitext.plans.model import Plan
 from gitext.policy import plan_gate
 from gitext.policy.plan_gate import Facts, Fault
 from gitext.project import Project
+from gitext.value import once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ class Gate:
         )
         return plan_gate.judge(facts)
 
-    @functools.cached_property
+    @once
     def _catalog(self) -> Catalog:
         return Catalog(self._project)
 
@@ -97,12 +96,3 @@ def files_of(project: Project, commits: Sequence[Commit]) -> set[str]:
             sides = ({change.path for change in changes.between(repo, it, commit.id)} for it in commit.parents)
             files.update(set.intersection(*sides))
     return files
-
-
-def open_boxes(plan: Plan, phase: int | None) -> tuple[str, ...]:
-    numbers = [box.number for box in plan.document.leaves if not box.done]
-    if phase is None:
-        return tuple(numbers)
-    # It is the landing that ticks a slice.
-    own = None if plan.document.is_roadmap else str(phase)
-    return tuple(number for number in numbers if number == own or number.startswith(f"{phase}."))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitext import files
+from gitext import digests, files
 from gitext.checks import inputs
 from gitext.git import listing, worktrees
 
@@ -63,4 +63,4 @@ def _version(path: str) -> object:
     status = os.stat(path)
     if status.st_size > _LARGEST_HASHED:
         return status.st_size, status.st_mtime_ns
-    return inputs.sha256(files.read_bytes(path) or b"")
+    return digests.sha256(files.read_bytes(path) or b"").hex()

@@ -9,7 +9,6 @@ from gitext.checks.slots import Slots
 from gitext.config.loading import CONFIG_PATH
 from gitext.config.model import Config
 from gitext.errors import NoAnswer, UsageError
-from gitext.git import changes
 from gitext.project import Project
 from gitext.text import some
 
@@ -39,7 +38,7 @@ def check_staged(project: Project, config: Config, index: str) -> None:
     """Judges a copy of the staged content, so the user's files are never touched. It raises unless that passes."""
     from gitext.git import history, picking, staged
 
-    parallel.import_meanwhile("hashlib", "gitext.checks.jobs", "gitext.checks.landing_worktree")
+    parallel.import_meanwhile("gitext.checks.landing_worktree", "gitext.checks.jobs")
     repo = project.repo
     gate = Gate(project, staged.tree(repo, index), config, checks_of(config, "commit"))
     head = repo.resolve("HEAD") or picking.throwaway(repo, history.empty_tree(repo))
@@ -73,7 +72,10 @@ def _check_head(project: Project, config: Config, names: list[str], reuse: bool)
     if head is None:
         raise NoAnswer("NO_COMMIT", "--clean checks the last commit, and there is none.", remediation="git repo check")
 
+    from gitext.git import changes
+
     def warn_of_edits() -> None:
+
         if project.repo.root and changes.uncommitted(project.repo):
             project.listener.warn("--clean checks the last commit, without your uncommitted changes.")
 

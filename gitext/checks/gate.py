@@ -61,12 +61,12 @@ class Gate:
         known = self.known()
         if all(result.passed for result in known):
             return known
-        from gitext.checks import running
-
-        parallel.import_meanwhile("gitext.checks.jobs", "gitext.records.store")
         with slots:
             # Waiting before a worktree is claimed keeps their number near the cap.
-            running.wait_for_slot(self._project, slots)
+            if not slots.hold(1):
+                from gitext.checks import running
+
+                running.wait_for_slot(self._project, slots)
             # Whoever held the slot may have checked the same content.
             known = self.known()
             pending = [result for result in known if not result.passed]
@@ -74,10 +74,14 @@ class Gate:
         return tuple(fresh.get(result.name, result) for result in known)
 
     def _run(self, head: str, pending: list[CheckResult], slots: Slots) -> list[CheckResult]:
-        from gitext.checks import jobs, landing_worktree
+        from gitext.checks import landing_worktree
 
+        parallel.import_meanwhile("gitext.checks.jobs")
         with landing_worktree.claim(self._project, head) as worktree:
-            if failed_setup := worktree.prepare(self._tree, head, self._config, self._copies):
+            failed_setup = worktree.prepare(self._tree, head, self._config, self._copies)
+            from gitext.checks import jobs
+
+            if failed_setup:
                 return [jobs.concluded(result, failed_setup) for result in pending]
             as_planned = self._copies.digest() == self._copied
             results = jobs.run_checks(self._project, worktree.root, pending, self._config, slots)

@@ -41,7 +41,7 @@ def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
 
 
 def run(project: Project, root: str, config: Config, names: list[str], *, reuse: bool) -> GateResult:
-    parallel.import_meanwhile("gitext.checks.jobs", "gitext.records.store")
+    parallel.import_meanwhile("gitext.checks.jobs", "gitext.records.store", "json")
     passes = Passes(project, config, Copies(project, config).digest(root), clean=False)
     with contextlib.ExitStack() as surveys:
 

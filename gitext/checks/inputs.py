@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext import digests
 from gitext.config.checks import BASELINE_PATH
 from gitext.git import listing
 from gitext.git.changes import GITLINK
@@ -32,13 +33,7 @@ _SHELL_PUNCTUATION = str.maketrans(dict.fromkeys(";&|()<>'\"=`", " "))
 
 
 def digest(*facts: object) -> str:
-    return sha256(ascii(facts).encode())
-
-
-def sha256(content: bytes) -> str:
-    import hashlib
-
-    return hashlib.sha256(content).hexdigest()
+    return digests.sha256(ascii(facts).encode()).hex()
 
 
 def definition(name: str, config: Config) -> str:

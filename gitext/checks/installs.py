@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import glob
 import os
-import shutil
 
 from gitext import files, quick_json
 from gitext.checks import inputs
@@ -32,9 +31,7 @@ class Install(Value):
 def reachable(root: str, environment: dict[str, str], commands: Sequence[str]) -> list[Install]:
     """The local installs of every Python that the commands are likely to start."""
     programs = {"python", "python3", *(word for command in commands for word in inputs.words(command))}
-    found = (
-        shutil.which(os.path.join(root, name) if "/" in name else name, path=environment["PATH"]) for name in programs
-    )
+    found = (_program(name, root, environment["PATH"]) for name in programs)
     interpreters = {_interpreter(program) for program in found if program}
     prefixes = {_prefix(interpreter, root, environment) for interpreter in interpreters if interpreter}
     return [install for prefix in sorted(prefixes) for install in in_environment(prefix)]
@@ -75,7 +72,14 @@ def outdate(install: Install) -> None:
     # It can also leave bytecode, which Python accepts for a file of the same size written in the same second.
     rows = csv.reader(files.read_line(f"{install.entry}/RECORD").splitlines())
     for folder in {os.path.dirname(row[0]) for row in rows if row and row[0].endswith(".py")}:
-        shutil.rmtree(os.path.join(os.path.dirname(install.entry), folder, "__pycache__"), ignore_errors=True)
+        files.delete(os.path.join(os.path.dirname(install.entry), folder, "__pycache__"))
+
+
+def _program(name: str, root: str, search_path: str) -> str | None:
+    """As the shell would find it from `root`."""
+    folders = [""] if "/" in name else search_path.split(os.pathsep)
+    places = (os.path.join(root, folder, name) for folder in folders)
+    return next((place for place in places if os.access(place, os.X_OK) and os.path.isfile(place)), None)
 
 
 def _interpreter(program: str) -> str | None:

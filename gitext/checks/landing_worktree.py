@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import os
-from collections.abc import Iterator
 
-from gitext import cache, files
-from gitext.checks import inputs, installs, location
+from gitext import cache, files, parallel
+from gitext.checks import inputs, location
 from gitext.checks.copies import Copies
 from gitext.checks.preparing import run_setup
-from gitext.checks.running import Outcome
 from gitext.config.model import Config
 from gitext.git import exact, history, worktrees
-from gitext.globs import Globs
+from gitext.locks import Lock
 from gitext.project import Project
 from gitext.text import some
 from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.checks.running import Outcome
+    from gitext.globs import Globs
 
 
 class Prepared(Value):
@@ -29,18 +31,18 @@ class Prepared(Value):
     """The untracked files and folders that setup left."""
 
 
-@contextlib.contextmanager
-def claim(project: Project, head: str) -> Iterator[LandingWorktree]:
-    """The first landing worktree that nobody is using, made or mended if need be."""
+def claim(project: Project, head: str) -> LandingWorktree:
+    """The first landing worktree that nobody is using, made or mended if need be. Use it in a `with`."""
     locks = (project.lock(location.name_of(number)) for number in itertools.count())
     lock = next(lock for lock in locks if lock.acquire(wait=False))
     try:
         root = os.path.join(location.folder_for(project), os.path.basename(lock.path))
         if not _is_sound(project, root):
             _make(project, root, head)
-        yield LandingWorktree(project, root)
-    finally:
+        return LandingWorktree(project, root, lock)
+    except BaseException:
         lock.release()
+        raise
 
 
 def _is_sound(project: Project, root: str) -> bool:
@@ -72,26 +74,29 @@ def _make(project: Project, root: str, head: str) -> None:
 
 
 class LandingWorktree:
-    def __init__(self, project: Project, root: str) -> None:
+    def __init__(self, project: Project, root: str, lock: Lock) -> None:
         self.root = root
+        self._lock = lock
         self._project = project
         self._checkout = exact.ExactCheckout(project.repo.view(project.repo.at(root).git_dir, root))
         self._state = os.path.join(self._checkout.repo.git_dir, "gitext-prepared")
 
+    def __enter__(self) -> LandingWorktree:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._lock.release()
+
     def prepare(self, tree: str, head: str, config: Config, copies: Copies) -> Outcome | None:
         """Makes it hold the tree, the `copy` files and what setup installs. The result is a setup that failed."""
         last = self._take_state()
-        changed = history.changed_paths(self._project.repo, last.tree, tree) if last and last.tree != tree else []
-        # Attributes decide how unchanged files are written, too.
-        if last is None or any(os.path.basename(path) == ".gitattributes" for path in changed):
-            self._checkout.forget()
-        self._checkout.reset(tree, head, held=last.tree if last else None)
+        changed = self._reset(tree, head, last.tree if last else None)
         environments = self._clean(config, copies)
         self._warn_of_outer_packages()
 
         setup = config.worktree.setup
         recipe = inputs.digest(setup, config.worktree.keep, copies.digest())
-        outdated = bool(changed) and self._outdate_installed_copies(environments)
+        outdated = bool(changed and environments) and self._outdate_installed_copies(environments)
         if last is None or last.recipe != recipe or self._affect_setup(changed, setup):
             # pip leaves a package installed after its requirement is gone.
             for environment in environments:
@@ -108,6 +113,19 @@ class LandingWorktree:
     def modified(self) -> list[str]:
         return self._checkout.modified()
 
+    def _reset(self, tree: str, head: str, held: str | None) -> list[str]:
+        """Gives the paths in which the tree differs from the one that it held."""
+        repo = self._project.repo
+        changed = parallel.start(lambda: history.changed_paths(repo, held, tree) if held and held != tree else [])
+        if held is None:
+            self._checkout.forget()
+        self._checkout.reset(tree, head, held=held)
+        # Attributes decide how unchanged files are written, too.
+        if any(os.path.basename(path) == ".gitattributes" for path in changed()):
+            self._checkout.forget()
+            self._checkout.reset(tree, head)
+        return changed()
+
     def _at(self, path: str) -> str:
         return os.path.join(self.root, path)
 
@@ -118,13 +136,20 @@ class LandingWorktree:
 
     def _clean(self, config: Config, copies: Copies) -> list[str]:
         """Leaves only `keep` and fresh `copy` files beside the tracked ones, and lists the Python environments kept."""
-        keep = Globs(config.worktree.keep, self._project.cache)
-        kept = [path for path in self._checkout.untracked() if self._sweep(path, keep)]
+        kept = self._kept_of(self._checkout.untracked(), config)
         for path in copies.paths:
             if any(files.is_within(self._at(path), self._at(folder)) for folder in kept):
                 files.delete(self._at(path))
         copies.bring_to(self.root)
         return [self._at(path) for path in kept if os.path.isfile(self._at(f"{path}/pyvenv.cfg"))]
+
+    def _kept_of(self, untracked: list[str], config: Config) -> list[str]:
+        if not untracked:
+            return []
+        from gitext.globs import Globs
+
+        keep = Globs(config.worktree.keep, self._project.cache)
+        return [path for path in untracked if self._sweep(path, keep)]
 
     def _sweep(self, path: str, keep: Globs) -> bool:
         """Deletes an untracked file or folder but for what is to be kept, and says whether any of it is left."""
@@ -143,6 +168,8 @@ class LandingWorktree:
 
     def _outdate_installed_copies(self, environments: list[str]) -> bool:
         """Whether the project is installed as a copy, which any change makes stale."""
+        from gitext.checks import installs
+
         found = [install for prefix in environments for install in installs.in_environment(prefix)]
         copied = [install for install in found if not install.editable and files.is_within(install.source, self.root)]
         for install in copied:

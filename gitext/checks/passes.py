@@ -53,15 +53,23 @@ class Passes:
 
     def record(self, results: Sequence[CheckResult]) -> None:
         """Writes the notes of these runs, and then lets their passes be reused."""
-        from gitext.records import store
-        from gitext.records.kinds import CheckRecord
-        from gitext.records.signing import signed_if_possible
-
         for result in results:
             if result.state == FAILED:
                 # The latest run wins, so that --no-cache can take back a lucky pass.
                 files.remove(self._path(result, clean=True))
                 files.remove(self._path(result, clean=False))
+        # No gate asks about a check that runs only at a commit, and its notes would give every push records to send.
+        if noted := [result for result in results if set(self._config.checks[result.name].stages) != {"commit"}]:
+            self._write_notes(noted)
+        for result in results:
+            if result.passed:
+                files.write_atomically(self._path(result, self._clean), f"{result.seconds}\n".encode())
+
+    def _write_notes(self, results: Sequence[CheckResult]) -> None:
+        from gitext.records import store
+        from gitext.records.kinds import CheckRecord
+        from gitext.records.signing import signed_if_possible
+
         records = [
             CheckRecord.new(
                 self._project,
@@ -75,9 +83,6 @@ class Passes:
             for result in results
         ]
         store.append(self._project, [signed_if_possible(self._project, record) for record in records])
-        for result in results:
-            if result.passed:
-                files.write_atomically(self._path(result, self._clean), f"{result.seconds}\n".encode())
 
     def _path(self, result: CheckResult, clean: bool) -> str:
         key = inputs.digest(result.inputs, result.definition, self._copies, clean)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import time
 
+from gitext import digests
 from gitext.ci import recorded
 from gitext.errors import UsageError
 from gitext.forge.model import Job
@@ -36,10 +37,8 @@ def note_forge(project: Project, commit: str, jobs: list[Job]) -> None:
 def _without_secrets(project: Project, job: Job) -> Job:
     """A result must be noted whatever the forge wrote in it."""
     if screening.holds_secret(project, job.name):
-        import hashlib
-
         # Jobs must keep distinct names, or one's success could stand for another's failure.
-        job = job.replace(name=f"job-{hashlib.sha256(job.name.encode(errors='replace')).hexdigest()[:12]}")
+        job = job.replace(name=f"job-{digests.sha256(job.name.encode(errors='replace')).hex()[:12]}")
     if screening.holds_secret(project, job.url):
         job = job.replace(url=None)
     if screening.holds_secret(project, job.reason):

@@ -1,6 +1,6 @@
 """How a command is declared: with click's words and settings, but without importing it.
 
-`program.py` hands the declarations to click. `plain.py` spares that where there is no option to parse.
+`program.py` hands the declarations to click. `plain.py` spares that where the words plainly fit.
 """
 
 from __future__ import annotations
@@ -50,6 +50,21 @@ class Parameter(Value):
     @property
     def is_option(self) -> bool:
         return self.names[0].startswith("-")
+
+    @property
+    def key(self) -> str:
+        """The function's name for it: the one without dashes, else the first long one."""
+        named = (name for name in self.names if not name.startswith("-"))
+        return next(named, None) or next(name[2:] for name in self.names if name.startswith("--")).replace("-", "_")
+
+    @property
+    def is_repeatable(self) -> bool:
+        return bool(self.settings.get("multiple")) or self.settings.get("nargs") == -1
+
+    @property
+    def is_required(self) -> bool:
+        is_optional = self.is_option or self.is_repeatable or "default" in self.settings
+        return bool(self.settings.get("required", not is_optional))
 
     def __call__(self, function: Function) -> Function:
         vars(function).setdefault("parameters", []).insert(0, self)

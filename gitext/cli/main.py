@@ -62,7 +62,7 @@ def _run(arguments: list[str]) -> int:
 def _dispatch(session: Session, arguments: list[str]) -> int:
     from gitext.cli import plain
 
-    status = plain.run(session, [word for word in arguments if word != "--json"])
+    status = plain.run(session, arguments)
     if status is not None:
         return status
     from gitext.cli import program

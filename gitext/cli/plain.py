@@ -1,24 +1,26 @@
-"""Runs a command that was given no option. Importing click would be a third of its time, with nothing to parse.
+"""Runs a command whose words plainly fit its declaration. Importing click would be a third of its time.
 
-Whatever is not plainly right is left to click, which words every error.
+Everything else is left to click: help, every error, `--`, `--name=value`, numbers, and a value that starts with a dash.
 """
 
 from __future__ import annotations
 
 import os
+import sys
 
 from gitext.cli import catalog
-from gitext.cli.command import Command, Group, Parameter, Session, Takes
+from gitext.cli.command import INPUT_FILE, Command, Group, Parameter, Session, Takes
+
+_JSON = "--json"
 
 
 class _LeftToClick(Exception):
     pass
 
 
-def run(session: Session, words: list[str]) -> int | None:
+def run(session: Session, arguments: list[str]) -> int | None:
     """The exit status, or None if click must take over."""
-    if any(word.startswith("-") for word in words):
-        return None
+    words = arguments[1:] if arguments[:1] == [_JSON] else arguments
     found = catalog.declared(words[0]) if words else None
     depth = 1
     while isinstance(found, Group):
@@ -33,53 +35,61 @@ def run(session: Session, words: list[str]) -> int | None:
 
 def values_for(command: Command, words: list[str]) -> dict[str, object] | None:
     """What click would pass to the command's function."""
-    left = list(words)
     try:
-        values = {_key(it): _default(it) for it in command.parameters if it.is_option}
-        given = {it.names[0]: (it, _taken(it, left)) for it in command.parameters if not it.is_option}
-        return None if left else values | {name: _converted(it, taken) for name, (it, taken) in given.items()}
+        given = _sorted_out(command, words)
+        return {parameter.key: _value(parameter, given.get(parameter.key, [])) for parameter in command.parameters}
     except _LeftToClick:
         return None
 
 
-def _key(option: Parameter) -> str:
-    """Its name without dashes if it has one, else its first long one."""
-    named = [name for name in option.names if not name.startswith("-")]
-    return named[0] if named else next(it for it in option.names if it.startswith("--"))[2:].replace("-", "_")
-
-
-def _default(option: Parameter) -> object:
-    settings = option.settings
-    if settings.get("required") or settings.get("envvar", "") in os.environ:
+def _sorted_out(command: Command, words: list[str]) -> dict[str, list[str]]:
+    """The words that each parameter gets."""
+    options = {name: it for it in command.parameters if it.is_option for name in it.names if name.startswith("-")}
+    mixes = command.settings.get("context_settings", {}).get("allow_interspersed_args", True)
+    given: dict[str, list[str]] = {}
+    operands: list[str] = []
+    remaining = iter(words)
+    for word in remaining:
+        if not word.startswith("-"):
+            operands.append(word)
+        elif (operands and not mixes) or (word not in options and word != _JSON):
+            raise _LeftToClick
+        elif option := options.get(word):
+            text = "" if option.settings.get("is_flag") else next(remaining, "-")
+            given.setdefault(option.key, []).append(text)
+    for argument in (it for it in command.parameters if not it.is_option):
+        count = len(operands) if argument.is_repeatable else 1
+        given[argument.key], operands = operands[:count], operands[count:]
+    if operands:
         raise _LeftToClick
-    if settings.get("multiple"):
-        return tuple(settings.get("default", ()))
-    return settings.get("default", False if settings.get("is_flag") else None)
+    return given
 
 
-def _taken(argument: Parameter, left: list[str]) -> list[str]:
-    takes_all = argument.settings.get("nargs") == -1
-    taken = left[: None if takes_all else 1]
-    del left[: len(taken)]
-    if "default" in argument.settings:
-        return taken or [argument.settings["default"]]
-    if not taken and argument.settings.get("required", not takes_all):
+def _value(parameter: Parameter, words: list[str]) -> object:
+    settings = parameter.settings
+    if settings.get("is_flag"):
+        return bool(words)
+    if not words and (parameter.is_required or settings.get("envvar", "") in os.environ):
         raise _LeftToClick
-    return taken
+    if not words and settings.get("default") != "-":
+        return tuple(settings.get("default", ())) if parameter.is_repeatable else settings.get("default")
+    values = tuple(_converted(word, settings.get("type")) for word in words or ["-"])
+    return values if parameter.is_repeatable else values[-1]
 
 
-def _converted(argument: Parameter, taken: list[str]) -> object:
-    takes: Takes | None = argument.settings.get("type")
-    values = tuple(_as(takes, word) if takes else word for word in taken)
-    return values if argument.settings.get("nargs") == -1 else next(iter(values), None)
-
-
-def _as(takes: Takes, word: str) -> object:
-    if takes.name == "Choice" and word in takes.settings["choices"]:
+def _converted(word: str, takes: Takes | None) -> object:
+    if takes == INPUT_FILE and word == "-":
+        return sys.stdin.buffer
+    if word.startswith("-"):
+        raise _LeftToClick
+    if takes is None or (takes.name == "Choice" and word in takes.settings["choices"]):
         return word
-    is_readable = word != "-" and os.access(word, os.R_OK)
-    if takes.name == "Path" and is_readable and (takes.settings.get("file_okay", True) or os.path.isdir(word)):
+    if (
+        takes.name == "Path"
+        and os.access(word, os.R_OK)
+        and (takes.settings.get("file_okay", True) or os.path.isdir(word))
+    ):
         return word
-    if takes.name == "File" and is_readable and os.path.isfile(word):
+    if takes == INPUT_FILE and os.access(word, os.R_OK) and os.path.isfile(word):
         return open(word, "rb")
     raise _LeftToClick

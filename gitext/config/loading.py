@@ -13,6 +13,7 @@ CONFIG_PATH = ".repo/config.toml"
 PACKAGES_PATH = ".repo/packages"
 WORKSPACE_PATH = ".agent/workspace.yaml"
 MAX_BYTES = 1 << 20
+REPAIR_CONFIG = "Repair it on a branch, which can land: git repo worktree add repair-config"
 
 
 class ConfigError(EnvironmentFailure):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from gitext import digests
 from gitext.git import hooks
 from gitext.git.process import c_quoted
 from gitext.git.repository import Repository
@@ -34,9 +35,7 @@ class Draft(Value):
 
 
 def blob_id(repo: Repository, content: bytes) -> str:
-    import hashlib
-
-    return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(content), content)).hexdigest()
+    return digests.of(repo.object_format, b"blob %d\0%s" % (len(content), content)).hex()
 
 
 def blobs_in(repo: Repository, tree: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitext import digests
 from gitext.git.repository import Repository
 
 Listing = dict[str, str]
@@ -19,14 +20,12 @@ def of_tree(repo: Repository, tree: str) -> Listing:
 
 def tree_id(repo: Repository, listing: Listing) -> str:
     """The id that git gives a tree of these files. Nothing is stored."""
-    import hashlib
-
     open_folders: list[tuple[bytes, list[bytes]]] = [(b"", [])]
 
     def close_folder() -> bytes:
         folder, rows = open_folders.pop()
         content = b"".join(rows)
-        digest = hashlib.new(repo.object_format, b"tree %d\0%s" % (len(content), content)).digest()
+        digest = digests.of(repo.object_format, b"tree %d\0%s" % (len(content), content))
         if open_folders:
             parent, siblings = open_folders[-1]
             siblings.append(b"40000 %s\0%s" % (folder[len(parent) : -1], digest))

@@ -10,7 +10,7 @@ from gitext.git import process
 from gitext.git.objects import GitObject, ObjectReader
 from gitext.git.process import Finished, Git, GitError
 from gitext.git.search import Search
-from gitext.value import Value
+from gitext.value import Value, once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,10 +63,13 @@ class Repository:
         self._early_settings: Git | None = None
         self._reader: ObjectReader | None = None
         self._turn = _thread.allocate_lock()
+
+    @once
+    def _environment(self) -> dict[str, str]:
         dropped = (*process.LOCATION_VARIABLES, *_PATHSPEC_VARIABLES)
-        self._environment = {name: value for name, value in os.environ.items() if name not in dropped}
+        kept = {name: value for name, value in os.environ.items() if name not in dropped}
         # What lands and is pushed is the real commit, whatever `git replace` or grafts show in this clone.
-        self._environment |= {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": ""}
+        return kept | {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": ""}
 
     @classmethod
     def discover(cls, start: str = ".") -> Repository:
@@ -92,6 +95,7 @@ class Repository:
         if self._early_settings:
             self._read_settings()
         other._shared_settings = self._shared_settings
+        other._environment = self._environment
         other.own_hook = self.own_hook
         return other
 

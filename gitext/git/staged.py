@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
+from gitext.git.process import Git
 from gitext.git.repository import Repository
 
 _MAX_SEARCHED_BYTES = 1 << 20
@@ -24,11 +25,11 @@ def tip_of(repo: Repository, ref: str) -> str | None:
     return before[-len(repo.null_id) :].decode() if found else None
 
 
-def paths(repo: Repository, index_file: str | None) -> list[str]:
-    """What an index, by default the worktree's own, changes against HEAD, which may be unborn."""
+def list_paths(repo: Repository, index_file: str | None) -> Git:
+    """Starts listing what an index, by default the worktree's own, changes against HEAD, which may be unborn."""
     env = {"GIT_INDEX_FILE": index_file} if index_file else None
     shape = ("--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "-z")
-    return repo.run("diff", "--cached", *shape, env=env).fields
+    return repo.start("diff", "--cached", *shape, env=env).spare()
 
 
 def tree(repo: Repository, index: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitext import files
+from gitext import files, parallel
 from gitext.git.process import as_fields
 from gitext.git.repository import Repository
 
@@ -34,7 +34,15 @@ def absent(repo: Repository, commit: str) -> set[str]:
     return {line[1:] for line in listed.lines if line.startswith("?")}
 
 
-def touched(repo: Repository, commit: str | None) -> list[str]:
+def changed(repo: Repository, commit: str | None, *, with_new: bool = True) -> list[str]:
+    """The paths that may differ on disk from the commit."""
+    if not repo.root:
+        return []
+    old, new = parallel.together(lambda: _touched(repo, commit), lambda: _untracked(repo) if with_new else [])
+    return [*old, *new]
+
+
+def _touched(repo: Repository, commit: str | None) -> list[str]:
     """The tracked paths that may differ on disk from the commit."""
     if commit is None:
         return repo.run("ls-files", "-z").fields
@@ -42,7 +50,7 @@ def touched(repo: Repository, commit: str | None) -> list[str]:
     return repo.run("diff-index", *options, commit, "--", env=_OFFLINE).fields
 
 
-def untracked(repo: Repository) -> list[str]:
+def _untracked(repo: Repository) -> list[str]:
     """Git names a nested repository or worktree with a closing slash, and those are left out."""
     found = repo.run("ls-files", "-z", "--others", "--exclude-standard", env=_OFFLINE).fields
     return [path for path in found if not path.endswith("/")]

@@ -12,9 +12,7 @@ def run(project: Project, _arguments: list[str]) -> None:
     if not any("commit" in check.stages for check in config.checks.values()):
         return
     from gitext.checks import feedback
-    from gitext.install.refreshing import refresh
 
-    refresh(project)
     # `commit -a` and `commit PATH` stage into a temporary index.
     index = os.environ.get("GIT_INDEX_FILE") or os.path.join(project.repo.git_dir, "index")
     feedback.check_staged(project, config, os.path.abspath(index))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.config.checks import BASELINE_PATH
-from gitext.config.loading import ConfigError, is_config
+from gitext.config.loading import REPAIR_CONFIG, ConfigError, is_config
 from gitext.config.model import Config
 from gitext.contents.judging import judge_contents
 from gitext.errors import Refusal
@@ -18,8 +18,6 @@ from gitext.worktrees.own_work import OwnWork, own_work
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitext.records.kinds import LandingRecord
-
-REPAIR_CONFIG = "Repair it on a branch, which can land: git repo worktree add repair-config"
 
 
 def admit(project: Project, request: Request, default_tip: str, merges: tuple[LandingRecord, ...] = ()) -> Admitted:

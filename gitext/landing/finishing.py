@@ -8,13 +8,17 @@ from gitext import override, parallel
 from gitext.errors import GitextError
 from gitext.git import refs
 from gitext.landing import announcing, conclusion, planned, queue, subject
-from gitext.landing.admission import admit
 from gitext.landing.conclusion import Finished
 from gitext.landing.queue import Ticket
 from gitext.landing.request import Declined, Landed, Request
 from gitext.project import Project
 
-_FOR_THE_HOLDER = ("gitext.landing.batch", "hashlib", "gitext.checks.jobs", "gitext.checks.landing_worktree")
+_FOR_THE_HOLDER = (
+    "gitext.landing.admission",
+    "gitext.landing.batch",
+    "gitext.checks.jobs",
+    "gitext.checks.landing_worktree",
+)
 
 
 def finish(
@@ -54,6 +58,8 @@ def _land(
 
         ticket.discard()
         return proposing.finish(home, request, draft=draft, dry_run=dry_run)
+    from gitext.landing.admission import admit
+
     admitted = admit(home, request, _default_tip(home))
     if not dry_run:
         planned.note_activity(home, admitted)

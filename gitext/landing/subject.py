@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from gitext import override
-from gitext.config.loading import CONFIG_PATH, ConfigError
+from gitext.config.loading import CONFIG_PATH, REPAIR_CONFIG, ConfigError
 from gitext.config.model import Config
 from gitext.errors import Refusal, UsageError
 from gitext.git import changes, refs, worktrees
 from gitext.git.picking import Committer
 from gitext.git.repository import Repository
 from gitext.git.worktrees import Checkout
-from gitext.landing.admission import REPAIR_CONFIG
 from gitext.landing.request import Request
 from gitext.project import Project
 from gitext.text import shell_word, some

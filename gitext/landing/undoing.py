@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from gitext import files, parallel, stored
+from gitext import files, stored
 from gitext.errors import Refusal
 from gitext.git import history, refs
 from gitext.git.refs import RefUpdate
@@ -27,7 +27,6 @@ class Undo(Value):
 
 
 def undo(project: Project, *, dry_run: bool = False) -> Undo:
-    parallel.import_meanwhile("hashlib")
     project = project.from_home()
     intent_path = project.state("journal", "undo.json")
     # A push that is under way would publish the landing after it had been taken back.

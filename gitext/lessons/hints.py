@@ -12,17 +12,27 @@ MAX_LESSONS = 5
 MAX_FILES = 2000
 
 
-def show_for_commit(project: Project) -> None:
-    repo = project.repo
-    try:
-        if staged.tip_of(repo, REF) is None:
-            return
-        from gitext.lessons import matching
+class Hints:
+    """Git lists the files while the hook judges the message. A hint must never stop a commit, so nothing is raised."""
 
-        # `commit -a` and `commit PATH` stage into a temporary index.
-        paths = staged.paths(repo, os.environ.get("GIT_INDEX_FILE"))[:MAX_FILES]
-        for lesson in matching.not_yet_shown(project, paths, limit=MAX_LESSONS):
-            project.listener.warn(f"The lesson {lesson.slug} concerns this commit: {lesson.title}\n  Fix: {lesson.fix}")
-    except Exception:
-        # A hint must never stop a commit. Any lessons command reports the same cause.
-        return
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        try:
+            has_lessons = staged.tip_of(project.repo, REF)
+            # `commit -a` and `commit PATH` stage into a temporary index.
+            self._listing = staged.list_paths(project.repo, os.environ.get("GIT_INDEX_FILE")) if has_lessons else None
+        except Exception:
+            self._listing = None
+
+    def show(self) -> None:
+        if self._listing is None:
+            return
+        try:
+            from gitext.lessons import matching
+
+            paths = self._listing.finish().fields[:MAX_FILES]
+            for it in matching.not_yet_shown(self._project, paths, limit=MAX_LESSONS):
+                self._project.listener.warn(f"The lesson {it.slug} concerns this commit: {it.title}\n  Fix: {it.fix}")
+        except Exception:
+            # Any lessons command reports the same cause.
+            return

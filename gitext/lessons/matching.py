@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import zlib
 
 from gitext import files
 from gitext.lessons import index, patterns
@@ -46,9 +45,9 @@ def not_yet_shown(
         # Git deletes this folder with the worktree.
         memory = os.path.join(project.repo.git_dir, "gitext-lessons-shown")
     else:
-        # hashlib takes 3 ms to import. A session's key is long and random, and stands at the start.
-        name = "".join(filter(str.isalnum, key.encode("ascii", "ignore").decode()))[:160]
-        memory = project.state("lessons-shown", f"{name}-{zlib.crc32(os.fsencode(key)):08x}")
+        from gitext import digests
+
+        memory = project.state("lessons-shown", digests.sha256(os.fsencode(key)).hex()[:32])
     shown = files.read_line(memory).split()
     found = for_files(project, paths, limit, without=set(shown))
     if found:

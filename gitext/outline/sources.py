@@ -24,15 +24,10 @@ _MADE_ENDINGS = (
 )  # fmt: skip
 
 
-def changed(repo: Repository, commit: str | None, *, with_new: bool = True) -> list[str]:
-    """The paths that may differ on disk from the commit."""
-    return [*surveying.touched(repo, commit), *(surveying.untracked(repo) if with_new else [])] if repo.root else []
-
-
 def sources(repo: Repository, commit: str | None, paths: Sequence[str], changes: list[str] | None) -> list[Source]:
     """The files at or below `paths`, which are relative to the root; all of them if there are none.
 
-    `changes` is what `changed` gave, if the caller has asked.
+    `changes` is what `surveying.changed` gave, if the caller has asked.
     """
     blobs = surveying.blobs(repo, commit) if commit else {}
     absent = surveying.absent(repo, commit) if commit else set()
@@ -41,7 +36,9 @@ def sources(repo: Repository, commit: str | None, paths: Sequence[str], changes:
 
     edited = set()
     if repo.root:
-        for path in changed(repo, commit, with_new=".gitignore" not in lacking) if changes is None else changes:
+        if changes is None:
+            changes = surveying.changed(repo, commit, with_new=".gitignore" not in lacking)
+        for path in changes:
             place = os.path.join(repo.root, path)
             blobs[path] = None
             if not _is_file(repo.root, path):

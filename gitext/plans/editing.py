@@ -49,8 +49,12 @@ def reread(document: Document) -> Document:
 
 def as_stored(document: Document) -> Document:
     """Like `reread`, for a frontmatter that is valid already. It spares importing the YAML parser and the validator."""
+    return _parsed_again(document, text(document))
+
+
+def _parsed_again(document: Document, content: str) -> Document:
     fields = _given(document.front)
-    return parsing.parse(text(document).encode(), fields if markdown.reads_back(fields) else None)[0]
+    return parsing.parse(content.encode(), fields if markdown.reads_back(fields) else None)[0]
 
 
 def ticked(document: Document, numbers: Collection[str], *, done: bool = True) -> Document:
@@ -75,4 +79,4 @@ def differ_only_in_ticks(first: Document, second: Document) -> bool:
 def with_mistakes(document: Document, entries: Sequence[str]) -> Document:
     log = [*document.mistakes, *(entry for entry in entries if entry not in document.mistakes)]
     without_log = text(document).rpartition(f"\n## {MISTAKES}\n")[0]
-    return parsing.parse("\n".join([without_log, f"## {MISTAKES}", *log]).encode())[0]
+    return _parsed_again(document, "\n".join([without_log, f"## {MISTAKES}", *log]))

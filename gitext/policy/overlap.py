@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
 from unicodedata import normalize
 
 TYPE_CHECKING = False
@@ -35,9 +34,11 @@ def _is_glob(segment: str) -> bool:
 
 
 def _may_match(one: str, other: str) -> bool:
-    if _is_glob(one):
-        return _is_glob(other) or fnmatchcase(other, one)
-    return fnmatchcase(one, other) if _is_glob(other) else one == other
+    if _is_glob(one) == _is_glob(other):
+        return _is_glob(one) or one == other
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(other, one) if _is_glob(one) else fnmatchcase(one, other)
 
 
 class Index:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 
-from gitext import files
+from gitext import digests, files
 from gitext.config.checks import BASELINE_PATH
 from gitext.errors import Refusal
 from gitext.text import shell_word
@@ -80,7 +79,7 @@ def _parsed(project: Project, content: bytes | None) -> Baseline | None:
     except (ValueError, RecursionError) as error:
         cause = "it holds conflict markers" if b"\n<<<<<<<" in content else f"it is not JSON ({error})"
         raise Damaged(project, cause) from None
-    if fault := project.cache.remember("baseline", hashlib.sha256(content).digest(), lambda: _fault(stored)):
+    if fault := project.cache.remember("baseline", digests.sha256(content), lambda: _fault(stored)):
         raise Damaged(project, fault)
     return {
         name: {path: Allowance(**entry) for path, entry in section.items()}

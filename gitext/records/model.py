@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
@@ -50,6 +49,8 @@ class Record(Value):
 
     def line(self) -> bytes:
         """ASCII JSON, so that no record can hold a line break or a terminal escape."""
+        import json
+
         fields = {name: value for name, value in as_data(self).items() if value is not None}
         # Undecodable bytes in a name would be lone surrogates, which strict JSON readers refuse.
         whole = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
@@ -57,6 +58,8 @@ class Record(Value):
 
     def payload(self) -> bytes:
         """What a signature covers. A field that is added later must default to None, or old signatures would break."""
+        import json
+
         fields = json.loads(self.replace(signature=None).line(), parse_float=_plain_number)
         return json.dumps(fields, separators=(",", ":"), sort_keys=True).encode()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitext import digests
 from gitext.errors import EnvironmentFailure
 
 TYPE_CHECKING = False
@@ -92,9 +93,7 @@ class Signers:
         if b"valid-" in self._allowed.lower() or b"cert-authority" in self._allowed.lower():
             valid = self._verify(record)
         else:
-            import hashlib
-
-            key = hashlib.sha256(self._allowed).digest() + record.line()
+            key = digests.sha256(self._allowed) + record.line()
             valid = self._project.cache.remember("signatures", key, lambda: self._verify(record))
         return record.actor if valid else None
 

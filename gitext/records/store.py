@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from gitext.errors import Refusal
 from gitext.git import authoring, refs
 from gitext.git.process import GitError
@@ -182,6 +180,8 @@ def parse_line(line: bytes) -> Record | str:
 
     if len(line) > MAX_LINE_BYTES:
         return "it is larger than 64 KB"
+    import json
+
     try:
         data = json.loads(line)
     except (ValueError, RecursionError):

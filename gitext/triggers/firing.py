@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from gitext import files
+from gitext import digests, files
 from gitext.errors import GitextError
 from gitext.git import invocation
 from gitext.project import Project
@@ -84,12 +84,10 @@ def remembered_push(project: Project, commit: str) -> Event | None:
 
 
 def _is_first(project: Project, key: str) -> bool:
-    import hashlib
-
     _forget_old(project)
     os.makedirs(project.state("triggers"), exist_ok=True)
     try:
-        files.create(project.state("triggers", f"fired-{hashlib.sha256(os.fsencode(key)).hexdigest()}"), b"")
+        files.create(project.state("triggers", f"fired-{digests.sha256(os.fsencode(key)).hex()}"), b"")
     except FileExistsError:
         return False
     return True

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import collections
-import functools
-
 from gitext.approvals.dependencies import Dependencies
 from gitext.approvals.standing import standings
 from gitext.claims import ledger
@@ -14,7 +11,7 @@ from gitext.plans.model import Summary
 from gitext.policy import overlap
 from gitext.policy.plan_gate import APPROVED, NEEDS_REVIEW, VOID
 from gitext.project import Project
-from gitext.value import Value
+from gitext.value import Value, once
 from gitext.work.activity import Activity
 
 TYPE_CHECKING = False
@@ -95,8 +92,10 @@ class Board:
             found[plan.id] = (*needed, *self._order_blockers(plan), *self._work_blockers(plan))
         return found
 
-    @functools.cached_property
+    @once
     def _dependents(self) -> dict[str, int]:
+        import collections
+
         return collections.Counter(needed for plan_id in self.open for needed in self.catalog.dependencies(plan_id))
 
     def _order_blockers(self, plan: Summary) -> list[Blocker]:

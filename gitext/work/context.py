@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gitext.approvals import gate, limits
+from gitext import quick_json
+from gitext.approvals import limits
 from gitext.claims.model import Claim
 from gitext.lessons import matching
 from gitext.plans import shelf
@@ -73,7 +74,7 @@ def _of_plan(project: Project, board: Board, plan: Summary, owner: str | None) -
     is_mine = claim is None or claim.belongs_to(owner or claim.owner, project.actor)
     found = board.blockers([plan])[plan.id] if is_open else ()
     blockers = tuple(it for it in found if not (is_mine and it.code in (CLAIMED, STARTED)))
-    unticked = set(gate.open_boxes(stored, phase))
+    unticked = set(limits.open_boxes(stored, phase))
     steps = [box for box in stored.document.leaves if box.number in unticked]
     part, place = limits.phase_box(stored, phase), board.catalog.place_of(plan.id)
     within = (part and part.parallel) or (place and place.slice.parallel) or ()
@@ -137,13 +138,11 @@ def _start_command(project: Project, board: Board, plan_id: str, handoff: Handof
 
 def _bounded(whole: Context, limit: int) -> Context:
     """Halves the lists and the texts until it fits."""
-    import json
-
     length, count = _LONGEST_TEXT, _LONGEST_LIST
     while True:
         cut = _cut(whole, length, count)
         cut = cut if cut == whole else cut.replace(truncated=True)
-        if max(len(json.dumps(as_data(cut))), len(rendered(cut).encode())) <= limit:
+        if max(len(quick_json.dumps(as_data(cut))), len(rendered(cut).encode())) <= limit:
             return cut
         if not count:
             return Context(id=whole.id, status=whole.status, next=f"git repo plan show {whole.id}", truncated=True)

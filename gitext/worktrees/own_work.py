@@ -47,10 +47,10 @@ def own_work(
 ) -> OwnWork:
     """`merges` are landings that the forge has told of, which a dry run does not put on record."""
     repo = project.repo
-    former = parallel.start(lambda: history.former_values(repo, project.default_ref))
+    finding_withdrawn = parallel.start(lambda: _withdrawn(project, default_tip))
     commits = history.commits(repo, [tip], [default_tip])
     unmerged = frozenset(commit.id for commit in commits)
-    former_tips = former()
+    withdrawn = finding_withdrawn()
     if not commits:
         return OwnWork(commits=(), unmerged=unmerged)
     landings: dict[str, str] = {}
@@ -74,7 +74,9 @@ def own_work(
         equal = set(fork.equal_in_second) - landed
         leads = [commit.id for commit in commits if commit.id in equal and not picking.is_empty(repo, commit)]
         landed |= twins.made_there_too(repo, fork, leads)
-    inherited = _withdrawn(project, branch, unmerged - landed, default_tip, former_tips, label)
+    inherited = (unmerged - landed) & withdrawn.commits
+    if inherited:
+        inherited &= _unclaimed(project, withdrawn, branch, default_tip, label)
     return OwnWork(
         commits=tuple(commit for commit in commits if commit.id not in landed and commit.id not in inherited),
         unmerged=unmerged,
@@ -157,29 +159,32 @@ def remember_undone(project: Project, undone: Undone) -> None:
     stored.save(project.state("undone", undone.commit), undone)
 
 
-def _withdrawn(
-    project: Project,
-    branch: str,
-    commits: frozenset[str],
-    default_tip: str,
-    former_tips: list[str],
-    label: Label | None,
-) -> frozenset[str]:
-    """Those of the commits that were on the default branch, or in an undone landing, and that it has no claim to."""
+class _Withdrawn(Value):
+    """What was on the default branch, or in an undone landing, and is on it no more."""
+
+    commits: set[str]
+    undone: list[Undone]
+    undone_tips: list[str]
+
+
+def _withdrawn(project: Project, default_tip: str) -> _Withdrawn:
     notes = (stored.load(project.state("undone", name), Undone) for name in files.names_in(project.state("undone")))
     undone = [note for note in notes if note]
     noted = project.repo.find_each(commit for note in undone for commit in (note.commit, note.original_tip))
     tips = [commit.id for commit in noted if commit]
-    former = [*former_tips, *tips]
+    former = [*history.former_values(project.repo, project.default_ref), *tips]
     # Each branch of a batch asks the same question, and the answer is nearly always none.
     question = " ".join([default_tip, *former]).encode()
-    if project.cache.get("withdrawn", b"none for") == question:
-        return frozenset()
-    withdrawn = _reached(project, former, default_tip)
-    if not withdrawn:
+    is_none = project.cache.get("withdrawn", b"none for") == question
+    commits = set() if is_none else _reached(project, former, default_tip)
+    if not (commits or is_none):
         project.cache.put("withdrawn", b"none for", question)
-    if commits.isdisjoint(withdrawn):
-        return frozenset()
+    return _Withdrawn(commits=commits, undone=undone, undone_tips=tips)
+
+
+def _unclaimed(project: Project, found: _Withdrawn, branch: str, default_tip: str, label: Label | None) -> set[str]:
+    """The withdrawn commits that this branch has no claim to."""
+    withdrawn, undone, tips = set(found.commits), found.undone, found.undone_tips
     claimed = [note.original_tip for note in undone if note.branch == branch and note.original_tip in withdrawn]
     withdrawn -= _reached(project, claimed, default_tip)
     # A branch that was stacked on this one may have landed its commits, and been undone.
@@ -190,7 +195,7 @@ def _withdrawn(
         # What it was stacked on is still another branch's, if that landed and was undone only afterwards.
         later = [note.original_tip for note in undone if note.time > label.created and note.original_tip in withdrawn]
         withdrawn -= on_purpose - _reached(project, later, default_tip)
-    return commits & withdrawn
+    return withdrawn
 
 
 def _written_for(project: Project, branch: str, label: Label | None) -> set[str]:

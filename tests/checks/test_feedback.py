@@ -105,16 +105,23 @@ def test_an_interrupted_commit_check_loses_no_edit(plain, tally):
     assert (plain.git("show", ":README.md"), plain.read("README.md")) == ("staged", "unstaged")
 
 
-def test_a_check_that_commits_in_its_own_repository_leaves_the_real_one_alone(plain, tmp_path):
-    plain.adopt(commit_check("mkdir toy; cd toy; git init -q; touch a; git add a; git commit -qm toy"))
+def test_a_check_that_commits_in_its_own_repository_leaves_the_real_one_alone(plain, tmp_path, home):
+    plain.adopt(commit_check("mkdir toy; cd toy; git init -q; touch a; git add a; git commit -qm toy; touch ~/ran"))
     plain.git("worktree", "add", "-b", "side", tmp_path / "linked")
 
     linked = Checkout(tmp_path / "linked").commit({"b": ""}, "feat: add b")
 
-    assert linked.notes("checks", "HEAD^{tree}")[0]["result"] == "pass"
+    assert (home / "ran").exists()
     assert linked.subjects("main..") == ["feat: add b"]
     assert "a" not in linked.git("ls-files").split()
     assert plain.git("config", "core.bare") == "false"
+
+
+def test_only_a_check_that_a_gate_runs_too_leaves_a_note_at_a_commit(plain):
+    both = '\n[checks.both]\nrun = "true"\nstages = ["commit", "finish"]\n'
+    branch = plain.adopt(commit_check("true") + both).worktree("a").commit({"a": ""})
+
+    assert [note["name"] for note in branch.notes("checks", "HEAD^{tree}")] == ["both"]
 
 
 def test_the_first_commit_is_checked_too(tmp_path):

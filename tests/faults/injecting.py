@@ -4,6 +4,7 @@ A point is a program's start or a change to the file system, as Python's audit e
 Each line of input is a job, and each line of output its outcome.
 """
 
+import concurrent.futures
 import errno
 import importlib
 import json
@@ -16,6 +17,7 @@ import sys
 import time
 
 import gitext
+from gitext import parallel
 from gitext.cli import main
 
 STARTS = {"os.posix_spawn", "subprocess.Popen"}
@@ -137,6 +139,16 @@ def hurry():
     time.sleep, time.monotonic = short_sleep, lambda: monotonic() + skipped[0]
 
 
+def at_once(work):
+    """Points are counted, so they must come in the same order each time."""
+    outcome = concurrent.futures.Future()
+    try:
+        outcome.set_result(work())
+    except Exception as failure:
+        outcome.set_exception(failure)
+    return outcome.result
+
+
 def become(job, stdout, stderr, report):
     os.setsid()
     os.chdir(job["cwd"])
@@ -147,6 +159,7 @@ def become(job, stdout, stderr, report):
     sys.argv = [os.path.join(os.path.dirname(sys.executable), "git-repo"), *job["words"]]
     if job["fault"] == "lock":
         hurry()
+    parallel.start = at_once
     Injector(job, report).install()
     main.main()
 

@@ -34,4 +34,4 @@ DOCUMENT = "$G update-ref refs/floor $($G commit-tree -m $N $($G mktree </dev/nu
 # Records on the remote cannot be read without a fetch, even one that turns out to bring nothing.
 FETCH = "$G fetch -q --no-tags origin '+refs/notes/repo/*:refs/floor-copies/*'"
 # A check sees committed files alone, and its pass counts only if it left them as they were.
-CLEAN_RUN = f"$G -C ../plain clean -qfdx && $G -C ../plain diff --quiet && {NOTE}"
+CLEAN_RUN = "$G -C ../plain clean -qfdx && sh -c true && $G -C ../plain diff --quiet"

@@ -25,7 +25,7 @@ CASES = [
     Case(
         "commit hooks, with a check",
         WORK + "git commit -qm 'fix: edit'",
-        f"{JSON} && {STAGED_RUN} && {WORK}$G commit -qm 'fix: edit'",
+        f"{JSON} && {STAGED_RUN} && {WORK}$G diff --cached --name-only && $G commit -qm 'fix: edit'",
         JSON,
         before=f"{WORK}{EDIT} && $G add src/0/0 && {AT_COMMIT} && git-repo worktree list",
         after=f"$G -C ../plain reset -q --hard && {WORK}$G checkout -q .repo && git-repo worktree list",

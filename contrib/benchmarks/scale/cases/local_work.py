@@ -12,15 +12,16 @@ READY = f"{ADD} && cd .worktrees/new$N && echo $N > new$N && $G add new$N && $G 
 DROP = "$G worktree remove --force .worktrees/new$N; $G branch -qD wt/new$N; :"
 LAND = (
     "$G -C .worktrees/new$N status --porcelain && $G log -p main..wt/new$N && "
-    f"$G -C ../plain checkout -q --detach wt/new$N && {CLEAN_RUN} && $G merge -q --ff-only wt/new$N && {NOTE} && "
+    f"$G -C ../plain checkout -q --detach wt/new$N && {CLEAN_RUN} && {NOTE} && "
+    f"$G merge -q --ff-only wt/new$N && {NOTE} && "
     "$G worktree remove .worktrees/new$N && $G branch -qd wt/new$N"
 )
 LANDED = f"{READY} && cd ../.. && git-repo worktree finish new$N"
 CHECKOUT = "$G worktree add -q -b wt/new$N .worktrees/new$N"
 TAKE_BACK = f"$G reset -q --keep HEAD~ && {NOTE} && {CHECKOUT} ORIG_HEAD"
 # A pass counts only for files that did not change meanwhile, which takes a look before and a look after.
-IN_PLACE = f"$G status --porcelain && $G status --porcelain && {NOTE}"
-CLEAN = f"$G status --porcelain && $G -C ../plain checkout -q --detach main && {CLEAN_RUN}"
+IN_PLACE = f"$G status --porcelain && sh -c true && $G status --porcelain && {NOTE}"
+CLEAN = f"$G status --porcelain && $G -C ../plain checkout -q --detach main && {CLEAN_RUN} && {NOTE}"
 POST = "python $BENCHMARKS/post.py"
 
 CASES = [

@@ -50,7 +50,7 @@ def _context(project: Project) -> str:
 
 
 def _map(project: Project) -> str:
-    from gitext.outline.mapping import rendered_map
+    from gitext.outline.mapping import recent_map
 
-    outline = rendered_map(project, MAP_BYTES, seconds=MAP_SECONDS)
-    return outline and f"## Map of the repository\n{outline}"
+    found, earlier = recent_map(project, MAP_BYTES, seconds=MAP_SECONDS)
+    return found.text and f"## Map of the repository{f', as of {earlier[:10]}' if earlier else ''}\n{found.text}"

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from gitext import files
 from gitext.docs import index
 from gitext.docs.site import Site, Unreadable
 from gitext.errors import Refusal
@@ -49,10 +48,8 @@ def check_docs(project: Project, *, write: bool) -> Checked:
     index_path = posixpath.normpath(f"{config.folder}/{config.index}")
     if config.index and (text := _new_index(site, index_path, pages)) is not None:
         if write:
-            files.remove_drafts(site.place(index_path))
-            files.rewrite(site.place(index_path), text.encode(errors="surrogateescape"))
+            site.write(index_path, text)
             written = index_path
-            site = Site(project.repo, root, project.cache)
             pages.add(index_path)
         else:
             problems.append(Problem(path=index_path, line=1, kind="index", message="The index is out of date."))

@@ -49,6 +49,12 @@ class Site:
         named = (path for path in self._visible.candidates if is_page(path) and wanted.matches(path))
         return {path for path in named if self._visible.has_file(path) and self.resolved(path) == path}
 
+    def write(self, path: str, text: str) -> None:
+        files.remove_drafts(self.place(path))
+        files.rewrite(self.place(path), text.encode(errors="surrogateescape"))
+        self._visible.add(path)
+        self._pages.pop(path, None)
+
     def place(self, path: str) -> str:
         return os.path.join(self._root, path)
 

@@ -23,7 +23,7 @@ def of_commits(repo: Repository, commits: Iterable[str]) -> list[Addition]:
     """A merge brings in the files that none of its parents has as they are."""
     question = as_lines(commits)
     options = ("--stdin", "-r", "-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames")
-    fields = iter(repo.run("diff-tree", *options, stdin=question).fields if question else ())
+    fields = iter(repo.diff_trees(*options, stdin=question).fields if question else ())
     found, commit = [], ""
     for field in fields:
         if not field.startswith(":"):

@@ -17,7 +17,7 @@ ABSENT = "000000"
 
 # Without this, `git status` rewrites the index, and its lock makes the owner's own git commands fail.
 _LOOK_ONLY = {"GIT_OPTIONAL_LOCKS": "0"}
-_RAW = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+_RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 
 
 class Entry(Value):
@@ -32,13 +32,13 @@ class Change(Value):
 
 
 def between(repo: Repository, old: str, new: str) -> list[Change]:
-    return _parsed(repo.run(*_RAW, old, new).fields)
+    return _parsed(repo.diff_trees(*_RAW, old, new).fields)
 
 
 def between_each(repo: Repository, trees: Sequence[tuple[str, str]]) -> dict[tuple[str, str], list[Change]]:
     """`between` for many pairs of tree ids, in one process."""
     question = as_lines(dict.fromkeys(f"{old} {new}" for old, new in trees))
-    fields = iter(os.fsdecode(repo.run(*_RAW, "--stdin", stdin=question).stdout).split("\0"))
+    fields = iter(os.fsdecode(repo.diff_trees(*_RAW, "--stdin", stdin=question).stdout).split("\0"))
     found: dict[tuple[str, str], list[Change]] = {}
     for field in fields:
         # Even with -z, git ends the line that names a pair with a newline.
@@ -52,7 +52,7 @@ def between_each(repo: Repository, trees: Sequence[tuple[str, str]]) -> dict[tup
 
 def in_commits(repo: Repository, commits: Iterable[str]) -> list[Change]:
     """What each commit changes against its parent. A merge gives nothing."""
-    return _parsed(repo.run(*_RAW, "--root", "--no-commit-id", "--stdin", stdin=as_lines(commits)).fields)
+    return _parsed(repo.diff_trees(*_RAW, "--root", "--no-commit-id", "--stdin", stdin=as_lines(commits)).fields)
 
 
 def _parsed(fields: list[str]) -> list[Change]:

@@ -57,7 +57,7 @@ def merge_base(repo: Repository, first: str, second: str) -> str | None:
 
 def changed_paths(repo: Repository, old: str, new: str) -> list[str]:
     """Every path that differs between two trees or commits. A rename counts as both of its names."""
-    return repo.run("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", old, new).fields
+    return repo.diff_trees("-r", "-z", "--name-only", "--ignore-submodules=none", old, new).fields
 
 
 def empty_tree(repo: Repository) -> str:

@@ -5,17 +5,27 @@ from __future__ import annotations
 import os
 
 from gitext import digests
-from gitext.git.repository import Repository
+from gitext.git.repository import SMALL_CACHE, Repository
 
 Listing = dict[str, str]
 """Each file's path, with its mode and id as "100644 ID". A Value for each would be too slow in a large tree."""
 
 SYMLINK = "120000"
+_MOST_STARTS = 100
 
 
 def of_tree(repo: Repository, tree: str) -> Listing:
-    rows = (row.partition("\t") for row in repo.run("ls-tree", "-r", "-z", "--full-tree", tree).fields)
+    rows = (row.partition("\t") for row in repo.run(*SMALL_CACHE, "ls-tree", "-r", "-z", "--full-tree", tree).fields)
     return {path: f"{facts[:6]} {facts.rpartition(' ')[2]}" for facts, _, path in rows}
+
+
+def paths_at(repo: Repository, tree: str, starts: set[str]) -> list[str]:
+    """At least the files at or below these paths, of which an empty one is the root."""
+    is_narrow = len(starts) <= _MOST_STARTS and all(
+        it and ".." not in it and it.isascii() and it.isprintable() for it in starts
+    )
+    command = ("--literal-pathspecs", *SMALL_CACHE, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+    return repo.run(*command, "--", *(starts if is_narrow else ())).fields if starts else []
 
 
 def tree_id(repo: Repository, listing: Listing) -> str:

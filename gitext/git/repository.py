@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 ANY_STATUS = range(-255, 256)
 # Reading a whole tree meets each object once. A third of git's usual cache is then quicker, and far smaller.
-READ_TREE = ("-c", "core.deltaBaseCacheLimit=32m", "read-tree")
+SMALL_CACHE = ("-c", "core.deltaBaseCacheLimit=32m")
+READ_TREE = (*SMALL_CACHE, "read-tree")
 
 _LIST_SETTINGS = ("config", "--list", "-z")
 _READ_TOGETHER = 256
@@ -135,6 +136,10 @@ class Repository:
         """Runs git, and raises GitError unless its exit status is in `ok`."""
         finished = self.start(*arguments, env=env, sheltered=sheltered, as_user=as_user).finish(stdin)
         return _checked(finished, arguments, ok)
+
+    def diff_trees(self, *arguments: str, stdin: bytes = b"") -> Finished:
+        """For names and ids alone. Git would read the whole index first, for attributes that only a patch needs."""
+        return self.run("diff-tree", *arguments, stdin=stdin, env={"GIT_INDEX_FILE": f"{self.git_dir}/gitext-no-index"})
 
     def find(self, name: str, *, content: bool = False) -> GitObject | None:
         return self.find_each([name], content=content)[0]

@@ -6,7 +6,7 @@ import os
 
 from gitext import files, parallel
 from gitext.git.process import as_fields
-from gitext.git.repository import Repository
+from gitext.git.repository import SMALL_CACHE, Repository
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,8 @@ _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 def blobs(repo: Repository, commit: str) -> dict[str, str | None]:
     """Each path of a commit with its blob. A symbolic link or a submodule has None."""
-    rows = (row.partition("\t") for row in repo.run("ls-tree", "-r", "-z", "--full-tree", commit, env=_OFFLINE).fields)
+    listed = repo.run(*SMALL_CACHE, "ls-tree", "-r", "-z", "--full-tree", commit, env=_OFFLINE)
+    rows = (row.partition("\t") for row in listed.fields)
     return {path: facts.rpartition(" ")[2] if facts.startswith("100") else None for facts, _, path in rows}
 
 

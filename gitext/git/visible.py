@@ -8,6 +8,7 @@ from functools import cached_property
 
 from gitext import parallel
 from gitext.git.changes import GITLINK
+from gitext.git.ignoring import is_ignored
 from gitext.git.repository import Repository
 
 
@@ -19,6 +20,11 @@ class Visible:
         untracked = parallel.start(lambda: self._listed("--others", "--exclude-standard"))
         self.candidates = sorted([*self._listed(), *untracked()])
         """The files, and the tracked ones that have been deleted."""
+
+    def add(self, path: str) -> None:
+        """For a file that has just been written."""
+        if self._first_from(path) != path and not is_ignored(self._repo, path):
+            bisect.insort(self.candidates, path)
 
     def has_file(self, path: str) -> bool:
         """A submodule counts as a file."""

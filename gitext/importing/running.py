@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from gitext.errors import Refusal
-from gitext.importing import agency, finding, planning, workerstack
+from gitext.importing import finding
 from gitext.importing.finding import AGENCY, LESSON, PLAN
 from gitext.importing.model import IMPORTED, SKIPPED, UNCHANGED, Entry, Faults, content_of
 from gitext.lessons import documents, events, store
@@ -30,10 +30,7 @@ def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool,
         )
     faults: Faults = {}
     with project.lock("plans"):
-        catalog = Catalog(project)
-        candidates = agency.read(paths[AGENCY], faults)
-        candidates = workerstack.read(paths[PLAN], catalog.plans, faults) + candidates
-        changes, entries = planning.decide(project, catalog, candidates, faults)
+        changes, entries = _decide_plans(project, paths, faults) if paths[PLAN] or paths[AGENCY] else ([], [])
         news, lesson_entries = _decide_lessons(project, paths[LESSON], faults, replace)
         if faults:
             raise _refusal(faults)
@@ -46,6 +43,17 @@ def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool,
             shelf.write(project, changes)
             store.put_many(project, news, f"Import {counted(len(news), 'lesson')}")
     return [*entries, *lesson_entries, *passed_over]
+
+
+def _decide_plans(
+    project: Project, paths: dict[str, list[str]], faults: Faults
+) -> tuple[list[shelf.Change], list[Entry]]:
+    from gitext.importing import agency, planning, workerstack
+
+    catalog = Catalog(project)
+    candidates = agency.read(paths[AGENCY], faults)
+    candidates = workerstack.read(paths[PLAN], catalog.plans, faults) + candidates
+    return planning.decide(project, catalog, candidates, faults)
 
 
 def _sorted_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[str]], list[Entry]]:

@@ -22,9 +22,14 @@ class Finding(Value):
 def check(project: Project) -> list[Finding]:
     """A glob is alive if it matches a file in HEAD or on the default branch."""
     tips = {project.repo.resolve("HEAD"), project.default_tip()}
-    paths = sorted({path for tip in tips if tip for path in listing.of_tree(project.repo, tip)})
+    lessons = store.everything(project)
+    globs = (glob for lesson in lessons for glob in lesson.text.paths if not glob.startswith("!"))
+    starts = {
+        "/".join(itertools.takewhile(patterns.is_plain, it)) for glob in globs for it in patterns.alternatives(glob)
+    }
+    paths = sorted({path for tip in tips if tip for path in listing.paths_at(project.repo, tip, starts)})
     found = []
-    for lesson in store.everything(project):
+    for lesson in lessons:
         dead = [glob for glob in lesson.text.paths if not glob.startswith("!") and not _is_alive(glob, paths)]
         problems = [f"{glob} matches no file." for glob in dead] if lesson.text.paths else ["It has no paths."]
         found += [Finding(slug=lesson.slug, kind="unmatched", problem=problem) for problem in problems]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitext import files
+from gitext import files, parallel
 from gitext.git.linked import TrackedFiles
 
 _CACHE_FOLDERS = ("__pycache__", "node_modules")
@@ -20,24 +20,40 @@ def slim(root: str, tracked: TrackedFiles) -> None:
         while path and path not in own_folders:
             own_folders.add(path)
             path = os.path.dirname(path)
-    _slim_folder(root, "", tracked, own_folders)
+    found = _Rebuildable(tracked, own_folders)
+    found.search(root, "")
+    # Deleting is the system's work, which several cores do at once.
+    parallel.each(lambda folder: _unlink_all(folder, found.files[folder]), list(found.files))
+    parallel.each(files.delete, found.caches)
+    for folder in found.own_folders:
+        if not os.listdir(folder):
+            os.rmdir(folder)
 
 
-def _slim_folder(folder: str, prefix: str, tracked: TrackedFiles, own_folders: set[str]) -> None:
-    entries = list(os.scandir(folder))
-    names = (entry.name for entry in entries if not entry.is_dir(follow_symlinks=False))
-    _unlink_all(folder, [name for name in names if prefix + name in tracked.restorable])
-    for entry in (entry for entry in entries if entry.is_dir(follow_symlinks=False)):
-        path = prefix + entry.name
-        if os.path.lexists(os.path.join(entry.path, ".git")):
-            # A submodule or a nested clone: its files are not this repository's to restore.
-            continue
-        if path not in own_folders and _is_cache(entry):
-            files.delete(entry.path)
-        elif os.access(entry.path, os.R_OK | os.W_OK | os.X_OK):
-            _slim_folder(entry.path, f"{path}/", tracked, own_folders)
-            if path in own_folders and not os.listdir(entry.path):
-                os.rmdir(entry.path)
+class _Rebuildable:
+    def __init__(self, tracked: TrackedFiles, own_folders: set[str]) -> None:
+        self._restorable = tracked.restorable
+        self._own = own_folders
+        self.files: dict[str, list[str]] = {}
+        self.caches: list[str] = []
+        self.own_folders: list[str] = []
+        """Each comes after those in it."""
+
+    def search(self, folder: str, prefix: str) -> None:
+        entries = list(os.scandir(folder))
+        names = (entry.name for entry in entries if not entry.is_dir(follow_symlinks=False))
+        self.files[folder] = [name for name in names if prefix + name in self._restorable]
+        for entry in (entry for entry in entries if entry.is_dir(follow_symlinks=False)):
+            path = prefix + entry.name
+            if os.path.lexists(os.path.join(entry.path, ".git")):
+                # A submodule or a nested clone: its files are not this repository's to restore.
+                continue
+            if path not in self._own and _is_cache(entry):
+                self.caches.append(entry.path)
+            elif os.access(entry.path, os.R_OK | os.W_OK | os.X_OK):
+                self.search(entry.path, f"{path}/")
+                if path in self._own:
+                    self.own_folders.append(entry.path)
 
 
 def _unlink_all(folder: str, names: list[str]) -> None:

@@ -4,7 +4,7 @@ import itertools
 import shutil
 
 from gitext.outline import parsing, store
-from gitext.outline.mapping import rendered_map
+from gitext.outline.mapping import recent_map, repository_map
 from tests.scratch import Checkout
 
 SHOP = {
@@ -44,13 +44,13 @@ def test_uncommitted_work_is_mapped_but_no_link_is_followed(plain, project, tmp_
     plain.write({"src/shop/cart.py": "class Basket: ...\n", "web/app.ts": None, "new.rs": "fn main() {}\n"})
     plain.write({"build/out.py": "", "odd\n\x1b[2J.txt": ""})
 
-    text = rendered_map(project, 8000, seconds=None)
+    text = repository_map(project, 8000, seconds=None).text
 
     assert all(word in text for word in ("class Basket", "fn main()", "link.py", "odd\\n\\x1b[2J.txt"))
     assert not any(word in text for word in ("Cart", "app.ts", "private", "build"))
     plain.git("add", ".")
     plain.git("commit", "-qm", "feat: change things")
-    assert rendered_map(project, 8000, seconds=None) == text
+    assert repository_map(project, 8000, seconds=None).text == text
 
 
 def test_a_tight_budget_goes_to_the_folders_and_to_what_others_import(plain, project):
@@ -58,14 +58,14 @@ def test_a_tight_budget_goes_to_the_folders_and_to_what_others_import(plain, pro
     tests = {f"tests/test_{number}.py": f"def test_{number}(): ...\n" for number in range(80)}
     plain.commit({**users, **tests, "zoo/money.py": "def unused(): ...\nclass Money: ...\n"})
 
-    text = rendered_map(project, 500, seconds=None)
+    text = repository_map(project, 500, seconds=None).text
 
     assert all(word in text for word in ("app/ (80 files)", "tests/ (80 files)", "class Money", "Not all is shown"))
     assert "def test_" not in text
     for budget in range(0, 6000, 193):
-        assert len(rendered_map(project, budget, seconds=None).encode()) <= budget
+        assert len(repository_map(project, budget, seconds=None).text.encode()) <= budget
     shutil.rmtree(project.cache.folder)
-    assert rendered_map(project, 500, seconds=None) == text
+    assert repository_map(project, 500, seconds=None).text == text
 
 
 def test_vendored_generated_and_huge_files_are_not_outlined_until_asked_for(plain, project):
@@ -80,7 +80,7 @@ def test_vendored_generated_and_huge_files_are_not_outlined_until_asked_for(plai
         }
     )
 
-    text = rendered_map(project, 8000, seconds=None)
+    text = repository_map(project, 8000, seconds=None).text
 
     assert "hidden" not in text
     assert all(word in text for word in ("vendor/lib/ (1 file, not outlined)", "def own()", "huge.py"))
@@ -95,9 +95,9 @@ def test_each_run_goes_on_from_the_last_and_a_blob_is_parsed_once(plain, project
     monkeypatch.setattr(parsing, "outline_of", lambda *given: parsed.append(given[0]) or parse(*given))
     monkeypatch.setattr(store, "monotonic", itertools.count().__next__)
 
-    headings = [rendered_map(project, 8000, seconds=1.5).splitlines()[0] for _ in range(3)]
+    headings = [repository_map(project, 8000, seconds=1.5).text.splitlines()[0] for _ in range(3)]
     plain.commit({"web/app.ts": "class App {}\n", "copy.py": SHOP["src/shop/cart.py"]})
-    rendered_map(project, 8000, seconds=None)
+    repository_map(project, 8000, seconds=None)
 
     assert headings == ["4 files, 2 not parsed yet.", "4 files, 1 not parsed yet.", "4 files."]
     assert parsed[3:] == [b"class App {}\n"]
@@ -129,7 +129,7 @@ def test_a_repository_with_no_commit_or_no_work_tree_has_a_map(plain, tmp_path):
 
 def test_a_clean_checkouts_map_is_made_once_and_never_outlives_a_change(plain, project, monkeypatch):
     def shown():
-        return rendered_map(project, 8000, seconds=None)
+        return repository_map(project, 8000, seconds=None).text
 
     plain.commit({**SHOP, ".gitattributes": "*.md text\n"})
     first = shown()
@@ -143,3 +143,19 @@ def test_a_clean_checkouts_map_is_made_once_and_never_outlives_a_change(plain, p
     assert "def fresh()" in shown()
     plain.commit({"new.py": "def committed(): ...\n"})
     assert "def committed()" in shown()
+
+
+def test_a_session_starts_with_the_last_map_while_few_files_differ(plain, project):
+    plain.commit({f"src/module{number}.py": f"def first{number}(): pass" for number in range(200)})
+    mapped = plain.tip()
+    first, earlier = recent_map(project, 20_000, seconds=None)
+    assert earlier is None
+    assert recent_map(project, 20_000, seconds=None) == (first, None)
+
+    plain.commit({"src/module1.py": "def second(): pass"}).write({"new.py": "def third(): pass"})
+    assert recent_map(project, 20_000, seconds=None) == (first, mapped)
+
+    plain.write({"src/module2.py": "def fourth(): pass"})
+    fresh, earlier = recent_map(project, 20_000, seconds=None)
+    assert earlier is None
+    assert all(name in fresh.text for name in ("second", "third", "fourth"))

@@ -53,6 +53,7 @@ def build(scratch: Folder, size: Size) -> Folder:
     repository.git("worktree", "add", "--quiet", "--detach", scratch.path / "plain")
     repository.run("python", Path(__file__).parents[1] / "backlog.py", "20")
     repository.run("git-repo", "sync")
+    repository.run("git-repo", "map")
     return repository
 
 

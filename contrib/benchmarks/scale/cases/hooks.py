@@ -35,6 +35,7 @@ CASES = [
         "! git commit -q --allow-empty -m 'fix: edit'",
         f"{JSON} && {WORK}$G commit -q --allow-empty -m 'fix: edit' && ! $G merge-base --is-ancestor HEAD origin/main",
         JSON,
+        before=f"$G status && {WORK}$G status",
     ),
     Case("ref guard, a pull", "git pull -q --ff-only origin main", "$G pull -q --ff-only origin main", JSON, AHEAD),
     Case("pre-push hook", f"git {PUSH}", f"$G {PUSH}", JSON, WORK + COMMIT),

@@ -51,7 +51,7 @@ CASES = [
     Case("claim renew", "git-repo claim renew 7", REFEREED, before=TAKE, after=RELEASE),
     Case("claim release", "git-repo claim release 7", REFEREED, before=TAKE, after=RELEASE),
     Case("claim list", "git-repo claim list", BOARD),
-    Case("handoff", "git-repo handoff 7 -m $N", RECORD, before=TAKE, after=RELEASE),
+    Case("handoff", "git-repo handoff 7 -m $N", f"{BOARD} && {NOTE}", before=TAKE, after=RELEASE),
     Case(
         "pickup",
         "git-repo pickup 7 --owner other",

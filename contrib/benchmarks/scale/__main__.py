@@ -50,17 +50,17 @@ class Measured:
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("names", nargs=-1, type=click.Choice([case.name for case in CASES]))
 @click.option("--size", "sizes", multiple=True, type=click.Choice(list(SIZES)), default=list(SIZES))
-@click.option("--rounds", type=click.IntRange(min=1), default=3)
+@click.option("--rounds", type=click.IntRange(min=1), help="By default more at a smaller size.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Build the repositories here, or use those that are.")
 @click.option("--json", "as_json", is_flag=True, help="Give each timed command --json.")
-def main(names: tuple[str, ...], sizes: tuple[str, ...], rounds: int, keep: Path | None, as_json: bool) -> None:
+def main(names: tuple[str, ...], sizes: tuple[str, ...], rounds: int | None, keep: Path | None, as_json: bool) -> None:
     programs = tools.gitext()
     with tempfile.TemporaryDirectory(prefix="gitext-") as temporary:
-        repositories = [_repository((keep or Path(temporary)).resolve() / size, programs) for size in sizes]
+        repositories = {size: _repository((keep or Path(temporary)).resolve() / size, programs) for size in sizes}
         click.echo(f"| Command | {' | '.join(sizes)} | Memory | Verdict |\n|{'---|' * (len(sizes) + 3)}")
         for case in (case for case in CASES if not names or case.name in names):
             timed = replace(case, command=case.command.replace("git-repo ", "git-repo --json ")) if as_json else case
-            results = [_measure(repository, timed, rounds) for repository in repositories]
+            results = [_measure(place, timed, rounds or SIZES[size].rounds) for size, place in repositories.items()]
             click.echo(f"| {case.name} | {' | '.join(map(str, results))} | {_summary(results)} |")
 
 

@@ -21,12 +21,13 @@ class Size:
     refs: int
     worktrees: int
     records: int
+    rounds: int
 
 
 SIZES = {
-    "small": Size(files=200, commits=200, refs=10, worktrees=2, records=200),
-    "tenth": Size(files=10_000, commits=10_000, refs=500, worktrees=10, records=10_000),
-    "full": Size(files=100_000, commits=100_000, refs=5_000, worktrees=100, records=100_000),
+    "small": Size(files=200, commits=200, refs=10, worktrees=2, records=200, rounds=15),
+    "tenth": Size(files=10_000, commits=10_000, refs=500, worktrees=10, records=10_000, rounds=5),
+    "full": Size(files=100_000, commits=100_000, refs=5_000, worktrees=100, records=100_000, rounds=3),
 }
 
 

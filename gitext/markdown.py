@@ -27,11 +27,11 @@ _FRONT_OPENING = re.compile(r"[\s-]*+(?:[\w-]++\s*+:\s*)?")
 _PLAIN_SPACES = str.maketrans("\u00a0\u2007\u202f\u3000", "    ")
 _JOINED_DASHES = re.compile("-?[\u2013\u2014]{1,2}-?")
 _MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])[ \t]"
-_NESTING = rf"(?:[ \t>]|{_MARKER}|\[\^(?:\\.|[^\]\n])*+\]:)"
-_TOO_DEEP = re.compile(rf"(?m)^({_NESTING}{{256}}){_NESTING}++")
+_NESTING = rf"(?:[ \t>]|{_MARKER}|\[\^(?>(?:\\.|[^\]\n])*)\]:)"
+_TOO_DEEP = re.compile(rf"(?m)^({_NESTING}{{256}})(?>{_NESTING}+)")
 _FOUR_COLUMNS = r"(?: {4}| {0,3}\t)[ \t]*+"
 # A fence that opens after an indented item's marker has to close at the same depth, so that marker goes too.
-_FENCE_INDENT = re.compile(rf"^(?:{_FOUR_COLUMNS}|[ \t]++(?:{_MARKER}[ \t]*+)++)(?=```|~~~)")
+_FENCE_INDENT = re.compile(rf"^(?:{_FOUR_COLUMNS}|[ \t]++(?>(?:{_MARKER}[ \t]*+)+))(?=```|~~~)")
 _CODE_INDENT = re.compile(rf"{_FENCE_INDENT.pattern}|^{_FOUR_COLUMNS}")
 _CLOSED_LINE = re.compile(r"[ \t]*+$| {0,3}(?:#{1,6}(?:[ \t]|$)|```|~~~|[-=]++$)")
 _WIDE_MARKER = re.compile(r"^(?:[0-9]{1,8}(?=[0-9]))?([-+*]|[0-9][.)])[ \t]+")

@@ -71,19 +71,18 @@ def _check_head(project: Project, config: Config, names: list[str], reuse: bool)
     head = project.repo.resolve("HEAD")
     if head is None:
         raise NoAnswer("NO_COMMIT", "--clean checks the last commit, and there is none.", remediation="git repo check")
-
-    from gitext.git import changes
-
-    def warn_of_edits() -> None:
-
-        if project.repo.root and changes.uncommitted(project.repo):
-            project.listener.warn("--clean checks the last commit, without your uncommitted changes.")
-
-    warned = parallel.start(warn_of_edits)
+    warned = parallel.start(lambda: _warn_of_edits(project))
     gate = Gate(project, project.repo.tree_of(head), config, names, reuse=reuse)
     results = gate.run(head, Slots(project, config))
     warned()
     return GateResult(commit=head, results=results)
+
+
+def _warn_of_edits(project: Project) -> None:
+    from gitext.git import changes
+
+    if project.repo.root and changes.uncommitted(project.repo):
+        project.listener.warn("--clean checks the last commit, without your uncommitted changes.")
 
 
 def _check_here(project: Project, config: Config, names: list[str], fix: bool, reuse: bool) -> GateResult:

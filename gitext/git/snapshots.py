@@ -61,7 +61,7 @@ class Survey:
     def folders(self) -> set[str]:
         """Those that hold a file, the root as an empty text."""
         # This takes each run of files in one folder as one match.
-        runs = re.findall(rb"\t((?:[^\0]*/)?)[^/\0]*\0(?:[^\t]*\t\1[^/\0]*\0)*+", self._rows)
+        runs = re.findall(rb"\t((?:[^\0]*/)?)[^/\0]*\0(?:[^\t]*\t\1[^/\0]*\0)*", self._rows)
         return set(map(os.fsdecode, runs))
 
     def is_surely_current(self) -> bool:
@@ -82,7 +82,9 @@ class Survey:
         new = parallel.start(self._new)
         self.git("add", "--update")
         if new():
-            self.git("update-index", "--add", "--remove", "--info-only", "-z", "--stdin", stdin=as_fields(new()))
+            # A file that git overlooks may have become a folder, or the other way round.
+            adding = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
+            self.git(*adding, stdin=as_fields(new()))
         tree = parallel.start(lambda: self.git("write-tree", "--missing-ok", may_fail=True).text)
         self._rows = b"\0" + self.git("ls-files", "-z", "--stage", "-v").stdout
         return tree()

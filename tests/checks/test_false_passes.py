@@ -172,3 +172,12 @@ def test_a_project_that_is_installed_as_a_copy_is_installed_again(plain, gate, c
     plain.commit({"code/app.py": "assert 0"})
 
     assert "AssertionError" in gate(importing).tail
+
+
+@pytest.mark.parametrize(("hidden", "new"), [("part", "part/inner"), ("part/inner", "part")])
+def test_an_overlooked_file_may_change_places_with_a_folder(plain, hidden, new):
+    plain.commit({hidden: "old"}).configure(f'[checks.test]\nrun = "grep new {new}"')
+    plain.git("update-index", "--assume-unchanged", hidden)
+    plain.run("rm", "-r", "part")
+
+    assert plain.write({new: "new"}).gitext("check").status == 0

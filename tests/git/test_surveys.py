@@ -1,8 +1,11 @@
 import os
+import pathlib
+import re
 import time
 
 import pytest
 
+import gitext
 from gitext.git import snapshots
 from gitext.git.rewrites import Rewrites
 
@@ -44,3 +47,12 @@ def test_a_survey_knows_its_folders_and_notices_a_new_file(plain, project):
         assert found.folders() == {"", "a/", "a/b/", "a/d\te/", "z/y/"}
         plain.write({"z/new": ""})
         assert not found.is_surely_current()
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before 3.11.5, as in Debian 12, such a group keeps what its failed last round took. `(?>(?:...)*)` is safe."""
+    possessive = re.compile(r"(?<!\\)(?:\)|\{[A-Z_]+\})[*+?]\+")
+
+    sources = pathlib.Path(gitext.__file__).parent.rglob("*.py")
+
+    assert [source.name for source in sources if possessive.search(source.read_text())] == []

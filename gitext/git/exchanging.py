@@ -68,7 +68,7 @@ def fetch_all_of(repo: Repository, link: Link, copies: Mapping[str, str]) -> Non
 
 def _fetch(repo: Repository, link: Link, copies: Mapping[str, str]) -> Finished:
     refspecs = as_lines(f"+{source}:{copy}" for source, copy in copies.items())
-    settings = (*refs.PATIENT, *_WITHOUT_WORK, *repo.own_hook.off)
+    settings = (*refs.PATIENT, *_WITHOUT_WORK, *repo.without_own_hook)
     return _run(repo, link, [*settings, "fetch", *_FETCH_OPTIONS, "--prune", "--stdin", "--", link.remote], refspecs)
 
 

@@ -25,7 +25,7 @@ class TrackedFiles(Value):
 
 def register(repo: Repository, path: str, branch: str) -> None:
     """Adds an empty worktree on an existing branch. Hold the registry lock."""
-    command = (*refs.PATIENT, *repo.own_hook.off, "worktree", "add", "--quiet", "--no-checkout")
+    command = (*refs.PATIENT, *repo.without_own_hook, "worktree", "add", "--quiet", "--no-checkout")
     repo.run(*command, "--", path, branch, sheltered=True)
 
 
@@ -79,6 +79,7 @@ def anchor_admin(repo: Repository, git_dir: str) -> None:
 def forget_branch_settings(repo: Repository, branch: str) -> None:
     if any(key.rpartition(".")[0] == f"branch.{branch}" for key in repo.settings):
         repo.run("config", "--remove-section", f"branch.{branch}", ok=(0, 128), sheltered=True)
+        repo.forget_settings()
 
 
 def tracked_files(repo: Repository) -> TrackedFiles:

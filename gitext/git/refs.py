@@ -58,7 +58,7 @@ def swap(repo: Repository, updates: Iterable[RefUpdate], reason: str) -> None:
     script = "".join(f"update {move.ref}\0{move.new or null}\0{move.old or null}\0" for move in moves)
     if script:
         unguarded = all(move.ref != repo.own_hook.guarded for move in moves)
-        command = (*PATIENT, *(repo.own_hook.off if unguarded else ()), "update-ref", "--no-deref", "-m", reason)
+        command = (*PATIENT, *(repo.without_own_hook if unguarded else ()), "update-ref", "--no-deref", "-m", reason)
         repo.run(*command, "-z", "--stdin", stdin=os.fsencode(f"start\0{script}commit\0"), sheltered=True)
 
 

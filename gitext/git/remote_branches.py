@@ -50,8 +50,9 @@ def upstream(repo: Repository, branch: str) -> RemoteBranch | None:
 def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
     """The branch's tip on the remote right now, or None if it is not there."""
     refspec = f"+{branch.ref}:{branch.tracking_ref}"
+    command = (*refs.PATIENT, *repo.without_own_hook, *QUIET_FETCH)
     for _ in range(3):
-        fetched = repo.run(*refs.PATIENT, *repo.own_hook.off, *QUIET_FETCH, "--", branch.remote, refspec, ok=ANY_STATUS)
+        fetched = repo.run(*command, "--", branch.remote, refspec, ok=ANY_STATUS)
         if fetched.status == 0:
             return repo.resolve(branch.tracking_ref)
         if _listed(repo, branch) is None:

@@ -22,6 +22,7 @@ SMALL_CACHE = ("-c", "core.deltaBaseCacheLimit=32m")
 READ_TREE = (*SMALL_CACHE, "read-tree")
 
 _LIST_SETTINGS = ("config", "--list", "-z")
+_WORKTREE_CONDITIONS = ("includeif.gitdir", "includeif.onbranch")
 _READ_TOGETHER = 256
 _SMALL_BYTES = 1 << 16
 
@@ -43,11 +44,20 @@ def _checked(finished: Finished, arguments: Sequence[str], ok: Container[int] = 
     return finished
 
 
+def _parsed_settings(listed: Finished) -> dict[str, list[str]]:
+    settings: dict[str, list[str]] = {}
+    for entry in _checked(listed, _LIST_SETTINGS).fields:
+        key, has_value, value = entry.partition("\n")
+        settings.setdefault(key, []).append(value if has_value else "true")
+    return settings
+
+
 class OwnHook(Value):
     """The one ref that gitext's reference-transaction hook guards, and the options that switch off that hook alone."""
 
     guarded: str = ""
     off: tuple[str, ...] = ()
+    is_a_file: bool = False
 
 
 class Repository:
@@ -101,6 +111,11 @@ class Repository:
         return other
 
     @property
+    def without_own_hook(self) -> tuple[str, ...]:
+        """Any worktree may name a folder of other hook files, which the options would switch off too."""
+        return () if self.own_hook.is_a_file and "core.hookspath" in self.settings else self.own_hook.off
+
+    @property
     def null_id(self) -> str:
         return "0" * (64 if self.object_format == "sha256" else 40)
 
@@ -148,7 +163,12 @@ class Repository:
         """Many at once cost a third of what they do one by one."""
         with self._turn:
             self._reader = self._reader or ObjectReader(self.start)
-            return self._reader.find_each(names, content=content)
+            try:
+                return self._reader.find_each(names, content=content)
+            except KeyboardInterrupt:
+                # A clean-up would get the answers that are still unread.
+                self._reader = None
+                raise
 
     def resolve(self, name: str) -> str | None:
         """The id that a revision stands for at this moment, or None. Any text is safe here: it is never an option."""
@@ -195,17 +215,15 @@ class Repository:
 
     def _read_settings(self) -> dict[str, list[str]]:
         early, self._early_settings = self._early_settings, None
-        # Worktrees have the same settings unless they differ in this file.
+        # Worktrees have the same settings unless they differ in this file, or in what a condition includes.
         own = files.read_bytes(os.path.join(self.git_dir, "config.worktree"))
-        if own not in self._shared_settings:
-            listed = _checked((early or self.start(*_LIST_SETTINGS)).finish(), _LIST_SETTINGS)
-            settings: dict[str, list[str]] = {}
-            for entry in listed.fields:
-                key, has_value, value = entry.partition("\n")
-                settings.setdefault(key, []).append(value if has_value else "true")
-            self._shared_settings[own] = settings
-        self._settings = self._shared_settings[own]
-        return self._settings
+        settings = self._shared_settings.get(own)
+        if settings is None:
+            settings = _parsed_settings((early or self.start(*_LIST_SETTINGS)).finish())
+            if not any(key.startswith(_WORKTREE_CONDITIONS) for key in settings):
+                self._shared_settings[own] = settings
+        self._settings = settings
+        return settings
 
     def setting(self, key: str, default: str = "") -> str:
         return self.settings.get(key, [default])[-1]

@@ -7,7 +7,7 @@ import os
 from gitext.errors import GitextError
 from gitext.git.hooks import NO_GUARD_IN_CONFIG, NO_HOOK_FILES
 from gitext.git.refs import HEADS
-from gitext.git.repository import OwnHook, Repository
+from gitext.git.repository import OwnHook
 from gitext.install import stamp
 from gitext.project import Project
 
@@ -16,7 +16,7 @@ def refresh(project: Project) -> None:
     """Follows the config, the default branch, gitext itself and other tools' hooks. It never installs afresh."""
     installed = stamp.read(project)
     if installed and stamp.is_current(project, installed):
-        project.repo.own_hook = _own_hook(project.repo, installed)
+        project.repo.own_hook = _own_hook(installed)
         return
     # A second copy of gitext, perhaps in a worktree's own environment, may be gone tomorrow. Only `init` picks it.
     if installed is None or installed.is_from_another_gitext:
@@ -39,8 +39,9 @@ def refresh(project: Project) -> None:
         lock.release()
 
 
-def _own_hook(repo: Repository, installed: stamp.Installation) -> OwnHook:
+def _own_hook(installed: stamp.Installation) -> OwnHook:
     """Two starts of the shim are more than half of a ref's move. Another tool's hook is never switched off."""
-    is_alone = installed.is_only_ref_hook and "core.hookspath" not in repo.settings
-    off = NO_GUARD_IN_CONFIG if installed.method == "config" else NO_HOOK_FILES if is_alone else ()
-    return OwnHook(guarded=HEADS + installed.default_branch, off=off)
+    guarded = HEADS + installed.default_branch
+    if installed.method == "config":
+        return OwnHook(guarded=guarded, off=NO_GUARD_IN_CONFIG)
+    return OwnHook(guarded=guarded, off=NO_HOOK_FILES if installed.is_only_ref_hook else (), is_a_file=True)

@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from gitext.git import invocation
+from gitext.git.objects import ObjectReader
+from gitext.git.repository import Repository
 
 # Stands in for a container's first process: it inherits each orphan, and says how many there were.
 WITHOUT_INIT = """
@@ -55,3 +57,26 @@ def test_more_look_ups_than_a_pipe_holds_are_answered_in_order(plain, project):
 
     assert contents == [b"x" * 200_000, None, b"odd", None] * 100
     assert list(project.repo.read_each_up_to(names[:3], 3)) == [None, None, b"odd"]
+
+
+def test_a_look_up_after_an_interrupted_one_gets_its_own_answer(plain, project, monkeypatch):
+    def interrupt(*_arguments, **_options):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(ObjectReader, "_answer", interrupt)
+        project.repo.resolve("HEAD^{tree}")
+
+    assert project.repo.resolve("HEAD") == plain.tip()
+
+
+@pytest.mark.parametrize("condition", ["onbranch:main", "gitdir:**/.git"])
+def test_each_worktree_has_the_settings_that_are_included_for_it(plain, tmp_path, condition):
+    plain.git("worktree", "add", "-b", "other", tmp_path / "other")
+    plain.write({".git/signing": "[commit]\ngpgSign = true\n"}).git("config", f"includeIf.{condition}.path", "signing")
+    other = Repository.discover(str(tmp_path / "other"))
+    other.read_ahead()
+
+    assert not other.is_enabled("commit.gpgsign")
+    assert other.at(str(plain.path)).is_enabled("commit.gpgsign")
+    other.close()

@@ -189,3 +189,16 @@ def test_another_tools_hook_hears_of_the_refs_that_gitext_moves(plain, home, fol
     plain.worktree("a")
 
     assert any(line.endswith(" refs/heads/wt/a") for line in take_log(home))
+
+
+def test_so_does_a_hook_that_only_the_main_checkout_has(repo, tmp_path):
+    branch = repo.worktree("a").commit({"a": ""})
+    hook = tmp_path / "hooks/reference-transaction"
+    repo.write({hook: f"#!/bin/sh\ncat >> {tmp_path}/heard\n"}).run("chmod", "+x", hook)
+    repo.git("config", "extensions.worktreeConfig", "true")
+    repo.git("config", "--worktree", "core.hooksPath", hook.parent)
+    branch.gitext("status")
+
+    branch.finish()
+
+    assert "refs/notes/repo/landings" in (tmp_path / "heard").read_text()

@@ -24,10 +24,9 @@ def of_commits(repo: Repository, commits: Sequence[str]) -> dict[str, int]:
     return sizes
 
 
-def staged(repo: Repository, base: str, index_file: str | None) -> int:
-    """The changed lines between `base` and an index, by default the worktree's own."""
-    env = {"GIT_INDEX_FILE": index_file} if index_file else None
-    return sum(map(_changed, _numstat(repo, base, repo.run("write-tree", "--missing-ok", env=env).text, "--")))
+def between(repo: Repository, old: str, new: str) -> int:
+    """The changed lines between two trees or commits."""
+    return sum(map(_changed, _numstat(repo, old, new, "--")))
 
 
 def _numstat(repo: Repository, *arguments: str, stdin: bytes = b"") -> list[str]:

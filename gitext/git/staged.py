@@ -37,7 +37,7 @@ def tree(repo: Repository, index: str) -> str:
     copy = os.path.join(repo.git_dir, f"gitext-staged-{os.urandom(6).hex()}")
     try:
         copy_index(index, copy)
-        return repo.run("write-tree", env={"GIT_INDEX_FILE": copy}).text
+        return repo.run("write-tree", "--missing-ok", env={"GIT_INDEX_FILE": copy}).text
     finally:
         files.remove(copy)
 

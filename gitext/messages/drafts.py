@@ -68,14 +68,14 @@ def _is_merge(repo: Repository, message: str) -> bool:
 
 def _warn_of_size(project: Project, message: str, rules: MessageRules) -> None:
     """Only gates refuse by size. This warns when the message fits neither a new commit nor an amended one."""
-    from gitext.git import history, sizes
+    from gitext.git import history, sizes, staged
 
     repo = project.repo
     # `commit -a` and `commit PATH` stage into a temporary index.
-    index_file = os.environ.get("GIT_INDEX_FILE")
+    tree = staged.tree(repo, os.environ.get("GIT_INDEX_FILE") or os.path.join(repo.git_dir, "index"))
     readings = []
     for parent in ("HEAD", "HEAD^"):
-        size = sizes.staged(repo, repo.resolve(parent) or history.empty_tree(repo), index_file)
+        size = sizes.between(repo, repo.resolve(parent) or history.empty_tree(repo), tree)
         faults = judge_message(message, rules.replace(allow_fixups=True), size)
         if not faults:
             return

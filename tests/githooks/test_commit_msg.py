@@ -171,3 +171,16 @@ def test_a_passing_message_imports_nothing_slow(branch):
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "gitext.policy.message" in imported
     assert not imported & {"re", "typing", "json", "subprocess", "collections", "enum", "gitext.override"}
+
+
+def test_the_size_of_a_commit_is_measured_without_locking_the_index(branch):
+    branch.configure(STRICT).commit({"a": ""})
+    hook = branch.git("rev-parse", "--path-format=absolute", "--git-path", "hooks/prepare-commit-msg")
+    # As an editor's `git status` does at any moment.
+    branch.write({hook: '#!/bin/sh\ntouch "$GIT_INDEX_FILE.lock"\n'}).run("chmod", "+x", hook)
+    branch.write({"a": "line\n" * 6}).git("add", "a")
+
+    large = attempt(branch, "-m", "feat: fill a")
+
+    assert large.status == 0
+    assert "The commit changes 6 lines" in large.stderr

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from gitext.git.history import Commit
 
 _FIRST_STEP = 64
+_OVERRIDES = NOTES_PREFIX + OverrideRecord.NOTES
 
 
 class Report(Value):
@@ -38,10 +39,11 @@ class Report(Value):
 def verify(project: Project, revisions: str, *, run: bool) -> Report:
     ends = locate(project, revisions)
     config = _config(project, ends)
+    overrides = project.repo.resolve(_OVERRIDES)
     commits = parallel.start(lambda: commits_of(project, ends.base, ends.tip))
     # Only an override can change this judgement, so it is made while the records are fetched. Nothing runs that early.
     judged_early = parallel.start(lambda: [] if run else _violations(project, commits(), config, run=False))
-    received = _fetch_records(project, needed=evidence.needs_records(config))
+    _fetch_records(project, needed=evidence.needs_records(config))
     span = Span(project, ends.base, ends.tip, config, commits())
 
     results, failures, requirements = [], [], evidence.requirements(project, config)
@@ -52,7 +54,7 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
         failures = checked.failures(span, results)
         requirements = [it for it in requirements if it is not checked.signed_checks]
     violations = judged_early()
-    if run or span.waived or NOTES_PREFIX + OverrideRecord.NOTES in received:
+    if run or span.waived or project.repo.resolve(_OVERRIDES) != overrides:
         violations = _violations(project, span.judged, config, run=run)
     findings = [*_broken_config(span), *violations, *failures]
     for requirement in requirements:
@@ -93,12 +95,11 @@ def _config(project: Project, ends: Ends) -> Config:
     return at_base or project.config_at(ends.tip) or Config()
 
 
-def _fetch_records(project: Project, *, needed: bool) -> tuple[str, ...]:
-    """The refs that changed."""
+def _fetch_records(project: Project, *, needed: bool) -> None:
     if project.remote is None:
-        return ()
+        return
     try:
-        return syncing.fetch(project).received
+        syncing.fetch(project)
     except GitextError as failure:
         # The records that did not arrive may hold a rejection.
         if needed:
@@ -106,7 +107,6 @@ def _fetch_records(project: Project, *, needed: bool) -> tuple[str, ...]:
         project.listener.warn(
             f"The records were not fetched, so overrides and ties to plans may be missing. {failure.message}"
         )
-        return ()
 
 
 def _broken_config(span: Span) -> list[Finding]:

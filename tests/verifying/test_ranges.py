@@ -1,5 +1,10 @@
 import random
 
+from gitext.config.checks import BASELINE_PATH
+from gitext.records import store
+from gitext.records.kinds import OverrideRecord
+from gitext.records.model import NOTES_PREFIX
+
 
 def test_a_shallow_checkout_gets_the_range_and_little_more(plain, tmp_path, ci_clone):
     plain.configure("")
@@ -65,3 +70,19 @@ def test_a_shallow_clone_sees_the_same_range_as_a_full_one_in_a_tangled_history(
     for base, tip in (("lane0", "lane1"), ("lane1", "lane2")):
         judged = ci_clone(remote, plain.tip(tip)).json("verify", f"{base}..HEAD").result["judged"]
         assert judged == len(plain.subjects(f"{base}..{tip}"))
+
+
+def test_an_override_counts_that_another_command_brings_in_during_the_fetch(plain, project, tmp_path):
+    baseline = '{"checks": {"lint": {"a.py": {"counts": {"E1": %d}}}}}'
+    base = plain.configure('[checks.lint]\nrun = "true"\nformat = "ruff"').commit({BASELINE_PATH: baseline % 1}).tip()
+    plain.publish(tmp_path / "remote.git")
+    plain.commit({BASELINE_PATH: baseline % 2})
+    assert plain.json("verify", f"{base}..", check=False).error["fields"]["findings"][0]["code"] == "BASELINE_RAISED"
+
+    store.append(project, [OverrideRecord.new(project, plain.tip(), gate="config", reason="A new linter")])
+    ref = NOTES_PREFIX + OverrideRecord.NOTES
+    arrival = f"git -C {plain.path} update-ref {ref} {plain.tip(ref)}"
+    plain.git("update-ref", "-d", ref)
+    plain.git("config", "remote.origin.uploadpack", f"sleep 1; {arrival}; git upload-pack")
+
+    assert plain.gitext("verify", f"{base}..").status == 0

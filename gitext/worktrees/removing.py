@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
+import gitext
+from gitext import files
 from gitext.errors import Refusal
 from gitext.git import changes, refs, shelving, worktrees
 from gitext.guard import kept
@@ -26,6 +30,8 @@ def reason_to_stay(project: Project, worktree: Worktree, all_paths: list[str] | 
         return "it is locked"
     if not worktree.checkout.exists:
         return None
+    if _holds_this_gitext(worktree):
+        return "gitext itself is running from it"
     there = worktree.checkout.open(project.repo)
     try:
         if operation := worktrees.operation_in_progress(there):
@@ -38,6 +44,11 @@ def reason_to_stay(project: Project, worktree: Worktree, all_paths: list[str] | 
     return f"the worktree {nested[0]} is inside it" if nested else None
 
 
+def _holds_this_gitext(worktree: Worktree) -> bool:
+    """As it does in the worktree's own environment. Modules that have yet to be imported would go with it."""
+    return files.is_within(os.path.realpath(gitext.__file__), os.path.realpath(worktree.path))
+
+
 def remove(project: Project, name: str, *, force: bool = False, dry_run: bool = False) -> Removed:
     project = project.from_home()
     with registry.lock(project, name):
@@ -48,13 +59,20 @@ def remove(project: Project, name: str, *, force: bool = False, dry_run: bool = 
         if worktree is None:
             raise registry.unknown(project, name)
         reason = reason_to_stay(project, worktree)
-        if reason and (worktree.checkout.is_locked or not force):
-            unlock = f"git worktree unlock {shell_word(worktree.path)}"
-            by_force = f"git repo worktree remove {shell_word(name)} --force"
-            remediation = unlock if worktree.checkout.is_locked else by_force
+        if reason and (remediation := _way_to_remove(worktree, force=force)):
             raise Refusal("WORKTREE_IN_USE", f"{name} was not removed: {reason}.", remediation=remediation)
         staged = shelving.anchor(worktree.checkout.open(project.repo)) if reason else None
         return take_away(project, worktree, staged=staged, dry_run=dry_run)
+
+
+def _way_to_remove(worktree: Worktree, *, force: bool) -> str | None:
+    """What the user must do about a worktree that has a reason to stay, or None if `force` is enough."""
+    command = f"git repo worktree remove {shell_word(worktree.name)}"
+    if worktree.checkout.is_locked:
+        return f"git worktree unlock {shell_word(worktree.path)}"
+    if _holds_this_gitext(worktree):
+        return f"With a gitext that is installed elsewhere, run: {command}"
+    return None if force else f"{command} --force"
 
 
 def take_away(project: Project, worktree: Worktree, *, staged: str | None = None, dry_run: bool = False) -> Removed:

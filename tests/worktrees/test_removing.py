@@ -1,5 +1,8 @@
+import os
 import shutil
+import sys
 
+import gitext
 from tests.landing.stories import branch
 from tests.scratch import Checkout
 
@@ -92,3 +95,18 @@ def test_prune_takes_only_what_has_landed_or_is_gone(plain, tmp_path):
     assert list(planned["kept"]) == ["detached", "dirty", "fresh", "locked", "unlanded"]
     assert (tmp_path / "by-hand").exists()
     assert Checkout(plain.gitext("worktree", "restore", "gone").stdout.strip()).read("gone.txt") == "gone"
+
+
+def test_a_worktree_stays_while_gitext_runs_from_it(repo):
+    own = repo.worktree("own").commit({".gitignore": ".venv\n"}).write({".venv/pyvenv.cfg": ""})
+    shutil.copytree(os.path.dirname(gitext.__file__), own.path / ".venv/gitext")
+
+    def own_copy(*words, **options):
+        command = (sys.executable, "-m", "gitext", "worktree", *words, "--json")
+        return own.run(*command, env={"PYTHONPATH": str(own.path / ".venv")}, **options)
+
+    assert own_copy("finish").result["kept_because"] == "gitext itself is running from it"
+    assert own_copy("remove", "own", "--force", check=False).error["code"] == "WORKTREE_IN_USE"
+
+    repo.gitext("worktree", "prune")
+    assert not own.path.exists()

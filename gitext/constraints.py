@@ -26,7 +26,7 @@ __all__ = [
 
 
 class Field:
-    """A field's meaning, and its limits under pydantic's names: pattern, min_length, max_length, ge, gt and le."""
+    """A field's meaning, and its limits under pydantic's names: pattern, min_length, ge, strict and so on."""
 
     def __init__(self, *, description: str = "", **limits: str | float) -> None:
         self.description = description

@@ -73,5 +73,7 @@ def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     for wait in others:
         wait()
     if failures:
-        raise failures[min(failures)]
+        # Ctrl-C also ends the other threads' gits, and their failures would hide it.
+        interrupts = (failure for failure in failures.values() if isinstance(failure, KeyboardInterrupt))
+        raise next(interrupts, failures[min(failures)])
     return [results[position] for position in range(len(items))]

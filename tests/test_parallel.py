@@ -24,3 +24,14 @@ def test_the_first_failure_reaches_the_caller():
     for _ in range(2):
         with pytest.raises(ValueError, match="'z'"):
             failed()
+
+
+def test_ctrl_c_goes_before_the_failures_that_it_causes():
+    both = threading.Barrier(2, timeout=30)
+
+    def fail(failure):
+        both.wait()
+        raise failure
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel.each(fail, [ValueError("git was killed"), KeyboardInterrupt()])

@@ -2,7 +2,10 @@
 
 import io
 import itertools
+import os
+import pty
 import random
+import subprocess
 import sys
 
 import pytest
@@ -73,3 +76,26 @@ def test_click_is_imported_only_when_the_words_do_not_plainly_fit(repo):
     assert imports_click("status", "too", "many") == (2, True)
     assert imports_click("worktree") == (2, True)
     assert imports_click("env", "export", GITEXT_ENV="nonsense") == (2, True)
+
+
+def test_a_closed_stream_counts_as_an_empty_one(plain):
+    def outcome(line):
+        return plain.run("sh", "-c", f"git-repo {line}", check=False)
+
+    assert outcome("lint-message - <&-").status == outcome("lint-message - </dev/null").status
+    assert outcome("status 2>&-").stdout == outcome("status").stdout
+    assert outcome("status <&- >&- 2>&-").status == 0
+
+
+def test_giving_up_at_a_prompt_is_no_bug(plain):
+    plain.gitext("env", "init")
+    keyboard, terminal = pty.openpty()
+    command = ["git-repo", "env", "set", "TOKEN", "--scope", "dev"]
+    asking = subprocess.Popen(command, cwd=plain.path, stdin=terminal, stderr=terminal, start_new_session=True)
+    os.close(terminal)
+
+    assert b"TOKEN" in os.read(keyboard, 1000)
+    os.write(keyboard, b"\x04")
+
+    assert asking.wait(timeout=60) == 130
+    os.close(keyboard)

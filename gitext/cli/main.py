@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def main() -> NoReturn:
+    _open_closed_streams()
     # Config, plans and commit messages are UTF-8, and paths must be read the same way to match them.
     if sys.getfilesystemencoding() != "utf-8":
         os.execv(sys.executable, (sys.executable, "-X", "utf8", *map(_as_utf8, sys.orig_argv[1:])))
@@ -31,6 +32,15 @@ def main() -> NoReturn:
         sys.stdout.flush()
     finally:
         os._exit(status)
+
+
+def _open_closed_streams() -> None:
+    """Otherwise a pipe to git would get such a stream's number, and with it what is meant for the user."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            stream = open(os.devnull, mode, encoding="utf-8", errors="replace")  # noqa: SIM115 - stays open to the end
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
 
 
 def _as_utf8(argument: str) -> bytes:

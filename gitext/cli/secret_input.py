@@ -28,7 +28,10 @@ def read(session: Session, prompt: str) -> str:
         return text_of(sys.stdin.buffer)
     import click
 
-    typed: str = click.prompt(prompt, hide_input=True, err=True)
+    try:
+        typed: str = click.prompt(prompt, hide_input=True, err=True)
+    except click.Abort:
+        raise KeyboardInterrupt from None
     if typed.startswith("-----BEGIN"):
         raise UsageError("USAGE", "The prompt takes one line.", remediation="Run the same command with: < FILE")
     return typed

@@ -78,7 +78,7 @@ class LandingWorktree:
         self.root = root
         self._lock = lock
         self._project = project
-        self._checkout = exact.ExactCheckout(project.repo.view(project.repo.at(root).git_dir, root))
+        self._checkout = exact.ExactCheckout(project.repo.view(project.repo.at(root).git_dir, root), project.repo)
         self._state = os.path.join(self._checkout.repo.git_dir, "gitext-prepared")
 
     def __enter__(self) -> LandingWorktree:

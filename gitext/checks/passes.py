@@ -42,6 +42,8 @@ class Passes:
         return unknown
 
     def _signed_pass(self, name: str, tree: str) -> CheckRecord | None:
+        if not self._is_noted(name):
+            return None
         from gitext.records.signing import Signers
 
         signers = Signers.at(self._project, self._project.default_or_upstream_tip())
@@ -58,12 +60,15 @@ class Passes:
                 # The latest run wins, so that --no-cache can take back a lucky pass.
                 files.remove(self._path(result, clean=True))
                 files.remove(self._path(result, clean=False))
-        # No gate asks about a check that runs only at a commit, and its notes would give every push records to send.
-        if noted := [result for result in results if set(self._config.checks[result.name].stages) != {"commit"}]:
+        if noted := [result for result in results if self._is_noted(result.name)]:
             self._write_notes(noted)
         for result in results:
             if result.passed:
                 files.write_atomically(self._path(result, self._clean), f"{result.seconds}\n".encode())
+
+    def _is_noted(self, name: str) -> bool:
+        """No gate asks about a check that runs only at a commit, and each note would give a push more to send."""
+        return set(self._config.checks[name].stages) != {"commit"}
 
     def _write_notes(self, results: Sequence[CheckResult]) -> None:
         from gitext.records import store

@@ -45,10 +45,11 @@ class ExactCheckout:
     It has an index of its own, and the usual one is a copy, so nothing that a check does to that can hide a change.
     """
 
-    def __init__(self, repo: Repository, stores: list[str] | None = None) -> None:
-        """`stores` are the git directories that may hold its submodules' repositories."""
+    def __init__(self, repo: Repository, owner: Repository, stores: list[str] | None = None) -> None:
+        """`owner` has its settings, and `stores` are the git directories that may hold its submodules' repositories."""
         assert repo.root
         self.repo = repo
+        self._owner = owner
         self.root = repo.root
         self._stores = stores or _git_dirs(repo)
         self._index = os.path.join(repo.git_dir, "gitext-index")
@@ -65,7 +66,7 @@ class ExactCheckout:
         """
         for lock in ("gitext-index.lock", "index.lock", "HEAD.lock", "reftable/tables.list.lock"):
             files.remove(os.path.join(self.repo.git_dir, lock))
-        if "--skip" in self.repo.setting("filter.lfs.process"):
+        if any("--skip" in command for command in self._owner.settings.get("filter.lfs.process", ())):
             settings = (*settings, "-c", "filter.lfs.process=git-lfs filter-process")
 
         def write_files() -> None:
@@ -142,7 +143,7 @@ class ExactCheckout:
         stores = [store for store in candidates if store != git_dir and os.path.isdir(f"{store}/objects")]
         alternates = "".join(f"{store}/objects\n" for store in stores)
         files.write_atomically(f"{git_dir}/objects/info/alternates", os.fsencode(alternates))
-        return ExactCheckout(inner, [*stores, git_dir])
+        return ExactCheckout(inner, inner, [*stores, git_dir])
 
     def _has(self, commit: str) -> bool:
         return self.repo.run("cat-file", "-e", f"{commit}^{{tree}}", ok=(0, 1, 128)).status == 0

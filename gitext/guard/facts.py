@@ -6,6 +6,7 @@ from gitext.config.loading import ConfigError
 from gitext.git import fetched, history, merging, picking, refs
 from gitext.git.refs import RefUpdate
 from gitext.policy.default_branch import judge_move
+from gitext.value import once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ class Move:
         self._new = update.new or ""
         self._tracking = refs.upstream_of(project.repo, update.branch)
         self._alongside = alongside
-        self._upstreams: list[str] | None = None
 
     def is_guarded(self) -> bool:
         """The guard is off until the branch has a committed config."""
@@ -48,13 +48,6 @@ class Move:
             return refusal
         return judge_move(self.update, config.workflow, self) if config else None
 
-    @property
-    def upstreams(self) -> list[str]:
-        """The upstream's tip. A fetch may have seen a newer one than the tracking ref holds."""
-        if self._upstreams is None:
-            self._upstreams = self._find_upstreams()
-        return self._upstreams
-
     def is_published(self, commit: str) -> bool:
         return any(history.is_ancestor(self._repo, commit, tip) for tip in self.upstreams)
 
@@ -62,7 +55,7 @@ class Move:
         return self._new in self.upstreams
 
     def advances_to_published(self) -> bool:
-        return self.is_published(self._new) and self._advances()
+        return self._new in self._taken and self._advances()
 
     def drops_published(self) -> bool:
         if not self._tracking or self._advances():
@@ -71,11 +64,7 @@ class Move:
         return any(base and not history.is_ancestor(self._repo, base, self._new) for base in bases)
 
     def changes_beyond_upstream(self) -> tuple[str, ...] | None:
-        # A fetch can move the upstream on while a pull waits for its conflicts to be resolved.
-        taken = (history.merge_base(self._repo, self._new, tip) for tip in self.upstreams)
-        news = [
-            tip for tip in taken if tip and tip != self._new and not history.is_ancestor(self._repo, tip, self._old)
-        ]
+        news = [tip for tip in self._taken if tip != self._new and not history.is_ancestor(self._repo, tip, self._old)]
         return min((self._changes_beyond(tip) for tip in news), key=len, default=None)
 
     def drops_unpublished(self) -> bool:
@@ -83,6 +72,11 @@ class Move:
         if not self.reaches_upstream_tip() or self._advances():
             return False
         return bool(history.commit_ids(self._repo, [f"{self._old}...{self._new}"], (), "--left-only", "--cherry-pick"))
+
+    @once
+    def _taken(self) -> list[str]:
+        """How much of the upstream NEW holds. A fetch can move that on while a pull waits for its conflicts."""
+        return list(filter(None, (history.merge_base(self._repo, self._new, tip) for tip in self.upstreams)))
 
     def _advances(self) -> bool:
         return history.is_ancestor(self._repo, self._old, self._new)
@@ -104,7 +98,9 @@ class Move:
         conflicts = {*merge.conflicts, *(path.rpartition("~")[0] for path in merge.conflicts)}
         return tuple(path for path in changed if path not in conflicts)
 
-    def _find_upstreams(self) -> list[str]:
+    @once
+    def upstreams(self) -> list[str]:
+        """The upstream's tip. A fetch may have seen a newer one than the tracking ref holds."""
         remote = refs.remote_of(self._repo, self.update.branch)
         if not remote or not self._tracking:
             return []

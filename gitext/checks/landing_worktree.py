@@ -90,8 +90,8 @@ class LandingWorktree:
     def prepare(self, tree: str, head: str, config: Config, copies: Copies) -> Outcome | None:
         """Makes it hold the tree, the `copy` files and what setup installs. The result is a setup that failed."""
         last = self._take_state()
-        changed = self._reset(tree, head, last.tree if last else None)
-        environments = self._clean(config, copies)
+        changed, untracked = self._reset(tree, head, last.tree if last else None)
+        environments = self._clean(untracked, config, copies)
         self._warn_of_outer_packages()
 
         setup = config.worktree.setup
@@ -113,18 +113,18 @@ class LandingWorktree:
     def modified(self) -> list[str]:
         return self._checkout.modified()
 
-    def _reset(self, tree: str, head: str, held: str | None) -> list[str]:
-        """Gives the paths in which the tree differs from the one that it held."""
+    def _reset(self, tree: str, head: str, held: str | None) -> tuple[list[str], list[str]]:
+        """Gives the paths in which the tree differs from the one that it held, and the untracked ones."""
         repo = self._project.repo
         changed = parallel.start(lambda: history.changed_paths(repo, held, tree) if held and held != tree else [])
         if held is None:
             self._checkout.forget()
-        self._checkout.reset(tree, head, held=held)
+        untracked = self._checkout.reset(tree, head, held=held)
         # Attributes decide how unchanged files are written, too.
         if any(os.path.basename(path) == ".gitattributes" for path in changed()):
             self._checkout.forget()
-            self._checkout.reset(tree, head)
-        return changed()
+            untracked = self._checkout.reset(tree, head)
+        return changed(), untracked
 
     def _at(self, path: str) -> str:
         return os.path.join(self.root, path)
@@ -134,9 +134,9 @@ class LandingWorktree:
         files.remove(self._state)
         return last if last and self._project.repo.resolve(f"{last.tree}^{{tree}}") else None
 
-    def _clean(self, config: Config, copies: Copies) -> list[str]:
+    def _clean(self, untracked: list[str], config: Config, copies: Copies) -> list[str]:
         """Leaves only `keep` and fresh `copy` files beside the tracked ones, and lists the Python environments kept."""
-        kept = self._kept_of(self._checkout.untracked(), config)
+        kept = self._kept_of(untracked, config)
         for path in copies.paths:
             if any(files.is_within(self._at(path), self._at(folder)) for folder in kept):
                 files.delete(self._at(path))

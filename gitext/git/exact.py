@@ -59,8 +59,8 @@ class ExactCheckout:
         """Makes the next reset write every file again."""
         files.remove(self._index)
 
-    def reset(self, tree: str, head: str, *, held: str | None = None, settings: tuple[str, ...] = ()) -> None:
-        """`held` is the tree of the last reset, if that is known to have ended.
+    def reset(self, tree: str, head: str, *, held: str | None = None, settings: tuple[str, ...] = ()) -> list[str]:
+        """Gives what is left `untracked`. `held` is the tree of the last reset, if that is known to have ended.
 
         The caller must be the only user of the work tree, so any lock in it was left by a crash.
         """
@@ -68,20 +68,35 @@ class ExactCheckout:
             files.remove(os.path.join(self.repo.git_dir, lock))
         if any("--skip" in command for command in self._owner.settings.get("filter.lfs.process", ())):
             settings = (*settings, "-c", "filter.lfs.process=git-lfs filter-process")
-
-        def write_files() -> None:
-            if held != tree or not os.path.exists(self._index) or self._git(*STAT_DIRTY):
-                self._git(*settings, *READ_TREE, "--reset", "-u", tree)
-            files.copy_with_time(self._index, os.path.join(self.repo.git_dir, "index"))
-
-        def move_head() -> None:
-            if files.read_line(os.path.join(self.repo.git_dir, "HEAD")) != head:
-                self.repo.run(*THOROUGH, *NO_GUARD_IN_CONFIG, "update-ref", "--no-deref", "HEAD", head)
-
-        parallel.together(write_files, move_head)
+        head_moved = parallel.start(lambda: self._move_head(head))
+        try:
+            others = self._write_files(tree, held, settings)
+        finally:
+            head_moved()
+        files.copy_with_time(self._index, os.path.join(self.repo.git_dir, "index"))
         self._submodules = {}
-        if os.path.isfile(os.path.join(self.root, ".gitmodules")):
-            self._reset_submodules(tree)
+        if not os.path.isfile(os.path.join(self.root, ".gitmodules")):
+            return others
+        self._reset_submodules(tree)
+        return self.untracked()
+
+    def _write_files(self, tree: str, held: str | None, settings: tuple[str, ...]) -> list[str]:
+        """Writing only what differs, and then looking for damage, takes half the time of a whole reset."""
+        if held and os.path.exists(self._index):
+            if held != tree:
+                self._git(*settings, *READ_TREE, "--reset", "-u", held, tree)
+            others, damaged = parallel.together(self._others, lambda: self._git(*STAT_DIRTY))
+            if not damaged:
+                return others
+        self._git(*settings, *READ_TREE, "--reset", "-u", tree)
+        return self._others()
+
+    def _move_head(self, head: str) -> None:
+        if files.read_line(os.path.join(self.repo.git_dir, "HEAD")) != head:
+            self._git(*NO_GUARD_IN_CONFIG, "update-ref", "--no-deref", "HEAD", head)
+
+    def _others(self) -> list[str]:
+        return [path.removesuffix("/") for path in self._git("ls-files", "-z", "--others", "--directory")]
 
     @property
     def submodules(self) -> list[str]:
@@ -89,8 +104,8 @@ class ExactCheckout:
 
     def untracked(self) -> list[str]:
         """All that is not tracked, ignored or not. A wholly untracked folder is one entry."""
-        found = [path.removesuffix("/") for path in self._git("ls-files", "-z", "--others", "--directory")]
-        return found + [f"{at}/{path}" for at, inner in self._submodules.items() for path in inner.untracked()]
+        inside = [f"{at}/{path}" for at, inner in self._submodules.items() for path in inner.untracked()]
+        return self._others() + inside
 
     def modified(self) -> list[str]:
         """The tracked files whose content has changed since the reset."""

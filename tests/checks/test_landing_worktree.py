@@ -178,3 +178,25 @@ def test_the_same_tree_again_is_as_clean_as_a_new_one(project, gate, config, dam
     subprocess.run(["sh", "-c", damage], cwd=kept.path, check=True)
 
     assert gate(config("grep project README.md && find README.md -perm -200 | grep .")).passed
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "echo edit > same; echo edit > changed; echo edit > gone",
+        "rm same changed gone",
+        "echo left > new; echo left > folder",
+        "mkdir -p new/deep; touch new/deep/left; rm changed; mkdir changed; touch changed/left",
+        "mkdir ~/outside; ln -s ~/outside folder; mv kept ~/outside/kept; ln -s ~/outside/kept kept",
+    ],
+)
+def test_another_tree_is_exact_whatever_the_last_check_left(plain, project, gate, config, home, damage):
+    plain.commit({"same": "same", "changed": "old", "gone": "", "kept/file": "old"})
+    gate(config("true"))
+    (kept,) = landing_worktrees(project)
+    subprocess.run(["sh", "-ec", damage], cwd=kept.path, check=True)
+    plain.commit({"changed": "new", "gone": None, "new": "new", "folder/file": "new", "kept/file": "new"})
+
+    is_exact = f"diff -r --no-dereference -x .git . {plain.path}"
+    assert gate(config(is_exact)).passed
+    assert [path.read_text() for path in home.glob("outside/**/file")] in ([], ["old"])

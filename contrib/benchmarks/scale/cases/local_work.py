@@ -8,7 +8,10 @@ EACH_STATUS = "for tree in .worktrees/*; do $G -C $tree status --porcelain; done
 # To see that a hook fires, `doctor` must have git start its Python.
 EACH_HOOK = " && ".join([f"$G rev-parse --git-dir && {JSON}"] * 3)
 ADD = "git-repo worktree add new$N"
-READY = f"{ADD} && cd .worktrees/new$N && echo $N > new$N && $G add new$N && $G commit -qm 'feat: add' && $G status"
+# Deleting a file costs less before it has reached the disk, which would leave the result to chance.
+READY = (
+    f"{ADD} && cd .worktrees/new$N && echo $N > new$N && $G add new$N && $G commit -qm 'feat: add' && $G status && sync"
+)
 DROP = "$G worktree remove --force .worktrees/new$N; $G branch -qD wt/new$N; :"
 LAND = (
     "$G -C .worktrees/new$N status --porcelain && $G log -p main..wt/new$N && "

@@ -12,7 +12,7 @@ CASES = [
     Case("sync", "git-repo sync", BOTH_WAYS),
     Case("push", WORK + "git-repo push", f"$G ls-remote origin wt/work && $G {PUSH}", before=WORK + COMMIT),
     Case("verify", "git-repo verify main~100..main", f"{FETCH} && $G log -p main~100..main"),
-    Case("verdict", "git-repo verdict approve --note $N main~$((50 + N % 50))", f"$G show main && {NOTE}"),
+    Case("verdict", "git-repo verdict approve --note $N v0.0.2~$((N % 30))", f"$G show main && {NOTE}"),
     Case("ci record", "git-repo ci record --name job$N --status success --no-share main~50", NOTE),
     Case(
         "ci block",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import platform
 import subprocess
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -36,22 +37,25 @@ BENCHMARKS = {benchmark.name: benchmark for area in AREAS for benchmark in area.
 @click.option("--rounds", type=click.IntRange(min=1), help="Timed rounds, in place of each benchmark's own number.")
 def main(names: tuple[str, ...], rounds: int | None) -> None:
     """Measure gitext beside its peers. A missed target is reported as short; a wrong outcome is an error."""
-    table = [HEADINGS, ("---",) * len(HEADINGS)]
+    _print([HEADINGS, ("---",) * len(HEADINGS)])
     failed = []
     for name in names or BENCHMARKS:
         benchmark = BENCHMARKS[name]
-        click.echo(f"Measuring {name}", err=True)
         try:
             with sandbox(tools.gitext()) as scratch:
-                table += rows(benchmark, measure(benchmark.contenders(scratch), rounds or benchmark.rounds))
+                _print(rows(benchmark, measure(benchmark.contenders(scratch), rounds or benchmark.rounds)))
         except Unexpected as surprise:
             click.echo(str(surprise), err=True)
             failed.append(name)
 
-    click.echo("\n".join(f"| {' | '.join(row)} |" for row in table))
     click.echo(f"\nMedians of wall time. {_machine()}")
     if failed:
         raise click.ClickException(f"Not measured: {', '.join(failed)}.")
+
+
+def _print(table: Iterable[Sequence[str]]) -> None:
+    for row in table:
+        click.echo(f"| {' | '.join(row)} |")
 
 
 def _machine() -> str:

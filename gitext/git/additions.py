@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext import parallel
 from gitext.git.process import as_lines
 from gitext.git.repository import Repository
 from gitext.value import Value
@@ -9,6 +10,8 @@ from gitext.value import Value
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
+
+_COMMITS_FOR_ONE_GIT = 2500
 
 
 class Addition(Value):
@@ -21,9 +24,14 @@ class Addition(Value):
 
 def of_commits(repo: Repository, commits: Iterable[str]) -> list[Addition]:
     """A merge brings in the files that none of its parents has as they are."""
-    question = as_lines(commits)
+    listed = list(commits)
+    parts = [listed[start : start + _COMMITS_FOR_ONE_GIT] for start in range(0, len(listed), _COMMITS_FOR_ONE_GIT)]
+    return [added for found in parallel.each(lambda part: _of_some(repo, part), parts) for added in found]
+
+
+def _of_some(repo: Repository, commits: list[str]) -> list[Addition]:
     options = ("--stdin", "-r", "-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames")
-    fields = iter(repo.diff_trees(*options, stdin=question).fields if question else ())
+    fields = iter(repo.diff_trees(*options, stdin=as_lines(commits)).fields)
     found, commit = [], ""
     for field in fields:
         if not field.startswith(":"):

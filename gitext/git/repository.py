@@ -154,7 +154,9 @@ class Repository:
 
     def diff_trees(self, *arguments: str, stdin: bytes = b"") -> Finished:
         """For names and ids alone. Git would read the whole index first, for attributes that only a patch needs."""
-        return self.run("diff-tree", *arguments, stdin=stdin, env={"GIT_INDEX_FILE": f"{self.git_dir}/gitext-no-index"})
+        # Into a pipe it would also write once for each commit.
+        environment = {"GIT_INDEX_FILE": f"{self.git_dir}/gitext-no-index", "GIT_FLUSH": "0"}
+        return self.run("diff-tree", *arguments, stdin=stdin, env=environment)
 
     def find(self, name: str, *, content: bool = False) -> GitObject | None:
         return self.find_each([name], content=content)[0]

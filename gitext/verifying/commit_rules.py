@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext import parallel
 from gitext.contents.judging import judge_contents
 from gitext.errors import NoAnswer, Refusal
 from gitext.messages.ranges import judge_commits
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 
 
 def violations(project: Project, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
-    return [*_bad_messages(project, commits, config), *_bad_contents(project, commits, config, run=run)]
+    # The messages are judged while git lists what the commits add.
+    bad_messages = parallel.start(lambda: _bad_messages(project, commits, config))
+    bad_contents = _bad_contents(project, commits, config, run=run)
+    return [*bad_messages(), *bad_contents]
 
 
 def _bad_messages(project: Project, commits: list[Commit], config: Config) -> list[Finding]:

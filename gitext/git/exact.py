@@ -9,6 +9,7 @@ from gitext.git import listing
 from gitext.git.changes import GITLINK
 from gitext.git.hooks import NO_GUARD_IN_CONFIG
 from gitext.git.repository import READ_TREE, Repository
+from gitext.git.worktrees import despite_gc
 
 # Settings that make git overlook a file or a change, or run the user's hooks.
 _SETTINGS = (
@@ -34,7 +35,8 @@ STAT_DIRTY = ("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
 
 def add_worktree(repo: Repository, path: str, commit: str) -> None:
     """Registers an empty worktree. With no checkout, git runs no post-checkout hook."""
-    repo.run(*THOROUGH, "worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", path, commit)
+    command = (*THOROUGH, "worktree", "add", "--quiet", "--force", "--detach", "--no-checkout")
+    despite_gc(lambda: repo.run(*command, path, commit))
     # Git copies this file from the current worktree, with its sparse settings.
     files.remove(os.path.join(repo.at(path).git_dir, "config.worktree"))
 

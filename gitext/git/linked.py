@@ -8,7 +8,7 @@ from gitext import files, parallel
 from gitext.git import changes, refs
 from gitext.git.process import as_fields
 from gitext.git.repository import READ_TREE, Repository
-from gitext.git.worktrees import Checkout
+from gitext.git.worktrees import Checkout, despite_gc
 from gitext.value import Value
 
 TYPE_CHECKING = False
@@ -26,7 +26,7 @@ class TrackedFiles(Value):
 def register(repo: Repository, path: str, branch: str) -> None:
     """Adds an empty worktree on an existing branch. Hold the registry lock."""
     command = (*refs.PATIENT, *repo.without_own_hook, "worktree", "add", "--quiet", "--no-checkout")
-    repo.run(*command, "--", path, branch, sheltered=True)
+    despite_gc(lambda: repo.run(*command, "--", path, branch, sheltered=True))
 
 
 def forget_half_registered(repo: Repository, path: str) -> None:

@@ -6,10 +6,16 @@ import os
 
 from gitext import files
 from gitext.git import refs
+from gitext.git.process import GitError
 from gitext.git.repository import Repository
 from gitext.locks import Lock
 from gitext.value import Value
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_ATTEMPTS = 3
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply/applying": "am",
@@ -53,6 +59,18 @@ class Checkout(Value):
 def registry_lock(repo: Repository) -> Lock:
     """Hold this to add or remove a worktree: concurrent `git worktree` commands trip over half-written files."""
     return Lock(os.path.join(repo.common_dir, "gitext", "locks", "worktrees"))
+
+
+def despite_gc(add: Callable[[], object]) -> None:
+    """Runs a `git worktree add`. Before git has locked the new admin directory, a concurrent gc can prune it."""
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        try:
+            add()
+        except GitError as error:
+            if not attempts_left or "/locked" not in str(error.fields["stderr"]):
+                raise
+        else:
+            return
 
 
 def main_root(repo: Repository) -> str | None:

@@ -50,6 +50,9 @@ def lift(project: Project, gate: str, subject: str) -> bool:
     override = active(project)
     if override:
         record = _record(project, override.reason, gate, subject)
+        # The command can give its hooks any identity, so the actor is the one noted when the override began.
+        if began := cache.load(_path(project, override.name, "unused")):
+            record = record.replace(actor=began.actor)
         cache.save(_path(project, override.name, "records", record.id), record)
     return override is not None
 

@@ -79,7 +79,10 @@ class Project:
     @property
     def actor(self) -> str:
         """Who is acting: their git email address, else their login name."""
-        given = (os.environ.get("GIT_AUTHOR_EMAIL"), self.repo.setting("user.email"), os.environ.get("EMAIL"))
+        # `git commit` gives its hooks the commit's author, who is someone else under --author, --amend or -C.
+        in_commit_hook = "GIT_INDEX_FILE" in os.environ and os.environ.get("GIT_AUTHOR_DATE", "").startswith("@")
+        variable = "GIT_COMMITTER_EMAIL" if in_commit_hook else "GIT_AUTHOR_EMAIL"
+        given = (os.environ.get(variable), self.repo.setting("user.email"), os.environ.get("EMAIL"))
         return next(filter(None, given), os.environ.get("USER", "unknown"))
 
     @property

@@ -78,3 +78,24 @@ def test_a_blank_reason_or_an_unknown_program_is_wrong_usage(plain):
     assert (
         plain.json("override", "--reason", "typo", "--", "git commit", check=False).error["code"] == "COMMAND_NOT_RUN"
     )
+
+
+def test_the_record_names_who_overrode_whatever_identity_the_command_takes(repo):
+    commit = ("git", "-c", "user.email=other@example.com", "commit", "--author=X <x@example.com>", "--allow-empty")
+
+    repo.gitext("override", "--reason", "urgent", "--", *commit, "-m", "Bad message")
+
+    records = repo.notes("overrides", "HEAD") + repo.notes("overrides", "HEAD^")
+    assert {(record["gate"], record["actor"]) for record in records} == {
+        ("default-branch", "tester@example.com"),
+        ("commit-message", "tester@example.com"),
+    }
+
+
+def test_a_command_in_a_commit_hook_acts_as_the_committer(plain):
+    plain.write({".git/hooks/post-commit": "#!/bin/sh\ngit-repo override --reason hook -- true\n"})
+    (plain.path / ".git/hooks/post-commit").chmod(0o755)
+
+    plain.commit({"a.txt": "one"}, "feat: take a patch", "--author=X <x@example.com>")
+
+    assert [record["actor"] for record in plain.notes("overrides", "HEAD")] == ["tester@example.com"]

@@ -87,13 +87,13 @@ def tracked_files(repo: Repository) -> TrackedFiles:
     rows = listed.fields
     # Besides H, a path can be tagged as changed, removed, conflicted, or one whose edits git was told to overlook.
     unusual = [row.split("\t", 1) for row in rows if row[0] != "H" or row.startswith(changes.GITLINK, 2)]
-    others = {path for _, path in unusual}.union(_filtered(repo))
+    others = {path for _, path in unusual}.union(filtered_files(repo))
     restorable = frozenset(row.partition("\t")[2] for row in rows) - others
     deleted = tuple(path for about, path in unusual if about[0] == "R")
     return TrackedFiles(restorable=restorable, deleted=deleted, others=frozenset(others))
 
 
-def _filtered(repo: Repository) -> list[str]:
+def filtered_files(repo: Repository) -> list[str]:
     """Files whose clean filter may drop content, as nbstripout drops a notebook's results."""
     names = {key.removeprefix("filter.").rpartition(".")[0] for key in repo.settings if key.startswith("filter.")}
     names.discard("lfs")

@@ -54,7 +54,7 @@ def _add(
     with registry.lock(project, name):
         branch = registry.BRANCH_PREFIX + name
         path = _path(project, name)
-        if carry and (interrupted := carrying.resume(project, name)):
+        if carry and (interrupted := carrying.resume(project, name, path)):
             return Added(name=name, path=path, branch=branch, base=interrupted.head, carried=interrupted.paths)
         trash.complete(project, name)
         if os.path.exists(_intent(project, name)):
@@ -76,7 +76,7 @@ def _add(
             _clear_unfinished(project, name, path)
             raise
         files.remove(_intent(project, name))
-        carried = carrying.resume(project, name) if carry else None
+        carried = carrying.resume(project, name, path) if carry else None
     trash.empty_old(project)
     return Added(name=name, path=path, branch=branch, base=label.base, carried=carried.paths if carried else ())
 

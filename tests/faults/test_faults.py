@@ -20,7 +20,7 @@ SAMPLE = 3
 ALWAYS = [
     ("add", "kill-git", "git update-ref"),
     ("add", "kill-git", "git worktree add"),
-    ("add_carrying", "full", "git restore"),
+    ("add_carrying", "full", "git checkout-index"),
     ("add_carrying", "lock", "git update-index"),
     ("add_for_a_plan", "kill", "git fast-import"),
     ("remove", "lock", "git write-tree"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext import files, parallel
-from gitext.git import listing
+from gitext.git import git_crypt, listing
 from gitext.git.changes import GITLINK
 from gitext.git.hooks import NO_GUARD_IN_CONFIG
 from gitext.git.repository import READ_TREE, Repository
@@ -68,6 +68,9 @@ class ExactCheckout:
         """
         for lock in ("gitext-index.lock", "index.lock", "HEAD.lock", "reftable/tables.list.lock"):
             files.remove(os.path.join(self.repo.git_dir, lock))
+        if git_crypt.share_keys(self.repo.common_dir, self.repo.git_dir):
+            # The files were written before the repository was locked or unlocked.
+            self.forget()
         if any("--skip" in command for command in self._owner.settings.get("filter.lfs.process", ())):
             settings = (*settings, "-c", "filter.lfs.process=git-lfs filter-process")
         head_moved = parallel.start(lambda: self._move_head(head))

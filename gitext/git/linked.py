@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext import files, parallel
-from gitext.git import changes, refs
+from gitext.git import changes, git_crypt, refs
 from gitext.git.process import as_fields
 from gitext.git.repository import READ_TREE, Repository
 from gitext.git.worktrees import Checkout, despite_gc
@@ -52,28 +52,37 @@ def _is_entry_of(admin: str, path: str) -> bool:
 def populate(repo: Repository) -> None:
     """Does what `git worktree add` does after registering, which needs no lock."""
     head = repo.resolve("HEAD") or repo.null_id
+    git_crypt.share_keys(repo.common_dir, repo.git_dir)
     repo.run(*READ_TREE, "--reset", "-u", "--no-recurse-submodules", head)
     repo.run("hook", "run", "--ignore-missing", "post-checkout", "--", repo.null_id, head, "1", as_user=True)
 
 
-def connect(path: str, git_dir: str) -> None:
+def connect(path: str, git_dir: str, *, relative: bool) -> None:
     """Points a worktree and its admin directory at each other.
 
-    Before 2.47, `git worktree repair` in a copied repository rewrites the original's worktrees instead.
+    A `relative` link to the admin directory holds wherever the two are mounted. The way back must be absolute before
+    git 2.48. Before 2.47, `git worktree repair` in a copied repository rewrites the original's worktrees instead.
     """
     files.write_atomically(os.path.join(git_dir, "gitdir"), os.fsencode(f"{path}/.git\n"))
     files.remove_drafts(os.path.join(path, ".git"))
-    files.write_atomically(os.path.join(path, ".git"), os.fsencode(f"gitdir: {git_dir}\n"))
+    target = os.path.relpath(git_dir, path) if relative else git_dir
+    files.write_atomically(os.path.join(path, ".git"), os.fsencode(f"gitdir: {target}\n"))
 
 
 def is_connected(repo: Repository, checkout: Checkout) -> bool:
-    return checkout.exists and repo.at(checkout.path).git_dir == checkout.git_dir
+    """Whether git, started in the worktree, finds its admin directory. One folder may be mounted at two paths."""
+    found = repo.at(checkout.path).git_dir
+    try:
+        return checkout.exists and (found == checkout.git_dir or os.path.samefile(found, checkout.git_dir))
+    except FileNotFoundError:
+        return False
 
 
 def anchor_admin(repo: Repository, git_dir: str) -> None:
     """Makes an admin directory that was moved a valid git directory in its new place."""
     way_back = os.path.relpath(repo.common_dir, git_dir)
     files.write_atomically(os.path.join(git_dir, "commondir"), os.fsencode(f"{way_back}\n"))
+    git_crypt.share_keys(repo.common_dir, git_dir)
 
 
 def forget_branch_settings(repo: Repository, branch: str) -> None:
@@ -102,6 +111,11 @@ def filtered_files(repo: Repository) -> list[str]:
     # An `attr:` pathspec cannot spell every name that a filter can have.
     answers = repo.run("check-attr", "-z", "--stdin", "filter", stdin=repo.run("ls-files", "-z").stdout).fields
     return [path for path, name in zip(answers[::3], answers[2::3], strict=True) if name in names]
+
+
+def unignored_files(repo: Repository) -> list[str]:
+    """The untracked files that git does not ignore."""
+    return repo.run("ls-files", "-z", "--others", "--exclude-standard").fields
 
 
 def present_files(repo: Repository) -> set[str]:

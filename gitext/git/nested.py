@@ -7,6 +7,20 @@ import os
 from gitext.git import process
 from gitext.git.process import Finished, Git
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Set
+
+_GIT_DIRECTORY = frozenset(("HEAD", "objects", "refs"))
+
+
+def is_repository(folder: str, names: Set[str]) -> bool:
+    """Whether a folder with these entries is a work tree or a bare repository."""
+    # uv marks its cache with an empty `.git` file.
+    link = os.path.join(folder, ".git")
+    is_work_tree = ".git" in names and not (os.path.isfile(link) and os.path.getsize(link) == 0)
+    return is_work_tree or names >= _GIT_DIRECTORY
+
 
 def has_commit(root: str, commit: str) -> bool:
     return os.path.exists(os.path.join(root, ".git")) and _ask(root, "cat-file", "-e", commit).status == 0

@@ -13,7 +13,7 @@ from gitext.landing import recovery
 from gitext.project import Project
 from gitext.text import counted
 from gitext.value import Value
-from gitext.worktrees import pruning
+from gitext.worktrees import pruning, reconnecting
 
 
 class Finding(Value):
@@ -32,6 +32,7 @@ def examine(project: Project, *, fix: bool) -> list[Finding]:
         (_hooks, _reinstall),
         (_landing, recovery.recover),
         (_default_branch, history.accept_current_tip),
+        (_worktree_links, reconnecting.reconnect),
         (_worktrees, pruning.prune),
         (_agent_files, syncing.sync),
     )
@@ -158,6 +159,14 @@ def _agent_files(project: Project) -> list[Finding]:
     if changes:
         return [_problem("agents", f"Agent files are out of date: {', '.join(each.path for each in changes)}.")]
     return [_ok("agents", "The agent files are current.")]
+
+
+def _worktree_links(project: Project) -> list[Finding]:
+    cause = "as after a move. If this is a container, they are right outside it and need no repair"
+    return [
+        _problem("worktrees", f"Git's links to the worktree {worktree.name} name another place, {cause}.")
+        for worktree in reconnecting.displaced(project)
+    ]
 
 
 def _worktrees(project: Project) -> list[Finding]:

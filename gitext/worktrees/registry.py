@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from gitext import stored
+from gitext import files, stored
 from gitext.errors import Refusal, UsageError
 from gitext.git import worktrees
 from gitext.git.worktrees import Checkout
@@ -35,6 +35,8 @@ class Label(Value):
 class Worktree(Value):
     label: Label
     checkout: Checkout
+    is_displaced: bool = False
+    """Whether git's links name another place, as after the repository was moved or copied, or in a container."""
 
     @property
     def name(self) -> str:
@@ -81,7 +83,7 @@ def label_of(git_dir: str) -> Label | None:
 
 def managed(project: Project) -> list[Worktree]:
     labelled = ((label_of(checkout.git_dir), checkout) for checkout in worktrees.checkouts(project.repo))
-    return [_located(project, label, checkout) for label, checkout in labelled if label]
+    return list(filter(None, (_located(project, label, checkout) for label, checkout in labelled if label)))
 
 
 def find(project: Project, name: str) -> Worktree | None:
@@ -112,12 +114,42 @@ def unknown(project: Project, name: str) -> Refusal:
     )
 
 
-def _located(project: Project, label: Label, checkout: Checkout) -> Worktree:
-    """Follows a repository that was moved or copied, whose admin directories still name the old place."""
+def _located(project: Project, label: Label, checkout: Checkout) -> Worktree | None:
+    """Finds a worktree whose links name another place, and changes nothing: they may be right outside a container."""
     from gitext.git import linked
 
-    if not linked.is_connected(project.repo, checkout):
-        checkout = checkout.replace(path=os.path.join(os.path.realpath(folder(project)), label.name))
-        if os.path.isfile(os.path.join(checkout.path, ".git")):
-            linked.connect(checkout.path, checkout.git_dir)
-    return Worktree(label=label, checkout=checkout)
+    if linked.is_connected(project.repo, checkout):
+        return Worktree(label=label, checkout=checkout)
+
+    def is_meant(candidate: Checkout) -> bool:
+        target = project.repo.at(candidate.path).git_dir
+        return candidate.exists and target.endswith(f"/worktrees/{os.path.basename(checkout.git_dir)}")
+
+    in_folder = checkout.replace(path=os.path.join(os.path.realpath(folder(project)), label.name))
+    if is_meant(in_folder):
+        return Worktree(label=label, checkout=in_folder, is_displaced=True)
+    if not checkout.exists:
+        return Worktree(label=label, checkout=checkout)
+    if is_meant(checkout) and not os.path.exists(project.repo.at(checkout.path).git_dir):
+        return Worktree(label=label, checkout=checkout, is_displaced=True)
+    # The folder belongs to the repository that this one is a copy of.
+    return None if os.path.lexists(in_folder.path) else Worktree(label=label, checkout=in_folder)
+
+
+def is_out_of_sight(project: Project, worktree: Worktree) -> bool:
+    """Whether its folder is missing from a place that a container or an unmounted disk may hide."""
+    if worktree.checkout.exists:
+        return False
+    parent = os.path.dirname(worktree.path)
+    own_folder = folder(project)
+    if os.path.islink(own_folder):
+        return parent != os.path.realpath(own_folder) or not os.path.isdir(parent)
+    return not files.is_within(parent, os.path.dirname(own_folder))
+
+
+def connect(project: Project, path: str, git_dir: str) -> None:
+    """Makes git's links name the places where the worktree and its admin directory are now."""
+    from gitext.git import linked
+
+    top = os.path.dirname(folder(project))
+    linked.connect(path, git_dir, relative=files.is_within(path, top) and files.is_within(git_dir, top))

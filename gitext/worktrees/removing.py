@@ -28,6 +28,8 @@ def reason_to_stay(project: Project, worktree: Worktree, all_paths: list[str] | 
     """Why the worktree must not be cleaned up, asking git at this moment. `all_paths` are those of every worktree."""
     if worktree.checkout.is_locked:
         return "it is locked"
+    if registry.is_out_of_sight(project, worktree):
+        return f"its folder {worktree.path} cannot be seen from here, and may still be in use"
     if not worktree.checkout.exists:
         return None
     if _holds_this_gitext(worktree):
@@ -61,8 +63,7 @@ def remove(project: Project, name: str, *, force: bool = False, dry_run: bool = 
         reason = reason_to_stay(project, worktree)
         if reason and (remediation := _way_to_remove(worktree, force=force)):
             raise Refusal("WORKTREE_IN_USE", f"{name} was not removed: {reason}.", remediation=remediation)
-        staged = shelving.anchor(worktree.checkout.open(project.repo)) if reason else None
-        return take_away(project, worktree, staged=staged, dry_run=dry_run)
+        return take_away(project, worktree, is_in_use=bool(reason), dry_run=dry_run)
 
 
 def _way_to_remove(worktree: Worktree, *, force: bool) -> str | None:
@@ -72,10 +73,12 @@ def _way_to_remove(worktree: Worktree, *, force: bool) -> str | None:
         return f"git worktree unlock {shell_word(worktree.path)}"
     if _holds_this_gitext(worktree):
         return f"With a gitext that is installed elsewhere, run: {command}"
-    return None if force else f"{command} --force"
+    if force:
+        return None
+    return f"{command} --force" if worktree.checkout.exists else f"If it was deleted, run: {command} --force"
 
 
-def take_away(project: Project, worktree: Worktree, *, staged: str | None = None, dry_run: bool = False) -> Removed:
+def take_away(project: Project, worktree: Worktree, *, is_in_use: bool = False, dry_run: bool = False) -> Removed:
     """Moves the worktree to the trash. Its branch goes too only if all its work has landed. Hold its name's lock."""
     branch = worktree.checkout.branch
     tip = project.repo.resolve(worktree.checkout.head)
@@ -88,6 +91,10 @@ def take_away(project: Project, worktree: Worktree, *, staged: str | None = None
         return removed
     if tip and not landed and not branch:
         kept.keep(project, tip)
+    # The index of a worktree whose folder is gone may hold the last copy of what was staged there.
+    exists = worktree.checkout.exists
+    there = project.repo.view(worktree.checkout.git_dir, worktree.path if exists else None)
+    staged = shelving.anchor(there) if is_in_use or not exists else None
     delete_branch = landed and branch != project.default_branch
     entry = trash.discard(project, worktree, tip, reason="removed", delete_branch=delete_branch, staged=staged)
     if entry is None:

@@ -9,7 +9,8 @@ from gitext.checks.preparing import prepare_worktree
 from gitext.errors import Refusal
 from gitext.git import refs
 from gitext.project import Project
-from gitext.worktrees import adding, registry, trash
+from gitext.text import some
+from gitext.worktrees import adding, registry, slimming, trash
 from gitext.worktrees.registry import Worktree
 
 # In the admin directory, so that it comes back with the worktree whichever command completes the move.
@@ -25,7 +26,7 @@ def restore(project: Project, name: str) -> Worktree:
             return _set_up_again(project, existing)
         tip = project.repo.resolve(f"{refs.HEADS}{registry.BRANCH_PREFIX}{name}")
         if entry and not (tip and entry.reason == trash.UNFINISHED):
-            files.write_atomically(trash.folder(project, entry.id, "admin", _SETUP_DUE), b"")
+            _ask_for_setup(project, entry)
             trash.bring_back(project, entry)
         elif tip:
             adding.reattach(project, name, tip)
@@ -38,11 +39,19 @@ def restore(project: Project, name: str) -> Worktree:
     )
 
 
+def _ask_for_setup(project: Project, entry: trash.Entry) -> None:
+    """`npm ci` and its like empty their folder first, with any repository that the trash has kept in it."""
+    if spared := slimming.repositories_in_caches(trash.folder(project, entry.id, "files")):
+        project.listener.warn(f"No setup was run, as it might delete the repository in {some(spared)}.")
+    else:
+        files.write_atomically(trash.folder(project, entry.id, "admin", _SETUP_DUE), b"")
+
+
 def _set_up_again(project: Project, worktree: Worktree) -> Worktree:
     """Rebuilds the caches that were deleted. The worktree's own copies of ignored files came back with it."""
     mark = os.path.join(worktree.checkout.git_dir, _SETUP_DUE)
     if os.path.exists(mark) and worktree.checkout.exists:
-        config = Project(project.repo.at(worktree.path)).checkout_config()
+        config = Project(worktree.checkout.open(project.repo)).checkout_config()
         prepare_worktree(project, worktree.path, config.replace(worktree=config.worktree.replace(copy=())))
         files.remove(mark)
     return worktree

@@ -5,15 +5,22 @@ from __future__ import annotations
 import os
 
 from gitext import files, parallel
+from gitext.git import linked, nested
 from gitext.git.linked import TrackedFiles
+from gitext.git.repository import Repository
 
 _CACHE_FOLDERS = ("__pycache__", "node_modules")
 
-# Cargo, pytest, mypy, ruff and uv tag their caches (https://bford.info/cachedir/); a virtual environment has the other.
-_CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
+# Cargo, pytest, mypy, ruff and uv tag their caches (https://bford.info/cachedir/).
+_CACHE_TAG = "CACHEDIR.TAG"
+_ENVIRONMENT_MARK = "pyvenv.cfg"
+
+# `python -m venv .` makes a virtual environment of any folder, and since Python 3.13 has git ignore all of it.
+_ENVIRONMENT_PARTS = ("bin", "etc", "include", "lib", "lib64", "man", "share", ".lock", _CACHE_TAG, _ENVIRONMENT_MARK)
 
 
-def slim(root: str, tracked: TrackedFiles) -> None:
+def slim(repo: Repository, tracked: TrackedFiles) -> None:
+    assert repo.root
     # A cache-like folder with tracked files in it, or above one, is the project's own.
     own_folders = set()
     for path in {path.rpartition("/")[0] for paths in (tracked.restorable, tracked.others) for path in paths}:
@@ -21,13 +28,27 @@ def slim(root: str, tracked: TrackedFiles) -> None:
             own_folders.add(path)
             path = os.path.dirname(path)
     found = _Rebuildable(tracked, own_folders)
-    found.search(root, "")
+    found.search(repo.root, "")
+    # The caches go first, while the tracked ignore files still say what git ignores.
+    if found.caches:
+        unignored = {os.path.join(repo.root, path) for path in linked.unignored_files(repo)}
+        parallel.each(lambda cache: _clear_cache(cache, unignored), found.caches)
     # Deleting is the system's work, which several cores do at once.
     parallel.each(lambda folder: _unlink_all(folder, found.files[folder]), list(found.files))
-    parallel.each(files.delete, found.caches)
     for folder in found.own_folders:
         if not os.listdir(folder):
             os.rmdir(folder)
+
+
+def repositories_in_caches(root: str) -> list[str]:
+    """The nested repositories that `slim` spared in a folder that a package manager takes for its own."""
+    found = []
+    for folder, subfolders, names in os.walk(root):
+        path = os.path.relpath(folder, root)
+        if folder != root and nested.is_repository(folder, {*subfolders, *names}):
+            subfolders.clear()
+            found.append(path)
+    return [path for path in found if not set(path.split("/")).isdisjoint((*_CACHE_FOLDERS, ".venv"))]
 
 
 class _Rebuildable:
@@ -67,4 +88,32 @@ def _unlink_all(folder: str, names: list[str]) -> None:
 
 
 def _is_cache(entry: os.DirEntry[str]) -> bool:
-    return entry.name in _CACHE_FOLDERS or any(os.path.isfile(os.path.join(entry.path, mark)) for mark in _CACHE_MARKS)
+    marks = (os.path.join(entry.path, mark) for mark in (_CACHE_TAG, _ENVIRONMENT_MARK))
+    return entry.name in _CACHE_FOLDERS or any(map(os.path.isfile, marks))
+
+
+def _clear_cache(folder: str, unignored: set[str]) -> None:
+    is_environment = os.path.isfile(os.path.join(folder, _ENVIRONMENT_MARK))
+    _clear(folder, unignored, only=_ENVIRONMENT_PARTS if is_environment else None)
+
+
+def _clear(folder: str, unignored: set[str], only: tuple[str, ...] | None = None) -> None:
+    """Deletes a folder, apart from the repositories and the unignored files in it. `only` limits it to those names."""
+    # Go makes its caches read-only.
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        os.chmod(folder, 0o700)
+    entries = list(os.scandir(folder))
+    if nested.is_repository(folder, {entry.name for entry in entries}):
+        return
+    ignore_file = os.path.join(folder, ".gitignore")
+    # The marks go last, so that an interrupted run still knows the folder for a cache.
+    for entry in sorted(entries, key=lambda entry: entry.name in (_CACHE_TAG, _ENVIRONMENT_MARK)):
+        if only is not None and entry.name not in only:
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            _clear(entry.path, unignored)
+        elif entry.path not in unignored and entry.path != ignore_file:
+            os.unlink(entry.path)
+    # What stays must stay ignored, so a cache's own ignore file goes only with all the rest.
+    if os.listdir(folder) in ([], [".gitignore"]) and ignore_file not in unignored:
+        files.delete(folder)

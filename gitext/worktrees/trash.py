@@ -138,10 +138,11 @@ def _take_away(project: Project, entry: Entry) -> Entry | None:
                 linked.forget_branch_settings(project.repo, entry.branch)
     if os.path.exists(kept_files) and os.path.exists(admin):
         linked.anchor_admin(project.repo, admin)
-        tracked = linked.tracked_files(project.repo.view(admin, kept_files))
+        shelved = project.repo.view(admin, kept_files)
+        tracked = linked.tracked_files(shelved)
         if entry.state == "leaving":
             entry = _saved(project, entry.replace(state="slimming", deleted=tracked.deleted))
-        slimming.slim(kept_files, tracked)
+        slimming.slim(shelved, tracked)
     return _saved(project, entry.replace(state="kept"))
 
 
@@ -182,7 +183,7 @@ def bring_back(project: Project, entry: Entry) -> None:
         if os.path.exists(admin):
             _move(admin, entry.git_dir)
         linked.anchor_admin(project.repo, entry.git_dir)
-        linked.connect(entry.path, entry.git_dir)
+        registry.connect(project, entry.path, entry.git_dir)
     _forget(project, entry.id)
 
 

@@ -110,3 +110,41 @@ def test_a_worktree_stays_while_gitext_runs_from_it(repo):
 
     repo.gitext("worktree", "prune")
     assert not own.path.exists()
+
+
+def test_a_repository_inside_a_cache_is_kept_and_no_setup_deletes_it(plain):
+    plain.commit({".gitignore": "node_modules\n.venv\n"}).adopt('[worktree]\nsetup = "rm -rf node_modules"\n')
+    work = branch(plain, "work").write({".venv/pyvenv.cfg": "", ".venv/lib/a.py": "", "node_modules/a/a.js": ""})
+    inner = [Checkout.create(work.path / name) for name in (".venv/lib/src/dep", "node_modules/@own/dep")]
+    for repository in inner:
+        repository.commit({"fix": "unpushed"}).write({"wip": "uncommitted"})
+    bare = inner[0].clone(work.path / "node_modules/bare.git", "--bare")
+    work.finish()
+
+    assert not {".venv/lib/a.py", "node_modules/a/a.js"}.intersection(trashed_files(plain))
+    assert "No setup was run" in plain.gitext("worktree", "restore", "work").stderr
+    assert [repository.read("fix", "HEAD") for repository in (*inner, bare)] == ["unpushed"] * 3
+    assert [repository.read("wip") for repository in inner] == ["uncommitted"] * 2
+
+
+def test_a_cache_keeps_what_git_does_not_ignore_and_an_environment_what_is_not_its_own(plain):
+    work = branch(plain, "work", {".gitignore": "*.js\n"})
+    environment = {"study/pyvenv.cfg": "", "study/.gitignore": "*", "study/lib/a.py": "", "study/notebook.py": "mine"}
+    tagged = {"cache/CACHEDIR.TAG": "", "cache/.gitignore": "*", "cache/deep/blob": ""}
+    work.write({**environment, **tagged, "node_modules/a/a.js": "", "node_modules/a/notes.md": "mine"})
+
+    plain.gitext("worktree", "remove", "work", "--force")
+
+    assert trashed_files(plain) == ["node_modules/a/notes.md", "study/.gitignore", "study/notebook.py"]
+
+
+def test_what_was_staged_in_a_deleted_folder_outlasts_prune_and_gc(plain):
+    work = branch(plain, "work").write({"a": "staged"})
+    work.git("add", "a")
+    shutil.rmtree(work.path)
+
+    plain.gitext("worktree", "prune")
+    plain.git("gc", "-q", "--prune=now")
+    plain.gitext("worktree", "restore", "work")
+
+    assert work.read("a") == "staged"

@@ -1,0 +1,67 @@
+"""A container mounts the repository at another path and hides the rest. From inside, that looks like a rename."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from tests.faults.states import files_in
+from tests.landing.stories import branch
+from tests.scratch import Checkout
+
+
+@pytest.fixture
+def side(repo, tmp_path):
+    """An adopted worktree outside the repository, with a staged file."""
+    repo.git("worktree", "add", "-q", tmp_path / "side")
+    repo.gitext("worktree", "adopt", tmp_path / "side")
+    side = Checkout(tmp_path / "side").write({"wip": "staged"})
+    side.git("add", "wip")
+    return side
+
+
+@contextmanager
+def container(repo, hidden):
+    mounted, aside = repo.path.rename(repo.path.with_name("mounted")), hidden.path.rename(f"{hidden.path}-hidden")
+    yield Checkout(mounted)
+    mounted.rename(repo.path)
+    aside.rename(hidden.path)
+
+
+def test_reports_in_a_container_change_no_worktree(repo, side):
+    branch(repo, "work").write({"notes": "mine"})
+    before = files_in(repo.path, ["gitext"])
+
+    with container(repo, side) as inside:
+        listed = inside.json("status").result["worktrees"]
+        for report in ("worktree list", "worktree prune --dry-run", "worktree remove work --force --dry-run", "doctor"):
+            inside.gitext(*report.split(), check=False)
+
+    assert {it["name"]: (it["state"], it["uncommitted"]) for it in listed} == {
+        "side": ("missing", []),
+        "work": ("ready", ["notes"]),
+    }
+    assert files_in(repo.path, ["gitext"]) == before
+
+
+def test_clean_ups_in_a_container_spare_what_it_cannot_see(repo, side):
+    work = branch(repo, "work")
+    branch(repo, "done")
+
+    with container(repo, side) as inside:
+        inside.finish("done")
+        assert "cannot be seen from here" in inside.json("worktree", "prune").result["kept"]["side"]
+        assert inside.json("worktree", "remove", "side", check=False).error["code"] == "WORKTREE_IN_USE"
+        inside.gitext("doctor", "--fix")
+
+    assert (side.git("status", "--porcelain"), work.git("status", "--porcelain")) == ("A  wip", "")
+    assert repo.read("done.txt") == "done"
+    work.finish()
+
+
+def test_a_copy_of_a_repository_leaves_the_originals_worktrees_alone(repo, side, tmp_path):
+    repo.run("cp", "-a", repo.path, tmp_path / "copy")
+
+    Checkout(tmp_path / "copy").gitext("doctor", "--fix")
+
+    assert side.git("status", "--porcelain") == "A  wip"
+    assert side.git("rev-parse", "--git-common-dir") == str(repo.path / ".git")

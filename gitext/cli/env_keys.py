@@ -103,6 +103,8 @@ def _listed(scopes: tuple[str, ...]) -> str:
 def _changed(change: Change, dry_run: bool, *opening: str) -> Reply:
     lines = [*opening, f"{'Would reseal' if dry_run else 'Resealed'} {counted(len(change.resealed), 'value')}."]
     if change.rotate:
-        lines.append("That key still opens these in git's history. Replace each where it was issued, then set it:")
+        lines.append(
+            "The removed key opens these in any commit that was shared. Replace each at its issuer, then set it:"
+        )
         lines += [f"  {label}" for label in change.rotate]
     return Reply(result=change, text="\n".join(lines))

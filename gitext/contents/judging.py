@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitext.contents.baseline import judge_baseline
+from gitext.contents.env_edits import judge_env_edits
 from gitext.contents.secrets import judge_secrets
 
 TYPE_CHECKING = False
@@ -29,6 +30,7 @@ def judge_contents(
     `run` allows rules that run the project's code. `excused` picks commits that the house rules leave alone.
     """
     judge_secrets(project, commits, config.secrets)
+    judge_env_edits(project, commits)
     if not may_raise_baseline:
         judge_baseline(project, commits)
     rules = config.rules

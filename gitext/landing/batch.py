@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 
+from gitext.contents import env_edits
 from gitext.errors import GitextError
 from gitext.git.refs import RefUpdate
 from gitext.landing import advancing, bisection, evidence, obstacles, planned, queue
@@ -71,11 +72,22 @@ class _Batch:
         for ticket, admitted in list(self.pending.items()):
             if not admitted.commits:
                 self._answer(ticket, evidence.nothing_new(self.project, admitted, self.tip))
+        if len(self.pending) > 1:
+            self._put_key_removals_first()
         first = next(iter(self.pending.values()), None)
         if first is None or first.lands_alone:
             return list(self.pending)[:1]
         together = ((ticket, other) for ticket, other in self.pending.items() if not other.lands_alone)
         return [ticket for ticket, other in together if other.configs == first.configs]
+
+    def _put_key_removals_first(self) -> None:
+        """A value that landed just ahead of a removal would stay readable in history. Behind it, it is refused."""
+        removals = {
+            ticket: admitted
+            for ticket, admitted in self.pending.items()
+            if env_edits.removes_reader(self.project, admitted.commits)
+        }
+        self.pending = removals | self.pending
 
     def _replayed(self, tickets: list[Ticket]) -> list[Member]:
         members: list[Member] = []
@@ -84,6 +96,8 @@ class _Batch:
             admitted = self.pending[ticket]
             try:
                 replayed = replay(self.project, admitted, members[-1].replayed.tip if members else self.tip, done)
+                if admitted.request.override is None:
+                    env_edits.judge_replayed(self.project, replayed.base, replayed.tip)
             except GitextError as error:
                 # What it conflicts with may yet drop out, so it gets another try after those before it.
                 if not members:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.contents.env_edits import judge_env_edits
 from gitext.contents.judging import judge_contents
 from gitext.contents.secrets import judge_secrets
 from gitext.errors import Refusal
@@ -53,6 +54,7 @@ def judge_other_refs(project: Project, updates: Sequence[RefUpdate], published: 
         known = [*listed(project.repo, published).values(), *(commit_of(project.repo, it.old) for it in updates)]
         commits = history.commits(project.repo, tips, list(filter(None, known)))
         judge_secrets(project, commits, project.gate_config().secrets)
+        judge_env_edits(project, commits)
 
 
 def relation(repo: Repository, update: RefUpdate) -> str:

@@ -7,6 +7,7 @@ import os
 from gitext import override
 from gitext.config.commit import CommitConfig
 from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError
+from gitext.contents.env_edits import env_edits
 from gitext.contents.secrets import judge_secrets, judge_tags
 from gitext.errors import NoAnswer, Refusal
 from gitext.git import history, pushed
@@ -97,6 +98,7 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
     if grafted := pushed.grafted_commits(repo, work, [*there.refs.values(), *there.elsewhere]):
         judge_secrets(project, grafted, config.secrets)
     arrivals = judging.arrivals(repo, work, protection, there)
+    _learn_of_removed_keys(project, remote, work, arrivals)
     # Every message comes before any check, which may take minutes.
     for arrival in arrivals:
         _judge_commits(project, arrival, config, preset)
@@ -105,6 +107,20 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
             _require_checks(project, update, config)
             if published and published != config and (paths := _unjudged_config_changes(project, update)):
                 _judge_by_former(project, arrival, update, published, preset, paths)
+
+
+def _learn_of_removed_keys(
+    project: Project, remote: str, updates: Sequence[RefUpdate], arrivals: Sequence[judging.Arrival]
+) -> None:
+    """A teammate may have removed a key since the last fetch. Git itself refuses a default branch that is behind."""
+    if any(update.ref == project.default_ref for update in updates):
+        return
+    if any(env_edits(project, arrival.commits) for arrival in arrivals):
+        from gitext.git import remote_branches
+
+        upstream = remote_branches.upstream(project.repo, project.default_branch)
+        if upstream and upstream.remote == pushed.remote_named(project.repo, remote):
+            remote_branches.fetch_if_moved(project.repo, upstream)
 
 
 def _gate_config(project: Project, updates: Sequence[RefUpdate]) -> Config:

@@ -73,8 +73,11 @@ class EnvFile(Value):
     def readers(self, scope: str) -> list[Recipient]:
         return [recipient for recipient in self.recipients if recipient.reads(scope)]
 
+    def reader_keys(self, scope: str) -> set[str]:
+        return {recipient.key for recipient in self.readers(scope)}
+
     def audience(self, scope: str) -> str:
-        keys = sorted({recipient.key for recipient in self.readers(scope)})
+        keys = sorted(self.reader_keys(scope))
         return f"{zlib.crc32(' '.join(keys).encode()):08x}"
 
     def outdated(self) -> list[Entry]:

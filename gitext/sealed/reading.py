@@ -10,10 +10,6 @@ from gitext import files
 from gitext.sealed import ENV_PATH
 from gitext.sealed.model import NAME_RULE, SCOPES, STAGES, BadContent, Entry, EnvFile, Recipient, is_name, unfit
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
-
 MAX_BYTES = 10 << 20
 
 

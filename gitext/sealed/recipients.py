@@ -11,6 +11,7 @@ from gitext.project import Project
 from gitext.sealed import ENV_PATH, cipher, keys, reading
 from gitext.sealed.editing import Draft, editing
 from gitext.sealed.model import STAGES, Entry, EnvFile, Recipient
+from gitext.sealed.versions import Audiences, Versions
 from gitext.text import shell_word
 from gitext.value import Value
 
@@ -105,7 +106,11 @@ def remove(project: Project, name: str, *, dry_run: bool) -> Change:
 
 def reseal(project: Project, *, dry_run: bool) -> Change:
     with editing(project, dry_run=dry_run) as draft:
-        return Change(resealed=_reseal(draft, draft.file, draft.file.outdated()))
+        file, outdated = draft.file, draft.file.outdated()
+        tips = list(filter(None, [project.repo.resolve("HEAD"), project.repo.resolve("MERGE_HEAD")]))
+        audiences = Audiences(Versions(project.repo).reached_by(tips) if outdated and tips else [])
+        exposed = [entry.label for entry in outdated if audiences.unlisted_readers(file, entry)]
+        return Change(resealed=_reseal(draft, file, outdated), rotate=exposed)
 
 
 def add_ci(project: Project, scopes: Sequence[str], send: Callable[[str], None], *, dry_run: bool) -> Change:

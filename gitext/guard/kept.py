@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from gitext.git import refs
+from gitext.git import private_refs, refs
 from gitext.git.process import GitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitext.project import Project
 
-PREFIX = "refs/gitext/kept/"
-
 
 def ref_for(commit: str) -> str:
-    return PREFIX + commit[:12]
+    return private_refs.named("kept", commit[:12])
 
 
 def keep(project: Project, commit: str) -> str:

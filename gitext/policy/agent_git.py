@@ -44,7 +44,7 @@ _ONLY_READ = (
     "clone",
 )
 _SKIP_VARIABLES = {"HUSKY": ("0",), "LEFTHOOK": ("0", "false")}
-_OWN_REFS = ("refs/notes/repo/", "refs/repo/", "refs/gitext/")
+_OWN_REFS = ("refs/notes/repo/", "refs/repo/", "refs/gitext/", "refs/gitext-")
 
 
 def judge_git(git: GitCall, facts: Facts) -> Refusal | None:

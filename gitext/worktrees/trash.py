@@ -11,7 +11,7 @@ import time
 
 from gitext import files, stored
 from gitext.errors import Refusal
-from gitext.git import linked, refs, shelving, worktrees
+from gitext.git import linked, private_refs, refs, shelving, worktrees
 from gitext.git.process import GitError
 from gitext.git.refs import RefUpdate
 from gitext.project import Project
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 DAYS = 14
-REFS = "refs/gitext/trash/"
 UNFINISHED = "unfinished"
 
 
@@ -54,6 +53,10 @@ class Entry(Value):
 
 def folder(project: Project, entry_id: str, *parts: str) -> str:
     return project.state("trash", entry_id, *parts)
+
+
+def _ref(entry_id: str, part: str) -> str:
+    return private_refs.named("trash", entry_id, part)
 
 
 def new_id(name: str) -> str:
@@ -104,7 +107,8 @@ def complete(project: Project, name: str) -> Entry | None:
         bring_back(project, entry)
         return None
     if entry.state == "leaving":
-        refs.clear_own_locks(project.repo, f"{REFS}{entry.id}/tip", f"{REFS}{entry.id}/staged")
+        refs.clear_own_locks(project.repo, _ref(entry.id, "tip"), _ref(entry.id, "staged"))
+        private_refs.migrate(project.repo)
     if (
         entry.state == "leaving"
         and os.path.exists(entry.path)
@@ -148,11 +152,11 @@ def _take_away(project: Project, entry: Entry) -> Entry | None:
 
 def _release_branch(project: Project, entry: Entry) -> None:
     """Makes the entry's refs and deletes the branch in one step, which fails if the branch has moved on."""
-    if entry.tip is None or project.repo.resolve(f"{REFS}{entry.id}/tip"):
+    if entry.tip is None or project.repo.resolve(_ref(entry.id, "tip")):
         return
-    moves = [RefUpdate(ref=f"{REFS}{entry.id}/tip", old=None, new=entry.tip)]
+    moves = [RefUpdate(ref=_ref(entry.id, "tip"), old=None, new=entry.tip)]
     if entry.staged:
-        moves.append(RefUpdate(ref=f"{REFS}{entry.id}/staged", old=None, new=entry.staged))
+        moves.append(RefUpdate(ref=_ref(entry.id, "staged"), old=None, new=entry.staged))
     branch = f"{refs.HEADS}{entry.branch}"
     if entry.branch and entry.delete_branch:
         moves.append(RefUpdate(ref=branch, old=entry.tip, new=None))
@@ -206,6 +210,7 @@ def _free_admin(git_dir: str) -> str:
 
 
 def empty_old(project: Project) -> None:
+    private_refs.migrate(project.repo)
     oldest = time.time_ns() - DAYS * 86400 * 10**9
     for entry_id in files.names_in(project.state("trash")):
         stamp = entry_id.partition("-")[0]
@@ -221,7 +226,8 @@ def empty_old(project: Project) -> None:
 
 
 def _forget(project: Project, entry_id: str) -> None:
-    held = refs.listed(project.repo, f"{REFS}{entry_id}/")
+    private_refs.migrate(project.repo)
+    held = refs.listed(project.repo, _ref(entry_id, "tip"), _ref(entry_id, "staged"))
     refs.swap(project.repo, [RefUpdate(ref=ref, old=old, new=None) for ref, old in held.items()], "gitext: empty trash")
     files.remove(folder(project, entry_id, "manifest.json"))
     files.delete(folder(project, entry_id))

@@ -14,7 +14,7 @@ _CHANCE = re.compile(
     | \b[0-9a-f]{16}\b | \b[0-9a-f]{32}\b | (?<=-)[0-9a-f]{8}\b | (?<=sealed\ =\ ")[\w+/=]+""",
     re.VERBOSE,
 )
-_BY_CONTENT = ("refs/heads/", "refs/remotes/", "refs/tags/", "refs/gitext/trash/", "refs/gitext/kept/")
+_BY_CONTENT = ("refs/heads/", "refs/remotes/", "refs/tags/", "refs/gitext-")
 
 
 def git(folder, *words, ok=(0,)):
@@ -35,7 +35,7 @@ def files_in(folder, leave_out=()):
 
 def commits(project):
     """Those that a branch, or a ref that gitext keeps, protects from gc, but for the one it makes to hold an index."""
-    return set(git(project, "rev-list", "--branches", "--remotes", "--exclude=*/staged", "--glob=refs/gitext/*"))
+    return set(git(project, "rev-list", "--branches", "--remotes", "--exclude=*-staged", "--glob=refs/gitext*"))
 
 
 def refs_and_records(repo):

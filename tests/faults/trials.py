@@ -100,7 +100,7 @@ class Trials:
     def only_copies(self):
         """In a file, or in a tree that the trash protects from gc."""
         found = {it.decode() for it in states.files_in(self.root, ["objects"]).values() if PRECIOUS in it}
-        for tree in (self.project / ".git/refs/gitext/trash").glob("*/staged"):
+        for tree in (self.project / ".git/refs").glob("gitext-trash-*-staged"):
             found.update(states.git(self.project, "grep", "-h", PRECIOUS, tree.read_text().strip(), ok=(0, 1)))
         return found
 

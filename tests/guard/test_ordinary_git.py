@@ -122,7 +122,7 @@ def test_a_pull_says_nothing_of_landings_that_the_upstream_has_by_patch(repo, te
     outcome = repo.run("git", "pull", "--rebase")
 
     assert repo.tip() == tip
-    assert "refs/gitext/kept" not in outcome.stderr
+    assert "refs/gitext-kept" not in outcome.stderr
 
 
 def test_the_main_workflow_allows_all_but_rewriting_what_is_published(repo, teammate):

@@ -62,7 +62,7 @@ def test_each_kind_of_reset_is_taken_back(busy):
 def test_a_rebase_of_main_is_aborted_and_its_result_kept(busy):
     complaint = refused(busy, "rebase", "--autostash", "topic")
 
-    kept = busy.git("for-each-ref", "--format=%(refname)", "refs/gitext/kept")
+    kept = busy.git("for-each-ref", "--format=%(refname)", "refs/gitext-kept-*")
     assert kept in complaint
     assert busy.tip(f"{kept}^") == busy.tip("topic")
 

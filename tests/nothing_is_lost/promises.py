@@ -8,7 +8,7 @@ from tests.scratch import Checkout
 CHECK = "test ! -e broken && { test ! -e left || test ! -e right; }"
 
 # Reflogs and the trash expire, so they do not count as keeping a commit.
-LASTING_REFS = ("--branches", "--remotes", "--glob=refs/gitext/kept")
+LASTING_REFS = ("--branches", "--remotes", "--glob=refs/gitext-kept-*")
 
 
 @dataclass

@@ -51,12 +51,12 @@ def test_old_trash_is_emptied_unasked_but_unlanded_commits_stay(plain):
     for entry in list(trash.iterdir()):
         aged = f"1{entry.name[1:].translate(str.maketrans('123456789', '0' * 9))}"
         entry.rename(trash / aged)
-        plain.git("update-ref", f"refs/gitext/trash/{aged}/tip", f"refs/gitext/trash/{entry.name}/tip")
-        plain.git("update-ref", "-d", f"refs/gitext/trash/{entry.name}/tip")
+        plain.git("update-ref", f"refs/gitext-trash-{aged}-tip", f"refs/gitext-trash-{entry.name}-tip")
+        plain.git("update-ref", "-d", f"refs/gitext-trash-{entry.name}-tip")
 
     plain.worktree("new")
 
-    assert (list(trash.iterdir()), plain.git("for-each-ref", "refs/gitext/trash")) == ([], "")
+    assert (list(trash.iterdir()), plain.git("for-each-ref", "refs/gitext-trash-*")) == ([], "")
     assert plain.git("for-each-ref", "--contains", orphan)
     assert Checkout(plain.gitext("worktree", "restore", "unlanded").stdout.strip()).tip() == unlanded
 

@@ -49,4 +49,4 @@ def test_removals_that_wait_together_spare_a_branch_that_moved(plain):
     assert plain.git("for-each-ref", "--format=%(refname:short)", "refs/heads/wt").split() == ["wt/d", "wt/other"]
     assert sorted(path.name for path in (plain.path / ".worktrees").glob("[!.]*")) == ["d", "other"]
     assert plain.tip("wt/d") == newer
-    assert len(plain.git("for-each-ref", "refs/gitext/trash").splitlines()) == 4
+    assert len(plain.git("for-each-ref", "refs/gitext-trash-*").splitlines()) == 4

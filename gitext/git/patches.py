@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
-from gitext.git import authoring, history, merging
+from gitext.git import authoring, changes, history, merging
 from gitext.git.history import Commit
 from gitext.git.repository import Repository
+from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +39,47 @@ def change_ids(repo: Repository, commits: Sequence[Commit]) -> dict[str, str]:
             if diff:
                 found[commit.id] = authoring.blob_id(repo, _POSITION.sub(rb"\1\n", diff))
     return found
+
+
+class _Hunk(Value):
+    removed: Counter[bytes]
+    added: Counter[bytes]
+
+    def undoes(self, earlier: _Hunk) -> bool:
+        """Whether it takes out the lines that the earlier hunk added, and puts back those that it removed."""
+        if not (earlier.added <= self.removed and earlier.removed <= self.added):
+            return False
+        # With nothing to put back, new lines that are replaced were edited, and only those that go were reverted.
+        return bool(earlier.removed) or self.added.total() <= self.removed.total() - earlier.added.total()
+
+
+def is_undone_by(repo: Repository, commit: str, later: Sequence[str]) -> bool:
+    """Whether one of the later commits reverts a hunk of the commit."""
+    own = {change.path: change for change in changes.in_commits(repo, [commit])}
+    edits = [change for change in changes.in_commits(repo, later) if change.path in own] if later else []
+    hunks = {path: _hunks(repo, own[path]) for path in {edit.path for edit in edits}}
+    return any(
+        edit.new == own[edit.path].old
+        or any(hunk.undoes(earlier) for hunk in _hunks(repo, edit) for earlier in hunks[edit.path])
+        for edit in edits
+    )
+
+
+def _hunks(repo: Repository, change: changes.Change) -> list[_Hunk]:
+    if changes.GITLINK in (change.old.mode, change.new.mode):
+        return []
+    old, new = (
+        repo.run("hash-object", "-w", "--stdin").text if side.mode == changes.ABSENT else side.id
+        for side in (change.old, change.new)
+    )
+    options = ("--no-ext-diff", "--no-textconv", "--no-color", "--unified=0", "--inter-hunk-context=0")
+    diff = repo.run("diff", *options, "--diff-algorithm=myers", old, new, "--", env={"GIT_DIFF_OPTS": ""}).stdout
+    hunks = (hunk.split(b"\n")[1:] for hunk in diff.split(b"\n@@ ")[1:])
+    return [_Hunk(removed=_marked(lines, b"-"), added=_marked(lines, b"+")) for lines in hunks]
+
+
+def _marked(lines: list[bytes], mark: bytes) -> Counter[bytes]:
+    return Counter(line[1:] for line in lines if line.startswith(mark))
 
 
 def author_of(repo: Repository, commit: str) -> str:

@@ -193,6 +193,8 @@ def _refusal(project: Project, admitted: Admitted, paths: list[str], *, others_f
     rival = f"{default}, or a branch that landed with it," if others_first else default
     # A branch that resolved conflicts in merges would meet them all again in a rebase.
     verb = "merge" if any(commit.is_merge for commit in admitted.commits) else "rebase"
+    if verb == "rebase" and admitted.work.has_lookalikes:
+        verb += " --reapply-cherry-picks"
     return Refusal(
         "CONFLICT",
         f"{request.branch} was not landed: it and {rival} both changed {some(paths)}.",

@@ -35,6 +35,8 @@ class OwnWork(Value):
     """Commits that it got from the default branch or from a landing, which have since been taken off again."""
     landed_as: str | None = None
     """The commit that a landing made of the branch's very tip."""
+    has_lookalikes: bool = False
+    """Whether a plain `git rebase` would drop one of its own commits, for an equal patch that is no twin in force."""
 
 
 def own_work(
@@ -55,6 +57,7 @@ def own_work(
         return OwnWork(commits=(), unmerged=unmerged)
     landings: dict[str, str] = {}
     landed: set[str] = set()
+    has_lookalikes = False
     if not any(default_tip in commit.parents for commit in commits) or any(commit.is_merge for commit in commits):
         from gitext.records import store
         from gitext.records.kinds import LandingRecord
@@ -73,7 +76,8 @@ def own_work(
         # All empty commits have the same patch.
         equal = set(fork.equal_in_second) - landed
         leads = [commit.id for commit in commits if commit.id in equal and not picking.is_empty(repo, commit)]
-        landed |= twins.made_there_too(repo, fork, leads)
+        landed |= twins.made_there_too(repo, fork, leads, default_tip)
+        has_lookalikes = not landed.issuperset(leads)
     inherited = (unmerged - landed) & withdrawn.commits
     if inherited:
         inherited &= _unclaimed(project, withdrawn, branch, default_tip, label)
@@ -82,6 +86,7 @@ def own_work(
         unmerged=unmerged,
         inherited=tuple(commit.id for commit in commits if commit.id in inherited),
         landed_as=landings.get(tip),
+        has_lookalikes=has_lookalikes,
     )
 
 
@@ -147,16 +152,21 @@ def _adds_nothing(project: Project, work: OwnWork, tip: str, default_tip: str) -
 
 
 def was_squashed(project: Project, tip: str, default_tip: str) -> bool:
-    """Whether one commit on the default branch has the whole branch's patch. Later edits do not hide that."""
+    """Whether one commit on the default branch has the whole branch's patch. A revert ends that; later edits do not."""
     base = history.merge_base(project.repo, default_tip, tip)
     if base is None or base == default_tip:
         return False
     whole = picking.throwaway(project.repo, project.repo.tree_of(tip), base)
-    return bool(twins.made_there_too(project.repo, history.divergence(project.repo, default_tip, whole), [whole]))
+    fork = history.divergence(project.repo, default_tip, whole)
+    return bool(twins.made_there_too(project.repo, fork, [whole], default_tip))
 
 
 def remember_undone(project: Project, undone: Undone) -> None:
-    stored.save(project.state("undone", undone.commit), undone)
+    stored.save(undone_path(project, undone.commit), undone)
+
+
+def undone_path(project: Project, commit: str) -> str:
+    return project.state("undone", commit)
 
 
 class _Withdrawn(Value):
@@ -168,7 +178,7 @@ class _Withdrawn(Value):
 
 
 def _withdrawn(project: Project, default_tip: str) -> _Withdrawn:
-    notes = (stored.load(project.state("undone", name), Undone) for name in files.names_in(project.state("undone")))
+    notes = (stored.load(undone_path(project, name), Undone) for name in files.names_in(project.state("undone")))
     undone = [note for note in notes if note]
     noted = project.repo.find_each(commit for note in undone for commit in (note.commit, note.original_tip))
     tips = [commit.id for commit in noted if commit]

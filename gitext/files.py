@@ -18,7 +18,8 @@ def read_bytes(path: str) -> bytes | None:
 
 def read_line(path: str) -> str:
     """The content of a one-line file such as git keeps, or "" if there is none."""
-    return os.fsdecode(read_bytes(path) or b"").removesuffix("\n")
+    # A power cut can leave zeros in place of what was written.
+    return os.fsdecode(read_bytes(path) or b"").replace("\0", "").removesuffix("\n")
 
 
 def read_loosely(path: str) -> str:

@@ -18,9 +18,13 @@ def save(path: str, value: Value) -> None:
 
 
 def load(path: str, kind: type[ValueT]) -> ValueT | None:
-    """What `save` wrote, or None. A power cut can leave a file empty."""
+    """What `save` wrote, or None. A power cut can leave a file empty, cut short or full of zeros."""
     content = files.read_bytes(path)
     if not content:
         return None
-    known = {name: value for name, value in quick_json.loads(content.decode()).items() if name in kind.FIELDS}
-    return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in known.items()})
+    try:
+        known = {name: value for name, value in quick_json.loads(content.decode()).items() if name in kind.FIELDS}
+        return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in known.items()})
+    except (ValueError, AttributeError):
+        # It is no JSON object, or lacks a field.
+        return None

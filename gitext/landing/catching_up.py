@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext import override
 from gitext.config.model import Config
 from gitext.errors import Refusal
 from gitext.git import history, refs, twins
@@ -17,6 +18,7 @@ from gitext.records import store
 from gitext.records.kinds import LandingRecord, OverrideRecord
 from gitext.records.signing import Signers, signed_if_possible
 from gitext.text import counted, some
+from gitext.verifying.rejections import refuse_rejected
 from gitext.worktrees.own_work import OwnWork
 
 TYPE_CHECKING = False
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from gitext.records.model import Record
 
 _BY_HAND = "Take in the upstream by hand, in the checkout that holds the branch: git pull --rebase"
+# A plain rebase drops a commit whose patch the upstream once had, even if that was reverted.
+_KEEPING_LOOKALIKES = "In the checkout that holds the branch, run: git rebase --reapply-cherry-picks @{upstream}"
 
 
 def catch_up(project: Project, upstream: str) -> int:
@@ -48,6 +52,10 @@ def _reland(project: Project, tip: str, upstream: str) -> int:
     # What the upstream once had and has dropped was taken away on purpose.
     published = [upstream, *history.former_values(repo, refs.upstream_of(repo, default) or upstream)]
     unpushed = history.commit_ids(repo, [tip], published)
+    if not override.active(project):
+        # The replay may change their diffs, and a rejection would then be lost.
+        commits, config = history.commits(repo, [tip], published), project.gate_config_or_defaults()
+        refuse_rejected(project, commits, config, upstream, f"The unpushed commits of {default} were not replayed")
     landings = store.read_many(project, LandingRecord, unpushed)
     ends = {tip, *(it.subject for it in landings), *(it.base for it in landings)}
     steps = [it for it in reversed(history.commit_ids(repo, [tip], published, "--first-parent")) if it in ends]
@@ -89,8 +97,11 @@ def _moved_override(project: Project, record: OverrideRecord, replayed: Replayed
 def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[str, Replayed]:
     """What each step became. A step is the last commit of a landing, or of the commits between two."""
     repo, upstream = project.repo, published[0]
-    unmerged = frozenset(history.commit_ids(repo, steps[-1:], [upstream])) if steps else frozenset()
-    already_there = twins.made_there_too(repo, history.divergence(repo, upstream, steps[-1]), unmerged) if steps else ()
+    if not steps:
+        return {}
+    unmerged = frozenset(history.commit_ids(repo, steps[-1:], [upstream]))
+    fork = history.divergence(repo, upstream, steps[-1])
+    already_there = twins.made_there_too(repo, fork, unmerged, upstream)
     became: dict[str, Replayed] = {}
     onto = upstream
     for previous, step in zip([upstream, *steps], steps, strict=False):
@@ -111,7 +122,8 @@ def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[
             paths = conflict.fields["files"]
             assert isinstance(paths, list)
             conflict.message = f"The remote's {project.default_branch} and unpushed commits both changed {some(paths)}."
-            conflict.remediation = _BY_HAND
+            has_lookalikes = not already_there.issuperset(fork.equal_in_second)
+            conflict.remediation = _KEEPING_LOOKALIKES if has_lookalikes else _BY_HAND
             raise
         onto = became[step].tip
     return became

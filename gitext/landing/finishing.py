@@ -60,7 +60,7 @@ def _land(
         return proposing.finish(home, request, draft=draft, dry_run=dry_run)
     from gitext.landing.admission import admit
 
-    admitted = admit(home, request, _default_tip(home))
+    admitted = admit(home, request, _default_tip(home, dry_run=dry_run))
     if not dry_run:
         planned.note_activity(home, admitted)
     planned.judge(home, admitted)
@@ -75,15 +75,15 @@ def _land(
     return _wait(home, ticket)
 
 
-def _default_tip(project: Project) -> str:
+def _default_tip(project: Project, *, dry_run: bool) -> str:
     if tip := project.default_tip():
         return tip
     upstream = project.upstream_tip()
     if upstream is None:
         raise subject.no_default_branch(project)
-    refs.swap(
-        project.repo, [refs.RefUpdate(ref=project.default_ref, old=None, new=upstream)], "gitext: follow upstream"
-    )
+    if not dry_run:
+        creation = refs.RefUpdate(ref=project.default_ref, old=None, new=upstream)
+        refs.swap(project.repo, [creation], "gitext: follow upstream")
     return upstream
 
 

@@ -1,4 +1,4 @@
-"""Holds a branch to its plan. A plan can be edited at any time, so this runs again just before the branch lands."""
+"""Holds a branch to its plan and its reviews. Both can change at any time, so this runs again just before it lands."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from gitext.errors import Refusal
 from gitext.landing.request import Admitted
 from gitext.project import Project
 from gitext.value import as_data
+from gitext.verifying.rejections import refuse_rejected
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 def judge(project: Project, admitted: Admitted) -> Admitted:
     """The same request, with the scope that it was judged by."""
     request, label = admitted.request, admitted.request.label
+    if admitted.commits and request.override is None:
+        outcome = f"{request.branch} was not landed"
+        refuse_rejected(project, admitted.commits, admitted.configs[0], admitted.default_tip, outcome)
     plan_id = label.plan if label else None
     if not admitted.commits or (plan_id is None and admitted.configs[0].plans.require == "off"):
         return admitted

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gitext import override
 from gitext.config.loading import CONFIG_PATH, REPAIR_CONFIG, ConfigError
 from gitext.config.model import Config
@@ -28,12 +30,19 @@ def request_for(project: Project, name: str | None) -> Request:
             f"{checkout.path} is not on a branch with commits, so there is nothing to land.",
             remediation=f"git -C {shell_word(checkout.path)} switch -c NAME",
         )
+    label = None if checkout.is_main else registry.label_of(checkout.git_dir)
+    if label is None and os.path.exists(os.path.join(checkout.git_dir, registry.LABEL_FILE)):
+        raise Refusal(
+            "WORKTREE_UNKNOWN",
+            f"{checkout.branch} was not landed: its worktree's label, which names any plan, is damaged.",
+            remediation=f"git repo worktree adopt {shell_word(checkout.path)}",
+        )
     lifted = override.active(project)
     return Request(
         branch=checkout.branch,
         tip=tip,
         path=checkout.path if checkout.exists else None,
-        label=None if checkout.is_main else registry.label_of(checkout.git_dir),
+        label=label,
         actor=project.actor,
         via=project.agent,
         committer=Committer.configured(project.repo),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 
 from gitext import files, stored
-from gitext.errors import Refusal
+from gitext.errors import GitextError, Refusal
 from gitext.git import history, refs
 from gitext.git.refs import RefUpdate
 from gitext.guard import kept
@@ -15,6 +16,10 @@ from gitext.records import store
 from gitext.records.kinds import LandingRecord
 from gitext.value import Value
 from gitext.worktrees import own_work, registry, restoring, trash
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 
 class Undo(Value):
@@ -38,8 +43,9 @@ def undo(project: Project, *, dry_run: bool = False) -> Undo:
         if step is None or project.default_tip() != step.default_tip:
             step, landings = _last_landing(project)
             if not dry_run:
-                stored.save(intent_path, step)
-                _take_off(project, step, landings)
+                with _without_trace_if_refused(project, step, intent_path):
+                    stored.save(intent_path, step)
+                    _take_off(project, step, landings)
         if dry_run:
             return step
         step = step.replace(path=_bring_back(project, step))
@@ -68,6 +74,26 @@ def _last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
     # A plan that was declared done at this commit may have landed long before.
     landings = [it for it in landings if not (it.plan and it.branch == project.default_branch and it.plan != last.plan)]
     return Undo(branch=last.branch, commit=tip, original_tip=original_tip, default_tip=last.base), landings
+
+
+@contextlib.contextmanager
+def _without_trace_if_refused(project: Project, step: Undo, intent_path: str) -> Iterator[None]:
+    """An earlier undo of the same commit may have left a note and a ref, and those stay."""
+    note_path, ref = own_work.undone_path(project, step.commit), kept.ref_for(step.commit)
+    earlier_note, was_kept = stored.load(note_path, own_work.Undone), project.repo.resolve(ref)
+    try:
+        yield
+    except GitextError:
+        tip = project.default_tip()
+        if tip and history.is_ancestor(project.repo, step.commit, tip) and not advancing.is_interrupted(project):
+            files.remove(intent_path)
+            if earlier_note:
+                own_work.remember_undone(project, earlier_note)
+            else:
+                files.remove(note_path)
+            if not was_kept and project.repo.resolve(ref):
+                refs.swap(project.repo, [RefUpdate(ref=ref, old=step.commit, new=None)], "gitext: undo was refused")
+        raise
 
 
 def _take_off(project: Project, step: Undo, landings: list[LandingRecord]) -> None:

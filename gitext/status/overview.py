@@ -12,15 +12,17 @@ from gitext.git.process import GitError
 from gitext.landing import queue
 from gitext.project import Project
 from gitext.records import store
-from gitext.records.kinds import CheckRecord
+from gitext.records.kinds import CheckRecord, LandingRecord
+from gitext.records.model import NOTES_PREFIX
 from gitext.status.waiting import Waiting, on_a_person
 from gitext.value import Value
 from gitext.worktrees import registry
+from gitext.worktrees.own_work import own_work
 from gitext.worktrees.registry import Worktree
 
 
 class Standing(Value):
-    """What follows from two commits alone, and so can be cached."""
+    """How far a branch is from the default branch. `ahead` and `paths` count only its own, unlanded commits."""
 
     ahead: int
     behind: int
@@ -89,7 +91,7 @@ def _status(
     checkout = worktree.checkout
     tip = project.repo.resolve(checkout.head)
     state, uncommitted = _working_state(project, worktree)
-    standing = _standing(project, tip, default_tip) if tip and default_tip else Standing(ahead=0, behind=0, paths=())
+    standing = _standing(project, worktree, tip, default_tip)
     return WorktreeStatus(
         name=worktree.name,
         path=worktree.path,
@@ -131,16 +133,26 @@ def check_state(project: Project, tip: str, config: Config) -> str:
     return "failed" if "fail" in verdicts else "passed" if verdicts == {"pass"} else "unknown"
 
 
-def _standing(project: Project, tip: str, default_tip: str) -> Standing:
-    def measure() -> Standing:
-        ahead, behind = history.ahead_behind(project.repo, tip, default_tip)
-        base = ahead and (history.merge_base(project.repo, default_tip, tip) if behind else default_tip)
-        paths = history.changed_paths(project.repo, base, tip) if base else []
-        return Standing(ahead=ahead, behind=behind, paths=tuple(paths))
-
-    if tip == default_tip:
+def _standing(project: Project, worktree: Worktree, tip: str | None, default_tip: str | None) -> Standing:
+    if tip is None or default_tip is None or tip == default_tip:
         return Standing(ahead=0, behind=0, paths=())
-    return project.cache.remember("standing", f"{tip} {default_tip}".encode(), measure)
+    landings = project.repo.resolve(NOTES_PREFIX + LandingRecord.NOTES)
+    question = f"{tip} {default_tip} {landings} {worktree.label.created}".encode()
+    return project.cache.remember("standing", question, lambda: _measure(project, worktree, tip, default_tip))
+
+
+def _measure(project: Project, worktree: Worktree, tip: str, default_tip: str) -> Standing:
+    repo = project.repo
+    ahead, behind = history.ahead_behind(repo, tip, default_tip)
+    if not ahead:
+        return Standing(ahead=0, behind=behind, paths=())
+    own = own_work(project, worktree.checkout.branch or "", tip, default_tip, worktree.label).commits
+    if len(own) < ahead:
+        # A diff from the fork would hold the changes of those that have landed under other ids.
+        changed = changes.in_commits(repo, [commit.id for commit in own]) if own else []
+        return Standing(ahead=len(own), behind=behind, paths=tuple({change.path for change in changed}))
+    base = history.merge_base(repo, default_tip, tip) if behind else default_tip
+    return Standing(ahead=ahead, behind=behind, paths=tuple(history.changed_paths(repo, base, tip)) if base else ())
 
 
 def _with_overlaps(statuses: list[WorktreeStatus]) -> tuple[WorktreeStatus, ...]:

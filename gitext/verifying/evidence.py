@@ -6,6 +6,7 @@ from gitext.errors import GitextError, NoAnswer, Refusal
 from gitext.sharing.names import NOTES
 from gitext.text import counted
 from gitext.value import as_data
+from gitext.verifying.rejections import has_verdicts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,6 +43,10 @@ def requirements(project: Project, config: Config) -> list[Requirement]:
         from gitext.verifying.verdicts import approving_verdicts
 
         required.append(approving_verdicts)
+    elif has_verdicts(project):
+        from gitext.verifying.verdicts import standing_rejections
+
+        required.append(standing_rejections)
     # A tie binds whatever the config says, and only a landing record can carry one.
     if config.plans.require != "off" or project.repo.find(_LANDINGS):
         from gitext.verifying.planned import kept_to_plans

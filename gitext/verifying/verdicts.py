@@ -7,9 +7,10 @@ from gitext.git import history, patches
 from gitext.git.history import Commit
 from gitext.messages import ranges
 from gitext.policy.actors import identity, same_actor
+from gitext.policy.message import FIXUP_PREFIXES
 from gitext.project import Project
 from gitext.records import store
-from gitext.records.kinds import VerdictLink, VerdictRecord
+from gitext.records.kinds import LandingRecord, VerdictLink, VerdictRecord
 from gitext.records.signing import SIGNERS_PATH, Signers, signed
 from gitext.text import excerpt
 from gitext.verifying.span import Finding, Span
@@ -84,33 +85,69 @@ def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
 
 def approving_verdicts(span: Span) -> list[Finding]:
     changes = patches.change_ids(span.project.repo, span.judged)
-    standing = _standing(span, set(changes.values()))
-    findings = (
-        _judge(span, commit, list(standing[changes[commit.id]].values()))
+    standing = _standing(span, set(changes.values()), signed_only=span.config.verify.signed_verdicts)
+    rejected = standing_rejections(span)
+    rejected_commits = {finding.commit for finding in rejected}
+    missing = (
+        _missing(span, commit, list(standing[changes[commit.id]].values()))
         for commit in span.judged
-        if commit.id in changes
+        if commit.id in changes and commit.id not in rejected_commits
     )
-    return [finding for finding in findings if finding]
+    return [*rejected, *filter(None, missing)]
 
 
-def _standing(span: Span, changes: Collection[str]) -> dict[str, dict[str, VerdictRecord]]:
+def standing_rejections(span: Span) -> list[Finding]:
+    """An unsigned rejection counts unless signed verdicts are required. Only a signed verdict lifts a signed one."""
+    commits = [*span.judged, *_before_replay(span)]
+    ids = patches.change_ids(span.project.repo, commits)
+    # A commit and its replayed copy often make the same change, and the first of them is named.
+    changes = {ids[commit.id]: commit for commit in reversed(commits) if commit.id in ids}
+    needs_signature = span.config.verify.verdicts != "off" and span.config.verify.signed_verdicts
+    tallies = [_standing(span, changes, signed_only=signed_only) for signed_only in (True, needs_signature)]
+    findings = []
+    for change, commit in reversed(changes.items()):
+        standing = (record for tally in tallies for record in tally[change].values())
+        if rejection := next((record for record in standing if record.verdict == "reject"), None):
+            findings.append(_rejected(commit, rejection))
+    return findings
+
+
+def _before_replay(span: Span) -> list[Commit]:
+    """The commits that were landed as the span's. A replay can change a diff, by new context or by folding a fixup."""
+    repo, judged = span.project.repo, {commit.id for commit in span.judged}
+    originals: list[Commit] = []
+    for landing in store.read_many(span.project, LandingRecord, judged):
+        if landing.original_tip != landing.subject and repo.resolve(f"{landing.original_tip}^{{commit}}"):
+            landed = history.commits(repo, [landing.original_tip], [landing.subject, *filter(None, [span.base])])
+            originals += [commit for commit in landed if commit.id not in landing.left_out]
+    # A stacked branch also holds the originals of an earlier landing, which this span does not answer for.
+    subjects = {line for commit in span.judged for line in commit.message.splitlines()} if originals else set()
+    return [commit for commit in originals if commit.subject in subjects or commit.subject.startswith(FIXUP_PREFIXES)]
+
+
+def _standing(span: Span, changes: Collection[str], *, signed_only: bool) -> dict[str, dict[str, VerdictRecord]]:
     """For each change, each reviewer's latest verdict. Tombstones are not signed, so they withdraw none."""
     standing: dict[str, dict[str, VerdictRecord]] = {change: {} for change in changes}
     for record in _verdicts_on(span.project, changes):
-        if record.change in changes and (not span.config.verify.signed_verdicts or span.signers.signer_of(record)):
+        if record.change in changes and (not signed_only or span.signers.signer_of(record)):
             standing[record.change][identity(record.actor)] = record
     return standing
 
 
-def _judge(span: Span, commit: Commit, verdicts: list[VerdictRecord]) -> Finding | None:
-    title = f'"{excerpt(commit.subject, 100)}"'
-    if rejection := next((record for record in verdicts if record.verdict == "reject"), None):
-        return Finding(
-            code="VERDICT_REJECTED",
-            commit=commit.id,
-            message=f"{rejection.actor} rejected {title}: {excerpt(rejection.note or 'no reason given', 300)}",
-            remediation=f"Change the commit, or ask that reviewer to run: git repo verdict approve {commit.id[:12]}",
-        )
+def _rejected(commit: Commit, rejection: VerdictRecord) -> Finding:
+    return Finding(
+        code="VERDICT_REJECTED",
+        commit=commit.id,
+        message=f"{rejection.actor} rejected {_title(commit)}: {excerpt(rejection.note or 'no reason given', 300)}",
+        remediation=f"Change the commit, or ask that reviewer to run: git repo verdict approve {commit.id[:12]}",
+    )
+
+
+def _title(commit: Commit) -> str:
+    return f'"{excerpt(commit.subject, 100)}"'
+
+
+def _missing(span: Span, commit: Commit, verdicts: list[VerdictRecord]) -> Finding | None:
     wanted = "signed verdict" if span.config.verify.signed_verdicts else "verdict"
     if span.config.verify.verdicts == "non-author":
         wanted += " from someone other than its author"
@@ -122,7 +159,7 @@ def _judge(span: Span, commit: Commit, verdicts: list[VerdictRecord]) -> Finding
     return Finding(
         code="VERDICT_MISSING",
         commit=commit.id,
-        message=f"{title} has no {wanted}.",
+        message=f"{_title(commit)} has no {wanted}.",
         remediation=f"Ask a reviewer to run: git repo verdict approve {commit.id[:12]} && git repo sync",
         missing=True,
     )

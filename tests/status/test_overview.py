@@ -17,3 +17,19 @@ def test_status_shows_how_each_worktree_stands(plain):
         f"main is at {repo.tip()[:10]}\n"
     )
     assert repo.json("status").result["worktrees"][0]["overlaps"] == {"good": ["shared.txt"]}
+
+
+def test_worktrees_do_not_own_the_landings_that_push_replayed(repo, tmp_path):
+    teammate = repo.publish(tmp_path / "remote.git").clone(tmp_path / "teammate")
+    teammate.commit({"theirs.txt": "1"}).git("push", "-q")
+    repo.worktree("landed").commit({"landed.txt": "1"}).finish()
+    repo.worktree("idle")
+    repo.worktree("busy").commit({"busy.txt": "1"})
+
+    repo.gitext("push")
+
+    listed = repo.json("status").result["worktrees"]
+    assert {it["name"]: (it["ahead"], it["files"], it["overlaps"]) for it in listed} == {
+        "idle": (0, [], {}),
+        "busy": (1, ["busy.txt"], {}),
+    }

@@ -22,6 +22,10 @@ def refresh(project: Project) -> None:
     if installed is None or installed.is_from_another_gitext:
         return
 
+    # A container with a gitext of its own must not point the host's hooks at a program that the host lacks.
+    if installed.package != stamp.PACKAGE and installed.common_dir not in ("", project.repo.common_dir):
+        return
+
     # A sandbox can make the git directory read-only.
     if not os.access(project.state("shims"), os.W_OK):
         return

@@ -35,10 +35,13 @@ class Team:
 
     def __init__(self, folder):
         self.folder = folder
-        files = {".gitignore": "*.local\n", "shared.txt": "start\n", "diary.txt": "start\n"}
+        files = {".gitignore": "*.local\nnode_modules\n", "shared.txt": "start\n", "diary.txt": "start\n"}
+        files |= {".gitattributes": "*.nb filter=strip\n", "book.nb": "code\n"}
         first = Checkout.create(folder / "first").commit(files, "chore: start")
         self.remote, second = second_clone(first.adopt(f'[checks.test]\nrun = "{CHECK}"\n'), folder)
         self.clones = [Clone(first), Clone(second)]
+        for clone in self.clones:
+            clone.main.git("config", "filter.strip.clean", "sed /result/d")
         self.clone = self.clones[0]
         self.plans = {clone: [] for clone in self.clones}
         self.published = set()
@@ -156,6 +159,33 @@ class Team:
         if kind == "staged":
             work.checkout.git("add", name)
         return "ok"
+
+    @step(3, has_worktree)
+    def leave_hidden_file(self):
+        """Git stores nothing of these: a filter drops the one, and the other is in a repository inside a cache."""
+        work, content = self.some_work(), f"code\nresult {self.fresh_name()}.local"
+        name = self.random.choice(["book.nb", f"node_modules/{self.fresh_name()}/wip"])
+        self.write_uncommitted(work.checkout, name, content)
+        work.loose.add(content)
+        if name == "book.nb":
+            work.checkout.git("add", name)
+        else:
+            Checkout.create((work.checkout.path / name).parent)
+        return "ok"
+
+    @step(3, has_free_name)
+    def carry(self):
+        clone, name = self.clone, self.fresh_name()
+        self.write_uncommitted(clone.main, f"{name}.nb", f"code\nresult {name}.local")
+        added = self.gitext("worktree", "add", name, "--carry")
+        if added.status == 0:
+            work = clone.live[name] = Work(name, Checkout(added.result["path"]))
+            for content, (checkout, path) in clone.uncommitted.items():
+                if checkout is clone.main and path in added.result["carried"]:
+                    clone.uncommitted[content] = (work.checkout, path)
+                    work.loose.add(content)
+            assert not clone.main.git("status", "--porcelain"), "a change was not carried"
+        return self.word(added)
 
     @step(1)
     def edit_main_checkout(self):

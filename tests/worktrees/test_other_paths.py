@@ -1,9 +1,13 @@
 """A container mounts the repository at another path and hides the rest. From inside, that looks like a rename."""
 
+import os
+import shutil
+import sys
 from contextlib import contextmanager
 
 import pytest
 
+import gitext
 from tests.faults.states import files_in
 from tests.landing.stories import branch
 from tests.scratch import Checkout
@@ -65,3 +69,17 @@ def test_a_copy_of_a_repository_leaves_the_originals_worktrees_alone(repo, side,
 
     assert side.git("status", "--porcelain") == "A  wip"
     assert side.git("rev-parse", "--git-common-dir") == str(repo.path / ".git")
+
+
+def test_a_containers_own_gitext_leaves_the_hosts_hooks_in_force(plain, tmp_path):
+    host, image = Checkout(tmp_path / "host"), Checkout(tmp_path / "image")
+    shutil.copytree(os.path.dirname(gitext.__file__), host.path / "gitext")
+    shutil.copytree(host.path, image.path)
+    plain.configure("").run(sys.executable, "-m", "gitext", "init", env={"PYTHONPATH": str(host.path)})
+
+    with container(plain, host) as inside:
+        inside.run(sys.executable, "-m", "gitext", "status", env={"PYTHONPATH": str(image.path)})
+    shutil.rmtree(image.path)
+
+    refused = plain.run("git", "commit", "--allow-empty", "-m", "feat: skip finish", check=False)
+    assert "main only moves through finish" in refused.stderr

@@ -6,17 +6,16 @@ from gitext.ci import recorded
 from gitext.git import history, refs
 from gitext.policy.obligations import Published
 from gitext.project import Project
-from gitext.records import store
+from gitext.records import ranking, store
 from gitext.records.ci import CiRecord, PullRequestRecord
 
 _COMMITS_SEARCHED = 50
 
 
 def last_pull_request(project: Project, branch: str, commits: list[str]) -> PullRequestRecord | None:
-    """The newest record on the newest of the commits that has one. They are given oldest first."""
-    records = {
-        it.subject: it for it in store.read_many(project, PullRequestRecord, set(commits)) if it.branch == branch
-    }
+    """The record that counts on the newest of the commits that has one. They are given oldest first."""
+    standing = ranking.standing(store.read_many(project, PullRequestRecord, set(commits)))
+    records = {record.subject: record for record in standing if record.branch == branch}
     return next((records[commit] for commit in reversed(commits) if commit in records), None)
 
 
@@ -59,9 +58,9 @@ def _with_ci(project: Project, commit: str, without_it: list[str | None]) -> Pub
 def _failing(project: Project, tip: str) -> list[str]:
     """The jobs whose last result up to this commit is a failure. CI runs on the last commit of a push alone."""
     commits = history.commit_ids(project.repo, [tip], (), "--first-parent", f"--max-count={_COMMITS_SEARCHED}")
-    records = store.read_many(project, CiRecord, commits)
+    records = ranking.standing(record for record in store.read_many(project, CiRecord, commits) if record.status)
     records.sort(key=lambda record: commits.index(record.subject), reverse=True)
-    results = {record.name: record.status for record in records if record.status}
+    results = {record.name: record.status for record in records}
     return [name for name, result in results.items() if result == "failure"]
 
 

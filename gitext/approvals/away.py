@@ -5,14 +5,16 @@ from __future__ import annotations
 import time
 
 from gitext import override
+from gitext.approvals import index
 from gitext.errors import UsageError
 from gitext.git import authoring
 from gitext.policy.actors import same_actor
 from gitext.project import Project
-from gitext.records import store
+from gitext.records import ranking, store
 from gitext.records.model import now, timestamp
-from gitext.records.plans import AwayRecord
+from gitext.records.plans import ApprovalRecord, AwayRecord
 from gitext.records.signing import signed
+from gitext.sharing import syncing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,8 +34,37 @@ def recorded(project: Project) -> list[AwayRecord]:
 
 
 def in_force(records: Sequence[AwayRecord], actor: str, when: str) -> AwayRecord | None:
-    own = [record for record in records if same_actor(record.actor, actor) and record.time <= when]
-    return own[-1] if own and own[-1].via is None and when < own[-1].until else None
+    """Gives the actor's delegation at that time. Of several that did not see each other, the shortest counts."""
+    running = [leave for leave in _unended(_own(records, actor)) if when < leave.until]
+    return min(running, key=lambda leave: leave.until, default=None)
+
+
+def covering(records: Sequence[AwayRecord], approval: ApprovalRecord) -> AwayRecord | None:
+    """Gives the delegation that an agent's approval names, if the approval was given while that ran."""
+    own = _own(records, approval.actor)
+    leave = next((record for record in own if record.id == approval.away), None)
+    if leave is None or leave.until <= approval.time:
+        return None
+    unaware = [record for record in own if approval.id not in (ranking.seen_by(record) or ())]
+    # No clock can prove that an approval came before an end that had not seen it.
+    if any(record.is_end and leave in _replaced_by(record, own) for record in unaware):
+        return None
+    earlier = [record for record in unaware if record.time <= approval.time]
+    return leave if leave in _unended([leave, *earlier]) else None
+
+
+def _own(records: Sequence[AwayRecord], actor: str) -> list[AwayRecord]:
+    return [record for record in records if same_actor(record.actor, actor)]
+
+
+def _unended(own: Sequence[AwayRecord]) -> list[AwayRecord]:
+    leaves = ranking.unreplaced(own)
+    return [] if any(leave.is_end for leave in leaves) else [leave for leave in leaves if leave.via is None]
+
+
+def _replaced_by(record: AwayRecord, own: Sequence[AwayRecord]) -> list[AwayRecord]:
+    seen = ranking.seen_by(record) or ()
+    return ranking.unreplaced([other for other in own if other.id in seen])
 
 
 def current(project: Project) -> AwayRecord | None:
@@ -43,16 +74,30 @@ def current(project: Project) -> AwayRecord | None:
 def begin(project: Project, duration: str, reason: str | None) -> AwayRecord:
     override.refuse_agent(project, "let agents approve plans")
     until = timestamp(time.time() + _seconds(duration))
-    record = signed(project, AwayRecord.new(project, subject(project), until=until, reason=reason))
+    syncing.fetch_if_possible(project)
+    record = AwayRecord.new(project, subject(project), until=until, reason=reason)
+    # A time that was moved past `until` would make it an end.
+    record = signed(project, _ranked(project, record).replace(time=record.time))
     store.append(project, [record])
     return record
 
 
 def end(project: Project) -> AwayRecord | None:
     """Gives the delegation that was ended. Ending needs no trust, so an agent may do it too."""
+    syncing.fetch_if_possible(project)
     if ended := current(project):
-        store.append(project, [AwayRecord.new(project, subject(project), until=now())])
+        record = AwayRecord.new(project, subject(project), until=min(now(), ended.time))
+        store.append(project, [_ranked(project, record)])
     return ended
+
+
+def _ranked(project: Project, record: AwayRecord) -> AwayRecord:
+    """Names the approvals that were given under the delegations which the record replaces, so that they stay valid."""
+    own = _own(recorded(project), project.actor)
+    leaves = {leave.id for leave in _unended(own)}
+    scopes = index.changed_subjects(project.repo, None, project.repo.resolve(index.APPROVALS)) if leaves else ()
+    approvals = store.read_many(project, ApprovalRecord, scopes, withdrawn_too=True)
+    return ranking.following(record, own, [approval for approval in approvals if approval.away in leaves])
 
 
 def shown(moment: str) -> str:

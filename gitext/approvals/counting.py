@@ -11,7 +11,7 @@ from gitext.plans.model import Summary
 from gitext.policy.actors import identity
 from gitext.policy.plan_gate import approval_state
 from gitext.project import Project
-from gitext.records import store
+from gitext.records import ranking, store
 from gitext.records.plans import ApprovalRecord, AwayRecord, PlanRecord, ReviewRecord
 from gitext.records.signing import SIGNERS_PATH, Signers
 from gitext.value import once
@@ -54,15 +54,14 @@ class Counter:
 
     def in_force(self, records: Sequence[PlanRecord]) -> list[ApprovalRecord]:
         """Each person's approval of each scope, unless they withdrew it. Oldest first."""
-        latest: dict[tuple[str, str], ApprovalRecord] = {}
-        for record in records:
-            if isinstance(record, ApprovalRecord):
-                key = (record.subject, identity(record.actor))
-                earlier = latest.get(key)
-                # A record that could be anyone's must not displace a signed one.
-                if earlier is None or self._is_trusted(record) or not self._is_trusted(earlier):
-                    latest[key] = record
-        return sorted((record for record in latest.values() if record.decision == "approve"), key=lambda it: it.time)
+        decisions = (record for record in records if isinstance(record, ApprovalRecord))
+        # A record that could be anyone's must not displace a signed one.
+        credible = (
+            record
+            for rivals in ranking.by_question(decisions)
+            for record in [rival for rival in rivals if self._is_trusted(rival)] or rivals
+        )
+        return [record for record in ranking.standing(credible) if record.decision == "approve"]
 
     def _objection(self, record: ApprovalRecord, authors: set[str]) -> str | None:
         if not self._is_trusted(record):
@@ -73,8 +72,8 @@ class Counter:
             return None
         if not self._rules.away:
             return "came from an agent, and away is off under [plans]"
-        leave = away.in_force(self._delegations, record.actor, record.time)
-        is_covered = leave is not None and leave.id == record.away and self._is_trusted(leave)
+        leave = away.covering(self._delegations, record)
+        is_covered = leave is not None and self._is_trusted(leave)
         return None if is_covered else "came from an agent that no valid away covered"
 
     def _is_trusted(self, record: ApprovalRecord | AwayRecord) -> bool:

@@ -35,7 +35,8 @@ def standing_of(project: Project, plan: Plan) -> Standing:
 
 
 def review(project: Project, plan: Plan, note: str | None) -> ReviewRecord:
-    record = signed_if_possible(project, ReviewRecord.new(project, plan.scope, **_about(plan, note)))
+    record = ReviewRecord.new(project, plan.scope, **_about(plan, note))
+    record = signed_if_possible(project, store.ranked(project, record))
     store.append(project, [record])
     return record
 
@@ -101,7 +102,8 @@ def _baseline(project: Project, plan_id: str) -> tuple[Plan, str]:
 
 
 def _decide(project: Project, plan: Plan, note: str | None, **fields: object) -> ApprovalRecord:
-    record = signed(project, ApprovalRecord.new(project, plan.scope, **_about(plan, note), **fields))
+    record = ApprovalRecord.new(project, plan.scope, **_about(plan, note), **fields)
+    record = signed(project, store.ranked(project, record))
     if project.gate_config().plans.signed and not Signers.at(project, project.default_or_upstream_tip()).signer_of(
         record
     ):
@@ -110,7 +112,7 @@ def _decide(project: Project, plan: Plan, note: str | None, **fields: object) ->
             f"Nothing was recorded: [plans] signed wants a key that {SIGNERS_PATH} lists for {project.actor}.",
             remediation=f"git config {KEY_SETTING} PATH",
         )
-    return store.append_unless_repeated(project, record, by_actor=True)
+    return store.append_unless_repeated(project, record)
 
 
 def _delegation(project: Project, *, allowed: bool) -> AwayRecord | None:

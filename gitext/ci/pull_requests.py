@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from gitext.ci.recording import after
 from gitext.forge.model import PullRequest
 from gitext.project import Project
-from gitext.records import store
+from gitext.records import ranking, store
 from gitext.records.ci import PullRequestRecord
 
 
@@ -16,9 +15,9 @@ def note(project: Project, pull_request: PullRequest, branch: str) -> None:
         return
     with project.lock("ci-records"):
         records = store.read(project, PullRequestRecord, pull_request.head)
-        last = {record.number: record for record in records}.get(pull_request.number)
+        last = {record.number: record for record in ranking.standing(records)}.get(pull_request.number)
         if last and last.state == pull_request.state:
             return
         fields = {name: getattr(pull_request, name) for name in ("number", "state", "base", "url", "merge_commit")}
-        record = PullRequestRecord.new(project, pull_request.head, branch=branch, time=after(last), **fields)
-        store.append(project, [record])
+        record = PullRequestRecord.new(project, pull_request.head, branch=branch, **fields)
+        store.append(project, [ranking.following(record, records)])

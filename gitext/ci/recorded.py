@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext.forge.model import Job
 from gitext.git import descendants
 from gitext.project import Project
-from gitext.records import store
+from gitext.records import ranking, store
 from gitext.records.ci import BlockRecord, CiRecord
 from gitext.value import Value
 
@@ -60,11 +60,11 @@ def own_status(project: Project, commit: str, from_forge: list[Job] | None = Non
 
 
 def latest(project: Project, commit: str) -> dict[str, CiRecord]:
-    return {record.name: record for record in store.read(project, CiRecord, commit)}
+    return {record.name: record for record in ranking.standing(store.read(project, CiRecord, commit))}
 
 
 def blocks(project: Project, commit: str) -> dict[str, BlockRecord]:
-    return {record.name: record for record in store.read(project, BlockRecord, commit)}
+    return {record.name: record for record in ranking.standing(store.read(project, BlockRecord, commit))}
 
 
 def successors(project: Project, commit: str) -> list[str]:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import datetime
-import time
-
 from gitext import digests
 from gitext.ci import recorded
 from gitext.errors import UsageError
 from gitext.forge.model import Job
 from gitext.project import Project
-from gitext.records import screening, store
+from gitext.records import ranking, screening, store
 from gitext.records.ci import BlockRecord, CiRecord
-from gitext.records.model import Record, timestamp
+from gitext.records.model import Record
 from gitext.text import some
 from gitext.triggers import events
 
@@ -76,7 +73,7 @@ def block(project: Project, commit: str, name: str, reason: str | None, *, dry_r
     earlier = recorded.blocks(project, commit).get(name)
     changed = (earlier.reason if earlier else None) != reason
     if changed:
-        record = BlockRecord.new(project, commit, name=name, reason=reason, time=after(earlier))
+        record = store.ranked(project, BlockRecord.new(project, commit, name=name, reason=reason))
         _append(project, [record], dry_run=dry_run)
     return changed
 
@@ -98,17 +95,8 @@ def announce(project: Project, status: recorded.CiStatus) -> None:
         events.ci_seen(project, status.commit, status.state, results)
 
 
-def after(earlier: Record | None) -> str:
-    """Now, or just after the record that is being replaced if its writer's clock was ahead."""
-    try:
-        least = datetime.datetime.fromisoformat(earlier.time).timestamp() + 0.001 if earlier else 0
-    except ValueError:
-        least = 0
-    return timestamp(max(time.time(), least))
-
-
 def _changed(project: Project, commit: str, jobs: list[Job], known: dict[str, CiRecord], source: str) -> list[CiRecord]:
-    return [
+    records = [
         CiRecord.new(
             project,
             commit,
@@ -118,11 +106,12 @@ def _changed(project: Project, commit: str, jobs: list[Job], known: dict[str, Ci
             source=source,
             url=job.url if job.url and len(job.url) <= MAX_TEXT else None,
             reason=job.reason,
-            time=after(known.get(job.name)),
         )
         for job in jobs
         if job.name not in known or (known[job.name].state, known[job.name].reason) != (job.state, job.reason)
     ]
+    seen = store.read(project, CiRecord, commit) if records else []
+    return [ranking.following(record, seen) for record in records]
 
 
 def _require_text(option: str, text: str | None) -> None:

@@ -84,6 +84,7 @@ def record(
 
     commit = _commit(session.project, revision)
     job = Job(name=name.strip(), state=state, url=url or None, reason=reason)
+    _catch_up(session.project, share=not no_share, dry_run=dry_run)
     changed = recording.report(session.project, commit, job, dry_run=dry_run)
     return _written(session.project, commit, f"{job.name} as {state}", changed, share=not no_share, dry_run=dry_run)
 
@@ -104,6 +105,7 @@ def block(
     from gitext.ci import recording
 
     commit = _commit(session.project, revision)
+    _catch_up(session.project, share=not no_share, dry_run=dry_run)
     changed = recording.block(session.project, commit, name, reason, dry_run=dry_run)
     what = f"{name} as {'not blocked' if clear else 'blocked'}"
     return _written(session.project, commit, what, changed, share=not no_share, dry_run=dry_run)
@@ -119,6 +121,14 @@ def _commit(project: Project, revision: str) -> str:
     if commit is None:
         raise UsageError("REVISION_UNKNOWN", f"{revision} names no commit in this clone.", remediation="git fetch")
     return commit
+
+
+def _catch_up(project: Project, *, share: bool, dry_run: bool) -> None:
+    """A rerun starts in a fresh clone, and its result replaces only the records that the clone has seen."""
+    if share and not dry_run:
+        from gitext.sharing import syncing
+
+        syncing.fetch_if_possible(project)
 
 
 def _written(project: Project, commit: str, what: str, changed: bool, *, share: bool, dry_run: bool) -> Reply:

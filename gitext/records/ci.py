@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import time
 
-from gitext.records.model import Record
+from gitext.records.model import RankedRecord
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Hashable
     from typing import Self
 
     from gitext.constraints import Annotated, Field, Literal, ObjectId
     from gitext.project import Project
 
+BEST_TO_WORST = ("dropped", "success", "cancelled", "blocked", "pending", "failure")
 
-class Report(Record):
+
+class Report(RankedRecord):
     """git-appraise takes every line of a CI note for a report, and needs these two fields in each."""
 
     NOTES = "ci"
@@ -29,7 +32,7 @@ class Report(Record):
 
 
 class CiRecord(Report):
-    """A CI job changed its state. Its subject is the commit, and the latest record of each name counts."""
+    """A CI job changed its state. Its subject is the commit, and one record of each name counts."""
 
     SCREENED = ("name", "url", "reason")
 
@@ -44,15 +47,31 @@ class CiRecord(Report):
     url: str | None = None
     reason: Annotated[str | None, Field(description="Why it is blocked.")] = None
 
+    @property
+    def question(self) -> Hashable:
+        return (self.kind, self.subject, self.name)
+
+    @property
+    def severity(self) -> int:
+        return BEST_TO_WORST.index(self.state)
+
 
 class BlockRecord(Report):
-    """Only a person can fix a job on this commit. The latest record of each name counts."""
+    """Only a person can fix a job on this commit. One record of each name counts."""
 
     SCREENED = ("reason",)
 
     kind: Literal["ci-block"] = "ci-block"
     name: str
     reason: Annotated[str | None, Field(description="Without one, the record lifts the block.")] = None
+
+    @property
+    def question(self) -> Hashable:
+        return (self.kind, self.subject, self.name)
+
+    @property
+    def severity(self) -> int:
+        return self.reason is not None
 
 
 class PullRequestRecord(Report):
@@ -65,3 +84,12 @@ class PullRequestRecord(Report):
     base: Annotated[str, Field(description="The branch that it asks to be merged into.")]
     url: str
     merge_commit: ObjectId | None = None
+
+    @property
+    def question(self) -> Hashable:
+        return (self.kind, self.subject, self.number)
+
+    @property
+    def severity(self) -> int:
+        """A merge is final, so no other state can be newer."""
+        return ("open", "closed", "merged").index(self.state)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from gitext.records.model import Record
+from gitext.records.model import RankedRecord
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitext.constraints import Annotated, Field, Literal, ObjectId
 
 
-class JournalRecord(Record):
+class JournalRecord(RankedRecord):
     NOTES = "journal"
 
     plan: str

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from gitext.policy.actors import identity
 from gitext.records.ci import BlockRecord, CiRecord, PullRequestRecord
 from gitext.records.journal import HandoffRecord, NoteRecord, PickupRecord
-from gitext.records.model import Record, Tombstone
+from gitext.records.model import RankedRecord, Record, Tombstone
 from gitext.records.plans import ApprovalRecord, AwayRecord, ReviewRecord
 from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Hashable
+
     from gitext.constraints import Annotated, Field, Literal, ObjectId
 
 
-class CheckRecord(Record):
+class CheckRecord(RankedRecord):
     """One run of a check. Its subject is the tree of the check's inputs."""
 
     NOTES = "checks"
@@ -24,6 +27,14 @@ class CheckRecord(Record):
     definition: Annotated[str, Field(description="A digest of the check's definition.")]
     seconds: Annotated[float, Field(ge=0, description="How long it ran.")]
     clean: Annotated[bool, Field(description="Whether it ran on the tracked files alone, and so may serve a gate.")]
+
+    @property
+    def question(self) -> Hashable:
+        return (self.kind, self.subject, self.name, self.definition)
+
+    @property
+    def severity(self) -> int:
+        return self.result == "fail"
 
 
 class PassedCheck(Value):
@@ -70,7 +81,7 @@ class OverrideRecord(Record):
     base: Annotated[ObjectId | None, Field(description="For a landing, the commit that it was put on.")] = None
 
 
-class VerdictRecord(Record):
+class VerdictRecord(RankedRecord):
     """A review of the change that a commit makes. Its subject is the commit that was reviewed."""
 
     NOTES = "approvals"
@@ -81,6 +92,14 @@ class VerdictRecord(Record):
     verdict: Literal["approve", "reject"]
     from_author: Annotated[bool, Field(description="Whether the actor is the commit's author.")]
     note: str | None = None
+
+    @property
+    def question(self) -> Hashable:
+        return (self.kind, self.change, identity(self.actor))
+
+    @property
+    def severity(self) -> int:
+        return self.verdict == "reject"
 
 
 class VerdictLink(Record):

@@ -9,6 +9,7 @@ from gitext.value import Value, as_data
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Hashable
     from typing import ClassVar, Self
 
     from gitext.constraints import Annotated, Field, Literal, ObjectId, Timestamp
@@ -28,7 +29,7 @@ class Record(Value):
 
     version: Annotated[Literal[1], Field(description="The format's version.")]
     kind: str
-    id: Annotated[str, Field(pattern="^[0-9a-f]{16}$", description="Random, so that no two records are equal.")]
+    id: Annotated[str, Field(pattern="^[0-9a-f]{16}$", description="Unique, so that no two records are equal.")]
     subject: Annotated[ObjectId, Field(description="The object whose note holds this record.")]
     time: Annotated[Timestamp, Field(description="When it was written, in UTC.")]
     actor: Annotated[str, Field(description="Who wrote it, as they called themselves.")]
@@ -64,6 +65,33 @@ class Record(Value):
         return json.dumps(fields, separators=(",", ":"), sort_keys=True).encode()
 
 
+class RankedRecord(Record):
+    """A record that replaces earlier answers to the same question. `ranking` decides which one counts."""
+
+    after: Annotated[tuple[str, ...] | None, Field(description="The ids of records that its writer had seen.")] = None
+    salt: Annotated[str | None, Field(description="Random. The id is a digest of this and of `after`.")] = None
+
+    @property
+    def question(self) -> Hashable:
+        """Records compete if this is equal."""
+        return (self.kind, self.subject)
+
+    @property
+    def severity(self) -> int:
+        """Between records that did not see each other, the greater one counts."""
+        return 0
+
+    def says_the_same(self, earlier: Record) -> bool:
+        return isinstance(earlier, RankedRecord) and Record.says_the_same(self._unranked(), earlier._unranked())
+
+    def payload(self) -> bytes:
+        """The signed id vouches for `after`, so the signature also holds for a reader that does not know the field."""
+        return Record.payload(self._unranked())
+
+    def _unranked(self) -> Self:
+        return self.replace(after=None, salt=None)
+
+
 class Tombstone(Record):
     """Withdraws another record in the same note."""
 
@@ -79,6 +107,17 @@ def _plain_number(text: str) -> float:
 
 def now() -> str:
     return timestamp(time.time())
+
+
+def just_after(moment: str) -> str:
+    """Gives the next microsecond, or the same text if it is no date or the last one."""
+    import datetime
+
+    try:
+        later = datetime.datetime.fromisoformat(moment) + datetime.timedelta(microseconds=1)
+    except (ValueError, OverflowError):
+        return moment
+    return later.replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
 
 
 def timestamp(seconds: float) -> str:

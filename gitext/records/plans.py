@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from gitext.records.model import Record
+from gitext.policy.actors import identity
+from gitext.records.model import RankedRecord
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Hashable
+
     from gitext.constraints import Annotated, Field, Literal, ObjectId, Timestamp
 
 
-class PlanRecord(Record):
+class PlanRecord(RankedRecord):
     NOTES = "approvals"
     SCREENED = ("note",)
 
@@ -28,11 +31,19 @@ class ApprovalRecord(PlanRecord):
     """Someone approved a plan, or took that back. Its subject is the blob of the plan's scope."""
 
     kind: Literal["approval"] = "approval"
-    decision: Annotated[Literal["approve", "withdraw"], Field(description="Each actor's latest one counts.")]
+    decision: Annotated[Literal["approve", "withdraw"], Field(description="One of each actor's counts.")]
     away: Annotated[str | None, Field(description="The id of the `away` record that an agent acted under.")] = None
 
+    @property
+    def question(self) -> Hashable:
+        return (self.kind, self.subject, identity(self.actor))
 
-class AwayRecord(Record):
+    @property
+    def severity(self) -> int:
+        return self.decision == "withdraw"
+
+
+class AwayRecord(RankedRecord):
     """A person lets their agents approve plans, in place of any earlier such record. Its subject is the empty blob."""
 
     NOTES = "approvals"
@@ -41,3 +52,15 @@ class AwayRecord(Record):
     kind: Literal["away"] = "away"
     until: Annotated[Timestamp, Field(description="When it expires. A past time ends the delegation.")]
     reason: str | None = None
+
+    @property
+    def is_end(self) -> bool:
+        return self.until <= self.time
+
+    @property
+    def question(self) -> Hashable:
+        return (self.kind, identity(self.actor))
+
+    @property
+    def severity(self) -> int:
+        return self.is_end

@@ -5,10 +5,9 @@ from __future__ import annotations
 from gitext.errors import Refusal
 from gitext.git import authoring, refs
 from gitext.git.process import GitError
-from gitext.policy.actors import same_actor
-from gitext.records import notes
+from gitext.records import notes, ranking
 from gitext.records.kinds import KINDS
-from gitext.records.model import MAX_LINE_BYTES, NOTES_PREFIX, VERSION, Record, Tombstone
+from gitext.records.model import MAX_LINE_BYTES, NOTES_PREFIX, VERSION, RankedRecord, Record, Tombstone
 from gitext.value import Value
 
 TYPE_CHECKING = False
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from gitext.project import Listener, Project
 
     RecordT = TypeVar("RecordT", bound=Record)
+    RankedT = TypeVar("RankedT", bound=RankedRecord)
 
 _ATTEMPTS = 20
 
@@ -96,15 +96,21 @@ def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Re
                     raise
 
 
-def append_unless_repeated(project: Project, record: RecordT, *, by_actor: bool = False) -> RecordT:
-    """Gives the record that stands: the subject's latest of this kind, if a rerun would only say that again.
+def ranked(project: Project, record: RankedT) -> RankedT:
+    """Makes a new record replace those of its question that this clone has. It must be signed after this."""
+    return ranking.following(record, _rivals(project, record))
 
-    `by_actor` is for a kind of which each actor's latest counts.
-    """
+
+def _rivals(project: Project, record: RankedT) -> list[RankedT]:
     known = read_many(project, type(record), [record.subject], withdrawn_too=True)
-    earlier = [it for it in known if not by_actor or same_actor(it.actor, record.actor)]
-    if earlier and repeats(project, record, earlier[-1]) and not _is_withdrawn(project, earlier[-1]):
-        return earlier[-1]
+    return [other for other in known if other.question == record.question]
+
+
+def append_unless_repeated(project: Project, record: RankedT) -> RankedT:
+    """Gives the record that stands: the one that counts already, if a rerun would only say that again."""
+    for earlier in ranking.standing(_rivals(project, record)):
+        if repeats(project, record, earlier) and not _is_withdrawn(project, earlier):
+            return earlier
     append(project, [record])
     return record
 

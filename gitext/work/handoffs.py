@@ -7,7 +7,7 @@ from gitext.claims.model import Claim
 from gitext.errors import NoAnswer, Refusal
 from gitext.policy.actors import same_actor
 from gitext.project import Project
-from gitext.records import store
+from gitext.records import ranking, store
 from gitext.records.journal import HandoffRecord, JournalRecord, PickupRecord
 from gitext.text import shell_word, some
 from gitext.work import claiming, journal
@@ -40,7 +40,7 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
         tip=work.tip,
         files=work.files[:_FILES_KEPT],
     )
-    handoff = store.append_unless_repeated(project, handoff)
+    handoff = store.append_unless_repeated(project, store.ranked(project, handoff))
     leases.renew(project, plan_id)
     if work.uncommitted:
         project.listener.warn(f"Not committed, so only this clone has: {some(work.uncommitted)}")
@@ -62,14 +62,18 @@ def push_command(project: Project, handoff: HandoffRecord) -> str | None:
 
 
 def latest(entries: Iterable[JournalRecord]) -> HandoffRecord | None:
-    return next((entry for entry in reversed(list(entries)) if isinstance(entry, HandoffRecord)), None)
+    return next(iter(_standing(entries)), None)
+
+
+def _standing(entries: Iterable[JournalRecord]) -> list[HandoffRecord]:
+    return ranking.standing(entry for entry in entries if isinstance(entry, HandoffRecord))
 
 
 def waiting(project: Project, board: Board) -> dict[str, HandoffRecord]:
     """By plan, the handoffs that nobody has picked up, oldest first."""
     records = store.read_many(project, JournalRecord, journal.noted_subjects(project, JournalRecord.NOTES))
     taken = {record.handoff for record in records if isinstance(record, PickupRecord)}
-    last = {record.plan: record for record in records if isinstance(record, HandoffRecord)}
+    last = {record.plan: record for record in _standing(records)}
     # A pickup's claim reaches the remote before its record does.
     taken |= {it.id for it in last.values() if it.plan in board.claims and board.claims[it.plan].nonce != it.claim}
     return {plan_id: it for plan_id, it in last.items() if it.id not in taken and plan_id in board.open}

@@ -17,7 +17,7 @@ from gitext.git.process import GitError
 from gitext.git.refs import RefUpdate
 from gitext.git.switching import HeldIndex
 from gitext.guard import journal as permission
-from gitext.landing import obstacles
+from gitext.landing import obstacles, salvage
 from gitext.project import Project
 from gitext.records import store
 from gitext.records.kinds import LandingRecord
@@ -123,8 +123,6 @@ def _record(project: Project, add: Sequence[Record], withdraw: Sequence[Record])
 
 
 def _resume(project: Project, index: HeldIndex | None, journal: Journal, was_held: bool) -> None:
-    from gitext.landing import salvage
-
     refs.clear_dead_locks(project.repo, journal.ref, index.repo.git_dir if index else None)
     tip = project.repo.resolve(journal.ref)
     if tip == journal.old:
@@ -155,6 +153,7 @@ def _make_way(project: Project, index: HeldIndex, journal: Journal) -> None:
         # This names the files, so it goes before git's own refusal.
         if blocked := in_the_way():
             raise obstacles.Obstructed(f"{journal.move.branch} was not moved", index.repo, blocked)
+    salvage.keep_filtered(project, index.repo, journal.new)
     if submodules := [change.path for change in moved if change.old.mode == change.new.mode == changes.GITLINK]:
         project.listener.warn(f"{some(submodules)} changed. In {index.repo.root}, run: git submodule update")
 
@@ -178,8 +177,6 @@ def _rolling_back(project: Project, index: HeldIndex | None, journal: Journal) -
     try:
         yield
     except (GitextError, OSError):
-        from gitext.landing import salvage
-
         if project.repo.resolve(journal.ref) != journal.new:
             permission.clear_move(project)
             if index:

@@ -1,16 +1,42 @@
-"""Brings a half-updated checkout to a known state. A file that is neither side's goes to the trash, not away."""
+"""Puts in the trash what moving a checkout would overwrite and git does not hold, and mends a half-updated one."""
 
 from __future__ import annotations
 
 import os
 import shutil
 
-from gitext.git import changes
+from gitext import files
+from gitext.git import changes, linked, uncommitted
+from gitext.git.repository import Repository
 from gitext.git.switching import HeldIndex
 from gitext.landing import obstacles
 from gitext.project import Project
 from gitext.text import some
 from gitext.worktrees import trash
+from gitext.worktrees.files_on_disk import FilesOnDisk
+
+
+def keep_filtered(project: Project, checkout: Repository, target: str) -> None:
+    """Copies the files that git calls unchanged only because a clean filter drops a part of them."""
+    filtered = set(linked.filtered_files(checkout))
+    if not filtered:
+        return
+    source = FilesOnDisk(checkout.root or "")
+    leaving = [change.path for change in changes.between(checkout, "HEAD", target) if change.old.mode != changes.ABSENT]
+    present = [path for path in leaving if path in filtered and obstacles.is_regular(source.at(path))]
+    richer = [
+        path for path in present if files.read_bytes(source.at(path)) != uncommitted.as_checked_out(checkout, path)
+    ]
+    if richer:
+        folder = _new_folder(project)
+        os.makedirs(folder)
+        for path in richer:
+            FilesOnDisk(folder).copy_from(source, path)
+        project.listener.warn(f"A filter had hidden part of {some(richer)} from git. Kept in {folder}")
+
+
+def _new_folder(project: Project) -> str:
+    return trash.folder(project, trash.new_id("checkout.salvaged"), "files")
 
 
 def force(project: Project, index: HeldIndex, source: str, target: str) -> None:
@@ -18,7 +44,7 @@ def force(project: Project, index: HeldIndex, source: str, target: str) -> None:
     root = index.repo.root or ""
     moved = changes.between(project.repo, source, target)
     present = changes.blob_ids(index.repo, [it.path for it in moved if obstacles.is_regular(f"{root}/{it.path}")])
-    folder = trash.folder(project, trash.new_id("checkout.salvaged"), "files")
+    folder = _new_folder(project)
     saved = []
     for change in moved:
         path = f"{root}/{change.path}"

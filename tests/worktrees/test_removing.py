@@ -148,3 +148,14 @@ def test_what_was_staged_in_a_deleted_folder_outlasts_prune_and_gc(plain):
     plain.gitext("worktree", "restore", "work")
 
     assert work.read("a") == "staged"
+
+
+def test_what_a_filter_hides_in_the_main_checkout_outlasts_a_landing(plain):
+    plain.git("config", "filter.strip.clean", "sed /result/d")
+    plain.commit({".gitattributes": "*.nb filter=strip\n", "run.nb": "code\nresult\n", "bare.nb": "code\n"})
+
+    branch(plain, "work", {"run.nb": "new code\n", "bare.nb": "new code\n"}).finish()
+
+    (folder,) = plain.path.glob(".git/gitext/trash/*salvaged/files")
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"run.nb": "code\nresult\n"}
+    assert plain.read("run.nb") == "new code\n"

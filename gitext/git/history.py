@@ -105,6 +105,20 @@ def made_on(repo: Repository, ref: str) -> list[str]:
     return repo.run("rev-list", "--walk-reflogs", *matching, ref, "--", ok=(0, 128)).lines
 
 
+class Creation(Value):
+    commit: str
+    source: str
+    """The revision as it was given to `git branch`, or "" if something else made the branch."""
+
+
+def creation_of(repo: Repository, ref: str) -> Creation | None:
+    """Where a branch began, unless its reflog no longer says."""
+    entries = repo.run("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ref, "--", ok=(0, 128)).lines
+    commit, _, reason = (entries[-1] if entries else "").partition(" ")
+    source = reason.partition("branch: Created from ")[2]
+    return Creation(commit=commit, source=source) if source or reason.startswith("gitext: add") else None
+
+
 class LogEntry(Value):
     id: str
     is_merge: bool

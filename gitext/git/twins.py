@@ -17,20 +17,20 @@ def made_there_too(repo: Repository, fork: Divergence, ours: Collection[str], th
     A twin stays in force when its lines are edited further, and ends when any part of it is reverted. The later
     commits that touch the files of a reverted one must follow it again, so their twins do not count either.
     """
-    pairs = _pairs(repo, fork, ours)
-    paths = {commit: {change.path for change in changes.in_commits(repo, [commit.id])} for commit in pairs}
+    twin_of = pairs(repo, fork, ours)
+    paths = {commit: {change.path for change in changes.in_commits(repo, [commit.id])} for commit in twin_of}
     found: set[str] = set()
     reverted_paths: set[str] = set()
-    for commit in pairs:
-        last = next((other for other in reversed(pairs) if paths[other] & paths[commit]), commit)
-        if paths[commit] & reverted_paths or _is_reverted(repo, commit, pairs, pairs[last], there):
+    for commit in twin_of:
+        last = next((other for other in reversed(twin_of) if paths[other] & paths[commit]), commit)
+        if paths[commit] & reverted_paths or _is_reverted(repo, commit, twin_of, twin_of[last], there):
             reverted_paths |= paths[commit]
         else:
             found.add(commit.id)
     return found
 
 
-def _pairs(repo: Repository, fork: Divergence, ours: Collection[str]) -> dict[Commit, Commit]:
+def pairs(repo: Repository, fork: Divergence, ours: Collection[str]) -> dict[Commit, Commit]:
     """Each commit with its twin, oldest first.
 
     An equal patch id is only a lead, as it ignores white space and where in a file a change is. A twin counts once, or
@@ -42,18 +42,20 @@ def _pairs(repo: Repository, fork: Divergence, ours: Collection[str]) -> dict[Co
     commits = history.commits(repo, [*fork.equal_in_first, *leads], [], "--no-walk=unsorted")
     by_id = {commit.id: commit for commit in commits}
     theirs = [by_id[commit] for commit in fork.equal_in_first]
-    pairs = {}
+    twin_of = {}
     for commit in (by_id[commit] for commit in fork.equal_in_second if commit in leads):
         likeliest = sorted(theirs, key=lambda other: other.message != commit.message)
         if twin := next((other for other in likeliest if _holds(repo, other.tree, commit)), None):
             theirs.remove(twin)
-            pairs[commit] = twin
-    return pairs
+            twin_of[commit] = twin
+    return twin_of
 
 
-def _is_reverted(repo: Repository, commit: Commit, pairs: dict[Commit, Commit], last_twin: Commit, there: str) -> bool:
+def _is_reverted(
+    repo: Repository, commit: Commit, twin_of: dict[Commit, Commit], last_twin: Commit, there: str
+) -> bool:
     """`last_twin` is the twin of the branch's last commit in the same files, which may itself have undone this one."""
-    twin, tree = pairs[commit], repo.tree_of(there)
+    twin, tree = twin_of[commit], repo.tree_of(there)
     if tree == twin.tree:
         return False
     picked = _picked(repo, tree, commit)
@@ -65,7 +67,7 @@ def _is_reverted(repo: Repository, commit: Commit, pairs: dict[Commit, Commit], 
     from gitext.git import patches
 
     # The lines were edited since, so only the history can tell a revert from further work.
-    twins = {other.id for other in pairs.values()}
+    twins = {other.id for other in twin_of.values()}
     since = [other for other in history.commit_ids(repo, [there], [twin.id], "--no-merges") if other not in twins]
     return patches.is_undone_by(repo, twin.id, since)
 

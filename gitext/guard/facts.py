@@ -68,10 +68,14 @@ class Move:
         return min((self._changes_beyond(tip) for tip in news), key=len, default=None)
 
     def drops_unpublished(self) -> bool:
-        """Whether going to the upstream's tip leaves commits behind that have no equal there by patch."""
+        """Whether going to the upstream's tip leaves commits behind that have no twin in force there."""
         if not self.reaches_upstream_tip() or self._advances():
             return False
-        return bool(history.commit_ids(self._repo, [f"{self._old}...{self._new}"], (), "--left-only", "--cherry-pick"))
+        from gitext.git import twins
+
+        left = history.commit_ids(self._repo, [self._old], [self._new])
+        fork = history.divergence(self._repo, self._new, self._old)
+        return not twins.made_there_too(self._repo, fork, left, self._new).issuperset(left)
 
     @once
     def _taken(self) -> list[str]:

@@ -9,6 +9,7 @@ from gitext.contents.judging import judge_contents
 from gitext.errors import Refusal
 from gitext.git import changes, history, merging, nested, worktrees
 from gitext.git.changes import Change
+from gitext.landing.borrowed_work import loans
 from gitext.landing.request import Admitted, Request
 from gitext.messages.ranges import judge_commits
 from gitext.project import Project
@@ -26,13 +27,22 @@ def admit(project: Project, request: Request, default_tip: str, merges: tuple[La
     changes_config = any(is_config(change.path) for change in changed)
     configs = _configs(project, request, default_tip, changes_config) if work.commits else ()
     _refuse_stranded_submodules(project, request, changed)
-    if request.override is None:
+    is_gated = request.override is None
+    borrowed = loans(project, request.branch, request.tip, default_tip, request.label, work) if is_gated else ()
+    if is_gated and not borrowed:
         for config in configs:
             judge_commits(project, work.commits, config, allow_fixups=True)
             judge_contents(project, work.commits, config, run=True, may_raise_baseline=request.accept_config)
     # An accepted baseline goes on record as an accepted config does.
     changes_config |= request.accept_config and any(change.path == BASELINE_PATH for change in changed)
-    return Admitted(request=request, default_tip=default_tip, work=work, configs=configs, changes_config=changes_config)
+    return Admitted(
+        request=request,
+        default_tip=default_tip,
+        work=work,
+        configs=configs,
+        changes_config=changes_config,
+        loans=borrowed,
+    )
 
 
 def _changes(project: Project, work: OwnWork, tip: str, default_tip: str) -> list[Change]:

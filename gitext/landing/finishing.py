@@ -37,8 +37,13 @@ def finish(
                 parallel.import_meanwhile(*_FOR_THE_HOLDER)
             request = subject.request_for(project, name).replace(accept_config=accept_config)
             outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
-        if isinstance(outcome, Declined):
-            raise outcome.error()
+        while isinstance(outcome, Declined):
+            from gitext.landing import stacking
+
+            if not stacking.wait_for_parent(home, request, outcome):
+                raise outcome.error()
+            with queue.Registration(project) as ticket:
+                outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
     except GitextError as refusal:
         if request and not dry_run:
             announcing.refused(home, request, refusal)
@@ -63,8 +68,10 @@ def _land(
     admitted = admit(home, request, _default_tip(home, dry_run=dry_run))
     if not dry_run:
         planned.note_activity(home, admitted)
-    planned.judge(home, admitted)
-    if dry_run:
+    if not admitted.loans:
+        planned.judge(home, admitted)
+    # Only a parent with a worktree may yet land ahead of it, so for any other the trial replay refuses at once.
+    if dry_run or not all(loan.worktree for loan in admitted.loans):
         from gitext.landing.replay import replay
 
         replayed = replay(home, admitted, admitted.default_tip)

@@ -183,10 +183,10 @@ class _Proposal:
     def _closed(self, pull: PullRequest) -> Refusal:
         if not self.dry_run:
             pull_requests.note(self.project, pull, self.request.branch)
-        anew = f"git repo worktree add NAME --base {shell_word(self.request.branch)}"
+        anew = f"git branch -m {shell_word(self.request.branch)} NEW-NAME"
         return Refusal(
             "PULL_REQUEST_CLOSED",
             f"The pull request for {self.request.branch} was closed without merging: {pull.url}",
-            remediation=f"Reopen it, or propose the work anew: {anew}",
+            remediation=f"Reopen it, or rename the branch and finish again: {anew}",
             fields={"number": pull.number, "url": pull.url},
         )

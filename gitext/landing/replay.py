@@ -35,6 +35,10 @@ class _Conflict(Exception):
 
 def replay(project: Project, admitted: Admitted, onto: str, done: Collection[str] = ()) -> Replayed:
     """`onto` contains the tip that the branch was admitted on. `done` are commits that an earlier branch brought."""
+    if admitted.loans:
+        from gitext.landing import stacking
+
+        raise stacking.refusal(project, admitted)
     commits = [commit for commit in admitted.commits if commit.id not in done]
     try:
         replayed = _Replay(project, admitted, onto).run(commits)

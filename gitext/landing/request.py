@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gitext.config.model import Config
     from gitext.git.history import Commit
+    from gitext.landing.borrowed_work import Loan
     from gitext.worktrees.own_work import OwnWork
     from gitext.worktrees.registry import Label
 
@@ -41,6 +42,8 @@ class Admitted(Value):
     configs: tuple[Config, ...] = ()
     """Those whose checks it must pass: the default branch's, and its own if it changes that."""
     changes_config: bool = False
+    loans: tuple[Loan, ...] = ()
+    """Other branches' commits among its own. With any, it is not judged further and cannot be replayed."""
     scope: str | None = None
     """The scope of its plan, once the plan's gate has judged it."""
 

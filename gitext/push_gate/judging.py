@@ -41,6 +41,8 @@ class Arrival(Value):
 
     commits: list[Commit]
     protected: RefUpdate | None = None
+    joining: tuple[Commit, ...] = ()
+    """All that the protected branch gains, with the commits that were published on other branches before."""
 
 
 def holds_work(update: RefUpdate) -> bool:
@@ -90,7 +92,7 @@ def arrivals(
         new = set(history.commit_ids(repo, [tips[update]], published))
         # A fixup was welcome on the branch that it went to first, so it is judged again here.
         commits = [commit for commit in joining if commit.id in new or commit.subject.startswith(FIXUP_PREFIXES)]
-        found.append(Arrival(commits=commits, protected=update))
+        found.append(Arrival(commits=commits, protected=update, joining=tuple(joining)))
     if others := [tip for update, tip in tips.items() if update not in protected]:
         found.append(Arrival(commits=history.commits(repo, others, published)))
     return found

@@ -12,10 +12,12 @@ from gitext.contents.secrets import judge_secrets, judge_tags
 from gitext.errors import NoAnswer, Refusal
 from gitext.git import history, pushed
 from gitext.git.invocation import calling_command
+from gitext.git.refs import HEADS
 from gitext.policy import push
 from gitext.push_gate import configs, excuses, judging
 from gitext.push_gate.destination import survey
 from gitext.sharing.names import is_record_ref
+from gitext.verifying.rejections import refuse_rejected
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,6 +104,10 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
     # Every message comes before any check, which may take minutes.
     for arrival in arrivals:
         _judge_commits(project, arrival, config, preset)
+        if update := arrival.protected:
+            _fetch_reviews(project, arrival, there)
+            trusted = there.refs.get(project.default_ref) or there.merged_tip
+            refuse_rejected(project, arrival.joining, config, trusted, f"{update.branch} was not pushed")
     for arrival in arrivals:
         if update := arrival.protected:
             _require_checks(project, update, config)
@@ -121,6 +127,19 @@ def _learn_of_removed_keys(
         upstream = remote_branches.upstream(project.repo, project.default_branch)
         if upstream and upstream.remote == pushed.remote_named(project.repo, remote):
             remote_branches.fetch_if_moved(project.repo, upstream)
+
+
+def _fetch_reviews(project: Project, arrival: judging.Arrival, there: judging.Destination) -> None:
+    """Only work that was on the remote before can have a rejection there, so other pushes save the round trip."""
+    from gitext.records import store
+    from gitext.records.kinds import LandingRecord
+
+    landings = store.read_many(project, LandingRecord, [commit.id for commit in arrival.joining])
+    others = there.refs.keys() - {project.default_ref}
+    if len(arrival.joining) > len(arrival.commits) or any(HEADS + landing.branch in others for landing in landings):
+        from gitext.sharing.syncing import fetch_if_possible
+
+        fetch_if_possible(project)
 
 
 def _gate_config(project: Project, updates: Sequence[RefUpdate]) -> Config:

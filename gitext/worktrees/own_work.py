@@ -198,7 +198,7 @@ def _unclaimed(project: Project, found: _Withdrawn, branch: str, default_tip: st
     claimed = [note.original_tip for note in undone if note.branch == branch and note.original_tip in withdrawn]
     withdrawn -= _reached(project, claimed, default_tip)
     # A branch that was stacked on this one may have landed its commits, and been undone.
-    if tips and (written := withdrawn & _written_for(project, branch, label)):
+    if tips and (written := withdrawn & written_for(project, branch, label)):
         withdrawn -= written & _reached(project, tips, default_tip)
     if label and label.default_tip and project.repo.find(label.base) and project.repo.find(label.default_tip):
         on_purpose = _reached(project, [label.base], label.default_tip)
@@ -208,7 +208,8 @@ def _unclaimed(project: Project, found: _Withdrawn, branch: str, default_tip: st
     return withdrawn
 
 
-def _written_for(project: Project, branch: str, label: Label | None) -> set[str]:
+def written_for(project: Project, branch: str, label: Label | None) -> set[str]:
+    """The commits that were written on the branch or in its worktree, as far as the reflogs go."""
     worktree = registry.find(project, label.name) if label else None
     # Only HEAD's reflog has each commit of a rebase.
     logs = [refs.HEADS + branch, *([worktree.checkout.head] if worktree else [])]

@@ -16,7 +16,8 @@ def pause(folder):
 
 def test_a_branch_keeps_its_own_commits_after_one_stacked_on_it_was_undone(repo):
     lower = repo.worktree("lower").commit({"one.txt": "1"})
-    repo.worktree("upper", "--base", "wt/lower").commit({"upper.txt": "u"}).finish()
+    upper = repo.worktree("upper", "--base", "wt/lower").commit({"upper.txt": "u"})
+    upper.gitext("override", "--reason", "both at once", "--", "git-repo", "worktree", "finish")
     repo.gitext("undo")
 
     lower.commit({"two.txt": "2"}).finish()

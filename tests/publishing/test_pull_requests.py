@@ -77,3 +77,26 @@ def test_prune_recognises_what_the_forge_merged(hosted):
 
     assert ([it["name"] for it in pruned["removed"]], list(pruned["kept"])) == (["merged"], ["open"])
     assert repo.git("branch", "--list", "wt/merged") == ""
+
+
+def test_a_child_is_proposed_only_once_its_parent_is_merged(hosted):
+    repo, _, mock = hosted
+    parent = branch(repo, "parent").commit({"more.txt": "more"})
+    child = branch(repo, "child", None, "--base", "wt/parent")
+    number = parent.finish().result["pull_request"]["number"]
+
+    assert child.finish(check=False).error["code"] == "PARENT_UNFINISHED"
+    mock.merge(number, method="squash")
+    parent.finish()
+    assert child.finish().result["commits"] == 1
+
+
+def test_work_whose_request_was_closed_is_proposed_anew_under_another_name(hosted):
+    repo, _, mock = hosted
+    work = branch(repo, "work")
+    mock.close(work.finish().result["pull_request"]["number"])
+
+    hint = work.finish(check=False).error["remediation"]
+    work.run("sh", "-c", hint.partition(": ")[2])
+
+    assert work.finish().result["pull_request"]["state"] == "open"

@@ -16,8 +16,8 @@ def release(session: Session, wanted: str | None, timeout: float | None, dry_run
     from gitext.policy import versions
 
     version = versions.parsed(wanted.removeprefix("v")) if wanted else None
-    if wanted and version is None:
-        raise session.usage_error(f"Invalid value for --version: {wanted} is not of the form 1.2.3.")
+    if wanted is not None and (version is None or "+" in wanted):
+        raise session.usage_error(f"Invalid value for --version: {wanted} is not of the form 1.2.3 or 1.2.3-rc.1.")
     if dry_run:
         from gitext.releasing import previewing
 
@@ -26,10 +26,11 @@ def release(session: Session, wanted: str | None, timeout: float | None, dry_run
         from gitext.releasing import releasing
 
         done = releasing.release(session.project, version, timeout=timeout)
+    again = f"git repo release --version {version}" if version else "git repo release"
     texts = {
         "nothing": f"No feature, fix or breaking change has landed{f' since {done.tag}' if done.tag else ''}.",
         "planned": f"Would release {done.tag}, changing {some(done.files) or 'no file'}.\n\n{done.notes}",
-        "proposed": f"{done.version} is proposed: {done.pull_request}\n" + spell("Once it is merged: git repo release"),
+        "proposed": f"{done.version} is proposed: {done.pull_request}\n" + spell(f"Once it is merged: {again}"),
         "released": f"Released {done.tag} at {(done.commit or '')[:10]}.",
     }
     return Reply(result=done, text=texts[done.state].rstrip())

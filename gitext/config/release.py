@@ -13,11 +13,21 @@ class ReleaseConfig(Value):
     """How `release` names and describes a version."""
 
     tag_prefix: Annotated[
-        str | None, Field(pattern=r"^(\w[\w/-]*)?$", description="By default v, unless the last tag has none.")
+        str | None,
+        Field(pattern=r"^([\w@]([\w@-]|[./][\w@])*[./]?)?$", description="By default v, unless the last tag has none."),
     ] = None
-    changelog: Annotated[Glob, Field(description="The file that gets a section for each version.")] = "CHANGELOG.md"
-    files: Annotated[
-        tuple[Glob, ...], Field(description="Other files whose first line with the word version holds it.")
+    changelog: Annotated[
+        Glob | None,
+        Field(
+            description="The file that gets a section for each version. By default the one there is, or CHANGELOG.md."
+        ),
+    ] = None
+    files: Annotated[tuple[Glob, ...], Field(description="Other manifests and files that hold the version.")] = ()
+    lines: Annotated[
+        tuple[str, ...], Field(description="Exact places that hold it, each as PATH: TEXT with {version} in the text.")
+    ] = ()
+    ignore: Annotated[
+        tuple[Glob, ...], Field(description="Manifests, changelogs and other files that a release leaves alone.")
     ] = ()
     subject: Annotated[str, Field(min_length=1, description="The release commit's subject, before the version.")] = (
         "chore: release"

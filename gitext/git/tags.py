@@ -1,4 +1,4 @@
-"""Lists, makes and exchanges tags, and commits a worktree's files."""
+"""Lists, makes and exchanges tags, and searches and commits the files of a release."""
 
 from __future__ import annotations
 
@@ -11,13 +11,35 @@ def merged_into(repo: Repository, commit: str) -> list[str]:
     return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--merged={commit}", TAGS).lines
 
 
-def fetch(repo: Repository, remote: str) -> set[str]:
-    """Brings the tags that only the remote has, and gives the names of all that it has."""
-    listed = repo.run("ls-remote", "--refs", "--tags", "--", remote).lines
-    there = {line.partition("\t")[2] for line in listed}
-    if missing := [f"{ref}:{ref}\n" for ref in there if not repo.find(ref)]:
+def containing(repo: Repository, name: str) -> list[str]:
+    """Lists the tags that are at this tag's commit or descend from it."""
+    return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--contains={TAGS}{name}", TAGS).lines
+
+
+def names(repo: Repository) -> list[str]:
+    return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", TAGS).lines
+
+
+def on_remote(repo: Repository, remote: str) -> dict[str, str]:
+    """Gives each of the remote's tags, with the id of what it points to in the end."""
+    listed = (line.partition("\t") for line in repo.run("ls-remote", "--tags", "--", remote).lines)
+    # An annotated tag is listed twice, the second time with its commit.
+    return {ref.removeprefix(TAGS).removesuffix("^{}"): target for target, _, ref in listed}
+
+
+def fetch(repo: Repository, remote: str) -> dict[str, str]:
+    """Brings the tags that only the remote has, and gives all that it has, as `on_remote` does."""
+    there = on_remote(repo, remote)
+    if missing := [f"{TAGS}{name}:{TAGS}{name}\n" for name in there.keys() - names(repo)]:
         repo.run(*QUIET_FETCH, "--stdin", "--", remote, stdin="".join(missing).encode(errors="surrogateescape"))
-    return {ref.removeprefix(TAGS) for ref in there}
+    return there
+
+
+def files_mentioning(repo: Repository, commit: str, texts: list[str]) -> list[str]:
+    """Lists the commit's text files that hold any of the texts."""
+    options = ("-z", "-l", "-I", "-F", "--no-color", "--full-name", "--no-recurse-submodules")
+    found = repo.run("grep", *options, "-f", "-", commit, "--", stdin="\n".join(texts).encode(), ok=(0, 1))
+    return [name.partition(":")[2] for name in found.fields]
 
 
 def create(repo: Repository, name: str, commit: str, message: str) -> None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from gitext.git import history
-from gitext.policy import versions
+from gitext.errors import Refusal
+from gitext.git import history, tags
 from gitext.policy.versions import Version
 from gitext.project import Project
 from gitext.releasing.deriving import Draft, History
+from gitext.text import shell_word
 from gitext.value import Value
 
 
@@ -26,8 +27,20 @@ def preview(project: Project, wanted: Version | None) -> Release:
     tip, upstream = project.default_tip(), project.upstream_tip()
     is_behind = tip and upstream and history.is_ancestor(project.repo, tip, upstream)
     past = history_at(project, upstream if is_behind else tip)
+    if project.remote and not past.last_tag:
+        _require_fetched_tags(project, project.remote)
     draft = past.draft(wanted)
     return described("planned", past, draft) if draft else Release(state="nothing", tag=past.last_tag)
+
+
+def _require_fetched_tags(project: Project, remote: str) -> None:
+    """A clone that was made without tags looks like a project that has never been released."""
+    if tags.on_remote(project.repo, remote).keys() - tags.names(project.repo):
+        raise Refusal(
+            "HISTORY_INCOMPLETE",
+            f"This clone lacks tags that {remote} has, so the last release is unknown.",
+            remediation=f"git fetch --tags {shell_word(remote)}",
+        )
 
 
 def history_at(project: Project, tip: str | None = None) -> History:
@@ -36,11 +49,11 @@ def history_at(project: Project, tip: str | None = None) -> History:
         from gitext.landing.subject import no_default_branch
 
         raise no_default_branch(project)
-    return History(project, project.gate_config().release, tip)
+    return History(project, tip)
 
 
 def described(state: str, past: History, draft: Draft) -> Release:
-    version = versions.written(draft.version)
+    version = str(draft.version)
     return Release(
-        state=state, version=version, tag=past.tag(draft.version), notes=draft.notes, files=tuple(draft.files)
+        state=state, version=version, tag=past.tags.name(draft.version), notes=draft.notes, files=tuple(draft.files)
     )

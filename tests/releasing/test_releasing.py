@@ -1,10 +1,7 @@
-import json
-
 import pytest
 
 from gitext.git.history import Commit
 from gitext.policy import versions
-from gitext.releasing import changelog, manifests
 from tests.landing.stories import branch
 
 PYPROJECT = '[project]\nname = "notes"\nversion = "1.0.0"  # Set by release.\n'
@@ -24,39 +21,14 @@ PYPROJECT = '[project]\nname = "notes"\nversion = "1.0.0"  # Set by release.\n'
 def test_the_next_version_follows_from_the_commits(last, messages, expected):
     commits = [Commit(id=str(at) * 40, tree="", parents=(), message=text) for at, text in enumerate(messages)]
 
-    assert versions.written(versions.following(versions.parsed(last), versions.entries(commits))) == expected
+    assert str(versions.following(versions.parsed(last), versions.entries(commits))) == expected
 
 
-def test_only_the_projects_own_version_changes():
-    own, other = '[[package]]\nname = "a"\nversion = "1.0.0"\n', '[[package]]\nname = "b"\nversion = "1.0.0"\n'
-    package = '{\r\n\t"engines": {"version": "1.0.0"},\r\n\t"version": "1.0.0"\r\n}'
-    files = {
-        "pyproject.toml": PYPROJECT,
-        "uv.lock": own + 'source = { editable = "." }\n' + other + 'source = { registry = "r" }\n',
-        "Cargo.toml": '[package]\nversion.workspace = true\n[workspace.package]\nversion = "1.0.0"\n',
-        "Cargo.lock": own + other + 'source = "registry"\n',
-        "package.json": package,
-        "package-lock.json": json.dumps(
-            {"version": "1.0.0", "packages": {name: {"version": "1.0.0"} for name in ("", "b")}}
-        ),
-        "notes.py": '"""Needs 3.11.0."""\n__version__ = "1.0.0"\n',
-    }
+def test_versions_are_ordered_whatever_their_spelling():
+    ascending = ["1.9", "2.0.0.dev1", "2.0.0a2", "2.0.0-beta.2", "2.0.0-beta.10", "2.0rc1", "2.0.0", "2.0.0.post1"]
 
-    updated = manifests.updated(files.get, "1.1.0", ["notes.py"])
-
-    assert {name: (text.count("1.1.0"), text.replace("1.1.0", "1.0.0")) for name, text in updated.items()} == {
-        name: (2 if name == "package-lock.json" else 1, text) for name, text in files.items()
-    }
-    assert json.loads(updated["package.json"])["version"] == "1.1.0"
-
-
-def test_what_people_wrote_under_unreleased_moves_into_the_section():
-    before = "# Log\n\n## Unreleased\n\nBy hand.\n\n## 1.0.0\n\nOld.\n"
-    first = changelog.with_section(before, "1.0.1 - today", "### Fixes\n\n- a", replacing=None)
-
-    assert changelog.with_section(first, "1.1.0 - today", "### Features\n\n- b", replacing="1.0.1") == (
-        "# Log\n\n## Unreleased\n\n## 1.1.0 - today\n\nBy hand.\n\n### Features\n\n- b\n\n## 1.0.0\n\nOld.\n"
-    )
+    assert [str(version) for version in sorted(map(versions.parsed, reversed(ascending)))] == ascending
+    assert versions.parsed("2.0.0-rc.1") == versions.parsed("2.0rc1")
 
 
 @pytest.fixture

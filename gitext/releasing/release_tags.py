@@ -22,7 +22,7 @@ class VersionTag(Value):
 
 class ReleaseTags:
     def __init__(self, repo: Repository, tip: str, prefix: str | None) -> None:
-        """Sorts the tags, highest first, into those with the prefix and others. `merged` are those that `tip` reaches."""
+        """Sorts the tags, highest first, into those with the prefix and others. `tip` reaches the `merged` ones."""
         prefixes, reached = _PLAIN_PREFIXES if prefix is None else (prefix,), set(tags.merged_into(repo, tip))
         found = filter(None, (_parsed(name, prefix) for name in tags.names(repo)))
         ordered = sorted(found, key=lambda tag: (tag.version, str(tag.version).count("."), tag.prefix), reverse=True)

@@ -60,9 +60,9 @@ class Cache:
         return os.path.join(self.folder, kind, f"{zlib.crc32(key):08x}")
 
 
-def save(path: str, state: object) -> None:
+def save(path: str, state: object, mode: int = 0o666) -> None:
     """Writes local state that gitext's processes share, such as a queue entry."""
-    files.write_atomically(path, marshal.dumps(_freeze(state)))
+    files.write_atomically(path, marshal.dumps(_freeze(state)), mode)
 
 
 def load(path: str) -> Any:

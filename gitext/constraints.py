@@ -22,6 +22,7 @@ __all__ = [
     "RefName",
     "RefPattern",
     "Timestamp",
+    "VariablePattern",
 ]
 
 
@@ -80,6 +81,14 @@ def _shell_command(command: str) -> str:
     return command
 
 
+def _variable_pattern(pattern: str) -> str:
+    if not pattern.isascii() or not pattern.replace("*", "x").replace("_", "x").isalnum():
+        raise ValueError("must be the name of one variable, such as DATABASE_URL, or a pattern such as AWS_*")
+    if pattern.count("*") > 2:
+        raise ValueError("must have at most two *")
+    return pattern
+
+
 def _commit_type(word: str) -> str:
     if not word.replace("-", "").replace("_", "").isalnum():
         raise ValueError("must be one word such as feat, without a colon or spaces")
@@ -98,6 +107,7 @@ Glob = Annotated[str, Field(max_length=1000), AfterValidator(_inside_repository)
 RefName = Annotated[str, AfterValidator(_ref_name)]
 RefPattern = Annotated[str, Field(max_length=1000), AfterValidator(_ref_pattern)]
 Command = Annotated[str, AfterValidator(_shell_command)]
+VariablePattern = Annotated[str, AfterValidator(_variable_pattern)]
 OrItsCommand = BeforeValidator(lambda given: {"run": given} if isinstance(given, str) else given)
 Name = Annotated[str, Field(pattern=r"^\w[\w.:-]*$", max_length=100)]
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]

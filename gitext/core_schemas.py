@@ -61,13 +61,23 @@ def _of(annotation: Any, unknown: Unknown, limits: Schema) -> Schema:
         (inner,) = set(parts) - {type(None)}
         return {"type": "nullable", "schema": _of(inner, unknown, limits)}
     if origin is Literal:
-        return {"type": "literal", "expected": list(parts)}
+        literal = {"type": "literal", "expected": list(parts)}
+        return _around("function-before", _no_boolean, literal) if int in map(type, parts) else literal
     if origin is tuple:
         return {"type": "tuple", "items_schema": [_of(parts[0], unknown, {})], "variadic_item_index": 0, **limits}
     if origin is dict:
         keys, values = (_of(part, unknown, {}) for part in parts)
         return {"type": "dict", "keys_schema": keys, "values_schema": values, **limits}
+    if annotation in (int, float):
+        return _around("function-before", _no_boolean, _PLAIN[annotation] | limits)
     return _PLAIN[annotation] | limits if annotation in _PLAIN else of_value(annotation, unknown)
+
+
+def _no_boolean(given: object) -> object:
+    """pydantic takes true for 1. Its strict mode would also refuse a number in quotes, whose meaning is clear."""
+    if isinstance(given, bool):
+        raise ValueError("should be a number, not true or false")
+    return given
 
 
 def _marked(annotation: Any, marks: tuple[object, ...], unknown: Unknown, limits: Schema) -> Schema:

@@ -24,6 +24,12 @@ class Lock:
         self._descriptor = descriptor
         return True
 
+    def is_taken(self) -> bool:
+        """Whether anyone else holds it, shared or not. This object must not hold it."""
+        free = self.acquire(wait=False)
+        self.release()
+        return not free
+
     def bequeath(self) -> None:
         """Lets the processes that start from now on hold the lock too, until they end."""
         if self._descriptor is not None:

@@ -14,7 +14,7 @@ from gitext.locks import Lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
 
     from gitext.config.model import Config
 
@@ -52,6 +52,8 @@ class Project:
         self.repo = repo
         self.listener = listener or Listener()
         self.cache = Cache(self.state("cache"))
+        self.variables: Mapping[str, str] = os.environ
+        """The environment of whoever asked for the checks that run."""
         self._default_branch: str | None = None
         permissions.follow_sharing(repo)
 
@@ -60,6 +62,13 @@ class Project:
         other = Project(worktrees.home(self.repo), self.listener)
         other._default_branch = self._default_branch
         return self if other.repo is self.repo else other
+
+    def for_caller(self, variables: Mapping[str, str]) -> Project:
+        """The same project, for running checks that another process asked for."""
+        other = Project(self.repo, self.listener)
+        other._default_branch = self._default_branch
+        other.variables = variables
+        return other
 
     def state(self, *parts: str) -> str:
         """A path in the folder that holds this clone's queue, caches, logs and trash."""

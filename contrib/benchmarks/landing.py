@@ -22,8 +22,8 @@ LANDED = "branches landed"
 
 
 class Gitext:
-    def __init__(self, scratch: Folder, check: str) -> None:
-        self.repository = projects.adopted(scratch, check)
+    def __init__(self, scratch: Folder, check: str, *, concurrent: bool = False) -> None:
+        self.repository = projects.adopted(scratch, check, concurrent=concurrent)
         self.destination = self.repository
 
     def add(self, name: str) -> Folder:
@@ -70,7 +70,7 @@ class Scenario:
         tally = scratch.path / "check-runs"
         pause = f"sleep {self.check_seconds}; " if self.check_seconds else ""
         check = f"echo >> {shlex.quote(str(tally))}; {pause}test ! -e broken"
-        gitext, mergetrain = Gitext(scratch, check), Mergetrain(scratch, check)
+        gitext, mergetrain = Gitext(scratch, check, concurrent=self.one_fails), Mergetrain(scratch, check)
         return {
             GITEXT: lambda turn: self._play(gitext, tally, turn),
             MERGETRAIN: lambda turn: self._play(mergetrain, tally, turn),

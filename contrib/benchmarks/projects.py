@@ -20,9 +20,10 @@ def project(scratch: Folder, name: str, config: Mapping[str, str] | None = None)
     return repository
 
 
-def adopted(scratch: Folder, check: str = "true") -> Folder:
+def adopted(scratch: Folder, check: str = "true", *, concurrent: bool = False) -> Folder:
     """The project with gitext's hooks and one check."""
-    repository = project(scratch, "gitext", {".repo/config.toml": f"[checks.test]\nrun = '''{check}'''\n"})
+    config = f"[checks.test]\nrun = '''{check}'''\n" + ("concurrent = true\n" if concurrent else "")
+    repository = project(scratch, "gitext", {".repo/config.toml": config})
     repository.run("git-repo", "init")
     return repository
 

@@ -5,21 +5,16 @@ from __future__ import annotations
 import os
 
 from gitext import files
+from gitext.checks import variables
 from gitext.checks.slots import PARENT_VARIABLE
-from gitext.git import process, worktrees
-from gitext.sealed import GIVEN_VARIABLE, KEY_VARIABLE
+from gitext.git import worktrees
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from gitext.project import Project
 
-_DROPPED = (
-    *process.LOCAL_VARIABLES,
-    *("GIT_EXEC_PATH", "GIT_REFLOG_ACTION", "GITEXT_OVERRIDE", "OLDPWD", KEY_VARIABLE, GIVEN_VARIABLE),
-    # Bytecode kept elsewhere would outlive the cleaning.
-    "PYTHONPYCACHEPREFIX",
-)
-_SET_BY_COMMIT = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE", "GIT_EDITOR")
 _PATH_VARIABLES = (
     *("PATH", "PYTHONPATH", "PYTHONHOME", "MYPYPATH", "VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT"),
     *("UV_PROJECT", "UV_PYTHON", "NODE_PATH", "GOWORK", "CARGO_TARGET_DIR", "RUBYLIB", "BUNDLE_GEMFILE"),
@@ -31,15 +26,21 @@ _STEERING = ("HOME", "PWD", "ENV", "BASH_ENV", "SHELLOPTS", "LD_PRELOAD", "DYLD_
 
 def is_reserved(name: str) -> bool:
     """Whether a branch that could set the variable could swap the programs of its own gate."""
-    return name in (*_DROPPED, *_PATH_VARIABLES, *_STEERING) or name.startswith("GITEXT_")
+    return name in (*variables.NEVER_PASSED, *_PATH_VARIABLES, *_STEERING) or name.startswith("GITEXT_")
+
+
+def find_program(name: str, root: str, folders: Sequence[str]) -> str | None:
+    """Finds a program as a shell in `root` would, with those folders as its PATH."""
+    places = (os.path.join(root, folder, name) for folder in ([""] if "/" in name else folders))
+    return next((place for place in places if os.access(place, os.X_OK) and os.path.isfile(place)), None)
 
 
 class Surroundings:
-    """One worktree among the repository's others."""
+    """One worktree among the repository's others. With no root, every checkout is another one."""
 
-    def __init__(self, project: Project, root: str) -> None:
-        self.root = os.path.realpath(root)
-        self._common_dir = project.repo.common_dir
+    def __init__(self, project: Project, root: str | None) -> None:
+        self.root = os.path.realpath(root or os.sep)
+        self._project = project
         roots = {self.root, *(os.path.realpath(checkout.path) for checkout in worktrees.checkouts(project.repo))}
         # Worktrees lie inside the main checkout, so the longest root is the one that a path belongs to.
         self._roots = sorted(roots, key=len, reverse=True)
@@ -50,19 +51,31 @@ class Surroundings:
         owner = next((root for root in self._roots if files.is_within(resolved, root)), None)
         return None if owner == self.root else owner
 
-    def environment(self) -> dict[str, str]:
-        dropped = (*_DROPPED, *(_SET_BY_COMMIT if "GIT_INDEX_FILE" in os.environ else ()))
-        variables = {name: value for name, value in os.environ.items() if name not in dropped}
+    def environment(self, pass_env: Sequence[str]) -> dict[str, str]:
+        """The environment of a check or of setup: the fixed set, and what the patterns name."""
+        given = variables.allowed(self._project.variables, pass_env)
+        return self._activated(given) | {PARENT_VARIABLE: self._project.repo.common_dir}
+
+    def whole_environment(self) -> dict[str, str]:
+        """The environment of a named command, which is the user's own."""
+        given = variables.passable(self._project.variables)
+        # A command holds no check slot that it could lend to the checks that it starts.
+        given.pop(PARENT_VARIABLE, None)
+        return self._activated(given)
+
+    def without_other_checkouts(self, given: dict[str, str]) -> dict[str, str]:
+        kept = dict(given)
         for name in _PATH_VARIABLES:
-            entries = variables.pop(name).split(os.pathsep) if name in variables else []
-            if kept := [entry for entry in entries if not self.other_checkout(entry)]:
-                variables[name] = os.pathsep.join(kept)
-        # Git puts its own folder first for hooks and extensions, and it may hold another `git-repo`.
-        inherited = variables.get("PATH", os.defpath).split(os.pathsep)
-        path = [entry for entry in inherited if entry != os.environ.get("GIT_EXEC_PATH")]
+            entries = kept.pop(name).split(os.pathsep) if name in kept else []
+            if entries := [entry for entry in entries if not self.other_checkout(entry)]:
+                kept[name] = os.pathsep.join(entries)
+        return kept
+
+    def _activated(self, given: dict[str, str]) -> dict[str, str]:
+        kept = self.without_other_checkouts(given)
         existing = [name for name in _OWN_ENVIRONMENTS if os.path.isfile(f"{self.root}/{name}/pyvenv.cfg")]
         if existing:
-            variables["VIRTUAL_ENV"] = f"{self.root}/{existing[0]}"
+            kept["VIRTUAL_ENV"] = f"{self.root}/{existing[0]}"
         # These go on PATH before they exist, for a command that makes one and then uses it.
         own = [f"{self.root}/{(existing or _OWN_ENVIRONMENTS)[0]}/bin", f"{self.root}/node_modules/.bin"]
-        return variables | {"PATH": os.pathsep.join(own + path), "PWD": self.root, PARENT_VARIABLE: self._common_dir}
+        return kept | {"PATH": os.pathsep.join([*own, kept.get("PATH", os.defpath)]), "PWD": self.root}

@@ -40,9 +40,9 @@ def check_staged(project: Project, config: Config, index: str) -> None:
 
     parallel.import_meanwhile("gitext.checks.landing_worktree", "gitext.checks.jobs")
     repo = project.repo
-    gate = Gate(project, staged.tree(repo, index), config, checks_of(config, "commit"))
     head = repo.resolve("HEAD") or picking.throwaway(repo, history.empty_tree(repo))
-    outcome = GateResult(commit=None, results=gate.run(head, Slots(project, config, waits=False)))
+    gate = Gate(project, head, config, checks_of(config, "commit"), staged=staged.tree(repo, index))
+    outcome = GateResult(commit=None, results=gate.run(Slots(project, config, waits=False)))
     if not outcome.passed:
         again = [result.name for result in outcome.results if not result.passed]
         options = ["--fix"] if any(config.checks[name].fix for name in again) else []
@@ -72,8 +72,8 @@ def _check_head(project: Project, config: Config, names: list[str], reuse: bool)
     if head is None:
         raise NoAnswer("NO_COMMIT", "--clean checks the last commit, and there is none.", remediation="git repo check")
     warned = parallel.start(lambda: _warn_of_edits(project))
-    gate = Gate(project, project.repo.tree_of(head), config, names, reuse=reuse)
-    results = gate.run(head, Slots(project, config))
+    gate = Gate(project, head, config, names, reuse=reuse)
+    results = gate.run(Slots(project, config))
     warned()
     return GateResult(commit=head, results=results)
 

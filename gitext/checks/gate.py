@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext import parallel
 from gitext.checks import inputs
 from gitext.checks.copies import Copies
-from gitext.checks.passes import Passes
+from gitext.checks.passes import COMMITTED, STAGED, Passes
 from gitext.checks.results import CheckResult, GateResult
 from gitext.checks.slots import Slots, parallel_limit
 
@@ -19,13 +19,13 @@ __all__ = ["CheckResult", "Gate", "GateResult", "interrupt", "known_passes", "pa
 
 def run_gate(project: Project, commit: str, config: Config, stage: str, *, landing: bool = False) -> GateResult:
     """Several threads may call this at once; each gets a landing worktree of its own."""
-    gate = Gate(project, project.repo.tree_of(commit), config, checks_of(config, stage))
-    return GateResult(commit=commit, results=gate.run(commit, Slots(project, config, landing=landing)))
+    gate = Gate(project, commit, config, checks_of(config, stage))
+    return GateResult(commit=commit, results=gate.run(Slots(project, config, landing=landing)))
 
 
 def known_passes(project: Project, commit: str, config: Config, stage: str) -> GateResult:
     """Runs nothing: a check with no reusable pass is unknown."""
-    gate = Gate(project, project.repo.tree_of(commit), config, checks_of(config, stage))
+    gate = Gate(project, commit, config, checks_of(config, stage))
     return GateResult(commit=commit, results=gate.known())
 
 
@@ -41,23 +41,26 @@ def checks_of(config: Config, stage: str) -> list[str]:
 
 
 class Gate:
-    """Some checks, and the tree that they judge."""
+    """Some checks, and the commit that they judge."""
 
-    def __init__(self, project: Project, tree: str, config: Config, names: list[str], *, reuse: bool = True) -> None:
+    def __init__(
+        self, project: Project, head: str, config: Config, names: list[str], *, reuse: bool = True, staged: str = ""
+    ) -> None:
+        """With `staged` they judge that tree, on top of the commit. Without `reuse` nothing of earlier runs is used."""
         self._project = project
-        self._tree = tree
+        self._head = head
+        self._tree = staged or project.repo.tree_of(head)
         self._config = config
         self._reuse = reuse
-        self._inputs = inputs.trees(project, tree, names, config)
+        self._inputs = inputs.trees(project, self._tree, names, config)
         self._copies = Copies(project, config)
         self._copied = self._copies.digest()
-        self._passes = Passes(project, config, self._copied, clean=True)
+        self._passes = Passes(project, config, self._copied, STAGED if staged else COMMITTED, head)
 
     def known(self) -> tuple[CheckResult, ...]:
         return tuple(self._passes.find(name, tree, reuse=self._reuse) for name, tree in self._inputs.items())
 
-    def run(self, head: str, slots: Slots) -> tuple[CheckResult, ...]:
-        """`head` is the commit that the checks see as HEAD."""
+    def run(self, slots: Slots) -> tuple[CheckResult, ...]:
         known = self.known()
         if all(result.passed for result in known):
             return known
@@ -70,25 +73,25 @@ class Gate:
             # Whoever held the slot may have checked the same content.
             known = self.known()
             pending = [result for result in known if not result.passed]
-            fresh = {result.name: result for result in self._run(head, pending, slots)} if pending else {}
+            fresh = {result.name: result for result in self._run(pending, slots)} if pending else {}
         return tuple(fresh.get(result.name, result) for result in known)
 
-    def _run(self, head: str, pending: list[CheckResult], slots: Slots) -> list[CheckResult]:
+    def _run(self, pending: list[CheckResult], slots: Slots) -> list[CheckResult]:
         from gitext.checks import landing_worktree
 
         parallel.import_meanwhile("gitext.checks.jobs")
-        with landing_worktree.claim(self._project, head) as worktree:
-            failed_setup = worktree.prepare(self._tree, head, self._config, self._copies)
+        with landing_worktree.claim(self._project, self._head) as worktree:
+            failed_setup = worktree.prepare(self._tree, self._head, self._config, self._copies, afresh=not self._reuse)
             from gitext.checks import jobs
 
             if failed_setup:
                 return [jobs.concluded(result, failed_setup) for result in pending]
             as_planned = self._copies.digest() == self._copied
-            results = jobs.run_checks(self._project, worktree.root, pending, self._config, slots)
+            results, used_git = jobs.run_checks(self._project, worktree.root, pending, self._config, slots)
             modified = worktree.modified()
         changed = {result.name: self._among_inputs(result.name, modified) for result in results}
         if as_planned:
-            self._passes.record([result for result in results if not changed[result.name]])
+            self._passes.record([result for result in results if not changed[result.name]], used_git)
         advice = "A check must leave tracked files alone: move such a command to `fix`."
         return [
             jobs.stale(result, changed[result.name], advice) if result.passed and changed[result.name] else result

@@ -6,9 +6,9 @@ import contextlib
 import os
 
 from gitext import parallel
-from gitext.checks import inputs
+from gitext.checks import inputs, variables
 from gitext.checks.copies import Copies
-from gitext.checks.passes import Passes
+from gitext.checks.passes import IN_PLACE, Passes
 from gitext.checks.results import STALE, CheckResult, GateResult
 from gitext.checks.slots import Slots
 from gitext.config.model import Config
@@ -25,10 +25,16 @@ def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
     from gitext.checks import running
     from gitext.checks.environment import Surroundings
 
-    environment = Surroundings(project, root).environment()
+    surroundings = Surroundings(project, root)
     checks = {name: config.checks[name] for name in names}
     fixes = [
-        running.Job(name=f"{name}.fix", command=check.fix, root=root, environment=environment, timeout=check.timeout)
+        running.Job(
+            name=f"{name}.fix",
+            command=check.fix,
+            root=root,
+            environment=surroundings.environment(variables.pass_env(config, name)),
+            timeout=check.timeout,
+        )
         for name, check in checks.items()
         if check.fix
     ]
@@ -42,7 +48,7 @@ def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
 
 def run(project: Project, root: str, config: Config, names: list[str], *, reuse: bool) -> GateResult:
     parallel.import_meanwhile("gitext.checks.jobs", "gitext.records.store", "json")
-    passes = Passes(project, config, Copies(project, config).digest(root), clean=False)
+    passes = Passes(project, config, Copies(project, config).digest(root), IN_PLACE, project.repo.resolve("HEAD"))
     with contextlib.ExitStack() as surveys:
 
         def look() -> tuple[Survey, list[CheckResult]]:
@@ -60,26 +66,29 @@ def run(project: Project, root: str, config: Config, names: list[str], *, reuse:
                 before, known = look()
             rewrites = Rewrites(before)
             _remove_outdated_bytecode(root, before.folders())
-            results = jobs.run_checks(project, root, [result for result in known if not result.passed], config, slots)
+            pending = [result for result in known if not result.passed]
+            results, used_git = jobs.run_checks(project, root, pending, config, slots)
         if before.is_surely_current() and not rewrites.within_a_second():
-            passes.record(results)
+            passes.record(results, used_git)
         else:
-            results = _despite_changes(project, config, passes, results, before, rewrites.all())
+            results, undisturbed = _despite_changes(project, config, results, before, rewrites.all())
+            passes.record(undisturbed, used_git)
     fresh = {result.name: result for result in results}
     return GateResult(commit=None, results=tuple(fresh.get(result.name, result) for result in known))
 
 
 def _despite_changes(
-    project: Project, config: Config, passes: Passes, results: list[CheckResult], before: Survey, rewritten: set[str]
-) -> list[CheckResult]:
-    """Records the results whose own inputs were left alone, and calls those stale whose inputs differ now."""
+    project: Project, config: Config, results: list[CheckResult], before: Survey, rewritten: set[str]
+) -> tuple[list[CheckResult], list[CheckResult]]:
+    """Gives all results, stale where their inputs differ now, and then those whose own inputs were left alone."""
     read = {result.name: _inputs(project, before, config, result.name) for result in results}
     with snapshots.survey(project.repo) as after:
         if after.tree != before.tree:
             results = [_judged(it, read[it.name], _inputs(project, after, config, it.name)) for it in results]
     current = [result for result in results if result.state != STALE]
-    passes.record([result for result in current if _undisturbed(project, result, read[result.name].keys() & rewritten)])
-    return results
+    return results, [
+        result for result in current if _undisturbed(project, result, read[result.name].keys() & rewritten)
+    ]
 
 
 def _inputs(project: Project, found: Survey, config: Config, name: str) -> Listing:

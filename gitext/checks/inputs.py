@@ -21,12 +21,15 @@ _MANIFESTS = frozenset(
         *("environment.yml", "environment.yaml", "package.json", "npm-shrinkwrap.json", "pnpm-workspace.yaml"),
         *(".npmrc", ".nvmrc", ".yarnrc.yml", "deno.json", "Cargo.toml", "rust-toolchain.toml", "go.mod", "go.sum"),
         *("go.work", "Gemfile", "composer.json", "mix.exs", "pom.xml", "Package.swift", "Package.resolved"),
+        *(".yarnrc", ".pnpmfile.cjs", "bunfig.toml", "poetry.toml", "rust-toolchain", ".node-version"),
         *("pubspec.yaml", ".tool-versions", "mise.toml", ".gitmodules"),
     }
 )
 _MANIFEST_ENDINGS = (
     *(".lock", ".lockb", ".lockfile", "-lock.json", ".lock.json", "-lock.yaml", "-lock.yml"),
     *(".gemspec", ".gradle", ".gradle.kts", ".csproj", ".prisma"),
+    # patch-package, pnpm, Yarn and Bun apply these to what they install.
+    ".patch",
 )
 _RECIPES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
 _SHELL_PUNCTUATION = str.maketrans(dict.fromkeys(";&|()<>'\"=`", " "))
@@ -44,7 +47,7 @@ def definition(name: str, config: Config) -> str:
         check.run,
         check.paths,
         float(check.timeout),
-        *filter(None, [check.format, check.env]),
+        *filter(None, [check.format, check.env, config.pass_env, check.pass_env, worktree.setup_paths]),
         worktree.setup,
         worktree.copy,
         worktree.keep,

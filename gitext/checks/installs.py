@@ -8,6 +8,7 @@ import os
 
 from gitext import files, quick_json
 from gitext.checks import inputs
+from gitext.checks.environment import find_program
 from gitext.config.loading import CONFIG_PATH
 from gitext.errors import EnvironmentFailure
 from gitext.value import Value
@@ -31,7 +32,7 @@ class Install(Value):
 def reachable(root: str, environment: dict[str, str], commands: Sequence[str]) -> list[Install]:
     """The local installs of every Python that the commands are likely to start."""
     programs = {"python", "python3", *(word for command in commands for word in inputs.words(command))}
-    found = (_program(name, root, environment["PATH"]) for name in programs)
+    found = (find_program(name, root, environment["PATH"].split(os.pathsep)) for name in programs)
     interpreters = {_interpreter(program) for program in found if program}
     prefixes = {_prefix(interpreter, root, environment) for interpreter in interpreters if interpreter}
     return [install for prefix in sorted(prefixes) for install in in_environment(prefix)]
@@ -63,23 +64,26 @@ def refuse_other_checkouts(found: list[Install], surroundings: Surroundings) -> 
 
 def outdate(install: Install) -> None:
     """Makes sure that installing a copy again really replaces the code that runs."""
-    import csv
-
     # uv builds a local package again only if its manifest looks new.
     for name in ("pyproject.toml", "setup.py"):
         with contextlib.suppress(FileNotFoundError):
             os.utime(os.path.join(install.source, name))
     # It can also leave bytecode, which Python accepts for a file of the same size written in the same second.
-    rows = csv.reader(files.read_line(f"{install.entry}/RECORD").splitlines())
-    for folder in {os.path.dirname(row[0]) for row in rows if row and row[0].endswith(".py")}:
+    for folder in {os.path.dirname(path) for path in _installed_files(install) if path.endswith(".py")}:
         files.delete(os.path.join(os.path.dirname(install.entry), folder, "__pycache__"))
 
 
-def _program(name: str, root: str, search_path: str) -> str | None:
-    """As the shell would find it from `root`."""
-    folders = [""] if "/" in name else search_path.split(os.pathsep)
-    places = (os.path.join(root, folder, name) for folder in folders)
-    return next((place for place in places if os.access(place, os.X_OK) and os.path.isfile(place)), None)
+def holds_code(install: Install) -> bool:
+    """Whether even an editable install put modules of the project into the environment, as `force-include` does."""
+    return any(
+        "/" in path and path.endswith(".py") and not path.startswith("../") for path in _installed_files(install)
+    )
+
+
+def _installed_files(install: Install) -> list[str]:
+    import csv
+
+    return [row[0] for row in csv.reader(files.read_line(f"{install.entry}/RECORD").splitlines()) if row]
 
 
 def _interpreter(program: str) -> str | None:

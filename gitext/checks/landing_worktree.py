@@ -6,11 +6,11 @@ import itertools
 import os
 
 from gitext import cache, files, parallel
-from gitext.checks import inputs, location
+from gitext.checks import conditions, inputs, location
 from gitext.checks.copies import Copies
 from gitext.checks.preparing import run_setup
 from gitext.config.model import Config
-from gitext.git import exact, history, worktrees
+from gitext.git import changes, exact, worktrees
 from gitext.locks import Lock
 from gitext.project import Project
 from gitext.text import some
@@ -18,7 +18,11 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gitext.checks.kept import KeptFolders
     from gitext.checks.running import Outcome
+    from gitext.git.changes import Change
     from gitext.globs import Globs
 
 
@@ -29,6 +33,8 @@ class Prepared(Value):
     recipe: str
     products: tuple[str, ...]
     """The untracked files and folders that setup left."""
+    packages: dict[str, tuple[str, ...]]
+    """The names that setup left in each kept folder of packages."""
 
 
 def claim(project: Project, head: str) -> LandingWorktree:
@@ -87,41 +93,72 @@ class LandingWorktree:
     def __exit__(self, *_exception: object) -> None:
         self._lock.release()
 
-    def prepare(self, tree: str, head: str, config: Config, copies: Copies) -> Outcome | None:
-        """Makes it hold the tree, the `copy` files and what setup installs. The result is a setup that failed."""
+    def prepare(self, tree: str, head: str, config: Config, copies: Copies, *, afresh: bool = False) -> Outcome | None:
+        """Makes it hold the tree, the `copy` files and what setup installs. The result is a setup that failed.
+
+        With `afresh`, nothing is kept from earlier runs.
+        """
         last = self._take_state()
         changed, untracked = self._reset(tree, head, last.tree if last else None)
-        environments = self._clean(untracked, config, copies)
+        kept = self._clean(untracked, tree, config, copies, afresh)
         self._warn_of_outer_packages()
 
         setup = config.worktree.setup
-        recipe = inputs.digest(setup, config.worktree.keep, copies.digest())
-        outdated = bool(changed and environments) and self._outdate_installed_copies(environments)
-        if last is None or last.recipe != recipe or self._affect_setup(changed, setup):
-            # pip leaves a package installed after its requirement is gone.
-            for environment in environments:
-                files.delete(environment)
-            outdated = True
-        products = last.products if last and setup else ()
-        if setup and (outdated or not all(os.path.lexists(self._at(path)) for path in products)):
-            if failure := self._set_up(setup):
+        recipe = inputs.digest(config.worktree, copies.digest(), conditions.digest(self._project, config))
+        if afresh or (last and last.recipe != recipe):
+            last = None
+        if kept:
+            kept.prune_builds(changed if last else None)
+        if last and self._is_still_set_up(last, changed, kept, setup):
+            cache.save(self._state, last.replace(tree=tree))
+            return None
+        if kept and not last:
+            kept.delete_installs()
+        prepared = Prepared(tree=tree, recipe=recipe, products=(), packages={})
+        if setup:
+            if failure := self._set_up(setup, config):
                 return failure
             products = tuple(path for path in self._checkout.untracked() if os.path.basename(path) != "__pycache__")
-        cache.save(self._state, Prepared(tree=tree, recipe=recipe, products=products))
+            kept = self._folders(self._matching(products, config, sweep=False), tree, config)
+            prepared = prepared.replace(products=products, packages=kept.packages() if kept else {})
+        cache.save(self._state, prepared)
         return None
+
+    def _is_still_set_up(
+        self, last: Prepared, changed: list[Change], kept: KeptFolders | None, setup: str | None
+    ) -> bool:
+        """If it is not, this also deletes what running setup again would not put right."""
+        paths = [change.path for change in changed]
+        missing = [path for path in last.products if not os.path.lexists(self._at(path))]
+        if not kept:
+            return not missing and not self._affect_setup(paths, setup)
+        if self._affect_setup(paths, setup) or not kept.restore_packages(last.packages):
+            kept.delete_installs()
+            return False
+        if paths and kept.are_built_from(paths):
+            # A build overwrites what it made before, but leaves what it made from a file that is gone.
+            if all(os.path.lexists(self._at(path)) for path in paths):
+                kept.outdate_local_packages()
+            else:
+                kept.delete_installs()
+            return False
+        # A build can write a version file or an extension module among the sources, and uv would not repeat it.
+        if not all(path.endswith(".egg-info") for path in missing):
+            kept.outdate_local_packages()
+        return not missing
 
     def modified(self) -> list[str]:
         return self._checkout.modified()
 
-    def _reset(self, tree: str, head: str, held: str | None) -> tuple[list[str], list[str]]:
-        """Gives the paths in which the tree differs from the one that it held, and the untracked ones."""
+    def _reset(self, tree: str, head: str, held: str | None) -> tuple[list[Change], list[str]]:
+        """Gives how the tree differs from the one that it held, and the untracked paths."""
         repo = self._project.repo
-        changed = parallel.start(lambda: history.changed_paths(repo, held, tree) if held and held != tree else [])
+        changed = parallel.start(lambda: changes.between(repo, held, tree) if held and held != tree else [])
         if held is None:
             self._checkout.forget()
         untracked = self._checkout.reset(tree, head, held=held)
         # Attributes decide how unchanged files are written, too.
-        if any(os.path.basename(path) == ".gitattributes" for path in changed()):
+        if any(os.path.basename(change.path) == ".gitattributes" for change in changed()):
             self._checkout.forget()
             untracked = self._checkout.reset(tree, head)
         return changed(), untracked
@@ -134,50 +171,55 @@ class LandingWorktree:
         files.remove(self._state)
         return last if last and self._project.repo.resolve(f"{last.tree}^{{tree}}") else None
 
-    def _clean(self, untracked: list[str], config: Config, copies: Copies) -> list[str]:
-        """Leaves only `keep` and fresh `copy` files beside the tracked ones, and lists the Python environments kept."""
-        kept = self._kept_of(untracked, config)
+    def _clean(
+        self, untracked: list[str], tree: str, config: Config, copies: Copies, afresh: bool
+    ) -> KeptFolders | None:
+        """Leaves only `keep` and fresh `copy` files beside the tracked ones."""
+        kept = self._matching(untracked, config, sweep=True)
+        if afresh and (folders := self._folders(kept, tree, config)):
+            folders.outdate_local_packages()
+            kept = []
+            for path in untracked:
+                files.delete(self._at(path))
         for path in copies.paths:
             if any(files.is_within(self._at(path), self._at(folder)) for folder in kept):
                 files.delete(self._at(path))
         copies.bring_to(self.root)
-        return [self._at(path) for path in kept if os.path.isfile(self._at(f"{path}/pyvenv.cfg"))]
+        return self._folders(kept, tree, config)
 
-    def _kept_of(self, untracked: list[str], config: Config) -> list[str]:
+    def _folders(self, kept: list[str], tree: str, config: Config) -> KeptFolders | None:
+        if not kept:
+            return None
+        from gitext.checks.kept import KeptFolders
+
+        return KeptFolders(self._project, self.root, tree, config.worktree, kept)
+
+    def _matching(self, untracked: Sequence[str], config: Config, *, sweep: bool) -> list[str]:
+        """Lists what `keep` matches among untracked files and folders. With `sweep` it deletes the rest."""
         if not untracked:
             return []
         from gitext.globs import Globs
 
         keep = Globs(config.worktree.keep, self._project.cache)
-        return [path for path in untracked if self._sweep(path, keep)]
+        return [kept for path in untracked for kept in self._matching_in(path, keep, sweep)]
 
-    def _sweep(self, path: str, keep: Globs) -> bool:
-        """Deletes an untracked file or folder but for what is to be kept, and says whether any of it is left."""
+    def _matching_in(self, path: str, keep: Globs, sweep: bool) -> list[str]:
         place = self._at(path)
-        left = keep.matches(path)
+        found = [path] if keep.matches(path) else []
         is_folder = os.path.isdir(place) and not os.path.islink(place)
-        if is_folder and not keep.covers(path) and (left or keep.leads_into(path)):
-            left = sum(self._sweep(f"{path}/{name}", keep) for name in os.listdir(place)) > 0
-        if not left:
+        if is_folder and not keep.covers(path) and (found or keep.leads_into(path)):
+            inside = [kept for name in os.listdir(place) for kept in self._matching_in(f"{path}/{name}", keep, sweep)]
+            found = found if found and inside else inside
+        if sweep and not found:
             files.delete(place)
-        return left
+        return found
 
     def _affect_setup(self, changed: list[str], setup: str | None) -> bool:
         named = inputs.read_by_setup(setup).union(self._checkout.submodules)
         return any(path in named or inputs.is_manifest(path) for path in changed)
 
-    def _outdate_installed_copies(self, environments: list[str]) -> bool:
-        """Whether the project is installed as a copy, which any change makes stale."""
-        from gitext.checks import installs
-
-        found = [install for prefix in environments for install in installs.in_environment(prefix)]
-        copied = [install for install in found if not install.editable and files.is_within(install.source, self.root)]
-        for install in copied:
-            installs.outdate(install)
-        return bool(copied)
-
-    def _set_up(self, setup: str) -> Outcome | None:
-        outcome = run_setup(self._project, self.root, setup)
+    def _set_up(self, setup: str, config: Config) -> Outcome | None:
+        outcome = run_setup(self._project, self.root, setup, config.pass_env)
         if not outcome.fault and (changed := self.modified()):
             advice = "Commit what it writes, or make it leave tracked files alone."
             return outcome.replace(fault=f"setup changed {some(changed)}. {advice}")

@@ -2,43 +2,60 @@
 
 from __future__ import annotations
 
+import os
+
 from gitext import files
-from gitext.checks import inputs
+from gitext.checks import conditions, inputs, variables
 from gitext.checks.results import FAILED, PASSED, CheckResult
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
     from gitext.config.model import Config
     from gitext.project import Project
     from gitext.records.kinds import CheckRecord
     from gitext.records.signing import Signers
 
+# What a run judges: a commit, the staged content with the last commit as HEAD, or the files in a user's checkout.
+COMMITTED, STAGED, IN_PLACE = "committed", "staged", "in place"
+
 
 class Passes:
-    def __init__(self, project: Project, config: Config, copies: str, *, clean: bool) -> None:
-        """`copies` is the digest of the `copy` files. `clean` says whether the asker runs in a landing worktree."""
+    """The index has a folder for each check and its inputs, with a file for each way in which those have passed."""
+
+    def __init__(self, project: Project, config: Config, copies: str, subject: str, head: str | None) -> None:
+        """`copies` is the digest of the `copy` files. `head` is the commit that the checks would see as HEAD."""
         self._project = project
         self._config = config
         self._copies = copies
-        self._clean = clean
+        self._subject = subject
+        self._head = head
+        self._conditions: dict[str, str] = {}
 
     def find(self, name: str, tree: str, *, reuse: bool = True) -> CheckResult:
         """A reusable pass, or else a result whose state is unknown."""
         own = self.produced_here(name, tree, reuse=reuse)
-        # No record says what the `copy` files held, and a signer's may differ from those here.
-        if own.passed or not reuse or self._config.worktree.copy:
+        # No record says what the `copy` files or the `pass_env` variables held, and a signer's may differ.
+        if own.passed or not reuse or self._config.worktree.copy or variables.pass_env(self._config, name):
+            return own
+        # A signed record may be that of a run here, whose pass the index has just found not to apply.
+        if os.path.isdir(self._folder(own)):
             return own
         run = self._signed_pass(name, tree)
         return reused(own, run.seconds) if run else own
 
     def produced_here(self, name: str, tree: str, *, reuse: bool = True) -> CheckResult:
         unknown = CheckResult(name=name, inputs=tree, definition=inputs.definition(name, self._config))
-        in_place_counts = not self._clean or self._config.checks[name].trust_in_place
-        for clean in (True, False) if in_place_counts else (True,):
-            if reuse and (seconds := files.read_line(self._path(unknown, clean))):
-                return reused(unknown, float(seconds))
+        if not reuse or not os.path.isdir(self._folder(unknown)):
+            return unknown
+        trusted = [IN_PLACE] if self._config.checks[name].trust_in_place else []
+        subjects = (COMMITTED, STAGED, IN_PLACE) if self._subject == IN_PLACE else (COMMITTED, self._subject, *trusted)
+        for subject in subjects:
+            for used_git in (False, True):
+                # A power cut can leave a file empty, or filled with zeros.
+                if seconds := files.read_line(self._path(unknown, subject, used_git)).strip("\0"):
+                    return reused(unknown, float(seconds))
         return unknown
 
     def _signed_pass(self, name: str, tree: str) -> CheckRecord | None:
@@ -53,18 +70,22 @@ class Passes:
         # Any failure, even an unsigned one, is a reason to look for oneself.
         return None if any(run.result == "fail" for run in runs) else latest_signed(signers, runs)
 
-    def record(self, results: Sequence[CheckResult]) -> None:
-        """Writes the notes of these runs, and then lets their passes be reused."""
+    def record(self, results: Sequence[CheckResult], used_git: Collection[str]) -> None:
+        """Writes the notes of these runs, and then lets their passes be reused.
+
+        The pass of a check that is named in `used_git` holds only for the same HEAD, as it may have read history.
+        """
         for result in results:
             if result.state == FAILED:
                 # The latest run wins, so that --no-cache can take back a lucky pass.
-                files.remove(self._path(result, clean=True))
-                files.remove(self._path(result, clean=False))
-        if noted := [result for result in results if self._is_noted(result.name)]:
+                for name in files.names_in(self._folder(result)):
+                    files.remove(os.path.join(self._folder(result), name))
+        if noted := [result for result in results if self._subject != STAGED and self._is_noted(result.name)]:
             self._write_notes(noted)
         for result in results:
             if result.passed:
-                files.write_atomically(self._path(result, self._clean), f"{result.seconds}\n".encode())
+                path = self._path(result, self._subject, result.name in used_git)
+                files.write_atomically(path, f"{result.seconds}\n".encode())
 
     def _is_noted(self, name: str) -> bool:
         """No gate asks about a check that runs only at a commit, and each note would give a push more to send."""
@@ -83,15 +104,21 @@ class Passes:
                 result="pass" if result.passed else "fail",
                 definition=result.definition,
                 seconds=result.seconds,
-                clean=self._clean,
+                clean=self._subject == COMMITTED,
             )
             for result in results
         ]
         store.append(self._project, [signed_if_possible(self._project, record) for record in records])
 
-    def _path(self, result: CheckResult, clean: bool) -> str:
-        key = inputs.digest(result.inputs, result.definition, self._copies, clean)
+    def _folder(self, result: CheckResult) -> str:
+        key = inputs.digest(result.inputs, result.definition)
         return self._project.state("cache", "passes", key[:2], key[2:])
+
+    def _path(self, result: CheckResult, subject: str, used_git: bool) -> str:
+        if result.name not in self._conditions:
+            self._conditions[result.name] = conditions.digest(self._project, self._config, result.name)
+        key = inputs.digest(self._conditions[result.name], self._copies, subject, used_git and self._head)
+        return os.path.join(self._folder(result), key)
 
 
 def reused(result: CheckResult, seconds: float) -> CheckResult:

@@ -23,25 +23,25 @@ def prepare_worktree(project: Project, root: str, config: Config) -> None:
         Copies(project, config).bring_to(root)
     if not config.worktree.setup:
         return
-    from gitext.checks.results import described
+    from gitext.checks.results import PASS_ENV_NOTE, described
 
-    outcome = run_setup(project, root, config.worktree.setup)
+    outcome = run_setup(project, root, config.worktree.setup, config.pass_env)
     if outcome.fault:
         raise Refusal(
             "SETUP_FAILED",
             f"The setup command failed in {root}.",
-            details=described(outcome.fault, outcome.tail, outcome.log),
+            details=[*described(outcome.fault, outcome.tail, outcome.log), PASS_ENV_NOTE],
             fields={"path": root, "log": outcome.log, "tail": outcome.tail},
             remediation=f"cd {shell_word(root)} && {config.worktree.setup}",
         )
 
 
-def run_setup(project: Project, root: str, setup: str) -> Outcome:
+def run_setup(project: Project, root: str, setup: str, pass_env: tuple[str, ...]) -> Outcome:
     from gitext.checks import installs, running
     from gitext.checks.environment import Surroundings
 
     surroundings = Surroundings(project, root)
-    environment = surroundings.environment()
+    environment = surroundings.environment(pass_env)
     active = environment.get("VIRTUAL_ENV")
     if active and installs.leading_elsewhere(installs.in_environment(active), surroundings):
         # That environment serves another checkout, and an editable install would repoint it to this one.

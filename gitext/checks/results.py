@@ -11,6 +11,8 @@ FAILED = "failed"
 STALE = "stale"
 UNKNOWN = "unknown"
 
+PASS_ENV_NOTE = "Checks and setup get a fixed set of environment variables. Name any others in pass_env."
+
 
 class CheckResult(Value):
     """`inputs` is the id of the tree that the check reads. `reason` says why it has not passed."""
@@ -74,7 +76,8 @@ class GateResult(Value):
     def _details(self) -> list[str]:
         # A failed setup is one cause, with one log, for every check.
         by_log = {result.log: result for result in self.results if result.state in (FAILED, STALE)}
-        return [line for result in by_log.values() for line in described(result.reason, result.tail, result.log)]
+        lines = [line for result in by_log.values() for line in described(result.reason, result.tail, result.log)]
+        return [*lines, PASS_ENV_NOTE] if self.named(FAILED) else lines
 
 
 def described(reason: str, tail: str, log: str | None) -> list[str]:

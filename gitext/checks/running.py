@@ -10,7 +10,8 @@ import subprocess
 import threading
 import time
 
-from gitext.checks import logs
+from gitext.checks import logs, scripts
+from gitext.checks.temporary import RunFolder
 from gitext.text import some
 from gitext.value import Value
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
     from gitext.checks.masking import MaskedOutput
     from gitext.checks.slots import Slots
+    from gitext.checks.turns import Turn
     from gitext.project import Project
 
 # Standard input is a pipe that only gitext holds open, so it ends even when gitext is killed outright. The watchdog
@@ -47,6 +49,8 @@ class Job(Value):
     secrets: tuple[str, ...] = ()
     """Values that are masked in its log."""
     prints_report: bool = False
+    turn: Turn | None = None
+    """What it must wait for, if it may not overlap other runs."""
 
 
 class Outcome(Value):
@@ -59,6 +63,8 @@ class Outcome(Value):
     status: int | None = None
     report: str | None = None
     """The file that holds standard output, for a job that prints a report. The log then has only the rest."""
+    used_git: bool = False
+    """Whether it ran git in its work tree, and so may have read history."""
 
 
 class _Process:
@@ -68,8 +74,7 @@ class _Process:
         self._exceeded = ""
         self._kill_at = float("inf")
         self._started = time.monotonic()
-        # In a script of several lines, a failure on any line counts.
-        options = "-ec" if "\n" in job.command.strip() else "-c"
+        self._folder = RunFolder(job.environment)
         self._output = os.open(self._log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         self._report = f"{self._log}.report" if job.prints_report else None
         self._stdout = (
@@ -78,9 +83,9 @@ class _Process:
         self._masked = _masked({self._output, self._stdout}, job.secrets)
         pipes = {target: masked.descriptor for target, masked in self._masked.items()}
         self._child = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHED, "sh", options, "--", job.command],
+            ["/bin/sh", "-c", _WATCHED, "sh", *scripts.shell_arguments(job.command)],
             cwd=job.root,
-            env=job.environment,
+            env=job.environment | self._folder.variables,
             stdin=subprocess.PIPE,
             stdout=pipes.get(self._stdout, self._stdout),
             stderr=pipes.get(self._output, self._output),
@@ -119,6 +124,9 @@ class _Process:
             os.close(descriptor)
         fault = self._fault(self._child.wait())
         seconds = round(time.monotonic() - self._started, 3)
+        used_git = self._folder.saw_git_in(self.job.root)
+        self._folder.delete()
+        _release_turns([self.job])
         return Outcome(
             fault=fault,
             seconds=seconds,
@@ -126,6 +134,7 @@ class _Process:
             tail=logs.tail(self._log) if fault else "",
             status=None if self._exceeded else self._child.returncode,
             report=self._report,
+            used_git=used_git,
         )
 
     def _fault(self, status: int) -> str:
@@ -172,8 +181,15 @@ def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> di
         while waiting or active:
             _stop_if_interrupted()
             room = slots.hold(len(active) + len(waiting)) if slots else 1
-            while waiting and len(active) < room:
-                active.append(_Process(project, waiting.pop(0), ended))
+            for job in list(waiting):
+                if len(active) >= room:
+                    # Whoever stands back for it may hold the slot that it needs.
+                    _release_turns([job])
+                elif job.turn is None or job.turn.take():
+                    active.append(_Process(project, job, ended))
+                    waiting.remove(job)
+            if slots and len(active) < room:
+                slots.hold(max(len(active), 1))
             names = [process.job.name for process in active]
             if names != announced:
                 project.listener.progress(f"Running {some(names)}" if names else _WAITING)
@@ -189,7 +205,14 @@ def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> di
                 process.enforce_limits()
     finally:
         _end_all(active)
+        _release_turns(waiting)
     return outcomes
+
+
+def _release_turns(jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        if job.turn:
+            job.turn.release()
 
 
 def _end_all(processes: list[_Process]) -> None:

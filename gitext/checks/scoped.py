@@ -48,6 +48,6 @@ def _with_scope(project: Project, job: Job, scope: str) -> Job:
             f"{ENV_PATH} sets {some(reserved)}, which would change what program a check runs.",
             remediation="Set it in the check's own command.",
         )
-    variables = cipher.variables(file, scope)
+    variables = cipher.variables(file, scope, project.variables)
     secrets = tuple(variables[name] for name, entry in entries.items() if entry.is_sealed)
     return job.replace(environment=job.environment | variables, secrets=secrets)

@@ -26,7 +26,7 @@ class Slots:
     def __init__(self, project: Project, config: Config, *, landing: bool = False, waits: bool = True) -> None:
         self._project = project
         self._limit = parallel_limit(config)
-        self._landing = landing
+        self.landing = landing
         self._held: list[Lock] = []
         self._claim: Lock | None = None
         nested = os.environ.get(PARENT_VARIABLE) == project.repo.common_dir
@@ -36,13 +36,15 @@ class Slots:
         """Takes or frees slots to get as near to `wanted` as it can without waiting, and says how many it has."""
         while self._held and self._granted + len(self._held) > wanted:
             self._held.pop().release()
-        if self._granted + len(self._held) < wanted and (self._landing or not self._landing_waits()):
+        if self._granted + len(self._held) < wanted and (
+            self.landing or not self._project.lock("check-slot-wanted").is_taken()
+        ):
             for number in range(self._limit):
                 slot = self._project.lock(f"check-slot-{number}")
                 if self._granted + len(self._held) < min(wanted, self._limit) and slot.acquire(wait=False):
                     self._held.append(slot)
         count = self._granted + len(self._held)
-        self._announce(waiting=self._landing and count < min(wanted, self._limit))
+        self._announce(waiting=self.landing and count < min(wanted, self._limit))
         return count
 
     def _announce(self, *, waiting: bool) -> None:
@@ -52,12 +54,6 @@ class Slots:
         elif self._claim and not waiting:
             self._claim.release()
             self._claim = None
-
-    def _landing_waits(self) -> bool:
-        probe = self._project.lock("check-slot-wanted")
-        free = probe.acquire(wait=False)
-        probe.release()
-        return not free
 
     def __enter__(self) -> Slots:
         return self

@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 
 from gitext import children
-from gitext.checks import logs
+from gitext.checks import logs, scripts
 from gitext.commands import named
 from gitext.commands.discovering import Runnable
 from gitext.commands.snapshot import Snapshot
@@ -75,8 +75,7 @@ def _through_shell(command: Runnable, arguments: Sequence[str]) -> tuple[str, ..
                 remediation=f'In {command.source}, write "$@" where they belong.',
             )
         script += ' "$@"'
-    # As in a check, a failure on any line of a longer script counts.
-    return ("/bin/sh", "-ec" if "\n" in script else "-c", "--", script, command.name, *arguments)
+    return ("/bin/sh", *scripts.shell_arguments(script), command.name, *arguments)
 
 
 def _private(path: str, flags: int) -> int:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from gitext.checks import logs, running
 from gitext.checks.environment import Surroundings
-from gitext.checks.slots import PARENT_VARIABLE
 from gitext.commands.snapshot import Snapshot
 from gitext.config.commands import CommandConfig
 from gitext.config.loading import CONFIG_PATH, PACKAGES_PATH
@@ -32,10 +31,7 @@ def find(config: Config, name: str) -> CommandConfig:
 
 
 def environment(project: Project, root: str) -> dict[str, str]:
-    variables = Surroundings(project, root).environment()
-    # A command holds no check slot that it could lend to the checks that it starts.
-    del variables[PARENT_VARIABLE]
-    return variables
+    return Surroundings(project, root).whole_environment()
 
 
 def run(project: Project, config: Config, name: str, root: str, variables: Mapping[str, str]) -> running.Outcome:

@@ -6,7 +6,7 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitext.constraints import Annotated, Command, Field, Glob, Literal
+    from gitext.constraints import Annotated, Command, Field, Glob, Literal, VariablePattern
 
 BASELINE_PATH = ".repo/lint-baseline.json"
 
@@ -32,6 +32,12 @@ class CheckConfig(Value):
         Literal["global", "local", "dev", "prod"] | None,
         Field(description="The scope of `.repo/env.toml` whose values this check gets."),
     ] = None
+    pass_env: Annotated[
+        tuple[VariablePattern, ...], Field(description="More of the caller's variables that this check gets.")
+    ] = ()
+    concurrent: Annotated[
+        bool, Field(description="Let runs of this check overlap, as they share no port, database or folder.")
+    ] = False
     trust_in_place: Annotated[
         bool, Field(description="Let gates reuse a pass of plain `check`, although ignored files may have helped it.")
     ] = False

@@ -19,13 +19,29 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitext.constraints import Annotated, Command, Field, Glob, Literal, Name, OrItsCommand, RefName
+    from gitext.constraints import (
+        Annotated,
+        Command,
+        Field,
+        Glob,
+        Literal,
+        Name,
+        OrItsCommand,
+        RefName,
+        VariablePattern,
+    )
 
 
 class WorktreeConfig(Value):
     """What a new worktree, or the one that checks run in, needs besides the tracked files."""
 
     setup: Annotated[Command | None, Field(description="A shell command to run in each new worktree.")] = None
+    setup_paths: Annotated[
+        tuple[Glob, ...] | None,
+        Field(
+            description="All that `setup` reads besides manifests. Without it, a script counts as reading every file."
+        ),
+    ] = None
     copy: Annotated[tuple[Glob, ...], Field(description="Ignored files to bring along from the main checkout.")] = ()
     keep: Annotated[tuple[Glob, ...], Field(description="Dependency folders that survive between check runs.")] = (
         ".venv",
@@ -46,6 +62,12 @@ class Config(Value):
     max_parallel_checks: Annotated[
         int | None, Field(ge=1, description="How many checks may run at once; by default one a core.")
     ] = None
+    pass_env: Annotated[
+        tuple[VariablePattern, ...],
+        Field(
+            description="The caller's variables that checks and `setup` get besides the fixed set; `*` is a wildcard."
+        ),
+    ] = ()
     commit: CommitConfig = CommitConfig()
     push: PushConfig = PushConfig()
     worktree: WorktreeConfig = WorktreeConfig()

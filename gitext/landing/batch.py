@@ -7,7 +7,7 @@ import itertools
 from gitext.contents import env_edits
 from gitext.errors import GitextError
 from gitext.git.refs import RefUpdate
-from gitext.landing import advancing, bisection, evidence, obstacles, planned, queue
+from gitext.landing import advancing, bisection, caller, evidence, obstacles, planned, queue
 from gitext.landing.admission import admit
 from gitext.landing.checking import Checker
 from gitext.landing.queue import Ticket
@@ -32,7 +32,7 @@ class Member(Value):
 
 
 def land_waiting(project: Project, own: Ticket) -> None:
-    """Gives each ticket its outcome."""
+    """Gives each ticket of this account its outcome."""
     tickets = queue.gather(project)
     try:
         _Batch(project, tickets).land()
@@ -48,7 +48,9 @@ def land_waiting(project: Project, own: Ticket) -> None:
 class _Batch:
     def __init__(self, project: Project, tickets: Sequence[Ticket]) -> None:
         self.project = project
-        self.pending = {ticket: admitted for ticket in tickets if (admitted := ticket.request())}
+        self.environments = {ticket: found for ticket in tickets if (found := ticket.environment())}
+        self.pending = {ticket: admitted for ticket in self.environments if (admitted := ticket.request())}
+        self.callers: dict[frozenset[tuple[str, str]], Project] = {}
         self.tip = ""
         self.races = 0
 
@@ -60,13 +62,14 @@ class _Batch:
                 self._settle(members)
 
     def _next_group(self) -> list[Ticket]:
-        """The first who can land together: they share a config, and none of them must land alone."""
+        """The first who can land together: they share a config and an environment, and none of them must land alone."""
         for ticket, admitted in list(self.pending.items()):
             try:
                 if not ticket.is_alive:
                     del self.pending[ticket]
                 elif admitted.default_tip != self.tip:
-                    self.pending[ticket] = admit(self.project, admitted.request, self.tip)
+                    self.pending[ticket] = admit(self._caller(ticket), admitted.request, self.tip)
+                    caller.refuse_if_outdated(self.environments[ticket], self.pending[ticket])
             except GitextError as error:
                 self._answer(ticket, Declined.of(error))
         for ticket, admitted in list(self.pending.items()):
@@ -78,7 +81,14 @@ class _Batch:
         if first is None or first.lands_alone:
             return list(self.pending)[:1]
         together = ((ticket, other) for ticket, other in self.pending.items() if not other.lands_alone)
-        return [ticket for ticket, other in together if other.configs == first.configs]
+        alike = [ticket for ticket, other in together if other.configs == first.configs]
+        keys = [caller.run_key(self._caller(ticket), first) for ticket in alike]
+        return [ticket for ticket, key in zip(alike, keys, strict=True) if key == keys[0]]
+
+    def _caller(self, ticket: Ticket) -> Project:
+        """The project with the ticket's environment in place of this process's."""
+        variables = self.environments[ticket].variables
+        return self.callers.setdefault(frozenset(variables.items()), self.project.for_caller(variables))
 
     def _put_key_removals_first(self) -> None:
         """A value that landed just ahead of a removal would stay readable in history. Behind it, it is refused."""
@@ -127,7 +137,7 @@ class _Batch:
 
     def _settle(self, members: list[Member]) -> None:
         first = members[0].admitted
-        checker = Checker(self.project, first.checked_by)
+        checker = Checker(self._caller(members[0].ticket), first.checked_by)
         tips = [member.replayed.tip for member in members]
         queue.announce(self.project, f"Checking {_named(members)}")
         if checker.result(tips[-1]).passed:

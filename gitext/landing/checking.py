@@ -22,7 +22,8 @@ class Checker:
         self._project = project
         self._configs = configs
         self._results: dict[str, GateResult] = {}
-        self.width = gate.parallel_limit(configs[0]) if configs else 1
+        overlap = all(config.checks[name].concurrent for config in configs for name in gate.checks_of(config, "finish"))
+        self.width = gate.parallel_limit(configs[0]) if configs and overlap else 1
 
     def result(self, commit: str) -> GateResult:
         tree = self._project.repo.tree_of(commit)

@@ -1,6 +1,7 @@
 """The landing queue: a folder in which each `finish` holds a lock for as long as it lives.
 
-A ticket's files are `ID.live` (the lock), `ID.request` once its branch is validated, and `ID.outcome`.
+A ticket's files are `ID.live` (the lock), `ID.environment` and `ID.request` once its branch is validated, and
+`ID.outcome`. Only the ticket's owner can read the environment.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from gitext.project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gitext.landing.caller import CallerEnvironment
     from gitext.landing.request import Admitted, Declined, Landed
 
 POLL_SECONDS = 0.03
@@ -24,6 +26,7 @@ _GATHER_SECONDS = 3
 class Ticket:
     def __init__(self, project: Project, ticket_id: str) -> None:
         self.id = ticket_id
+        self._project = project
         self._folder = project.state("queue")
 
     def path(self, part: str) -> str:
@@ -38,7 +41,19 @@ class Ticket:
         return os.path.exists(self.path("request"))
 
     def submit(self, admitted: Admitted) -> None:
+        """Asks for a landing whose checks run in this process's environment."""
+        from gitext.landing import caller
+
+        cache.save(self.path("environment"), caller.capture(self._project, admitted), 0o600)
         cache.save(self.path("request"), admitted)
+
+    def environment(self) -> CallerEnvironment | None:
+        """Gives None for another account's ticket, which a process of that account has to land."""
+        try:
+            environment: CallerEnvironment | None = cache.load(self.path("environment"))
+        except PermissionError:
+            return None
+        return environment
 
     def request(self) -> Admitted | None:
         admitted: Admitted | None = cache.load(self.path("request"))
@@ -62,7 +77,7 @@ class Ticket:
 
     def discard(self) -> None:
         # The outcome goes last: without it, a living ticket would look as if it were waiting again.
-        for part in ("live", "request", "outcome"):
+        for part in ("live", "environment", "request", "outcome"):
             files.remove(self.path(part))
 
 

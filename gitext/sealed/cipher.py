@@ -5,6 +5,7 @@ from __future__ import annotations
 import binascii
 import functools
 import os
+from collections.abc import Mapping
 
 import pyrage
 
@@ -32,8 +33,9 @@ def seal(file: EnvFile, scope: str, name: str, value: str) -> Entry:
 class Opener:
     """Looks for keys only once a sealed value is read."""
 
-    def __init__(self, file: EnvFile) -> None:
+    def __init__(self, file: EnvFile, environment: Mapping[str, str] = os.environ) -> None:
         self._file = file
+        self._environment = environment
 
     def values(self, scope: str) -> dict[str, str]:
         return {name: self.value(entry) for name, entry in self._file.view(scope).items()}
@@ -54,7 +56,7 @@ class Opener:
 
     @functools.cached_property
     def _identities(self) -> list[keys.Identity]:
-        return keys.available(self._file)
+        return keys.available(self._file, self._environment)
 
     def _why_closed(self, entry: Entry) -> GitextError:
         fields: dict[str, object] = {"name": entry.name, "scope": entry.scope}
@@ -89,9 +91,9 @@ def given_mark(file: EnvFile, scope: str) -> str:
     return f"{scope}:{file.path}"
 
 
-def variables(file: EnvFile, scope: str) -> dict[str, str]:
+def variables(file: EnvFile, scope: str, environment: Mapping[str, str] = os.environ) -> dict[str, str]:
     """What a child that runs in the scope gets besides its own environment."""
-    return Opener(file).values(scope) | {SCOPE_VARIABLE: scope, GIVEN_VARIABLE: given_mark(file, scope)}
+    return Opener(file, environment).values(scope) | {SCOPE_VARIABLE: scope, GIVEN_VARIABLE: given_mark(file, scope)}
 
 
 def child_environment(file: EnvFile, scope: str) -> dict[str, str]:

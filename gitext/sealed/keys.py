@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import zlib
+from collections.abc import Mapping
 from typing import Any
 
 import pyrage
@@ -31,10 +32,10 @@ def source() -> str:
     return KEY_VARIABLE if _given() else folder()
 
 
-def available(file: EnvFile) -> list[Identity]:
+def available(file: EnvFile, environment: Mapping[str, str] = os.environ) -> list[Identity]:
     """The variable's keys alone if it is set, so that CI behaves the same on any machine."""
-    if _given():
-        return _required(_given(), KEY_VARIABLE)
+    if given := _given(environment):
+        return _required(given, KEY_VARIABLE)
     found = [identity for path in saved() for identity in stored_at(path)]
     if any(recipient.key.startswith("ssh-") for recipient in file.recipients):
         for path in _SSH_FILES:
@@ -101,8 +102,8 @@ def keep(path: str, content: bytes) -> None:
     files.create(path, content, 0o600)
 
 
-def _given() -> bytes:
-    return os.fsencode(os.environ.get(KEY_VARIABLE, "")).strip()
+def _given(environment: Mapping[str, str] = os.environ) -> bytes:
+    return os.fsencode(environment.get(KEY_VARIABLE, "")).strip()
 
 
 def _is_age(identity: Identity) -> bool:

@@ -34,7 +34,7 @@ def signed_checks(span: Span) -> list[Finding]:
 def run_lacking(span: Span) -> list[CheckResult]:
     """Runs each check that has no pass from an allowed signer or from this clone."""
     project, config = span.project, span.config
-    own = passes.Passes(project, config, Copies(project, config).digest(), clean=True)
+    own = passes.Passes(project, config, Copies(project, config).digest(), passes.COMMITTED, span.tip)
     results = {}
     for name, tree in _inputs(span).items():
         results[name] = own.produced_here(name, tree)
@@ -42,8 +42,8 @@ def run_lacking(span: Span) -> list[CheckResult]:
             results[name] = passes.reused(results[name], run.seconds)
     if lacking := [name for name, result in results.items() if not result.passed]:
         # Left to itself, a gate would trust the signers on the default branch, which may be the range's own.
-        checks = gate.Gate(project, project.repo.tree_of(span.tip), config, lacking, reuse=False)
-        results |= {result.name: result for result in checks.run(span.tip, Slots(project, config))}
+        checks = gate.Gate(project, span.tip, config, lacking, reuse=False)
+        results |= {result.name: result for result in checks.run(Slots(project, config))}
     return list(results.values())
 
 

@@ -32,9 +32,10 @@ def test_a_pass_in_place_serves_a_gate_only_if_the_check_opts_in(plain):
 
 
 def test_a_failure_takes_back_a_lucky_pass(plain):
-    plain.configure("[checks.test]\nrun = 'test -z \"$UNLUCKY\"'").gitext("check", "--clean")
+    plain.configure("[checks.test]\nrun = '! rm ~/unlucky'").gitext("check", "--clean")
 
-    plain.gitext("check", "--clean", "--no-cache", env={"UNLUCKY": "1"}, check=False)
+    plain.run("sh", "-c", "touch ~/unlucky")
+    assert plain.gitext("check", "--clean", "--no-cache", check=False).status == 1
 
     assert not plain.json("check", "--clean").result["checks"][0]["reused"]
 
@@ -117,11 +118,12 @@ def test_a_check_that_commits_in_its_own_repository_leaves_the_real_one_alone(pl
     assert plain.git("config", "core.bare") == "false"
 
 
-def test_only_a_check_that_a_gate_runs_too_leaves_a_note_at_a_commit(plain):
+def test_a_pass_at_a_commit_leaves_no_note_and_serves_no_other_gate(plain):
     both = '\n[checks.both]\nrun = "true"\nstages = ["commit", "finish"]\n'
     branch = plain.adopt(commit_check("true") + both).worktree("a").commit({"a": ""})
 
-    assert [note["name"] for note in branch.notes("checks", "HEAD^{tree}")] == ["both"]
+    assert branch.notes("checks", "HEAD^{tree}") == []
+    assert [check["reused"] for check in branch.finish().result["checks"]] == [False]
 
 
 def test_the_first_commit_is_checked_too(tmp_path):

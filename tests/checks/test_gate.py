@@ -1,5 +1,7 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 
+from gitext.checks import turns
 from gitext.checks.gate import known_passes, run_gate
 from gitext.checks.slots import Slots
 from gitext.config.checks import CheckConfig
@@ -79,7 +81,7 @@ def test_input_trees_have_the_ids_that_git_gives_them(plain, project):
 def test_checks_and_gates_run_side_by_side(plain, project, tmp_path):
     (tmp_path / "met").mkdir()
     meet = f"touch {tmp_path}/met/$$; until [ $(ls {tmp_path}/met | wc -l) -eq 4 ]; do sleep 0.02; done; test ! -e bad"
-    check = CheckConfig(run=meet, timeout=60)
+    check = CheckConfig(run=meet, timeout=60, concurrent=True)
     config = Config(checks={"one": check, "two": check}, max_parallel_checks=4)
     commits = [plain.tip(), plain.commit({"bad": ""}).tip()]
 
@@ -113,3 +115,33 @@ def test_looking_up_passes_imports_nothing_slow(plain):
     imported = plain.run("python", "-c", script).stdout.split()
 
     assert {"re", "json", "subprocess", "typing", "pydantic", "wcmatch"}.isdisjoint(imported)
+
+
+def test_runs_of_one_check_never_overlap_and_each_has_its_own_temporary_folder(plain, tmp_path):
+    alone = (
+        f"mkdir {tmp_path}/busy $TMPDIR/mine && echo $TMPDIR >> {tmp_path}/seen && sleep 0.5 && rmdir {tmp_path}/busy"
+    )
+    plain.configure(f"max_parallel_checks = 4\n[checks.test]\nrun = '{alone}'")
+    checkouts = [plain.worktree(name).commit({name: ""}) for name in "abc"]
+
+    started = [checkout.start("git-repo", "check", "--clean") for checkout in checkouts[:2]]
+    for running in [*started, checkouts[2].start("git-repo", "check")]:
+        running.wait()
+
+    folders = set((tmp_path / "seen").read_text().split())
+    assert len(folders) == 3
+    assert not any(map(os.path.exists, folders))
+
+
+def test_a_landing_gets_the_next_turn_and_plain_checks_share_theirs(project):
+    first, second, third = (turns.Turn(project, "test", turns.IN_PLACE) for _ in range(3))
+    pushing, landing = turns.Turn(project, "test", turns.GATE), turns.Turn(project, "test", turns.LANDING)
+    assert [turn.take() for turn in (first, second, pushing, landing, third)] == [True, True, False, False, False]
+
+    first.release()
+    second.release()
+
+    assert [turn.take() for turn in (third, pushing, landing)] == [False, False, True]
+    landing.release()
+    assert [turn.take() for turn in (third, pushing)] == [False, True]
+    pushing.release()

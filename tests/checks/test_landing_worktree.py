@@ -25,7 +25,7 @@ def test_none_is_made_when_there_is_nothing_to_run(plain, project, config):
 
 
 def test_setup_runs_again_only_when_what_it_reads_changes(plain, gate, config, tally):
-    installing = config("test -d .venv", setup="sh scripts/setup.sh")
+    installing = config("test -d .venv", setup="sh scripts/setup.sh", setup_paths=())
     plain.commit({"scripts/setup.sh": f"mkdir -p .venv; {tally.command}"})
     counts = []
 

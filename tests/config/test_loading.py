@@ -40,6 +40,8 @@ def test_a_damaged_cache_is_only_a_miss(cache, tmp_path):
         (b'[checks.a]\nrun = " "', "checks.a.run: must hold a shell command"),
         (b'[worktree]\ncopy = ".env"', "worktree.copy: should be a list"),
         (b'[worktree]\ncopy = ["../x"]', "worktree.copy.0: must be relative to the repository's root"),
+        (b'[checks.a]\nrun = "x"\ntimeout = true', "checks.a.timeout: should be a number, not true or false"),
+        (b"max_parallel_checks = true", "max_parallel_checks: should be a number, not true or false"),
         (b"workflow = ", "It is not TOML"),
         (CONFIG.encode("utf-16"), "It is not UTF-8 text"),
         (b"#" * 2_000_000, "It is larger than the limit"),

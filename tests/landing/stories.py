@@ -17,12 +17,14 @@ def branch(repo, name, files=None, *options):
     return repo.worktree(name, *options).commit(files or {f"{name}.txt": name}, f"feat: add {name}")
 
 
-def finish_together(repo, names):
+def finish_together(repo, names, environments=None):
     """Queues the worktrees in this order while the lock is taken, so that they form one batch."""
     queue = repo.path / ".git/gitext/queue"
     with Lock(str(repo.path / ".git/gitext/locks/landing")):
         started = []
         for name in names:
-            started.append(repo.start("git-repo", "--json", "worktree", "finish", name))
+            started.append(
+                repo.start("git-repo", "--json", "worktree", "finish", name, env=(environments or {}).get(name))
+            )
             wait_until(lambda: len(list(queue.glob("*.request"))) == len(started))
     return {name: running.wait(check=False) for name, running in zip(names, started, strict=True)}

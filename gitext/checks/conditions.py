@@ -1,0 +1,50 @@
+"""What a pass depends on besides files and config: the caller's `pass_env` values, and the programs on their PATH.
+
+A digest from here can be guessed from a short value, so it never goes into a record or into output.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+
+from gitext.checks import inputs, variables
+from gitext.checks.environment import Surroundings, find_program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gitext.config.model import Config
+    from gitext.project import Project
+
+# A script or a Makefile starts these without `run` naming them.
+_TOOLCHAINS = ("python", "python3", "node", "ruby", "java", "go", "cargo", "cc")
+
+
+def digest(project: Project, config: Config, check: str | None = None) -> str:
+    """The conditions of a check, or with no name those of setup."""
+    commands = (config.worktree.setup or "", config.checks[check].run if check else "")
+    given = tuple(variables.passable(project.variables).items())
+    return _digest(project, given, variables.pass_env(config, check), commands)
+
+
+# `status` asks once for each worktree.
+@functools.lru_cache(maxsize=64)
+def _digest(
+    project: Project, given: tuple[tuple[str, str], ...], patterns: tuple[str, ...], commands: tuple[str, ...]
+) -> str:
+    outside = Surroundings(project, None).without_other_checkouts(variables.allowed(dict(given), ()))
+    folders = [folder for folder in outside.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(folder)]
+    names = sorted({*_TOOLCHAINS, *(word for command in commands for word in inputs.words(command))})
+    # A word with a slash is a file of the tree, or the same for every caller.
+    found = [find_program(name, os.sep, folders) for name in names if "/" not in name]
+    programs = [_identity(program) for program in found if program]
+    return inputs.digest(
+        variables.named(dict(given), patterns), variables.named(outside, variables.SELECTORS), programs
+    )
+
+
+def _identity(program: str) -> tuple[str, int, int]:
+    """Only the folder is resolved, because the Pythons of different environments are links to one file."""
+    folder, name = os.path.split(program)
+    status = os.stat(program)
+    return os.path.join(os.path.realpath(folder), name), status.st_size, status.st_mtime_ns

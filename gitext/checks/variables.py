@@ -1,0 +1,107 @@
+"""Which of a caller's environment variables reach checks and setup."""
+
+from __future__ import annotations
+
+from gitext.git import process
+from gitext.sealed import GIVEN_VARIABLE, KEY_VARIABLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from gitext.config.model import Config
+
+# These choose the program behind a name such as `python` or `cargo`, although the same shim is found on PATH.
+SELECTORS = (
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "UV_PYTHON", "RBENV_VERSION", "NODENV_VERSION", "JAVA_HOME"),
+    *("RUSTUP_TOOLCHAIN", "GOROOT", "GOTOOLCHAIN", "CC", "CXX", "DEVELOPER_DIR", "SDKROOT", "MISE_ENV"),
+    *("ASDF_*_VERSION", "MISE_*_VERSION"),
+)
+FIXED = {
+    "Programs": (
+        *("PATH", "SHELL", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PKG_CONFIG_*", "NIX_*"),
+        *("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", *SELECTORS),
+    ),
+    "Homes": (
+        *("HOME", "USER", "LOGNAME", "TMPDIR", "XDG_*_HOME", "XDG_*_DIRS", "XDG_RUNTIME_DIR", "GIT_CONFIG_GLOBAL"),
+        *("GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "PYENV_ROOT", "UV_CACHE_DIR", "UV_PYTHON_INSTALL_DIR"),
+        *("UV_LINK_MODE", "POETRY_HOME", "POETRY_CACHE_DIR", "PRE_COMMIT_HOME", "CONDA_EXE", "MAMBA_ROOT_PREFIX"),
+        *("NVM_DIR", "VOLTA_HOME", "PNPM_HOME", "BUN_INSTALL", "DENO_DIR", "PLAYWRIGHT_BROWSERS_PATH", "CARGO_HOME"),
+        *("RUSTUP_HOME", "GOPATH", "GOCACHE", "GOMODCACHE", "GEM_HOME", "GEM_PATH", "RBENV_ROOT", "GRADLE_USER_HOME"),
+        *("MAVEN_HOME", "ANDROID_HOME", "DOTNET_ROOT", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_*_DIR"),
+    ),
+    "Locales": ("LANG", "LANGUAGE", "LC_*", "LOCALE_ARCHIVE", "TZ", "TERM"),
+    "Proxies": (
+        *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy"),
+    ),
+    "Certificates": (
+        *("SSL_CERT_*", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CA*", "UV_NATIVE_TLS"),
+        *("SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND"),
+    ),
+    "Package indexes": (
+        *("PIP_*", "UV_INDEX*", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_OFFLINE"),
+        *("UV_HTTP_TIMEOUT", "UV_KEYRING_PROVIDER", "POETRY_HTTP_BASIC_*", "NPM_CONFIG_REGISTRY"),
+        *("npm_config_registry", "NPM_CONFIG_USERCONFIG", "YARN_NPM_REGISTRY_SERVER", "COREPACK_*", "GOPROXY"),
+        *("GOPRIVATE", "GONOPROXY", "GOSUMDB", "GONOSUMDB", "CARGO_REGISTRIES_*", "CARGO_HTTP_*", "CARGO_NET_*"),
+        "NETRC",
+    ),
+}
+"""What every check gets, by purpose."""
+
+NEVER_PASSED = (
+    *process.LOCAL_VARIABLES,
+    *("GIT_EXEC_PATH", "GIT_REFLOG_ACTION", "GITEXT_OVERRIDE", "OLDPWD", KEY_VARIABLE, GIVEN_VARIABLE),
+    # Bytecode kept elsewhere would outlive the cleaning.
+    "PYTHONPYCACHEPREFIX",
+)
+_SET_BY_COMMIT = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE", "GIT_EDITOR")
+_FIXED_PATTERNS = tuple(pattern for patterns in FIXED.values() for pattern in patterns)
+_CREDENTIAL_ENDINGS = ("_TOKEN", "_PASSWORD", "_KEY")
+
+
+def pass_env(config: Config, check: str | None = None) -> tuple[str, ...]:
+    """The patterns that apply to a check, or with no name to setup."""
+    return (*config.pass_env, *(config.checks[check].pass_env if check else ()))
+
+
+def passable(variables: Mapping[str, str]) -> dict[str, str]:
+    """Leaves out what git and gitext set for themselves."""
+    dropped = {*NEVER_PASSED, *(_SET_BY_COMMIT if "GIT_INDEX_FILE" in variables else ())}
+    kept = {name: value for name, value in variables.items() if name not in dropped}
+    if "PATH" in kept:
+        # Git puts its own folder first for hooks and extensions, and it may hold another `git-repo`.
+        kept["PATH"] = ":".join(entry for entry in kept["PATH"].split(":") if entry != variables.get("GIT_EXEC_PATH"))
+    return kept
+
+
+def allowed(variables: Mapping[str, str], patterns: Sequence[str]) -> dict[str, str]:
+    """The variables of the fixed set, and those that the `pass_env` patterns name."""
+    return named(passable(variables), (*_FIXED_PATTERNS, *patterns))
+
+
+def named(variables: Mapping[str, str], patterns: Sequence[str]) -> dict[str, str]:
+    exact = set(patterns)
+    wild = [pattern for pattern in patterns if "*" in pattern]
+    return {
+        name: value
+        for name, value in sorted(variables.items())
+        if name in exact or any(_matches(name, pattern) for pattern in wild)
+    }
+
+
+def credentials(variables: Mapping[str, str]) -> dict[str, str]:
+    """Those of the fixed set that hold a login, such as an index's token or a proxy's URL with a password."""
+    fixed = allowed(variables, ())
+    return {
+        name: value
+        for name, value in fixed.items()
+        if name.endswith(_CREDENTIAL_ENDINGS) or ("://" in value and "@" in value)
+    }
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """Only `*` is special. `fnmatch` would import `re`, which looking up a pass cannot afford."""
+    start, star, rest = pattern.partition("*")
+    if not star or not name.startswith(start):
+        return name == pattern
+    return any(_matches(name[cut:], rest) for cut in range(len(start), len(name) + 1))

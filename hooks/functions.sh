@@ -7,11 +7,21 @@ gitext_is_present() {
     [ -x "$gitext_python" ] && [ -f "$gitext_package/githooks/main.py" ]
 }
 
+# An upgrade of the system can leave a Python that is there but lacks its libraries.
+gitext_starts() {
+    "$gitext_python" -I -S -X utf8 -c "$gitext_program" starts </dev/null >/dev/null 2>&1
+}
+
 gitext_run() {
     if ! gitext_is_present; then
-        gitext_warn_once
+        gitext_warn_once "gitext is no longer at $gitext_package"
     elif [ -f "$gitext_package/githooks/$gitext_module.py" ] || [ "$1" != "$gitext_event" ]; then
-        "$gitext_python" -I -S -X utf8 -c "$gitext_program" "$@"
+        "$gitext_python" -I -S -X utf8 -c "$gitext_program" "$@" && return
+        gitext_status=$?
+        if gitext_starts; then return "$gitext_status"; fi
+        # Nothing comes after the server's gate, so that one stays shut.
+        if [ "$gitext_event" = pre-receive ]; then gitext_stay_shut "cannot start"; fi
+        gitext_warn_once "gitext cannot start with $gitext_python"
     fi
 }
 
@@ -22,7 +32,7 @@ gitext_warn_once() {
     { echo "$PPID" >"$gitext_state/shims/warned"; } 2>/dev/null
     gitext_shims=$(CDPATH= cd "$gitext_state/shims" && pwd)
     printf '%s\n' >&2 \
-        "warning: gitext is no longer at $gitext_package, so its hooks check nothing." \
+        "warning: $1, so its hooks check nothing." \
         "hint: Install gitext again and run 'git-repo init', or end this warning with: rm -r '$gitext_shims'"
 }
 

@@ -19,6 +19,9 @@ def main(hook: str, *arguments: str) -> None:
     from gitext.git.repository import Repository
     from gitext.project import Project
 
+    if hook == "starts":
+        # After a failure, a shim asks in this way whether it was a refusal or a broken Python.
+        os._exit(0)
     console = Console()
     status = 0
     try:

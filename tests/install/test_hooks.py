@@ -1,6 +1,7 @@
 """The installed hooks keep working, and keep others working, whatever happens around them."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -202,3 +203,21 @@ def test_so_does_a_hook_that_only_the_main_checkout_has(repo, tmp_path):
     branch.finish()
 
     assert "refs/notes/repo/landings" in (tmp_path / "heard").read_text()
+
+
+@pytest.mark.parametrize("status", [1, 127])
+def test_git_warns_once_and_carries_on_when_the_python_cannot_start(plain, tmp_path, status):
+    plain.configure("").gitext("init")
+    write_hook(tmp_path / "python", f"#!/bin/sh\necho 'cannot load a library' >&2\nexit {status}\n")
+    for shim in (plain.path / ".git/gitext/shims").iterdir():
+        text = shim.read_text(errors="surrogateescape")
+        if "gitext_python=" in text:
+            shim.write_text(re.sub("gitext_python=.*", f"gitext_python={tmp_path}/python", text))
+
+    done = plain.run("git", "commit", "--allow-empty", "-m", "Bad message, on main")
+    made = plain.run(".git/gitext/shims/agent", "claude-code", "WorktreeCreate", stdin='{"name": "task"}')
+
+    assert done.stderr.count(f"warning: gitext cannot start with {tmp_path}/python") == 1
+    assert Path(made.stdout.strip(), "README.md").exists()
+    plain.gitext("init")
+    assert_in_force(plain)

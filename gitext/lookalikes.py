@@ -30,6 +30,15 @@ def spellings(text: str) -> list[str]:
     return list(dict.fromkeys((text, normalize("NFC", text), normalize("NFD", text))))
 
 
+def folded(name: str) -> str:
+    """The form in which a Mac's disk compares names, where neither case nor the spelling of an accent counts."""
+    if name.isascii():
+        return name.lower()
+    from unicodedata import normalize
+
+    return normalize("NFD", name).casefold()
+
+
 def with_slashes(pattern: str) -> str:
     """Backslashes separate folders, unless all of them escape a bracket or a brace."""
     escapes = sum(pattern.count(f"\\{mark}") for mark in "[]{}()")

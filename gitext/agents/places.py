@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from gitext import files
+from gitext import files, spelling
 from gitext.git import refs, worktrees
+from gitext.lookalikes import folded
 from gitext.policy.agent_tools import ABOVE, ELSEWHERE, GIT_DIRECTORY, MAIN_CHECKOUT, WORKTREE, Place
 from gitext.project import Project
 from gitext.value import once
@@ -28,7 +29,18 @@ class Places:
     @once
     def _main_root(self) -> str | None:
         root = worktrees.main_root(self._project.repo)
-        return root and os.path.realpath(root)
+        return root and self._spelled(os.path.realpath(root))
+
+    @once
+    def _common_dir(self) -> str:
+        return self._spelled(os.path.realpath(self._project.repo.common_dir))
+
+    @once
+    def _ignores_case(self) -> bool:
+        return spelling.is_ignored_at(os.path.join(self._project.repo.common_dir, "objects"))
+
+    def _spelled(self, path: str) -> str:
+        return spelling.as_on_disk(path) if self._ignores_case else path
 
     @property
     def main_is_shared(self) -> bool:
@@ -48,7 +60,7 @@ class Places:
         folder, name = os.path.split(path)
         keeps_link = not follow and name not in ("", ".", "..")
         path = os.path.join(os.path.realpath(folder), name) if keeps_link else os.path.realpath(path)
-        common_dir, main_root = os.path.realpath(self._project.repo.common_dir), self._main_root
+        path, common_dir, main_root = self._spelled(path), self._common_dir, self._main_root
         if root := self._linked_root(path, common_dir):
             return Place(zone=WORKTREE, root=root, relative=path[len(root) + 1 :])
         all_worktrees = os.path.join(main_root or common_dir, registry.FOLDER)
@@ -65,8 +77,8 @@ class Places:
 
     def _linked_root(self, path: str, common_dir: str) -> str | None:
         while path != os.sep:
-            is_linked = os.path.isfile(f"{path}/.git")
-            if is_linked and os.path.dirname(self._project.repo.at(path).git_dir) == f"{common_dir}/worktrees":
+            git_dir = os.path.isfile(f"{path}/.git") and self._project.repo.at(path).git_dir
+            if git_dir and self._spelled(os.path.dirname(git_dir)) == f"{common_dir}/worktrees":
                 return path
             path = os.path.dirname(path)
         return None
@@ -101,7 +113,10 @@ class Places:
     def is_protected(self, branch: str) -> bool:
         from gitext.globs import Globs
 
-        return branch == self.default_branch or Globs(self._config.push.protected, self._project.cache).matches(branch)
+        repo, patterns = self._project.repo, self._config.push.protected
+        if refs.ignore_case(repo):
+            branch, patterns = folded(branch), tuple(map(folded, patterns))
+        return refs.is_same(repo, branch, self.default_branch) or Globs(patterns, self._project.cache).matches(branch)
 
     def branch_in(self, folder: str | None) -> str | None:
         root = folder and self.place(folder).root

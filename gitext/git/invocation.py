@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _OPTIONS_WITH_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
+_REWRITING_TOOLS = ("git-filter-repo", "git-filter-branch")
 
 
 class Invocation(Value):
@@ -36,6 +37,13 @@ def calling_command() -> Invocation:
     outer = next(above, nearest) if nearest.command == "commit" else nearest
     # These two leave the commit to a child when its message is to be edited.
     return outer if outer.command in ("cherry-pick", "revert") else nearest
+
+
+def rewriting_tool() -> str | None:
+    """The name of the tool above this process that is rewriting whole histories, if there is one."""
+    # Both are scripts, so an interpreter comes first.
+    programs = (os.path.basename(word) for _, words in ancestors() for word in words[:2])
+    return next((program.removeprefix("git-") for program in programs if program in _REWRITING_TOOLS), None)
 
 
 def process_of(command: str) -> int | None:

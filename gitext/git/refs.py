@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitext import files
+from gitext import files, lookalikes
 from gitext.git.process import GitError
 from gitext.git.repository import Repository
 from gitext.value import Value
@@ -116,6 +116,25 @@ def symbolic_target(repo: Repository, name: str) -> str | None:
 def current_branch(repo: Repository) -> str | None:
     target = symbolic_target(repo, "HEAD")
     return target.removeprefix(HEADS) if target else None
+
+
+def ignore_case(repo: Repository) -> bool:
+    """Whether refs are files on a disk that ignores case. Under reftable, `refs/heads` is no folder."""
+    return os.path.isdir(f"{repo.common_dir}/refs/HEADS")
+
+
+def is_same(repo: Repository, first: str | None, second: str) -> bool:
+    """Whether two names of refs, or two of branches, mean one ref in this repository."""
+    if first is None or first == second:
+        return first == second
+    return lookalikes.folded(first) == lookalikes.folded(second) and ignore_case(repo)
+
+
+def existing_branch(repo: Repository, ref: str) -> str | None:
+    """The branch that a new ref of this name would collide with. A packed one answers only to its own spelling."""
+    if ignore_case(repo):
+        return next((other for other in listed(repo, HEADS) if is_same(repo, other, ref)), None)
+    return ref if repo.resolve(ref) else None
 
 
 def is_valid(repo: Repository, ref: str) -> bool:

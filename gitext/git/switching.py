@@ -6,6 +6,7 @@ living `git commit`'s. Git works on a private copy of the index, which replaces 
 
 from __future__ import annotations
 
+import itertools
 import os
 import time
 
@@ -83,8 +84,10 @@ class HeldIndex:
             self.repo.run("update-index", "-q", "--refresh", env=self._env, ok=(0, 1))
             self._read_tree("--dry-run", old, new)
 
-    def switch(self, old: str, new: str) -> None:
-        self._read_tree(old, new)
+    def switch(self, *trees: str) -> None:
+        """Goes from the first tree through each of the others."""
+        for old, new in itertools.pairwise(trees):
+            self._read_tree(old, new)
         os.replace(self._copy, self._index)
 
     def _read_tree(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> int:

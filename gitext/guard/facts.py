@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext.config.loading import ConfigError
 from gitext.git import fetched, history, merging, picking, refs
 from gitext.git.refs import RefUpdate
-from gitext.policy.default_branch import judge_move
+from gitext.policy.default_branch import judge_move, refuse_spelling
 from gitext.value import once
 
 TYPE_CHECKING = False
@@ -38,6 +38,8 @@ class Move:
     def judge(self) -> Refusal | None:
         if not self.is_guarded():
             return None
+        if self.update.ref != self.project.default_ref:
+            return refuse_spelling(self.update, self.project.default_branch)
         try:
             config = self.project.config_at(self._old, self.update.branch)
         except ConfigError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitext import files
 from gitext.git import refs, unwinding, worktrees
-from gitext.git.invocation import Invocation
+from gitext.git.invocation import Invocation, rewriting_tool
 from gitext.git.refs import RefUpdate
 from gitext.guard import journal, kept
 from gitext.text import shell_word
@@ -20,6 +20,12 @@ _APPLYING = ("merge", "cherry-pick", "revert", "am")
 
 def advise(project: Project, refusal: Refusal, update: RefUpdate, caller: Invocation) -> None:
     """Fits a refusal's advice to the command that was refused."""
+    if update.new and (tool := rewriting_tool()):
+        refusal.message += f" Only a person may run git {tool}, and it may have rewritten other refs already."
+        refusal.remediation = "Ask the person you work for to run the same command in their own terminal."
+        return
+    if refusal.code == "DEFAULT_BRANCH_MISSPELLED" and refs.current_branch(project.repo) == update.branch:
+        refusal.remediation = f"git switch {shell_word(project.default_branch)}"
     if refusal.code != "DEFAULT_BRANCH_GUARDED":
         return
     operation = worktrees.operation_in_progress(project.repo)

@@ -6,7 +6,8 @@ import os
 import time
 
 from gitext import cache, files, override
-from gitext.git.invocation import Invocation, calling_command
+from gitext.git import refs
+from gitext.git.invocation import Invocation, calling_command, rewriting_tool
 from gitext.git.refs import RefUpdate
 from gitext.guard import history, journal
 from gitext.guard.facts import Move
@@ -31,17 +32,19 @@ class FollowUp(Value):
 
 def decide(project: Project, updates: Sequence[RefUpdate]) -> None:
     """Raises a Refusal if the transaction moves the default branch in a way that its workflow forbids."""
-    given = next((update for update in updates if update.ref == project.default_ref), None)
+    given = next((update for update in updates if refs.is_same(project.repo, update.ref, project.default_ref)), None)
     if given is None:
         return
     # Git gives zeros for the old value unless the command stated one.
     update = given.replace(old=project.default_tip())
-    if update.old == update.new or _is_packing(project, given):
+    # Under another spelling, a new loose ref would hide the packed branch, even at the same commit.
+    hides = given.ref != project.default_ref and not os.path.exists(os.path.join(project.repo.common_dir, given.ref))
+    if (update.old == update.new and not hides) or _is_packing(project, given):
         return
     files.remove(_follow_up_path(project))
     if update != journal.read_move(project):
         _judge(project, update, updates)
-    history.log_allowed(project, update)
+    history.log_allowed(project, update.replace(ref=project.default_ref))
 
 
 def follow_up(project: Project, updates: Sequence[RefUpdate], *, committed: bool) -> None:
@@ -73,7 +76,7 @@ def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) ->
     if refusal is None:
         if move.is_guarded() and move.drops_unpublished():
             cache.save(_follow_up_path(project), FollowUp(update=update))
-    elif not override.lift(project, GATE, judged.new or judged.old or ""):
+    elif not (override.lift(project, GATE, judged.new or judged.old or "") or _is_deliberate_rewrite(project, judged)):
         from gitext.guard import restoring
 
         caller = calling_command()
@@ -81,6 +84,19 @@ def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) ->
             cache.save(_follow_up_path(project), FollowUp(update=update, refused=caller))
         restoring.advise(project, refusal, update, caller)
         raise refusal
+
+
+def _is_deliberate_rewrite(project: Project, update: RefUpdate) -> bool:
+    """These tools move one ref after another, so a refusal would leave the others rewritten and this one not."""
+    tool = None if project.agent or update.new is None else rewriting_tool()
+    if tool:
+        from gitext.text import shell_word
+
+        project.listener.warn(
+            f"git {tool} rewrote {update.branch}, and no check has run on the result. To replace published history: "
+            f"git repo override --reason WHY -- git push --force REMOTE {shell_word(update.branch)}"
+        )
+    return tool is not None
 
 
 def _is_packing(project: Project, given: RefUpdate) -> bool:

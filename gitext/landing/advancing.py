@@ -64,15 +64,14 @@ def advance(
     checkout = obstacles.holder(project, move.branch)
     with _holding(project, move.branch, checkout) as index:
         if project.repo.resolve(move.ref) != move.old or (
-            checkout and refs.symbolic_target(checkout, "HEAD") != move.ref
+            checkout and not refs.is_same(checkout, refs.symbolic_target(checkout, "HEAD"), move.ref)
         ):
             raise Moved(move.branch)
-        if index:
-            _make_way(project, index, journal)
+        steps = _make_way(project, index, journal) if index else []
         stored.save(_journal_path(project), journal)
         with _rolling_back(project, index, journal):
             if index:
-                index.switch(journal.old, journal.new)
+                index.switch(journal.old, *steps)
             _swap(project, journal)
     _record(project, add, withdraw)
     files.remove(_journal_path(project))
@@ -104,7 +103,7 @@ def is_interrupted(project: Project) -> bool:
 def refuse_while_rebasing(project: Project, branch: str) -> None:
     """Aborting that rebase would reset the branch, and take the landing with it."""
     for checkout in worktrees.checkouts(project.repo):
-        if checkout.rebasing == branch:
+        if refs.is_same(project.repo, checkout.rebasing, branch):
             raise Refusal(
                 "DEFAULT_BRANCH_BUSY",
                 f"{branch} cannot move while {checkout.path} is rebasing it.",
@@ -135,7 +134,8 @@ def _resume(project: Project, index: HeldIndex | None, journal: Journal, was_hel
         salvage.force(project, index, journal.new, journal.old)
 
 
-def _make_way(project: Project, index: HeldIndex, journal: Journal) -> None:
+def _make_way(project: Project, index: HeldIndex, journal: Journal) -> list[str]:
+    """Refuses unless the checkout can follow the move, and gives the trees that it must go through."""
     if operation := worktrees.operation_in_progress(index.repo):
         raise Refusal(
             "DEFAULT_BRANCH_BUSY",
@@ -148,7 +148,8 @@ def _make_way(project: Project, index: HeldIndex, journal: Journal) -> None:
     try:
         present = set(obstacles.already_there(index.repo, moved))
         index.begin({change.path: change.new for change in moved if change.path in present})
-        index.rehearse(journal.old, journal.new)
+        steps = _steps(index.repo, journal.new, moved)
+        index.rehearse(journal.old, steps[0])
     finally:
         # This names the files, so it goes before git's own refusal.
         if blocked := in_the_way():
@@ -156,6 +157,17 @@ def _make_way(project: Project, index: HeldIndex, journal: Journal) -> None:
     salvage.keep_filtered(project, index.repo, journal.new)
     if submodules := [change.path for change in moved if change.old.mode == change.new.mode == changes.GITLINK]:
         project.listener.warn(f"{some(submodules)} changed. In {index.repo.root}, run: git submodule update")
+    return steps
+
+
+def _steps(checkout: Repository, new: str, moved: Sequence[changes.Change]) -> list[str]:
+    """Git folds only ASCII, so it would take a file that is being respelled for an untracked one. That goes first."""
+    respelled = obstacles.respelled(checkout, moved)
+    if not respelled:
+        return [new]
+    from gitext.git.overlaying import overlaid
+
+    return [overlaid(checkout, new, [change.replace(new=change.old) for change in respelled]), new]
 
 
 def _swap(project: Project, journal: Journal) -> None:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 
+from gitext import spelling
 from gitext.errors import Refusal
-from gitext.git import changes, history, worktrees
+from gitext.git import changes, history, refs, worktrees
 from gitext.git.changes import ABSENT, GITLINK, Change
 from gitext.git.repository import Repository
+from gitext.lookalikes import folded
 from gitext.project import Project
 from gitext.text import some
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 def holder(project: Project, branch: str) -> Repository | None:
     """The checkout that is on the branch."""
     for checkout in worktrees.checkouts(project.repo):
-        if checkout.branch == branch and checkout.exists:
+        if refs.is_same(project.repo, checkout.branch, branch) and checkout.exists:
             return project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
     if worktrees.is_main_lost(project.repo, branch):
         raise Refusal(
@@ -42,17 +44,31 @@ def in_the_way(checkout: Repository, moved: Sequence[Change]) -> list[str]:
     edited = set(changes.uncommitted(checkout, untracked=False, submodules=False))
     blocked = {change.path for change in moved if change.path in edited}
     occupants = {path for change in arriving for path in _occupants(checkout.root or "", change, tracked)}
-    if occupants:
-        # Where case is ignored, a file that is only being renamed stands in its own way.
-        leaving = {path.casefold() for path in tracked} if checkout.is_enabled("core.ignorecase") else set()
-        occupants = {path for path in occupants if path.casefold() not in leaving}
+    leaving = _leaving(checkout, moved)
+    occupants = {path for path in occupants if folded(path) not in leaving}
     return sorted(blocked | occupants.difference(already_there(checkout, moved)))
+
+
+def respelled(checkout: Repository, moved: Sequence[Change]) -> list[Change]:
+    """The files that arrive where one leaves under another spelling, as `Button.js` does after `button.js`."""
+    leaving = _leaving(checkout, moved)
+    arriving = [change for change in moved if change.old.mode == ABSENT] if leaving else []
+    root = checkout.root or ""
+    return [change for change in arriving if leaving.intersection(map(folded, _occupants(root, change, set())))]
+
+
+def _leaving(checkout: Repository, moved: Sequence[Change]) -> set[str]:
+    """The folded paths of the files that go, if the disk ignores case: there they answer to every spelling."""
+    if not spelling.is_ignored_at(f"{checkout.root}/.git"):
+        return set()
+    return {folded(change.path) for change in moved if change.new.mode == ABSENT}
 
 
 def already_there(checkout: Repository, moved: Sequence[Change]) -> list[str]:
     """Untracked files that are exactly what arrives, such as the config that `init` wrote."""
     arriving = {change.path: change.new.id for change in moved if change.old.mode == ABSENT}
-    present = [path for path in arriving if is_regular(f"{checkout.root}/{path}")]
+    leaving = _leaving(checkout, moved)
+    present = [path for path in arriving if folded(path) not in leaving and is_regular(f"{checkout.root}/{path}")]
     return [path for path, blob in changes.blob_ids(checkout, present).items() if blob == arriving[path]]
 
 

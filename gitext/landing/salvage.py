@@ -10,6 +10,7 @@ from gitext.git import changes, linked, uncommitted
 from gitext.git.repository import Repository
 from gitext.git.switching import HeldIndex
 from gitext.landing import obstacles
+from gitext.lookalikes import folded
 from gitext.project import Project
 from gitext.text import some
 from gitext.worktrees import trash
@@ -45,10 +46,14 @@ def force(project: Project, index: HeldIndex, source: str, target: str) -> None:
     moved = changes.between(project.repo, source, target)
     present = changes.blob_ids(index.repo, [it.path for it in moved if obstacles.is_regular(f"{root}/{it.path}")])
     folder = _new_folder(project)
+    # Where the disk ignores case, a respelled file is found under both of its names.
+    known = {(folded(change.path), side.id) for change in moved for side in (change.old, change.new)}
     saved = []
     for change in moved:
         path = f"{root}/{change.path}"
-        if change.path in present and present[change.path] not in (change.old.id, change.new.id):
+        if not os.path.lexists(path):
+            continue
+        if change.path in present and (folded(change.path), present[change.path]) not in known:
             os.makedirs(os.path.dirname(f"{folder}/{change.path}"), exist_ok=True)
             shutil.move(path, f"{folder}/{change.path}")
             saved.append(change.path)

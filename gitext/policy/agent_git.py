@@ -26,6 +26,9 @@ _VALUED = {
     "notes": "--ref -m -F -c -C --message --file",
     "config": "-f --file --type --default --comment",
     "update-ref": "-m",
+    "filter-repo": "--refs --path --path-glob --path-regex --path-rename --subdirectory-filter --target",
+    "filter-branch": "-d --setup --original --subdirectory-filter --env-filter --tree-filter --index-filter "
+    "--parent-filter --msg-filter --commit-filter --tag-name-filter",
     "branch": "-u --set-upstream-to --contains --merged --no-merged --points-at --sort --format",
 }
 _RUN_HOOKS = ("commit", "push", "merge", "pull", "rebase", "am", "cherry-pick", "revert")
@@ -109,6 +112,13 @@ def _refs_rewritten(git: GitCall, options: Options, facts: Facts) -> list[str]:
     if command == "fetch" and not options.has("--dry-run"):
         forced = [spec for spec in operands[1:] if ":" in spec and (spec.startswith("+") or options.has("-f --force"))]
         return [spec.partition(":")[2] for spec in forced if not spec.partition(":")[2].startswith("refs/remotes/")]
+    if command == "filter-repo" and not options.has("--analyze --dry-run --version --target"):
+        return [*options.values("--refs"), *operands] if options.has("--refs") else [facts.default_branch]
+    if command == "filter-branch":
+        if "--all" in git.arguments or "--branches" in git.arguments:
+            return [facts.default_branch]
+        names = [word.rpartition("..")[2] or "HEAD" for word in operands] or ["HEAD"]
+        return [facts.branch_in(git.work_tree) or "" if name == "HEAD" else name for name in names]
     if command == "update-ref":
         scripted = [line.split()[1] for line in (git.stdin or "").splitlines() if len(line.split()) > 1]
         return scripted if options.has("--stdin") else operands[:1]

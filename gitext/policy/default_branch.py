@@ -61,6 +61,13 @@ def judge_move(update: RefUpdate, workflow: str, facts: MoveFacts) -> Refusal | 
     return refusal
 
 
+def refuse_spelling(update: RefUpdate, default_branch: str) -> Refusal:
+    """Git would write the branch's own file, but keep the two names apart when it packs refs."""
+    message = f"On this disk {update.branch} is another spelling of {default_branch}, so this was refused."
+    advice = "Spell the default branch exactly, or give a new branch another name."
+    return _refusal("DEFAULT_BRANCH_MISSPELLED", message, update, advice)
+
+
 def _refusal(code: str, message: str, update: RefUpdate, remediation: str) -> Refusal:
     from gitext.text import shell_word
 

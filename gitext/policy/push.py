@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitext.errors import Refusal
 from gitext.git.refs import HEADS, TAGS, RefUpdate
+from gitext.lookalikes import folded
 from gitext.text import shell_word
 from gitext.value import Value
 
@@ -38,6 +39,13 @@ class Protection:
         listed = (self._matches(patterns, name) for patterns in self.rules.protected)
         return ref.startswith(HEADS) and (name == self.rules.default_branch or any(listed))
 
+    def is_lookalike(self, ref: str) -> bool:
+        """Whether a branch that is not protected would be, on a disk that ignores case."""
+        name = folded(ref.removeprefix(HEADS))
+        listed = (self._matches(tuple(map(folded, patterns)), name) for patterns in self.rules.protected)
+        is_alike = ref.startswith(HEADS) and (name == folded(self.rules.default_branch) or any(listed))
+        return is_alike and not self.covers_branch(ref)
+
     def covers_tag(self, ref: str) -> bool:
         return ref.startswith(TAGS) and not self._matches(self.rules.movable_tags, ref.removeprefix(TAGS))
 
@@ -66,6 +74,11 @@ def judge_protected_branch(update: RefUpdate, relation: str, rules: RefRules, *,
         return _refusal("BRANCH_BEHIND", update, why, fix)
     why = f"{branch} is protected, and this push would drop commits that it has on the remote."
     return _refusal("BRANCH_PROTECTED", update, why, f"To undo a commit, use git revert. To add yours on top: {fix}")
+
+
+def refuse_lookalike(update: RefUpdate) -> Refusal:
+    why = f"{update.branch} differs from a protected branch only in its spelling, so on a Mac the two would be one."
+    return _refusal("BRANCH_PROTECTED", update, why, "Spell the protected branch exactly, or push to another name.")
 
 
 def judge_protected_tag(update: RefUpdate) -> Refusal | None:

@@ -71,6 +71,9 @@ def relation(repo: Repository, update: RefUpdate) -> str:
 def judge_move(repo: Repository, update: RefUpdate, protection: push.Protection, there: Destination) -> Refusal | None:
     if protection.covers_tag(update.ref):
         return push.judge_protected_tag(update)
+    # One that the remote lists already is a branch of its own.
+    if update.old is None and protection.is_lookalike(update.ref):
+        return push.refuse_lookalike(update)
     if not protection.covers_branch(update.ref):
         return None
     rules = protection.rules

@@ -175,9 +175,9 @@ def _refuse_taken(project: Project, name: str, path: str) -> None:
     elif os.path.lexists(path):
         remediation = f"git repo worktree adopt {shell_word(path)}"
         message = f"{path} already exists."
-    elif project.repo.resolve(_ref(name)):
-        remediation = f"git repo worktree restore {shell_word(name)}"
-        message = f"The branch {registry.BRANCH_PREFIX}{name} already exists."
+    elif ref := refs.existing_branch(project.repo, _ref(name)):
+        remediation = f"git repo worktree restore {shell_word(ref.rpartition('/')[2])}"
+        message = f"The branch {ref.removeprefix(refs.HEADS)} already exists."
     else:
         return
     raise Refusal("WORKTREE_EXISTS", message, remediation=remediation, fields={"name": name, "path": path})

@@ -336,6 +336,21 @@ class OtherFileSystem(Kind):
         self.other.cleanup()
 
 
+class IgnoresCase(Kind):
+    """The clones and the remote are on a disk like a Mac's."""
+
+    def plan(self, site):
+        site.folder = site.fixture("folding_disk")
+
+    def change(self, site, work):
+        work.git("mv", ".gitignore", ".GitIgnore")
+        work.git("commit", "-qm", "refactor: respell a file")
+
+    def confirm(self, site):
+        assert site.main.git("config", "core.ignoreCase") == "true"
+        assert all(".GitIgnore" in os.listdir(checkout.path) for checkout in (site.seen, site.main))
+
+
 KINDS = {
     "reftable": Reftable(),
     "sha256": Sha256(),
@@ -377,4 +392,5 @@ KINDS = {
     "no-hard-links": NoHardLinks(),
     "subfolder": FromSubfolder(),
     "other-file-system": OtherFileSystem(),
+    "ignores-case": IgnoresCase(),
 }

@@ -41,8 +41,9 @@ class Remote(Checkout):
 
 
 class Site:
-    def __init__(self, folder, kinds, monkeypatch, tool):
+    def __init__(self, folder, kinds, monkeypatch, tool, fixture=None):
         self.folder, self.kinds, self.monkeypatch, self.tool = folder, kinds, monkeypatch, tool
+        self.fixture = fixture
         self.home = Path(os.environ["HOME"])
         self.seen = Checkout(self.home / "seen")
         self.branch, self.remote_name, self.clone_name, self.work_name = "main", "origin", "project", "work"

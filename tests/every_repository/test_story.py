@@ -20,6 +20,7 @@ MIXES = [
     "reftable+german+no-commit+no-remote+moved+relative-paths",
     "separate-git-dir+latin1+odd-names+shared+replaced",
     "in-superproject+sparse+other-file-system+no-hard-links",
+    "ignores-case",
 ]
 CHOSEN = os.environ.get("GITEXT_TEST_KINDS", "").replace("each", " ".join(KINDS)).split()
 
@@ -29,8 +30,8 @@ def test_every_kind_is_in_a_mix():
 
 
 @pytest.mark.parametrize("mix", CHOSEN or MIXES)
-def test_the_main_flows(mix, tmp_path, monkeypatch, tool):
-    site = Site(tmp_path, [KINDS[name] for name in mix.split("+")], monkeypatch, tool)
+def test_the_main_flows(mix, tmp_path, monkeypatch, tool, request):
+    site = Site(tmp_path, [KINDS[name] for name in mix.split("+")], monkeypatch, tool, request.getfixturevalue)
     site.build()
 
     install(site)

@@ -11,8 +11,11 @@ _SCISSORS = " ------------------------ >8 ------------------------"
 _AUTOMATIC_MARKS = frozenset("#;@!$%^&|:")
 
 
-def stored_text(repo: Repository | None, content: bytes, *, edited: bool) -> str:
-    """The message without comments or what is below the scissors. Without a repository, git's defaults apply."""
+def stored_text(repo: Repository | None, content: bytes, *, edited: bool, mode: str = "") -> str:
+    """The message without comments or what is below the scissors. Without a repository, git's defaults apply.
+
+    `mode` is the value of `--cleanup`, which outranks the setting.
+    """
     text = _decoded(repo, content).replace("\r\n", "\n")
     lines = text.split("\n")
     if all(line[0].isalnum() for line in lines if line):
@@ -22,7 +25,7 @@ def stored_text(repo: Repository | None, content: bytes, *, edited: bool) -> str
     mark = _comment_mark(repo, lines)
     if mark + _SCISSORS in lines:
         lines = lines[: lines.index(mark + _SCISSORS)]
-    mode = repo.setting("commit.cleanup", "default") if repo else "default"
+    mode = mode or (repo.setting("commit.cleanup", "default") if repo else "default")
     if mode == "strip" or (mode == "default" and (edited or _ends_in_gits_comments(lines, mark))):
         lines = [line for line in lines if not line.startswith(mark)]
     return "\n".join(lines)

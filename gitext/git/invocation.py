@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _OPTIONS_WITH_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
-_REWRITING_TOOLS = ("git-filter-repo", "git-filter-branch")
 
 
 class Invocation(Value):
@@ -24,6 +23,15 @@ class Invocation(Value):
         """Whether one of these long options was given. Git also takes the start of an option's name."""
         given = [word for word in self.arguments if word.startswith("--") and len(word) > 2]
         return any(option.startswith(word) for option in options for word in given)
+
+    def value_of(self, option: str) -> str:
+        """The last value given to a long option, in either of its forms."""
+        value = ""
+        for word, following in zip(self.arguments, (*self.arguments[1:], ""), strict=False):
+            name, equals, attached = word.partition("=")
+            if name == option:
+                value = attached if equals else following
+        return value
 
     @property
     def operands(self) -> list[str]:
@@ -41,9 +49,13 @@ def calling_command() -> Invocation:
 
 def rewriting_tool() -> str | None:
     """The name of the tool above this process that is rewriting whole histories, if there is one."""
-    # Both are scripts, so an interpreter comes first.
-    programs = (os.path.basename(word) for _, words in ancestors() for word in words[:2])
-    return next((program.removeprefix("git-") for program in programs if program in _REWRITING_TOOLS), None)
+    # The first word of a script's process is its interpreter.
+    for caller in (parse(words[start:]) for _, words in ancestors() for start in (0, 1)):
+        if caller.command in ("filter-repo", "filter-branch"):
+            return caller.command
+        if caller.command == "lfs" and caller.operands[:1] == ["migrate"] and not caller.has("--no-rewrite"):
+            return "lfs migrate"
+    return None
 
 
 def process_of(command: str) -> int | None:

@@ -73,6 +73,9 @@ def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) ->
     judged = update.replace(new=None) if (update.new or "").startswith("ref:") else update
     move = Move(project, judged, updates)
     refusal = move.judge()
+    if refusal and (tracking := _fetched_without_trace(project, judged)):
+        move = Move(project, judged, [tracking])
+        refusal = move.judge()
     if refusal is None:
         if move.is_guarded() and move.drops_unpublished():
             cache.save(_follow_up_path(project), FollowUp(update=update))
@@ -86,8 +89,21 @@ def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) ->
         raise refusal
 
 
+def _fetched_without_trace(project: Project, update: RefUpdate) -> RefUpdate | None:
+    """The coming move of the tracking ref, in a fetch of the upstream's branch that writes no FETCH_HEAD."""
+    caller, tracking = calling_command(), refs.upstream_of(project.repo, update.branch)
+    if caller.command != "fetch" or not tracking or caller.operands[:1] != [project.remote]:
+        return None
+    there = tracking.removeprefix(f"refs/remotes/{project.remote}/")
+    for refspec in caller.operands[1:]:
+        names = [name.removeprefix(refs.HEADS) for name in refspec.removeprefix("+").split(":")]
+        if names == [there, update.branch]:
+            return RefUpdate(ref=tracking, old=None, new=update.new)
+    return None
+
+
 def _is_deliberate_rewrite(project: Project, update: RefUpdate) -> bool:
-    """These tools move one ref after another, so a refusal would leave the others rewritten and this one not."""
+    """Most such tools move one ref after another, so a refusal would leave the history half rewritten."""
     tool = None if project.agent or update.new is None else rewriting_tool()
     if tool:
         from gitext.text import shell_word

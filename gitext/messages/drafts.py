@@ -33,14 +33,25 @@ def judge_commit_in_progress(project: Project, path: str, table: CommitConfig | 
     """Like `judge_draft`, but a refused message is kept for the next attempt, and an override lets it pass."""
     rules = rules_for(table or project.checkout_config().commit)
     with open(path, "rb") as file:
-        message = cleanup.stored_text(project.repo, file.read(MAX_FILE_BYTES), edited=_has_editor())
+        content = file.read(MAX_FILE_BYTES)
+    message = cleanup.stored_text(project.repo, content, edited=_has_editor())
     faults = _faults(project.repo, message, rules)
+    if faults and (mode := _cleanup_option()):
+        message = cleanup.stored_text(project.repo, content, edited=_has_editor(), mode=mode)
+        faults = _faults(project.repo, message, rules)
     if not faults:
         if rules.max_changed_lines:
             _warn_of_size(project, message, rules)
     elif not _is_overridden(project):
         outcome = "The commit message was refused, so nothing was committed."
         raise _refusal(faults, outcome, _keep_for_retry(project.repo, message, faults))
+
+
+def _cleanup_option() -> str:
+    """Git tells no hook of this option, which editors and GUI clients pass."""
+    from gitext.git.invocation import calling_command
+
+    return calling_command().value_of("--cleanup")
 
 
 def _has_editor() -> bool:

@@ -184,3 +184,10 @@ def test_the_size_of_a_commit_is_measured_without_locking_the_index(branch):
 
     assert large.status == 0
     assert "The commit changes 6 lines" in large.stderr
+
+
+@pytest.mark.parametrize("option", [("--cleanup=strip",), ("--cleanup", "strip")])
+def test_comments_that_the_cleanup_option_strips_are_not_judged(branch, option):
+    assert attempt(branch, *option, "-m", "# From a template.\nfeat: add it").status == 0
+    assert attempt(branch, *option, "-m", "# feat: add it\nBad message").status == 1
+    assert branch.subjects()[-1] == "feat: add it"

@@ -191,3 +191,15 @@ def test_packing_passes_while_another_process_briefly_holds_packed_refs(repo, pr
     transaction.decide(project, [RefUpdate(ref="refs/heads/main", old=repo.tip(), new=None)])
 
     assert not lock.exists()
+
+
+def test_a_fetch_that_writes_no_fetch_head_brings_in_the_upstream_and_nothing_else(repo, tmp_path):
+    colleague = repo.publish(tmp_path / "remote.git").clone(tmp_path / "colleague")
+    colleague.commit({"a.txt": "one"}).git("push", "-q")
+    colleague.commit({"a.txt": "two"}).git("push", "-q", "origin", "HEAD:topic")
+    repo.git("switch", "-q", "--detach")
+
+    repo.git("fetch", "--no-write-fetch-head", "origin", "main:main")
+
+    assert repo.run("git", "fetch", "--no-write-fetch-head", "origin", "topic:main", check=False).status
+    assert repo.tip("main") == colleague.tip("HEAD^")

@@ -66,3 +66,12 @@ def test_an_agent_is_stopped_before_it_starts(plain, project):
     ]
 
     assert [line for line in denied + allowed if judge_command(project, line, work).refusal] == denied
+
+
+def test_a_person_migrates_the_history_to_lfs(leaky, tool):
+    tool("git-lfs")
+    leaky.git("lfs", "install", "--skip-repo")
+
+    leaky.git("lfs", "migrate", "import", "--everything", "--include=secret.txt")
+
+    assert leaky.read("secret.txt", "main").startswith("version https://git-lfs")

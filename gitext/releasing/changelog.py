@@ -26,6 +26,7 @@ _VERSIONED = re.compile(
 _UNRELEASED = re.compile(
     r"(?i).*\b(unreleased|not yet released)\b|\W*(tbd|dev|next|upcoming|in development|main|master)\W*$"
 )
+_NOTHING_YET = re.compile(r"(?i)\W*(unreleased changes\b.*|(nothing|none|no changes)( yet)?\W*)")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _COMPARE_LINK = re.compile(r"(?im)^(\[unreleased\]: *)(\S+/compare/)(\S+?)\.\.\.(HEAD|main|master)$")
 
@@ -106,6 +107,7 @@ class Changelog:
         absorbed = self._sections(version, replacing)
         listed = {f"- {change.text}" for change in (*outdated, *changes)}
         fixed = {line for line in placeholder if line.strip() and not line.startswith("#")}
+        fixed |= set(filter(_NOTHING_YET.fullmatch, self.unreleased_lines()))
         by_hand = [line for line in self.unreleased_lines() if line not in fixed]
         for heading in absorbed:
             by_hand += [line for line in self._body(heading) if line not in listed and line.lower() != "unreleased"]

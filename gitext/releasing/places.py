@@ -11,7 +11,17 @@ from gitext.errors import Refusal
 from gitext.globs import Globs
 from gitext.policy import versions
 from gitext.policy.versions import ZERO, Version
-from gitext.releasing import cargo, changelog, documents, manifests, npm, pyproject, refusals, version_lines
+from gitext.releasing import (
+    cargo,
+    changelog,
+    documents,
+    manifests,
+    npm,
+    pyproject,
+    refusals,
+    version_lines,
+    version_parts,
+)
 from gitext.releasing.manifests import CARGO, NPM, PYTHON, Manifest
 from gitext.releasing.tree import Tree
 from gitext.releasing.version_lines import Mention
@@ -58,6 +68,8 @@ class Places:
         self._manifests = self._released_manifests(listed)
         self._known = {manifest.version for manifest in self._manifests}
         self._known |= {release.version for release in releases[:1]} | ({untagged} if untagged else set())
+        settings = [setting.partition(": ")[::2] for setting in config.lines]
+        self._parts = [(path, template) for path, template in settings if version_parts.is_template(template)]
         self._lines = self._exact_lines()
         for path in listed:
             if posixpath.basename(path) not in manifests.NAMES and path not in self._lines:
@@ -75,11 +87,17 @@ class Places:
             details.append("A release sets the version in what `files` lists, and leaves alone what `ignore` lists.")
             cause = f"It is not clear whether the project's version is in {some(list(doubts))}."
             raise refusals.needs_setting(cause, "files", [*self._config.files, *doubts], details)
+        if lines := self._unlisted_parts():
+            cause = f"{lines[0].partition(': ')[0]} seems to hold the project's version in parts."
+            details = ["If that is another version, list the file in `ignore`."]
+            raise refusals.needs_setting(cause, "lines", [*self._config.lines, *lines], details)
 
     def set_version(self, new: Version) -> None:
         self._require_go_module_path(new)
         for path, found in self._lines.items():
             self._tree.write(path, version_lines.replaced(self._tree.read(path), found, new))
+        for path, template in self._parts:
+            self._tree.write(path, version_parts.replaced(self._tree.read(path), template, new))
         for kind, follow in _FOLLOWERS.items():
             released = [manifest for manifest in self._manifests if manifest.kind == kind]
             if not released:
@@ -140,7 +158,10 @@ class Places:
         lines: dict[str, list[Mention]] = {}
         for setting in self._config.lines:
             path, _, template = setting.partition(": ")
-            found = version_lines.matching(self._tree.read(path), template) if "{version}" in template else []
+            text = self._tree.read(path)
+            if (path, template) in self._parts and version_parts.matches(text, template):
+                continue
+            found = version_lines.matching(text, template) if "{version}" in template else []
             if not found:
                 cause = f"`lines` has {excerpt(setting)}, which matches nothing."
                 raise refusals.needs_setting(cause, "lines", ["PATH: TEXT {version} TEXT"])
@@ -198,6 +219,17 @@ class Places:
             if suspects:
                 doubts[path] = suspects[0].line(suspects[0].version)
         return doubts
+
+    def _unlisted_parts(self) -> list[str]:
+        settled = {path for path, _ in self._parts}
+        named = (path for path in self._tree.paths if _VERSION_FILE.fullmatch(path.rpartition("/")[2]))
+        return [
+            f"{path}: {template}"
+            for path in dict.fromkeys([*self._lines, *named])
+            if not (path in settled or self._ignored(path) or _NOT_THE_PRODUCT.search(path))
+            for version in sorted(self._known - {ZERO})
+            for template in version_parts.templates(self._tree.read(path), version)
+        ]
 
     def _may_be_own(self, mention: Mention, known: set[Version]) -> bool:
         """A build file also names the versions of its plugins and dependencies, but not under the bare word."""

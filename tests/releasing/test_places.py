@@ -147,6 +147,17 @@ def test_a_line_that_cannot_be_told_from_another_is_named_exactly(plain):
     assert_released(repo, files, "1.3.0")
 
 
+@pytest.mark.parametrize(
+    "text", ["version_info = (1, {}, 0)\n", "#define A_MAJOR 1\n#define A_MINOR {}\n#define A_PATCH 0\n"]
+)
+def test_a_version_in_parts_is_refused_until_its_lines_are_named(plain, text):
+    repo = with_feature(plain, {"src/version.h": text.format(2)}, "v1.2.0")
+
+    follow_hint(repo, refusal(repo))
+
+    assert_released(repo, {"src/version.h": text.format(3)}, "1.3.0")
+
+
 def test_a_manifest_that_never_followed_the_tags_does_not_decide(plain):
     files = {"package.json": '{"version": "7.0.0"}'}
     repo = with_feature(plain, files, "v0.5.0")

@@ -13,7 +13,7 @@ from gitext.plans import parsing, rules
 from gitext.policy.message import judge_message
 from gitext.policy.message_rules import PRESETS
 from gitext.policy.secrets import secrets_in
-from gitext.sealed.formats import read_dotenv
+from gitext.sealed.dotenv_files import read_dotenv
 from gitext.sealed.values import import_values
 from gitext.shell.following import effects
 from tests.agents.test_tool_gate import Aliased
@@ -67,7 +67,7 @@ def test_a_document_past_a_limit_is_refused(project):
     with pytest.raises(DocumentInvalid):
         plan_faults(STEPS + "- [ ] a\r" * 100_000)
     with pytest.raises(Refusal, match="limit of 10 MB"):
-        read_dotenv("A=ab\n" + "A=${A}${A}\n" * 26)
+        read_dotenv("A0=ab\n" + "".join(f"A{at + 1}=${{A{at}}}${{A{at}}}\n" for at in range(26)))
     with pytest.raises(Refusal, match="limit of 1,000"):
         import_values(project, "dev", {f"K{at}": "1" for at in range(1001)}, plain=True, replace=True, dry_run=True)
 

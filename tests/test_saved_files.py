@@ -13,7 +13,7 @@ from gitext.plans import parsing
 from gitext.policy.message import judge_message
 from gitext.policy.message_rules import rules_for
 from gitext.policy.overlap import overlap
-from gitext.sealed.formats import read_dotenv
+from gitext.sealed.dotenv_files import read_dotenv
 
 NBSP = "\u00a0"
 PLAN = "---\npaths: [src/api/**]\n---\n# Export\n## Goal\nIt works.\n## Steps\n- [ ] write\n  - [ ] half\n- [ ] ship\n"
@@ -90,9 +90,9 @@ def test_a_refused_message_names_what_cannot_be_seen(message, cause):
 
 
 def test_a_dotenv_value_is_never_sealed_as_something_else():
-    sound = r'A=C:\new\tools|B="C:\\new"|C="C:\Users"|D=\\server\x'.replace("|", "\n")
+    sound = r"""A='C:\new\tools'|B="C:\Users"|""".replace("|", "\n")
 
-    assert read_dotenv(sound) == {"A": r"C:\new\tools", "B": r"C:\new", "C": r"C:\Users", "D": r"\\server\x"}
+    assert read_dotenv(sound) == {"A": r"C:\new\tools", "B": r"C:\Users"}
     assert "Windows path" in complaint(read_dotenv, r'A="C:\new\tools"')
     assert "two backslashes" in complaint(read_dotenv, r"A='\\server\x'")
     assert "curly" in complaint(read_dotenv, "A=\u201csecret\u201d")

@@ -161,11 +161,11 @@ def export(session: Session, scope: str, form: str) -> Reply:
 @dry_run_option
 def import_(session: Session, source: BinaryIO, scope: str, plain: bool, replace: bool, dry_run: bool) -> Reply:
     """Seal the values of a .env file, or of standard input."""
-    from gitext.sealed import formats, values
+    from gitext.sealed import dotenv_files, values
 
     if source.isatty():
         raise UsageError("USAGE", "Name the file to import.", remediation=f"git repo env import .env --scope {scope}")
-    given = formats.read_dotenv(secret_input.text_of(source))
+    given = dotenv_files.read_dotenv(secret_input.text_of(source))
     entries = values.import_values(session.project, scope, given, plain=plain, replace=replace, dry_run=dry_run)
     return Reply(
         result={"values": list(map(_described, entries))},

@@ -11,8 +11,12 @@ _PREFIX = re.compile(r"([sr]k_(test|live)|whsec)_")
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s]+@|[?&;](password|pwd|token|secret|api_?key)=[^&;\s]", re.IGNORECASE)
 _NAME = re.compile(
     r"(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|_PASS|_PWD|SECRET_KEY_BASE"
-    r"|(API|ACCESS|SECRET|PRIVATE|SIGNING|ENCRYPTION|MASTER|AUTH)_?KEY)(_?\d+)?$"
+    r"|(API|ACCESS|SECRET|PRIVATE|SIGNING|ENCRYPTION|MASTER|AUTH)_?KEY)"
+    r"(_?\d+|_(PROD|PRODUCTION|STAGING|DEV|TEST|LIVE|OLD|NEW|B64|BASE64))?$"
 )
+# These words are too common to count alone, and so is a long hexadecimal number.
+_HINTING_NAME = re.compile(r"(^|_)(KEY|SECRET|TOKEN|PASSWORD|SALT|PEPPER|AUTH|HMAC)(_|$)(?!.*ID$)")
+_HEXADECIMAL = re.compile(r"[0-9a-f-]{32,}", re.IGNORECASE)
 _SETTING = re.compile(r"|true|false|yes|no|on|off|none|[01]|\.{0,2}/[\w./-]+\.\w+", re.IGNORECASE)
 _ENCODED = re.compile(r"[\w+/=.-]{24,}", re.ASCII)
 _RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
@@ -29,7 +33,8 @@ def why_credential(name: str, value: str) -> str | None:
         return "a password in an address"
     if _NAME.search(name.upper()) and not _SETTING.fullmatch(value):
         return "its name"
-    return "random characters" if _is_random(value.strip()) else None
+    is_hex_key = _HINTING_NAME.search(name.upper()) and _HEXADECIMAL.fullmatch(value)
+    return "random characters" if is_hex_key or _is_random(value.strip().removeprefix("base64:")) else None
 
 
 def _is_random(value: str) -> bool:

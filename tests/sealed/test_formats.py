@@ -1,4 +1,4 @@
-"""What `export` writes, the real readers read back; what people write, `import` reads."""
+"""What `export` writes, the real readers read back."""
 
 import json
 import random
@@ -48,11 +48,10 @@ def test_shells_read_every_value_back(shell, tmp_path):
     assert not differences(samples(), json.loads(subprocess.check_output(words, cwd=tmp_path)))
 
 
-def test_python_dotenv_and_import_read_back_whatever_is_not_refused(tmp_path):
+def test_python_dotenv_reads_back_whatever_is_not_refused(tmp_path):
     values = fit_for_dotenv()
     (tmp_path / ".env").write_bytes(formats.export(values, "dotenv").encode())
     assert not differences(values, dotenv.dotenv_values(tmp_path / ".env"))
-    assert not differences(values, formats.read_dotenv(formats.export(values, "dotenv")))
 
 
 def test_node_reads_back_whatever_is_not_refused(tmp_path, tool):
@@ -62,13 +61,6 @@ def test_node_reads_back_whatever_is_not_refused(tmp_path, tool):
     assert not differences(values, json.loads(subprocess.check_output(words, cwd=tmp_path)))
 
 
-def test_a_dotenv_file_is_read_as_people_write_it():
-    text = "# note\r\n\r\n export A = one two # why\r\nB=\"x\r\n${A}\\n\"\r\nC='${A}'\r\nD=\r\nA=last"
-    assert formats.read_dotenv(text) == {"A": "last", "B": "x\none two\n", "C": "${A}", "D": ""}
-    with pytest.raises(Refusal, match="line 3 refers"):
-        formats.read_dotenv("A=1\n\nB=${HOME}")
-
-
 @pytest.mark.parametrize(
     ("name", "value", "expected"),
     [
@@ -76,6 +68,10 @@ def test_a_dotenv_file_is_read_as_people_write_it():
         ("DATABASE_URL", "postgres://app:hunter2@db/app", True),
         ("STRIPE", "sk_test_abc", True),
         ("ANY", "q8Zr2LmX0vTb7KpW4nYc9HsD", True),
+        ("APP_KEY", "base64:q8Zr2LmX0vTb7KpW4nYc9HsD", True),
+        ("JWT_KEY", "28fa26220c1d4e5f8a9b7c6d5e4f3a2b", True),
+        ("DB_PASSWORD_PROD", "hunter2", True),
+        ("KMS_KEY_ID", "28fa26220c1d4e5f8a9b7c6d5e4f3a2b", False),
         ("STRIPE_API_KEY", "pk_live_q8Zr2LmX0vTb7KpW4nYc9HsD", False),
         ("ACCOUNT_ID", "28fa26220c1d4e5f8a9b7c6d5e4f3a2b", False),
         ("TOKEN_URL", "https://example.com:8443/oauth/token", False),

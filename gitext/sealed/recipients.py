@@ -10,7 +10,7 @@ from gitext.errors import Refusal, UsageError
 from gitext.project import Project
 from gitext.sealed import ENV_PATH, cipher, keys, reading
 from gitext.sealed.editing import Draft, editing
-from gitext.sealed.model import STAGES, Entry, EnvFile, Recipient
+from gitext.sealed.model import SCOPES, STAGES, Entry, EnvFile, Recipient
 from gitext.sealed.versions import Audiences, Versions
 from gitext.text import shell_word
 from gitext.value import Value
@@ -94,21 +94,20 @@ def add(project: Project, name: str, key: str, scopes: Sequence[str], *, dry_run
         for other in draft.file.recipients:
             if (other.name == name) != (other.key == recipient.key):
                 raise _taken(other, "with another key" if other.name == name else "with that key")
-        return _replace(draft, name, recipient)
+        return _replace(project, draft, name, recipient)
 
 
 def remove(project: Project, name: str, *, dry_run: bool) -> Change:
     with editing(project, dry_run=dry_run) as draft:
         if draft.file.recipient(name) is None:
             raise Refusal("ENV_NO_RECIPIENT", "No recipient has that name.", remediation="git repo env key ls")
-        return _replace(draft, name, None)
+        return _replace(project, draft, name, None)
 
 
 def reseal(project: Project, *, dry_run: bool) -> Change:
     with editing(project, dry_run=dry_run) as draft:
         file, outdated = draft.file, draft.file.outdated()
-        tips = list(filter(None, [project.repo.resolve("HEAD"), project.repo.resolve("MERGE_HEAD")]))
-        audiences = Audiences(Versions(project.repo).reached_by(tips) if outdated and tips else [])
+        audiences = Audiences(_history(project) if outdated else [])
         exposed = [entry.label for entry in outdated if audiences.unlisted_readers(file, entry)]
         return Change(resealed=_reseal(draft, file, outdated), rotate=exposed)
 
@@ -119,7 +118,8 @@ def add_ci(project: Project, scopes: Sequence[str], send: Callable[[str], None],
         if existing := draft.file.recipient(CI):
             raise _taken(existing, "and only the forge has its key")
         identity = keys.generate()
-        change = _replace(draft, CI, Recipient(name=CI, key=str(identity.to_public()), scopes=_in_order(scopes)))
+        recipient = Recipient(name=CI, key=str(identity.to_public()), scopes=_in_order(scopes))
+        change = _replace(project, draft, CI, recipient)
         if not dry_run:
             send(str(identity))
     return change
@@ -137,7 +137,7 @@ def _taken(recipient: Recipient, how: str) -> Refusal:
     )
 
 
-def _replace(draft: Draft, name: str, new: Recipient | None) -> Change:
+def _replace(project: Project, draft: Draft, name: str, new: Recipient | None) -> Change:
     before = draft.file
     old = before.recipient(name)
     others = tuple(recipient for recipient in before.recipients if recipient != old)
@@ -151,8 +151,25 @@ def _replace(draft: Draft, name: str, new: Recipient | None) -> Change:
         for entry in before.entries
         if entry.is_sealed and bool(old and old.reads(entry.scope)) != bool(new and new.reads(entry.scope))
     ]
-    lost = [entry.label for entry in affected if old and old.reads(entry.scope)]
-    return Change(resealed=_reseal(draft, after, affected), rotate=lost)
+    lost = {scope for scope in SCOPES if old and old.reads(scope) and not (new and new.reads(scope))}
+    rotate = _ever_opened_by(old, lost, [before, *_history(project)]) if old and lost else []
+    return Change(resealed=_reseal(draft, after, affected), rotate=rotate)
+
+
+def _ever_opened_by(reader: Recipient, scopes: set[str], files: list[EnvFile]) -> list[str]:
+    """A value that was since removed, or moved to another scope, may well still be in use."""
+    labels = (
+        entry.label
+        for file in files
+        for entry in file.entries
+        if entry.is_sealed and entry.scope in scopes and reader.key in file.reader_keys(entry.scope)
+    )
+    return list(dict.fromkeys(labels))
+
+
+def _history(project: Project) -> list[EnvFile]:
+    tips = [tip for name in ("HEAD", "MERGE_HEAD") if (tip := project.repo.resolve(name))]
+    return Versions(project.repo).reached_by(tips) if tips else []
 
 
 def _reseal(draft: Draft, after: EnvFile, entries: list[Entry]) -> list[str]:

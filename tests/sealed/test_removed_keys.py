@@ -161,3 +161,11 @@ def test_what_no_removed_key_gains_from_passes(team, bob, tmp_path):
     team.publish(tmp_path / "remote.git")
 
     assert team.json("env", "key", "reseal").result == {"resealed": ["global.SHARED"], "rotate": []}
+
+
+def test_a_value_that_has_left_the_file_is_still_listed_to_rotate(team):
+    work = seal(team.worktree("work"), "MOVED")
+    work.gitext("env", "rm", "MOVED", "--scope", "dev")
+    seal(work, "MOVED", "prod")
+
+    assert work.json("env", "key", "remove", "bob").result == {"resealed": [], "rotate": ["dev.MOVED"]}

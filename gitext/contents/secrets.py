@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext.errors import Refusal
 from gitext.git import additions, pushed
 from gitext.git.refs import TAGS
-from gitext.policy.secrets import ALLOW_MARK, secrets_in
+from gitext.policy.secrets import ALLOW_MARK, readings, secrets_in
 from gitext.text import counted, shell_word
 from gitext.value import Value
 
@@ -21,9 +21,10 @@ if TYPE_CHECKING:
     from gitext.policy.secrets import Secret
     from gitext.project import Project
 
-MAX_BYTES = 20 << 20
+# GitHub takes no larger file.
+MAX_BYTES = 100 << 20
 _MAX_FINDINGS = 50
-_BINARY_TEST_BYTES = 8000
+_WITHOUT_COMMENTS = "If the file takes no comments, first land its path under [secrets] allow in .repo/config.toml."
 
 
 class Finding(Value):
@@ -83,8 +84,8 @@ def _sources(
     repo: Repository, commits: Sequence[Commit], blobs: dict[str, Addition]
 ) -> Iterator[tuple[str, Addition | None, bytes]]:
     """Each text to search, after its commit and its file. A message has no file."""
-    for added, content in zip(blobs.values(), _texts(repo, list(blobs)), strict=True):
-        yield added.commit, added, content
+    for added, content in zip(blobs.values(), _contents(repo, list(blobs)), strict=True):
+        yield from ((added.commit, added, text) for text in readings(content))
     # A search costs much the same however short the text, so messages are taken singly only once one is suspect.
     if any(secrets_in("\n".join(commit.message for commit in commits).encode(errors="replace"))):
         for commit in commits:
@@ -104,16 +105,13 @@ def _outside(project: Project, added: list[Addition], allow: Sequence[str]) -> l
     return [addition for addition in added if not globs.matches(addition.path)]
 
 
-def _texts(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes]:
+def _contents(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes]:
     """Blobs are read whole and not as diffs, which attributes could hide and which cost more to make."""
-    return (_as_text(content or b"") for content in repo.read_each_up_to(blobs, MAX_BYTES))
+    return (content or b"" for content in repo.read_each_up_to(blobs, MAX_BYTES))
 
 
-def _as_text(content: bytes) -> bytes:
-    # PowerShell's `>` writes UTF-16.
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return content.decode("utf-16", errors="replace").encode()
-    return b"" if b"\0" in content[:_BINARY_TEST_BYTES] else content
+def _texts(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes]:
+    return (text for content in _contents(repo, blobs) for text in readings(content))
 
 
 def _was_there(repo: Repository, replaced: Sequence[str], parents: Sequence[str], body: bytes) -> bool:
@@ -134,6 +132,7 @@ def _refusal(findings: list[Finding], oldest: Commit) -> Refusal:
         details=[
             *(f"{it.commit[:12]} {it.path or 'its message'}:{it.line}: {it.kind}" for it in findings),
             f"If one is no secret, put {ALLOW_MARK} on or above its line, and commit that.",
+            *([_WITHOUT_COMMENTS] if in_files else []),
         ],
         fields={"findings": findings},
         remediation=f"{fix}: git rebase --interactive {start}",

@@ -11,18 +11,33 @@ if TYPE_CHECKING:
 ALLOW_MARK = "gitext:allow-secret"
 _ALLOW_MARKS = (ALLOW_MARK.encode(), b"gitleaks:allow", b"pragma: allowlist secret")
 
+_KEY_HEADING = b"PRIVATE KEY"
+# Between a heading and its key lie the key's own headers, and the line breaks and quotes of the file around it.
+_KEY_GAP = rb"(?:[^A-Za-z0-9]|\\[nrt]|&#\w+;|<br ?/?>|[A-Z][A-Za-z-]{3,12}: [^\n\\]{0,200}(?=[\n\\])){0,300}"
+# Past other text, as in code that builds a key line by line, it must start as DER, OpenSSH or OpenPGP does.
+_KEY_FURTHER_ON = (
+    rb"(?s:(?!END |BEGIN ).){0,200}?(?:\b|(?<=\\n))(?=M[A-I][A-Za-z0-9]{2}[A-Za-z0-9+/]|b3BlbnNzaC1r|l[A-Z]|x[Q-Z])"
+)
+_KEY_LINE = rb"(?=[a-z0-9+/]{0,60}[A-Z])(?=[A-Z0-9+/]{0,60}[a-z])([A-Za-z0-9+/]{60,4096})"
+_GITLAB_KINDS = (b"pat", b"oas", b"dt", b"rt", b"rtr", b"cbt", b"ptt", b"ft", b"imt", b"agent", b"wt", b"soat")
+_JWT = rb"eyJ[\w-]{10,1000}\.[\w-]{10,4096}\.[\w-]{20,1000}"
+
 # What each starts with, which is quick to search for; what it is; and the pattern of the rest.
 _SHAPES = (
-    (b"PRIVATE KEY", "private key", rb"(?: BLOCK)? ?-{4,5}(?s:.{0,200}?)([A-Za-z0-9+/]{60,4096})"),
+    (_KEY_HEADING, "private key", rb"(?: BLOCK)? ?-{4,5}(?:%b|%b)%b" % (_KEY_GAP, _KEY_FURTHER_ON, _KEY_LINE)),
     (b"Private-Lines: ", "PuTTY private key", rb"\d+\s+([A-Za-z0-9+/]{40,4096})"),
-    (b"AGE-SECRET-KEY-1", "age key", rb"([0-9A-Z]{58})"),
+    (b"AGE-SECRET-KEY-", "age key", rb"(?:PQ-)?1([0-9A-Z]{58})"),
     (b"AKIA", "AWS access key", rb"([A-Z0-9]{16})(?![A-Za-z0-9+/])"),
     (b"ASIA", "AWS access key", rb"(?=[A-Z]{0,15}\d)([A-Z2-7]{16})(?![A-Za-z0-9+/])"),
-    *((b"gh%c_" % kind, "GitHub token", rb"([A-Za-z0-9]{36,255})") for kind in b"pousr"),
+    (b"ABSKQmVkcm9ja0FQSUtleS", "Amazon Bedrock key", rb"([A-Za-z0-9+/]{80,300})"),
+    *((b"gh%c_" % kind, "GitHub token", rb"(?:\d+_)?(%b|[A-Za-z0-9]{36,255})" % _JWT) for kind in b"pousr"),
     (b"github_pat_", "GitHub token", rb"(\w{70,255})"),
-    (b"glpat-", "GitLab token", rb"([\w-]{20,255})"),
-    (b"xox", "Slack token", rb"[abprs]-\d{8,14}-([A-Za-z0-9-]{20,255})"),
+    *((b"gl%b-" % kind, "GitLab token", rb"(%b|[\w-]{20,300})" % _JWT) for kind in _GITLAB_KINDS),
+    (b"GR1348941", "GitLab token", rb"([\w-]{20})"),
+    (b"xox", "Slack token", rb"[abeprs]-(?:\d{8,14}-(?=[\w-]{20})|\d-(?=[\w-]{40}))([A-Za-z0-9-]{20,255})"),
+    (b"xapp-", "Slack token", rb"\d-A[A-Z0-9]{8,12}-\d{8,14}-([A-Za-z0-9]{40,255})"),
     (b"hooks.slack.com/services/", "Slack webhook", rb"T\w{8,12}/B\w{8,12}/(\w{24})"),
+    (b"hooks.slack.com/triggers/", "Slack webhook", rb"[TE]\w{8,12}/\d{8,16}/([0-9a-f]{32})"),
     (b"sk_live_", "Stripe key", rb"([A-Za-z0-9]{20,255})"),
     (b"rk_live_", "Stripe key", rb"([A-Za-z0-9]{20,255})"),
     (b"sk-ant-", "Anthropic key", rb"[a-z]{3,5}\d\d-([\w-]{80,255})"),
@@ -33,17 +48,20 @@ _SHAPES = (
     (b"pypi-AgE", "PyPI token", rb"([\w-]{50,1000})"),
     (b"hf_", "Hugging Face token", rb"(?=\w{0,33}[A-Z])([A-Za-z]{34})\b"),
     (b"SG.", "SendGrid key", rb"[\w-]{22}\.([\w-]{43})"),
-    (b"dop_v1_", "DigitalOcean token", rb"([0-9a-f]{64})"),
-    (b"shpat_", "Shopify token", rb"([0-9a-f]{32})"),
-    (b"dckr_pat_", "Docker token", rb"([\w-]{27,255})"),
+    *((b"do%c_v1_" % kind, "DigitalOcean token", rb"([0-9a-f]{64})") for kind in b"por"),
+    *((b"shp%b_" % kind, "Shopify token", rb"([0-9a-f]{32})") for kind in (b"at", b"ca", b"pa", b"ss")),
+    (b"dckr_", "Docker token", rb"[po]at_([\w-]{27,255})"),
 )
+# A written-out line break, a URL's escape or a terminal's colour ends in a letter or digit, and yet ends a word.
+_ESCAPE = rb"(?:\\[nrt]|%[0-9A-F]{2}|\\u00[0-9a-fA-F]{2}|\[[0-9;]*m)\Z"
 _MARK_REACH = 2000
 
 # A heading stands apart from its key. Every other start lies in a word of 20 characters or more, or just before one.
-_HEADINGS = (b"PRIVATE KEY", b"Private-Lines: ")
+_HEADINGS = (_KEY_HEADING, b"Private-Lines: ")
 _LONG_WORD = b"w" * 20
 _LEAD_BYTES = 30
 _WORD_OR_SPACE = b"".join(b"w" if bytes([code]).isalnum() or code in b"_+/-" else b" " for code in range(256))
+_WORD_OR_NUL = b"\0" + _WORD_OR_SPACE[1:]
 
 
 class Secret(Value):
@@ -64,6 +82,18 @@ def secrets_in(content: bytes) -> Iterator[Secret]:
             offset = content.find(start, offset + 1)
 
 
+def readings(content: bytes) -> Iterator[bytes]:
+    """Gives the content itself, and as UTF-8 whatever wider encoding a token in it could be written in.
+
+    PowerShell writes UTF-16, with no byte order mark when it appends. Programs keep strings that way too.
+    """
+    yield content
+    shape = content.translate(_WORD_OR_NUL) if b"\0" in content else b""
+    for family, letter in (("utf-16", b"w\0"), ("utf-32", b"w\0\0\0")):
+        if letter * (len(_LONG_WORD) - 1) in shape:
+            yield from (content.decode(f"{family}-{order}", errors="replace").encode() for order in ("le", "be"))
+
+
 def _long_words(content: bytes) -> bytes:
     """Each word that is long enough for a token, with what leads up to it. In most text they are a small part."""
     shape = content.translate(_WORD_OR_SPACE) + b" "
@@ -78,21 +108,34 @@ def _long_words(content: bytes) -> bytes:
 
 
 def _body(content: bytes, offset: int, start: bytes, rest: bytes) -> bytes | None:
-    before = content[max(offset - 30, 0) : offset]
-    # In the middle of a word or of encoded data, a prefix is chance. A written-out line break is no such place.
-    if before[-1:].isalnum() and before[-2:] not in (b"\\n", b"\\t"):
-        return None
-    if start == b"PRIVATE KEY" and b"BEGIN " not in before.rpartition(b"\n")[2]:
-        return None
     import re
 
-    found = re.compile(rest).match(content, offset + len(start))
-    if found is None or b"EXAMPLE" in found[1] or not found[1].strip(b"xX0_-"):
+    before = content[max(offset - 30, 0) : offset]
+    # In the middle of a word or of encoded data, a prefix is chance.
+    if before[-1:].isalnum() and not re.search(_ESCAPE, before):
         return None
-    if start != b"PRIVATE KEY":
+    if start == _KEY_HEADING and b"BEGIN " not in before.rpartition(b"\n")[2]:
+        return None
+    found = re.compile(rest).match(content, offset + len(start))
+    if found is None or _is_harmless(content, offset, start, found[1]):
+        return None
+    if start != _KEY_HEADING:
         return found[1]
+    # An example often shows the first line of a key and leaves out the rest.
+    if re.compile(rb"(?:\s|\\[nr]){0,20}(?:\.\.\.|\xe2\x80\xa6)").match(content, found.end()) and len(found[1]) < 100:
+        return None
     # Keys of one type start alike, so more than the first line tells them apart.
     return content[found.start(1) : found.start(1) + 400].partition(b"---")[0]
+
+
+def _is_harmless(content: bytes, offset: int, start: bytes, body: bytes) -> bool:
+    from gitext.policy import harmless_tokens
+
+    return (
+        harmless_tokens.is_placeholder(body)
+        or (start in (b"AKIA", b"ASIA") and harmless_tokens.is_in_aws_signature(content, offset))
+        or (start == b"AIza" and harmless_tokens.is_in_firebase_config(content, offset))
+    )
 
 
 def _is_marked(content: bytes, offset: int) -> bool:

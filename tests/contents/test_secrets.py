@@ -14,6 +14,10 @@ def noise(length, alphabet=string.ascii_letters + string.digits, seed=0):
 
 
 TOKEN = "ghp_" + noise(36)
+JWT = f"eyJ{noise(30)}.eyJ{noise(320)}.{noise(86)}"
+AWS_ID = "AKIA" + noise(16, string.ascii_uppercase)
+GOOGLE_KEY = "AIza" + noise(35)
+BEGIN, END = (f"-----{word} PRIVATE KEY-----" for word in ("BEGIN", "END"))
 
 
 @pytest.mark.parametrize(
@@ -26,10 +30,55 @@ TOKEN = "ghp_" + noise(36)
         ("AKIAIOSFODNN7EXAMPLE and ghp_" + "x" * 36, []),
         ('if "-----BEGIN RSA PRIVATE KEY-----" in text:', []),
         ("task-proj-" + noise(60), []),
+        (f"ghs_730114_{JWT}", ["GitHub token"]),
+        (f"glcbt-{JWT} gldt-{noise(20)} glrt-t1_{noise(40)}.01.{noise(9)}", ["GitLab token"] * 3),
+        (f"xoxe.xoxp-1-{noise(164)} xapp-1-A0{'B2' * 4}-{noise(13, string.digits)}-{noise(64)}", ["Slack token"] * 2),
+        (f"dckr_oat_{noise(32)}", ["Docker token"]),
+        (f"user%3A{TOKEN} \x1b[32m{TOKEN}", ["GitHub token"] * 2),
+        ("glpat-" + "put-your-own-token-in-here", []),
+        ("sk_live_" + "YourStripeSecretKeyGoesHere", []),
+        ("ghp_" + string.digits + string.ascii_lowercase, []),
+        (f"https://a.example/b?X-Amz-Credential={AWS_ID}%2F20240101%2Feu-west-1", []),
+        (f"https://a.example/b?Expires=1&AWSAccessKeyId={AWS_ID}&Signature=c", []),
+        (f"AWSAccessKeyId={AWS_ID}\nAWSSecretKey=c", ["AWS access key"]),
+        (f'{{"current_key": "{GOOGLE_KEY}"}}', []),
+        (f"<key>API_KEY</key>\n<string>{GOOGLE_KEY}</string>\n<key>GCM_SENDER_ID</key>", []),
+        (f"{{apiKey: '{GOOGLE_KEY}', authDomain: 'a'}}", []),
+        (f"{{authDomain: 'a'}}; new Gemini({{apiKey: '{GOOGLE_KEY}'}})", ["Google API key"]),
+        (f'HEADING = "{BEGIN}"\nDIGEST = "{noise(64)}"', []),
+        (f"{BEGIN}\n{noise(64, '0123456789abcdef')}", []),
+        (f"{BEGIN}\nyours\n{END}\n-----BEGIN CERTIFICATE-----\nMIIE{noise(60)}", []),
+        (f"{BEGIN}\nMIIE{noise(60)}\n...\n{END}", []),
+        (f"{BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,AB12\n\n{noise(64)}", ["private key"]),
+        (f'"{BEGIN}\\n" +\n    "{noise(64)}\\n"', ["private key"]),
+        (f'pem.append("{BEGIN}");\npem.append("MIIE{noise(60)}");', ["private key"]),
     ],
 )
 def test_only_a_secrets_own_shape_counts(text, kinds):
     assert [secret.kind for secret in secrets_in(text.encode())] == kinds
+
+
+@pytest.mark.parametrize("prefix, length", [("glpat-", 20), ("sk_live_", 24), ("AIza", 35), ("npm_", 36)])
+def test_a_random_token_is_not_taken_for_a_placeholder(prefix, length):
+    alphabet = string.ascii_letters + string.digits + ("_-" if prefix in ("glpat-", "AIza") else "")
+    tokens = [prefix + noise(length, alphabet, seed) for seed in range(2000)]
+
+    assert len(list(secrets_in("\n".join(tokens).encode()))) == len(tokens)
+
+
+def test_a_secret_is_found_in_wide_text_and_in_binary_files(repo):
+    def text(seed):
+        return f"A=1\n令牌是ghp_{noise(36, seed=seed)}"
+
+    encodings = ("utf-16-le", "utf-16-be", "utf-32")
+    files = {encoding: text(encoding).encode(encoding) for encoding in encodings}
+    files["appended"] = b"odd" + f"A=1\r\nTOKEN=ghp_{noise(36, seed=1)}\r\n".encode("utf-16-le")
+    files["database"] = b"\0\xff\n\0" + TOKEN.encode() + b"\0"
+
+    refused = branch(repo, "work", files).finish(check=False)
+
+    assert {it["path"]: it["line"] for it in refused.error["fields"]["findings"]} == dict.fromkeys(files, 2)
+    assert "[secrets] allow" in refused.stdout
 
 
 def test_pythons_standard_library_has_none_outside_its_test_keys():

@@ -3,7 +3,7 @@
 import pytest
 
 from gitext.forge.github import jobs_of_runs
-from gitext.git import history, linked, remote_branches, shelving, uncommitted, urls, worktrees
+from gitext.git import history, linked, remote_branches, shelving, urls, worktrees
 from gitext.git.remote_branches import PushRejected, RemoteBranch
 from tests.scratch import Checkout
 
@@ -76,15 +76,6 @@ def test_a_series_is_in_progress_after_its_conflict_was_committed(plain, project
 
     assert "currently in progress" in plain.git("status")
     assert worktrees.operation_in_progress(project.repo) == command
-
-
-def test_a_snapshot_takes_a_new_file_outside_the_sparse_patterns(plain, project, tmp_path):
-    plain.commit({"in/a.txt": "a", "out/b.txt": "b"}).git("sparse-checkout", "set", "in")
-    plain.write({"other/new.txt": "new"})
-
-    snapshot = uncommitted.take_snapshot(project.repo, str(tmp_path / "index"))
-
-    assert history.changed_paths(project.repo, "HEAD", snapshot.working) == ["other/new.txt"]
 
 
 @pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])

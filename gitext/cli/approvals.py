@@ -37,6 +37,7 @@ def approve(session: Session, given: str, note: str | None, if_revision: str | N
     """Approve its scope as it is now. An agent may only while you are away."""
     from gitext.approvals import deciding
 
+    session.refuse_empty({"--if-revision": if_revision})
     plan = _plan(session, given)
     if withdraw:
         deciding.withdraw(session.project, plan, note)

@@ -65,6 +65,7 @@ def save(
     """Validate FILE, or - for standard input, and store it."""
     from gitext.plans import saving
 
+    session.refuse_empty({"--id": given, "--if-revision": if_revision, "--roadmap": roadmap_id})
     overrides: dict[str, object] = {"roadmap": roadmap_id, "slice": slice_number}
     saved = saving.save(
         session.project,

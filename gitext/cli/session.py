@@ -49,6 +49,12 @@ class Session:
         self.stray_words: tuple[str, ...] = ()
         """What was left over, for a command that allows that."""
 
+    def refuse_empty(self, options: dict[str, str | None]) -> None:
+        """An unset shell variable gives an empty value, which must not pass for an option that was left out."""
+        for name, value in options.items():
+            if value == "":
+                raise self.usage_error(f"{name} was given an empty value.")
+
     def usage_error(self, problem: str) -> UsageError:
         # `git NAME --help` opens the man page, so the hint uses -h.
         return UsageError("USAGE", problem, remediation=" ".join(["git repo", *self.command, "-h"]))

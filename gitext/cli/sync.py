@@ -15,6 +15,7 @@ def sync(session: Session, remote: str | None, dry_run: bool) -> Reply:
     """Exchange records with the remote, and restore any that it lost."""
     if not dry_run:
         activity.renew_claims(session.project)
+    session.refuse_empty({"--remote": remote})
     done = syncing.sync(session.project, remote, dry_run=dry_run)
     lines = []
     if done.received:

@@ -72,6 +72,8 @@ class Document(Value):
     """The body, with its boxes and headings in standard form, each on the line that it was written on."""
     first_line: int = 1
     key_lines: dict[str, int] = {}
+    emptied: tuple[str, ...] = ()
+    """The frontmatter keys that the text gives without a value, such as `paths: []`."""
     sections: tuple[Section, ...]
     boxes: tuple[Box, ...]
     card: tuple[int, ...] = ()

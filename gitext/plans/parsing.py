@@ -47,6 +47,7 @@ def parse(content: bytes, written: dict[str, object] | None = None) -> tuple[Doc
         lines=(),
         first_line=source.first_line,
         key_lines=source.key_lines,
+        emptied=tuple(_field_name(key) for key, value in source.front.items() if not value),
         sections=tuple(sections),
         boxes=tuple(_boxes(lines, sections, outline.fenced)),
         card=card,
@@ -73,10 +74,14 @@ def _take_leading_fields(lines: list[str], opening: list[int]) -> dict[str, obje
     return fields
 
 
+def _field_name(key: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", key).lower()
+
+
 def _front(source: Source, leading: dict[str, object]) -> tuple[Front, list[Fault]]:
     from gitext import validation
 
-    keys = {re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", key).lower(): key for key in source.front}
+    keys = {_field_name(key): key for key in source.front}
     fields = {**{name: source.front[key] for name, key in keys.items()}, **leading}
     # The count of reviews comes from records, never from the author.
     fields = {name: value for name, value in fields.items() if value is not None and name != "reviews"}

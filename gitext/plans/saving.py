@@ -81,7 +81,8 @@ def completed(project: Project, catalog: Catalog, document: Document, old: Plan 
         )
     saved = old.document.front
     # A text without frontmatter, or with only a part of it, keeps the rest. One that `show` printed has all of it.
-    kept = {} if given.id else {name: value for name, value in vars(saved).items() if not getattr(given, name)}
+    left_out = [name for name in Front.FIELDS if not getattr(given, name) and name not in document.emptied]
+    kept = {} if given.id else {name: getattr(saved, name) for name in left_out}
     # Two clones can take the same serial. The later plan gives way when it is next saved.
     holder = next(plan.id for plan in catalog.plans.values() if plan.serial == (saved.serial or 0))
     return document.with_front(**kept).with_front(

@@ -81,3 +81,15 @@ def test_two_clones_that_edit_one_plan_or_take_one_serial_lose_nothing(plain, tm
     texts = "".join(plain.gitext("plan", "show", ours, "--revision", it).stdout for it in revisions)
     assert "works here" in texts
     assert "works there" in texts
+
+
+def test_an_empty_value_clears_its_key_and_a_key_that_is_left_out_stays(plain):
+    first = save(plain, fast("First"))
+    plan_id = save(plain, fast(paths="[src/**]", depends_on=f"[{first}]", ticket="T-1", source="chat"))
+
+    save(plain, fast(paths="[]", dependsOn="[]", ticket=""), "--id", plan_id)
+
+    front = plain.gitext("plan", "show", plan_id).stdout.split("---")[1]
+    assert [key for key in ("paths", "depends_on", "ticket", "source") if f"\n{key}:" in front] == ["source"]
+    for option in ("--id", "--if-revision"):
+        assert plain.json("plan", "save", "-", option, "", stdin=fast(), check=False).error["code"] == "USAGE"

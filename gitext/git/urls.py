@@ -7,6 +7,13 @@ from gitext.git.repository import Repository
 _CLEARING_SINCE = (2, 46)
 
 
+def without_credentials(remote: str) -> str:
+    """Gives a remote's name or URL as it may be shown. A URL may hold a token."""
+    scheme, separator, rest = remote.partition("://")
+    host, slash, path = rest.partition("/")
+    return scheme + separator + host.rpartition("@")[2] + slash + path
+
+
 def of_remote(repo: Repository, remote: str) -> list[str]:
     """The URL that git fetches from, then the one in its config if `url.BASE.insteadOf` rewrites that."""
     listed = repo.settings.get(f"remote.{remote}.url", [])

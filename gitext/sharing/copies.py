@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 _FETCHED = "refs/gitext/fetched/"
 
 
+def original_of(ref: str) -> str:
+    """Gives the ref that this one is a copy of, or the ref itself."""
+    return "refs/" + ref.removeprefix(_FETCHED).partition("/")[2] if ref.startswith(_FETCHED) else ref
+
+
 class Sides(Value):
     """The commits of the refs that can be exchanged, here and on the remote, and why each other ref cannot."""
 

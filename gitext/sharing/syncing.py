@@ -6,8 +6,9 @@ import os
 import time
 
 from gitext.errors import EnvironmentFailure, GitextError
-from gitext.git import exchanging
+from gitext.git import exchanging, urls
 from gitext.git.exchanging import Link
+from gitext.sharing import audience
 from gitext.sharing.exchange import Exchange, unsent
 from gitext.text import printable, shell_word, some
 from gitext.value import Value
@@ -39,6 +40,8 @@ def sync(project: Project, remote: str | None = None, *, dry_run: bool = False) 
     """One fetch, a merge and one push. A dry run fetches, and moves no record ref."""
     from gitext.sharing.refspecs import shield_records
 
+    if remote is None:
+        audience.refuse_guessed_home(project)
     link = _link(project, remote)
     with Exchange(project, link, dry_run=dry_run) as exchange:
         if not dry_run:
@@ -78,16 +81,20 @@ def fetch_if_possible(project: Project) -> None:
 
 
 def share(project: Project, remote: str | None = None, *, seconds: float = _BRIEF_SECONDS) -> str | None:
-    """Pushes what is new since the last exchange, if it can. Returns a sentence on what was not shared."""
-    if not (remote or project.remote):
+    """Pushes what is new to the default branch's remote, if it can. Returns a sentence on what was not shared.
+
+    `remote` is where the caller has pushed its work. Any other remote than the default branch's gets nothing.
+    """
+    if not project.remote or (remote and not audience.is_home(project, remote)):
         return None
-    link = _link(project, remote, seconds)
+    link = _link(project, None, seconds)
     exchange = Exchange(project, link)
     wanted: list[str] = []
     try:
         wanted = sorted(unsent(exchange.copies.sides()))
         if not wanted:
             return None
+        audience.refuse_guessed_home(project)
         with exchange:
             rejections = exchange.give()
     except (GitextError, OSError) as error:
@@ -104,14 +111,15 @@ def share(project: Project, remote: str | None = None, *, seconds: float = _BRIE
     return printable(f"{problem} The records are safe in this clone; share them with: {_sync_command(project, link)}")
 
 
-def publish(project: Project, update: RefUpdate, remote: str | None = None, *, seconds: float | None = None) -> bool:
+def publish(project: Project, update: RefUpdate, *, seconds: float | None = None) -> bool:
     """Pushes one commit without force, and says whether it won. No local ref moves.
 
     Two racers who push the very same commit both win, so a claim must hold a nonce.
     """
     if update.new is None:
         raise ValueError("a record ref is never deleted")
-    link = _link(project, remote, seconds)
+    audience.refuse_guessed_home(project)
+    link = _link(project, None, seconds)
     rejections = exchanging.push(project.repo, link, {update.ref: update.new})
     if not all(rejection.is_race for rejection in rejections):
         raise _rejected(project, link, rejections)
@@ -157,10 +165,7 @@ def _rejected(project: Project, link: Link, rejections: Sequence[Rejection]) -> 
 
 
 def _shown(link: Link) -> str:
-    """A URL may hold a token."""
-    scheme, separator, rest = link.remote.partition("://")
-    host, slash, path = rest.partition("/")
-    return scheme + separator + host.rpartition("@")[2] + slash + path
+    return urls.without_credentials(link.remote)
 
 
 def _sync_command(project: Project, link: Link) -> str:

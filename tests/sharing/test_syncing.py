@@ -204,13 +204,13 @@ def test_the_remote_decides_between_two_claims(first, second, remote):
     ref = "refs/repo/claims/parser"
     claims = [RefUpdate(ref=ref, old=None, new=clone.edit(ref, {"claim": b"mine"})) for clone in (first, second)]
 
-    assert syncing.publish(first.project, claims[0], "origin")
-    assert not syncing.publish(second.project, claims[1], "origin")
+    assert syncing.publish(first.project, claims[0])
+    assert not syncing.publish(second.project, claims[1])
     assert remote.tip(ref) == claims[0].new
 
     remote.hook("pre-receive", "exit 1")
     with pytest.raises(GitextError, match="rejected"):
-        syncing.publish(second.project, claims[1].replace(ref="refs/repo/claims/other"), "origin")
+        syncing.publish(second.project, claims[1].replace(ref="refs/repo/claims/other"))
 
 
 def test_sync_names_the_fix_when_there_is_no_remote_and_takes_no_remote_for_an_option(plain):

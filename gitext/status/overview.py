@@ -11,7 +11,7 @@ from gitext.git import changes, history, worktrees
 from gitext.git.process import GitError
 from gitext.landing import queue
 from gitext.project import Project
-from gitext.records import store
+from gitext.records import ranking, store
 from gitext.records.kinds import CheckRecord, LandingRecord
 from gitext.records.model import NOTES_PREFIX
 from gitext.status.waiting import Waiting, on_a_person
@@ -129,7 +129,7 @@ def check_state(project: Project, tip: str, config: Config) -> str:
     verdicts = set()
     for result in known.results:
         runs = [run for run in store.read(project, CheckRecord, result.inputs) if run.definition == result.definition]
-        verdicts.add(runs[-1].result if runs else None)
+        verdicts.add(ranking.standing(runs)[0].result if runs else None)
     return "failed" if "fail" in verdicts else "passed" if verdicts == {"pass"} else "unknown"
 
 

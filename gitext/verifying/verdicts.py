@@ -9,7 +9,7 @@ from gitext.messages import ranges
 from gitext.policy.actors import identity, same_actor
 from gitext.policy.message import FIXUP_PREFIXES
 from gitext.project import Project
-from gitext.records import store
+from gitext.records import ranking, store
 from gitext.records.kinds import LandingRecord, VerdictLink, VerdictRecord
 from gitext.records.signing import SIGNERS_PATH, Signers, signed
 from gitext.text import excerpt
@@ -33,22 +33,21 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
             "No commit there makes a change of its own, so there is nothing to review.",
             remediation=f"Name the commits that you reviewed: git repo verdict {verdict} A..B",
         )
-    verdicts = [
-        signed(
+    drafts = [
+        VerdictRecord.new(
             project,
-            VerdictRecord.new(
-                project,
-                commit,
-                change=change,
-                verdict=verdict,
-                from_author=_wrote(project, project.actor, commit),
-                note=note or None,
-            ),
+            commit,
+            change=change,
+            verdict=verdict,
+            from_author=_wrote(project, project.actor, commit),
+            note=note or None,
         )
         for commit, change in changes.items()
     ]
+    own = [record for record in _verdicts_on(project, changes.values()) if same_actor(record.actor, project.actor)]
+    verdicts = [signed(project, ranking.following(draft, own)) for draft in drafts]
     links = [VerdictLink.new(project, change, commit=commit) for commit, change in changes.items()]
-    standing = _last_verdicts(project, changes.values())
+    standing = {record.change: record for record in ranking.standing(own)}
     if all(it.change in standing and store.repeats(project, it, standing[it.change]) for it in verdicts):
         verdicts = [standing[it.change] for it in verdicts]
     else:
@@ -60,11 +59,6 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
             "so it will not count where signed verdicts are required."
         )
     return verdicts
-
-
-def _last_verdicts(project: Project, changes: Collection[str]) -> dict[str, VerdictRecord]:
-    """The actor's latest on each change, on whichever commit it was given."""
-    return {it.change: it for it in _verdicts_on(project, changes) if same_actor(it.actor, project.actor)}
 
 
 def _verdicts_on(project: Project, changes: Collection[str]) -> list[VerdictRecord]:
@@ -126,11 +120,11 @@ def _before_replay(span: Span) -> list[Commit]:
 
 
 def _standing(span: Span, changes: Collection[str], *, signed_only: bool) -> dict[str, dict[str, VerdictRecord]]:
-    """For each change, each reviewer's latest verdict. Tombstones are not signed, so they withdraw none."""
+    """For each change, each reviewer's verdict that counts. Tombstones are not signed, so they withdraw none."""
     standing: dict[str, dict[str, VerdictRecord]] = {change: {} for change in changes}
-    for record in _verdicts_on(span.project, changes):
-        if record.change in changes and (not signed_only or span.signers.signer_of(record)):
-            standing[record.change][identity(record.actor)] = record
+    given = (record for record in _verdicts_on(span.project, changes) if record.change in changes)
+    for record in ranking.standing(record for record in given if not signed_only or span.signers.signer_of(record)):
+        standing[record.change][identity(record.actor)] = record
     return standing
 
 

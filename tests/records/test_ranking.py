@@ -60,6 +60,19 @@ def test_a_withdrawal_outranks_an_approval_from_a_fast_clock_and_one_that_had_no
     assert approval(plain) == "approved"
 
 
+def test_a_rejection_outranks_an_approval_that_had_not_seen_it(plain, other):
+    plain.commit({"a.txt": "one"}).git("push", "-q")
+    other.git("pull", "-q")
+    skewed(other, 1, "verdict", "approve", "HEAD")
+    plain.gitext("verdict", "reject", "HEAD", "--note", "It drops a line.")
+    exchange(plain, other)
+    assert "It drops a line." in other.gitext("verify", "HEAD^..HEAD", check=False).stderr
+
+    skewed(plain, -1, "verdict", "approve", "HEAD")
+
+    assert plain.gitext("verify", "HEAD^..HEAD").status == 0
+
+
 def test_the_end_of_away_keeps_the_approvals_that_it_saw_and_no_others(plain, other):
     seen, unseen = save(plain, fast()), save(plain, fast("Later"))
     skewed(plain, 1, "away", "8h")

@@ -30,8 +30,8 @@ class Follower:
         self.project = project
         self.forge = require_forge(project, project.gate_config())
         self.poller = Poller(project, timeout)
-        self.watch = Watch(project, self.poller)
         self.branch = _chosen_branch(project, branch)
+        self.watch = Watch(project, self.poller, self.branch)
         self._key = f"{project.repo.git_dir} {self.branch}".encode(errors="surrogateescape")
         self.shown: Standing | None = project.cache.get("pull-requests", self._key)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gitext.forge.model import Job
-from gitext.git import descendants
+from gitext.forge.model import Job, for_branch
+from gitext.git import descendants, history, refs
 from gitext.project import Project
 from gitext.records import ranking, store
 from gitext.records.ci import BlockRecord, CiRecord
@@ -41,12 +41,13 @@ def settled(own: CiStatus, descendant: str | None) -> CiStatus:
 
 def own_status(project: Project, commit: str, from_forge: list[Job] | None = None) -> CiStatus:
     """Anyone who can push can write a note, so what the forge has just said wins over every record."""
-    jobs = {
-        name: Job(name=name, state=record.state, url=record.url, reason=record.reason)
-        for name, record in latest(project, commit).items()
-        if record.state != "dropped" and (from_forge is None or record.source != "forge")
-    }
-    jobs |= {job.name: job for job in from_forge or ()}
+    records = [record for record in latest(project, commit).values() if record.state != "dropped"]
+    if from_forge is None:
+        from_forge = [_job_of(record) for record in records if record.source == "forge"]
+        if any(job.branch for job in from_forge):
+            from_forge = for_branch(from_forge, judged_branch(project, commit))
+    reported = [_job_of(record) for record in records if record.source != "forge"]
+    jobs = {job.name: job for job in [*reported, *from_forge]}
     # A cancelled run never gets to the jobs that it has not started.
     if jobs and all(job.state != "cancelled" for job in jobs.values()):
         missing = [name for name in project.gate_config().forge.required if name not in jobs]
@@ -57,6 +58,20 @@ def own_status(project: Project, commit: str, from_forge: list[Job] | None = Non
     states = {job.state for job in jobs.values()}
     state = next((one for one in ("failure", "pending", "blocked", "cancelled", "success") if one in states), "none")
     return CiStatus(commit=commit, state=state, jobs=tuple(jobs[name] for name in sorted(jobs)))
+
+
+def _job_of(record: CiRecord) -> Job:
+    return Job(name=record.name, state=record.state, url=record.url, reason=record.reason, branch=record.branch)
+
+
+def judged_branch(project: Project, commit: str) -> str | None:
+    """Gives the remote's default branch if the commit is on its first-parent line, as then only its runs count."""
+    tip, upstream = project.upstream_tip(), refs.upstream_of(project.repo, project.default_branch)
+    if not (tip and upstream and project.repo.find(commit)):
+        return None
+    newer = history.commit_ids(project.repo, [tip], [commit], "--first-parent") if tip != commit else []
+    reached = project.repo.resolve(f"{newer[-1]}^") if newer else tip
+    return upstream.removeprefix(f"refs/remotes/{project.remote}/") if reached == commit else None
 
 
 def latest(project: Project, commit: str) -> dict[str, CiRecord]:

@@ -36,6 +36,8 @@ def _without_secrets(project: Project, job: Job) -> Job:
     if screening.holds_secret(project, job.name):
         # Jobs must keep distinct names, or one's success could stand for another's failure.
         job = job.replace(name=f"job-{digests.sha256(job.name.encode(errors='replace')).hex()[:12]}")
+    if screening.holds_secret(project, job.branch):
+        job = job.replace(branch="(left out)")
     if screening.holds_secret(project, job.url):
         job = job.replace(url=None)
     if screening.holds_secret(project, job.reason):
@@ -106,12 +108,17 @@ def _changed(project: Project, commit: str, jobs: list[Job], known: dict[str, Ci
             source=source,
             url=job.url if job.url and len(job.url) <= MAX_TEXT else None,
             reason=job.reason,
+            branch=job.branch,
         )
         for job in jobs
-        if job.name not in known or (known[job.name].state, known[job.name].reason) != (job.state, job.reason)
+        if job.name not in known or _differs(known[job.name], job)
     ]
     seen = store.read(project, CiRecord, commit) if records else []
     return [ranking.following(record, seen) for record in records]
+
+
+def _differs(record: CiRecord, job: Job) -> bool:
+    return (record.state, record.reason, record.branch) != (job.state, job.reason, job.branch)
 
 
 def _require_text(option: str, text: str | None) -> None:

@@ -18,8 +18,8 @@ _DEFINITIONS = (".github/workflows", ".gitlab-ci.yml", ".circleci", ".buildkite"
 _RECENT_COMMITS = 50
 
 
-def wait(project: Project, commit: str, *, timeout: float | None = None) -> CiStatus:
-    """Returns once the commit is green, and raises for every other end."""
+def wait(project: Project, commit: str, *, branch: str | None = None, timeout: float | None = None) -> CiStatus:
+    """Returns once the commit is green on the remote's `branch`, and raises for every other end."""
     config = project.gate_config().forge
     if config.ci == "off":
         raise NoAnswer("CI_NONE", 'There is nothing to wait on: the config says ci = "off" under [forge].')
@@ -27,7 +27,7 @@ def wait(project: Project, commit: str, *, timeout: float | None = None) -> CiSt
     from gitext.ci.polling import Poller
 
     poller = Poller(project, config.timeout if timeout is None else timeout)
-    watch = Watch(project, poller)
+    watch = Watch(project, poller, branch)
     while True:
         status = poller.patiently(lambda: watch.look(commit))
         if status.state == "success":

@@ -7,7 +7,8 @@ from gitext.ci.polling import Poller
 from gitext.ci.recorded import CiStatus
 from gitext.errors import GitextError
 from gitext.forge.locating import open_forge, require_forge
-from gitext.forge.model import Job, worst_of_each
+from gitext.forge.model import Job, for_branch, worst_of_each
+from gitext.git import descendants
 from gitext.project import Project
 from gitext.records.ci import CiRecord
 from gitext.records.model import NOTES_PREFIX
@@ -30,7 +31,9 @@ def ci_forge(project: Project) -> Forge | None:
 
 
 class Watch:
-    def __init__(self, project: Project, poller: Poller) -> None:
+    def __init__(self, project: Project, poller: Poller, branch: str | None = None) -> None:
+        """`branch` is the remote's branch whose runs are awaited, if the caller knows it."""
+        self.branch = branch
         self.project = project
         self.poller = poller
         self.forge = ci_forge(project)
@@ -57,7 +60,10 @@ class Watch:
 
     def own(self, commit: str) -> CiStatus:
         forge = self.forge
-        jobs = self.poller.shared(f"jobs {commit}", lambda: self._read(forge, commit)) if forge else None
+        jobs = None
+        if forge:
+            branch = self.branch or recorded.judged_branch(self.project, commit)
+            jobs = self.poller.shared(f"jobs {commit} {branch!r}", lambda: self._read(forge, commit, branch))
         status = recorded.own_status(self.project, commit, jobs)
         reported_elsewhere = not jobs or any(job not in jobs for job in status.jobs)
         if reported_elsewhere and self.project.remote:
@@ -65,8 +71,11 @@ class Watch:
             status = recorded.own_status(self.project, commit, jobs)
         return status
 
-    def _read(self, forge: Forge, commit: str) -> list[Job]:
-        jobs = worst_of_each([job.replace(name=job.name[:_MAX_NAME]) for job in forge.jobs(commit)])
+    def _read(self, forge: Forge, commit: str, branch: str | None) -> list[Job]:
+        listed = forge.jobs(commit)
+        ran_elsewhere = branch and any(job.branch not in (None, branch) for job in listed)
+        own = for_branch(listed, branch, descendants.tags_at(self.project.repo, commit) if ran_elsewhere else ())
+        jobs = worst_of_each([job.replace(name=job.name[:_MAX_NAME]) for job in own])
         recording.note_forge(self.project, commit, jobs)
         return jobs
 

@@ -82,7 +82,8 @@ class GitHub(Forge):
 
 def jobs_of_runs(checks: list[Any], runs: list[Any]) -> list[Job]:
     """Check runs, without those of a replaced workflow run, and each workflow run that says more than its checks."""
-    newest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}
+    oldest_first = sorted(runs, key=lambda run: run["id"])
+    newest = {(run["workflow_id"], run["event"], _branch_of(run)): run for run in oldest_first}
     replaced = set(map(_suite_of, runs)) - set(map(_suite_of, newest.values()))
     suites: dict[int | None, list[Job]] = {}
     for check in checks:
@@ -96,7 +97,15 @@ def jobs_of_runs(checks: list[Any], runs: list[Any]) -> list[Job]:
         own = suites.setdefault(_suite_of(run), [])
         if not own or whole.state not in ("success", *(job.state for job in own)):
             own.append(whole)
-    return [job for jobs in suites.values() for job in jobs]
+    branches: dict[int | None, str | None] = {_suite_of(run): _branch_of(run) for run in newest.values()}
+    return [job.replace(branch=branches.get(suite)) for suite, jobs in suites.items() for job in jobs]
+
+
+def _branch_of(run: Any) -> str | None:
+    """GitHub gives a tag's name here too. A fork's branch gets the fork's name, as it may well be called main."""
+    branch: str | None = run.get("head_branch")
+    source, own = (run.get(key) or {} for key in ("head_repository", "repository"))
+    return branch if source.get("id") == own.get("id") else f"{source.get('full_name', 'fork')}:{branch}"
 
 
 def _suite_of(run: Any) -> int:

@@ -70,17 +70,24 @@ class GitLab(Forge):
         return _pull_request(self.api.send("POST", "merge_requests", {**fields, "title": title[:255]}))
 
     def jobs(self, commit: str) -> list[Job]:
-        pipelines = sorted(self._pipelines(commit), key=lambda pipeline: pipeline["id"])
+        requests = self._requests_with(commit)
+        pipelines = sorted(self._pipelines(commit, requests), key=lambda pipeline: pipeline["id"])
         newest = {(pipeline.get("source"), pipeline.get("ref")): pipeline for pipeline in pipelines}
-        return [job for pipeline in newest.values() for job in self._jobs_of(pipeline)]
+        return [
+            job.replace(branch=_branch_of(pipeline, requests))
+            for pipeline in newest.values()
+            for job in self._jobs_of(pipeline)
+        ]
 
-    def _pipelines(self, commit: str) -> list[Any]:
+    def _requests_with(self, commit: str) -> list[Any]:
         try:
-            requests = self.api.list_all(f"repository/commits/{commit}/merge_requests")
+            return self.api.list_all(f"repository/commits/{commit}/merge_requests")
         except Rejected as rejection:
             if rejection.status != _UNKNOWN_COMMIT:
                 raise
-            requests = []
+            return []
+
+    def _pipelines(self, commit: str, requests: list[Any]) -> list[Any]:
         pipelines = self.api.list_all("pipelines", sha=commit)
         # A merged-results pipeline runs on a trial merge, whose parents tell which head it stands for.
         for request in requests:
@@ -97,8 +104,18 @@ class GitLab(Forge):
     def _jobs_of(self, pipeline: Any) -> list[Job]:
         path = f"pipelines/{pipeline['id']}"
         jobs = [_job(job).replace(log=f"jobs/{job['id']}/trace") for job in self.api.list_all(f"{path}/jobs")]
-        jobs += map(_job, self.api.list_all(f"{path}/bridges"))
-        return jobs_of_pipeline(pipeline, jobs)
+        bridges = self.api.list_all(f"{path}/bridges")
+        own = jobs_of_pipeline(pipeline, [*jobs, *map(_job, bridges)])
+        return [*own, *(job for bridge in bridges for job in self._triggered_by(bridge, pipeline))]
+
+    def _triggered_by(self, bridge: Any, parent: Any) -> list[Job]:
+        """A trigger job without a `strategy` passes once its pipeline exists, and GitLab lists no child pipeline."""
+        triggered = bridge.get("downstream_pipeline")
+        if not triggered or bridge.get("allow_failure"):
+            return []
+        # Older servers do not name the project, and another project's jobs may be closed to this user.
+        is_child = triggered["sha"] == parent["sha"] and triggered.get("project_id") in (None, parent.get("project_id"))
+        return self._jobs_of(triggered) if is_child else [_job({**triggered, "name": bridge["name"]})]
 
     def activity(self, number: int) -> list[Activity]:
         notes = self.api.list_all(f"merge_requests/{number}/notes", sort="asc")
@@ -115,6 +132,16 @@ def jobs_of_pipeline(pipeline: Any, jobs: list[Job]) -> list[Job]:
         jobs = [job for job in jobs if job.state != "pending"]
     explained = jobs and whole.state in ("success", *(job.state for job in jobs))
     return jobs if explained else [*jobs, whole]
+
+
+def _branch_of(pipeline: Any, requests: list[Any]) -> str | None:
+    """A merge request's pipeline runs on a ref such as refs/merge-requests/7/head, for the request's branch."""
+    ref: str | None = pipeline.get("ref")
+    for request in requests:
+        is_own = request["source_project_id"] == request["target_project_id"]
+        if is_own and ref and ref.startswith(f"refs/merge-requests/{request['iid']}/"):
+            return str(request["source_branch"])
+    return ref
 
 
 def _job(item: Any) -> Job:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Collection
 
 from gitext.errors import NoAnswer
+from gitext.records.ci import BEST_TO_WORST
 from gitext.value import Value
 
 
@@ -32,6 +34,8 @@ class Job(Value):
     """Why it is blocked."""
     log: str | None = None
     """The API path of its log."""
+    branch: str | None = None
+    """The branch or tag that it ran for, if the forge tells."""
 
 
 class Activity(Value):
@@ -60,8 +64,23 @@ class RateLimited(NoAnswer):
         self.until = until
 
 
+def for_branch(jobs: list[Job], branch: str | None, tags: Collection[str] = ()) -> list[Job]:
+    """Picks the jobs that speak for a commit on one branch. Without a branch, all do.
+
+    A workflow may do other things for each branch, so a pass elsewhere proves nothing. The runs for the commit's `tags`
+    count beside the branch's own. Until that has a run, only failures are shown.
+    """
+    ran_for = {job.branch for job in jobs if job.branch}
+    if branch is None or not ran_for:
+        return jobs
+    own = [job for job in jobs if job.branch in (None, branch)]
+    # A commit status names no branch, so beside another branch's run it may well be for that push.
+    if not own or (branch not in ran_for and ran_for.difference(tags)):
+        return [job for job in jobs if job.state == "failure"]
+    return own + [job.replace(branch=branch) for job in jobs if job.branch in tags]
+
+
 def worst_of_each(jobs: list[Job]) -> list[Job]:
     """One job for each name, so that a pass in one run cannot hide a failure in another."""
-    order = ("success", "cancelled", "blocked", "pending", "failure")
-    by_name = {job.name: job for job in sorted(jobs, key=lambda job: order.index(job.state))}
+    by_name = {job.name: job for job in sorted(jobs, key=lambda job: BEST_TO_WORST.index(job.state))}
     return [by_name[name] for name in sorted(by_name)]

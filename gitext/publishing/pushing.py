@@ -57,7 +57,7 @@ def push(project: Project, branch: str | None, *, wait: bool, timeout: float | N
     if not (wait and waiting.has_ci(project)):
         return pushed
     try:
-        return pushed.replace(ci=waiting.wait(project, pushed.commit, timeout=timeout))
+        return pushed.replace(ci=waiting.wait(project, pushed.commit, branch=target.name, timeout=timeout))
     except GitextError as error:
         error.message = f"{branch} was pushed. {error.message}"
         error.fields["pushed"] = pushed

@@ -34,7 +34,7 @@ class Report(RankedRecord):
 class CiRecord(Report):
     """A CI job changed its state. Its subject is the commit, and one record of each name counts."""
 
-    SCREENED = ("name", "url", "reason")
+    SCREENED = ("name", "url", "reason", "branch")
 
     kind: Literal["ci"] = "ci"
     name: str
@@ -46,6 +46,7 @@ class CiRecord(Report):
     source: Annotated[Literal["forge", "report"], Field(description="Read from the forge, or given to `ci record`.")]
     url: str | None = None
     reason: Annotated[str | None, Field(description="Why it is blocked.")] = None
+    branch: Annotated[str | None, Field(description="The branch or tag that the forge ran it for.")] = None
 
     @property
     def question(self) -> Hashable:

@@ -19,10 +19,6 @@ class Dialect:
         taken = any(pull.branch == branch and pull.state == "open" for pull in self.forge.pulls)
         return "A pull request already exists" if taken else None
 
-    def overall(self, commit):
-        states = self.forge.jobs(commit).values()
-        return next(state for state in ("pending", "failure", "cancelled", "blocked", "success") if state in states)
-
 
 class GitHub(Dialect):
     program = "gh"
@@ -94,18 +90,20 @@ class GitHub(Dialect):
         }
 
     def check_runs(self, _request, commit):
-        common = {"app": {"slug": "github-actions"}, "check_suite": {"id": 7}}
-        jobs = enumerate(self.forge.jobs(commit).items(), 1)
-        return 200, [self.run(serial, name, state) | common for serial, (name, state) in jobs], "check_runs"
+        checks = [
+            self.run(serial, name, state) | {"app": {"slug": "github-actions"}, "check_suite": {"id": run.id}}
+            for run in self.forge.runs_of(commit)
+            for serial, (name, state) in enumerate(run.jobs.items(), 1)
+        ]
+        return 200, checks, "check_runs"
 
     def workflow_runs(self, request):
-        commit = request.query["head_sha"]
-        common = {"workflow_id": 1, "event": "push", "check_suite_id": 7}
-        return (
-            200,
-            [self.run(1, "CI", self.overall(commit)) | common] if self.forge.jobs(commit) else [],
-            "workflow_runs",
-        )
+        common = {"workflow_id": 1, "event": "push", "repository": {"id": 1}, "head_repository": {"id": 1}}
+        runs = [
+            self.run(run.id, "CI", run.state) | common | {"check_suite_id": run.id, "head_branch": run.ref}
+            for run in self.forge.runs_of(request.query["head_sha"])
+        ]
+        return 200, runs, "workflow_runs"
 
 
 class GitLab(Dialect):
@@ -115,10 +113,6 @@ class GitLab(Dialect):
     head_ref = "refs/merge-requests/{}/head"
     statuses = {"pending": "running", "failure": "failed", "cancelled": "canceled", "blocked": "manual"}
     reviews = {"approved": "approved this merge request", "changes-requested": "requested changes"}
-
-    def __init__(self, forge):
-        super().__init__(forge)
-        self.pipelines = {}
 
     def config(self, _socket, address):
         host = f"  gitlab.test:\n    api_host: {address}\n    api_protocol: http\n    token: mock-token\n"
@@ -133,7 +127,7 @@ class GitLab(Dialect):
             r"GET repository/commits/(\w+)/merge_requests": self.containing,
             r"GET pipelines": self.list_pipelines,
             r"GET pipelines/(\d+)/jobs": self.jobs,
-            r"GET pipelines/\d+/bridges": lambda _request: (200, []),
+            r"GET pipelines/(\d+)/bridges": self.bridges,
             r"GET jobs/\d+/trace": lambda _request: (200, self.forge.log),
         }
 
@@ -177,19 +171,23 @@ class GitLab(Dialect):
             for serial, (kind, text, author) in self.activity(number)
         ]
 
+    def pipeline(self, run):
+        status = self.statuses.get(run.state, run.state)
+        source = "parent_pipeline" if run.parent else "push"
+        return {"id": run.id, "project_id": 1, "sha": run.commit, "ref": run.ref, "source": source, "status": status}
+
     def list_pipelines(self, request):
-        commit = request.query["sha"]
-        if not self.forge.jobs(commit):
-            return 200, []
-        serial = self.pipelines.setdefault(commit, len(self.pipelines) + 1)
-        state = self.overall(commit)
-        return 200, [{"id": serial, "sha": commit, "source": "push", "status": self.statuses.get(state, state)}]
+        return 200, [self.pipeline(run) for run in self.forge.runs_of(request.query["sha"]) if not run.parent]
+
+    def bridges(self, _request, pipeline):
+        trigger = {"name": "trigger", "status": "success", "allow_failure": False}
+        children = (run for run in self.forge.runs if run.parent == int(pipeline))
+        return 200, [trigger | {"id": run.id, "downstream_pipeline": self.pipeline(run)} for run in children]
 
     def jobs(self, _request, pipeline):
-        commit = list(self.pipelines)[int(pipeline) - 1]
         return 200, [
             {"id": serial, "name": name, "status": self.statuses.get(state, state), "allow_failure": False}
-            for serial, (name, state) in enumerate(self.forge.jobs(commit).items(), 1)
+            for serial, (name, state) in enumerate(self.forge.runs[int(pipeline) - 1].jobs.items(), 1)
         ]
 
 

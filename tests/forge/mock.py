@@ -40,6 +40,22 @@ class Request:
     status: int = 0
 
 
+@dataclass
+class Run:
+    """A workflow run or a pipeline. Only GitLab has a `parent`, whose trigger job passes as soon as this exists."""
+
+    id: int
+    commit: str
+    ref: str | None
+    jobs: dict
+    parent: int | None = None
+
+    @property
+    def state(self):
+        worst_first = ("pending", "failure", "cancelled", "blocked", "success")
+        return next(state for state in worst_first if state in self.jobs.values())
+
+
 class MockForge:
     def __init__(self, repo, bare, kind):
         self.bare = bare
@@ -53,6 +69,8 @@ class MockForge:
         """May return (status, content, headers) to answer in the forge's place."""
         self._pulls = []
         self._ci = {}
+        self.runs = []
+        self._set_runs = {}
         self._turn = threading.RLock()
         # A socket's path must be short.
         self._folder = tempfile.TemporaryDirectory(prefix="forge")
@@ -114,8 +132,17 @@ class MockForge:
         """
         self._ci[commit] = {} if state == "none" else {"test": state} if isinstance(state, str) else state
 
-    def jobs(self, commit):
-        return self._ci.get(commit, self._ci.get(None, {}))
+    def add_run(self, commit, ref, jobs, parent=None):
+        """Adds a run for a branch or a tag, newer than all before it."""
+        self.runs.append(Run(len(self.runs) + 1, commit, ref, jobs, parent and parent.id))
+        return self.runs[-1]
+
+    def runs_of(self, commit):
+        """The added runs, and one for no ref in particular with the jobs of `set_ci`."""
+        if commit not in self._set_runs:
+            self._set_runs[commit] = self.add_run(commit, None, {})
+        self._set_runs[commit].jobs = self._ci.get(commit, self._ci.get(None, {}))
+        return [run for run in reversed(self.runs) if run.commit == commit and run.jobs]
 
     def stop(self):
         for server in self._servers:

@@ -67,4 +67,11 @@ def _forms(secret: str) -> list[str]:
     lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORTEST_LINE]
     encoded = base64.b64encode(secret.encode()).decode().rstrip("=")
     escaped = [json.dumps(secret)[1:-1], repr(secret)[1:-1], quote(secret), quote(secret, safe=""), quote_plus(secret)]
-    return [secret, secret.strip(), encoded, *escaped, *lines]
+    return [secret, secret.strip(), encoded, *escaped, *lines, *_within_base64(secret.encode())]
+
+
+def _within_base64(secret: bytes) -> list[str]:
+    """Inside longer data, as in a Basic Authorization header, a value has three spellings, by where it starts."""
+    groups = [secret[skipped : len(secret) - (len(secret) - skipped) % 3] for skipped in range(3)]
+    spellings = [base64.b64encode(group).decode() for group in groups]
+    return [spelling for spelling in spellings if len(spelling) >= _SHORTEST_LINE]

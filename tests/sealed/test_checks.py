@@ -1,5 +1,6 @@
 """Checks that ask for a scope."""
 
+import base64
 from pathlib import Path
 
 from hypothesis import given
@@ -53,6 +54,16 @@ def test_output_is_masked_wherever_it_is_cut(words, size):
     masker = Masker(["top-secret", "top-secret-too"])
     written = b"".join(masker.feed(text[start : start + size]) for start in range(0, len(text), size))
     assert written + masker.feed(b"") == text.replace(b"top-secret-too", b"***").replace(b"top-secret", b"***")
+
+
+def test_a_value_is_masked_inside_longer_base64():
+    for user in ("a", "ab", "abc"):
+        masker = Masker(["top-secret-password"])
+        header = base64.b64encode(f"{user}:top-secret-password\n".encode())
+
+        before, mask, after = (masker.feed(header) + masker.feed(b"")).partition(b"***")
+
+        assert mask and len(before + after) <= 12
 
 
 def test_a_linters_report_is_masked_too(sealed):

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from gitext.project import Project
 
 
-def judge_env_edits(project: Project, commits: Sequence[Commit]) -> None:
+def judge_env_edits(project: Project, commits: Sequence[Commit], onto: str | None = None) -> None:
     if editing := env_edits(project, commits):
         from gitext.contents.sealed_values import judge_sealed_values
 
-        judge_sealed_values(project, commits, editing)
+        judge_sealed_values(project, commits, editing, onto)
 
 
 def judge_replayed(project: Project, base: str, tip: str) -> None:

@@ -24,13 +24,15 @@ def judge_contents(
     run: bool = False,
     excused: Excused | None = None,
     may_raise_baseline: bool = False,
+    onto: str | None = None,
 ) -> None:
     """`commits` come parents first. A Refusal lists its offenders in `fields["findings"]`, each with a `commit`.
 
     `run` allows rules that run the project's code. `excused` picks commits that the house rules leave alone.
+    `onto` is the commit that they are proposed for, which a clone in CI may have under no branch's name.
     """
     judge_secrets(project, commits, config.secrets)
-    judge_env_edits(project, commits)
+    judge_env_edits(project, commits, onto)
     if not may_raise_baseline:
         judge_baseline(project, commits)
     rules = config.rules

@@ -33,9 +33,11 @@ class Exposure(Value):
     reader: str
 
 
-def judge_sealed_values(project: Project, commits: Sequence[Commit], editing: Sequence[Commit]) -> None:
+def judge_sealed_values(
+    project: Project, commits: Sequence[Commit], editing: Sequence[Commit], onto: str | None
+) -> None:
     """`editing` are those of the commits that change the file."""
-    judged = _Range(project, commits)
+    judged = _Range(project, commits, onto)
     found: dict[tuple[str, str], Exposure] = {}
     for exposure in (*judged.new_values(editing), *judged.values_left_behind()):
         found.setdefault((exposure.value, exposure.reader), exposure)
@@ -50,14 +52,14 @@ def removes_reader(project: Project, before: str, after: str) -> bool:
 
 
 class _Range:
-    def __init__(self, project: Project, commits: Sequence[Commit]) -> None:
+    def __init__(self, project: Project, commits: Sequence[Commit], onto: str | None) -> None:
         self.repo = project.repo
         self.versions = Versions(project.repo)
         own = {commit.id for commit in commits}
         parents = {parent for commit in commits for parent in commit.parents}
         self.tips = sorted(own - parents)
         self.starts = sorted(parents - own)
-        self.settled = sorted({*self.starts, *filter(None, [project.default_tip(), project.upstream_tip()])})
+        self.settled = sorted({*self.starts, *filter(None, [onto, project.default_tip(), project.upstream_tip()])})
         self.audiences = Audiences(self.versions.reached_by([*self.tips, *self.settled]))
 
     def new_values(self, editing: Sequence[Commit]) -> Iterator[Exposure]:

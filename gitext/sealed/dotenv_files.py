@@ -162,11 +162,11 @@ def _require_none(disagreements: tuple[tuple[str, str], ...], text: str) -> None
 
 
 def _unreadable(doubts: dict[int, str]) -> Refusal:
-    first, *others = (f"line {number} {words}." for number, words in doubts.items())
+    faults = [f"line {number} {words}." for number, words in doubts.items()][:_MAX_SHOWN]
     return Refusal(
         "ENV_IMPORT_INVALID",
-        f"Nothing was imported: {first}",
-        details=others[:_MAX_SHOWN],
+        f"Nothing was imported: {faults[0]}",
+        details=faults[1:],
         remediation="Correct each line and import again. Or take it out, and use: git repo env set NAME --scope SCOPE",
-        fields={"line": min(doubts), "lines": list(doubts)},
+        fields={"line": min(doubts), "lines": list(doubts), "faults": faults},
     )

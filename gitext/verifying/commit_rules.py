@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from gitext.project import Project
 
 
-def violations(project: Project, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
+def violations(
+    project: Project, commits: list[Commit], config: Config, *, run: bool, onto: str | None
+) -> list[Finding]:
     # The messages are judged while git lists what the commits add.
     bad_messages = parallel.start(lambda: _bad_messages(project, commits, config))
-    bad_contents = _bad_contents(project, commits, config, run=run)
+    bad_contents = _bad_contents(project, commits, config, run=run, onto=onto)
     return [*bad_messages(), *bad_contents]
 
 
@@ -43,9 +45,11 @@ def _bad_messages(project: Project, commits: list[Commit], config: Config) -> li
     return []
 
 
-def _bad_contents(project: Project, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
+def _bad_contents(
+    project: Project, commits: list[Commit], config: Config, *, run: bool, onto: str | None
+) -> list[Finding]:
     try:
-        judge_contents(project, commits, config, run=run)
+        judge_contents(project, commits, config, run=run, onto=onto)
     except (Refusal, NoAnswer) as refusal:
         if "findings" not in refusal.fields:
             raise

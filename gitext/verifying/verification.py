@@ -42,7 +42,7 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
     overrides = project.repo.resolve(_OVERRIDES)
     commits = parallel.start(lambda: commits_of(project, ends.base, ends.tip))
     # Only an override can change this judgement, so it is made while the records are fetched. Nothing runs that early.
-    judged_early = parallel.start(lambda: [] if run else _violations(project, commits(), config, run=False))
+    judged_early = parallel.start(lambda: [] if run else _violations(project, ends, commits(), config, run=False))
     _fetch_records(project, needed=evidence.needs_records(config))
     span = Span(project, ends.base, ends.tip, config, commits())
 
@@ -55,7 +55,7 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
         requirements = [it for it in requirements if it is not checked.signed_checks]
     violations = judged_early()
     if run or span.waived or project.repo.resolve(_OVERRIDES) != overrides:
-        violations = _violations(project, span.judged, config, run=run)
+        violations = _violations(project, ends, span.judged, config, run=run)
     findings = [*_broken_config(span), *violations, *failures]
     for requirement in requirements:
         findings += _with_enough_history(span, requirement)
@@ -69,10 +69,10 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
     )
 
 
-def _violations(project: Project, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
+def _violations(project: Project, ends: Ends, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
     from gitext.verifying import commit_rules
 
-    return commit_rules.violations(project, commits, config, run=run)
+    return commit_rules.violations(project, commits, config, run=run, onto=ends.base)
 
 
 def _with_enough_history(span: Span, requirement: evidence.Requirement) -> list[Finding]:

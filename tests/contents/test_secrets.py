@@ -75,10 +75,11 @@ def test_a_secret_is_found_in_wide_text_and_in_binary_files(repo):
     files["appended"] = b"odd" + f"A=1\r\nTOKEN=ghp_{noise(36, seed=1)}\r\n".encode("utf-16-le")
     files["database"] = b"\0\xff\n\0" + TOKEN.encode() + b"\0"
 
-    refused = branch(repo, "work", files).finish(check=False)
+    work = branch(repo, "work", files)
+    refused = work.finish(check=False)
 
     assert {it["path"]: it["line"] for it in refused.error["fields"]["findings"]} == dict.fromkeys(files, 2)
-    assert "[secrets] allow" in refused.stdout
+    assert "[secrets] allow" in work.gitext("worktree", "finish", check=False).stderr
 
 
 def test_pythons_standard_library_has_none_outside_its_test_keys():

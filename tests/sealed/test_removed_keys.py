@@ -169,3 +169,10 @@ def test_a_value_that_has_left_the_file_is_still_listed_to_rotate(team):
     seal(work, "MOVED", "prod")
 
     assert work.json("env", "key", "remove", "bob").result == {"resealed": [], "rotate": ["dev.MOVED"]}
+
+
+def test_verify_knows_of_a_removal_in_a_base_that_no_branch_names(team):
+    feature = seal(team.worktree("feature"), "TOKEN")
+    base = remove_bob(team.worktree("offboard")).tip()
+
+    assert feature.json("verify", f"{base}..HEAD", check=False).error["code"] == REFUSED

@@ -6,7 +6,7 @@ from gitext.approvals.counting import Counter
 from gitext.approvals.dependencies import Dependencies
 from gitext.approvals.limits import open_boxes, path_limits, phase_box
 from gitext.config.plans import PlansConfig
-from gitext.git import changes, merging
+from gitext.git import changes, merging, subtrees
 from gitext.git.history import Commit
 from gitext.plans import shelf
 from gitext.plans.catalog import Catalog, summarise
@@ -87,9 +87,13 @@ def current(project: Project, plan_id: str) -> Plan | Fault:
 def files_of(project: Project, commits: Sequence[Commit]) -> set[str]:
     """What any of the commits changes, even if a later one changes it back. A merge counts for its own edits."""
     repo = project.repo
+    taken_in = subtrees.among(repo, commits)
+    commits = [commit for commit in commits if commit.id not in taken_in.imported]
     files = {change.path for change in changes.in_commits(repo, [it.id for it in commits])} if commits else set()
     for commit in commits:
-        if len(commit.parents) == 2:
+        if commit.id in taken_in.merges:
+            files.update(change.path for change in changes.between(repo, commit.parents[0], commit.id))
+        elif len(commit.parents) == 2:
             plain = merging.merge(repo, *commit.parents).tree
             files.update(change.path for change in changes.between(repo, plain, commit.id))
         elif commit.is_merge:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from gitext.config.model import Config
 from gitext.contents.folded import Sorter, type_of
 from gitext.errors import Refusal
+from gitext.git import subtrees
 from gitext.git.history import Commit
 from gitext.policy import folding
 from gitext.policy.house_rules import lacking, needs_red_proof
@@ -28,7 +29,8 @@ def judge_house_rules(
 ) -> None:
     rules = config.rules
     types = {"fix", *(kind.lower() for kind in rules.types)}
-    folds = [fold for fold in folding.autosquash([it for it in commits if not it.is_merge]) if type_of(fold) in types]
+    own = subtrees.without_imported(project.repo, commits)
+    folds = [fold for fold in folding.autosquash([it for it in own if not it.is_merge]) if type_of(fold) in types]
     if not folds:
         return
     passing = excused(commits) if excused else set()

@@ -10,6 +10,10 @@ from gitext.git.merging import Merge
 from gitext.git.repository import Repository
 from gitext.value import Value
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 _NOBODY = {f"GIT_{role}_{part}": "gitext" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 
 
@@ -33,11 +37,15 @@ class Committer(Value):
 
 def throwaway(repo: Repository, tree: str, *parents: str) -> str:
     """A commit that only serves to hand git a tree with an ancestry."""
-    options = [word for parent in parents for word in ("-p", parent)]
+    options = _parent_options(parents)
     # Git walks the newest commits first, so it would read all history before a commit that is older than its parents.
     date = f"@{max((_seconds(repo, parent) for parent in parents), default=0) + 1} +0000"
     people = _NOBODY | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
     return repo.run("commit-tree", "--no-gpg-sign", *options, "-m", "gitext", tree, env=people).text
+
+
+def _parent_options(parents: Sequence[str]) -> list[str]:
+    return [word for parent in parents for word in ("-p", parent)]
 
 
 def _seconds(repo: Repository, commit: str) -> int:
@@ -62,7 +70,9 @@ def is_signed(repo: Repository, commit: str) -> bool:
     return any(name.startswith("gpgsig") for name in _headers(repo, commit))
 
 
-def recommit(repo: Repository, original: str, *, tree: str, parent: str, message: str, committer: Committer) -> str:
+def recommit(
+    repo: Repository, original: str, *, tree: str, parents: Sequence[str], message: str, committer: Committer
+) -> str:
     """A commit with the original's author and author date, signed if the committer signs or the original was."""
     headers = _headers(repo, original)
     if "encoding" in headers:
@@ -80,7 +90,7 @@ def recommit(repo: Repository, original: str, *, tree: str, parent: str, message
     }
     signs = committer.signs or (committer.key and is_signed(repo, original))
     signing = f"--gpg-sign={committer.key}" if signs else "--no-gpg-sign"
-    command = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, "-p", parent, tree)
+    command = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, *_parent_options(parents), tree)
     return repo.run(*command, stdin=message.encode(errors="surrogateescape"), env=people).text
 
 

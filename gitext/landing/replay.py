@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext.config.checks import BASELINE_PATH
 from gitext.contents.baseline import judge_baseline
 from gitext.errors import Refusal
-from gitext.git import history, merging, picking
+from gitext.git import history, merging, picking, subtrees
 from gitext.git.history import Commit
 from gitext.landing.request import Admitted
 from gitext.messages.ranges import judge_commits
@@ -66,9 +66,12 @@ class _Replay:
         self.admitted = admitted
         self.request = admitted.request
         self.onto = onto
+        self.subtrees = subtrees.among(self.repo, admitted.commits)
 
     def run(self, commits: list[Commit]) -> Replayed:
-        picks = [commit for commit in commits if not commit.is_merge]
+        # A subtree's merge is picked like any commit, and keeps the subtree's history as it is.
+        commits = [commit for commit in commits if commit.id not in self.subtrees.imported]
+        picks = [commit for commit in commits if not commit.is_merge or commit.id in self.subtrees.merges]
         if len(picks) == len(commits):
             return self._linear(picks)
         if self.admitted.work.inherited:
@@ -141,7 +144,7 @@ class _Replay:
         tip, count, unsigned = self.onto, 0, False
         for fold in folds:
             first = fold.commits[0]
-            if fold.commits == (first,) and first.parents == (tip,):
+            if fold.commits == (first,) and first.parents == (tip, *self.subtrees.merges.get(first.id, ())):
                 tip, count = first.id, count + 1
                 continue
             before = self.repo.tree_of(tip)
@@ -177,9 +180,12 @@ class _Replay:
 
     def _commit(self, fold: Fold, tree: str, parent: str) -> str:
         original, committer = fold.commits[0].id, self.request.committer
-        return picking.recommit(
-            self.repo, original, tree=tree, parent=parent, message=fold.message, committer=committer
-        )
+        parents, message = [parent], fold.message
+        for commit in fold.commits:
+            if sides := self.subtrees.merges.get(commit.id):
+                parents += sides
+                message = subtrees.moved_message(commit, message, parent)
+        return picking.recommit(self.repo, original, tree=tree, parents=parents, message=message, committer=committer)
 
 
 def _refusal(project: Project, admitted: Admitted, paths: list[str], *, others_first: bool) -> Refusal:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.errors import Refusal, UsageError
-from gitext.git import history, sizes
+from gitext.git import history, sizes, subtrees
 from gitext.git.history import Commit
 from gitext.policy.message import UNFOLDED, judge_message
 from gitext.policy.message_rules import NO_RULES, MessageFault, rules_for
@@ -39,6 +39,11 @@ def judge_commits(project: Project, commits: Sequence[Commit], config: Config, *
         for commit in judged
         if (faults := judge_message(commit.message, rules, changed_lines.get(commit.id)))
     ]
+    if offenders:
+        # Nobody here can reword another project's commits. Finding them can mean reading all history, so it comes last.
+        imported = subtrees.among(project.repo, commits).imported
+        commits = [commit for commit in commits if commit.id not in imported]
+        offenders = [offender for offender in offenders if offender.commit not in imported]
     if offenders:
         raise _refusal(offenders, _remediation(project, commits, offenders))
 

@@ -1,0 +1,79 @@
+"""Recognises what `git subtree` brings in: merges whose other side is another project's history, or its squash."""
+
+from __future__ import annotations
+
+from gitext.git import history
+from gitext.git.history import Commit
+from gitext.git.repository import Repository
+from gitext.value import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+_MAINLINE = "git-subtree-mainline: "
+
+
+class Subtrees(Value):
+    merges: Mapping[str, tuple[str, ...]]
+    """Each merge that takes in a subtree, with those of its parents that are the subtree's."""
+    imported: frozenset[str]
+    """The commits behind those parents. Their trees are the other project's, with no folder around them."""
+
+
+def among(repo: Repository, commits: Sequence[Commit]) -> Subtrees:
+    """`commits` come parents first."""
+    by_id = {commit.id: commit for commit in commits}
+    sides = [(commit.id, parent) for commit in commits for parent in commit.parents[1:] if parent in by_id]
+    squashes = _squashes(commits, {side for _, side in sides})
+    histories = _unsquashed(repo, [(merge, side) for merge, side in sides if side not in squashes])
+    merges: dict[str, tuple[str, ...]] = {}
+    for merge, side in sides:
+        if side in squashes or side in histories:
+            merges[merge] = (*merges.get(merge, ()), side)
+    imported = squashes.union(history.commit_ids(repo, histories) if histories else ())
+    return Subtrees(merges=merges, imported=frozenset(imported.intersection(by_id)))
+
+
+def without_imported(repo: Repository, commits: Sequence[Commit]) -> list[Commit]:
+    """The commits that were written in this project, and so answer to its rules."""
+    imported = among(repo, commits).imported
+    return [commit for commit in commits if commit.id not in imported]
+
+
+def moved_message(merge: Commit, message: str, parent: str) -> str:
+    """The message for a copy of the merge on another parent. `git subtree split` looks up the parent that it names."""
+    return message.replace(f"{_MAINLINE}{merge.parents[0]}", f"{_MAINLINE}{parent}")
+
+
+def _squashes(commits: Sequence[Commit], sides: set[str]) -> set[str]:
+    """The squashes that merges take in, and the earlier ones below them. One that a rebase flattened is neither."""
+    found, reached = set(), set(sides)
+    for commit in reversed(commits):
+        if commit.id in reached and _is_squash(commit):
+            found.add(commit.id)
+            reached.update(commit.parents)
+    return found
+
+
+def _is_squash(commit: Commit) -> bool:
+    trailers = ("\ngit-subtree-dir: ", "\ngit-subtree-split: ")
+    return commit.message.startswith("Squashed '") and all(trailer in commit.message for trailer in trailers)
+
+
+def _unsquashed(repo: Repository, sides: Sequence[tuple[str, str]]) -> list[str]:
+    """Of merges and their other parents, the parents that belong to a history which `git subtree add` once joined.
+
+    Only that first merge is marked. A later `subtree pull` is a plain merge, whose other side shares history with what
+    was added, and none with the project that it was added to.
+    """
+    if not sides:
+        return []
+    marked = history.commits(repo, [merge for merge, _ in sides], (), "--merges", f"--grep=^{_MAINLINE}")
+    return [side for _, side in sides if any(_is_joined_by(repo, addition, side) for addition in marked)]
+
+
+def _is_joined_by(repo: Repository, addition: Commit, side: str) -> bool:
+    mainline, *added = addition.parents
+    is_related = any(history.merge_base(repo, side, parent) for parent in added)
+    return is_related and not history.merge_base(repo, side, mainline)

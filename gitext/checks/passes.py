@@ -108,7 +108,8 @@ class Passes:
             )
             for result in results
         ]
-        store.append(self._project, [signed_if_possible(self._project, record) for record in records])
+        ranked = (store.ranked(self._project, record) for record in records)
+        store.append(self._project, [signed_if_possible(self._project, record) for record in ranked])
 
     def _folder(self, result: CheckResult) -> str:
         key = inputs.digest(result.inputs, result.definition)
@@ -140,4 +141,6 @@ def recorded_runs(project: Project, config: Config, name: str, tree: str) -> lis
 
 
 def latest_signed(signers: Signers, runs: Sequence[CheckRecord]) -> CheckRecord | None:
-    return next((run for run in reversed(runs) if signers.signer_of(run)), None)
+    from gitext.records import ranking
+
+    return next(reversed(ranking.standing(run for run in runs if signers.signer_of(run))), None)

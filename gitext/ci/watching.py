@@ -66,7 +66,8 @@ class Watch:
             jobs = self.poller.shared(f"jobs {commit} {branch!r}", lambda: self._read(forge, commit, branch))
         status = recorded.own_status(self.project, commit, jobs)
         reported_elsewhere = not jobs or any(job not in jobs for job in status.jobs)
-        if reported_elsewhere and self.project.remote:
+        # Another system may have reported a failure that this clone has not fetched.
+        if (reported_elsewhere or status.state == "success") and self.project.remote:
             self.poller.shared("notes", self._fetch)
             status = recorded.own_status(self.project, commit, jobs)
         return status

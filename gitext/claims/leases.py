@@ -51,8 +51,8 @@ def take(project: Project, owner: str, choose: Callable[[Ledger], str], *, local
     try:
         return ledger.extend(project, decide, refereed=refereed)[-1]
     except EnvironmentFailure as error:
-        # A lock in this clone is not the remote's doing, and --local would meet it too.
-        if not refereed or "lock" in error.fields:
+        # Neither a lock nor this clone's settings are the remote's doing, and each has its own remedy.
+        if not refereed or "lock" in error.fields or error.code == "REMOTE_AMBIGUOUS":
             raise
         raise EnvironmentFailure(
             "CLAIM_NOT_REFEREED",

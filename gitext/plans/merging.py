@@ -8,6 +8,8 @@ from gitext.plans.model import Document
 from gitext.plans.shelf import TEXT_FILE
 
 _LOST_EDIT = "- conflict: two clones edited this plan at once → this is one text, and plan log lists the other"
+# Where both clones changed the status, no clock decides against these.
+_STRENGTH = {"blocked": 1, "done": 2}
 
 
 def merge_file(*, path: str, base: bytes | None, winner: bytes, loser: bytes) -> bytes:
@@ -23,7 +25,8 @@ def merge_file(*, path: str, base: bytes | None, winner: bytes, loser: bytes) ->
     merged = _with_ticks(merged, other, original)
     for name in ("serial", "status", "archived"):
         before, theirs = getattr(original.front, name), getattr(other.front, name)
-        if theirs != before and (getattr(merged.front, name) == before or theirs == "done"):
+        ours = getattr(merged.front, name)
+        if theirs != before and (ours == before or _STRENGTH.get(theirs, 0) > _STRENGTH.get(ours, 0)):
             merged = merged.with_front(**{name: theirs})
     note = [_LOST_EDIT] if len(set(scopes)) == 3 else []
     return editing.text(editing.with_mistakes(merged, [*other.mistakes, *note])).encode()

@@ -66,14 +66,11 @@ def share_records(project: Project, remote: str, updates: Sequence[RefUpdate]) -
     sends_records = any(is_record_ref(update.ref) for update in updates)
     if os.environ.get(SHARES_ITSELF) or not sends_work or sends_records:
         return
-    name = pushed.remote_named(project.repo, remote)
-    if name is None:
-        return
     from gitext.sharing.syncing import share
 
     if pushed.asks_for_dry_run(calling_command().arguments):
         return
-    if problem := share(project, name):
+    if problem := share(project, remote):
         project.listener.warn(problem)
 
 
@@ -84,6 +81,10 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
         for update in updates
         if is_record_ref(update.ref)
     ]
+    if not all(judging.holds_work(update) for update in updates):
+        from gitext.sharing.audience import refuse_publishing
+
+        refuse_publishing(project, remote, updates)
     judge_tags(project, updates)
     judging.judge_other_refs(project, updates, "refs/remotes/")
     work = [update for update in updates if judging.holds_work(update)]

@@ -42,6 +42,14 @@ def test_a_pass_on_another_branch_does_not_count_once_the_commit_is_on_main(plai
     assert (state(plain), state(plain, "--offline")) == ("success", "success")
 
 
+def test_a_failure_that_another_system_shared_is_fetched_before_the_forges_pass_counts(plain, bare, forge, tmp_path):
+    runner = bare.clone(tmp_path / "runner")
+    runner.gitext("ci", "record", "--name", "hardware", "--status", "failure")
+    forge(plain, bare).set_ci(None, "success")
+
+    assert plain.json("ci", "wait", check=False).error["code"] == "CI_FAILED"
+
+
 def test_push_waits_for_the_run_of_the_branch_that_it_pushed(repo, tmp_path, forge):
     mock = forge(repo, repo.publish(tmp_path / "remote.git"))
     repo.git("switch", "-q", "-c", "topic")

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from gitext.plans.merging import merge_file
 from gitext.records import ranking, store
 from gitext.records.ci import CiRecord
 from tests.plans.texts import fast, save
@@ -97,6 +98,33 @@ def test_the_second_handoff_is_picked_up_although_the_first_had_a_fast_clock(pla
     plain.gitext("handoff", plan, "-m", "The writer is done.")
 
     assert "The writer is done." in plain.gitext("pickup", plan).stdout
+
+
+def test_a_block_outranks_another_status_that_had_not_seen_it():
+    base, blocked, started = (fast(status=status).encode() for status in ("ready", "blocked", "in-progress"))
+
+    for winner, loser in ((blocked, started), (started, blocked)):
+        assert b"status: blocked" in merge_file(path="plan.md", base=base, winner=winner, loser=loser)
+
+
+def test_a_signed_failure_outranks_a_signed_pass_that_had_not_seen_it(plain, other, tmp_path):
+    key, passing = tmp_path / "key", tmp_path / "passing"
+    plain.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(key))
+    plain.commit({".repo/allowed_signers": f"* {key.with_suffix('.pub').read_text()}"})
+    plain.configure(f'[verify]\nsigned_checks = true\n[checks.test]\nrun = "test -e {passing}"\n')
+    plain.commit({"a.txt": "one"}).git("push", "-q")
+    other.git("pull", "-q")
+    for clone in (plain, other):
+        clone.git("config", "gitext.signingKey", str(key))
+    plain.gitext("check", "--clean", check=False)
+    passing.touch()
+    skewed(other, 1, "check", "--clean")
+    exchange(plain, other)
+    assert other.json("verify", "HEAD^..HEAD", check=False).error["fields"]["findings"][0]["code"] == "CHECK_FAILED"
+
+    plain.gitext("check", "--clean")
+
+    assert plain.gitext("verify", "HEAD^..HEAD").status == 0
 
 
 def result(project, state, year):

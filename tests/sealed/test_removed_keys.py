@@ -176,3 +176,23 @@ def test_verify_knows_of_a_removal_in_a_base_that_no_branch_names(team):
     base = remove_bob(team.worktree("offboard")).tip()
 
     assert feature.json("verify", f"{base}..HEAD", check=False).error["code"] == REFUSED
+
+
+def test_the_hint_works_after_a_merge_that_kept_both_lines(team, bob):
+    seal(team.worktree("early"), "EARLY").finish()
+    feature = seal(team.worktree("feature"), "TOKEN")
+    [added] = [line for line in feature.read(FILE).splitlines() if line.startswith("TOKEN")]
+    remove_bob(team.worktree("offboard")).finish()
+    both = team.read(FILE).replace("[dev]\n", f"[dev]\n{added}\n")
+    feature.run("git", "merge", "main", check=False)
+    feature.commit({FILE: both}, "Merge main")
+    hint = feature.finish(check=False).error["remediation"]
+
+    # The rebase stops at the same conflict, as the removal resealed the line beside the new one.
+    feature.run("sh", "-c", hint.partition("checked out: ")[2], check=False)
+    feature.write({FILE: both}).git("add", FILE)
+    feature.git("rebase", "--continue", env={"GIT_EDITOR": "true"})
+    follow(feature, feature.finish(check=False).error["remediation"])
+
+    feature.finish()
+    assert opened_by(bob, team) == {"EARLY"}

@@ -40,6 +40,12 @@ def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
         raise
 
 
+def flush(path: str) -> None:
+    """Waits until the file's content is on the disk, for one that must not be damaged by a power cut."""
+    with open(path, "rb") as file:
+        os.fsync(file.fileno())
+
+
 def rewrite(path: str, content: bytes) -> None:
     """`write_atomically` for one of the user's files, which keeps its permissions."""
     if not os.path.exists(path):

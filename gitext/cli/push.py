@@ -14,7 +14,7 @@ from gitext.text import counted, some
 @dry_run_option
 def push(session: Session, branch: str | None, no_wait: bool, timeout: float | None, dry_run: bool) -> Reply:
     """Push a branch with its records, and wait for CI."""
-    pushed = pushing.push(session.project, branch, wait=not no_wait, timeout=timeout, dry_run=dry_run)
+    pushed = pushing.push(session.project, branch, wait=not no_wait, timeout=timeout, dry_run=dry_run, to_fork=True)
     what = f"{counted(pushed.commits, 'commit')} of {pushed.branch} to {pushed.remote}"
     lines = [f"Would push {what}." if dry_run else f"Pushed {what}, which has it at {pushed.commit[:10]}."]
     if pushed.replayed:

@@ -47,6 +47,11 @@ def upstream(repo: Repository, branch: str) -> RemoteBranch | None:
     return RemoteBranch(remote=remote, name=tracking.removeprefix(f"refs/remotes/{remote}/"))
 
 
+def push_remote(repo: Repository, branch: str) -> str | None:
+    """The remote that the user's config names for pushes of the branch, as in a fork's triangular workflow."""
+    return repo.setting(f"branch.{branch}.pushremote") or repo.setting("remote.pushdefault") or None
+
+
 def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
     """The branch's tip on the remote right now, or None if it is not there."""
     refspec = f"+{branch.ref}:{branch.tracking_ref}"

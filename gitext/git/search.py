@@ -40,11 +40,14 @@ def _answer(git: Git) -> Place | EnvironmentFailure:
     answer = git.finish()
     # Where there is no work tree, git answers the first three questions and then fails.
     if len(answer.lines) < 3:
+        remediation = "Change into your repository, or make one with: git init"
+        if "gitext/hooks.gitconfig" in answer.stderr:
+            remediation = "Delete the damaged file that git names, then run: git repo doctor --fix"
         return EnvironmentFailure(
             "NOT_A_REPOSITORY",
             "This is not a git repository that git can open.",
             details=answer.stderr.splitlines(),
-            remediation="Change into your repository, or make one with: git init",
+            remediation=remediation,
         )
     object_format, common_dir, git_dir, *top = answer.lines
     # A push runs its hooks inside the git directory, which git then takes for the work tree.

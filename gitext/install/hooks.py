@@ -92,6 +92,8 @@ def _config_hook(event: str) -> str:
 def _include(project: Project, config: str) -> None:
     """An included file comes after the `[core]` section, so it wins however often husky sets core.hooksPath there."""
     shims.write_if_changed(os.path.join(project.repo.common_dir, _INCLUDE), config)
+    # Git refuses every command while a file that its config includes is damaged.
+    files.flush(os.path.join(project.repo.common_dir, _INCLUDE))
     if _INCLUDE not in project.repo.settings.get("include.path", []):
         hooks.add_include(project.repo, _INCLUDE)
     project.repo.forget_settings()

@@ -36,25 +36,31 @@ class Pushed(Value):
     ci: CiStatus | None = None
 
 
-def push(project: Project, branch: str | None, *, wait: bool, timeout: float | None, dry_run: bool) -> Pushed:
+def push(
+    project: Project, branch: str | None, *, wait: bool, timeout: float | None, dry_run: bool, to_fork: bool = False
+) -> Pushed:
+    """With `to_fork`, the remote that git's config names for pushes goes before the one that the branch follows."""
     branch = _branch(project, branch)
     project = project.from_home()
-    target = _target(project, branch)
+    fork = _fork(project, branch) if to_fork else None
+    target = fork or _target(project, branch)
     if dry_run:
         return _planned(project, branch, target, remote_branches.fetch(project.repo, target))
     if wait:
         parallel.import_meanwhile("gitext.ci.waiting")
     # Of many pushes of one branch, the first carries everything and the others find nothing left.
     with queue.push_lock(project, branch):
-        is_default = branch == project.default_branch
+        is_default = branch == project.default_branch and not fork
         pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
-    remote_copies.follow(project, branch, target)
+    if not fork:
+        remote_copies.follow(project, branch, target)
     remote_copies.share_records(project, target.remote)
     if pushed.moved:
         events.pushed(project, target.remote, branch, pushed.commit)
     from gitext.ci import waiting
 
-    if not (wait and waiting.has_ci(project)):
+    # The forge that gitext asks is the upstream's, which runs nothing for a push to a fork.
+    if fork or not (wait and waiting.has_ci(project)):
         return pushed
     try:
         return pushed.replace(ci=waiting.wait(project, pushed.commit, branch=target.name, timeout=timeout))
@@ -77,6 +83,20 @@ def _branch(project: Project, given: str | None) -> str:
             remediation=f"git repo push {shell_word(project.default_branch)}",
         )
     return branch
+
+
+def _fork(project: Project, branch: str) -> RemoteBranch | None:
+    """Where `git push` would send the branch, if that is not the remote that it follows."""
+    remote = remote_branches.push_remote(project.repo, branch)
+    if remote is None or remote == refs.remote_of(project.repo, branch):
+        return None
+    if remote not in refs.remotes(project.repo):
+        raise EnvironmentFailure(
+            "NO_REMOTE",
+            f"Git's config sends pushes of {branch} to {remote}, which is not one of your remotes.",
+            remediation=f"git remote add -- {shell_word(remote)} URL",
+        )
+    return RemoteBranch(remote=remote, name=branch)
 
 
 def _target(project: Project, branch: str) -> RemoteBranch:

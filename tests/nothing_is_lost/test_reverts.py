@@ -86,3 +86,28 @@ def test_push_replays_a_landing_that_a_teammate_made_and_reverted(repo, mine, tm
     repo.gitext("push")
 
     assert remote.read("settings", "main") == settings("on")["settings"]
+
+
+def test_a_pull_that_drops_a_landing_for_its_reverted_twin_keeps_it(repo, mine, tmp_path):
+    _, other = second_clone(repo, tmp_path)
+    landed = mine.finish().result["commit"]
+    land(other, settings("on"), settings("off"))
+    other.gitext("push")
+
+    repo.git("pull", "-q", "--rebase")
+
+    assert repo.git("for-each-ref", "--contains", landed, "refs/gitext-kept-*")
+
+
+def test_the_hint_of_a_conflicting_push_keeps_a_commit_whose_twin_was_reverted(repo, mine, tmp_path):
+    remote, other = second_clone(repo, tmp_path)
+    mine.finish()
+    land(other, settings("on"), settings("off", "size = 2"))
+    other.gitext("push")
+
+    repo.run("sh", "-c", repo.json("push", check=False).error["remediation"].partition("run: ")[2], check=False)
+    repo.write(settings("on", "size = 2")).git("add", "settings")
+    repo.git("rebase", "--continue", env={"GIT_EDITOR": "true"})
+    repo.gitext("push")
+
+    assert remote.read("settings", "main") == settings("on", "size = 2")["settings"]

@@ -107,3 +107,19 @@ def test_a_rejected_push_or_a_lost_remote_loses_nothing(team):
     away.rename(remote.path)
     repo.gitext("push")
     assert remote.notes("landings", "main")[0]["subject"] == landed
+
+
+def test_push_goes_to_the_fork_that_git_would_push_to(repo, tmp_path):
+    upstream = repo.publish(tmp_path / "upstream.git")
+    fork = upstream.clone(tmp_path / "fork.git", "--bare")
+    repo.git("remote", "add", "fork", fork.path)
+    repo.git("config", "remote.pushDefault", "fork")
+    before = upstream.git("for-each-ref", "refs/heads")
+    topic = repo.worktree("topic").commit({"topic.txt": "1"})
+    repo.worktree("landed").commit({"landed.txt": "1"}).finish()
+
+    topic.gitext("push")
+    repo.gitext("push")
+
+    assert (fork.tip("wt/topic"), fork.tip("main")) == (topic.tip(), repo.tip())
+    assert upstream.git("for-each-ref", "refs/heads") == before

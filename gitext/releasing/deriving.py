@@ -7,7 +7,7 @@ import time
 
 from gitext.config.loading import CONFIG_PATH
 from gitext.errors import EnvironmentFailure, Refusal, UsageError
-from gitext.git import history, shallow
+from gitext.git import history, shallow, subtrees
 from gitext.git.history import Commit
 from gitext.git.refs import TAGS
 from gitext.policy import versions
@@ -63,7 +63,7 @@ class History:
         return f"{self._config.subject} {version}"
 
     def changes(self, end: str) -> list[Entry]:
-        return versions.entries(self._commits if end == self.tip else history.commits(self._repo, [end], self._since))
+        return versions.entries(self._commits if end == self.tip else self._commits_up_to(end))
 
     def fits(self, prepared: Prepared, wanted: Version | None) -> bool:
         """Says whether the commit may be tagged: its version is the right one, is free, and is in every place."""
@@ -123,7 +123,11 @@ class History:
 
     @once
     def _commits(self) -> list[Commit]:
-        return history.commits(self._repo, [self.tip], self._since)
+        return self._commits_up_to(self.tip)
+
+    def _commits_up_to(self, end: str) -> list[Commit]:
+        """A subtree's commits speak of another project's versions."""
+        return subtrees.without_imported(self._repo, history.commits(self._repo, [end], self._since))
 
     @once
     def _untyped(self) -> list[Commit]:

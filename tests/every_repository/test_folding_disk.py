@@ -35,7 +35,8 @@ def respell(checkout, edit=""):
 
 def test_respelled_files_survive_a_landing_and_its_undoing(mac, home):
     before = on_disk(mac)
-    mac.worktree("first").commit({"button.js": "button.js\n", ".keep": ""}).finish()
+    # After this, the checks' own worktree holds the old spellings too.
+    mac.worktree("first").commit({".keep": ""}).finish()
 
     respell(mac.worktree("work")).finish()
 

@@ -97,3 +97,13 @@ def test_a_commit_that_only_reads_like_a_squash_is_not_left_out(plain, library):
     work.finish()
 
     assert plain.git("log", "--format=%s", "--", "flat.txt") == "Squashed 'x/' content"
+
+
+def test_a_subtree_s_commits_do_not_decide_the_next_version(repo, library, tmp_path):
+    repo.git("tag", "v1.0.0")
+    repo.publish(tmp_path / "remote.git").git("tag", "v1.0.0")
+    work = repo.worktree("work").commit({"a.txt": "one"}, "fix: mend it")
+    subtree(work, "add", library.commit({"a": "2\n"}, "feat!: break the library"))
+    work.finish()
+
+    assert repo.json("release", "--dry-run").result["tag"] == "v1.0.1"

@@ -221,3 +221,16 @@ def test_git_warns_once_and_carries_on_when_the_python_cannot_start(plain, tmp_p
     assert Path(made.stdout.strip(), "README.md").exists()
     plain.gitext("init")
     assert_in_force(plain)
+
+
+def test_a_server_stays_shut_when_its_python_cannot_start(plain, tmp_path):
+    server = plain.configure("").publish(tmp_path / "server.git")
+    server.gitext("init", "--server")
+    write_hook(tmp_path / "python", "#!/bin/sh\nexit 127\n")
+    shim = server.path / "gitext/shims/pre-receive"
+    shim.write_text(re.sub("gitext_python=.*", f"gitext_python={tmp_path}/python", shim.read_text()))
+
+    refused = plain.commit({"a.txt": "one"}).run("git", "push", check=False)
+
+    assert "error: gitext cannot start on the server" in refused.stderr
+    assert server.tip() == plain.tip("HEAD^")

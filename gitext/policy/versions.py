@@ -127,6 +127,11 @@ def following(last: Version, changes: Sequence[Entry]) -> Version:
     return Version((major, minor + 1, 0) if groups & {BREAKING, FEATURES} else (major, minor, patch + 1))
 
 
+def successors(last: Version) -> list[Version]:
+    major, minor, patch = last.numbers[:3]
+    return [Version(numbers) for numbers in ((major, minor, patch + 1), (major, minor + 1, 0), (major + 1, 0, 0))]
+
+
 def section(changes: Sequence[Entry]) -> str:
     groups = ((group, [it.text for it in changes if it.group == group]) for group in GROUPS)
     return "\n\n".join(

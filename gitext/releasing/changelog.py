@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from gitext import markdown
 from gitext.config.release import ReleaseConfig
@@ -27,6 +28,7 @@ _UNRELEASED = re.compile(
     r"(?i).*\b(unreleased|not yet released)\b|\W*(tbd|dev|next|upcoming|in development|main|master)\W*$"
 )
 _NOTHING_YET = re.compile(r"(?i)\W*(unreleased changes\b.*|(nothing|none|no changes)( yet)?\W*)")
+_UNDATED = re.compile(r"(?i)\b(tbd|unreleased)\b")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _COMPARE_LINK = re.compile(r"(?im)^(\[unreleased\]: *)(\S+/compare/)(\S+?)\.\.\.(HEAD|main|master)$")
 
@@ -56,15 +58,20 @@ class Changelog:
         self._lines = tuple((text.replace("\r\n", "\n") or "# Changelog").split("\n"))
         self._headings = markdown.outline(self._lines).headings
         self._versioned = {heading: version for heading in self._headings if (version := _version_of(heading))}
-        others = (heading for heading in self._headings if heading not in self._versioned)
+        # Notes for a later version may wait above the Unreleased heading.
+        waiting = list(takewhile(lambda heading: _UNDATED.search(heading.text), self._versioned))
+        if waiting and any(_is_unreleased(heading) for heading in self._headings if heading.start > waiting[-1].start):
+            self._versioned = {
+                heading: version for heading, version in self._versioned.items() if heading not in waiting
+            }
         order = list(self._versioned.values())
         self._is_ascending = len(set(order)) > 1 and order == sorted(order)
         first = next(iter(self._versioned), None)
         self._unreleased = next(
             (
                 heading
-                for heading in others
-                if _UNRELEASED.match(heading.text) and (self._is_ascending or not first or heading.start < first.start)
+                for heading in self._headings
+                if _is_unreleased(heading) and (self._is_ascending or not first or heading.start < first.start)
             ),
             None,
         )
@@ -194,6 +201,10 @@ class Changelog:
 def _version_of(heading: Heading) -> Version | None:
     found = _VERSIONED.match(heading.text)
     return versions.parsed(found["version"]) if found else None
+
+
+def _is_unreleased(heading: Heading) -> bool:
+    return bool(_UNRELEASED.match(heading.text)) and not _version_of(heading)
 
 
 def _is_underlined(heading: Heading) -> bool:

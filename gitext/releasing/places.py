@@ -165,12 +165,17 @@ class Places:
             if not found:
                 cause = f"`lines` has {excerpt(setting)}, which matches nothing."
                 raise refusals.needs_setting(cause, "lines", ["PATH: TEXT {version} TEXT"])
+            if len({mention.version for mention in found}) > 1:
+                found = [mention for mention in self._own_mentions(path) if mention in found]
+            if not found:
+                cause = f"`lines` has {excerpt(setting)}, which matches several versions."
+                raise refusals.needs_setting(cause, "lines", ["PATH: MORE TEXT {version} TEXT"])
             lines.setdefault(path, []).extend(found)
         return lines
 
     def _version_lines(self, path: str) -> list[Mention]:
         text = self._tree.read(path)
-        found = version_lines.holding(text, self._known)
+        found = self._own_mentions(path)
         if len(found) == 1:
             return found
         if moved := self._moved(path, found):
@@ -193,6 +198,17 @@ class Places:
             [*self._config.lines, f"{path}: {candidates[0].line('{version}')}"],
             [excerpt(mention.line(mention.version)) for mention in candidates[:10]],
         )
+
+    def _own_mentions(self, path: str) -> list[Mention]:
+        """Lists where the file has the project's version, or a next one that has taken the last one's place."""
+        text = self._tree.read(path)
+        found = version_lines.holding(text, self._known)
+        if self._releases and not found:
+            last = self._releases[0]
+            changed = version_lines.moved_since(version_lines.mentions(text), last.tree.read(path), last.version)
+            following = versions.successors(last.version)
+            return [mention for mention in changed if mention.version.final in following]
+        return found
 
     def _moved(self, path: str, found: list[Mention]) -> list[Mention]:
         if len(self._releases) < 2:

@@ -15,6 +15,7 @@ def added(text, **options):
 @pytest.mark.parametrize(
     ("above", "section", "below"),
     [
+        ("## 5.0.0 - TBD\n\nLater.\n\n## Unreleased\n\n", f"## 1.1.0 - 2030-01-02\n\n{NOTES}\n", "## 1.0.0\n"),
         ("## TBD\n\nNothing yet.\n\n", f"## 1.1.0 - 2030-01-02\n\n{NOTES}\n", "## 1.0.0\n"),
         ("", f"# 1.1.0 (2030-01-02)\n\n{NOTES}\n", "# 1.0.0 (2025-03-01)\n\n* b\n\n## 0.9.1 (2025-02-01)\n"),
         ("# Log\n\n", f"### v1.1.0 - 2030-01-02\n\n#{NOTES}\n", "### v1.0.0\n\n* b\n\n## v0.9.0\n"),

@@ -158,6 +158,14 @@ def test_a_version_in_parts_is_refused_until_its_lines_are_named(plain, text):
     assert_released(repo, {"src/version.h": text.format(3)}, "1.3.0")
 
 
+@pytest.mark.parametrize("setting", ['files = ["pom.xml"]', 'lines = ["pom.xml: <version>{version}</version>"]'])
+def test_a_snapshot_is_released_and_the_versions_of_dependencies_stay(plain, setting):
+    files = {"pom.xml": "<version>4.0.0</version>\n<version>@V@</version>\n"}
+    tagged(plain, files, "v1.2.0").commit({"pom.xml": files["pom.xml"].replace("@V@", "1.3.0-SNAPSHOT")}, "fix: a")
+
+    assert_released(plain.adopt(f"[release]\n{setting}"), files, "1.3.0")
+
+
 def test_a_manifest_that_never_followed_the_tags_does_not_decide(plain):
     files = {"package.json": '{"version": "7.0.0"}'}
     repo = with_feature(plain, files, "v0.5.0")

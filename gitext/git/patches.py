@@ -12,7 +12,7 @@ from gitext.value import Value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
 # Every setting and attribute that shapes a diff is pinned, so that all clones get the same text.
 _DIFF = (
@@ -53,9 +53,9 @@ class _Hunk(Value):
         return bool(earlier.removed) or self.added.total() <= self.removed.total() - earlier.added.total()
 
 
-def is_undone_by(repo: Repository, commit: str, later: Sequence[str]) -> bool:
-    """Whether one of the later commits reverts a hunk of the commit."""
-    own = {change.path: change for change in changes.in_commits(repo, [commit])}
+def is_undone_by(repo: Repository, commit: str, later: Sequence[str], *, ignored: Collection[str]) -> bool:
+    """Whether one of the later commits reverts a hunk of the commit, outside the `ignored` paths."""
+    own = {change.path: change for change in changes.in_commits(repo, [commit]) if change.path not in ignored}
     edits = [change for change in changes.in_commits(repo, later) if change.path in own] if later else []
     hunks = {path: _hunks(repo, own[path]) for path in {edit.path for edit in edits}}
     return any(

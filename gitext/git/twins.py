@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 def made_there_too(repo: Repository, fork: Divergence, ours: Collection[str], there: str) -> set[str]:
     """Those of `ours`, which are on the fork's second side, that have a twin in force at `there`, its first side.
 
-    A twin stays in force when its lines are edited further, and ends when any part of it is reverted. The later
-    commits that touch the files of a reverted one must follow it again, so their twins do not count either.
+    A twin stays in force when its lines are edited further or its files are moved, and ends when any part of it
+    is reverted. The later commits that touch the files of a reverted one must follow it again, so their twins do not
+    count either.
     """
     twin_of = pairs(repo, fork, ours)
     paths = {commit: {change.path for change in changes.in_commits(repo, [commit.id])} for commit in twin_of}
@@ -61,7 +62,9 @@ def _is_reverted(
     picked = _picked(repo, tree, commit)
     if not picked.conflicts and picked.tree == tree:
         return False
-    lacking = _lacking(repo, tree, picked)
+    # A file that was added and has since been moved is missing from its first place, and yet is still there.
+    moved = _moved_files(repo, twin.tree, tree)
+    lacking = _lacking(repo, tree, picked) - moved
     if lacking and lacking - _lacking(repo, last_twin.tree, _picked(repo, last_twin.tree, commit)):
         return True
     from gitext.git import patches
@@ -69,7 +72,13 @@ def _is_reverted(
     # The lines were edited since, so only the history can tell a revert from further work.
     twins = {other.id for other in twin_of.values()}
     since = [other for other in history.commit_ids(repo, [there], [twin.id], "--no-merges") if other not in twins]
-    return patches.is_undone_by(repo, twin.id, since)
+    return patches.is_undone_by(repo, twin.id, since, ignored=moved)
+
+
+def _moved_files(repo: Repository, old: str, new: str) -> set[str]:
+    """Their former paths. Git gives each rename as three fields: a score, and the two paths."""
+    renames = repo.run("diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status", old, new)
+    return set(renames.fields[1::3])
 
 
 def _holds(repo: Repository, tree: str, commit: Commit) -> bool:

@@ -28,7 +28,7 @@ def refusal(project: Project, admitted: Admitted) -> Refusal:
     there = f"git -C {shell_word(request.path)}" if request.path else "git"
     without = f"{there} rebase --onto {shell_word(default)} {loan.commits[-1][:12]}"
     holds = f"{request.branch} was not landed: it holds {counted(len(loan.commits), 'commit')} of {loan.name}"
-    fields = {
+    fields: dict[str, object] = {
         "branch": request.branch,
         "parent": loan.name,
         "parents": [other.name for other in admitted.loans],

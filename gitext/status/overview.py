@@ -146,13 +146,25 @@ def _measure(project: Project, worktree: Worktree, tip: str, default_tip: str) -
     ahead, behind = history.ahead_behind(repo, tip, default_tip)
     if not ahead:
         return Standing(ahead=0, behind=behind, paths=())
-    own = own_work(project, worktree.checkout.branch or "", tip, default_tip, worktree.label).commits
-    if len(own) < ahead:
-        # A diff from the fork would hold the changes of those that have landed under other ids.
-        changed = changes.in_commits(repo, [commit.id for commit in own]) if own else []
-        return Standing(ahead=len(own), behind=behind, paths=tuple({change.path for change in changed}))
     base = history.merge_base(repo, default_tip, tip) if behind else default_tip
-    return Standing(ahead=ahead, behind=behind, paths=tuple(history.changed_paths(repo, base, tip)) if base else ())
+    whole = Standing(ahead=ahead, behind=behind, paths=tuple(history.changed_paths(repo, base, tip)) if base else ())
+    # Nearly every branch still forks where it started, in files of its own, and then none of it can have landed.
+    if base == worktree.label.base and not (behind and _changed_since(project, base, default_tip) & set(whole.paths)):
+        return whole
+    own = own_work(project, worktree.checkout.branch or "", tip, default_tip, worktree.label).commits
+    if len(own) == ahead:
+        return whole
+    # A diff from the fork would hold the changes of those that have landed under other ids.
+    changed = changes.in_commits(repo, [commit.id for commit in own]) if own else []
+    return Standing(ahead=len(own), behind=behind, paths=tuple({change.path for change in changed}))
+
+
+def _changed_since(project: Project, base: str, default_tip: str) -> set[str]:
+    """Many worktrees start from the same commit, so the answer is shared."""
+    question = f"{base} {default_tip}".encode()
+    return set(
+        project.cache.remember("changed", question, lambda: history.changed_paths(project.repo, base, default_tip))
+    )
 
 
 def _with_overlaps(statuses: list[WorktreeStatus]) -> tuple[WorktreeStatus, ...]:

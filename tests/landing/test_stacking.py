@@ -3,6 +3,7 @@
 import pytest
 
 from tests.landing.stories import branch, counting_check, finish_together
+from tests.plans import texts
 
 
 def landed(repo):
@@ -89,3 +90,16 @@ def test_a_teammates_branch_lands_under_its_own_name(repo, tmp_path):
     repo.git("switch", "-q", "topic")
 
     assert repo.finish().result["commits"] == 1
+
+
+def test_a_plans_work_lands_from_its_handoff_and_from_no_other_child(repo):
+    plan = texts.save(repo, texts.fast())
+    repo.gitext("plan", "approve", plan)
+    repo.gitext("plan", "tick", plan, "1", "2")
+    parent = branch(repo, "parent", {"src/a.txt": "1"}, "--plan", plan)
+    parent.gitext("handoff", plan, "-m", "Only the landing is left.")
+    child = branch(repo, "child", None, "--base", "wt/parent")
+    successor = repo.worktree("successor", "--plan", plan, "--base", parent.tip())
+
+    assert child.finish("--dry-run", check=False).error["code"] == "PARENT_UNFINISHED"
+    assert successor.finish().result["commits"] == child.finish().result["commits"] == 1

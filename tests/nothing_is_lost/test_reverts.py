@@ -61,6 +61,14 @@ def test_a_change_that_main_took_further_has_landed(repo, mine):
     assert repo.read("settings") == settings("always")["settings"]
 
 
+def test_a_file_that_main_has_moved_does_not_come_back(repo):
+    mine = repo.worktree("mine").commit({"a.txt": "one"})
+    land(repo, {"a.txt": "one"}, {"a.txt": None, "b.txt": "one"})
+
+    assert mine.finish().result["commits"] == 0
+    assert repo.git("ls-files", "*.txt") == "b.txt"
+
+
 def test_two_commits_that_were_reverted_as_one_both_land(repo, mine):
     mine.commit(settings("always"))
     land(repo, settings("on"), settings("always"), settings("off"))

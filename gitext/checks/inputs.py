@@ -95,7 +95,8 @@ def select(project: Project, files: Listing, check: CheckConfig, config: Config)
     if check.env and ENV_PATH in files:
         chosen[ENV_PATH] = files[ENV_PATH]
     if config.worktree.setup:
-        chosen |= {path: entry for path, entry in files.items() if is_manifest(path)}
+        declared = Globs(config.worktree.setup_paths or (), project.cache)
+        chosen |= {path: entry for path, entry in files.items() if is_manifest(path) or declared.matches(path)}
     return chosen
 
 

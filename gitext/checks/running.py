@@ -10,6 +10,7 @@ import subprocess
 import threading
 import time
 
+from gitext import parallel
 from gitext.checks import logs, scripts
 from gitext.checks.temporary import RunFolder
 from gitext.text import some
@@ -124,9 +125,6 @@ class _Process:
             os.close(descriptor)
         fault = self._fault(self._child.wait())
         seconds = round(time.monotonic() - self._started, 3)
-        used_git = self._folder.saw_git_in(self.job.root)
-        self._folder.delete()
-        _release_turns([self.job])
         return Outcome(
             fault=fault,
             seconds=seconds,
@@ -134,8 +132,24 @@ class _Process:
             tail=logs.tail(self._log) if fault else "",
             status=None if self._exceeded else self._child.returncode,
             report=self._report,
-            used_git=used_git,
+            used_git=self._folder.saw_git_in(self.job.root),
         )
+
+    def clear(self, *, alone: bool) -> bool:
+        """Deletes the folder of a run that has ended and gives up its turn. False means that it has to wait.
+
+        A check's daemon would answer the next run in place of that run's own, so it is ended. That waits until the
+        run is `alone`, as the gate's other checks may be using the same build server.
+        """
+        daemons = self._folder.daemons()
+        if daemons and self.job.turn:
+            if not alone:
+                return False
+            self._folder.end_daemons()
+        if self.job.turn or not daemons:
+            self._folder.delete()
+        _release_turns([self.job])
+        return True
 
     def _fault(self, status: int) -> str:
         if self._exceeded:
@@ -174,9 +188,11 @@ def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> di
     """Each job's outcome by name. With no slots, they run one after another."""
     waiting = list(jobs)
     active: list[_Process] = []
+    uncleared: list[_Process] = []
     ended: queue.SimpleQueue[_Process] = queue.SimpleQueue()
     outcomes = {}
     announced = None
+    parallel.import_meanwhile("psutil")
     try:
         while waiting or active:
             _stop_if_interrupted()
@@ -198,6 +214,7 @@ def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> di
                 done = ended.get(timeout=_POLL_SECONDS)
                 active.remove(done)
                 outcomes[done.job.name] = done.end()
+                uncleared = [process for process in (*uncleared, done) if not process.clear(alone=not active)]
                 if slots:
                     # Letting go between checks is what lets a landing go first.
                     slots.hold(len(active))
@@ -205,6 +222,8 @@ def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> di
                 process.enforce_limits()
     finally:
         _end_all(active)
+        for process in (*active, *uncleared):
+            process.clear(alone=True)
         _release_turns(waiting)
     return outcomes
 

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 # These choose the program behind a name such as `python` or `cargo`, although the same shim is found on PATH.
 SELECTORS = (
     *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "UV_PYTHON", "RBENV_VERSION", "NODENV_VERSION", "JAVA_HOME"),
-    *("RUSTUP_TOOLCHAIN", "GOROOT", "GOTOOLCHAIN", "CC", "CXX", "DEVELOPER_DIR", "SDKROOT", "MISE_ENV"),
+    *("RUSTUP_TOOLCHAIN", "GOROOT", "GOTOOLCHAIN", "CC", "CXX", "DEVELOPER_DIR", "MISE_ENV"),
     *("ASDF_*_VERSION", "MISE_*_VERSION"),
 )
 FIXED = {
     "Programs": (
         *("PATH", "SHELL", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PKG_CONFIG_*", "NIX_*"),
-        *("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", *SELECTORS),
+        *("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "SDKROOT", *SELECTORS),
     ),
     "Homes": (
         *("HOME", "USER", "LOGNAME", "TMPDIR", "XDG_*_HOME", "XDG_*_DIRS", "XDG_RUNTIME_DIR", "GIT_CONFIG_GLOBAL"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 
-from gitext.checks import inputs, trials
+from gitext.checks import conditions, inputs, trials
 from gitext.checks.copies import Copies
 from gitext.checks.results import described
 from gitext.checks.running import Outcome
@@ -28,7 +28,8 @@ def prove(project: Project, fix: Folded, config: Config) -> None:
     arguments = shlex.join(f"./{path}" for path in fix.test_files)
     check = CheckConfig(run=f"set -- {arguments}; {config.rules.red_proof}", timeout=config.rules.timeout)
     unfixed = overlaid(project.repo, fix.before, fix.test_changes)
-    key = inputs.digest(unfixed, fix.after, check.run, config.worktree.setup, Copies(project, config).digest()).encode()
+    outside = Copies(project, config).digest(), conditions.digest(project, config.replace(checks={_NAME: check}), _NAME)
+    key = inputs.digest(unfixed, fix.after, check.run, config.worktree.setup, outside).encode()
     if project.cache.get(_NAME, key):
         return
 

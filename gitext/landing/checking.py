@@ -21,15 +21,20 @@ class Checker:
     def __init__(self, project: Project, configs: Sequence[Config]) -> None:
         self._project = project
         self._configs = configs
-        self._results: dict[str, GateResult] = {}
+        self._passes: dict[str, GateResult] = {}
+        self._failures: dict[str, GateResult] = {}
         overlap = all(config.checks[name].concurrent for config in configs for name in gate.checks_of(config, "finish"))
         self.width = gate.parallel_limit(configs[0]) if configs and overlap else 1
 
     def result(self, commit: str) -> GateResult:
         tree = self._project.repo.tree_of(commit)
-        if tree not in self._results:
-            self._results[tree] = self._run(commit)
-        return self._results[tree]
+        result = self._passes.get(commit) or self._failures.get(tree) or self._run(commit)
+        # Only the gate knows whether a pass holds for another commit with the same tree.
+        if result.passed:
+            self._passes[commit] = result
+        else:
+            self._failures[tree] = result
+        return result
 
     def passes(self, commits: Sequence[str]) -> list[bool]:
         from concurrent.futures import ThreadPoolExecutor

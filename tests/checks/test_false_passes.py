@@ -181,3 +181,19 @@ def test_an_overlooked_file_may_change_places_with_a_folder(plain, hidden, new):
     plain.run("rm", "-r", "part")
 
     assert plain.write({new: "new"}).gitext("check").status == 0
+
+
+def test_an_editable_install_is_built_again_when_a_native_source_changes(plain, gate, config, tool):
+    tool("uv")
+    manifest = '[project]\nname = "app"\nversion = "1"\n'
+    manifest += '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    backend = BACKEND.replace("build_wheel", "build_editable").replace("code/app.py", "code/app.c")
+    plain.commit({"pyproject.toml": manifest, "backend.py": backend, "code/app.c": "assert 1"})
+    plain.run("uv", "lock", "-q", "--offline")
+    plain.commit({"uv.lock": plain.read("uv.lock")})
+    importing = config("python -c 'import app'", setup="uv sync --offline")
+    assert gate(importing).passed
+
+    plain.commit({"code/app.c": "assert 0"})
+
+    assert "AssertionError" in gate(importing).tail

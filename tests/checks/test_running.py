@@ -40,6 +40,20 @@ def test_a_passing_check_leaves_nothing_running(gate, config, child):
     wait_until(child.ended)
 
 
+def test_a_daemon_serves_the_gates_other_checks_and_no_later_run(plain, child):
+    detach = 'python -c \'import subprocess as s; print(s.Popen(["sleep", "100"], start_new_session=True).pid)\''
+    use = f"until test -s {child.path}; do sleep 0.1; done; sleep 0.5; ps -o stat= $(cat {child.path}) | grep S"
+    plain.commit({"start.sh": f"{detach} > {child.path}"}).configure(f"""
+        max_parallel_checks = 2
+        checks.starts.run = "sh start.sh"
+        checks.uses.run = "{use}"
+    """)
+
+    plain.gitext("check", "--clean")
+
+    assert child.ended()
+
+
 @pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_no_check_outlives_gitext(plain, child, ending, status):
     checking = plain.configure(f'[checks.test]\nrun = "{child.command}; wait"').start("git-repo", "check", "--clean")

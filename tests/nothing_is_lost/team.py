@@ -38,7 +38,11 @@ class Team:
         files = {".gitignore": "*.local\nnode_modules\n", "shared.txt": "start\n", "diary.txt": "start\n"}
         files |= {".gitattributes": "*.nb filter=strip\n", "book.nb": "code\n"}
         first = Checkout.create(folder / "first").commit(files, "chore: start")
-        self.remote, second = second_clone(first.adopt(f'[checks.test]\nrun = "{CHECK}"\n'), folder)
+        # SKIP must never reach the check. Each pass leaves a line with its FLAVOUR and the changes that it saw.
+        self.passes = folder / "passes"
+        check = f'test -n "$SKIP" || {{ {CHECK}; }} && echo "$FLAVOUR" changes/* >> {self.passes}'
+        config = f"[checks.test]\nrun = '{check}'\npass_env = ['FLAVOUR']\n"
+        self.remote, second = second_clone(first.adopt(config), folder)
         self.clones = [Clone(first), Clone(second)]
         for clone in self.clones:
             clone.main.git("config", "filter.strip.clean", "sed /result/d")
@@ -211,10 +215,14 @@ class Team:
     def finish_all(self, works):
         clone = self.clone
         brought = {work.name: work.own | (clone.changes(f"wt/{work.name}") - clone.undone) for work in works}
-        running = [clone.main.start("git-repo", "--json", "worktree", "finish", work.name) for work in works]
+        environments = {work.name: self.some_environment() for work in works}
+        finish = ("git-repo", "--json", "worktree", "finish")
+        running = [clone.main.start(*finish, work.name, env=environments[work.name]) for work in works]
         outcomes = [process.wait(check=False) for process in running]
         for work, outcome in zip(works, outcomes, strict=True):
             if self.judged(outcome).status == 0:
+                if outcome.result["batch"]:
+                    self.check_passed_with(environments[work.name]["FLAVOUR"], clone.changes(outcome.result["commit"]))
                 clone.landed |= brought[work.name]
                 clone.can_undo = True
         self.notice_departures()
@@ -222,6 +230,13 @@ class Team:
             if work.name in clone.live and self.random.random() < 0.7:
                 self.repair(work, self.word(outcome))
         return " ".join(map(self.word, outcomes))
+
+    def some_environment(self):
+        return {"FLAVOUR": self.random.choice(["plain", "plain", "mint"]), "SKIP": self.random.choice(["", "1"])}
+
+    def check_passed_with(self, flavour, changes):
+        passes = [set(line.split()) for line in self.passes.read_text().splitlines()]
+        assert any({flavour, *changes} <= seen for seen in passes), "a branch landed on a pass with others' values"
 
     def repair(self, work, refusal):
         if refusal == "CHECK_FAILED":

@@ -93,7 +93,7 @@ def test_the_record_names_who_overrode_whatever_identity_the_command_takes(repo)
 
 
 def test_a_command_in_a_commit_hook_acts_as_the_committer(plain):
-    plain.write({".git/hooks/post-commit": "#!/bin/sh\ngit-repo override --reason hook -- true\n"})
+    plain.write({".git/hooks/post-commit": "#!/bin/sh\ngit ext override --reason hook -- true\n"})
     (plain.path / ".git/hooks/post-commit").chmod(0o755)
 
     plain.commit({"a.txt": "one"}, "feat: take a patch", "--author=X <x@example.com>")

@@ -26,6 +26,8 @@ class Loan(Value):
     """The name of that branch's worktree, if gitext manages one."""
     commits: tuple[str, ...]
     """As the borrower holds them, parents first."""
+    is_given_up: bool = False
+    """Whether that branch has dropped them, by being rewritten or deleted."""
 
     @property
     def name(self) -> str:
@@ -37,7 +39,8 @@ def loans(
 ) -> tuple[Loan, ...]:
     """A worktree's commits stay its own however the branch got them. Any other ref's do if it started from them.
 
-    Commits that no other branch or tag has are the branch's own, so work can be rescued by its id.
+    Commits that no other branch or tag has are the branch's own, so work can be rescued by its id, unless the branch
+    was stacked on them.
     """
     if not work.commits:
         return ()
@@ -67,6 +70,9 @@ def loans(
         if commits and _branch_name(project, loan.ref) not in handed_over and not _has_landed(project, loan):
             found.append(loan.replace(commits=commits))
             originals = {commit: original for commit, original in originals.items() if commit not in commits}
+    orphans = tuple(commit for commit in held if originals.get(commit) in started_from)
+    if orphans and label and label.parent not in (None, *handed_over) and _was_given_up(project, label):
+        found.append(Loan(ref=f"{refs.HEADS}{label.parent}", worktree=None, commits=orphans, is_given_up=True))
     return tuple(sorted(found, key=lambda loan: held.index(loan.commits[0])))
 
 
@@ -135,6 +141,14 @@ def _handed_over(project: Project, label: Label | None) -> Collection[str | None
 
     handoffs = [entry for entry in journal.entries(project, label.plan) if isinstance(entry, HandoffRecord)]
     return [handoff.branch for handoff in handoffs] if label.base in (handoff.tip for handoff in handoffs) else ()
+
+
+def _was_given_up(project: Project, label: Label) -> bool:
+    """Whether the work that the worktree was stacked on has left its parent without landing."""
+    tip = project.repo.resolve(f"{refs.HEADS}{label.parent}")
+    if tip and history.is_ancestor(project.repo, label.base, tip):
+        return False
+    return not own_work.has_landed(project, label.parent or "", label.base, None)
 
 
 def _has_landed(project: Project, loan: Loan) -> bool:

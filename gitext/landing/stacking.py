@@ -46,6 +46,8 @@ def refusal(project: Project, admitted: Admitted) -> Refusal:
     first_step = (
         "finish that branch first" if removed == loan.name else f"git repo worktree restore {shell_word(removed)}"
     )
+    if loan.is_given_up:
+        first_step = f"git repo worktree add NAME --base {loan.commits[-1][:12]}, and finish that first"
     return Refusal(
         "FOREIGN_COMMITS",
         f"{holds} that {default} lacks.",

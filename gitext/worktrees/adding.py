@@ -62,7 +62,7 @@ def _add(
         _clear_unfinished(project, name, path)
         _refuse_taken(project, name, path)
         label = registry.new_label(project, name, _start(project, base, carry), owner)
-        label = label.replace(plan=plan.id if plan else None, phase=phase)
+        label = label.replace(plan=plan.id if plan else None, phase=phase, parent=_parent(project, base))
         stored.save(_intent(project, name), label)
         try:
             _create(project, label, path)
@@ -166,6 +166,12 @@ def _start(project: Project, base: str | None, carry: bool) -> str:
     if start is None:
         raise UsageError("REVISION_UNKNOWN", f"{base} is not a commit.", remediation="git branch --all")
     return start
+
+
+def _parent(project: Project, base: str | None) -> str | None:
+    branch = (base or "").removeprefix(refs.HEADS)
+    is_branch = branch.startswith(registry.BRANCH_PREFIX) and refs.is_valid(project.repo, refs.HEADS + branch)
+    return branch if is_branch else None
 
 
 def _refuse_taken(project: Project, name: str, path: str) -> None:

@@ -27,6 +27,8 @@ class Label(Value):
     """The commit that it started from."""
     default_tip: str | None
     """Where the default branch was then. What `base` has beyond that was brought in on purpose."""
+    parent: str | None = None
+    """The `wt/` branch that it was stacked on."""
     plan: str | None = None
     phase: int | None = None
     """The one phase or slice of the plan that it is for."""

@@ -103,3 +103,20 @@ def test_a_plans_work_lands_from_its_handoff_and_from_no_other_child(repo):
 
     assert child.finish("--dry-run", check=False).error["code"] == "PARENT_UNFINISHED"
     assert successor.finish().result["commits"] == child.finish().result["commits"] == 1
+
+
+@pytest.mark.parametrize("is_wanted", [False, True])
+def test_a_commit_that_the_parent_dropped_before_it_landed_does_not_land_with_the_child(repo, is_wanted):
+    parent = branch(repo, "parent").commit({"regretted.txt": "1"})
+    child = branch(repo, "child", None, "--base", "wt/parent")
+    parent.git("reset", "-q", "--hard", "HEAD^")
+    parent.finish()
+
+    refusal = child.finish(check=False).error
+    if is_wanted:
+        repo.worktree("rescue", "--base", refusal["fields"]["commits"][-1]).finish()
+    else:
+        repo.run("sh", "-c", refusal["remediation"])
+
+    assert child.finish().result["commits"] == 1
+    assert ("regretted.txt" in landed(repo)) == is_wanted

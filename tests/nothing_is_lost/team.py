@@ -297,6 +297,19 @@ class Team:
             assert self.remote.tip("main") == self.clone.main.tip("main")
         return self.word(pushed)
 
+    @step(4, lambda team: team.clone.committed - team.published)
+    def teammate_tries_and_reverts(self):
+        """The remote gains the patch of an unpublished commit, and its revert. That commit must still get there."""
+        change = self.random.choice(sorted(self.clone.committed - self.published))
+        teammate = self.remote.clone(self.folder / self.fresh_name())
+        teammate.commit({change: change}, "feat: try it").git("revert", "--no-edit", "HEAD")
+        teammate.git("push", "-q")
+        outcome = self.push()
+        if outcome != "ok":
+            # A rebase would drop the commit, as git goes by patch ids alone.
+            self.integrate(self.clone.main, "pull", "-q", "-Xtheirs", "--no-rebase", "--no-edit")
+        return outcome
+
     @step(3)
     def sync(self):
         synced = self.gitext("sync")

@@ -161,7 +161,8 @@ class _Run:
     def _await_ci(self, commit: str) -> None:
         try:
             if waiting.has_ci(self.project):
-                waiting.wait(self.project, commit, timeout=self.timeout)
+                branch = self.upstream.name if self.upstream else None
+                waiting.wait(self.project, commit, branch=branch, timeout=self.timeout)
         except GitextError as error:
             error.message = f"Nothing was tagged. {error.message}"
             raise

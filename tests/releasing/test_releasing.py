@@ -68,6 +68,21 @@ def test_a_release_is_tagged_only_once_ci_has_passed(released):
     assert repo.json("release").result["state"] == "nothing"
 
 
+def test_a_release_is_not_tagged_on_a_pass_of_another_branch(released):
+    repo, remote, mock = released("")
+    branch(repo, "export").finish()
+    mock.set_ci(None, "failure")
+    assert repo.json("release", check=False).error["code"] == "CI_FAILED"
+    mock.set_ci(None, "none")
+
+    mock.add_run(remote.tip(), "preview", {"test": "success"})
+    assert repo.json("release", "--timeout", "0", check=False).error["code"] == "CI_TIMEOUT"
+    assert remote.git("tag") == "v1.0.0"
+
+    mock.add_run(remote.tip(), "main", {"test": "success"})
+    assert repo.json("release").result["commit"] == remote.tip("v1.1.0^{commit}")
+
+
 @pytest.mark.parametrize("method", ["squash", "merge"])
 def test_a_release_goes_through_a_pull_request(released, method):
     repo, remote, mock = released('workflow = "pull-request"')

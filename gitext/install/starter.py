@@ -18,6 +18,7 @@ def starter_config(workflow: str, default_branch: str, proposal: Proposal) -> st
     ]
     if default_branch not in _GUESSED_BRANCHES:
         lines.append(f"default_branch = {_string(default_branch)}")
+    lines += ["", '# pass_env = ["DATABASE_URL"]  # variables that checks and setup get besides the usual ones']
     lines += ["", "[commit]", 'preset = "conventional"  # or "strict" or "off"', "", "[worktree]"]
     setup = f"setup = {_string(' && '.join(proposal.setup))}" if proposal.setup else '# setup = "make install"'
     lines += [f"{setup}  # runs in each new worktree", '# copy = [".env"]  # ignored files to bring along']

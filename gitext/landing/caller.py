@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gitext.checks import conditions, gate, variables
 from gitext.config.model import Config
 from gitext.errors import NoAnswer
@@ -17,6 +19,8 @@ class CallerEnvironment(Value):
 
     variables: dict[str, str]
     withheld: tuple[str, ...]
+    account: int
+    """The caller's user id. Some file systems show one owner for every file."""
 
 
 def capture(project: Project, admitted: Admitted) -> CallerEnvironment:
@@ -24,7 +28,7 @@ def capture(project: Project, admitted: Admitted) -> CallerEnvironment:
     if KEY_VARIABLE in project.variables and _opens_sealed_values(admitted):
         needed[KEY_VARIABLE] = project.variables[KEY_VARIABLE]
     withheld = tuple(name for name in variables.passable(project.variables) if name not in needed)
-    return CallerEnvironment(variables=needed, withheld=withheld)
+    return CallerEnvironment(variables=needed, withheld=withheld, account=os.geteuid())
 
 
 def refuse_if_outdated(environment: CallerEnvironment, admitted: Admitted) -> None:

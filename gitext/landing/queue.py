@@ -53,7 +53,8 @@ class Ticket:
             environment: CallerEnvironment | None = cache.load(self.path("environment"))
         except PermissionError:
             return None
-        return environment
+        # Root can read it, but would run that account's programs and leave files in its home.
+        return environment if environment and environment.account == os.geteuid() else None
 
     def request(self) -> Admitted | None:
         admitted: Admitted | None = cache.load(self.path("request"))

@@ -1,11 +1,13 @@
 """What reaches a check from its caller, and what of that a pass is bound to."""
 
 import os
+import signal
 import stat
 from pathlib import Path
 
 import pytest
 
+from gitext import cache
 from gitext.checks.variables import FIXED
 from gitext.locks import Lock
 from tests.landing.stories import branch, finish_together, runs
@@ -131,6 +133,27 @@ def test_a_waiting_request_keeps_only_what_its_checks_need_and_for_its_owner_alo
 
     finishing.wait()
     assert list(queue.iterdir()) == []
+
+
+def test_another_accounts_request_is_left_to_that_account(repo):
+    branch(repo, "theirs")
+    branch(repo, "mine")
+    queue = repo.path / ".git/gitext/queue"
+    with Lock(str(repo.path / ".git/gitext/locks/landing")):
+        theirs = repo.start("git-repo", "worktree", "finish", "theirs")
+        wait_until(lambda: list(queue.glob("*.request")))
+        theirs.process.send_signal(signal.SIGSTOP)
+        (path,) = map(str, queue.glob("*.environment"))
+        environment = cache.load(path)
+        cache.save(path, environment.replace(account=environment.account + 1))
+
+    mine = repo.finish("mine", check=False)
+    cache.save(path, environment)
+    theirs.process.send_signal(signal.SIGCONT)
+    theirs.wait()
+
+    assert mine.result["batch"] == 1
+    assert repo.subjects()[-2:] == ["feat: add mine", "feat: add theirs"]
 
 
 def test_a_request_is_sent_back_when_a_new_config_wants_a_value_that_it_left_out(repo):

@@ -44,7 +44,8 @@ def test_a_rerun_converges_after_gitext_and_git_are_killed_moving_the_ref(plain,
 def test_a_kill_in_the_middle_of_the_checkout_loses_no_later_edit(plain, tmp_path):
     repo = plain.commit({".gitattributes": "b.txt filter=slow\n", "a.txt": "old", "b.txt": "old", "c.txt": "old"})
     branch(repo, "work", {"a.txt": "new", "b.txt": "new", "c.txt": "new"})
-    repo.git("config", "filter.slow.smudge", f"touch {tmp_path}/writing; sleep 60")
+    stall_midway = f"if grep -q new a.txt; then touch {tmp_path}/writing; sleep 60; fi; cat"
+    repo.git("config", "filter.slow.smudge", stall_midway)
     running = repo.start("git-repo", "worktree", "finish", "work")
     wait_until((tmp_path / "writing").exists)
     os.killpg(running.process.pid, signal.SIGKILL)

@@ -14,6 +14,7 @@ _CHANCE = re.compile(
     | \b[0-9a-f]{16}\b | \b[0-9a-f]{32}\b | (?<=-)[0-9a-f]{8}\b | (?<=sealed\ =\ ")[\w+/=]+""",
     re.VERBOSE,
 )
+_EARLIER_RUNS = re.compile(r'"after":\[.*?\]')
 _BY_CONTENT = ("refs/heads/", "refs/remotes/", "refs/tags/", "refs/gitext-")
 
 
@@ -47,7 +48,7 @@ def refs_and_records(repo):
     lines = [line for line in lines if '"gate":"none"' not in line]
     # Asking again renews a claim, which adds a line with the same nonce. A check may run again, and each run is noted.
     claims = {re.sub(r'"expires":[\d.]+', "", line) for line in lines if '"nonce"' in line}
-    checks = {_CHANCE.sub("_", line) for line in lines if '"kind":"check"' in line}
+    checks = {_CHANCE.sub("_", _EARLIER_RUNS.sub("", line)) for line in lines if '"kind":"check"' in line}
     return [*facts, *stores, *claims, *checks, *(it for it in lines if not re.search('"nonce"|"kind":"check"', it))]
 
 

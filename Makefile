@@ -11,7 +11,7 @@ venv: .venv/installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 
-# make test TESTS='tests/install -k husky'
+# make test TESTS='tests/setup -k husky'
 test: venv
 	$(BIN)/pytest -q -n auto $(TESTS)
 

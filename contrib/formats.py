@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from gitext import core_schemas
-from gitext.records.kinds import KINDS
-from gitext.records.model import Record
+from gitext.project import core_schemas
+from gitext.project.records.kinds import KINDS
+from gitext.project.records.model import Record
 
 FOLDER = Path(__file__).parents[1] / "notes" / "schemas"
 

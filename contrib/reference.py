@@ -10,9 +10,9 @@ from typing import Any
 import click
 from pydantic.json_schema import GenerateJsonSchema
 
-from gitext import core_schemas
 from gitext.cli.program import program
-from gitext.config.model import Config
+from gitext.project import core_schemas
+from gitext.project.config.model import Config
 
 ROOT = Path(__file__).parents[1]
 GENERATED = "`make reference` writes this page from the code."

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import sys
 from importlib.machinery import PathFinder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 
 def part(package: str, name: str) -> Any:

@@ -15,8 +15,9 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from gitext.errors import GitextError, UsageError
-from gitext.sealed import ENV_PATH, GIVEN_VARIABLE, SCOPE_VARIABLE, cipher, reading
-from gitext.sealed.model import SCOPES, EnvFile
+from gitext.project.sealed import cipher, env_file
+from gitext.project.sealed.model import SCOPES, EnvFile
+from gitext.project.sealed.names import ENV_PATH, GIVEN_VARIABLE, SCOPE_VARIABLE
 
 __all__ = ["Env", "GitextError", "Scope", "current"]
 
@@ -61,7 +62,7 @@ class Env(Mapping[str, str]):
         folder = os.path.realpath(self._start)
         while folder != os.sep and not any(os.path.lexists(f"{folder}/{mark}") for mark in (ENV_PATH, ".git")):
             folder = os.path.dirname(folder)
-        return reading.read(folder)
+        return env_file.read(folder)
 
     @functools.cached_property
     def _opener(self) -> cipher.Opener:

@@ -11,6 +11,8 @@ from array import array
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 
+import pyromark
+
 from gitext.errors import Refusal
 from gitext.value import Value
 from gitext.yaml_reader import MAX_CHARACTERS, YamlReader
@@ -108,8 +110,6 @@ def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
 
 def outline(lines: tuple[str, ...]) -> Outline:
     """As CommonMark reads them, but with no indented code, HTML blocks or link definitions to hide what is in them."""
-    import pyromark
-
     text = shallow("\n".join(_shapes(lines)))
     starts = line_starts(text.encode())
     headings, fenced, depth = [], set[int](), 0

@@ -7,14 +7,11 @@ from __future__ import annotations
 
 import _thread
 import os
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import TypeVar
-
-    Item = TypeVar("Item")
-    Result = TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def start(work: Callable[[], Result]) -> Callable[[], Result]:

@@ -6,10 +6,8 @@
 from __future__ import annotations
 
 import _json
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+import json
+from typing import Any
 
 _SPACE = " \t\r\n"
 
@@ -32,7 +30,6 @@ def loads(text: str) -> Any:
         end = -1
     if end == len(bare):
         return value
-    import json
 
     return json.loads(text)
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from gitext.value import Value
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ruamel.yaml.events import Event
+
 
 MAX_CHARACTERS = 1 << 16
 MAX_DEPTH = 8

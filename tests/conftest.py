@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gitext.git.repository import Repository
-from gitext.project import Project
+from gitext.project.project import Project
 from tests.scratch import Checkout
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)

@@ -8,9 +8,9 @@ import pytest
 
 from gitext.cli import guide
 from gitext.cli.catalog import COMMANDS
-from gitext.console import Console
 from gitext.errors import Refusal
-from gitext.install.proposals import Proposal, missing_programs
+from gitext.project.console import Console
+from gitext.setup.starter_config import Proposal, missing_programs
 
 
 def test_the_help_lists_every_command_whole_within_80_columns(plain):

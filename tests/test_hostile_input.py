@@ -6,18 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gitext.agents.shell.interpreter import effects
 from gitext.errors import Refusal
-from gitext.lessons import documents
+from gitext.gates.messages.presets import PRESETS
+from gitext.gates.messages.rules import judge_message
 from gitext.markdown import DocumentInvalid
-from gitext.plans import parsing, rules
-from gitext.policy.message import judge_message
-from gitext.policy.message_rules import PRESETS
-from gitext.policy.secrets import secrets_in
-from gitext.sealed.dotenv_files import read_dotenv
-from gitext.sealed.values import import_values
-from gitext.shell.following import effects
+from gitext.plans import parser, rules
+from gitext.plans.lessons import documents
+from gitext.project.sealed.dotenv_files import read_dotenv
+from gitext.project.sealed.values import import_values
+from gitext.project.secrets import secrets_in
 from tests.agents.test_tool_gate import Aliased
-from tests.contents.test_secrets import TOKEN
+from tests.gates.contents.test_secrets import TOKEN
 
 STEPS = "# Title\n## Goal\nIt works.\n## Steps\n"
 MARKDOWN = ["\n", "\r", "---\n", "# ", "## Steps\n", "- ", "[ ] ", "1.", "> ", "```", "paths: ", "name: ", *"[]{}\"' "]
@@ -28,7 +28,7 @@ def texts(*pieces):
 
 
 def plan_faults(text):
-    document, faults = parsing.parse(text.encode())
+    document, faults = parser.parse(text.encode())
     return [fault.problem for fault in (*faults, *rules.judge(document, None))]
 
 

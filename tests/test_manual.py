@@ -9,10 +9,10 @@ import click
 import pytest
 
 from contrib import reference
-from gitext.cache import Cache
+from gitext.checks.docs.page import parse
 from gitext.cli.program import program
-from gitext.config.loading import load
-from gitext.docs.page import parse
+from gitext.project.cache import Cache
+from gitext.project.config.loading import load
 from tests.scratch import Checkout
 
 ROOT = Path(__file__).parents[1]

@@ -4,16 +4,16 @@ import unicodedata
 
 import pytest
 
-from gitext.config import loading
-from gitext.config.commit import CommitConfig
 from gitext.errors import GitextError
-from gitext.globs import Globs
-from gitext.lessons import documents, patterns
-from gitext.plans import parsing
-from gitext.policy.message import judge_message
-from gitext.policy.message_rules import rules_for
-from gitext.policy.overlap import overlap
-from gitext.sealed.dotenv_files import read_dotenv
+from gitext.gates.messages.presets import rules_for
+from gitext.gates.messages.rules import judge_message
+from gitext.plans import parser
+from gitext.plans.lessons import documents, patterns
+from gitext.project.config import loading
+from gitext.project.config.model import CommitConfig
+from gitext.project.globs import Globs
+from gitext.project.overlap import overlap
+from gitext.project.sealed.dotenv_files import read_dotenv
 
 NBSP = "\u00a0"
 PLAN = "---\npaths: [src/api/**]\n---\n# Export\n## Goal\nIt works.\n## Steps\n- [ ] write\n  - [ ] half\n- [ ] ship\n"
@@ -39,10 +39,10 @@ def complaint(read, *arguments):
     ],
 )
 def test_a_plan_keeps_its_paths_and_boxes(plain, saved):
-    document, faults = parsing.parse(PLAN.replace(plain, saved).encode())
+    document, faults = parser.parse(PLAN.replace(plain, saved).encode())
 
     assert (faults, document.title, document.front.paths) == ([], "Export", ("src/api/**",))
-    assert list(map(parsing.box_line, document.boxes)) == ["1 [ ] write", "1.1 [ ] half", "2 [ ] ship"]
+    assert list(map(parser.box_line, document.boxes)) == ["1 [ ] write", "1.1 [ ] half", "2 [ ] ship"]
 
 
 def test_a_lesson_from_a_word_processor():

@@ -1,7 +1,7 @@
 """A roadmap's whole life, across two clones."""
 
 from tests.plans import texts
-from tests.work.backlog import holders, race, second_clone
+from tests.plans.work.backlog import holders, race, second_clone
 
 ROADMAP = texts.roadmap("The store (parallel: store/)", "The command (parallel: command/)", "The manual")
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 import sys
 
 from gitext.git.repository import Repository
-from gitext.lessons import store as lessons
-from gitext.lessons.model import Lesson, Text
-from gitext.plans import parsing, shelf
+from gitext.plans import parser, revisions
+from gitext.plans.lessons.model import Lesson, Text
+from gitext.plans.lessons.store import put_many
 from gitext.plans.model import FAST_PLAN
 from gitext.plans.templates import TEMPLATES
-from gitext.project import Project
-from gitext.records import store
-from gitext.records.plans import ApprovalRecord
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import ApprovalRecord
 
 
 def fill(project: Project, count: int) -> None:
-    template = parsing.parse(TEMPLATES[FAST_PLAN].encode())[0]
+    template = parser.parse(TEMPLATES[FAST_PLAN].encode())[0]
     documents = [
         template.with_front(
             id=f"plan-{number}",
@@ -28,7 +28,7 @@ def fill(project: Project, count: int) -> None:
         )
         for number in range(count)
     ]
-    plans = shelf.write(project, [shelf.Change(old=None, document=it, summary="Create") for it in documents])
+    plans = revisions.write(project, [revisions.Change(old=None, document=it, summary="Create") for it in documents])
     approvals = [
         ApprovalRecord.new(project, it.scope, plan=it.id, revision=it.revision, decision="approve") for it in plans[::2]
     ]
@@ -37,7 +37,7 @@ def fill(project: Project, count: int) -> None:
         Text(title=f"Lesson {number}", paths=(f"src/area{number}/**",), mistake="It broke.", fix="Test it first.")
         for number in range(count)
     ]
-    lessons.put_many(project, [Lesson(slug=f"lesson-{number}", text=text) for number, text in enumerate(texts)])
+    put_many(project, [Lesson(slug=f"lesson-{number}", text=text) for number, text in enumerate(texts)])
 
 
 if __name__ == "__main__":

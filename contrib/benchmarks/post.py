@@ -1,8 +1,8 @@
 """Leaves a message in the current repository's inbox, as a trigger would."""
 
+from gitext.checks import inbox
 from gitext.git.repository import Repository
-from gitext.inbox import box
-from gitext.project import Project
+from gitext.project.project import Project
 
 if __name__ == "__main__":
-    box.post(Project(Repository.discover()), box.Message(owner="me", summary="The build failed."))
+    inbox.post(Project(Repository.discover()), inbox.Message(owner="me", summary="The build failed."))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contrib.benchmarks import projects
 from contrib.benchmarks.frame import GITEXT, Benchmark, Contender, Round, Target
 from contrib.sandbox import Folder, expect
-from gitext.records.notes import path_of
+from gitext.project.records.notes import path_of
 
 FEW = "among 100"
 SIZES = {GITEXT: 100_000, FEW: 100}

@@ -1,18 +1,36 @@
-"""What an agent is told when its session starts."""
+"""Says who reviews and who implements, where a repository keeps the two apart.
+
+What an agent is told when its session starts.
+"""
 
 from __future__ import annotations
+
+import os
+from collections.abc import Callable
 
 from gitext import parallel
 from gitext.agents import sessions
 from gitext.agents.events import Event
-from gitext.agents.roles import role_of
+from gitext.agents.tool_rules import IMPLEMENTER, REVIEWER
 from gitext.errors import GitextError
-from gitext.policy.agent_tools import IMPLEMENTER, REVIEWER
-from gitext.project import Project
+from gitext.project.project import Project
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+VARIABLE = "GITEXT_ROLE"
+
+
+def role_of(project: Project, event: Event) -> str | None:
+    if not project.gate_config_or_defaults().agents.review:
+        return None
+    # A subagent inherits its parent's variables.
+    if event.subagent:
+        return IMPLEMENTER
+    named = os.environ.get(VARIABLE, "").strip().lower()
+    if named in (REVIEWER, IMPLEMENTER):
+        return named
+    if named:
+        project.listener.warn(f"{VARIABLE} was ignored, as it is neither {REVIEWER} nor {IMPLEMENTER}.")
+    return REVIEWER if event.tells_subagents_apart else None
+
 
 # Together they stay under the 10,000 characters at which Claude Code and Codex cut a hook's text.
 CONTEXT_BYTES = 4000
@@ -44,13 +62,13 @@ def at_start(project: Project, event: Event, session: sessions.Session) -> str:
 
 
 def _context(project: Project) -> str:
-    from gitext.work import context
+    from gitext.plans.work import context
 
     return context.rendered(context.context(project, limit=CONTEXT_BYTES))
 
 
 def _map(project: Project) -> str:
-    from gitext.outline.mapping import recent_map
+    from gitext.agents.outline.repository_map import recent_map
 
     found, earlier = recent_map(project, MAP_BYTES, seconds=MAP_SECONDS)
     return found.text and f"## Map of the repository{f', as of {earlier[:10]}' if earlier else ''}\n{found.text}"

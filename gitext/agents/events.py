@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
+from gitext.errors import Refusal
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.errors import Refusal
 
 START, PROMPT, STOP = "start", "prompt", "stop"
 BEFORE_TOOL, AFTER_TOOL = "before-tool", "after-tool"

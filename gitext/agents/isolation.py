@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 
 from gitext.errors import Refusal
-from gitext.project import Project
-from gitext.worktrees import adding, registry, removing
+from gitext.project import registry
+from gitext.project.project import Project
+from gitext.workflow.worktrees.add import add_worktree
+from gitext.workflow.worktrees.remove import remove_worktree
 
 
 def add(project: Project, name: str) -> str:
@@ -14,7 +16,7 @@ def add(project: Project, name: str) -> str:
     name = name.replace("/", "-")
     registry.check_name(name)
     existing = registry.find(project, name)
-    return existing.path if existing and existing.checkout.exists else adding.add(project, name).path
+    return existing.path if existing and existing.checkout.exists else add_worktree(project, name).path
 
 
 def remove(project: Project, path: str) -> None:
@@ -23,4 +25,4 @@ def remove(project: Project, path: str) -> None:
     worktree = next((it for it in registry.managed(project) if os.path.realpath(it.path) == path), None)
     if worktree is None:
         raise Refusal("WORKTREE_UNKNOWN", f"{path} was left alone, as gitext does not manage it.")
-    removing.remove(project, worktree.name)
+    remove_worktree(project, worktree.name)

@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Sequence
 
-from gitext.git import changes, comparing, history, refs, worktrees
+from gitext.agents import published
+from gitext.agents.stop_rules import Obligation, Work, judge, needs_remote
+from gitext.git import diffs, history, refs, worktrees
 from gitext.git.worktrees import Checkout
-from gitext.policy.actors import same_actor
-from gitext.policy.obligations import Obligation, Work, judge, needs_remote
-from gitext.project import Project
-from gitext.worktrees import registry
-from gitext.worktrees.registry import Label
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+from gitext.plans.approvals import gate
+from gitext.plans.model import Plan
+from gitext.plans.work import handoffs
+from gitext.plans.work.board import Board
+from gitext.project import registry
+from gitext.project.actors import same_actor
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord
+from gitext.project.records.model import timestamp
+from gitext.project.registry import Label
+from gitext.workflow.status import check_state
+from gitext.workflow.worktrees import own_work, trash
 
 __all__ = ["Obligation", "owed"]
 
@@ -43,8 +50,6 @@ class _Session:
         self.default_tip = default_tip
 
     def work_in(self, roots: list[str]) -> Iterator[Work]:
-        from gitext.worktrees import trash
-
         present = {os.path.realpath(it.path): it for it in worktrees.checkouts(self.project.repo) if it.exists}
         checkouts = [present[root] for root in roots if root in present]
         for checkout in checkouts:
@@ -65,7 +70,7 @@ class _Session:
         try:
             if worktrees.operation_in_progress(there):
                 return
-            edited = changes.uncommitted(there, each_file=True, submodules=False)
+            edited = diffs.uncommitted(there, each_file=True, submodules=False)
         finally:
             there.close()
         is_new = label is not None and label.created >= self.started
@@ -83,16 +88,13 @@ class _Session:
 
     def _has_committed(self, checkout: Checkout) -> bool:
         written = history.made_on(self.project.repo, checkout.head)
-        return bool(written) and comparing.commit_time(self.project.repo, written[0]) >= int(self.started)
+        return bool(written) and history.commit_time(self.project.repo, written[0]) >= int(self.started)
 
     def _committed(self, work: Work, label: Label | None) -> Work:
-        from gitext.worktrees import own_work
-
         project = self.project
         tip = project.repo.resolve(refs.HEADS + work.branch)
         if tip is None or own_work.has_landed(project, work.branch, tip, label):
             return work
-        from gitext.agents import published
 
         is_proposed = self.config.workflow == "pull-request"
         base = (project.upstream_tip() if is_proposed else None) or self.default_tip
@@ -110,16 +112,10 @@ class _Session:
         return work.replace(unlanded=len(commits), is_held_up=self._is_held_up(label, base))
 
     def _is_held_up(self, label: Label | None, base: str) -> bool:
-        from gitext.status.overview import check_state
-
         if check_state(self.project, base, self.config) == "failed":
             return True
         if not (label and label.plan):
             return False
-        from gitext.approvals import gate
-        from gitext.plans.model import Plan
-        from gitext.work import handoffs
-        from gitext.work.board import Board
 
         plan = gate.current(self.project, label.plan)
         # Approvals and dependencies are for others to supply, and a plan with open boxes cannot land yet.
@@ -135,9 +131,6 @@ class _Session:
         upstream = project.upstream_tip()
         if upstream is None:
             return
-        from gitext.records import store
-        from gitext.records.kinds import LandingRecord
-        from gitext.records.model import timestamp
 
         limits = ("--topo-order", f"--max-count={_RECENT_COMMITS}", f"--max-age={int(self.started) - 1}")
         recent = history.commit_ids(repo, [self.default_tip], (), *limits)
@@ -154,7 +147,6 @@ class _Session:
         own = [commit for commit in recent if commit in bases]
         if not own:
             return
-        from gitext.agents import published
 
         work = Work(branch=project.default_branch)
         if unpushed := set(history.commit_ids(repo, [own[0]], [upstream])).intersection(own):

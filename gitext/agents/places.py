@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import os
 
-from gitext import files, spelling
+from gitext import files
+from gitext.agents.tool_rules import ABOVE, ELSEWHERE, GIT_DIRECTORY, MAIN_CHECKOUT, WORKTREE, Place
 from gitext.git import refs, worktrees
-from gitext.lookalikes import folded
-from gitext.policy.agent_tools import ABOVE, ELSEWHERE, GIT_DIRECTORY, MAIN_CHECKOUT, WORKTREE, Place
-from gitext.project import Project
+from gitext.project import registry
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.text import folded
 from gitext.value import once
-from gitext.worktrees import registry
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.config.model import Config
 
 
 class Places:
@@ -37,10 +34,10 @@ class Places:
 
     @once
     def _ignores_case(self) -> bool:
-        return spelling.is_ignored_at(os.path.join(self._project.repo.common_dir, "objects"))
+        return files.is_ignored_at(os.path.join(self._project.repo.common_dir, "objects"))
 
     def _spelled(self, path: str) -> str:
-        return spelling.as_on_disk(path) if self._ignores_case else path
+        return files.as_on_disk(path) if self._ignores_case else path
 
     @property
     def main_is_shared(self) -> bool:
@@ -52,7 +49,7 @@ class Places:
 
     @property
     def may_approve(self) -> bool:
-        from gitext.approvals import away
+        from gitext.plans.approvals import away
 
         return self._config.plans.away and away.current(self._project) is not None
 
@@ -87,7 +84,7 @@ class Places:
         return os.path.lexists(path)
 
     def is_ignored(self, place: Place) -> bool:
-        from gitext.git.ignoring import is_ignored
+        from gitext.git.work_tree_files import is_ignored
 
         return is_ignored(self._project.repo.at(place.root), place.relative)
 
@@ -97,13 +94,13 @@ class Places:
         label = registry.label_of(self._project.repo.at(place.root).git_dir)
         if label is None or label.plan is None:
             return None
-        from gitext.approvals.limits import path_limits
-        from gitext.plans import shelf
+        from gitext.plans import revisions
+        from gitext.plans.approvals.gate import path_limits
         from gitext.plans.catalog import Catalog
 
         try:
-            plan = shelf.load(self._project, label.plan)
-        except shelf.Unreadable:
+            plan = revisions.load(self._project, label.plan)
+        except revisions.Unreadable:
             return None
         is_folder = os.path.isdir(os.path.join(place.root, place.relative))
         limits = path_limits(self._project, Catalog(self._project), plan, label.phase)
@@ -111,7 +108,7 @@ class Places:
         return None if fits else label.plan
 
     def is_protected(self, branch: str) -> bool:
-        from gitext.globs import Globs
+        from gitext.project.globs import Globs
 
         repo, patterns = self._project.repo, self._config.push.protected
         if refs.ignore_case(repo):

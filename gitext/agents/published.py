@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from gitext.ci import recorded
+from gitext.agents.stop_rules import Published
+from gitext.forge.ci import recorded_status
+from gitext.gates.verify.span import Span
+from gitext.gates.verify.verdicts import approving_verdicts
 from gitext.git import history, refs
-from gitext.policy.obligations import Published
-from gitext.project import Project
-from gitext.records import ranking, store
-from gitext.records.ci import CiRecord, PullRequestRecord
+from gitext.project.project import Project
+from gitext.project.records import ranking, store
+from gitext.project.records.kinds import CiRecord, PullRequestRecord
 
 _COMMITS_SEARCHED = 50
 
@@ -33,7 +35,7 @@ def proposal(project: Project, pull: PullRequestRecord, default_tip: str) -> Pub
 
 
 def landing(project: Project, commit: str, before: str | None) -> Published:
-    later = recorded.successors(project, commit)
+    later = recorded_status.successors(project, commit)
     # Once a later push has a result, the default branch's state is no longer this work's.
     if store.read_many(project, CiRecord, later):
         return Published(commit=commit)
@@ -42,7 +44,7 @@ def landing(project: Project, commit: str, before: str | None) -> Published:
 
 def _with_ci(project: Project, commit: str, without_it: list[str | None]) -> Published:
     config = project.gate_config().forge
-    status = recorded.status(project, commit)
+    status = recorded_status.status(project, commit)
     if config.ci == "off" or status.state in ("success", "cancelled"):
         return Published(commit=commit)
     failed = tuple(status.named("failure"))
@@ -68,8 +70,6 @@ def _unreviewed(project: Project, base: str | None, tip: str) -> str | None:
     config = project.gate_config()
     if config.verify.verdicts == "off" or base is None:
         return None
-    from gitext.verifying.span import Span
-    from gitext.verifying.verdicts import approving_verdicts
 
     findings = approving_verdicts(Span(project, base, tip, config))
     return f"{base[:12]}..{tip[:12]}" if any(finding.missing for finding in findings) else None

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Sequence
 
 from gitext import files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gitext.project import Project
+from gitext.project.project import Project
 
 KEPT_SECONDS = 30 * 24 * 3600
 _FOLDER = "agent-sessions"

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
+from gitext.agents import tool_rules
 from gitext.agents.places import Places
-from gitext.policy import agent_tools
-from gitext.shell.model import GitCall, Write
+from gitext.agents.shell.interpreter import effects
+from gitext.agents.shell.model import Effect, GitCall, Write
+from gitext.errors import Refusal
+from gitext.project.project import Project
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gitext.errors import Refusal
-    from gitext.project import Project
-    from gitext.shell.model import Effect
 
 _SHELL_VARIABLES = ("HOME", "TMPDIR")
 
@@ -33,8 +29,6 @@ def judge_edit(project: Project, paths: Sequence[str], folder: str, *, role: str
 
 
 def judge_command(project: Project, line: str, folder: str, *, role: str | None = None) -> Verdict:
-    from gitext.shell.following import effects
-
     places = Places(project, role)
     variables = {name: os.environ[name] for name in _SHELL_VARIABLES if name in os.environ}
     return _judge(places, effects(line, folder, variables, places))
@@ -44,19 +38,19 @@ def _judge(places: Places, effects: Sequence[Effect]) -> Verdict:
     edited, committed_in = [], []
     for effect in effects:
         if isinstance(effect, Write):
-            refusal = agent_tools.judge_write(effect, places)
+            refusal = tool_rules.judge_write(effect, places)
             edited.append(places.place(effect.path))
         elif isinstance(effect, GitCall):
-            from gitext.policy.agent_git import MAKE_COMMITS, judge_git
+            from gitext.agents.git_rules import MAKE_COMMITS, judge_git
 
             refusal = judge_git(effect, places)
             if effect.command in MAKE_COMMITS and effect.work_tree:
                 committed_in.append(places.place(effect.work_tree))
         else:
-            refusal = agent_tools.judge_gitext(effect, places)
+            refusal = tool_rules.judge_gitext(effect, places)
         if refusal:
             return Verdict(refusal=refusal)
-    zones = (agent_tools.MAIN_CHECKOUT, agent_tools.WORKTREE)
+    zones = (tool_rules.MAIN_CHECKOUT, tool_rules.WORKTREE)
     return Verdict(
         edited=tuple(dict.fromkeys(place.relative for place in edited if place.zone in zones)),
         checkouts=tuple(dict.fromkeys(place.root for place in [*edited, *committed_in] if place.zone in zones)),

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from gitext.agents.events import Event
+from gitext.agents.obligations import owed
 from gitext.agents.sessions import Session
-from gitext.inbox import box
-from gitext.policy.questions import ends_with_question
-from gitext.project import Project
+from gitext.agents.stop_rules import ends_with_question
+from gitext.checks import inbox
+from gitext.project.project import Project
 
 
 def mail(project: Project, session: Session) -> str:
     """The messages are only leased until the turn completes, so a turn that fails consumes none."""
-    owners = [*box.owners_here(project), *session.touched]
-    return box.rendered(box.claim(project, owners, session.key))
+    owners = [*inbox.owners_here(project), *session.touched]
+    return inbox.rendered(inbox.claim(project, owners, session.key))
 
 
 def note_answer(session: Session, answer: str) -> None:
@@ -26,11 +27,10 @@ def at_stop(project: Project, event: Event, session: Session) -> str:
         session.note("turn", "")
     if not event.completed:
         return ""
-    box.ack(project, session.key)
+    inbox.ack(project, session.key)
     asked = bool(session.recall("asked")) if event.answer is None else ends_with_question(event.answer)
     if asked or event.continued or event.waiting:
         return ""
-    from gitext.agents.obligations import owed
 
     # A script can commit where no tool call shows it. What happens in the main checkout may be anyone's doing.
     repo = project.repo

@@ -6,12 +6,10 @@ Compiled dependencies and rustc's incremental data stay, as Cargo and rustc judg
 from __future__ import annotations
 
 import os
+import tomllib
+from collections.abc import Iterable, Iterator
 
 from gitext import files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
 
 # Cargo links the programs and libraries beside these from `deps` again at each build.
 _REUSABLE = (".fingerprint", "deps", "build", "incremental")
@@ -54,8 +52,6 @@ def _package_of(unit: str) -> str:
 
 
 def _package_names(manifests: Iterable[str]) -> Iterator[str]:
-    import tomllib
-
     for path in manifests:
         try:
             yield str(tomllib.loads(files.read_loosely(path))["package"]["name"])

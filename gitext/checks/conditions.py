@@ -10,11 +10,8 @@ import os
 
 from gitext.checks import inputs, variables
 from gitext.checks.environment import Surroundings, find_program
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.config.model import Config
-    from gitext.project import Project
+from gitext.project.config.model import Config
+from gitext.project.project import Project
 
 # A script or a Makefile starts these without `run` naming them.
 _TOOLCHAINS = ("python", "python3", "node", "ruby", "java", "go", "cargo", "cc")

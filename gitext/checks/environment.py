@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from gitext import files
 from gitext.checks import variables
 from gitext.checks.slots import PARENT_VARIABLE
 from gitext.git import worktrees
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gitext.project import Project
+from gitext.project.project import Project
 
 _PATH_VARIABLES = (
     *("PATH", "PYTHONPATH", "PYTHONHOME", "MYPYPATH", "VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT"),

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import difflib
+
 from gitext import parallel
+from gitext.checks import in_place
 from gitext.checks.gate import Gate, checks_of
 from gitext.checks.results import GateResult
 from gitext.checks.slots import Slots
-from gitext.config.loading import CONFIG_PATH
-from gitext.config.model import Config
 from gitext.errors import NoAnswer, UsageError
-from gitext.project import Project
+from gitext.git import cherry_pick, diffs, history
+from gitext.git.index import write_tree
+from gitext.project.config.loading import CONFIG_PATH
+from gitext.project.config.model import Config
+from gitext.project.project import Project
 from gitext.text import some
 
 
@@ -36,12 +41,11 @@ def check(project: Project, wanted: list[str], *, fix: bool, clean: bool, reuse:
 
 def check_staged(project: Project, config: Config, index: str) -> None:
     """Judges a copy of the staged content, so the user's files are never touched. It raises unless that passes."""
-    from gitext.git import history, picking, staged
 
     parallel.import_meanwhile("gitext.checks.landing_worktree", "gitext.checks.jobs")
     repo = project.repo
-    head = repo.resolve("HEAD") or picking.throwaway(repo, history.empty_tree(repo))
-    gate = Gate(project, head, config, checks_of(config, "commit"), staged=staged.tree(repo, index))
+    head = repo.resolve("HEAD") or cherry_pick.throwaway_commit(repo, history.empty_tree(repo))
+    gate = Gate(project, head, config, checks_of(config, "commit"), staged=write_tree(repo, index))
     outcome = GateResult(commit=None, results=gate.run(Slots(project, config, waits=False)))
     if not outcome.passed:
         again = [result.name for result in outcome.results if not result.passed]
@@ -54,8 +58,6 @@ def check_staged(project: Project, config: Config, index: str) -> None:
 
 def chosen(config: Config, wanted: list[str]) -> list[str]:
     if unknown := [name for name in wanted if name not in config.checks]:
-        import difflib
-
         known = list(config.checks)
         nearest = difflib.get_close_matches(unknown[0].lower(), known, n=1)
         raise UsageError(
@@ -79,15 +81,11 @@ def _check_head(project: Project, config: Config, names: list[str], reuse: bool)
 
 
 def _warn_of_edits(project: Project) -> None:
-    from gitext.git import changes
-
-    if project.repo.root and changes.uncommitted(project.repo):
+    if project.repo.root and diffs.uncommitted(project.repo):
         project.listener.warn("--clean checks the last commit, without your uncommitted changes.")
 
 
 def _check_here(project: Project, config: Config, names: list[str], fix: bool, reuse: bool) -> GateResult:
-    from gitext.checks import in_place
-
     root = project.repo.root
     if root is None:
         raise UsageError("NO_WORK_TREE", "There are no files here to check.", remediation="git repo check --clean")

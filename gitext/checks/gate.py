@@ -1,18 +1,20 @@
-"""Judges stored content: runs checks on it in a landing worktree, unless they have passed on it before."""
+"""Judges stored content: runs checks on it in a landing worktree, unless they have passed on it before.
+
+Runs one command on a stored tree in a landing worktree, and records nothing.
+"""
 
 from __future__ import annotations
 
 from gitext import parallel
-from gitext.checks import inputs
-from gitext.checks.copies import Copies
+from gitext.checks import inputs, jobs, landing_worktree, processes
 from gitext.checks.passes import COMMITTED, STAGED, Passes
+from gitext.checks.processes import Outcome, wait_for_slot
 from gitext.checks.results import CheckResult, GateResult
 from gitext.checks.slots import Slots, parallel_limit
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.config.model import Config
-    from gitext.project import Project
+from gitext.checks.worktree_setup import Copies
+from gitext.git import trees
+from gitext.project.config.model import CheckConfig, Config
+from gitext.project.project import Project
 
 __all__ = ["CheckResult", "Gate", "GateResult", "interrupt", "known_passes", "parallel_limit", "run_gate"]
 
@@ -31,9 +33,7 @@ def known_passes(project: Project, commit: str, config: Config, stage: str) -> G
 
 def interrupt() -> None:
     """Ends the gates in all threads with KeyboardInterrupt. Call it before waiting for them after Ctrl-C."""
-    from gitext.checks import running
-
-    running.interrupted.set()
+    processes.interrupted.set()
 
 
 def checks_of(config: Config, stage: str) -> list[str]:
@@ -67,9 +67,7 @@ class Gate:
         with slots:
             # Waiting before a worktree is claimed keeps their number near the cap.
             if not slots.hold(1):
-                from gitext.checks import running
-
-                running.wait_for_slot(self._project, slots)
+                processes.wait_for_slot(self._project, slots)
             # Whoever held the slot may have checked the same content.
             known = self.known()
             pending = [result for result in known if not result.passed]
@@ -77,12 +75,9 @@ class Gate:
         return tuple(fresh.get(result.name, result) for result in known)
 
     def _run(self, pending: list[CheckResult], slots: Slots) -> list[CheckResult]:
-        from gitext.checks import landing_worktree
-
         parallel.import_meanwhile("gitext.checks.jobs")
         with landing_worktree.claim(self._project, self._head) as worktree:
             failed_setup = worktree.prepare(self._tree, self._head, self._config, self._copies, afresh=not self._reuse)
-            from gitext.checks import jobs
 
             if failed_setup:
                 return [jobs.concluded(result, failed_setup) for result in pending]
@@ -101,8 +96,26 @@ class Gate:
     def _among_inputs(self, name: str, paths: list[str]) -> list[str]:
         if not paths:
             return []
-        from gitext.git import listing
 
-        files = listing.of_tree(self._project.repo, self._tree)
+        files = trees.list_tree(self._project.repo, self._tree)
         read = inputs.select(self._project, files, self._config.checks[name], self._config)
         return [path for path in paths if path in read]
+
+
+# From 126 up, the shell reports a command that it could not start, or that a signal ended.
+_FIRST_SHELL_STATUS = 126
+
+
+def run_trial(project: Project, name: str, check: CheckConfig, tree: str, head: str, config: Config) -> Outcome:
+    """After a failed setup the command has not run, so the outcome has no status."""
+    with Slots(project, config, landing=False) as slots:
+        wait_for_slot(project, slots)
+        with landing_worktree.claim(project, head) as worktree:
+            if failed_setup := worktree.prepare(tree, head, config, Copies(project, config)):
+                return failed_setup.replace(status=None)
+            return jobs.run_commands(project, worktree.root, [name], config.replace(checks={name: check}), slots)[name]
+
+
+def failed_by_itself(outcome: Outcome) -> bool:
+    """Whether the command ran to its end and said no, unlike a failed setup, a time-out or a missing program."""
+    return outcome.status is not None and 0 < outcome.status < _FIRST_SHELL_STATUS

@@ -6,29 +6,28 @@ import contextlib
 import os
 
 from gitext import parallel
-from gitext.checks import inputs, variables
-from gitext.checks.copies import Copies
+from gitext.checks import inputs, jobs, processes, variables
+from gitext.checks.environment import Surroundings
 from gitext.checks.passes import IN_PLACE, Passes
 from gitext.checks.results import STALE, CheckResult, GateResult
 from gitext.checks.slots import Slots
-from gitext.config.model import Config
-from gitext.git import listing, snapshots
-from gitext.git.listing import Listing
-from gitext.git.rewrites import Rewrites
+from gitext.checks.worktree_setup import Copies
+from gitext.git import snapshots, trees
+from gitext.git.racy_mtimes import Rewrites
 from gitext.git.snapshots import Survey
-from gitext.project import Project
+from gitext.git.trees import Listing
+from gitext.project.config.model import Config
+from gitext.project.project import Project
 from gitext.text import some
 
 
 def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
     """Runs the `fix` commands one at a time, as they write the same files."""
-    from gitext.checks import running
-    from gitext.checks.environment import Surroundings
 
     surroundings = Surroundings(project, root)
     checks = {name: config.checks[name] for name in names}
     fixes = [
-        running.Job(
+        processes.Job(
             name=f"{name}.fix",
             command=check.fix,
             root=root,
@@ -40,14 +39,14 @@ def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
     ]
     if not fixes:
         project.listener.warn("None of these checks has a `fix` command, so nothing was fixed.")
-    for outcome in running.run(project, fixes).values():
+    for outcome in processes.run(project, fixes).values():
         # Fixers fail when something is left to fix by hand, and the check then says what.
         if outcome.fault:
             project.listener.warn(f"{outcome.fault} Full log: {outcome.log}")
 
 
 def run(project: Project, root: str, config: Config, names: list[str], *, reuse: bool) -> GateResult:
-    parallel.import_meanwhile("gitext.checks.jobs", "gitext.records.store", "json")
+    parallel.import_meanwhile("gitext.checks.jobs", "gitext.project.records.store", "json")
     passes = Passes(project, config, Copies(project, config).digest(root), IN_PLACE, project.repo.resolve("HEAD"))
     with contextlib.ExitStack() as surveys:
 
@@ -58,11 +57,10 @@ def run(project: Project, root: str, config: Config, names: list[str], *, reuse:
         before, known = look()
         if all(result.passed for result in known):
             return GateResult(commit=None, results=tuple(known))
-        from gitext.checks import jobs, running
 
         with Slots(project, config) as slots:
             if not slots.hold(1):
-                running.wait_for_slot(project, slots)
+                processes.wait_for_slot(project, slots)
                 before, known = look()
             rewrites = Rewrites(before)
             _remove_outdated_bytecode(root, before.folders())
@@ -98,13 +96,11 @@ def _inputs(project: Project, found: Survey, config: Config, name: str) -> Listi
 def _inputs_id(project: Project, found: Survey, config: Config, name: str) -> str:
     if not config.checks[name].paths:
         return found.tree
-    return listing.tree_id(project.repo, _inputs(project, found, config, name))
+    return trees.tree_id(project.repo, _inputs(project, found, config, name))
 
 
 def _judged(result: CheckResult, before: Listing, after: Listing) -> CheckResult:
-    from gitext.checks import jobs
-
-    changed = listing.differing(before, after)
+    changed = trees.differing(before, after)
     return (
         jobs.stale(result, changed, "If the check itself writes there, add that to .gitignore.") if changed else result
     )

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from gitext import digests
-from gitext.config.checks import BASELINE_PATH
-from gitext.git import listing
-from gitext.git.changes import GITLINK
-from gitext.git.listing import Listing
-from gitext.sealed import ENV_PATH
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.config.checks import CheckConfig
-    from gitext.config.model import Config
-    from gitext.project import Project
+from gitext.git.diffs import GITLINK
+from gitext.git.trees import SYMLINK, Listing, list_tree, tree_id
+from gitext.project.config.model import BASELINE_PATH, CheckConfig, Config
+from gitext.project.globs import Globs
+from gitext.project.project import Project
+from gitext.project.sealed.names import ENV_PATH
 
 _MANIFESTS = frozenset(
     {
@@ -76,13 +71,12 @@ def select(project: Project, files: Listing, check: CheckConfig, config: Config)
     """The files that a check's result depends on."""
     if not check.paths:
         return files
-    from gitext.globs import Globs
 
     globs = Globs(check.paths, project.cache)
     chosen = {
         path: entry
         for path, entry in files.items()
-        if globs.matches(path) or (entry.startswith((GITLINK, listing.SYMLINK)) and globs.may_match_below(path))
+        if globs.matches(path) or (entry.startswith((GITLINK, SYMLINK)) and globs.may_match_below(path))
     }
     if not chosen:
         # A mistyped pattern must not make one pass last for ever.
@@ -104,10 +98,8 @@ def trees(project: Project, tree: str, names: list[str], config: Config) -> dict
     """The id of each check's inputs within a stored tree."""
 
     def compute() -> dict[str, str]:
-        files = listing.of_tree(project.repo, tree)
-        return {
-            name: listing.tree_id(project.repo, select(project, files, config.checks[name], config)) for name in narrow
-        }
+        files = list_tree(project.repo, tree)
+        return {name: tree_id(project.repo, select(project, files, config.checks[name], config)) for name in narrow}
 
     narrow = [name for name in names if config.checks[name].paths]
     key = digest(tree, [definition(name, config) for name in narrow]).encode()

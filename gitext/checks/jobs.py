@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from gitext.checks import installs, location, running, turns, variables
+from collections.abc import Sequence
+
+from gitext.checks import editable_installs, lint_results, location, processes, variables
 from gitext.checks.environment import Surroundings
 from gitext.checks.results import FAILED, PASSED, STALE, CheckResult
+from gitext.checks.slots import GATE, IN_PLACE, LANDING, Slots, Turn
+from gitext.project.config.model import CheckConfig, Config
+from gitext.project.project import Project
 from gitext.text import some
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gitext.checks.slots import Slots
-    from gitext.config.checks import CheckConfig
-    from gitext.config.model import Config
-    from gitext.project import Project
 
 
 def run_checks(
@@ -25,31 +21,29 @@ def run_checks(
     used_git = {name for name, outcome in outcomes.items() if outcome.used_git}
     for name, outcome in outcomes.items():
         if form := config.checks[name].format:
-            from gitext.checks import linting
-
-            outcomes[name] = linting.judged(project, name, form, root, outcome)
+            outcomes[name] = lint_results.judged(project, name, form, root, outcome)
     return [concluded(result, outcomes[result.name]) for result in pending], used_git
 
 
 def run_commands(
     project: Project, root: str, names: Sequence[str], config: Config, slots: Slots
-) -> dict[str, running.Outcome]:
+) -> dict[str, processes.Outcome]:
     """Every check that gitext runs goes through here."""
     surroundings = Surroundings(project, root)
     checks = {name: config.checks[name] for name in names}
-    found = installs.reachable(
+    found = editable_installs.reachable(
         root, surroundings.environment(config.pass_env), [check.run for check in checks.values()]
     )
-    installs.refuse_other_checkouts(found, surroundings)
+    editable_installs.refuse_other_checkouts(found, surroundings)
     jobs = [
-        running.Job(
+        processes.Job(
             name=name,
             command=check.run,
             root=root,
             environment=surroundings.environment(variables.pass_env(config, name)),
             timeout=check.timeout,
             prints_report=bool(check.format),
-            turn=None if check.concurrent else turns.Turn(project, name, _rank(project, root, check, slots)),
+            turn=None if check.concurrent else Turn(project, name, _rank(project, root, check, slots)),
         )
         for name, check in checks.items()
     ]
@@ -58,22 +52,22 @@ def run_commands(
 
 def _rank(project: Project, root: str, check: CheckConfig, slots: Slots) -> int:
     if slots.landing:
-        return turns.LANDING
-    return turns.GATE if check.trust_in_place or location.is_landing_worktree(project, root) else turns.IN_PLACE
+        return LANDING
+    return GATE if check.trust_in_place or location.is_landing_worktree(project, root) else IN_PLACE
 
 
 def _run_in_scopes(
-    project: Project, jobs: list[running.Job], config: Config, slots: Slots
-) -> dict[str, running.Outcome]:
+    project: Project, jobs: list[processes.Job], config: Config, slots: Slots
+) -> dict[str, processes.Outcome]:
     if not any(config.checks[job.name].env for job in jobs):
-        return running.run(project, jobs, slots)
-    from gitext.checks import scoped
+        return processes.run(project, jobs, slots)
+    from gitext.checks import sealed_values
 
-    ready, failed = scoped.prepare(project, jobs, config)
-    return failed | running.run(project, ready, slots)
+    ready, failed = sealed_values.prepare(project, jobs, config)
+    return failed | processes.run(project, ready, slots)
 
 
-def concluded(result: CheckResult, outcome: running.Outcome) -> CheckResult:
+def concluded(result: CheckResult, outcome: processes.Outcome) -> CheckResult:
     return result.replace(
         state=FAILED if outcome.fault else PASSED,
         seconds=outcome.seconds,

@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import itertools
 import os
+from collections.abc import Sequence
 
-from gitext import cache, files, parallel
+from gitext import files, parallel
 from gitext.checks import conditions, inputs, location
-from gitext.checks.copies import Copies
-from gitext.checks.preparing import run_setup
-from gitext.config.model import Config
-from gitext.git import changes, exact, worktrees
+from gitext.checks.kept_folders import KeptFolders
+from gitext.checks.processes import Outcome
+from gitext.checks.worktree_setup import Copies, run_setup
+from gitext.git import clean_checkout, diffs, worktrees
+from gitext.git.diffs import Change
 from gitext.locks import Lock
-from gitext.project import Project
+from gitext.project import cache
+from gitext.project.config.model import Config
+from gitext.project.globs import Globs
+from gitext.project.project import Project
 from gitext.text import some
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gitext.checks.kept import KeptFolders
-    from gitext.checks.running import Outcome
-    from gitext.git.changes import Change
-    from gitext.globs import Globs
 
 
 class Prepared(Value):
@@ -75,7 +71,7 @@ def _make(project: Project, root: str, head: str) -> None:
     # It will hold copies of files such as .env.
     os.makedirs(os.path.dirname(root), mode=0o700, exist_ok=True)
     with worktrees.registry_lock(project.repo):
-        exact.add_worktree(project.repo, root, head)
+        clean_checkout.add_worktree(project.repo, root, head)
     files.write_atomically(os.path.join(project.repo.at(root).git_dir, "gitext-made"), b"")
 
 
@@ -84,7 +80,9 @@ class LandingWorktree:
         self.root = root
         self._lock = lock
         self._project = project
-        self._checkout = exact.ExactCheckout(project.repo.view(project.repo.at(root).git_dir, root), project.repo)
+        self._checkout = clean_checkout.ExactCheckout(
+            project.repo.view(project.repo.at(root).git_dir, root), project.repo
+        )
         self._state = os.path.join(self._checkout.repo.git_dir, "gitext-prepared")
 
     def __enter__(self) -> LandingWorktree:
@@ -153,7 +151,7 @@ class LandingWorktree:
     def _reset(self, tree: str, head: str, held: str | None) -> tuple[list[Change], list[str]]:
         """Gives how the tree differs from the one that it held, and the untracked paths."""
         repo = self._project.repo
-        changed = parallel.start(lambda: changes.between(repo, held, tree) if held and held != tree else [])
+        changed = parallel.start(lambda: diffs.between(repo, held, tree) if held and held != tree else [])
         if held is None:
             self._checkout.forget()
         untracked = self._checkout.reset(tree, head, held=held)
@@ -190,7 +188,6 @@ class LandingWorktree:
     def _folders(self, kept: list[str], tree: str, config: Config) -> KeptFolders | None:
         if not kept:
             return None
-        from gitext.checks.kept import KeptFolders
 
         return KeptFolders(self._project, self.root, tree, config.worktree, kept)
 
@@ -198,7 +195,6 @@ class LandingWorktree:
         """Lists what `keep` matches among untracked files and folders. With `sweep` it deletes the rest."""
         if not untracked:
             return []
-        from gitext.globs import Globs
 
         keep = Globs(config.worktree.keep, self._project.cache)
         return [kept for path in untracked for kept in self._matching_in(path, keep, sweep)]

@@ -9,10 +9,7 @@ import zlib
 from gitext import files
 from gitext.errors import EnvironmentFailure
 from gitext.git import worktrees
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.project import Project
+from gitext.project.project import Project
 
 _FOLDER = os.path.join("gitext", "landing")
 _PREFIX = "gitext-landing-"

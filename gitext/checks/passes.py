@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection, Sequence
 
 from gitext import files
 from gitext.checks import conditions, inputs, variables
 from gitext.checks.results import FAILED, PASSED, CheckResult
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
-
-    from gitext.config.model import Config
-    from gitext.project import Project
-    from gitext.records.kinds import CheckRecord
-    from gitext.records.signing import Signers
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.project.records import ranking, store
+from gitext.project.records.kinds import CheckRecord
+from gitext.project.records.signatures import Signers, signed_if_possible
 
 # What a run judges: a commit, the staged content with the last commit as HEAD, or the files in a user's checkout.
 COMMITTED, STAGED, IN_PLACE = "committed", "staged", "in place"
@@ -61,7 +58,6 @@ class Passes:
     def _signed_pass(self, name: str, tree: str) -> CheckRecord | None:
         if not self._is_noted(name):
             return None
-        from gitext.records.signing import Signers
 
         signers = Signers.at(self._project, self._project.default_or_upstream_tip())
         if not signers:
@@ -92,9 +88,6 @@ class Passes:
         return set(self._config.checks[name].stages) != {"commit"}
 
     def _write_notes(self, results: Sequence[CheckResult]) -> None:
-        from gitext.records import store
-        from gitext.records.kinds import CheckRecord
-        from gitext.records.signing import signed_if_possible
 
         records = [
             CheckRecord.new(
@@ -128,8 +121,6 @@ def reused(result: CheckResult, seconds: float) -> CheckResult:
 
 def recorded_runs(project: Project, config: Config, name: str, tree: str) -> list[CheckRecord]:
     """Everyone's runs of this very check on these inputs, oldest first, less the passes that no gate may use."""
-    from gitext.records import store
-    from gitext.records.kinds import CheckRecord
 
     definition = inputs.definition(name, config)
     # Tombstones are not signed, so none may hide a failure.
@@ -141,6 +132,4 @@ def recorded_runs(project: Project, config: Config, name: str, tree: str) -> lis
 
 
 def latest_signed(signers: Signers, runs: Sequence[CheckRecord]) -> CheckRecord | None:
-    from gitext.records import ranking
-
     return next(reversed(ranking.standing(run for run in runs if signers.signer_of(run))), None)

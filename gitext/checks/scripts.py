@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from gitext.project import bash_grammar
+
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from tree_sitter import Node
+
 
 _PARTS_OF_A_STATEMENT = ("list", "pipeline", "negated_command", "redirected_statement")
 _JUMPS = (b"exit", b"return", b"break", b"continue")
@@ -26,10 +28,8 @@ def _with_every_failure_counted(command: str) -> str:
 
     That leaves the status as it was, so it changes nothing in the condition of an `if` or a loop.
     """
-    from gitext.shell import grammar
-
     script = os.fsencode(command)
-    for statement in sorted(_overlooked(grammar.parse(script)), key=lambda node: node.end_byte, reverse=True):
+    for statement in sorted(_overlooked(bash_grammar.parse(script)), key=lambda node: node.end_byte, reverse=True):
         end = statement.end_byte
         # The word that ends a here-document must have its line to itself.
         separator = b"\n" if _last(statement).type == "heredoc_end" else b"; "

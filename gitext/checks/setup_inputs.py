@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
+from collections.abc import Iterable
 
 from gitext import files
 from gitext.checks import inputs
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 # These read manifests and lock files alone, unless a package has install scripts or is installed as a copy.
 _INSTALLERS = (
@@ -41,8 +39,6 @@ def is_native_source(path: str) -> bool:
 
 def node_install_reads_source(manifests: Iterable[str]) -> bool:
     """Whether one of these package.json files has an install script, or a dependency that is copied from the tree."""
-    import json
-
     for path in manifests:
         try:
             manifest = json.loads(files.read_loosely(path))

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from gitext.git import process
-from gitext.sealed import GIVEN_VARIABLE, KEY_VARIABLE
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from gitext.config.model import Config
+from gitext.project.config.model import Config
+from gitext.project.sealed.names import GIVEN_VARIABLE, KEY_VARIABLE
 
 # These choose the program behind a name such as `python` or `cargo`, although the same shim is found on PATH.
 SELECTORS = (

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from gitext.cli.command import Group, Reply, Session, command, dry_run_option, option
-from gitext.console import spell
 from gitext.git import worktrees
-from gitext.install.agents import syncing
-from gitext.project import Project
+from gitext.project.console import spell
+from gitext.project.project import Project
+from gitext.setup.agent_files import sync as syncing
 
 agents = Group("agents", "Connect coding agents to gitext.")
 
@@ -17,7 +17,7 @@ agents = Group("agents", "Connect coding agents to gitext.")
 def sync(session: Session, check: bool, dry_run: bool) -> Reply:
     """Write each agent host's hooks, the region in AGENTS.md and the skills."""
     project = session.project
-    synced = syncing.check(project) if check else syncing.sync(project, dry_run=dry_run)
+    synced = syncing.check(project) if check else syncing.sync_agent_files(project, dry_run=dry_run)
     hosts = ", ".join(synced.hosts) or "no host"
     lines = syncing.describe(synced.changes)
     lines += [f"{line} (in the main checkout; not to commit)" for line in syncing.describe(synced.local_changes)]

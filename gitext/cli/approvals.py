@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from gitext.cli.command import Reply, Session, Table, argument, at_least, command, option
-from gitext.console import spell
 from gitext.errors import UsageError
+from gitext.plans import catalog, revisions
+from gitext.plans.approvals import away as delegation
+from gitext.plans.approvals import completion, decisions
+from gitext.plans.approvals.standing import Standing
+from gitext.plans.model import Plan
+from gitext.project.console import spell
 from gitext.text import counted
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.approvals.standing import Standing
-    from gitext.plans.model import Plan
 
 id_argument = argument("given", metavar="ID")
 note_option = option("--note", "-m", metavar="TEXT", help="A remark, which is shared with the record.")
@@ -21,10 +21,8 @@ note_option = option("--note", "-m", metavar="TEXT", help="A remark, which is sh
 @note_option
 def review(session: Session, given: str, note: str | None) -> Reply:
     """Record that you reviewed it. An agent may."""
-    from gitext.approvals import deciding
-
     plan = _plan(session, given)
-    deciding.review(session.project, plan, note)
+    decisions.review(session.project, plan, note)
     return _stands(session, plan)
 
 
@@ -35,14 +33,12 @@ def review(session: Session, given: str, note: str | None) -> Reply:
 @option("--withdraw", is_flag=True, help="Take your approval back.")
 def approve(session: Session, given: str, note: str | None, if_revision: str | None, withdraw: bool) -> Reply:
     """Approve its scope as it is now. An agent may only while you are away."""
-    from gitext.approvals import deciding
-
     session.refuse_empty({"--if-revision": if_revision})
     plan = _plan(session, given)
     if withdraw:
-        deciding.withdraw(session.project, plan, note)
+        decisions.withdraw(session.project, plan, note)
     else:
-        deciding.approve(session.project, plan, note, if_revision)
+        decisions.approve(session.project, plan, note, if_revision)
     return _stands(session, plan)
 
 
@@ -50,10 +46,10 @@ def approve(session: Session, given: str, note: str | None, if_revision: str | N
 @id_argument
 def approvals(session: Session, given: str) -> Reply:
     """List its reviews and approvals, oldest first."""
-    from gitext.approvals import away, counting, deciding
+    from gitext.plans.approvals import away, decisions, tally
 
     project, plan = session.project, _plan(session, given)
-    records = counting.records_of(project, plan.id)
+    records = tally.records_of(project, plan.id)
     until = {record.id: f", away until {away.shown(record.until)}" for record in away.recorded(project)}
     rows = [
         (
@@ -65,7 +61,7 @@ def approvals(session: Session, given: str) -> Reply:
         )
         for record in records
     ]
-    standing = deciding.standing_of(project, plan)
+    standing = decisions.standing_of(project, plan)
     return Reply(
         result={"id": plan.id, "approval": standing, "records": records},
         table=Table(headings=("TIME", "WHAT", "BY", "REVISION", "NOTE"), rows=rows),
@@ -79,11 +75,9 @@ def approvals(session: Session, given: str) -> Reply:
 @argument("new", required=False)
 def diff(session: Session, given: str, old: str | None, new: str | None) -> Reply:
     """Show how its scope has changed since its last approval, or between the revisions OLD and NEW."""
-    from gitext.approvals import deciding
-
     if old and new is None and ".." in old:
         old, _, new = old.partition("..")
-    found = deciding.difference(session.project, _plan(session, given).id, old or None, new or None)
+    found = decisions.difference(session.project, _plan(session, given).id, old or None, new or None)
     since = found.old[:12] if found.since == "revision" else f"its {found.since}"
     return Reply(result=found, text=found.diff or f"The scope of {found.plan} has not changed since {since}.")
 
@@ -93,8 +87,6 @@ def diff(session: Session, given: str, old: str | None, new: str | None) -> Repl
 @option("--phase", "--slice", type=at_least(1), metavar="N", help="Only this phase or slice.")
 def done(session: Session, given: str, phase: int | None) -> Reply:
     """Mark it done when its work reached the default branch in phases, or without finish."""
-    from gitext.approvals import completion
-
     plan = completion.declare_done(session.project, _plan(session, given), phase)
     status = plan.document.front.status
     return Reply(result={"id": plan.id, "status": status}, text=f"{plan.id} is {status}.")
@@ -106,8 +98,6 @@ def done(session: Session, given: str, phase: int | None) -> Reply:
 @option("--end", is_flag=True, help="End it now. The approvals that were given stay.")
 def away(session: Session, duration: str | None, reason: str | None, end: bool) -> Reply:
     """Let your agents approve plans for you for a DURATION such as 8h. Without one, say whether they may."""
-    from gitext.approvals import away as delegation
-
     project = session.project
     if end and duration:
         raise UsageError("USAGE", "--end takes no duration.", remediation="git repo away --end")
@@ -148,14 +138,10 @@ def sentence(plan_id: str, standing: Standing) -> str:
 
 
 def _plan(session: Session, given: str) -> Plan:
-    from gitext.plans import catalog, shelf
-
-    return shelf.load(session.project, catalog.resolve(session.project, given))
+    return revisions.load(session.project, catalog.resolve(session.project, given))
 
 
 def _stands(session: Session, plan: Plan) -> Reply:
-    from gitext.approvals import deciding
-
-    standing = deciding.standing_of(session.project, plan)
+    standing = decisions.standing_of(session.project, plan)
     result = {"id": plan.id, "revision": plan.revision, "scope": plan.scope, "approval": standing}
     return Reply(result=result | {"reviews": standing.reviews}, text=sentence(plan.id, standing))

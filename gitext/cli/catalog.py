@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.cli.command import Command, Group
+from gitext.cli.command import Command, Group
 
 # Each command's module in this package. Only the one that is called gets imported.
 COMMANDS = {
@@ -16,14 +14,14 @@ COMMANDS = {
     "ci": "ci",
     "claim": "claim",
     "context": "context",
-    "docs": "docs",
-    "doctor": "install",
+    "docs": "check",
+    "doctor": "setup",
     "env": "env",
     "graph": "graph",
     "handoff": "context",
     "inbox": "inbox",
-    "init": "install",
-    "install": "packages",
+    "init": "setup",
+    "install": "run",
     "lessons": "lessons",
     "lint-message": "messages",
     "map": "map",
@@ -38,9 +36,9 @@ COMMANDS = {
     "run": "run",
     "shell-init": "shell",
     "status": "status",
-    "sync": "sync",
-    "undo": "landing",
-    "uninstall": "install",
+    "sync": "push",
+    "undo": "worktree",
+    "uninstall": "setup",
     "verdict": "verify",
     "verify": "verify",
     "worktree": "worktree",

@@ -1,12 +1,16 @@
-"""`git repo check`."""
+"""`git repo check`.
+
+`docs`.
+"""
 
 from __future__ import annotations
 
-from gitext.checks import feedback
+from gitext.checks import feedback, lint_baseline
+from gitext.checks.docs.check import check_docs
 from gitext.checks.results import CheckResult
 from gitext.cli.command import Reply, Session, argument, command, option
-from gitext.config.loading import CONFIG_PATH
-from gitext.console import spell
+from gitext.project.config.loading import CONFIG_PATH
+from gitext.project.console import spell
 from gitext.text import counted
 
 
@@ -33,9 +37,7 @@ def check(
 
 
 def _write_baseline(session: Session, names: list[str], *, fix: bool, allow_more: bool) -> Reply:
-    from gitext.checks import baselining
-
-    written = baselining.write(session.project, names, fix=fix, allow_more=allow_more)
+    written = lint_baseline.write(session.project, names, fix=fix, allow_more=allow_more)
     lines = [
         f"{it.name} allows {counted(it.after, 'finding')}"
         + ("." if it.before in (None, it.after) else f", not {it.before}.")
@@ -50,3 +52,12 @@ def _write_baseline(session: Session, names: list[str], *, fix: bool, allow_more
 def _line(result: CheckResult) -> str:
     when = "earlier on the same content" if result.reused else f"in {result.seconds:.1f} s"
     return f"{result.name} passed {when}."
+
+
+@command("docs")
+@option("--check", is_flag=True, help="Change nothing, and also fail if the index is out of date.")
+def docs(session: Session, check: bool) -> Reply:
+    """Update the docs index, and check links, anchors and code samples."""
+    checked = check_docs(session.project, write=not check)
+    updated = f"Updated the index in {checked.written}.\n" if checked.written else ""
+    return Reply(result=checked, text=f"{updated}Found no problem in {counted(checked.pages, 'page')}.")

@@ -15,12 +15,12 @@ from gitext.cli.command import (
     option,
 )
 from gitext.errors import UsageError
+from gitext.forge.ci import recorded_status, refresh, state_records
+from gitext.forge.ci.recorded_status import CiStatus
+from gitext.forge.ci.wait import summary, wait_for_ci
 from gitext.forge.model import Job
-from gitext.project import Project
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.ci.recorded import CiStatus
+from gitext.project.project import Project
+from gitext.project.sharing import record_sync
 
 _SHARE_SECONDS = 120
 
@@ -37,11 +37,10 @@ ci = Group("ci", "See, wait for and record the CI results of a commit.")
 @option("--offline", is_flag=True, help="Read only the records in this clone.")
 def status(session: Session, revision: str, offline: bool) -> Reply:
     """Show each CI job of a commit, without waiting."""
-    from gitext.ci import outcomes, recorded, watching
 
-    look = recorded.status if offline else watching.current
+    look = recorded_status.status if offline else refresh.current
     found = look(session.project, _commit(session.project, revision))
-    return Reply(result=found, table=jobs_table(found), text=outcomes.summary(found))
+    return Reply(result=found, table=jobs_table(found), text=summary(found))
 
 
 @command("wait", ci)
@@ -49,10 +48,8 @@ def status(session: Session, revision: str, offline: bool) -> Reply:
 @timeout_option
 def wait(session: Session, revision: str, timeout: float | None) -> Reply:
     """Wait until CI passes or fails on a commit."""
-    from gitext.ci import outcomes, waiting
-
-    found = waiting.wait(session.project, _commit(session.project, revision), timeout=timeout)
-    return Reply(result=found, text=outcomes.summary(found))
+    found = wait_for_ci(session.project, _commit(session.project, revision), timeout=timeout)
+    return Reply(result=found, text=summary(found))
 
 
 @command("record", ci)
@@ -80,12 +77,10 @@ def record(
     dry_run: bool,
 ) -> Reply:
     """Record the state of a job from any CI system, and share it."""
-    from gitext.ci import recording
-
     commit = _commit(session.project, revision)
     job = Job(name=name.strip(), state=state, url=url or None, reason=reason)
     _catch_up(session.project, share=not no_share, dry_run=dry_run)
-    changed = recording.report(session.project, commit, job, dry_run=dry_run)
+    changed = state_records.report(session.project, commit, job, dry_run=dry_run)
     return _written(session.project, commit, f"{job.name} as {state}", changed, share=not no_share, dry_run=dry_run)
 
 
@@ -102,11 +97,10 @@ def block(
     """Mark a job as one that only a person can fix."""
     if clear == (reason is not None):
         raise session.usage_error("Give either --reason or --clear.")
-    from gitext.ci import recording
 
     commit = _commit(session.project, revision)
     _catch_up(session.project, share=not no_share, dry_run=dry_run)
-    changed = recording.block(session.project, commit, name, reason, dry_run=dry_run)
+    changed = state_records.block(session.project, commit, name, reason, dry_run=dry_run)
     what = f"{name} as {'not blocked' if clear else 'blocked'}"
     return _written(session.project, commit, what, changed, share=not no_share, dry_run=dry_run)
 
@@ -126,9 +120,7 @@ def _commit(project: Project, revision: str) -> str:
 def _catch_up(project: Project, *, share: bool, dry_run: bool) -> None:
     """A rerun starts in a fresh clone, and its result replaces only the records that the clone has seen."""
     if share and not dry_run:
-        from gitext.sharing import syncing
-
-        syncing.fetch_if_possible(project)
+        record_sync.fetch_if_possible(project)
 
 
 def _written(project: Project, commit: str, what: str, changed: bool, *, share: bool, dry_run: bool) -> Reply:
@@ -141,9 +133,8 @@ def _written(project: Project, commit: str, what: str, changed: bool, *, share: 
 def _share(project: Project) -> bool:
     if project.remote is None:
         return False
-    from gitext.sharing import syncing
 
-    problem = syncing.share(project, seconds=_SHARE_SECONDS)
+    problem = record_sync.share(project, seconds=_SHARE_SECONDS)
     if problem:
         project.listener.warn(problem)
     return problem is None

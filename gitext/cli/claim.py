@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import time
 
-from gitext.claims import leases, ledger
-from gitext.claims.model import Claim
 from gitext.cli.command import Group, Reply, Session, Table, argument, command, dry_run_option, option
-from gitext.console import spell
-from gitext.project import Project
-from gitext.work import activity, claiming
-from gitext.work.board import Board
+from gitext.plans.claims import leases, ledger
+from gitext.plans.claims.ledger import Claim
+from gitext.plans.work import activity, next_plan
+from gitext.plans.work.board import Board
+from gitext.plans.work.context import context
+from gitext.project.console import spell
+from gitext.project.project import Project
 
 _ROWS_SHOWN = 30
 
@@ -31,8 +32,8 @@ def next(session: Session, wants_claim: bool, owner: str | None, local: bool, ev
     if wants_claim:
         owner = leases.owner_name(project, owner)
         if dry_run:
-            return would("claim", claiming.best_for(project, Board(project), owner))
-        return _taken(project, claiming.claim_next(project, owner, local=local))
+            return would("claim", next_plan.best_for(project, Board(project), owner))
+        return _taken(project, next_plan.claim_next(project, owner, local=local))
     ranked = Board(project).ranked()
     ready, waiting = [it for it in ranked if not it.blockers], [it for it in ranked if it.blockers]
     shown = [*ready, *waiting][: None if everything else _ROWS_SHOWN]
@@ -58,9 +59,9 @@ def take(session: Session, given: str | None, owner: str | None, local: bool, dr
     project = session.project
     plan_id, owner = activity.meant_plan(project, given), leases.owner_name(project, owner)
     if dry_run:
-        claiming.admit(project, Board(project), plan_id, owner)
+        next_plan.admit(project, Board(project), plan_id, owner)
         return would("claim", plan_id)
-    return _taken(project, claiming.claim_plan(project, plan_id, owner, local=local))
+    return _taken(project, next_plan.claim_plan(project, plan_id, owner, local=local))
 
 
 @command("renew", claim)
@@ -109,8 +110,6 @@ def would(verb: str, plan_id: str) -> Reply:
 
 
 def _taken(project: Project, taken: Claim) -> Reply:
-    from gitext.work.context import context
-
     step = spell(context(project, taken.plan, owner=taken.owner).next)
     return Reply(
         result={"id": taken.plan, "claim": taken, "next": step},

@@ -5,17 +5,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+from typing import Any
+
 from gitext.cli.session import Reply as Reply
 from gitext.cli.session import Session as Session
 from gitext.cli.session import Table as Table
 from gitext.value import Value
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any
-
-    Function = Callable[..., Reply | None]
+Function = Callable[..., Reply | None]
 
 
 class Takes(Value):

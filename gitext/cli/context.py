@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 
-from gitext.claims import leases
 from gitext.cli.claim import local_option, owner_option, plan_argument, would
 from gitext.cli.command import Reply, Session, at_least, command, dry_run_option, option
-from gitext.console import spell
-from gitext.work import activity, handoffs, journal
-from gitext.work import context as contexts
-from gitext.work.board import Board
+from gitext.plans.claims import leases
+from gitext.plans.work import activity, handoffs, journal
+from gitext.plans.work import context as contexts
+from gitext.plans.work.board import Board
+from gitext.project.console import spell
 
 # A brief must hold the whole of its handoff.
 _BRIEF_LIMIT = 60_000

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import signal
+import subprocess
 import sys
+from typing import BinaryIO
 
 from gitext.cli import env_keys, secret_input
 from gitext.cli.command import (
@@ -18,17 +21,14 @@ from gitext.cli.command import (
     dry_run_option,
     option,
 )
-from gitext.console import spell
 from gitext.errors import UsageError
 from gitext.git import process
-from gitext.sealed import ENV_PATH, SCOPE_VARIABLE, cipher, reading
-from gitext.sealed.model import SCOPES, Entry, EnvFile, bad_name, is_name
+from gitext.project import foreground
+from gitext.project.console import spell
+from gitext.project.sealed import audit, cipher, dotenv_files, env_file, formats, recipients, values
+from gitext.project.sealed.model import SCOPES, Entry, EnvFile, bad_name, is_name
+from gitext.project.sealed.names import ENV_PATH, SCOPE_VARIABLE
 from gitext.text import counted, printable, shell_word
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import BinaryIO
-
 
 _scope_to_write = option("--scope", type=choice(SCOPES), required=True, help="The scope to change.")
 _scope_to_read = option(
@@ -49,8 +49,6 @@ env.add(env_keys.key)
 @command("init", env)
 def init(session: Session) -> Reply:
     """Make .repo/env.toml and your key. Where the file exists, make a key that a recipient can add."""
-    from gitext.sealed import recipients
-
     me = recipients.init(session.project)
     lines = [f"Saved your key as {me.new_key_file}. Back it up: nothing can replace it."] if me.new_key_file else []
     if me.is_recipient:
@@ -67,8 +65,6 @@ def init(session: Session) -> Reply:
 @option("--not-secret", is_flag=True, help="Store it unsealed, and mark it as no credential whatever its looks.")
 def set_(session: Session, name: str, scope: str, plain: bool, not_secret: bool) -> Reply:
     """Seal a value that comes from standard input or a hidden prompt."""
-    from gitext.sealed import values
-
     if not is_name(name):
         raise bad_name()
     _file(session)
@@ -84,8 +80,6 @@ def set_(session: Session, name: str, scope: str, plain: bool, not_secret: bool)
 @option("--reveal", is_flag=True, help="Print the value itself.")
 def get(session: Session, name: str, scope: str, reveal: bool) -> Reply:
     """Print a value, masked."""
-    from gitext.sealed import values
-
     file = _file(session)
     entry = file.find(scope, name)
     value = cipher.Opener(file).value(entry)
@@ -109,8 +103,6 @@ def ls(session: Session, scope: str | None) -> Reply:
 @dry_run_option
 def rm(session: Session, name: str, scope: str, dry_run: bool) -> Reply:
     """Remove a value from one scope."""
-    from gitext.sealed import values
-
     entry = values.remove_value(session.project, scope, name, dry_run=dry_run)
     return Reply(result=_described(entry), text=f"{'Would remove' if dry_run else 'Removed'} {entry.label}.")
 
@@ -123,13 +115,8 @@ def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
     environment = cipher.child_environment(_file(session), scope)
     try:
         if session.wants_json:
-            import subprocess
-
-            from gitext import children
-
-            status = children.wait(subprocess.Popen(words, env=environment, stdout=sys.stderr))
+            status = foreground.wait(subprocess.Popen(words, env=environment, stdout=sys.stderr))
             return Reply(result={"status": status}, status=status)
-        import signal
 
         # Python ignores these, and a program that takes its place would inherit that.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -137,9 +124,7 @@ def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
         process.end_spare()
         os.execvpe(words[0], words, environment)
     except OSError as error:
-        from gitext import children
-
-        raise children.not_run(words[0], error) from None
+        raise foreground.not_run(words[0], error) from None
 
 
 @command("export", env)
@@ -147,8 +132,6 @@ def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
 @option("--format", "form", type=choice(["dotenv", "shell", "json"]), default="dotenv", help="The syntax.")
 def export(session: Session, scope: str, form: str) -> Reply:
     """Print a scope's values, unmasked, for another program to read."""
-    from gitext.sealed import formats
-
     values = cipher.Opener(_file(session)).values(scope)
     return _verbatim(session, {"values": values}, "" if session.wants_json else formats.export(values, form))
 
@@ -161,8 +144,6 @@ def export(session: Session, scope: str, form: str) -> Reply:
 @dry_run_option
 def import_(session: Session, source: BinaryIO, scope: str, plain: bool, replace: bool, dry_run: bool) -> Reply:
     """Seal the values of a .env file, or of standard input."""
-    from gitext.sealed import dotenv_files, values
-
     if source.isatty():
         raise UsageError("USAGE", "Name the file to import.", remediation=f"git repo env import .env --scope {scope}")
     given = dotenv_files.read_dotenv(secret_input.text_of(source))
@@ -177,14 +158,12 @@ def import_(session: Session, source: BinaryIO, scope: str, plain: bool, replace
 @command("check", env)
 def check(session: Session) -> Reply:
     """Refuse plain credentials, names that one scope lacks, and values sealed for the wrong keys."""
-    from gitext.sealed import auditing
-
-    auditing.require_sound(_file(session))
+    audit.require_sound(_file(session))
     return Reply(result={"faults": []}, text=f"{ENV_PATH} is sound.")
 
 
 def _file(session: Session) -> EnvFile:
-    return reading.read(session.project.checkout_root())
+    return env_file.read(session.project.checkout_root())
 
 
 def _kind(entry: Entry) -> str:

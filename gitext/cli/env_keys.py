@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from gitext.cli import secret_input
 from gitext.cli.command import Group, Reply, Session, Table, argument, choice, command, dry_run_option, option
-from gitext.sealed import KEY_VARIABLE, reading
-from gitext.sealed.model import SCOPES, STAGES
+from gitext.forge.remote_forge import require_forge
+from gitext.project.sealed import env_file
+from gitext.project.sealed.model import SCOPES, STAGES
+from gitext.project.sealed.names import KEY_VARIABLE
 from gitext.text import counted
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitext.sealed.recipients import Change
+    from gitext.project.sealed.recipients import Change
 
 
 key = Group("key", "Manage who can open sealed values.")
@@ -19,7 +22,7 @@ key = Group("key", "Manage who can open sealed values.")
 @command("ls", key)
 def key_ls(session: Session) -> Reply:
     """List the recipients."""
-    listed = reading.read(session.project.checkout_root()).recipients
+    listed = env_file.read(session.project.checkout_root()).recipients
     rows = [(recipient.name, ", ".join(("global", *recipient.scopes)), recipient.key) for recipient in listed]
     return Reply(result={"recipients": listed}, table=Table(headings=("NAME", "SCOPES", "KEY"), rows=rows))
 
@@ -27,7 +30,7 @@ def key_ls(session: Session) -> Reply:
 @command("import", key, context_settings=secret_input.SETTINGS)
 def key_import(session: Session) -> Reply:
     """Save a recipient's private key, from standard input or a hidden prompt."""
-    from gitext.sealed import recipients
+    from gitext.project.sealed import recipients
 
     me = recipients.import_key(session.project, secret_input.read(session, "Private key").encode())
     where = f"is saved as {me.new_key_file}" if me.new_key_file else "was saved already"
@@ -48,7 +51,7 @@ def key_import(session: Session) -> Reply:
 @dry_run_option
 def key_add(session: Session, name: str, words: tuple[str, ...], scopes: tuple[str, ...], dry_run: bool) -> Reply:
     """Add an age or SSH public key, or change its scopes, and reseal."""
-    from gitext.sealed import recipients
+    from gitext.project.sealed import recipients
 
     change = recipients.add(session.project, name, " ".join(words), scopes, dry_run=dry_run)
     return _changed(change, dry_run, f"{name} {'would read' if dry_run else 'reads'} {_listed(scopes)}.")
@@ -59,7 +62,7 @@ def key_add(session: Session, name: str, words: tuple[str, ...], scopes: tuple[s
 @dry_run_option
 def key_remove(session: Session, name: str, dry_run: bool) -> Reply:
     """Remove a recipient, reseal, and list the values to rotate."""
-    from gitext.sealed import recipients
+    from gitext.project.sealed import recipients
 
     change = recipients.remove(session.project, name, dry_run=dry_run)
     return _changed(change, dry_run, f"{'Would remove' if dry_run else 'Removed'} {name}.")
@@ -69,7 +72,7 @@ def key_remove(session: Session, name: str, dry_run: bool) -> Reply:
 @dry_run_option
 def key_reseal(session: Session, dry_run: bool) -> Reply:
     """Reseal the values that a merge left sealed for other recipients than those listed."""
-    from gitext.sealed import recipients
+    from gitext.project.sealed import recipients
 
     return _changed(recipients.reseal(session.project, dry_run=dry_run), dry_run)
 
@@ -86,8 +89,7 @@ def key_reseal(session: Session, dry_run: bool) -> Reply:
 @dry_run_option
 def key_ci(session: Session, scopes: tuple[str, ...], dry_run: bool) -> Reply:
     """Give CI a key of its own, as the forge's secret GITEXT_ENV_KEY."""
-    from gitext.forge.locating import require_forge
-    from gitext.sealed import recipients
+    from gitext.project.sealed import recipients
 
     project = session.project
     forge = require_forge(project, project.gate_config())

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
+from typing import Any
 
-from gitext.console import Console
+from gitext.project.console import Console
 from gitext.text import printable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
 
 # GitHub drops a step summary of more than 1 MiB.
 _MAX_BLOCK_CHARACTERS = 50_000

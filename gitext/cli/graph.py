@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 
 from gitext.cli.command import Reply, Session, choice, command, option
+from gitext.plans.work import graph as graphs
+from gitext.plans.work.graph import Graph
 from gitext.value import as_data
-from gitext.work import graph as graphs
-from gitext.work.graph import Graph
 
 
 def _text(found: Graph) -> list[str]:

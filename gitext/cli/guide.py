@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import difflib
 
-from gitext.console import spell
+import click
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import click
+from gitext.project.console import spell
 
 # Each summary fits one line of an 80-column terminal.
 SECTIONS = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitext.cli.command import Reply, Session, argument, command, dry_run_option, path
+from gitext.plans.importing import run
 
 paths_argument = argument("paths", metavar="PATH...", nargs=-1, required=True, type=path(exists=True))
 
@@ -16,9 +17,7 @@ def import_plans(session: Session, paths: tuple[str, ...], dry_run: bool) -> Rep
 
 
 def imported(session: Session, paths: tuple[str, ...], *, lessons: bool, replace: bool, dry_run: bool) -> Reply:
-    from gitext.importing import running
-
-    entries = running.run(session.project, paths, lessons=lessons, replace=replace, dry_run=dry_run)
+    entries = run.run(session.project, paths, lessons=lessons, replace=replace, dry_run=dry_run)
     named = {
         outcome: [it for it in entries if it.outcome == outcome] for outcome in ("imported", "unchanged", "skipped")
     }

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
+from gitext.checks import inbox as box
+from gitext.checks.inbox import Message
 from gitext.cli.command import Group, Reply, Session, Table, argument, command, dry_run_option, option
-from gitext.console import spell
-from gitext.inbox import box
-from gitext.inbox.box import Message
+from gitext.project.console import spell
 from gitext.text import counted, shell_word
 
 owner_option = option(

@@ -7,9 +7,9 @@ import os
 from gitext.cli.command import Group, Reply, Session, Table, argument, command, dry_run_option, option, path
 from gitext.cli.importing import imported, paths_argument
 from gitext.errors import UsageError
-from gitext.lessons import index, matching
-from gitext.lessons.model import Lesson, Text
-from gitext.project import Project
+from gitext.plans.lessons import commands, documents, index, matches, review
+from gitext.plans.lessons.model import Lesson, Text
+from gitext.project.project import Project
 from gitext.text import counted
 from gitext.value import as_data
 
@@ -38,10 +38,8 @@ def add(
     replace: bool,
 ) -> Reply:
     """Write a lesson."""
-    from gitext.lessons import keeping
-
     text = Text(title=title, paths=paths, mistake=mistake, fix=fix)
-    lesson = keeping.add(session.project, slug, text, evidence=evidence, replace=replace)
+    lesson = commands.add(session.project, slug, text, evidence=evidence, replace=replace)
     return Reply(result=_described(lesson), text=f"Saved the lesson {slug}.")
 
 
@@ -49,9 +47,7 @@ def add(
 @slug_argument
 def show(session: Session, slug: str) -> Reply:
     """Print a lesson in full."""
-    from gitext.lessons import documents, keeping
-
-    lesson = keeping.find(session.project, slug)
+    lesson = commands.find(session.project, slug)
     return Reply(result=_described(lesson), text=documents.written(lesson).rstrip())
 
 
@@ -65,9 +61,7 @@ def list_(session: Session) -> Reply:
 @argument("words", metavar="WORD...", nargs=-1, required=True)
 def search(session: Session, words: tuple[str, ...]) -> Reply:
     """List the lessons that hold every word."""
-    from gitext.lessons import keeping
-
-    return _listed(session.project, {it.slug for it in keeping.search(session.project, " ".join(words).split())})
+    return _listed(session.project, {it.slug for it in commands.search(session.project, " ".join(words).split())})
 
 
 @command("match", lessons)
@@ -76,7 +70,7 @@ def match(session: Session, given: tuple[str, ...]) -> Reply:
     """Print the lessons for these files, most hits first and ten at most."""
     project = session.project
     paths = [_in_repository(project, path) for path in given]
-    found = matching.for_files(project, paths)
+    found = matches.for_files(project, paths)
     blocks = [
         f"{it.slug} ({counted(it.hits, 'hit')}): {it.title}\n  Mistake: {it.mistake}\n  Fix: {it.fix}" for it in found
     ]
@@ -88,10 +82,8 @@ def match(session: Session, given: tuple[str, ...]) -> Reply:
 @option("--evidence", required=True, help="Where it happened again. The same evidence counts once.")
 def hit(session: Session, slug: str, evidence: str) -> Reply:
     """Count a repeat of the mistake."""
-    from gitext.lessons import keeping
-
-    is_new = keeping.hit(session.project, slug, evidence)
-    lesson = keeping.find(session.project, slug)
+    is_new = commands.hit(session.project, slug, evidence)
+    lesson = commands.find(session.project, slug)
     text = f"{'' if is_new else 'That was counted before. '}{slug} has {counted(lesson.hits, 'hit')}."
     return Reply(result=_described(lesson) | {"counted": is_new}, text=text)
 
@@ -101,11 +93,9 @@ def hit(session: Session, slug: str, evidence: str) -> Reply:
 @dry_run_option
 def remove(session: Session, slug: str, dry_run: bool) -> Reply:
     """Remove a lesson, here and by sync in every clone. Its text stays in the ref's history."""
-    from gitext.lessons import keeping
-
-    lesson = keeping.find(session.project, slug)
+    lesson = commands.find(session.project, slug)
     if not dry_run:
-        keeping.remove(session.project, slug)
+        commands.remove(session.project, slug)
     text = f"{'Would remove' if dry_run else 'Removed'} the lesson {slug}."
     return Reply(result=_described(lesson) | {"dry_run": dry_run}, text=text)
 
@@ -113,9 +103,7 @@ def remove(session: Session, slug: str, dry_run: bool) -> Reply:
 @command("check", lessons)
 def check(session: Session) -> Reply:
     """Name globs that match no file (exit 1), and lessons that should become a check."""
-    from gitext.lessons import checking
-
-    findings = checking.check(session.project)
+    findings = review.check(session.project)
     return Reply(
         result={"findings": findings},
         text="\n".join(f"{it.slug}: {it.problem}" for it in findings) or "No lesson needs attention.",
@@ -138,10 +126,8 @@ def import_(session: Session, paths: tuple[str, ...], replace: bool, dry_run: bo
 @dry_run_option
 def export(session: Session, folder: str | None, force: bool, dry_run: bool) -> Reply:
     """Write each lesson to FOLDER/SLUG.md, by default in .repo/lessons."""
-    from gitext.lessons import exporting
-
     folder = folder or os.path.join(session.project.repo.root or ".", ".repo", "lessons")
-    written = exporting.export(session.project, folder, force=force, dry_run=dry_run)
+    written = documents.export(session.project, folder, force=force, dry_run=dry_run)
     text = f"{'Would write' if dry_run else 'Wrote'} {counted(len(written), 'file')} in {folder}"
     return Reply(result={"files": written, "dry_run": dry_run}, text=text)
 

@@ -51,11 +51,11 @@ def _as_utf8(argument: str) -> bytes:
 
 
 def _run(arguments: list[str]) -> int:
-    from gitext.git.search import Search
+    from gitext.git.repository import Search
 
     search = Search()
     from gitext.cli.session import Session
-    from gitext.console import explained
+    from gitext.project.console import explained
 
     session = Session(search, wants_json="--json" in itertools.takewhile(lambda word: word != "--", arguments))
     try:

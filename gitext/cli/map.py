@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from gitext import files
+from gitext.agents.outline import repository_map
 from gitext.cli.command import Reply, Session, argument, at_least, command, option
-from gitext.console import spell
 from gitext.errors import UsageError
-from gitext.outline import mapping
+from gitext.project.console import spell
 
 
 @command("map")
@@ -16,8 +16,8 @@ from gitext.outline import mapping
 @option(
     "--limit",
     metavar="BYTES",
-    type=at_least(mapping.MIN_BUDGET),
-    default=mapping.DEFAULT_BUDGET,
+    type=at_least(repository_map.MIN_BUDGET),
+    default=repository_map.DEFAULT_BUDGET,
     show_default=True,
     help="The most to print.",
 )
@@ -25,7 +25,7 @@ def map(session: Session, paths: tuple[str, ...], limit: int) -> Reply:
     """Outline the repository, or some of its paths: folders, files and the most used definitions."""
     project = session.project
     root = project.repo.root
-    found = mapping.repository_map(project, limit, [_from_root(root or os.getcwd(), path) for path in paths])
+    found = repository_map.repository_map(project, limit, [_from_root(root or os.getcwd(), path) for path in paths])
     heading, line_break, rest = found.text.partition("\n")
     text = spell(heading) + line_break + rest
     return Reply(result=found.replace(text=text), text=text)

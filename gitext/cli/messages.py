@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from gitext.cli.command import INPUT_FILE, Reply, Session, argument, choice, command, option
-from gitext.config.commit import CommitConfig
-from gitext.config.model import Config
-from gitext.errors import EnvironmentFailure
-from gitext.messages import drafts, ranges
-from gitext.policy.message_rules import PRESETS
-from gitext.project import Project
-from gitext.text import counted
+from typing import BinaryIO
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import BinaryIO
+from gitext.cli.command import INPUT_FILE, Reply, Session, argument, choice, command, option
+from gitext.errors import EnvironmentFailure
+from gitext.gates.messages import drafts, ranges
+from gitext.gates.messages.presets import PRESETS
+from gitext.project.config.model import CommitConfig, Config
+from gitext.project.project import Project
+from gitext.text import counted
 
 
 @command("lint-message")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 
-from gitext import override as overrides
 from gitext.cli.catalog import COMMANDS
 from gitext.cli.command import Reply, Session, argument, command, option
+from gitext.project import override as overrides
 
 
 @command("override", context_settings={"allow_interspersed_args": False})

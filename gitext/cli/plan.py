@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import os
 import sys
+from typing import BinaryIO
 
-from gitext.approvals.standing import standings, unknown
-from gitext.cli import approvals, journal
+from gitext import files
+from gitext.cli import approvals, plan_journal
 from gitext.cli.approvals import id_argument
 from gitext.cli.command import INPUT_FILE, Group, Reply, Session, Table, argument, at_least, command, option
 from gitext.cli.importing import import_plans
-from gitext.config.loading import ConfigError
 from gitext.errors import GitextError, UsageError
-from gitext.plans import catalog, model, progress, reading, shelf
+from gitext.git import preferences
+from gitext.plans import catalog, model, progress, revisions
+from gitext.plans import revisions as shelf
+from gitext.plans.approvals import decisions
+from gitext.plans.approvals.standing import standings, unknown
+from gitext.plans.claims import leases
 from gitext.plans.model import Plan
+from gitext.plans.save import save_plan
+from gitext.plans.templates import TEMPLATES
+from gitext.project.config.loading import ConfigError
 from gitext.text import shell_word
 from gitext.value import as_data
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import BinaryIO
 
 _MAX_READ = (1 << 20) + 1
 
@@ -30,7 +34,7 @@ plan = Group("plan", "Write, review and approve plans. An ID may be a plan's id,
 # Both groups share one table of commands.
 roadmap = Group("roadmap", "Order several plans as the slices of a roadmap.")
 roadmap.commands = plan.commands
-plan.add(import_plans, *approvals.PLAN_COMMANDS, journal.note, journal.journal)
+plan.add(import_plans, *approvals.PLAN_COMMANDS, plan_journal.note, plan_journal.journal)
 
 
 def _about_roadmaps(session: Session) -> bool:
@@ -41,8 +45,6 @@ def _about_roadmaps(session: Session) -> bool:
 @option("--fast", is_flag=True, help="The short form, which needs no review.")
 def new(session: Session, fast: bool) -> Reply:
     """Print a template."""
-    from gitext.plans.templates import TEMPLATES
-
     full, short = (model.ROADMAP, model.FAST_ROADMAP) if _about_roadmaps(session) else (model.PLAN, model.FAST_PLAN)
     kind = short if fast else full
     return Reply(result={"kind": kind, "text": TEMPLATES[kind]}, text=TEMPLATES[kind].rstrip())
@@ -63,11 +65,9 @@ def save(
     slice_number: int | None,
 ) -> Reply:
     """Validate FILE, or - for standard input, and store it."""
-    from gitext.plans import saving
-
     session.refuse_empty({"--id": given, "--if-revision": if_revision, "--roadmap": roadmap_id})
     overrides: dict[str, object] = {"roadmap": roadmap_id, "slice": slice_number}
-    saved = saving.save(
+    saved = save_plan(
         session.project,
         file.read(_MAX_READ),
         plan_id=given,
@@ -82,9 +82,6 @@ def save(
 @id_argument
 def edit(session: Session, given: str) -> Reply:
     """Edit it in git's editor, and save it."""
-    from gitext import files
-    from gitext.git import editor
-    from gitext.plans import saving
 
     project = session.project
     current = shelf.load(project, catalog.resolve(project, given))
@@ -92,10 +89,10 @@ def edit(session: Session, given: str) -> Reply:
         by_file = f"git repo plan show {current.id} > plan.md, edit that, then: git repo plan save plan.md"
         raise UsageError("NO_TERMINAL", "There is no terminal for an editor.", remediation=by_file)
     path = project.state("drafts", f"{current.id}-{os.urandom(3).hex()}.md")
-    files.write_atomically(path, reading.editable_text(project, current).encode())
+    files.write_atomically(path, revisions.editable_text(project, current).encode())
     try:
-        editor.edit(project.repo, path)
-        saved = saving.save(project, files.read_bytes(path) or b"", plan_id=current.id, revision=current.revision)
+        preferences.open_editor(project.repo, path)
+        saved = save_plan(project, files.read_bytes(path) or b"", plan_id=current.id, revision=current.revision)
     except GitextError as error:
         error.fields["draft"] = path
         error.remediation += f"\nYour text is kept. To save it: git repo plan save {shell_word(path)}"
@@ -109,14 +106,12 @@ def edit(session: Session, given: str) -> Reply:
 @option("--revision", help="An earlier revision, as listed by log.")
 def show(session: Session, given: str, revision: str | None) -> Reply:
     """Print it, in a form that can be edited and saved again."""
-    from gitext.approvals import deciding
-
     project = session.project
-    shown = reading.at(project, catalog.resolve(project, given), revision)
-    text = reading.editable_text(project, shown)
+    shown = revisions.at(project, catalog.resolve(project, given), revision)
+    text = revisions.editable_text(project, shown)
     steps = [{"number": box.number, "done": box.done, "text": box.text} for box in shown.document.boxes]
     try:
-        standing = deciding.standing_of(project, shown)
+        standing = decisions.standing_of(project, shown)
     except ConfigError as broken:
         standing = unknown(project, broken)
     if not session.wants_json:
@@ -177,8 +172,6 @@ def log(session: Session, given: str) -> Reply:
 @option("--undo", is_flag=True, help="Open the boxes again.")
 def tick(session: Session, given: str, boxes: tuple[str, ...], undo: bool) -> Reply:
     """Tick boxes, and all below them. Approvals stay."""
-    from gitext.claims import leases
-
     ticked = progress.tick(session.project, catalog.resolve(session.project, given), boxes, done=not undo)
     leases.renew(session.project, ticked.id)
     summary = catalog.summarise(ticked)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import textwrap
 
-from gitext.ci import following, outcomes
-from gitext.ci.following import Standing
 from gitext.cli.ci import jobs_table, timeout_option
 from gitext.cli.command import Group, Reply, Session, argument, command, option
+from gitext.forge.ci import pull_request_status
+from gitext.forge.ci.pull_request_status import Standing
+from gitext.forge.ci.wait import summary
 from gitext.forge.model import Activity
 from gitext.text import some
 
@@ -23,7 +24,7 @@ pr = Group("pr", "Follow a branch's pull or merge request.")
 @branch_argument
 def status(session: Session, branch: str | None) -> Reply:
     """Show the request's state, checks and reviews."""
-    standing = following.status(session.project, branch)
+    standing = pull_request_status.status(session.project, branch)
     return Reply(result=standing, table=jobs_table(standing.ci), text=_described(standing, standing.activity))
 
 
@@ -33,14 +34,14 @@ def status(session: Session, branch: str | None) -> Reply:
 @timeout_option
 def wait(session: Session, branch: str | None, merged: bool, timeout: float | None) -> Reply:
     """Wait for news: a review, a comment, the end of the checks, or the merge."""
-    standing = following.wait(session.project, branch, until_merged=merged, timeout=timeout)
+    standing = pull_request_status.wait(session.project, branch, until_merged=merged, timeout=timeout)
     return Reply(result=standing, text=_described(standing, standing.news))
 
 
 def _described(standing: Standing, activity: tuple[Activity, ...]) -> str:
     pull = standing.pull_request
     state = "a draft" if pull.draft and pull.state == "open" else pull.state
-    lines = [f"Pull request {pull.number} is {state}: {_short(pull.title)}", pull.url, outcomes.summary(standing.ci)]
+    lines = [f"Pull request {pull.number} is {state}: {_short(pull.title)}", pull.url, summary(standing.ci)]
     if standing.approved_by:
         lines.append(f"Approved by {some(standing.approved_by)}.")
     if standing.changes_requested_by:

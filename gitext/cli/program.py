@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 import gitext
+from gitext.cli import guide
 from gitext.cli.catalog import COMMANDS, declared
 from gitext.cli.command import Command, Group, Parameter
 from gitext.cli.session import Session
@@ -55,17 +56,12 @@ class LazyGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in COMMANDS and not ctx.resilient_parsing:
-            from gitext.cli import guide
-
-            if meant := guide.nearest(args[0]):
-                problem = f"No such command {args[0]!r}. Did you mean {meant!r}?"
-                raise UsageError("USAGE", problem, remediation=f"git repo {meant} -h")
+        if args[0] not in COMMANDS and not ctx.resilient_parsing and (meant := guide.nearest(args[0])):
+            problem = f"No such command {args[0]!r}. Did you mean {meant!r}?"
+            raise UsageError("USAGE", problem, remediation=f"git repo {meant} -h")
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from gitext.cli import guide
-
         guide.write(formatter)
 
 

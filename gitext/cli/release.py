@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from gitext.cli.command import SECONDS, Reply, Session, command, dry_run_option, option
-from gitext.console import spell
+from gitext.project.console import spell
 from gitext.text import some
+from gitext.workflow.release import versions
 
 
 @command("release")
@@ -13,19 +14,17 @@ from gitext.text import some
 @dry_run_option
 def release(session: Session, wanted: str | None, timeout: float | None, dry_run: bool) -> Reply:
     """Land the next version with its changelog, wait for CI, then tag and push."""
-    from gitext.policy import versions
-
     version = versions.parsed(wanted.removeprefix("v")) if wanted else None
     if wanted is not None and (version is None or "+" in wanted):
         raise session.usage_error(f"Invalid value for --version: {wanted} is not of the form 1.2.3 or 1.2.3-rc.1.")
     if dry_run:
-        from gitext.releasing import previewing
+        from gitext.workflow.release import preview
 
-        done = previewing.preview(session.project, version)
+        done = preview.preview(session.project, version)
     else:
-        from gitext.releasing import releasing
+        from gitext.workflow.release import steps
 
-        done = releasing.release(session.project, version, timeout=timeout)
+        done = steps.release(session.project, version, timeout=timeout)
     again = f"git repo release --version {version}" if version else "git repo release"
     texts = {
         "nothing": f"No feature, fix or breaking change has landed{f' since {done.tag}' if done.tag else ''}.",

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import sys
+from typing import BinaryIO
 
+import click
+
+from gitext.cli.session import Session
 from gitext.errors import UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import BinaryIO
-
-    from gitext.cli.session import Session
 
 _MAX_INPUT_BYTES = 1 << 20
 # click would repeat a stray word in its error, and here that word is likely to be the secret.
@@ -26,7 +24,6 @@ def read(session: Session, prompt: str) -> str:
         )
     if not sys.stdin.isatty():
         return text_of(sys.stdin.buffer)
-    import click
 
     try:
         typed: str = click.prompt(prompt, hide_input=True, err=True)

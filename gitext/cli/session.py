@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import sys
+from collections.abc import Sequence
 
-from gitext.console import Console, spell
 from gitext.errors import GitextError, UsageError
-from gitext.git.repository import Repository
-from gitext.install.refreshing import refresh
-from gitext.project import Project
+from gitext.git.repository import Repository, Search
+from gitext.project.console import Console, spell
+from gitext.project.project import Project
+from gitext.setup.refresh import refresh
 from gitext.text import printable
 from gitext.value import Value, as_data, once
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gitext.git.search import Search
 
 ENVELOPE_VERSION = 1
 
@@ -102,8 +98,6 @@ class Session:
 
 
 def _print_envelope(**body: object) -> None:
-    import json
-
     # The encoder walks thousands of Values many times faster than `as_data` does.
     print(json.dumps({"version": ENVELOPE_VERSION, **body}, separators=(",", ":"), default=vars))
 

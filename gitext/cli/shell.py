@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from click.shell_completion import ShellComplete
+
 from gitext.cli.command import Reply, Session, argument, choice, command, option
 
 _SCRIPTS = {
@@ -40,8 +42,6 @@ def _read(name: str) -> str:
 
 def _completions(words: list[str]) -> list[str]:
     """Click's own scripts cannot serve `git ext`, and refuse the bash that macOS ships, so ours ask here."""
-    from click.shell_completion import ShellComplete
-
     from gitext.cli.program import program
 
     items = ShellComplete(program, {}, "git-ext", "").get_completions(words[:-1], words[-1])

@@ -5,11 +5,13 @@ from __future__ import annotations
 import sys
 import time
 
+import click
+
 from gitext.cli.command import Reply, Session, Table, command, option
-from gitext.console import spell
 from gitext.errors import UsageError
-from gitext.status.overview import Overview, WorktreeStatus, overview
+from gitext.project.console import spell
 from gitext.text import counted, some
+from gitext.workflow.status import Overview, WorktreeStatus, overview
 
 _WATCH_SECONDS = 2
 _OVERLAPS_SHOWN = 10
@@ -26,7 +28,6 @@ def status(session: Session, watch: bool) -> Reply:
         raise UsageError(
             "USAGE", "--json prints one envelope, so it cannot watch.", remediation="git repo status --json"
         )
-    import click
 
     shown = None
     while True:

@@ -7,14 +7,12 @@ import sys
 from gitext.cli import github_actions
 from gitext.cli.command import Reply, Session, argument, choice, command, option
 from gitext.errors import GitextError
+from gitext.gates.verify import evidence, verdicts, verification
+from gitext.gates.verify.span import Finding, Override
+from gitext.gates.verify.verification import Report
+from gitext.project.records.kinds import VerdictRecord
 from gitext.text import counted, excerpt
 from gitext.value import as_data
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gitext.records.kinds import VerdictRecord
-    from gitext.verifying.span import Finding, Override
-    from gitext.verifying.verification import Report
 
 # GitHub shows this many annotations of each level for a step.
 _MAX_ANNOTATIONS = 10
@@ -25,8 +23,6 @@ _MAX_ANNOTATIONS = 10
 @option("--run", is_flag=True, help="Run the push-stage checks that have no result for B's content.")
 def verify(session: Session, revisions: str, run: bool) -> Reply:
     """Judge the commits that B reaches and A does not, by A's config. This is what CI runs."""
-    from gitext.verifying import verification
-
     if not github_actions.is_running():
         return _reply(verification.verify(session.project, revisions, run=run))
     session.console = github_actions.DefusedConsole()
@@ -46,8 +42,6 @@ def verify(session: Session, revisions: str, run: bool) -> Reply:
 @option("--note", default="", help="Say why. It is shared with the record.")
 def verdict(session: Session, decision: str, revisions: str, note: str) -> Reply:
     """Record your review of the change that a commit makes, or that each commit of a range makes."""
-    from gitext.verifying import verdicts
-
     commits = verdicts.reviewed_commits(session.project, revisions)
     records = verdicts.give(session.project, commits, decision, note.strip())
     return Reply(result={"verdicts": records}, text="\n".join(map(_verdict_line, records)))
@@ -57,7 +51,6 @@ def _reply(report: Report) -> Reply:
     overrides = [_override_line(override) for override in report.overrides]
     if not report.findings:
         return Reply(result=report, text="\n".join([*overrides, *_check_lines(report), _passed(report)]))
-    from gitext.verifying import evidence
 
     error = evidence.error_for(report.findings)
     error.details += overrides
@@ -66,8 +59,6 @@ def _reply(report: Report) -> Reply:
 
 
 def _tell_github(session: Session, report: Report) -> None:
-    from gitext.verifying import evidence
-
     overrides = [_override_line(override) for override in report.overrides]
     annotations = [
         *(github_actions.annotation("error", it.code, _finding_line(it)) for it in report.findings[:_MAX_ANNOTATIONS]),

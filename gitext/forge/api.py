@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import re
 import time
+from email.parser import BytesHeaderParser
 from typing import Any
 from urllib.parse import urlencode
 
-from gitext.cache import Cache
 from gitext.errors import EnvironmentFailure, NoAnswer
 from gitext.forge import programs
 from gitext.forge.model import RateLimited
+from gitext.project.cache import Cache
 from gitext.value import Value
 
 _GH_LOGGED_OUT = 4
@@ -135,8 +136,6 @@ class Api:
 
 
 def _parsed(output: bytes) -> Response | None:
-    from email.parser import BytesHeaderParser
-
     found = re.match(rb"HTTP/\S+ (\d{3})[^\n]*\n(.*?)^\r?\n", output, re.DOTALL | re.MULTILINE)
     if not found:
         return None

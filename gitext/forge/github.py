@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from gitext.cache import Cache
 from gitext.errors import EnvironmentFailure
 from gitext.forge import programs
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
 from gitext.forge.model import Activity, Job, PullRequest
+from gitext.project.cache import Cache
 
 _CONCLUSIONS = {
     "success": "success",

@@ -6,10 +6,10 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
-from gitext.cache import Cache
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
 from gitext.forge.model import Activity, Job, PullRequest
+from gitext.project.cache import Cache
 
 _UNFINISHED = (
     "created",

@@ -7,7 +7,7 @@ import time
 from collections.abc import Collection
 
 from gitext.errors import NoAnswer
-from gitext.records.ci import BEST_TO_WORST
+from gitext.project.records.kinds import BEST_TO_WORST
 from gitext.value import Value
 
 

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
+import subprocess
+from subprocess import CompletedProcess
 from urllib.parse import urlsplit
 
 from gitext.errors import EnvironmentFailure
 from gitext.git.process import LOCAL_VARIABLES
-from gitext.sealed import KEY_VARIABLE
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from subprocess import CompletedProcess
+from gitext.project.sealed.names import KEY_VARIABLE
 
 _SECONDS = 60
 _UNATTENDED = {
@@ -73,8 +71,6 @@ def would_misdirect_token(program: str, host: str) -> bool:
 
 
 def run(program: str, host: str, arguments: list[str], stdin: bytes = b"") -> CompletedProcess[bytes]:
-    import subprocess
-
     withheld = (KEY_VARIABLE, *_DISTURBING, *foreign_tokens(program, host))
     environment = {name: value for name, value in os.environ.items() if name not in withheld} | _UNATTENDED
     try:

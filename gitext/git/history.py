@@ -1,14 +1,19 @@
-"""Reads commits and how they relate."""
+"""Reads commits and how they relate.
+
+Finds what was pushed on top of a commit, and the refs that lead to it.
+
+Compares the commits that hold gitext's own data.
+"""
 
 from __future__ import annotations
 
-from gitext.git.process import as_lines
+from collections.abc import Iterable, Sequence
+
+from gitext.git import diffs
+from gitext.git.process import GitError, as_lines
+from gitext.git.refs import TAGS
 from gitext.git.repository import Repository
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
 
 
 class Commit(Value):
@@ -135,3 +140,74 @@ def log(repo: Repository, ref: str) -> list[LogEntry]:
         LogEntry(id=commit, is_merge=" " in parents, committer=committer, time=time, subject=subject)
         for commit, parents, committer, time, subject in entries
     ]
+
+
+_LIMIT = 100
+
+
+def tips_containing(repo: Repository, remote: str, commit: str) -> list[str]:
+    """The tips of the remote's branches that contain the commit, as last fetched."""
+    listed = repo.run("for-each-ref", "--format=%(objectname)", f"--contains={commit}", f"refs/remotes/{remote}/")
+    return list(dict.fromkeys(listed.lines))
+
+
+def tags_at(repo: Repository, commit: str) -> list[str]:
+    return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--points-at={commit}", TAGS).lines
+
+
+def between(repo: Repository, commit: str, tips: list[str]) -> list[str]:
+    """The newest descendants of the commit that the tips reach."""
+    options = ("--ancestry-path", "--topo-order", f"--max-count={_LIMIT}")
+    return commit_ids(repo, tips, [commit], *options) if set(tips) - {commit} else []
+
+
+_LATEST_TIME = 2**32 - 1
+
+
+class Tip(Value):
+    id: str
+    kind: str
+
+
+class Difference(Value):
+    """The blobs, by path, that each side has and the other has not at that path."""
+
+    first: dict[str, str]
+    second: dict[str, str]
+
+
+def tips(repo: Repository, *prefixes: str) -> dict[str, Tip]:
+    """Each ref under the prefixes, with what it points at."""
+    lines = repo.run("for-each-ref", "--format=%(refname) %(objectname) %(objecttype)", *prefixes).lines
+    rows = (line.rsplit(" ", 2) for line in lines)
+    return {ref: Tip(id=object_id, kind=kind) for ref, object_id, kind in rows}
+
+
+def difference(repo: Repository, first: str, second: str) -> Difference:
+    """Git skips equal subtrees, so the cost follows the difference."""
+    found = Difference(first={}, second={})
+    for change in diffs.between(repo, first, second):
+        for side, entry in ((found.first, change.old), (found.second, change.new)):
+            if entry.mode not in (diffs.ABSENT, diffs.GITLINK):
+                side[change.path] = entry.id
+    return found
+
+
+def stable_merge_base(repo: Repository, first: str, second: str) -> str | None:
+    """Where there are several, the same one in every clone."""
+    return min(repo.run("merge-base", "--all", first, second, ok=(0, 1)).lines, default=None)
+
+
+def commit_time(repo: Repository, commit: str) -> int:
+    header = object_content(repo, commit).partition(b"\n\n")[0].split(b"\n")
+    words = next((line.split() for line in header if line.startswith(b"committer ")), [])
+    seconds = words[-2][:11] if len(words) > 2 else b""
+    return min(int(seconds), _LATEST_TIME) if seconds.isdigit() else 0
+
+
+def object_content(repo: Repository, object_id: str) -> bytes:
+    """An object that cannot be read is an error: taken for empty, it would be merged away."""
+    found = repo.find(object_id, content=True)
+    if found is None:
+        raise GitError("cat-file", f"the object {object_id} is missing from this repository")
+    return found.content

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterable, Iterator
 
-from gitext.git.process import GitError
+from gitext.git.process import Git, GitError
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-
-    from gitext.git.process import Git
 
 _SMALLEST_PIPE = 4096
 

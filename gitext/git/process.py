@@ -8,14 +8,11 @@ from __future__ import annotations
 import _thread
 import os
 import select
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from gitext.errors import EnvironmentFailure
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-    from typing import Any
 
 # Python ignores SIGPIPE, and a child would inherit that.
 _SIGPIPE = 13

@@ -1,17 +1,21 @@
-"""Lists and moves refs."""
+"""Lists and moves refs.
+
+Names the refs that keep commits from gc and must never leave this clone.
+
+`git push --mirror` sends every ref with two or more levels below `refs/`, and `--no-verify` skips the hook that could
+stop it. It passes over a ref with one level, as it does `refs/stash`, and gc still honours those.
+"""
 
 from __future__ import annotations
 
 import os
+import time
+from collections.abc import Iterable, Sequence
 
-from gitext import files, lookalikes
+from gitext import files, text
 from gitext.git.process import GitError
 from gitext.git.repository import Repository
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
 
 HEADS = "refs/heads/"
 TAGS = "refs/tags/"
@@ -92,8 +96,6 @@ def locked_below(repo: Repository, prefix: str) -> list[str]:
 
 
 def _clear_once_old(paths: list[str]) -> None:
-    import time
-
     for path in paths:
         try:
             while abs(time.time() - os.stat(path).st_mtime) < _DEAD_LOCK_SECONDS:
@@ -127,7 +129,7 @@ def is_same(repo: Repository, first: str | None, second: str) -> bool:
     """Whether two names of refs, or two of branches, mean one ref in this repository."""
     if first is None or first == second:
         return first == second
-    return lookalikes.folded(first) == lookalikes.folded(second) and ignore_case(repo)
+    return text.folded(first) == text.folded(second) and ignore_case(repo)
 
 
 def existing_branch(repo: Repository, ref: str) -> str | None:
@@ -167,3 +169,21 @@ def upstream_of(repo: Repository, branch: str) -> str | None:
     follows = repo.setting(f"branch.{branch}.remote") == remote
     there = repo.setting(f"branch.{branch}.merge", branch) if follows else branch
     return f"refs/remotes/{remote}/{there.removeprefix(HEADS)}"
+
+
+FORMER_PREFIXES = ("refs/gitext/trash/", "refs/gitext/kept/")
+
+
+def named(*parts: str) -> str:
+    return "-".join(("refs/gitext", *parts))
+
+
+def migrate(repo: Repository) -> bool:
+    """Renames those that an earlier version left under `refs/gitext/`, and says whether there were any."""
+    moves = []
+    for former, commit in listed(repo, *FORMER_PREFIXES).items():
+        ref = named(*former.split("/")[2:])
+        moves += [RefUpdate(ref=ref, old=repo.resolve(ref), new=commit), RefUpdate(ref=former, old=commit, new=None)]
+    # Whoever wins a race for them makes the same moves.
+    try_swap(repo, moves, "gitext: keep refs out of mirrors")
+    return bool(moves)

@@ -10,12 +10,12 @@ import tempfile
 from collections.abc import Iterator
 
 from gitext import files, parallel
-from gitext.git import listing, staged
-from gitext.git.changes import GITLINK
-from gitext.git.exact import STAT_DIRTY, THOROUGH
-from gitext.git.listing import Listing
+from gitext.git import index, trees
+from gitext.git.clean_checkout import STAT_DIRTY, THOROUGH
+from gitext.git.diffs import GITLINK
 from gitext.git.process import Finished, as_fields
 from gitext.git.repository import ANY_STATUS, Repository
+from gitext.git.trees import Listing
 
 _HIDDEN = re.compile(rb"\0[hsS] ([^\0]+)")
 _OTHERS = ("ls-files", "-z", "--others", "--exclude-standard", "--exclude=__pycache__/")
@@ -40,7 +40,7 @@ class Survey:
         self.repo = repo
         files.write_atomically(f"{scratch}/objects/info/alternates", os.fsencode(f"{repo.common_dir}/objects\n"))
         self.index = f"{scratch}/index"
-        staged.copy_index(os.path.join(repo.git_dir, "index"), self.index)
+        index.copy_index(os.path.join(repo.git_dir, "index"), self.index)
         self._environment = {"GIT_INDEX_FILE": self.index, "GIT_OBJECT_DIRECTORY": f"{scratch}/objects"}
         tree = self._look()
         # Git does not look at a file that is marked assume-unchanged or skip-worktree.
@@ -51,7 +51,7 @@ class Survey:
         if f" {GITLINK} ".encode() in self._rows:
             paths = (path for path, entry in _listing(self._rows).items() if entry.startswith(GITLINK))
             self._submodules = {path: f"{GITLINK} {_submodule_id(repo, f'{repo.root}/{path}')}" for path in paths}
-        self.tree = tree if tree and not self._submodules else listing.tree_id(repo, self.files)
+        self.tree = tree if tree and not self._submodules else trees.tree_id(repo, self.files)
 
     @functools.cached_property
     def files(self) -> Listing:
@@ -102,7 +102,7 @@ def _listing(rows: bytes) -> Listing:
 def _submodule_id(repo: Repository, root: str) -> str:
     """The submodule's commit if its files are exactly that commit's; else an id that follows its files."""
     if not os.path.exists(os.path.join(root, ".git")):
-        return listing.tree_id(repo, {})
+        return trees.tree_id(repo, {})
     git_dir = repo.at(root).git_dir
     inner = Repository(common_dir=git_dir, git_dir=git_dir, root=root, object_format=repo.object_format)
     try:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from gitext.git import history
 from gitext.git.history import Commit
 from gitext.git.repository import Repository
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
 _MAINLINE = "git-subtree-mainline: "
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.git.refs import TAGS, not_as_mirror
-from gitext.git.remote_branches import QUIET_FETCH
+from gitext.git.remotes import QUIET_FETCH
 from gitext.git.repository import Repository
 
 

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from gitext.git import changes, listing
+from collections.abc import Collection, Iterable, Mapping
+
+from gitext.git import diffs, trees
 from gitext.git.process import as_fields
+from gitext.git.repository import Repository
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping
-
-    from gitext.git.repository import Repository
 
 # A sparse index holds whole folders in place of the files outside its patterns.
 _EACH_FILE = ("-c", "index.sparse=false")
@@ -24,7 +21,7 @@ class IndexEntry(Value):
 
     @property
     def is_submodule(self) -> bool:
-        return any(stage.startswith(changes.GITLINK) for stage in self.stages)
+        return any(stage.startswith(diffs.GITLINK) for stage in self.stages)
 
 
 UNTRACKED = IndexEntry()
@@ -41,7 +38,7 @@ def index_entries(repo: Repository) -> dict[str, IndexEntry]:
 
 def committed_stages(repo: Repository) -> dict[str, tuple[str, ...]]:
     """What `IndexEntry.stages` would be for each of HEAD's paths if nothing were staged."""
-    return {path: (f"{entry} 0",) for path, entry in listing.of_tree(repo, "HEAD").items()}
+    return {path: (f"{entry} 0",) for path, entry in trees.list_tree(repo, "HEAD").items()}
 
 
 def intended(repo: Repository) -> set[str]:

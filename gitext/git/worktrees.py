@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from gitext import files
 from gitext.git import refs
@@ -10,10 +11,6 @@ from gitext.git.process import GitError
 from gitext.git.repository import Repository
 from gitext.locks import Lock
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _ATTEMPTS = 3
 _OPERATIONS = {

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from gitext.lessons.hints import Hints
-from gitext.project import Project
+from gitext.gates.messages.drafts import judge_commit_in_progress
+from gitext.plans.lessons.hints import Hints
+from gitext.project.project import Project
 
 
 def run(project: Project, arguments: list[str]) -> None:
     hints = Hints(project)
-    from gitext.messages.drafts import judge_commit_in_progress
 
     judge_commit_in_progress(project, arguments[0])
     hints.show()

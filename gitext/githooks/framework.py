@@ -6,10 +6,13 @@ import argparse
 import os
 import sys
 
-from gitext.config.commit import CommitConfig
+from gitext.gates.messages.drafts import judge_commit_in_progress
+from gitext.gates.messages.presets import PRESETS
+from gitext.gates.push.outgoing import judge_push
+from gitext.gates.push.pre_commit_range import retold_update
 from gitext.githooks.main import main
-from gitext.policy.message_rules import PRESETS
-from gitext.project import Project
+from gitext.project.config.model import CommitConfig
+from gitext.project.project import Project
 
 
 def run(project: Project, arguments: list[str]) -> None:
@@ -27,15 +30,11 @@ def run(project: Project, arguments: list[str]) -> None:
 
 
 def _message(project: Project, options: argparse.Namespace) -> None:
-    from gitext.messages.drafts import judge_commit_in_progress
-
     table = CommitConfig().replace(preset=options.preset) if options.preset else None
     judge_commit_in_progress(project, options.file, table)
 
 
 def _push(project: Project, options: argparse.Namespace) -> None:
-    from gitext.push_gate.outgoing import judge_push
-    from gitext.push_gate.retold import retold_update
 
     remote = os.environ.get("PRE_COMMIT_REMOTE_NAME") or project.remote or ""
     update = retold_update(

@@ -6,18 +6,17 @@ import os
 import sys
 
 from gitext import loader
+from gitext.git import process
+from gitext.git.repository import Repository, Search
+from gitext.project.console import Console, explained
+from gitext.project.project import Project
 
 
 def main(hook: str, *arguments: str) -> None:
     """Calls `run(project, arguments)` in the hook's module, where a refusal is an exception."""
     loader.install()
-    from gitext.git.search import Search
 
     search = Search()
-    from gitext.console import Console, explained
-    from gitext.git import process
-    from gitext.git.repository import Repository
-    from gitext.project import Project
 
     if hook == "starts":
         # After a failure, a shim asks in this way whether it was a refusal or a broken Python.

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from gitext.project import Project
+from gitext.checks import feedback
+from gitext.project.project import Project
 
 
 def run(project: Project, _arguments: list[str]) -> None:
     config = project.checkout_config()
     if not any("commit" in check.stages for check in config.checks.values()):
         return
-    from gitext.checks import feedback
 
     # `commit -a` and `commit PATH` stage into a temporary index.
     index = os.environ.get("GIT_INDEX_FILE") or os.path.join(project.repo.git_dir, "index")

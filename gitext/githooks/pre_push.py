@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import sys
 
-from gitext.git import pushed
-from gitext.project import Project
-from gitext.push_gate import former_refs
-from gitext.push_gate.outgoing import judge_push, share_records
-from gitext.triggers import events
+from gitext.checks.triggers import events
+from gitext.gates.push import former_refs
+from gitext.gates.push.outgoing import judge_push, share_records
+from gitext.git import push_updates
+from gitext.project.project import Project
 
 
 def run(project: Project, arguments: list[str]) -> None:
     remote, url = arguments
-    updates = pushed.outgoing(sys.stdin.buffer.read())
+    updates = push_updates.outgoing(sys.stdin.buffer.read())
     former_refs.hold_back(project, updates)
     judge_push(project, remote, url, updates)
     share_records(project, remote, updates)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 
-from gitext.git import pushed
-from gitext.project import Project
-from gitext.push_gate.incoming import Server, judge_received
+from gitext.gates.push.incoming import Server, judge_received
+from gitext.git import push_updates
+from gitext.project.project import Project
 
 
 def run(project: Project, _arguments: list[str]) -> None:
-    judge_received(Server(project.repo, project.listener), pushed.incoming(sys.stdin.buffer.read()))
+    judge_received(Server(project.repo, project.listener), push_updates.incoming(sys.stdin.buffer.read()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.project import Project
+from gitext.project.project import Project
 
 
 def run(_project: Project, arguments: list[str]) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from gitext.guard import journal, transaction
-from gitext.project import Project
+from gitext.gates.guard import journal, transaction
+from gitext.project.project import Project
 
 
 def run(project: Project, arguments: list[str]) -> None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gitext.install.refreshing import refresh
-from gitext.project import Project
+from gitext.project.project import Project
+from gitext.setup.refresh import refresh
 
 
 def run(project: Project, _arguments: list[str]) -> None:

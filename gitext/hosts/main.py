@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import os
 
-from gitext import loader
+from gitext import loader, quick_json
+from gitext.git import process
+from gitext.git.repository import Search
+from gitext.hosts.dispatch import answer_or_log
 
 
 def main(host: str = "", event: str = "", *_more: str) -> None:
     """Always exits 0, as hosts read other statuses as a denial, or at a stop as an order to go on."""
     try:
         loader.install()
-        from gitext.git.search import Search
 
         search = Search(_home(host))
-        from gitext import quick_json
-        from gitext.git import process
-        from gitext.hosts.answering import answer_or_log
 
         # Nothing but the reply may reach the host's end of standard output, whatever a setup command prints.
         with open(os.dup(1), "wb") as output:

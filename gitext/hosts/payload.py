@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from typing import BinaryIO
 
 from gitext import quick_json
 from gitext.agents.events import ToolCall
 from gitext.errors import UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import BinaryIO
 
 MAX_BYTES = 16 << 20
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitext.agents.events import Response
+from gitext.project.console import spell
 from gitext.text import printable
 
 Reply = dict[str, object] | str | None
@@ -10,8 +11,6 @@ Reply = dict[str, object] | str | None
 
 
 def worded(text: str) -> str:
-    from gitext.console import spell
-
     return printable(spell(text))
 
 

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+import graphlib
 import marshal
+from typing import Any
 
 from gitext.errors import Refusal
 from gitext.git import refs
-from gitext.plans import shelf
+from gitext.plans import revisions
 from gitext.plans.model import ORDER, Plan, Slice, Summary
-from gitext.project import Project
+from gitext.project.project import Project
 from gitext.text import some
 from gitext.value import Value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 class Place(Value):
@@ -78,8 +76,6 @@ class Catalog:
 
     def cycle(self) -> list[str]:
         """The ids around a cycle of dependencies, with the first repeated last; or nothing."""
-        import graphlib
-
         try:
             graphlib.TopologicalSorter({plan_id: self.dependencies(plan_id) for plan_id in self.plans}).prepare()
         except graphlib.CycleError as error:
@@ -117,7 +113,7 @@ def cycle_refusal(cycle: list[str]) -> Refusal:
 
 def resolve(project: Project, given: str) -> str:
     """The id that a user means. An exact id needs no catalog."""
-    is_id = given.replace("-", "").isalnum() and project.repo.find(shelf.PREFIX + given)
+    is_id = given.replace("-", "").isalnum() and project.repo.find(revisions.PREFIX + given)
     return given if is_id else Catalog(project).find(given).id
 
 
@@ -151,7 +147,7 @@ def summarise(plan: Plan) -> Summary:
 
 
 def _summaries(project: Project) -> dict[str, Summary]:
-    tips = {ref.removeprefix(shelf.PREFIX): tip for ref, tip in refs.listed(project.repo, shelf.PREFIX).items()}
+    tips = {ref.removeprefix(revisions.PREFIX): tip for ref, tip in refs.listed(project.repo, revisions.PREFIX).items()}
     # Plain dictionaries in one piece, as the cache's own way with Values is too slow for thousands.
     known: dict[str, dict[str, Any]] = marshal.loads(project.cache.get("catalog", b"plans") or marshal.dumps({}))
     current, unreadable = {}, []
@@ -160,9 +156,9 @@ def _summaries(project: Project) -> dict[str, Summary]:
             current[plan_id] = known[plan_id]
             continue
         try:
-            summary = summarise(shelf.load(project, plan_id, tip))
+            summary = summarise(revisions.load(project, plan_id, tip))
             current[plan_id] = vars(summary) | {"slices": [vars(it) for it in summary.slices]}
-        except shelf.Unreadable as error:
+        except revisions.Unreadable as error:
             unreadable.append(error.message)
     if unreadable:
         project.listener.warn(f"{unreadable[0]} It is left out.")

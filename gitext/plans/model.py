@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from gitext.value import Value
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gitext.constraints import Annotated, Field, Glob, Literal
+    from gitext.project.constraints import Annotated, Field, Glob, Literal
+
 
 PLAN, FAST_PLAN, ROADMAP, FAST_ROADMAP = "plan", "fast-plan", "roadmap", "fast-roadmap"
 GOAL, STEPS, ORDER, VERIFY, MISTAKES = "Goal", "Steps", "Order", "Verify", "Previous mistakes"

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from gitext.errors import Refusal
-from gitext.plans import shelf
-from gitext.plans.model import ORDER, Document, Plan
-from gitext.project import Project
-from gitext.text import some
+from collections.abc import Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from gitext.errors import Refusal
+from gitext.plans import revisions, text_edits
+from gitext.plans.model import ORDER, Document, Plan
+from gitext.project.project import Project
+from gitext.text import some
 
 
 def tick(project: Project, plan_id: str, numbers: Sequence[str], *, done: bool = True) -> Plan:
     """A roadmap is done once all its boxes are ticked. A plan is done only when it has landed."""
-    from gitext.plans import editing
-
     numbers = [number.strip().rstrip(".") for number in numbers]
 
     def change(document: Document) -> Document:
@@ -27,10 +23,10 @@ def tick(project: Project, plan_id: str, numbers: Sequence[str], *, done: bool =
                 f"{plan_id} has no box {some(unknown)}. Its boxes are {some(known, 30) or 'none'}.",
                 remediation=f"git repo plan show {plan_id}",
             )
-        ticked = editing.ticked(document, numbers, done=done)
+        ticked = text_edits.ticked(document, numbers, done=done)
         return ticked.with_front(status=_roadmap_status(ticked)) if ticked.is_roadmap else ticked
 
-    return shelf.update(project, plan_id, change, f"{'Tick' if done else 'Untick'} {', '.join(numbers)}")
+    return revisions.update(project, plan_id, change, f"{'Tick' if done else 'Untick'} {', '.join(numbers)}")
 
 
 def _roadmap_status(roadmap: Document) -> str | None:
@@ -41,16 +37,18 @@ def _roadmap_status(roadmap: Document) -> str | None:
 
 
 def set_status(project: Project, plan_id: str, status: str) -> Plan:
-    return shelf.update(project, plan_id, lambda document: document.with_front(status=status), f"Set it to {status}")
+    return revisions.update(
+        project, plan_id, lambda document: document.with_front(status=status), f"Set it to {status}"
+    )
 
 
 def set_archived(project: Project, plan_id: str, archived: bool) -> Plan:
     summary = "Archive" if archived else "Restore"
-    return shelf.update(project, plan_id, lambda document: document.with_front(archived=archived), summary)
+    return revisions.update(project, plan_id, lambda document: document.with_front(archived=archived), summary)
 
 
 def log_mistake(project: Project, plan_id: str, entry: str) -> Plan:
-    from gitext.plans import editing
-
     line = f"- {' '.join(entry.split()).removeprefix('- ')}"
-    return shelf.update(project, plan_id, lambda document: editing.with_mistakes(document, [line]), "Log a mistake")
+    return revisions.update(
+        project, plan_id, lambda document: text_edits.with_mistakes(document, [line]), "Log a mistake"
+    )

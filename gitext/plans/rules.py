@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import difflib
 import itertools
 from collections.abc import Iterator
 
 from gitext.markdown import Fault
 from gitext.plans import model
 from gitext.plans.model import CARD, GOAL, MISTAKES, ORDER, STEPS, VERIFY, Box, Document
-from gitext.plans.parsing import FULL_ONLY, LOCATION
-from gitext.policy.overlap import first_overlap
+from gitext.plans.parser import FULL_ONLY, LOCATION
+from gitext.project.overlap import first_overlap
 
 CAPS = {model.PLAN: 100, model.FAST_PLAN: 40, model.ROADMAP: 60, model.FAST_ROADMAP: 20}
 MAX_CARD_LINE = 120
@@ -53,8 +54,6 @@ def _headings(document: Document) -> _Found:
     furthest = -1
     for section in document.sections[:100]:
         if section.name not in order:
-            import difflib
-
             nearest = difflib.get_close_matches(section.name.capitalize()[:100], order, n=1)
             fix = (
                 f"did you mean {nearest[0]}?" if nearest else f"make it a ### heading under one of {', '.join(order)}."

@@ -4,7 +4,7 @@ from contrib.benchmarks.shell import fixture
 from contrib.sandbox import Folder
 from gitext.agents.tool_gate import judge_command
 from gitext.git.repository import Repository
-from gitext.project import Project
+from gitext.project.project import Project
 
 
 def test_each_line_of_the_tuning_half_gets_its_label(tmp_path):

@@ -3,9 +3,9 @@ import time
 import pytest
 
 from gitext.agents.obligations import owed
+from gitext.agents.stop_rules import Published, Work, judge
 from gitext.git.repository import Repository
-from gitext.policy.obligations import Published, Work, judge
-from gitext.project import Project
+from gitext.project.project import Project
 from tests.plans.texts import fast, save
 
 

@@ -4,9 +4,9 @@ import re
 import click
 import pytest
 
-from gitext import regions
 from gitext.cli.program import program
-from gitext.install.agents import wording
+from gitext.project import generated_regions
+from gitext.setup.agent_files import wording
 
 OWN_SETTINGS = (
     '{\r\n\t"permissions": {"deny": ["Bash(curl *)"]},\r\n'
@@ -115,9 +115,9 @@ def test_what_agents_are_told_is_short_and_names_real_commands(workflow):
     ids=["no end", "no begin", "mangled", "twice"],
 )
 def test_a_damaged_region_is_repaired_and_added_lines_are_kept(damage):
-    whole = regions.put("Before.\n", "test", "one\ntwo") + "After.\n"
+    whole = generated_regions.put("Before.\n", "test", "one\ntwo") + "After.\n"
 
-    repaired = regions.put(damage(whole.replace("one\n", "one\nMine.\n")), "test", "one\ntwo")
+    repaired = generated_regions.put(damage(whole.replace("one\n", "one\nMine.\n")), "test", "one\ntwo")
 
     assert repaired.replace("Mine.\n", "").rstrip() == whole.rstrip()
     assert repaired.index("Mine.") > repaired.index(" end -->")

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gitext.agents.shell.interpreter import effects
 from gitext.agents.tool_gate import judge_command, judge_edit
 from gitext.git.repository import Repository
-from gitext.project import Project
-from gitext.shell.following import effects
+from gitext.project.project import Project
 from tests.plans.texts import fast, save
 
 

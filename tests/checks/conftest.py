@@ -1,8 +1,7 @@
 import pytest
 
 from gitext.checks.gate import run_gate
-from gitext.config.checks import CheckConfig
-from gitext.config.model import Config, WorktreeConfig
+from gitext.project.config.model import CheckConfig, Config, WorktreeConfig
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from gitext import cache
 from gitext.checks.variables import FIXED
 from gitext.locks import Lock
-from tests.landing.stories import branch, finish_together, runs
+from gitext.project import cache
 from tests.scratch import wait_until
+from tests.workflow.landing.stories import branch, finish_together, runs
 
 
 def reused(checkout, **variables):

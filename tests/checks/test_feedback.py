@@ -4,7 +4,7 @@ import os
 import signal
 
 from gitext.checks.slots import Slots
-from gitext.config.model import Config
+from gitext.project.config.model import Config
 from tests.scratch import Checkout, wait_until
 
 

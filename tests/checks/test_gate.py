@@ -1,14 +1,13 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from gitext.checks import turns
+from gitext.checks import slots
 from gitext.checks.gate import known_passes, run_gate
 from gitext.checks.slots import Slots
-from gitext.config.checks import CheckConfig
-from gitext.config.model import Config
-from gitext.git import listing
+from gitext.git import trees
 from gitext.git.repository import Repository
-from gitext.project import Project
+from gitext.project.config.model import CheckConfig, Config
+from gitext.project.project import Project
 
 
 def test_a_pass_is_a_note_on_the_tree_and_survives_a_reword(plain, project, gate, config, tally):
@@ -75,7 +74,7 @@ def test_mistyped_paths_do_not_make_a_pass_last_for_ever(plain, gate, config):
 def test_input_trees_have_the_ids_that_git_gives_them(plain, project):
     plain.commit(dict.fromkeys(["a/b/c", "a/b.c", "a.b", "a-b/c", "a0", "é/\udcff", "a/b/d/e", "t\tab"], "x"))
 
-    assert listing.tree_id(project.repo, listing.of_tree(project.repo, "HEAD")) == plain.tip("HEAD^{tree}")
+    assert trees.tree_id(project.repo, trees.list_tree(project.repo, "HEAD")) == plain.tip("HEAD^{tree}")
 
 
 def test_checks_and_gates_run_side_by_side(plain, project, tmp_path):
@@ -134,8 +133,8 @@ def test_runs_of_one_check_never_overlap_and_each_has_its_own_temporary_folder(p
 
 
 def test_a_landing_gets_the_next_turn_and_plain_checks_share_theirs(project):
-    first, second, third = (turns.Turn(project, "test", turns.IN_PLACE) for _ in range(3))
-    pushing, landing = turns.Turn(project, "test", turns.GATE), turns.Turn(project, "test", turns.LANDING)
+    first, second, third = (slots.Turn(project, "test", slots.IN_PLACE) for _ in range(3))
+    pushing, landing = slots.Turn(project, "test", slots.GATE), slots.Turn(project, "test", slots.LANDING)
     assert [turn.take() for turn in (first, second, pushing, landing, third)] == [True, True, False, False, False]
 
     first.release()

@@ -7,11 +7,11 @@ import pytest
 
 from gitext.checks import location
 from gitext.checks.gate import run_gate
-from gitext.checks.preparing import prepare_worktree
+from gitext.checks.worktree_setup import prepare_worktree
 from gitext.errors import Refusal
 from gitext.git import worktrees
 from gitext.git.repository import Repository
-from gitext.project import Project
+from gitext.project.project import Project
 from tests.scratch import Checkout
 
 

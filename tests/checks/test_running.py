@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gitext.checks import gate as gates
-from gitext.checks import logs, running
+from gitext.checks import logs, processes
 from tests.scratch import wait_until
 
 
@@ -71,7 +71,7 @@ def test_an_interrupt_reaches_gates_in_other_threads(gate, config, child):
         future = pool.submit(gate, config(f"{child.command}; wait"))
         wait_until(child.started)
         gates.interrupt()
-    running.interrupted.clear()
+    processes.interrupted.clear()
 
     assert isinstance(future.exception(), KeyboardInterrupt)
     wait_until(child.ended)

@@ -5,11 +5,11 @@ import os
 import pytest
 
 from gitext.agents.tool_gate import judge_command, judge_edit
-from gitext.git import changes
+from gitext.git import diffs
+from gitext.git.checkout_switch import HeldIndex
 from gitext.git.repository import Repository
-from gitext.git.switching import HeldIndex
-from gitext.landing import salvage
-from gitext.project import Project
+from gitext.project.project import Project
+from gitext.workflow.landing import salvage
 from tests.scratch import Checkout
 
 COMPOSED, DECOMPOSED = "caf\u00e9.txt", "cafe\u0301.txt"
@@ -76,7 +76,7 @@ def test_an_interrupted_landing_of_respelled_files_is_completed(mac):
         salvage.force(project, index, old, new)
 
     assert on_disk(mac) == {new: f"{old}\n" for old, new in RENAMES.items()}
-    assert not changes.between(project.repo, new, mac.git("write-tree"))
+    assert not diffs.between(project.repo, new, mac.git("write-tree"))
     project.repo.close()
 
 

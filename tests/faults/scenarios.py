@@ -2,14 +2,14 @@
 
 import pyrage
 
+from gitext.checks import inbox
 from gitext.git.repository import Repository
-from gitext.inbox import box
-from gitext.project import Project
-from tests.commands.test_packages import package
-from tests.importing.test_importing import LESSON, OLD_PLAN
+from gitext.project.project import Project
+from tests.checks.commands.test_packages import package
+from tests.checks.ratchet import test_stories
 from tests.plans import texts
-from tests.ratchet import test_stories as ratchet
-from tests.releasing.test_releasing import PYPROJECT
+from tests.plans.importing.test_importing import LESSON, OLD_PLAN
+from tests.workflow.release.test_releasing import PYPROJECT
 
 SCENARIOS = {}
 
@@ -68,7 +68,7 @@ def sealed(repo):
 def messages(repo):
     project = Project(Repository.discover(str(repo.path)))
     for summary in ("The build failed.", "The deploy passed."):
-        box.post(project, box.Message(owner="me", summary=summary))
+        inbox.post(project, inbox.Message(owner="me", summary=summary))
     project.repo.close()
 
 
@@ -310,10 +310,10 @@ def env_import(repo):
     return ["env", "import", outside(repo, "new.env", "ONE=first\nTWO=second\n"), "--scope=dev"]
 
 
-@scenario(ratchet.config())
+@scenario(test_stories.config())
 def check_baseline(repo, tool):
     tool("ruff")
-    repo.write({"a.py": ratchet.source("a")})
+    repo.write({"a.py": test_stories.source("a")})
     return ["check", "--baseline"]
 
 

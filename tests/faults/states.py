@@ -6,7 +6,7 @@ import subprocess
 
 import psutil
 
-from gitext.sealed import cipher, reading
+from gitext.project.sealed import cipher, env_file
 
 # What differs between any two runs: times, durations, random ids, and what age has sealed.
 _CHANCE = re.compile(
@@ -53,8 +53,8 @@ def refs_and_records(repo):
 
 
 def opened_values(project):
-    path = reading.path_in(str(project))
-    return cipher.Opener(reading.parse(path, reading.content_of(path))).values("dev")
+    path = env_file.path_in(str(project))
+    return cipher.Opener(env_file.parse(path, env_file.content_of(path))).values("dev")
 
 
 def state(root):

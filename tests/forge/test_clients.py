@@ -4,14 +4,13 @@ import shutil
 
 import pytest
 
-from gitext.config.forge import ForgeConfig
-from gitext.config.model import Config
 from gitext.errors import GitextError
 from gitext.forge import programs
 from gitext.forge.github import jobs_of_runs
 from gitext.forge.gitlab import jobs_of_pipeline
-from gitext.forge.locating import open_forge
 from gitext.forge.model import Job, worst_of_each
+from gitext.forge.remote_forge import open_forge
+from gitext.project.config.model import Config, ForgeConfig
 
 both = pytest.mark.parametrize("kind", ["github", "gitlab"])
 

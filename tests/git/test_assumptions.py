@@ -5,9 +5,9 @@ import signal
 
 import pytest
 
-from gitext.git import authoring, history, linked, remote_branches, staged
-from gitext.git.authoring import Draft
-from gitext.git.remote_branches import RemoteBranch
+from gitext.git import fast_import, history, index, linked_worktrees, remotes
+from gitext.git.fast_import import Draft
+from gitext.git.remotes import RemoteBranch
 
 
 def install_hook(checkout, event, script):
@@ -25,14 +25,14 @@ def test_fetching_spares_local_tags_and_branches_whatever_is_configured(plain, p
     plain.git("config", "fetch.prune", "true")
     plain.git("config", "fetch.pruneTags", "true")
 
-    assert remote_branches.fetch_all(project.repo, "origin")
+    assert remotes.fetch_all(project.repo, "origin")
     assert (plain.git("tag"), plain.tip("origin/work")) == ("mine", remote.tip())
 
     plain.git("config", "--add", "remote.origin.fetch", "+refs/heads/*:refs/heads/*")
     project.repo.forget_settings()
-    assert remote_branches.fetch(project.repo, RemoteBranch(remote="origin", name="work")) == remote.tip()
+    assert remotes.fetch(project.repo, RemoteBranch(remote="origin", name="work")) == remote.tip()
     assert plain.tip("work") == unpushed
-    assert remote_branches.fetch_all(project.repo, "origin")
+    assert remotes.fetch_all(project.repo, "origin")
     assert plain.tip("work") == unpushed
 
 
@@ -41,7 +41,7 @@ def test_one_branch_is_pushed_to_a_mirror(plain, project, tmp_path):
     remote.git("branch", "theirs")
     plain.git("config", "remote.origin.mirror", "true")
 
-    remote_branches.push(project.repo, RemoteBranch(remote="origin", name="work"), plain.tip())
+    remotes.push(project.repo, RemoteBranch(remote="origin", name="work"), plain.tip())
 
     assert remote.git("branch", "--format=%(refname:short)").split() == ["main", "theirs", "work"]
 
@@ -51,7 +51,7 @@ def test_a_pre_push_hook_that_uses_another_repository_leaves_this_one_alone(plai
     start = plain.tip()
     install_hook(plain, "pre-push", "mkdir ../suite && cd ../suite && git init -q && git commit --allow-empty -qm test")
 
-    remote_branches.push(project.repo, RemoteBranch(remote="origin", name="work"), start)
+    remotes.push(project.repo, RemoteBranch(remote="origin", name="work"), start)
 
     assert plain.tip() == start
 
@@ -90,8 +90,11 @@ def test_settings_change_neither_subjects_nor_paths(plain, project):
     draft = Draft(parents=(), changes={"A": b"one", "a": b"two"}, message="Write")
 
     assert history.log(project.repo, "HEAD")[0].subject == "feat: café"
-    assert staged.list_paths(project.repo, None).finish().fields == ["library"]
-    assert set(authoring.blobs_in(project.repo, *authoring.write_commits(project.repo, [draft], "me"))) == {"A", "a"}
+    assert index.list_paths(project.repo, None).finish().fields == ["library"]
+    assert set(fast_import.blobs_in(project.repo, *fast_import.write_commits(project.repo, [draft], "me"))) == {
+        "A",
+        "a",
+    }
 
 
 @pytest.mark.parametrize("name", ["strip.outputs", "strip+outputs"])
@@ -99,4 +102,4 @@ def test_a_file_is_not_restorable_whatever_its_clean_filter_is_called(plain, pro
     plain.git("config", f"filter.{name}.clean", "head -1")
     plain.commit({".gitattributes": f"*.ipynb filter={name}\n", "a.ipynb": "code\nresults\n"})
 
-    assert linked.tracked_files(project.repo).restorable == {".gitattributes", "README.md"}
+    assert linked_worktrees.tracked_files(project.repo).restorable == {".gitattributes", "README.md"}

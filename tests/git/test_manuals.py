@@ -3,8 +3,8 @@
 import pytest
 
 from gitext.forge.github import jobs_of_runs
-from gitext.git import history, linked, remote_branches, shelving, urls, worktrees
-from gitext.git.remote_branches import PushRejected, RemoteBranch
+from gitext.git import history, linked_worktrees, remotes, worktrees
+from gitext.git.remotes import PushRejected, RemoteBranch
 from tests.scratch import Checkout
 
 
@@ -23,12 +23,12 @@ def test_a_recursing_push_waits_for_submodules_and_then_sends_the_branch(plain, 
     branch = RemoteBranch(remote="origin", name="main")
 
     with pytest.raises(PushRejected) as refusal:
-        remote_branches.push(project.repo, branch, tip)
+        remotes.push(project.repo, branch, tip)
     assert "library" in "".join(refusal.value.details)
     assert "must name a ref" not in "".join(refusal.value.details)
 
     inner.git("push", "-q")
-    remote_branches.push(project.repo, branch, tip)
+    remotes.push(project.repo, branch, tip)
     assert remote.tip() == tip
 
 
@@ -39,7 +39,7 @@ def test_a_branch_is_sent_when_git_is_set_to_push_only_submodules(plain, project
     plain.git("push", "-q")
     assert remote.tip() != plain.tip()
 
-    remote_branches.push(project.repo, RemoteBranch(remote="origin", name="main"), plain.tip())
+    remotes.push(project.repo, RemoteBranch(remote="origin", name="main"), plain.tip())
 
     assert remote.tip() == plain.tip()
 
@@ -47,7 +47,7 @@ def test_a_branch_is_sent_when_git_is_set_to_push_only_submodules(plain, project
 def test_a_branch_is_not_taken_for_one_whose_name_ends_the_same(plain, project, tmp_path):
     plain.publish(tmp_path / "remote.git").git("branch", "backup/refs/heads/work")
 
-    assert remote_branches.fetch(project.repo, RemoteBranch(remote="origin", name="work")) is None
+    assert remotes.fetch(project.repo, RemoteBranch(remote="origin", name="work")) is None
 
 
 def test_an_empty_url_clears_the_earlier_ones(plain, project):
@@ -55,7 +55,7 @@ def test_an_empty_url_clears_the_earlier_ones(plain, project):
         plain.git("config", "--add", "remote.origin.url", url)
     project.repo.forget_settings()
 
-    assert urls.of_remote(project.repo, "origin") == [plain.git("remote", "get-url", "origin")]
+    assert remotes.urls_of(project.repo, "origin") == [plain.git("remote", "get-url", "origin")]
 
 
 def test_landing_updates_a_checkout_whose_head_is_a_symbolic_link(repo):
@@ -96,7 +96,7 @@ def test_a_shelved_worktree_holds_what_its_own_refs_name(plain, project):
     saved = plain.git("commit-tree", "-m", "saved", "HEAD^{tree}")
     plain.git("update-ref", "refs/worktree/saved", saved)
 
-    assert history.is_ancestor(project.repo, saved, shelving.anchor(project.repo))
+    assert history.is_ancestor(project.repo, saved, linked_worktrees.anchor(project.repo))
 
 
 def test_a_half_registered_worktree_is_forgotten_when_git_numbered_its_entry(plain, project, tmp_path):
@@ -104,7 +104,7 @@ def test_a_half_registered_worktree_is_forgotten_when_git_numbered_its_entry(pla
     plain.git("worktree", "add", "-q", "--detach", tmp_path / "first" / "work")
     plain.git("worktree", "add", "-q", "--detach", "--no-checkout", "--lock", path)
 
-    linked.forget_half_registered(project.repo, str(path))
+    linked_worktrees.forget_half_registered(project.repo, str(path))
 
     assert [entry.name for entry in (plain.path / ".git/worktrees").iterdir()] == ["work"]
     assert not path.exists()

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gitext.git import invocation
+from gitext.git import hooks
 from gitext.git.objects import ObjectReader
 from gitext.git.repository import Repository
 
@@ -38,7 +38,7 @@ def test_commands_and_hooks_leave_no_zombie_where_nothing_would_collect_it(repo)
 
 def test_both_ways_to_see_the_ancestors_agree():
     script = (
-        "from gitext.git import invocation as it\nfor way in it.ancestors, it._ancestors_by_psutil: print(next(way()))"
+        "from gitext.git import hooks as it\nfor way in it.ancestors, it._ancestors_by_psutil: print(next(way()))"
     )
     shell = ["sh", "-c", '"$0" -c "$1"; :', sys.executable, script, "odd ) words"]
 
@@ -46,7 +46,7 @@ def test_both_ways_to_see_the_ancestors_agree():
 
     assert usual == by_psutil
     assert "'odd ) words'" in usual
-    assert next(invocation.ancestors())[0] == os.getppid()
+    assert next(hooks.ancestors())[0] == os.getppid()
 
 
 def test_more_look_ups_than_a_pipe_holds_are_answered_in_order(plain, project):

@@ -169,8 +169,8 @@ def test_a_passing_message_imports_nothing_slow(branch):
     report = branch.run(sys.executable, "-I", "-S", "-X", "importtime", "-c", source).stderr
 
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "gitext.policy.message" in imported
-    assert not imported & {"re", "typing", "json", "subprocess", "collections", "enum", "gitext.override"}
+    assert "gitext.gates.messages.rules" in imported
+    assert not imported & {"re", "typing", "json", "subprocess", "collections", "enum", "gitext.project.override"}
 
 
 def test_the_size_of_a_commit_is_measured_without_locking_the_index(branch):

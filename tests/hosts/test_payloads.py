@@ -5,9 +5,9 @@ import os
 
 import pytest
 
+from gitext.agents.stop_rules import ends_with_question
+from gitext.checks import inbox
 from gitext.hosts.payload import MAX_BYTES, patch_call
-from gitext.inbox import box
-from gitext.policy.questions import ends_with_question
 from tests.hosts.stories import LESSON, Site
 from tests.scratch import Checkout
 
@@ -82,15 +82,15 @@ def test_commits_that_no_tool_call_showed_count_in_the_worktree_where_the_agent_
 def test_an_agent_whose_worktree_has_landed_under_it_still_gets_its_messages(site, project):
     site.repo.git("restore", "README.md")
     site.work.commit({"a.txt": "hi"}).finish()
-    box.post(project, box.Message(owner="claude-code", summary="The deploy failed."))
+    inbox.post(project, inbox.Message(owner="claude-code", summary="The deploy failed."))
 
     assert site.send("claude-code", "UserPromptSubmit", cwd=str(site.work.path))
     assert site.send("claude-code", "Stop", cwd=str(site.work.path)) is None
-    assert box.waiting(project, None) == []
+    assert inbox.waiting(project, None) == []
 
 
 def test_a_message_comes_with_each_turn_until_one_completes(site, project):
-    box.post(project, box.Message(owner="codex", summary="The deploy failed."))
+    inbox.post(project, inbox.Message(owner="codex", summary="The deploy failed."))
 
     assert site.send("codex", "UserPromptSubmit", agent_id="child") is None
     for _turn in ("aborted", "completed"):
@@ -98,7 +98,7 @@ def test_a_message_comes_with_each_turn_until_one_completes(site, project):
     site.send("codex", "Stop", last_assistant_message="Shall I look into it?")
 
     assert site.send("codex", "UserPromptSubmit") is None
-    assert box.waiting(project, None) == []
+    assert inbox.waiting(project, None) == []
 
 
 def test_gemini_gets_its_own_denial_and_its_lessons_after_the_call(site):
@@ -119,7 +119,7 @@ def test_a_cursor_session_through_its_own_hooks_and_through_claude_codes(site, p
 
     reset = {"tool_name": "Shell", "tool_input": {"command": "git reset --hard", "working_directory": ""}}
     edit = write(site.work.path / "src/price.py")
-    box.post(project, box.Message(owner="cursor", summary="The deploy failed."))
+    inbox.post(project, inbox.Message(owner="cursor", summary="The deploy failed."))
 
     assert list(send("sessionStart")) == ["additional_context"]
     denial = send("preToolUse", **reset)
@@ -131,7 +131,7 @@ def test_a_cursor_session_through_its_own_hooks_and_through_claude_codes(site, p
     site.work.commit({"src/price.py": "hi\n"})
 
     assert send("stop", status="aborted", loop_count=0) is None
-    assert len(box.waiting(project, None)) == 1
+    assert len(inbox.waiting(project, None)) == 1
     send("afterAgentResponse", text="Shall I land it?")
     assert send("stop", status="completed", loop_count=0) is None
     send("afterAgentResponse", text="Done.")
@@ -175,15 +175,15 @@ def test_cursor_gets_its_inbox_each_turn_and_lessons_wait_until_they_fit_beside_
     long = ["--mistake", "Floats lost cents. " * 14, "--fix", "Use Decimal for sums. " * 16]
     site.repo.gitext("lessons", "add", "sums", "--title", "Sum with care", "--paths", "src/**", *long)
     edit = write(site.work.path / "src/price.py")
-    for number in range(box.MOST_CLAIMED):
-        box.post(project, box.Message(owner="cursor", summary=f"{number}" * 400, output="x" * 2000, log="l" * 400))
+    for number in range(inbox.MOST_CLAIMED):
+        inbox.post(project, inbox.Message(owner="cursor", summary=f"{number}" * 400, output="x" * 2000, log="l" * 400))
 
     told = send("postToolUse", **edit)["additional_context"]
     assert len(told) <= 10_000 and "3" * 400 in told
     assert "Sum with care" in send("postToolUse", **edit)["additional_context"]
 
     send("stop", status="completed", loop_count=1)
-    box.post(project, box.Message(owner="cursor", summary="The deploy failed."))
+    inbox.post(project, inbox.Message(owner="cursor", summary="The deploy failed."))
     assert "The deploy failed." in send("postToolUse", **edit)["additional_context"]
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from gitext.agents.hosts import HOSTS
-from gitext.inbox import box
+from gitext.agents.host_registrations import HOSTS
+from gitext.checks import inbox
 from tests.hosts.stories import LESSON
 
 APIS = ["opencode-v1", "opencode-v2", "pi"]
@@ -20,7 +20,7 @@ def drive(tool, repo, api):
 
 @pytest.mark.parametrize("api", APIS)
 def test_a_plugin_briefs_denies_teaches_and_continues_once(tool, site, project, api):
-    box.post(project, box.Message(owner=api.partition("-")[0], summary="The deploy failed."))
+    inbox.post(project, inbox.Message(owner=api.partition("-")[0], summary="The deploy failed."))
 
     seen = drive(tool, site.repo, api)
 
@@ -28,7 +28,7 @@ def test_a_plugin_briefs_denies_teaches_and_continues_once(tool, site, project, 
     assert "main checkout" in seen["denial"]
     assert LESSON in seen["lesson"]
     assert "The deploy failed." in seen["start"]
-    assert box.waiting(project, None) == []
+    assert inbox.waiting(project, None) == []
     assert ["Next: " in it for it in seen["continuations"]] == [True]
     assert site.log == ""
 

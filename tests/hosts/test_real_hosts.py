@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from gitext.inbox import box
+from gitext.checks import inbox
 from tests.hosts.stories import LESSON, Site
 
 CODEX_CONFIG = """\
@@ -105,7 +105,7 @@ def test_a_real_host_is_denied_taught_and_continued_once(host, tool, home, plain
     assert plain.read("README.md") == "A project.\n"
 
     plain.write({"README.md": "Someone's unsaved work.\n"}).gitext("agents", "sync")
-    box.post(project, box.Message(owner=name, summary="The deploy failed."))
+    inbox.post(project, inbox.Message(owner=name, summary="The deploy failed."))
     requests = run(
         {"shell": "git checkout -- README.md"},
         {"write": "denied.txt"},
@@ -124,5 +124,5 @@ def test_a_real_host_is_denied_taught_and_continued_once(host, tool, home, plain
     # V1's `opencode run` exits before a continuation can reach the model.
     if host is not opencode:
         assert len(requests) == 6
-        assert box.waiting(project, None) == []
+        assert inbox.waiting(project, None) == []
         assert requests[5].count("worktree finish") == requests[4].count("worktree finish") + 1

@@ -2,8 +2,8 @@
 
 from tests.nothing_is_lost.promises import CHECK, Clone, Work
 from tests.plans import texts
+from tests.plans.work.backlog import second_clone
 from tests.scratch import Checkout
-from tests.work.backlog import second_clone
 
 # Few names, so that they are used again.
 NAMES = ("ant", "bee", "cat", "dog", "elk")

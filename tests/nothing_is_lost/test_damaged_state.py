@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.landing.stories import branch
 from tests.plans import texts
+from tests.workflow.landing.stories import branch
 
 DAMAGES = {
     "zeros": lambda content: bytes(len(content)),

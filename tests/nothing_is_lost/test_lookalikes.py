@@ -1,6 +1,6 @@
 """Patch ids ignore white space and line numbers, so a change that only looks like a landed one must not vanish."""
 
-from tests.work.backlog import second_clone
+from tests.plans.work.backlog import second_clone
 
 BLOCK = "a\nb\nc\n{}\nd\ne\nf\n"
 

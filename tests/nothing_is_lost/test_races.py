@@ -4,8 +4,8 @@ import contextlib
 import subprocess
 
 from gitext import locks
+from gitext.gates.guard import kept_refs
 from gitext.git import refs
-from gitext.guard import kept
 from tests.scratch import wait_until
 
 
@@ -139,9 +139,9 @@ def test_two_finishes_may_keep_the_same_commit_at_once(plain, project, monkeypat
     swap = refs.swap
 
     def lose_the_race(repo, updates, reason):
-        plain.git("update-ref", kept.ref_for(plain.tip()), "HEAD")
+        plain.git("update-ref", kept_refs.ref_for(plain.tip()), "HEAD")
         swap(repo, updates, reason)
 
     monkeypatch.setattr(refs, "swap", lose_the_race)
 
-    assert plain.tip(kept.keep(project, plain.tip())) == plain.tip()
+    assert plain.tip(kept_refs.keep(project, plain.tip())) == plain.tip()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.work.backlog import second_clone
+from tests.plans.work.backlog import second_clone
 
 
 def settings(flag, neighbour="size = 1", far="name = a"):

@@ -5,20 +5,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitext.markdown import DocumentInvalid
-from gitext.plans import editing, parsing, rules
+from gitext.plans import parser, rules, text_edits
 from gitext.plans.templates import TEMPLATES
-from gitext.policy.overlap import overlap
+from gitext.project.overlap import overlap
 from tests.plans.texts import FULL, fast, roadmap
 from tests.scratch import SHARED_CASES
 
 
 def document(text):
-    return parsing.parse(text if isinstance(text, bytes) else text.encode())[0]
+    return parser.parse(text if isinstance(text, bytes) else text.encode())[0]
 
 
 def faults(text, saved=None):
     try:
-        parsed, found = parsing.parse(text if isinstance(text, bytes) else text.encode())
+        parsed, found = parser.parse(text if isinstance(text, bytes) else text.encode())
     except DocumentInvalid as invalid:
         return invalid.details
     return [str(fault) for fault in [*found, *rules.judge(parsed, saved and document(saved))]]
@@ -57,7 +57,7 @@ def test_the_prior_arts_worked_examples_are_valid():
 )
 def test_a_plan_as_people_write_it_is_the_same_plan(resave):
     assert faults(resave(FULL)) == []
-    assert editing.text(document(resave(FULL))) == editing.text(document(FULL))
+    assert text_edits.text(document(resave(FULL))) == text_edits.text(document(FULL))
 
 
 def test_a_title_goal_steps_and_verify_are_enough():
@@ -132,12 +132,12 @@ def test_patterns_overlap_by_segment(first, second, expected):
 
 def test_progress_keeps_the_scope_and_any_other_edit_changes_it():
     start = document(FULL)
-    progressed = editing.with_mistakes(editing.ticked(start, ["1.1", "1.2"]), ["- verify: oops"])
+    progressed = text_edits.with_mistakes(text_edits.ticked(start, ["1.1", "1.2"]), ["- verify: oops"])
 
     assert [box.number for box in progressed.boxes if box.done] == ["1", "1.1", "1.2"]
-    assert editing.scope(progressed.with_front(status="blocked", serial=7)) == editing.scope(start)
-    assert editing.scope(start.with_front(paths=("**",))) != editing.scope(start)
-    assert editing.scope(document(FULL.replace("a failing", "a passing"))) != editing.scope(start)
+    assert text_edits.scope(progressed.with_front(status="blocked", serial=7)) == text_edits.scope(start)
+    assert text_edits.scope(start.with_front(paths=("**",))) != text_edits.scope(start)
+    assert text_edits.scope(document(FULL.replace("a failing", "a passing"))) != text_edits.scope(start)
 
 
 PIECES = [
@@ -163,9 +163,9 @@ def test_whatever_is_valid_keeps_its_scope_when_it_is_stored_and_ticked(insertio
     text = "\n".join(lines)
     if faults(text):
         return
-    stored = editing.reread(document(text))
+    stored = text_edits.reread(document(text))
     if stored.section("Previous mistakes"):
-        assert editing.scope(editing.reread(editing.ticked(stored, ["1"]))) == editing.scope(stored)
+        assert text_edits.scope(text_edits.reread(text_edits.ticked(stored, ["1"]))) == text_edits.scope(stored)
 
 
 @pytest.mark.parametrize("kind", TEMPLATES)
@@ -174,13 +174,13 @@ def test_a_plan_is_kept_here_just_as_another_clone_will_read_it(kind, author):
     front = {"id": "a-1", "serial": 7, "author": author, "archived": True, "paths": ("*.py", "a/{b,c}")}
     saved = document(TEMPLATES[kind]).with_front(**front)
 
-    assert editing.as_stored(saved) == editing.reread(saved)
+    assert text_edits.as_stored(saved) == text_edits.reread(saved)
 
 
 def test_only_a_tick_spares_reading_a_plan_again():
-    stored = editing.reread(document(FULL).with_front(id="a-1"))
-    ticked = editing.ticked(stored, ["1"])
+    stored = text_edits.reread(document(FULL).with_front(id="a-1"))
+    ticked = text_edits.ticked(stored, ["1"])
 
-    assert ticked != stored and editing.differ_only_in_ticks(stored, ticked) and editing.reread(ticked) == ticked
-    assert not editing.differ_only_in_ticks(stored, ticked.with_front(status="done"))
-    assert not editing.differ_only_in_ticks(stored, editing.with_mistakes(ticked, ["- A slip."]))
+    assert ticked != stored and text_edits.differ_only_in_ticks(stored, ticked) and text_edits.reread(ticked) == ticked
+    assert not text_edits.differ_only_in_ticks(stored, ticked.with_front(status="done"))
+    assert not text_edits.differ_only_in_ticks(stored, text_edits.with_mistakes(ticked, ["- A slip."]))

@@ -1,0 +1,138 @@
+"""Tells whether an agent ended its turn by asking something.
+
+Says what an agent still owes for one piece of its work, given how far the project wants work taken.
+"""
+
+from __future__ import annotations
+
+import re
+
+from gitext.text import counted, shell_word, some
+from gitext.value import Value
+
+_TAIL = 4000
+_CODE = r"(?s)```.*?```|`[^`\n]*`"
+_LIST_ITEM = r"\s*(?:[-*+•]|\**\(?\w{1,2}[.)]\**)\s"
+_QUESTION = r"[？؟]|\?[*_\"'”’)\]]*(?:\s|$)"
+
+
+def ends_with_question(message: str) -> bool:
+    """Looks at the last paragraph of prose, and at any list of choices that follows it."""
+    if not any(mark in message for mark in "?？؟"):
+        return False
+
+    prose = re.sub(_CODE, "code", message)[-_TAIL:].strip()
+    for paragraph in reversed(re.split(r"\n\s*\n", prose)):
+        if re.search(_QUESTION, paragraph):
+            return True
+        if not re.match(_LIST_ITEM, paragraph):
+            break
+    return False
+
+
+_PUBLISHING = ("pr", "green", "merged")
+_MOST_FILES_NAMED = 20
+
+
+class Obligation(Value):
+    message: str
+    command: str
+
+
+class Published(Value):
+    """What the records say of work that is on the remote."""
+
+    commit: str
+    failed: tuple[str, ...] = ()
+    failed_before: tuple[str, ...] = ()
+    """The jobs that the default branch failed without this work."""
+    pending: tuple[str, ...] = ()
+    blocked: tuple[str, ...] = ()
+    pull_request: int | None = None
+    """The number of its open pull request."""
+    unreviewed: str | None = None
+    """Its range, if a commit in it lacks a verdict that the config requires."""
+
+
+class Work(Value):
+    """What one session did on one branch. Only the first stage that the work is stuck at need be filled in."""
+
+    branch: str
+    path: str | None = None
+    """Its checkout, unless that is gone."""
+    name: str | None = None
+    """The worktree's name, if gitext manages it."""
+    uncommitted: tuple[str, ...] = ()
+    has_foreign_edits: bool = False
+    unlanded: int = 0
+    """Commits that `finish` has yet to land or propose."""
+    is_held_up: bool = False
+    """Whether `finish` would refuse for a reason that is none of the agent's making."""
+    unpushed: int = 0
+    """Commits of the default branch that the remote lacks."""
+    published: Published | None = None
+
+
+def needs_remote(endpoint: str) -> bool:
+    return endpoint in _PUBLISHING
+
+
+def judge(work: Work, endpoint: str, workflow: str, default_branch: str) -> Obligation | None:
+    """Each endpoint includes those before it, and the earliest step that is missing is the one owed."""
+    if endpoint == "off":
+        return None
+    if work.uncommitted:
+        message = f"Your changes to {some(work.uncommitted)} on {work.branch} are not committed."
+        return Obligation(message=message, command=_commit(work))
+    if endpoint == "committed" or work.is_held_up:
+        return None
+    if work.unlanded:
+        lack = "no pull request holds" if workflow == "pull-request" else f"{default_branch} lacks"
+        message = f"{work.branch} has {counted(work.unlanded, 'commit')} that {lack}."
+        return Obligation(message=message, command=_finish(work))
+    if not needs_remote(endpoint):
+        return None
+    push = f"git repo push {shell_word(default_branch)}"
+    if work.unpushed:
+        message = f"{default_branch} has {counted(work.unpushed, 'commit')} of yours that the remote lacks."
+        return Obligation(message=message, command=push)
+    if work.published is None:
+        return None
+    resend = _finish(work) if work.published.pull_request else push
+    return _judge_published(work.branch, work.published, endpoint, resend)
+
+
+def _judge_published(branch: str, published: Published, endpoint: str, resend: str) -> Obligation | None:
+    commit = published.commit[:12]
+    wants_green = endpoint != "pr"
+    if wants_green and (broken := [name for name in published.failed if name not in published.failed_before]):
+        step = "Commit a fix" if published.pull_request else "Land a fix"
+        message = f"CI failed on {commit} of {branch}: {some(broken)}. {step} first. For the logs: git repo ci wait"
+        return Obligation(message=f"{message} {commit}", command=resend)
+    if published.failed or published.blocked:
+        return None
+    if wants_green and published.pending:
+        message = f"CI has not finished on {commit} of {branch}: {some(published.pending)}."
+        return Obligation(message=message, command=f"git repo ci wait {commit}")
+    if published.unreviewed:
+        message = f"{branch} lacks a reviewer's verdict. Do not give it yourself: ask a reviewer to run the command."
+        return Obligation(message=message, command=f"git repo verdict approve {published.unreviewed}")
+    if endpoint == "merged" and published.pull_request:
+        message = f"Pull request {published.pull_request} for {branch} is not merged yet."
+        return Obligation(message=message, command=f"git repo pr wait --merged {shell_word(branch)}")
+    return None
+
+
+def _commit(work: Work) -> str:
+    git = f"git -C {shell_word(work.path or '.')}"
+    if not work.has_foreign_edits:
+        return f"{git} add --all && {git} commit -m MESSAGE"
+    git += " --literal-pathspecs"
+    paths = " ".join(map(shell_word, work.uncommitted[:_MOST_FILES_NAMED]))
+    return f"{git} add -- {paths} && {git} commit -m MESSAGE -- {paths}"
+
+
+def _finish(work: Work) -> str:
+    if work.name:
+        return f"git repo worktree finish {shell_word(work.name)}"
+    return f"cd {shell_word(work.path or '.')} && git repo worktree finish"

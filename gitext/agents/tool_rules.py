@@ -1,0 +1,140 @@
+"""What a coding agent's tool call may not do. Doubt allows: git's own hooks and the server stand behind this."""
+
+from __future__ import annotations
+
+import os
+from typing import Protocol
+
+from gitext.agents.shell.model import GitextCall, Write
+from gitext.agents.shell.options import Options
+from gitext.errors import Refusal
+from gitext.value import Value
+
+MAIN_CHECKOUT, WORKTREE, GIT_DIRECTORY, ABOVE, ELSEWHERE = "main", "worktree", "git", "above", "elsewhere"
+REVIEWER, IMPLEMENTER = "reviewer", "implementer"
+START_A_WORKTREE = 'cd "$(git repo worktree add NAME)"'
+
+# What the hooks and the records are made of, within the common git directory.
+_GUARDED_STATE = (
+    "hooks",
+    "hooks.before-gitext",
+    "config",
+    "gitext",
+    "refs",
+    "packed-refs",
+    "reftable",
+    "HEAD",
+    "objects",
+)
+
+
+class Place(Value):
+    """Where a path is. ABOVE is a folder that holds the main checkout or the worktrees."""
+
+    zone: str
+    root: str = ""
+    relative: str = ""
+
+
+class Facts(Protocol):
+    """Each is looked up only when a rule asks."""
+
+    @property
+    def main_is_shared(self) -> bool: ...
+
+    @property
+    def default_branch(self) -> str: ...
+
+    @property
+    def role(self) -> str | None: ...
+
+    @property
+    def may_approve(self) -> bool: ...
+
+    def place(self, path: str, *, follow: bool = True) -> Place: ...
+
+    def exists(self, path: str) -> bool: ...
+
+    def is_ignored(self, place: Place) -> bool: ...
+
+    def plan_against(self, place: Place) -> str | None:
+        """The tied plan whose paths leave this file out."""
+
+    def is_protected(self, branch: str) -> bool: ...
+
+    def branch_in(self, folder: str | None) -> str | None: ...
+
+
+def judge_write(write: Write, facts: Facts) -> Refusal | None:
+    # Removing a symbolic link leaves its target alone.
+    place = facts.place(write.path, follow=not write.removes)
+    if place.zone == GIT_DIRECTORY:
+        top = place.relative.partition("/")[0]
+        is_stale_lock = write.removes and place.relative.endswith(".lock")
+        is_spare = place.relative.startswith(("gitext/cache", "gitext/logs", "gitext/drafts")) and (
+            write.removes or "drafts" in place.relative
+        )
+        if (top in _GUARDED_STATE or (write.removes and top in ("", "*"))) and not (is_stale_lock or is_spare):
+            return hooks_refusal(f"Changing {write.path} by hand")
+        return None
+    if write.only_mode:
+        return None
+    is_whole = write.removes and (place.zone == ABOVE or (place.zone == MAIN_CHECKOUT and not place.relative))
+    if is_whole or (place.zone == MAIN_CHECKOUT and facts.main_is_shared):
+        relation = "holds" if is_whole else "is in"
+        return Refusal(
+            "MAIN_CHECKOUT_SHARED",
+            f"{os.path.normpath(write.path)} was left alone: it {relation} the main checkout, which others share.",
+            remediation=f"Make the change in a worktree of your own: {START_A_WORKTREE}",
+        )
+    if place.zone not in (MAIN_CHECKOUT, WORKTREE):
+        return None
+    if facts.role == REVIEWER and not facts.is_ignored(place):
+        return Refusal(
+            "REVIEWER_WRITES",
+            f"A reviewer does not write product files, so {place.relative} was left alone.",
+            remediation="Give your findings to the implementer.",
+        )
+    if (plan := facts.plan_against(place)) and not facts.is_ignored(place):
+        return Refusal(
+            "PLAN_PATHS",
+            f"{place.relative} is outside the paths of the plan {plan}, so it could not land.",
+            remediation=f"If the plan must grow, add the path and have it approved again: git repo plan show {plan}",
+        )
+    return None
+
+
+def judge_gitext(call: GitextCall, facts: Facts) -> Refusal | None:
+    options = Options(call.arguments, "--reason --note --if-revision")
+    command = options.operands[:2]
+    if (
+        not command
+        or options.has("-h --help --dry-run")
+        or (call.folder and facts.place(call.folder).zone == ELSEWHERE)
+    ):
+        return None
+    if command[0] == "uninstall":
+        return hooks_refusal("Uninstalling gitext")
+    if command[0] == "override":
+        doing = "override a gate"
+    elif command[0] == "away" and len(command) > 1:
+        doing = "hand their approvals to an agent"
+    elif command in (["plan", "approve"], ["roadmap", "approve"]) and not (
+        options.has("--withdraw") or facts.may_approve
+    ):
+        doing = "approve a plan"
+    elif command == ["worktree", "finish"] and options.has("--accept-config"):
+        doing = "accept a config"
+    else:
+        return None
+    return Refusal(
+        "AGENT_NOT_ALLOWED", f"Only a person may {doing}.", remediation="Ask the person you work for to do it."
+    )
+
+
+def hooks_refusal(doing: str) -> Refusal:
+    return Refusal(
+        "HOOKS_BYPASSED",
+        f"{doing} would skip or disable the repository's hooks and records.",
+        remediation="Fix what a hook refuses. If the hooks themselves are broken: git repo doctor --fix",
+    )

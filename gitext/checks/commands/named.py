@@ -1,0 +1,55 @@
+"""Looks a command up by its name, and runs it as a check would be run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from gitext.checks import logs, processes
+from gitext.checks.commands.snapshot import Snapshot
+from gitext.checks.environment import Surroundings
+from gitext.errors import Refusal, UsageError
+from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH
+from gitext.project.config.model import CommandConfig, Config
+from gitext.project.packages import config_entries, installed
+from gitext.project.project import Project
+from gitext.text import some
+
+
+def find(config: Config, name: str) -> CommandConfig:
+    if name not in config.commands:
+        known = f" There is {some(list(config.commands))}." if config.commands else ""
+        raise UsageError(
+            "COMMAND_UNKNOWN",
+            f"No command is named {name}.{known}",
+            remediation=f"Add it under [commands] in {CONFIG_PATH}.",
+            fields={"name": name},
+        )
+    return config.commands[name]
+
+
+def environment(project: Project, root: str) -> dict[str, str]:
+    return Surroundings(project, root).whole_environment()
+
+
+def run(project: Project, config: Config, name: str, root: str, variables: Mapping[str, str]) -> processes.Outcome:
+    """Runs it in the checkout at `root`. The outcome has the end of its output, whether or not it failed."""
+    command = find(config, name)
+    _refuse_other_package(project, name, command, root)
+    snapshot = Snapshot(project.repo) if command.snapshot and project.repo.root else None
+    variables = {**environment(project, root), **variables}
+    job = processes.Job(name=name, command=command.run, root=root, environment=variables, timeout=command.timeout)
+    outcome = processes.run(project, [job])[name]
+    staleness = snapshot.staleness(name) if snapshot else ""
+    return outcome.replace(tail=logs.tail(outcome.log), fault=staleness or outcome.fault)
+
+
+def _refuse_other_package(project: Project, name: str, command: CommandConfig, root: str) -> None:
+    """The command is the default branch's, but the files that it would run are the checkout's."""
+    if config_entries.DIGEST_VARIABLE not in command.run:
+        return
+    if config_entries.with_packages(Config(), installed.on_disk(root, project.cache)).commands.get(name) != command:
+        raise Refusal(
+            "PACKAGE_INVALID",
+            f"{name} was not run: its package in {root} is not the one on {project.default_branch}.",
+            remediation=f"git diff {project.default_branch} -- {PACKAGES_PATH}",
+        )

@@ -1,0 +1,58 @@
+"""Parses the Python and TOML samples of a page. Nothing in them is run."""
+
+from __future__ import annotations
+
+import ast
+import doctest
+import re
+import textwrap
+import tomllib
+import warnings
+
+from gitext.checks.docs.page import Sample
+from gitext.value import Value
+
+
+class SampleFault(Value):
+    line: int
+    """Counted from the sample's first line, which is 1."""
+    problem: str
+
+
+def fault_in(sample: Sample) -> SampleFault | None:
+    try:
+        if sample.language == "toml":
+            return _toml_fault(sample.code)
+        if sample.language in ("python", "python3", "py", "py3", "pycon"):
+            is_session = sample.language == "pycon" or sample.code.lstrip().startswith(">>>")
+            return _session_fault(sample.code) if is_session else _python_fault(textwrap.dedent(sample.code))
+    except (RecursionError, MemoryError, ValueError) as error:
+        return SampleFault(line=1, problem=str(error) or "it nests too deeply")
+    return None
+
+
+def _python_fault(code: str) -> SampleFault | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(code)
+    except SyntaxError as error:
+        return SampleFault(line=error.lineno or 1, problem=error.msg)
+    return None
+
+
+def _session_fault(session: str) -> SampleFault | None:
+    for example in doctest.DocTestParser().get_examples(session, "the sample"):
+        if fault := _python_fault(example.source):
+            return fault.replace(line=example.lineno + fault.line)
+    return None
+
+
+def _toml_fault(code: str) -> SampleFault | None:
+    try:
+        tomllib.loads(code)
+    except tomllib.TOMLDecodeError as error:
+        # Before Python 3.14 the place is only in the message.
+        problem, _, place = str(error).rpartition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        return SampleFault(line=int(line[1]) if line else code.count("\n"), problem=problem)
+    return None

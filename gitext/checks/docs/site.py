@@ -1,0 +1,151 @@
+"""The files that a reader of the repository gets, and whether a link reaches one."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import posixpath
+import re
+from functools import cached_property
+from urllib.parse import unquote
+
+from gitext import files
+from gitext.checks.docs.page import Page, parse
+from gitext.git import work_tree_files
+from gitext.git.repository import Repository
+from gitext.git.work_tree_files import Visible
+from gitext.project.cache import Cache
+from gitext.project.globs import Globs
+
+MAX_MEGABYTES = 2
+
+_ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L(\d{1,9})(?:C\d+)?)?")
+# From a page at the root, ../../issues is how GitHub's own pages are reached.
+_FORGE_PAGE = re.compile(
+    r"\.\./\.\./(actions|blob|commits?|compare|discussions|issues|labels|pulls?|releases|security|tags|tree|wiki)(/|$)"
+)
+
+
+class Unreadable(Exception):
+    """Why a page cannot be read."""
+
+
+def is_page(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
+
+
+class Site:
+    """Git's list decides what exists, since the disk may hold ignored files and may not tell letter case apart."""
+
+    def __init__(self, repo: Repository, root: str, cache: Cache) -> None:
+        self._cache = cache
+        self._repo = repo
+        self._root = os.path.realpath(root)
+        self._visible = Visible(repo)
+        self._pages: dict[str, Page] = {}
+
+    def pages(self, wanted: Globs) -> set[str]:
+        """A symbolic link to a page is judged where the page really is."""
+        named = (path for path in self._visible.candidates if is_page(path) and wanted.matches(path))
+        return {path for path in named if self._visible.has_file(path) and self.resolved(path) == path}
+
+    def write(self, path: str, text: str) -> None:
+        files.remove_drafts(self.place(path))
+        files.rewrite(self.place(path), text.encode(errors="surrogateescape"))
+        self._visible.add(path)
+        self._pages.pop(path, None)
+
+    def place(self, path: str) -> str:
+        return os.path.join(self._root, path)
+
+    def resolved(self, path: str) -> str:
+        return os.path.relpath(os.path.realpath(self.place(path)), self._root)
+
+    def text(self, path: str) -> str:
+        content = self._content(path)
+        if len(content) > MAX_MEGABYTES << 20:
+            raise Unreadable(f"It is past the limit of {MAX_MEGABYTES} MB. Split it, or leave it out in docs.paths.")
+        if b"\0" in content:
+            raise Unreadable("It holds NUL bytes, as UTF-16 does. Save it as UTF-8.")
+        return content.decode(errors="surrogateescape")
+
+    def page(self, path: str) -> Page:
+        if path not in self._pages:
+            self._pages[path] = self._parsed(path, self.text(path))
+        return self._pages[path]
+
+    def _parsed(self, path: str, text: str) -> Page:
+        """The cache has one entry for each path, so edits do not make it grow."""
+        known: tuple[str, Page] | None = self._cache.get("pages", os.fsencode(path))
+        if known is None or known[0] != text:
+            known = (text, parse(text))
+            self._cache.put("pages", os.fsencode(path), known)
+        return known[1]
+
+    def link_problem(self, source: str, target: str) -> str | None:
+        if _ELSEWHERE.match(target):
+            return None
+        address, _, anchor = target.partition("#")
+        address, _, query = address.partition("?")
+        address = unquote(address, errors="surrogateescape")
+        folder = "" if address.startswith("/") else posixpath.dirname(source)
+        path = posixpath.normpath(posixpath.join(folder, address.lstrip("/"))) if address else source
+        if _FORGE_PAGE.match(path) or any(map(self._visible.is_submodule, _folders_above(path))):
+            return None
+        if "\0" in path:
+            return "no file can have that name"
+        path = self.resolved(path)
+        if not self._has(path):
+            return self._absence(path)
+        return self._anchor_problem(path, unquote(anchor), as_source="plain=1" in query) if anchor else None
+
+    def _content(self, path: str) -> bytes:
+        # What lies outside a sparse checkout is in the index alone.
+        content = files.read_bytes(self.place(path))
+        return (self._repo.read_file(":0", path) or b"") if content is None else content
+
+    def _has(self, path: str) -> bool:
+        return path == "." or self._visible.has_file(path) or self._visible.has_folder(path)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        paths = self._visible.candidates
+        parents = {posixpath.dirname(path) for path in paths}
+        folders = (folder for parent in parents for folder in _folders_above(f"{parent}/"))
+        return {path.casefold(): path for path in (*paths, *folders)}
+
+    def _absence(self, path: str) -> str:
+        if path.split("/")[0] == "..":
+            return "it leads out of the repository"
+        if (spelling := self._spellings.get(path.casefold())) and self._has(spelling):
+            return f"the letter case differs from {spelling}"
+        if os.path.lexists(self.place(path)) and work_tree_files.is_ignored(self._repo, path):
+            return f"git ignores {path}, so no other clone has it"
+        return f"there is no {path}"
+
+    def _anchor_problem(self, path: str, anchor: str, *, as_source: bool) -> str | None:
+        if not self._visible.has_file(path) or self._visible.is_submodule(path):
+            readme = posixpath.normpath(f"{path}/README.md")
+            return self._anchor_problem(readme, anchor, as_source=False) if self._visible.has_file(readme) else None
+        if as_source or not is_page(path):
+            lines = _LINES.fullmatch(anchor)
+            if lines and int(lines[2] or lines[1]) > (length := len(self._content(path).splitlines())):
+                return f"{path} ends at line {length}"
+            return None
+        try:
+            anchors = self.page(path).anchors
+        except Unreadable:
+            return f"{path} cannot be read as Markdown"
+        # GitHub puts this prefix on every id, and tries an anchor in lower case too.
+        wanted = anchor.removeprefix("user-content-")
+        if {anchor, wanted, wanted.lower()} & anchors or wanted.lower() in ("top", "readme"):
+            return None
+
+        nearest = difflib.get_close_matches(wanted, anchors, n=1)
+        return f"{path} has no such heading or id" + (f"; the nearest is #{nearest[0]}" if nearest else "")
+
+
+def _folders_above(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]

@@ -1,0 +1,142 @@
+"""Starts the lint baseline, or lowers it to what the linters find now."""
+
+from __future__ import annotations
+
+import os
+
+from gitext import files
+from gitext.checks import feedback, in_place, jobs, lint_results, logs
+from gitext.checks.processes import Outcome
+from gitext.checks.ratchet import allowance, baseline, renames, reports
+from gitext.checks.ratchet.baseline import Allowance, Baseline, Section
+from gitext.checks.results import described
+from gitext.checks.slots import Slots
+from gitext.errors import Refusal, UsageError
+from gitext.git import history
+from gitext.project import override
+from gitext.project.config.loading import CONFIG_PATH
+from gitext.project.config.model import BASELINE_PATH, Config
+from gitext.project.project import Project
+from gitext.text import some
+from gitext.value import Value
+
+# Renewing a sketch at every edit would fill diffs with noise.
+_STILL_FITS = 0.8
+
+
+class Tally(Value):
+    """How many findings a check allows. `before` is None for a check that had no baseline."""
+
+    name: str
+    before: int | None
+    after: int
+
+
+class Written(Value):
+    path: str
+    changed: bool
+    checks: tuple[Tally, ...]
+
+
+def write(project: Project, wanted: list[str], *, fix: bool, allow_more: bool) -> Written:
+    """On any error the file is as it was."""
+    if allow_more:
+        override.refuse_agent(project, "raise the lint baseline")
+    root = project.checkout_root()
+    config = project.checkout_config()
+    forms = _forms(config, wanted)
+    past = _past(project)
+    stored = baseline.on_disk(project, root)
+    current = _current(project, stored, past)
+    if fix:
+        in_place.fix(project, root, config, list(forms))
+    with Slots(project, config) as slots:
+        outcomes = jobs.run_commands(project, root, list(forms), config, slots)
+
+    result = {name: section for name, section in current.items() if name in _ratcheted(config)}
+    for name, form in forms.items():
+        findings = _findings(name, form, root, outcomes[name])
+        counts = allowance.count(findings)
+        allowed = allowance.following_renames(
+            current.get(name, {}), counts, root, lambda path: renames.sketches_at(project.repo, past, path)
+        )
+        if name in current and not allow_more and (over := allowance.excesses(counts, allowed)):
+            raise _refusal(name, over, findings)
+        result[name] = _section(root, counts, allowed)
+    if result != stored:
+        files.remove_drafts(os.path.join(root, BASELINE_PATH))
+        files.rewrite(os.path.join(root, BASELINE_PATH), baseline.render(result))
+    before = {name: baseline.total(section) for name, section in current.items()}
+    tallies = (Tally(name=name, before=before.get(name), after=baseline.total(result[name])) for name in forms)
+    return Written(path=BASELINE_PATH, changed=result != stored, checks=tuple(tallies))
+
+
+def _ratcheted(config: Config | None) -> dict[str, str]:
+    return {name: check.format for name, check in config.checks.items() if check.format} if config else {}
+
+
+def _forms(config: Config, wanted: list[str]) -> dict[str, str]:
+    forms = _ratcheted(config)
+    plain = [name for name in feedback.chosen(config, wanted) if name not in forms]
+    if not forms or (wanted and plain):
+        raise UsageError(
+            "CHECK_HAS_NO_FORMAT",
+            f"{some(plain)} has no `format`." if wanted else "No check has a `format`, so there is nothing to count.",
+            remediation=f'Add format = "ruff" or format = "sarif" to the linter\'s table in {CONFIG_PATH}',
+        )
+    return {name: forms[name] for name in wanted or forms}
+
+
+def _past(project: Project) -> list[str]:
+    """HEAD, and then the commit at which it left the default branch."""
+    head, default = project.repo.resolve("HEAD"), project.default_or_upstream_tip()
+    fork = head and default and history.merge_base(project.repo, head, default)
+    return list(dict.fromkeys(filter(None, (head, fork))))
+
+
+def _current(project: Project, stored: Baseline | None, past: list[str]) -> Baseline:
+    """Deleting the file, or a check's part of it, does not start that baseline afresh."""
+    try:
+        landed = baseline.at(project, past[-1]) if past else None
+    except baseline.Damaged:
+        landed = None
+    if landed is None:
+        return stored or {}
+    clean: Baseline = {name: {} for name in _ratcheted(project.config_at(past[-1]))}
+    return clean | landed | (stored or {})
+
+
+def _findings(name: str, form: str, root: str, outcome: Outcome) -> list[reports.Finding]:
+    try:
+        return lint_results.findings_of(name, form, root, outcome)
+    except reports.Unusable as cause:
+        raise Refusal(
+            "CHECK_FAILED",
+            f"The check {name} gave no usable report, so the baseline is unchanged.",
+            details=described(str(cause), logs.tail(outcome.log), outcome.log),
+            fields={"log": outcome.log},
+            remediation=f"Repair the check, and try it with: git repo check {name}",
+        ) from None
+
+
+def _section(root: str, counts: allowance.Counts, former: Section) -> Section:
+    section = {}
+    for path, rules in counts.items():
+        sketch = renames.sketch_on_disk(root, path)
+        if path in former and renames.likeness(former[path].sketch, sketch) >= _STILL_FITS:
+            sketch = former[path].sketch
+        section[path] = Allowance(counts=rules, sketch=sketch)
+    return section
+
+
+def _refusal(name: str, over: list[allowance.Excess], findings: list[reports.Finding]) -> Refusal:
+    return Refusal(
+        "BASELINE_RAISED",
+        f"{name} has new findings and counts only go down, so the baseline is unchanged.",
+        details=[
+            *lint_results.shortened(allowance.listed(over, findings)),
+            "After a linter upgrade, a person can raise it with: git repo check --baseline --allow-more",
+        ],
+        fields={"check": name, "over": over},
+        remediation="Fix them, and then: git repo check --baseline",
+    )

@@ -1,0 +1,124 @@
+"""Reads and writes the baseline: the findings that each check still allows, by file and rule.
+
+Compares the baselines of two commits.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TYPE_CHECKING
+
+from gitext import digests, files
+from gitext.checks.ratchet import allowance as counting
+from gitext.checks.ratchet import renames
+from gitext.errors import Refusal
+from gitext.git.repository import Repository
+from gitext.project.config.model import BASELINE_PATH
+from gitext.project.project import Project
+from gitext.text import shell_word
+from gitext.value import Value
+
+if TYPE_CHECKING:
+    from gitext.project.constraints import Annotated, Field
+
+
+class Allowance(Value):
+    """What one file may hold. `sketch` recognises the file under another name."""
+
+    counts: dict[str, Annotated[int, Field(ge=0, strict=True)]]
+    sketch: Annotated[str, Field(pattern=r"^([0-9a-f]{6}){0,16}$")] = ""
+
+
+class Stored(Value):
+    checks: dict[str, dict[str, Allowance]]
+
+
+Section = dict[str, Allowance]
+Baseline = dict[str, Section]
+
+
+class Damaged(Refusal):
+    def __init__(self, project: Project, cause: str) -> None:
+        restore = f"git restore --source={shell_word(project.default_branch)} --staged --worktree {BASELINE_PATH}"
+        super().__init__(
+            "BASELINE_DAMAGED",
+            f"{BASELINE_PATH} cannot be used: {cause}.",
+            remediation=f"{restore} && git repo check --baseline",
+        )
+
+
+def on_disk(project: Project, root: str) -> Baseline | None:
+    path = os.path.join(os.path.realpath(root), BASELINE_PATH)
+    # What a link points to is not among a check's inputs.
+    if os.path.realpath(path) != path or os.path.isdir(path):
+        raise Damaged(project, "it must be a plain file, not a link or a folder")
+    return _parsed(project, files.read_bytes(path))
+
+
+def at(project: Project, revision: str) -> Baseline | None:
+    return _parsed(project, project.repo.read_file(revision, BASELINE_PATH))
+
+
+def render(baseline: Baseline) -> bytes:
+    """One line for each file, so that diffs are small and most merges need no help."""
+
+    def block(lines: list[str], indent: str) -> str:
+        return "{\n" + ",\n".join(f"{indent}  {line}" for line in lines) + f"\n{indent}}}" if lines else "{}"
+
+    def entries(section: Section) -> list[str]:
+        return [f"{json.dumps(path)}: {json.dumps(vars(section[path]), sort_keys=True)}" for path in sorted(section)]
+
+    checks = [f"{json.dumps(name)}: {block(entries(baseline[name]), '    ')}" for name in sorted(baseline)]
+    return (block([f'"checks": {block(checks, "  ")}'], "") + "\n").encode()
+
+
+def total(section: Section) -> int:
+    return sum(sum(allowance.counts.values()) for allowance in section.values())
+
+
+def _parsed(project: Project, content: bytes | None) -> Baseline | None:
+    if content is None:
+        return None
+    try:
+        stored = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        cause = "it holds conflict markers" if b"\n<<<<<<<" in content else f"it is not JSON ({error})"
+        raise Damaged(project, cause) from None
+    if fault := project.cache.remember("baseline", digests.sha256(content), lambda: _fault(stored)):
+        raise Damaged(project, fault)
+    return {
+        name: {path: Allowance(**entry) for path, entry in section.items()}
+        for name, section in stored["checks"].items()
+    }
+
+
+def _fault(stored: object) -> str:
+    from gitext.project import validation
+
+    try:
+        validation.validate(Stored, stored)
+    except validation.Invalid as invalid:
+        return str(invalid.faults[0])
+    return ""
+
+
+def moves(repo: Repository, old: Section, new: Section, base: str, tip: str) -> dict[str, str]:
+    """The former path of each entry that followed its file. The files vouch for that, never the new baseline."""
+    added = [path for path in new if path not in old]
+    gone = [path for path in old if added and path not in new and not repo.find(f"{tip}:{path}")]
+    if not gone:
+        return {}
+    return renames.pair(
+        {path: [old[path].sketch, *renames.sketches_at(repo, [base], path)] for path in gone},
+        {path: renames.sketches_at(repo, [base, tip], path) for path in added},
+    )
+
+
+def raises(repo: Repository, old: Section, new: Section, base: str, tip: str) -> list[counting.Excess]:
+    allowed = counting.renamed(old, moves(repo, old, new, base, tip))
+    for path, allowance in new.items():
+        # A missing file's sketch says who inherits its allowance, so a new sketch would give that to a stranger.
+        if path in allowed and allowance.sketch != allowed[path].sketch and not repo.find(f"{tip}:{path}"):
+            del allowed[path]
+    return counting.excesses({path: allowance.counts for path, allowance in new.items()}, allowed)

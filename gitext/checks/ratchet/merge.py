@@ -1,0 +1,53 @@
+"""Settles a conflict in the baseline by its counts, where git could not by its lines."""
+
+from __future__ import annotations
+
+from gitext.checks.ratchet import allowance, baseline
+from gitext.checks.ratchet.baseline import Allowance, Baseline, Section
+from gitext.git import history, trees
+from gitext.git.cherry_pick import Merge
+from gitext.project.config.model import BASELINE_PATH
+from gitext.project.project import Project
+
+_NOTHING = Allowance(counts={})
+
+
+def settle(project: Project, merged: Merge, base: str | None, ours: str, theirs: str) -> Merge:
+    """`ours` is the side that has landed. A baseline that is damaged or deleted stays a conflict."""
+    repo = project.repo
+    base = base or history.empty_tree(repo)
+    try:
+        before, landed, proposed = (baseline.at(project, revision) for revision in (base, ours, theirs))
+    except baseline.Damaged:
+        return merged
+    if landed is None or proposed is None:
+        return merged
+    before = before or {}
+    result: Baseline = {}
+    for name in landed.keys() | proposed.keys():
+        if name in landed and name in proposed:
+            sections = [before.get(name, landed[name]), landed[name], proposed[name]]
+            for side, revision in ((1, ours), (2, theirs)):
+                former = baseline.moves(repo, sections[0], sections[side], base, revision)
+                sections = [allowance.renamed(section, former) for section in sections]
+            result[name] = _merged(*sections, may_raise=name in before)
+        elif name not in before:
+            result[name] = (landed | proposed)[name]
+    tree = trees.with_file(repo, merged.tree, BASELINE_PATH, baseline.render(result))
+    return Merge(tree=tree, conflicts=tuple(path for path in merged.conflicts if path != BASELINE_PATH))
+
+
+def _merged(before: Section, landed: Section, proposed: Section, *, may_raise: bool) -> Section:
+    """Where both changed a count the lower stands. Both may have fixed the same finding, so drops do not add up."""
+    result = {}
+    for path in landed.keys() | proposed.keys():
+        sides = [section.get(path, _NOTHING) for section in (before, landed, proposed)]
+        counts = {}
+        for rule in sides[1].counts | sides[2].counts:
+            was, ours, theirs = (side.counts.get(rule, 0) for side in sides)
+            if number := ours if theirs == was else theirs if ours == was and may_raise else min(ours, theirs):
+                counts[rule] = number
+        if counts:
+            newest = sides[1] if sides[2].sketch in ("", sides[0].sketch) else sides[2]
+            result[path] = Allowance(counts=counts, sketch=newest.sketch)
+    return result

@@ -1,0 +1,53 @@
+"""The process that outlives a command: it runs one trigger for the inbox, or sees a plain `git push` to its end."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import time
+
+from gitext.checks import inbox
+from gitext.checks.triggers import dispatch, events
+from gitext.checks.triggers.model import Event, waiting_for
+from gitext.git import history
+from gitext.git.refs import RefUpdate
+from gitext.git.remotes import RemoteBranch
+from gitext.git.repository import Repository
+from gitext.project.project import Project
+
+_POLL_SECONDS = 0.1
+
+
+def main(order: str) -> None:
+    task = json.loads(order)
+    event = Event(**task["event"])
+    project = Project(Repository.discover())
+    if "trigger" in task:
+        inbox.post(project, dispatch.result_of(project, event, task["trigger"]))
+        return
+    _wait_for_exit(task["pusher"])
+    for move in (RefUpdate(**fields) for fields in task["moves"]):
+        if move.new and _has_arrived(project.repo, event.remote, move):
+            push = events.own_event(project, "pushed", move.new, branch=move.branch, remote=event.remote)
+            push = push.replace(owner=event.owner)
+            dispatch.remember_push(project, push)
+            # A dry run or a rejected push may be followed by a good one before this gets to look.
+            once = f"{event.remote} {move!r}"
+            dispatch.fire(project, push, waiting_for(project, "pushed"), once, can_print=False)
+
+
+def _wait_for_exit(process_id: int) -> None:
+    import psutil
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(process_id)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_POLL_SECONDS)
+
+
+def _has_arrived(repo: Repository, remote: str, move: RefUpdate) -> bool:
+    """Git moves the remote-tracking branch only once the remote has taken the push. A later push may move it on."""
+    there = repo.resolve(RemoteBranch(remote=remote, name=move.branch).tracking_ref)
+    if there is None or move.new is None or there == move.old:
+        return False
+    return history.is_ancestor(repo, move.new, there)

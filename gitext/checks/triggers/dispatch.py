@@ -1,0 +1,107 @@
+"""Runs an event's triggers, here or in the background."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+
+from gitext import digests, files
+from gitext.checks import inbox
+from gitext.checks.commands import named
+from gitext.checks.inbox import Message
+from gitext.checks.triggers.model import Event, trusted_config
+from gitext.errors import GitextError
+from gitext.git import hooks, process
+from gitext.git.refs import RefUpdate
+from gitext.project import state_files
+from gitext.project.project import Project
+from gitext.project.sealed.names import KEY_VARIABLE
+from gitext.value import as_data
+
+_REMEMBERED_SECONDS = 30 * 86400
+_MOST_BRANCHES_FOLLOWED = 100
+
+# A hook's interpreter finds gitext only through the paths that its shim gave it.
+_BACKGROUND = (
+    "import sys; sys.path[:] = sys.argv[2:]; from gitext.checks.triggers.background import main; main(sys.argv[1])"
+)
+
+
+def fire(project: Project, event: Event, names: Sequence[str], once: str = "", *, can_print: bool = True) -> None:
+    if once and not _is_first(project, f"{event.name} {once}"):
+        return
+    triggers = trusted_config(project).triggers
+    printed = [name for name in names if can_print and triggers[name].deliver == "print"]
+    for name in names:
+        if name not in printed:
+            _start(project, event, trigger=name)
+    for name in printed:
+        project.listener.report(inbox.described(result_of(project, event, name)))
+
+
+def result_of(project: Project, event: Event, name: str) -> Message:
+    """Runs the trigger's command in the main checkout, as the event's worktree may be gone."""
+
+    home = project.from_home()
+    subject = " ".join(filter(None, (event.branch, event.commit[:12], event.result)))
+    heading = f"Trigger {name}, on {event.name} ({subject}):"
+    message = Message(owner=event.owner, worktree=event.worktree or None, trigger=name, event=event.name, summary="")
+    try:
+        config = trusted_config(home)
+        command = config.triggers[name].command
+        outcome = named.run(home, config, command, home.repo.root or home.repo.git_dir, event.variables(name))
+    except GitextError as error:
+        return message.replace(ok=False, summary=f"{heading} {error.message} {error.remediation}")
+    except OSError as error:
+        return message.replace(ok=False, summary=f"{heading} It could not be started: {error}")
+    summary = f"{heading} {outcome.fault or f'{command} succeeded.'}"
+    return message.replace(ok=not outcome.fault, summary=summary, output=outcome.tail, log=outcome.log)
+
+
+def follow_push(project: Project, event: Event, moves: Sequence[RefUpdate]) -> None:
+    if pusher := hooks.process_of("push"):
+        _start(project, event, pusher=pusher, moves=as_data(moves[:_MOST_BRANCHES_FOLLOWED]))
+
+
+def remember_push(project: Project, event: Event) -> None:
+    """Whoever sees CI finish on the commit, the result is for the one who pushed it."""
+    _forget_old(project)
+    state_files.save(project.state("triggers", f"push-{event.commit}"), event)
+
+
+def remembered_push(project: Project, commit: str) -> Event | None:
+    return state_files.load(project.state("triggers", f"push-{commit}"), Event)
+
+
+def _is_first(project: Project, key: str) -> bool:
+    _forget_old(project)
+    os.makedirs(project.state("triggers"), exist_ok=True)
+    try:
+        files.create(project.state("triggers", f"fired-{digests.sha256(os.fsencode(key)).hex()}"), b"")
+    except FileExistsError:
+        return False
+    return True
+
+
+def _forget_old(project: Project) -> None:
+    files.expire(project.state("triggers"), time.time() - _REMEMBERED_SECONDS)
+
+
+def _start(project: Project, event: Event, **task: object) -> None:
+    """The process shares no stream, lock or session with this one, so nothing waits for it or takes it along."""
+
+    home = project.from_home().repo
+    order = json.dumps({"event": as_data(event), **task})
+    subprocess.Popen(
+        [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BACKGROUND, order, *filter(os.path.isabs, sys.path)],
+        cwd=home.root or home.git_dir,
+        env={name: value for name, value in os.environ.items() if name not in (KEY_VARIABLE, *process.LOCAL_VARIABLES)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

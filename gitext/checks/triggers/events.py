@@ -1,0 +1,87 @@
+"""What other features call when something has happened. Without a trigger, each call only reads the config.
+
+Call these with no lock held. None of them raises.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+
+from gitext.checks.triggers import dispatch
+from gitext.checks.triggers.model import Event, waiting_for
+from gitext.git import refs, worktrees
+from gitext.git.push_updates import remote_named
+from gitext.project.project import Project
+
+
+def happened(project: Project, event: Event, *, once: str = "") -> None:
+    """With `once`, it fires only the first time that this clone sees that key."""
+
+    def fire() -> None:
+        awaits_ci = event.name == "pushed" and waiting_for(project, "ci-finished")
+        names = waiting_for(project, event.name)
+        if not (awaits_ci or names):
+            return
+
+        if awaits_ci:
+            dispatch.remember_push(project, event)
+        if names:
+            dispatch.fire(project, event, names, once)
+
+    _harmlessly(project, fire)
+
+
+def own_event(project: Project, name: str, commit: str, **facts: str) -> Event:
+    """An event that belongs to whoever is acting, in the worktree that has its branch."""
+    branch = facts.get("branch")
+    checkouts = worktrees.checkouts(project.repo) if branch else []
+    path = next((it.path for it in checkouts if it.branch == branch and not it.is_main), "")
+    return Event(name=name, owner=project.agent or project.actor, commit=commit, worktree=path, **facts)
+
+
+def pushed(project: Project, remote: str, branch: str, commit: str) -> None:
+    def fire() -> None:
+        if _minds_pushes(project):
+            happened(project, own_event(project, "pushed", commit, branch=branch, remote=remote))
+
+    _harmlessly(project, fire)
+
+
+def about_to_push(project: Project, remote: str, updates: Sequence[refs.RefUpdate]) -> None:
+    """For a plain `git push`. Git has no hook after it, so a process stays behind to see how it ends."""
+
+    def watch() -> None:
+        # gitext's own pushes tell of themselves.
+        if os.environ.get("GITEXT_SHARES_ITSELF") or not _minds_pushes(project):
+            return
+
+        name = remote_named(project.repo, remote)
+        moves = [it for it in updates if it.new and it.new != it.old and it.ref.startswith(refs.HEADS)]
+        if name and moves:
+            dispatch.follow_push(project, own_event(project, "pushed", "", remote=name), moves)
+
+    _harmlessly(project, watch)
+
+
+def ci_seen(project: Project, commit: str, state: str, results: Callable[[], str]) -> None:
+    """`results` gives a text that changes when a job runs again."""
+
+    def fire() -> None:
+        if state in ("success", "failure", "cancelled") and waiting_for(project, "ci-finished"):
+            push = dispatch.remembered_push(project, commit) or own_event(project, "pushed", commit)
+            happened(project, push.replace(name="ci-finished", result=state), once=f"{commit} {results()}")
+
+    _harmlessly(project, fire)
+
+
+def _minds_pushes(project: Project) -> bool:
+    return bool(waiting_for(project, "pushed") or waiting_for(project, "ci-finished"))
+
+
+def _harmlessly(project: Project, action: Callable[[], None]) -> None:
+    """What fired the trigger has happened, and its command must still say so."""
+    try:
+        action()
+    except (Exception, KeyboardInterrupt) as error:
+        project.listener.warn(f"A trigger did not run to its end: {str(error) or 'it was interrupted.'}")

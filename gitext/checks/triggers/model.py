@@ -1,0 +1,51 @@
+"""An event, and the triggers that wait for it."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.checks.commands import catalog
+from gitext.project.config.loading import WORKSPACE_PATH, ConfigError
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.value import Value
+
+# Whatever a trigger or a check starts fires nothing: the one would recurse, the other may be inside a landing.
+_SILENCING_VARIABLES = ("GITEXT_TRIGGER", "GITEXT_CHECKING")
+
+
+class Event(Value):
+    name: str
+    owner: str
+    commit: str
+    branch: str = ""
+    worktree: str = ""
+    remote: str = ""
+    result: str = ""
+    """The state that CI ended in, or the code of the refusal."""
+    message: str = ""
+
+    def variables(self, trigger: str) -> dict[str, str]:
+        facts = {name: getattr(self, name) for name in self.FIELDS if name != "name"}
+        facts |= {"event": self.name, "trigger": trigger}
+        return {f"GITEXT_{name.upper()}": text.replace("\0", "") for name, text in facts.items()}
+
+
+def trusted_config(project: Project) -> Config:
+    """The default branch's alone, so that checking out a branch never runs its author's commands."""
+    tip = project.default_or_upstream_tip()
+    config = (project.config_at(tip, project.default_branch) if tip else None) or Config()
+    if tip and (content := project.repo.read_file(tip, WORKSPACE_PATH)):
+        config, _left_out = catalog.added_to(config, content, project.cache)
+    return config
+
+
+def waiting_for(project: Project, event: str) -> list[str]:
+    """The names of the triggers that the event would fire."""
+    if any(map(os.environ.get, _SILENCING_VARIABLES)):
+        return []
+    try:
+        return [name for name, trigger in trusted_config(project).triggers.items() if trigger.on == event]
+    except ConfigError:
+        # The gates say so, and the repair must be able to land and be pushed.
+        return []

@@ -1,0 +1,101 @@
+"""Finds the ignored files that `copy` names in the main checkout, and brings them to another worktree.
+
+Gives a worktree what it needs besides the tracked files: the `copy` files, and what `setup` installs.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+
+from gitext import digests, files
+from gitext.checks import editable_installs, inputs, processes
+from gitext.checks.environment import Surroundings
+from gitext.checks.processes import Outcome
+from gitext.checks.results import PASS_ENV_NOTE, described
+from gitext.errors import Refusal
+from gitext.git import trees, worktrees
+from gitext.project.config.model import Config
+from gitext.project.globs import Globs
+from gitext.project.project import Project
+from gitext.text import shell_word
+
+_LARGEST_HASHED = 1 << 20
+
+
+class Copies:
+    def __init__(self, project: Project, config: Config) -> None:
+        self.paths: list[str] = []
+        self._source = ""
+        if config.worktree.copy and (main := worktrees.home(project.repo)).root:
+            self._source = main.root
+            globs = Globs(config.worktree.copy, project.cache)
+            self.paths = sorted(path for entry in trees.ignored_paths(main) for path in self._matching(entry, globs))
+
+    def digest(self, root: str | None = None) -> str:
+        """It changes with the files' content. They may be secrets, so it never goes into a record."""
+        return inputs.digest([(path, _version(os.path.join(root or self._source, path))) for path in self.paths])
+
+    def bring_to(self, root: str) -> None:
+        """Leaves alone a file that is there already, as the branch may track it."""
+        for path in self.paths:
+            target = os.path.join(root, path)
+            if not os.path.lexists(target) and files.is_within(os.path.realpath(target), os.path.realpath(root)):
+                os.makedirs(os.path.dirname(target), exist_ok=True)
+                shutil.copy2(os.path.join(self._source, path), target)
+
+    def _matching(self, path: str, globs: Globs) -> Iterator[str]:
+        place = os.path.join(self._source, path)
+        if os.path.isfile(place):
+            if globs.matches(path):
+                yield path
+            return
+        # `**/.env` means the project's own, not those of everything in node_modules.
+        wanted = globs.leads_into(path) or (globs.matches(path) and not os.path.islink(place))
+        if wanted and os.path.isdir(place) and not os.path.lexists(os.path.join(place, ".git")):
+            for name in os.listdir(place):
+                yield from self._matching(f"{path}/{name}", globs)
+
+
+def _version(path: str) -> object:
+    if not os.path.isfile(path):
+        return None
+    status = os.stat(path)
+    if status.st_size > _LARGEST_HASHED:
+        return status.st_size, status.st_mtime_ns
+    return digests.sha256(files.read_bytes(path) or b"").hex()
+
+
+SETUP_SECONDS = 3600
+
+
+def prepare_worktree(project: Project, root: str, config: Config) -> None:
+    if config.worktree.copy:
+        Copies(project, config).bring_to(root)
+    if not config.worktree.setup:
+        return
+
+    outcome = run_setup(project, root, config.worktree.setup, config.pass_env)
+    if outcome.fault:
+        raise Refusal(
+            "SETUP_FAILED",
+            f"The setup command failed in {root}.",
+            details=[*described(outcome.fault, outcome.tail, outcome.log), PASS_ENV_NOTE],
+            fields={"path": root, "log": outcome.log, "tail": outcome.tail},
+            remediation=f"cd {shell_word(root)} && {config.worktree.setup}",
+        )
+
+
+def run_setup(project: Project, root: str, setup: str, pass_env: tuple[str, ...]) -> Outcome:
+
+    surroundings = Surroundings(project, root)
+    environment = surroundings.environment(pass_env)
+    active = environment.get("VIRTUAL_ENV")
+    if active and editable_installs.leading_elsewhere(editable_installs.in_environment(active), surroundings):
+        # That environment serves another checkout, and an editable install would repoint it to this one.
+        del environment["VIRTUAL_ENV"]
+        entries = environment["PATH"].split(os.pathsep)
+        environment["PATH"] = os.pathsep.join(entry for entry in entries if entry != os.path.join(active, "bin"))
+    job = processes.Job(name="setup", command=setup, root=root, environment=environment, timeout=SETUP_SECONDS)
+    return processes.run(project, [job])[job.name]

@@ -1,0 +1,91 @@
+"""Brings a commit's CI status up to date, from the forge or from the remote's notes."""
+
+from __future__ import annotations
+
+from gitext.errors import GitextError
+from gitext.forge.base import Forge
+from gitext.forge.ci import recorded_status, state_records
+from gitext.forge.ci.recorded_status import CiStatus
+from gitext.forge.ci.shared_poll import Poller
+from gitext.forge.model import Job, for_branch, worst_of_each
+from gitext.forge.remote_forge import open_forge, require_forge
+from gitext.git import history, remotes
+from gitext.project.project import Project
+from gitext.project.records.kinds import CiRecord
+from gitext.project.records.model import NOTES_PREFIX
+from gitext.project.sharing import record_sync
+
+_MAX_NAME = 300
+_FETCH_SECONDS = 120
+
+
+def ci_forge(project: Project) -> Forge | None:
+    """The forge, if CI results come from it."""
+    config = project.gate_config()
+    if config.forge.ci == "forge":
+        return require_forge(project, config)
+    return open_forge(project, config) if config.forge.ci == "auto" else None
+
+
+class Watch:
+    def __init__(self, project: Project, poller: Poller, branch: str | None = None) -> None:
+        """`branch` is the remote's branch whose runs are awaited, if the caller knows it."""
+        self.branch = branch
+        self.project = project
+        self.poller = poller
+        self.forge = ci_forge(project)
+        self.successor: CiStatus | None = None
+        """The later push that the last look followed."""
+
+    def look(self, commit: str) -> CiStatus:
+        own = self.own(commit)
+        state_records.announce(self.project, own)
+        self.successor = None
+        if own.state not in recorded_status.SUPERSEDABLE:
+            return own
+
+        remote = self.project.remote
+        if remote and own.state == "cancelled":
+            # The push that cancelled the run may have come from another clone.
+            self.poller.shared("branches", lambda: remotes.fetch_all(self.project.repo, remote))
+        for later in recorded_status.successors(self.project, commit)[:1]:
+            self.successor = self.own(later)
+            if self.successor.state == "success":
+                return recorded_status.settled(own, later)
+        return recorded_status.settled(own, recorded_status.status(self.project, commit).settled_by)
+
+    def own(self, commit: str) -> CiStatus:
+        forge = self.forge
+        jobs = None
+        if forge:
+            branch = self.branch or recorded_status.judged_branch(self.project, commit)
+            jobs = self.poller.shared(f"jobs {commit} {branch!r}", lambda: self._read(forge, commit, branch))
+        status = recorded_status.own_status(self.project, commit, jobs)
+        reported_elsewhere = not jobs or any(job not in jobs for job in status.jobs)
+        # Another system may have reported a failure that this clone has not fetched.
+        if (reported_elsewhere or status.state == "success") and self.project.remote:
+            self.poller.shared("notes", self._fetch)
+            status = recorded_status.own_status(self.project, commit, jobs)
+        return status
+
+    def _read(self, forge: Forge, commit: str, branch: str | None) -> list[Job]:
+        listed = forge.jobs(commit)
+        ran_elsewhere = branch and any(job.branch not in (None, branch) for job in listed)
+        own = for_branch(listed, branch, history.tags_at(self.project.repo, commit) if ran_elsewhere else ())
+        jobs = worst_of_each([job.replace(name=job.name[:_MAX_NAME]) for job in own])
+        state_records.note_forge(self.project, commit, jobs)
+        return jobs
+
+    def _fetch(self) -> str | None:
+        try:
+            record_sync.fetch(self.project, seconds=_FETCH_SECONDS)
+        except GitextError as error:
+            if self.forge is None:
+                raise
+            self.project.listener.warn(f"Only the forge's jobs are up to date. {error.message}")
+        return self.project.repo.resolve(NOTES_PREFIX + CiRecord.NOTES)
+
+
+def current(project: Project, commit: str) -> CiStatus:
+    """One look, without waiting."""
+    return Watch(project, Poller(project)).look(commit)

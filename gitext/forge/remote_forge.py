@@ -1,0 +1,91 @@
+"""Works out from the remote's URL which forge, if any, holds the project."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+from urllib.parse import urlsplit
+
+from gitext.errors import EnvironmentFailure
+from gitext.forge import programs
+from gitext.forge.base import Forge
+from gitext.forge.github import GitHub
+from gitext.forge.gitlab import GitLab
+from gitext.git import remotes
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.value import Value
+
+_OTHER_NAMES = {"ssh.github.com": "github.com", "www.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
+_PUBLIC = {"github.com": "github", "gitlab.com": "gitlab"}
+
+
+class Address(Value):
+    host: str
+    path: str
+    over_ssh: bool = False
+
+
+def open_forge(project: Project, config: Config) -> Forge | None:
+    """The forge behind the project's remote. This sends no request."""
+    if project.remote is None or config.forge.kind == "none":
+        return None
+    addresses = [_unaliased(found) for url in remotes.urls_of(project.repo, project.remote) if (found := parse(url))]
+    for address in sorted(addresses, key=lambda address: kind_of(address.host) is None):
+        kind = _PUBLIC.get(address.host) or config.forge.kind or kind_of(address.host)
+        if kind == "gitlab":
+            return GitLab(address.host, address.path, project.cache)
+        if kind == "github" and address.path.count("/") == 1:
+            return GitHub(address.host, address.path, project.cache)
+    return None
+
+
+def require_forge(project: Project, config: Config) -> Forge:
+    forge = open_forge(project, config)
+    if forge is None:
+        raise EnvironmentFailure(
+            "NO_FORGE",
+            "This repository has no remote that is known to be on GitHub or GitLab.",
+            remediation='If it is, set kind = "github" or "gitlab" under [forge] in .repo/config.toml',
+        )
+    return forge
+
+
+def parse(url: str) -> Address | None:
+    """The host and project in a URL, without any password. None for a local path."""
+    scp_like = None if "://" in url else re.fullmatch(r"([^/:]+):(.+)", url)
+    if not scp_like and "://" not in url:
+        return None
+
+    try:
+        parts = urlsplit(f"ssh://{scp_like[1]}/{scp_like[2]}" if scp_like else url)
+    except ValueError:
+        return None
+    host = parts.hostname or ""
+    path = parts.path.strip("/").removesuffix(".git")
+    if parts.scheme not in ("https", "http", "ssh", "git", "git+ssh") or not re.fullmatch(r"\w[\w.-]*", host):
+        return None
+    if not re.fullmatch(r"[\w.-]+(/[\w.-]+)+", path) or {".", ".."} & set(path.split("/")):
+        return None
+    return Address(host=_OTHER_NAMES.get(host, host), path=path, over_ssh="ssh" in parts.scheme)
+
+
+def kind_of(host: str) -> str | None:
+    labels = host.split(".")[:-1]
+    if "github" in labels or host.endswith(".ghe.com") or host == programs.token_host("gh"):
+        return "github"
+    return "gitlab" if "gitlab" in labels or host == programs.token_host("glab") else None
+
+
+def _unaliased(address: Address) -> Address:
+    """People with two accounts reach a forge under a name from their ssh config, such as github.com-work."""
+    if not address.over_ssh or address.host in _PUBLIC:
+        return address
+
+    if not shutil.which("ssh"):
+        return address
+    settings = subprocess.run(["ssh", "-G", address.host], capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    named = re.search(r"^hostname (\S+)$", settings.stdout, re.MULTILINE)
+    host = _OTHER_NAMES.get(named[1], named[1]) if named else address.host
+    return address.replace(host=host) if kind_of(host) or "." not in address.host else address

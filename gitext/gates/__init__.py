@@ -1,0 +1,1 @@
+"""The rules that commits and ref updates must meet, in hooks, in `finish`, on the server and in CI."""

@@ -1,0 +1,23 @@
+"""Keeps commits that would otherwise be left to a reflog alone, under refs that never expire."""
+
+from __future__ import annotations
+
+from gitext.git import refs
+from gitext.git.process import GitError
+from gitext.project.project import Project
+
+
+def ref_for(commit: str) -> str:
+    return refs.named("kept", commit[:12])
+
+
+def keep(project: Project, commit: str) -> str:
+    """The ref that now holds the commit."""
+    ref = ref_for(commit)
+    try:
+        refs.swap(project.repo, [refs.RefUpdate(ref=ref, old=project.repo.resolve(ref), new=commit)], "gitext: keep")
+    except GitError:
+        # Another command may have kept it at the same moment.
+        if project.repo.resolve(ref) != commit:
+            raise
+    return ref

@@ -1,0 +1,32 @@
+"""Finds the new commits that a push does not answer for, because nobody could still reword them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitext.git import history, push_updates
+from gitext.git.history import Commit
+from gitext.project.config.loading import CONFIG_PATH
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord
+
+
+def before_adoption(project: Project, default_tip: str | None) -> set[str]:
+    """The history that the default branch had before it first held a config."""
+    changes = push_updates.commits_changing(project.repo, CONFIG_PATH, default_tip) if default_tip else []
+    parent = project.repo.resolve(f"{changes[-1]}^") if changes else None
+    return set(history.commit_ids(project.repo, [parent])) if parent else set()
+
+
+def landed(project: Project, commits: Sequence[Commit]) -> set[str]:
+    """Those that `finish` landed: it judged them by the config of that moment, or an override is on record."""
+
+    parents = {commit.id: commit.parents for commit in commits}
+    found = set()
+    for landing in store.read_many(project, LandingRecord, parents):
+        commit: str | None = landing.subject
+        while commit in parents and commit != landing.base:
+            found.add(commit)
+            commit = next(iter(parents[commit]), None) if landing.base else None
+    return found

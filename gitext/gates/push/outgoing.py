@@ -1,0 +1,236 @@
+"""Works out what a remote has, from what this clone remembers of it.
+
+Judges a push before it leaves this clone.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from gitext.checks import gate
+from gitext.errors import NoAnswer, Refusal
+from gitext.gates.contents.env_edits import env_edits
+from gitext.gates.contents.secrets import judge_secrets, judge_tags
+from gitext.gates.push import exempt_commits, ref_rules, ref_updates
+from gitext.gates.push.ref_updates import Destination
+from gitext.gates.verify.rejections import refuse_rejected
+from gitext.git import history, push_updates, refs, remotes
+from gitext.git.history import Commit
+from gitext.git.hooks import calling_command
+from gitext.git.process import GitError
+from gitext.git.push_updates import (
+    asks_for_dry_run,
+    commit_of,
+    commits_changing,
+    grafted_commits,
+    mirror_deletions,
+    remote_named,
+)
+from gitext.git.refs import HEADS, TAGS, RefUpdate
+from gitext.project import override
+from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError
+from gitext.project.config.model import CommitConfig, Config
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord
+from gitext.project.sharing.audience import refuse_publishing
+from gitext.project.sharing.record_refs import is_record_ref
+from gitext.project.sharing.record_sync import fetch_if_possible, share
+
+_TRACKING = "refs/remotes/"
+
+
+def survey(project: Project, remote: str, url: str, updates: Sequence[refs.RefUpdate]) -> Destination:
+    """`remote` is a remote's name, or the URL again."""
+    repo = project.repo
+    tracking = refs.listed(repo, _TRACKING)
+    prefix = f"{_TRACKING}{push_updates.remote_named(repo, remote) or remote}/"
+    known = {refs.HEADS + ref.removeprefix(prefix): tip for ref, tip in tracking.items() if ref.startswith(prefix)}
+    # With nothing remembered, all of a new ref's history would look new.
+    told = _asked(project, url) if not known and any(update.old is None for update in updates) else {}
+    told |= {update.ref: update.old for update in updates if update.old}
+    known |= {ref: commit for ref, tip in told.items() if (commit := push_updates.commit_of(repo, tip))}
+
+    # A fork lacks what teammates published, whichever of the two remotes the default branch follows.
+    own_remote = f"{_TRACKING}{project.remote}/"
+    default_branches = {
+        f"{_TRACKING}{name}/{branch}" for name in refs.remotes(repo) for branch in (project.default_branch, "HEAD")
+    }
+    elsewhere = tuple(tip for ref, tip in tracking.items() if ref.startswith(own_remote) or ref in default_branches)
+    return Destination(refs=known, elsewhere=elsewhere, merged_tip=project.upstream_tip())
+
+
+def _asked(project: Project, url: str) -> dict[str, str]:
+    try:
+        everything = push_updates.advertised(project.repo, url)
+    except GitError:
+        # A remote may take pushes and allow no reading. More commits are then judged, never fewer.
+        return {}
+    return {ref: tip for ref, tip in everything.items() if ref.startswith((refs.HEADS, TAGS))}
+
+
+GATE = "push"
+# `git repo push` sets this, as it shares the records itself afterwards. It lifts no rule.
+SHARES_ITSELF = "GITEXT_SHARES_ITSELF"
+
+
+def judge_push(
+    project: Project, remote: str, url: str, updates: Sequence[RefUpdate], preset: str | None = None
+) -> None:
+    """Raises unless every line may go. A `preset` takes the place of the `[commit]` table."""
+    # `git push .` moves local branches, which is for the ref guard to judge.
+    if remote == ".":
+        return
+    judge_updates(project, remote, url, [*updates, *mirror_deletions(project.repo, remote, url)], preset)
+
+
+def judge_updates(
+    project: Project, remote: str, url: str, updates: Sequence[RefUpdate], preset: str | None = None
+) -> None:
+    """Like `judge_push`, for a caller that knows all that its push will do."""
+    try:
+        _judge(project, remote, url, updates, preset)
+    except (Refusal, NoAnswer, ConfigError):
+        if not override.active(project):
+            raise
+        repo = project.repo
+        work = [update for update in updates if ref_updates.holds_work(update)]
+        subjects = {commit for update in work if (commit := commit_of(repo, update.new or update.old))}
+        for subject in subjects or {repo.resolve("HEAD") or history.empty_tree(repo)}:
+            override.lift(project, GATE, subject)
+
+
+def share_records(project: Project, remote: str, updates: Sequence[RefUpdate]) -> None:
+    """Sends the records ahead of a push that has passed, so that CI finds them. This never fails the push."""
+    sends_work = any(update.new and ref_updates.holds_work(update) for update in updates)
+    # Git has noted where the remote's refs are, and would reject its own push of one that sharing moved.
+    sends_records = any(is_record_ref(update.ref) for update in updates)
+    if os.environ.get(SHARES_ITSELF) or not sends_work or sends_records:
+        return
+
+    if asks_for_dry_run(calling_command().arguments):
+        return
+    if problem := share(project, remote):
+        project.listener.warn(problem)
+
+
+def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate], preset: str | None) -> None:
+    repo = project.repo
+    verdicts = [
+        ref_rules.judge_record_ref(update, loses_records=ref_updates.relation(repo, update) != ref_rules.ADVANCES)
+        for update in updates
+        if is_record_ref(update.ref)
+    ]
+    if not all(ref_updates.holds_work(update) for update in updates):
+        refuse_publishing(project, remote, updates)
+    judge_tags(project, updates)
+    ref_updates.judge_other_refs(project, updates, "refs/remotes/")
+    work = [update for update in updates if ref_updates.holds_work(update)]
+    if not work:
+        ref_rules.enforce(verdicts)
+        return
+
+    there = survey(project, remote, url, work)
+    config = _gate_config(project, work)
+    published = project.valid_config_at(there.refs.get(project.default_ref) or there.merged_tip)
+    protection = ref_updates.protection(project, config, published)
+    ref_rules.enforce([*(ref_updates.judge_move(repo, update, protection, there) for update in work), *verdicts])
+
+    if grafted := grafted_commits(repo, work, [*there.refs.values(), *there.elsewhere]):
+        judge_secrets(project, grafted, config.secrets)
+    arrivals = ref_updates.arrivals(repo, work, protection, there)
+    _learn_of_removed_keys(project, remote, work, arrivals)
+    # Every message comes before any check, which may take minutes.
+    for arrival in arrivals:
+        _judge_commits(project, arrival, config, preset)
+        if update := arrival.protected:
+            _fetch_reviews(project, arrival, there)
+            trusted = there.refs.get(project.default_ref) or there.merged_tip
+            refuse_rejected(project, arrival.joining, config, trusted, f"{update.branch} was not pushed")
+    for arrival in arrivals:
+        if update := arrival.protected:
+            _require_checks(project, update, config)
+            if published and published != config and (paths := _unjudged_config_changes(project, update)):
+                _judge_by_former(project, arrival, update, published, preset, paths)
+
+
+def _learn_of_removed_keys(
+    project: Project, remote: str, updates: Sequence[RefUpdate], arrivals: Sequence[ref_updates.Arrival]
+) -> None:
+    """A teammate may have removed a key since the last fetch. Git itself refuses a default branch that is behind."""
+    if any(update.ref == project.default_ref for update in updates):
+        return
+    if any(env_edits(project, arrival.commits) for arrival in arrivals):
+        upstream = remotes.upstream(project.repo, project.default_branch)
+        if upstream and upstream.remote == remote_named(project.repo, remote):
+            remotes.fetch_if_moved(project.repo, upstream)
+
+
+def _fetch_reviews(project: Project, arrival: ref_updates.Arrival, there: ref_updates.Destination) -> None:
+    """Only work that was on the remote before can have a rejection there, so other pushes save the round trip."""
+
+    landings = store.read_many(project, LandingRecord, [commit.id for commit in arrival.joining])
+    others = there.refs.keys() - {project.default_ref}
+    if len(arrival.joining) > len(arrival.commits) or any(HEADS + landing.branch in others for landing in landings):
+        fetch_if_possible(project)
+
+
+def _gate_config(project: Project, updates: Sequence[RefUpdate]) -> Config:
+    for update in updates:
+        if update.ref == project.default_ref and update.new:
+            # Raises if the push would publish a broken one.
+            project.config_at(update.new, f"the pushed {update.branch}")
+    try:
+        return project.gate_config()
+    except ConfigError as broken:
+        return ref_updates.repairing(project, updates, broken)
+
+
+def _judge_commits(project: Project, arrival: ref_updates.Arrival, config: Config, preset: str | None) -> None:
+    def excused(commits: Sequence[Commit]) -> set[str]:
+        return exempt_commits.before_adoption(project, project.default_tip()) | exempt_commits.landed(project, commits)
+
+    if preset:
+        config = config.replace(commit=CommitConfig().replace(preset=preset))
+    ref_updates.judge_arrival(project, arrival, config, excused, run=True)
+
+
+def _require_checks(project: Project, update: RefUpdate, config: Config) -> None:
+    if not update.new or not gate.checks_of(config, "push"):
+        return
+    # Under an override the outcome would change nothing, so nobody waits for it.
+    consult = gate.known_passes if override.active(project) else gate.run_gate
+    result = consult(project, update.new, config, "push")
+    if not result.passed:
+        raise result.error(f"{update.branch} was not pushed", "Commit a fix, and test it with: git repo check --clean")
+
+
+def _unjudged_config_changes(project: Project, update: RefUpdate) -> list[str]:
+    """The config's paths that the default branch changes by a commit that `finish` did not hold against the old one."""
+    if update.ref != project.default_ref or not update.old or not update.new:
+        return []
+    repo, new, old = project.repo, update.new, update.old
+    landed = exempt_commits.landed(project, history.commits(repo, [new], [old]))
+    return [path for path in (CONFIG_PATH, PACKAGES_PATH) if set(commits_changing(repo, path, new, old)) - landed]
+
+
+def _judge_by_former(
+    project: Project,
+    arrival: ref_updates.Arrival,
+    update: RefUpdate,
+    former: Config,
+    preset: str | None,
+    paths: list[str],
+) -> None:
+    try:
+        _judge_commits(project, arrival, former, preset)
+        _require_checks(project, update, former)
+    except Refusal as refusal:
+        changed = " and ".join(paths)
+        refusal.details.append(f"This push changes {changed}, so it must also pass the config that the remote has.")
+        refusal.remediation = (
+            "Push the commit that changes the config first. If that cannot pass, a person can land it from a branch "
+            "with: git repo worktree finish --accept-config"
+        )
+        raise

@@ -1,0 +1,22 @@
+"""Lets the pre-push shim recognise the very push that `git repo push` has just judged, and so start no Python."""
+
+from __future__ import annotations
+
+import os
+
+from gitext import files
+from gitext.git.refs import RefUpdate
+from gitext.project.project import Project
+
+
+def issue(project: Project, remote: str, update: RefUpdate) -> dict[str, str]:
+    """For an update that has passed. Gives the variables for the `git push` that sends it by its commit's id.
+
+    The variable alone lifts nothing: it must name a receipt for the same move of the same ref at the same URL.
+    There is one receipt at a time. A push that loses its own to another is only judged twice.
+    """
+    token = os.urandom(16).hex()
+    url = project.repo.setting(f"remote.{remote}.url")
+    line = f"{token} {remote} {url} {update.new} {update.new} {update.ref} {update.old or project.repo.null_id}\n"
+    files.write_atomically(project.state("cache", "push-receipt"), os.fsencode(line), 0o600)
+    return {"GITEXT_PUSH_RECEIPT": token}

@@ -1,0 +1,68 @@
+"""Holds a range against the evidence that the config requires. It runs nothing and writes no ref."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.gates.verify.passed_checks import signed_checks
+from gitext.gates.verify.plan_scope import kept_to_plans
+from gitext.gates.verify.rejections import has_verdicts
+from gitext.gates.verify.span import Finding, Span
+from gitext.gates.verify.verdicts import approving_verdicts, standing_rejections
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.project.sharing.record_refs import NOTES
+from gitext.text import counted
+from gitext.value import as_data
+
+Requirement = Callable[[Span], list[Finding]]
+
+_MAX_LINES = 100
+_LANDINGS = f"{NOTES}landings"
+
+
+def judge_evidence(project: Project, base: str | None, tip: str, config: Config) -> None:
+    """Raises Refusal for a violation, else NoAnswer for missing evidence. The signers are those at `base`."""
+    if required := requirements(project, config):
+        span = Span(project, base, tip, config)
+        if findings := [finding for requirement in required for finding in requirement(span)]:
+            raise error_for(findings)
+
+
+def requirements(project: Project, config: Config) -> list[Requirement]:
+    """Each is imported only if the config asks for it, because the server's hook comes through here."""
+    required: list[Requirement] = []
+    if config.verify.signed_checks:
+        required.append(signed_checks)
+    if config.verify.verdicts != "off":
+        required.append(approving_verdicts)
+    elif has_verdicts(project):
+        required.append(standing_rejections)
+    # A tie binds whatever the config says, and only a landing record can carry one.
+    if config.plans.require != "off" or project.repo.find(_LANDINGS):
+        required.append(kept_to_plans)
+    return required
+
+
+def needs_records(config: Config) -> bool:
+    return config.verify.signed_checks or config.verify.verdicts != "off" or config.plans.require != "off"
+
+
+def error_for(findings: Sequence[Finding]) -> GitextError:
+    """One error for them all. A violation outranks missing evidence, as waiting would not cure it."""
+    violations = [finding for finding in findings if not finding.missing]
+    missing = [finding for finding in findings if finding.missing]
+    parts = [f"has {counted(len(violations), 'violation')}"] if violations else []
+    parts += [f"lacks {counted(len(missing), 'piece')} of evidence"] if missing else []
+    ordered = [*violations, *missing]
+    details = [f"{finding.commit[:12]} {finding.message}" for finding in ordered[:_MAX_LINES]]
+    details += [f"and {len(ordered) - _MAX_LINES} more"] if len(ordered) > _MAX_LINES else []
+    return (Refusal if violations else NoAnswer)(
+        ordered[0].code,
+        f"The range {' and '.join(parts)}.",
+        details="\n".join(details).split("\n"),
+        fields={"findings": as_data(ordered)},
+        remediation=ordered[0].remediation,
+        retryable=not violations,
+    )

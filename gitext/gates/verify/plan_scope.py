@@ -1,0 +1,83 @@
+"""The requirement that work keeps to the plan which its landing record names."""
+
+from __future__ import annotations
+
+from gitext.gates.verify.span import Finding, Span
+from gitext.git import history
+from gitext.git.history import Commit
+from gitext.plans import revisions
+from gitext.plans.approvals import gate, landed
+from gitext.plans.approvals.rules import Fault, judge_unplanned
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord
+from gitext.value import Value
+
+_TO_RECORD = (
+    "Land it with finish, which records its plan. After a forge's merge: git repo worktree prune && git repo sync"
+)
+
+
+class _Work(Value):
+    """Commits that landed, or were proposed, together. Without a record, the rest of the range."""
+
+    record: LandingRecord | None
+    commits: tuple[Commit, ...]
+
+
+def kept_to_plans(span: Span) -> list[Finding]:
+    rules = span.config.plans
+    records = store.read_many(span.project, LandingRecord, [commit.id for commit in span.commits])
+    if rules.require == "off" and not any(record.plan for record in records):
+        return []
+
+    project, findings = span.project, []
+    judging = gate.Gate(project, rules, span.base)
+    merged = {record.original_tip for record in records if not record.proposed}
+    for work in _works(span, records):
+        record, files = work.record, gate.files_of(project, work.commits)
+        if record is None:
+            faults = [it.replace(missing=True, remediation=_TO_RECORD) for it in judge_unplanned(rules.require, files)]
+        elif record.plan is None:
+            faults = judge_unplanned(rules.require, files)
+        elif isinstance(plan := gate.current(project, record.plan), Fault):
+            faults = [plan]
+        else:
+            # What has landed answers to the scope of that day. A proposal has yet to land, and answers to today's.
+            if record.scope not in (None, plan.scope) and (not record.proposed or record.subject in merged):
+                plan = revisions.with_scope(project, plan.id, record.scope or "") or plan
+            faults = judging.judge(plan, record.phase, files, span.tip if record.proposed else record.subject)
+        findings += [Finding(commit=work.commits[-1].id, **vars(fault)) for fault in faults]
+    return findings
+
+
+def _works(span: Span, records: list[LandingRecord]) -> list[_Work]:
+    """Each judged commit belongs to the last landing that covers it, so a second proposal replaces the first."""
+    position = {commit.id: number for number, commit in enumerate(span.commits)}
+    owners: dict[str, LandingRecord] = {}
+    for record in sorted(records, key=lambda record: (record.plan is not None, position[record.subject], record.time)):
+        owners |= dict.fromkeys(_covered(span, record), record)
+    for commit in span.commits:
+        # Plain git can push more commits to a pull request.
+        parent = owners.get(commit.parents[0]) if commit.parents else None
+        if commit.id not in owners and parent and parent.proposed:
+            owners[commit.id] = parent
+    grouped: dict[LandingRecord | None, list[Commit]] = {}
+    for commit in span.judged:
+        grouped.setdefault(owners.get(commit.id) or _squashed_proposal(span, commit), []).append(commit)
+    return [_Work(record=record, commits=tuple(commits)) for record, commits in grouped.items()]
+
+
+def _covered(span: Span, record: LandingRecord) -> list[str]:
+    start = record.base or record.merged_onto
+    if not (start and span.project.repo.find(f"{start}^{{commit}}")):
+        return [record.subject]
+    return history.commit_ids(span.project.repo, [record.subject], [start, *filter(None, [span.base])])
+
+
+def _squashed_proposal(span: Span, commit: Commit) -> LandingRecord | None:
+    """CI sees a forge's merge before any clone has recorded it. One with a proposal's very content is that."""
+    if span.config.plans.require == "off" or len(commit.parents) != 1:
+        return None
+
+    proposals = store.read_many(span.project, LandingRecord, landed.proposals_of(span.project, commit.tree))
+    return next((it for it in reversed(proposals) if it.plan and it.base == commit.parents[0]), None)

@@ -1,0 +1,75 @@
+"""The commits under judgement, and what every requirement needs to know about them."""
+
+from __future__ import annotations
+
+from gitext.git import history
+from gitext.git.history import Commit
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import OverrideRecord
+from gitext.project.records.signatures import Signers
+from gitext.value import Value
+
+# The one gate whose override says which commits it let through.
+_FINISH = "finish"
+
+
+class Finding(Value):
+    """A rule that a commit breaks, or with `missing`, evidence that it lacks."""
+
+    code: str
+    commit: str
+    message: str
+    remediation: str
+    missing: bool = False
+
+
+class Override(Value):
+    """`commits` are those of the range that landed under it. Only with a `signer` does it waive their rules."""
+
+    commit: str
+    gate: str
+    actor: str
+    reason: str
+    signer: str | None
+    commits: tuple[str, ...]
+
+
+def commits_of(project: Project, base: str | None, tip: str) -> list[Commit]:
+    return history.commits(project.repo, [tip], [base] if base else [])
+
+
+class Span:
+    """What `tip` reaches and `base` does not. Trust comes from `base` alone, so a range cannot vouch for itself."""
+
+    def __init__(
+        self, project: Project, base: str | None, tip: str, config: Config, commits: list[Commit] | None = None
+    ) -> None:
+        """`commits` are those of the range, from a caller that has listed them."""
+        self.project = project
+        self.base = base
+        self.tip = tip
+        self.config = config
+        self.signers = Signers.at(project, base)
+        self.commits = commits or commits_of(project, base, tip)
+        records = store.read_many(project, OverrideRecord, [commit.id for commit in self.commits])
+        self.overrides = [self._override(record) for record in records]
+        self.waived = {commit for override in self.overrides if override.signer for commit in override.commits}
+        self.judged = [commit for commit in self.commits if commit.id not in self.waived]
+
+    def _override(self, record: OverrideRecord) -> Override:
+        landed: list[str] = []
+        if record.gate == _FINISH:
+            landed = [record.subject]
+            if record.base and self.project.repo.resolve(f"{record.base}^{{commit}}"):
+                hidden = [record.base, self.base] if self.base else [record.base]
+                landed = history.commit_ids(self.project.repo, [record.subject], hidden)
+        return Override(
+            commit=record.subject,
+            gate=record.gate,
+            actor=record.actor,
+            reason=record.reason,
+            signer=self.signers.signer_of(record),
+            commits=tuple(landed),
+        )

@@ -1,0 +1,161 @@
+"""Records reviews of the change that a commit makes, and requires them of a range."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from gitext.errors import Refusal, UsageError
+from gitext.gates.messages import ranges
+from gitext.gates.messages.rules import FIXUP_PREFIXES
+from gitext.gates.verify.span import Finding, Span
+from gitext.git import equivalent_commits, history
+from gitext.git.history import Commit
+from gitext.project.actors import identity, same_actor
+from gitext.project.project import Project
+from gitext.project.records import ranking, store
+from gitext.project.records.kinds import LandingRecord, VerdictLink, VerdictRecord
+from gitext.project.records.signatures import SIGNERS_PATH, Signers, signed
+from gitext.text import excerpt
+
+MAX_NOTE_LENGTH = 2000
+
+
+def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -> list[VerdictRecord]:
+    """Records the actor's verdict on each commit that changes something."""
+    if len(note) > MAX_NOTE_LENGTH:
+        raise UsageError("USAGE", f"A note may have {MAX_NOTE_LENGTH} characters.", remediation="Use a shorter one.")
+    changes = equivalent_commits.change_ids(project.repo, commits)
+    if not changes:
+        raise Refusal(
+            "NOTHING_TO_REVIEW",
+            "No commit there makes a change of its own, so there is nothing to review.",
+            remediation=f"Name the commits that you reviewed: git repo verdict {verdict} A..B",
+        )
+    drafts = [
+        VerdictRecord.new(
+            project,
+            commit,
+            change=change,
+            verdict=verdict,
+            from_author=_wrote(project, project.actor, commit),
+            note=note or None,
+        )
+        for commit, change in changes.items()
+    ]
+    own = [record for record in _verdicts_on(project, changes.values()) if same_actor(record.actor, project.actor)]
+    verdicts = [signed(project, ranking.following(draft, own)) for draft in drafts]
+    links = [VerdictLink.new(project, change, commit=commit) for commit, change in changes.items()]
+    standing = {record.change: record for record in ranking.standing(own)}
+    if all(it.change in standing and store.repeats(project, it, standing[it.change]) for it in verdicts):
+        verdicts = [standing[it.change] for it in verdicts]
+    else:
+        store.append(project, [*verdicts, *links])
+    signers = Signers.at(project, project.default_or_upstream_tip())
+    if signers and not signers.signer_of(verdicts[0]):
+        project.listener.warn(
+            f"This verdict is not signed by a key that {SIGNERS_PATH} lists for {project.actor}, "
+            "so it will not count where signed verdicts are required."
+        )
+    return verdicts
+
+
+def _verdicts_on(project: Project, changes: Collection[str]) -> list[VerdictRecord]:
+    reviewed = {link.commit for link in store.read_many(project, VerdictLink, changes, withdrawn_too=True)}
+    return store.read_many(project, VerdictRecord, reviewed, withdrawn_too=True)
+
+
+def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
+    """The commits of a range, or the one that is named."""
+    try:
+        if ".." in revisions:
+            return ranges.commits_in(project, revisions)
+        return history.commits(project.repo, [ranges.commit_named(project, revisions)], (), "--no-walk")
+    except UsageError as error:
+        error.remediation = "Name a commit that is here, or a range A..B, as in: git repo verdict approve HEAD"
+        raise
+
+
+def approving_verdicts(span: Span) -> list[Finding]:
+    changes = equivalent_commits.change_ids(span.project.repo, span.judged)
+    standing = _standing(span, set(changes.values()), signed_only=span.config.verify.signed_verdicts)
+    rejected = standing_rejections(span)
+    rejected_commits = {finding.commit for finding in rejected}
+    missing = (
+        _missing(span, commit, list(standing[changes[commit.id]].values()))
+        for commit in span.judged
+        if commit.id in changes and commit.id not in rejected_commits
+    )
+    return [*rejected, *filter(None, missing)]
+
+
+def standing_rejections(span: Span) -> list[Finding]:
+    """An unsigned rejection counts unless signed verdicts are required. Only a signed verdict lifts a signed one."""
+    commits = [*span.judged, *_before_replay(span)]
+    ids = equivalent_commits.change_ids(span.project.repo, commits)
+    # A commit and its replayed copy often make the same change, and the first of them is named.
+    changes = {ids[commit.id]: commit for commit in reversed(commits) if commit.id in ids}
+    needs_signature = span.config.verify.verdicts != "off" and span.config.verify.signed_verdicts
+    tallies = [_standing(span, changes, signed_only=signed_only) for signed_only in (True, needs_signature)]
+    findings = []
+    for change, commit in reversed(changes.items()):
+        standing = (record for tally in tallies for record in tally[change].values())
+        if rejection := next((record for record in standing if record.verdict == "reject"), None):
+            findings.append(_rejected(commit, rejection))
+    return findings
+
+
+def _before_replay(span: Span) -> list[Commit]:
+    """The commits that were landed as the span's. A replay can change a diff, by new context or by folding a fixup."""
+    repo, judged = span.project.repo, {commit.id for commit in span.judged}
+    originals: list[Commit] = []
+    for landing in store.read_many(span.project, LandingRecord, judged):
+        if landing.original_tip != landing.subject and repo.resolve(f"{landing.original_tip}^{{commit}}"):
+            landed = history.commits(repo, [landing.original_tip], [landing.subject, *filter(None, [span.base])])
+            originals += [commit for commit in landed if commit.id not in landing.left_out]
+    # A stacked branch also holds the originals of an earlier landing, which this span does not answer for.
+    subjects = {line for commit in span.judged for line in commit.message.splitlines()} if originals else set()
+    return [commit for commit in originals if commit.subject in subjects or commit.subject.startswith(FIXUP_PREFIXES)]
+
+
+def _standing(span: Span, changes: Collection[str], *, signed_only: bool) -> dict[str, dict[str, VerdictRecord]]:
+    """For each change, each reviewer's verdict that counts. Tombstones are not signed, so they withdraw none."""
+    standing: dict[str, dict[str, VerdictRecord]] = {change: {} for change in changes}
+    given = (record for record in _verdicts_on(span.project, changes) if record.change in changes)
+    for record in ranking.standing(record for record in given if not signed_only or span.signers.signer_of(record)):
+        standing[record.change][identity(record.actor)] = record
+    return standing
+
+
+def _rejected(commit: Commit, rejection: VerdictRecord) -> Finding:
+    return Finding(
+        code="VERDICT_REJECTED",
+        commit=commit.id,
+        message=f"{rejection.actor} rejected {_title(commit)}: {excerpt(rejection.note or 'no reason given', 300)}",
+        remediation=f"Change the commit, or ask that reviewer to run: git repo verdict approve {commit.id[:12]}",
+    )
+
+
+def _title(commit: Commit) -> str:
+    return f'"{excerpt(commit.subject, 100)}"'
+
+
+def _missing(span: Span, commit: Commit, verdicts: list[VerdictRecord]) -> Finding | None:
+    wanted = "signed verdict" if span.config.verify.signed_verdicts else "verdict"
+    if span.config.verify.verdicts == "non-author":
+        wanted += " from someone other than its author"
+        verdicts = [
+            record for record in verdicts if not (record.from_author or _wrote(span.project, record.actor, commit.id))
+        ]
+    if verdicts:
+        return None
+    return Finding(
+        code="VERDICT_MISSING",
+        commit=commit.id,
+        message=f"{_title(commit)} has no {wanted}.",
+        remediation=f"Ask a reviewer to run: git repo verdict approve {commit.id[:12]} && git repo sync",
+        missing=True,
+    )
+
+
+def _wrote(project: Project, actor: str, commit: str) -> bool:
+    return same_actor(equivalent_commits.author_of(project.repo, commit), actor)

@@ -1,0 +1,114 @@
+"""What CI runs: gets the range and the records, and judges them by the base's config."""
+
+from __future__ import annotations
+
+from gitext import parallel
+from gitext.checks.results import CheckResult
+from gitext.errors import GitextError
+from gitext.gates.verify import commit_rules, evidence, passed_checks
+from gitext.gates.verify.range_ends import Ends, locate
+from gitext.gates.verify.span import Finding, Override, Span, commits_of
+from gitext.git import fetch, history
+from gitext.git.history import Commit
+from gitext.project.config.loading import CONFIG_PATH, ConfigError
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.project.records.kinds import OverrideRecord
+from gitext.project.records.model import NOTES_PREFIX
+from gitext.project.sharing import record_sync
+from gitext.value import Value
+
+_FIRST_STEP = 64
+_OVERRIDES = NOTES_PREFIX + OverrideRecord.NOTES
+
+
+class Report(Value):
+    """`checks` are those that `--run` ran or found a pass for."""
+
+    base: str | None
+    tip: str
+    judged: int
+    findings: tuple[Finding, ...]
+    overrides: tuple[Override, ...]
+    checks: tuple[CheckResult, ...]
+
+
+def verify(project: Project, revisions: str, *, run: bool) -> Report:
+    ends = locate(project, revisions)
+    config = _config(project, ends)
+    overrides = project.repo.resolve(_OVERRIDES)
+    commits = parallel.start(lambda: commits_of(project, ends.base, ends.tip))
+    # Only an override can change this judgement, so it is made while the records are fetched. Nothing runs that early.
+    judged_early = parallel.start(lambda: [] if run else _violations(project, ends, commits(), config, run=False))
+    _fetch_records(project, needed=evidence.needs_records(config))
+    span = Span(project, ends.base, ends.tip, config, commits())
+
+    results, failures, requirements = [], [], evidence.requirements(project, config)
+    if run:
+        results = passed_checks.run_lacking(span)
+        failures = passed_checks.failures(span, results)
+        requirements = [it for it in requirements if it is not passed_checks.signed_checks]
+    violations = judged_early()
+    if run or span.waived or project.repo.resolve(_OVERRIDES) != overrides:
+        violations = _violations(project, ends, span.judged, config, run=run)
+    findings = [*_broken_config(span), *violations, *failures]
+    for requirement in requirements:
+        findings += _with_enough_history(span, requirement)
+    return Report(
+        base=span.base,
+        tip=span.tip,
+        judged=len(span.commits),
+        findings=tuple(findings),
+        overrides=tuple(span.overrides),
+        checks=tuple(results),
+    )
+
+
+def _violations(project: Project, ends: Ends, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
+    return commit_rules.violations(project, commits, config, run=run, onto=ends.base)
+
+
+def _with_enough_history(span: Span, requirement: evidence.Requirement) -> list[Finding]:
+    """The landing of a plan's dependency may lie beyond a shallow clone's boundary."""
+    project, step = span.project, _FIRST_STEP
+    while True:
+        findings = requirement(span)
+        may_be_cut_off = any(finding.code == "PLAN_DEPENDENCY" for finding in findings)
+        if not (may_be_cut_off and project.remote and fetch.deepen(project.repo, project.remote, step)):
+            return findings
+        step *= 4
+
+
+def _config(project: Project, ends: Ends) -> Config:
+    """The base's. As in `finish`, the range that adopts gitext or repairs its config goes by its own."""
+    try:
+        at_base = project.config_at(ends.base) if ends.base else None
+    except ConfigError:
+        return project.config_at(ends.tip) or Config()
+    return at_base or project.config_at(ends.tip) or Config()
+
+
+def _fetch_records(project: Project, *, needed: bool) -> None:
+    if project.remote is None:
+        return
+    try:
+        record_sync.fetch(project)
+    except GitextError as failure:
+        # The records that did not arrive may hold a rejection.
+        if needed:
+            raise
+        project.listener.warn(
+            f"The records were not fetched, so overrides and ties to plans may be missing. {failure.message}"
+        )
+
+
+def _broken_config(span: Span) -> list[Finding]:
+    try:
+        span.project.config_at(span.tip)
+    except ConfigError as error:
+        fork = span.base and history.merge_base(span.project.repo, span.base, span.tip)
+        read = span.project.repo.read_file
+        if not fork or read(fork, CONFIG_PATH) != read(span.tip, CONFIG_PATH):
+            message = f"{CONFIG_PATH} is not valid: {'; '.join(error.details)}"
+            return [Finding(code=error.code, commit=span.tip, message=message, remediation=error.remediation)]
+    return []

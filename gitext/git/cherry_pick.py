@@ -1,0 +1,125 @@
+"""Merges in memory, with git's own merge machinery.
+
+Cherry-picks in memory, and writes commits that keep their author.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from gitext.git.history import Commit
+from gitext.git.process import GitError
+from gitext.git.repository import Repository
+from gitext.value import Value
+
+
+class Merge(Value):
+    tree: str
+    conflicts: tuple[str, ...]
+
+
+def merge_commits(repo: Repository, ours: str, theirs: str, *, drivers: bool = True) -> Merge:
+    """Without `drivers`, a file that the user's own merge driver would settle is a conflict."""
+    disabled = [] if drivers else [key for key in repo.settings if key.startswith("merge.") and key.endswith(".driver")]
+    settings = [word for key in disabled for word in ("-c", f"{key}=false")]
+    options = ("--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z")
+    merged = repo.run(*settings, "merge-tree", *options, ours, theirs, ok=(0, 1))
+    if not merged.fields:
+        raise GitError("merge-tree", merged.stderr)
+    tree, *paths = merged.fields
+    conflicts = tuple(path for path in paths if path)
+    # A directory split by a rename is a conflict that belongs to no file.
+    return Merge(tree=tree, conflicts=conflicts or (("(a renamed directory)",) if merged.status else ()))
+
+
+_NOBODY = {f"GIT_{role}_{part}": "gitext" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+
+
+class Committer(Value):
+    """Who rewrites commits, and whether and how they sign. Empty parts are taken from the original commit."""
+
+    name: str
+    email: str
+    signs: bool
+    key: str
+
+    @classmethod
+    def configured(cls, repo: Repository) -> Committer:
+        def part(name: str) -> str:
+            given = os.environ.get(f"GIT_COMMITTER_{name.upper()}")
+            return given or repo.setting(f"committer.{name}") or repo.setting(f"user.{name}")
+
+        signs = repo.is_enabled("commit.gpgsign")
+        return cls(name=part("name"), email=part("email"), signs=signs, key=repo.setting("user.signingkey"))
+
+
+def throwaway_commit(repo: Repository, tree: str, *parents: str) -> str:
+    """A commit that only serves to hand git a tree with an ancestry."""
+    options = _parent_options(parents)
+    # Git walks the newest commits first, so it would read all history before a commit that is older than its parents.
+    date = f"@{max((_seconds(repo, parent) for parent in parents), default=0) + 1} +0000"
+    people = _NOBODY | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+    return repo.run("commit-tree", "--no-gpg-sign", *options, "-m", "gitext", tree, env=people).text
+
+
+def _parent_options(parents: Sequence[str]) -> list[str]:
+    return [word for parent in parents for word in ("-p", parent)]
+
+
+def _seconds(repo: Repository, commit: str) -> int:
+    """When it was committed. Old importers wrote dates that git would not take again."""
+    seconds = _identity(_headers(repo, commit).get("committer", ""))[2].partition(" ")[0]
+    return int(seconds) if seconds.isdecimal() and len(seconds) <= 10 else 0
+
+
+def pick(repo: Repository, onto_tree: str, commit: Commit) -> Merge:
+    """The tree that cherry-picking the commit onto `onto_tree` would give."""
+    if commit.parents and repo.tree_of(commit.parents[0]) == onto_tree:
+        return Merge(tree=commit.tree, conflicts=())
+    # Git 2.39's merge-tree takes no merge base, so a commit on the picked one's parent supplies it.
+    return merge_commits(repo, throwaway_commit(repo, onto_tree, *commit.parents[:1]), commit.id)
+
+
+def is_empty(repo: Repository, commit: Commit) -> bool:
+    return bool(commit.parents) and commit.tree == repo.tree_of(commit.parents[0])
+
+
+def is_signed(repo: Repository, commit: str) -> bool:
+    return any(name.startswith("gpgsig") for name in _headers(repo, commit))
+
+
+def recommit(
+    repo: Repository, original: str, *, tree: str, parents: Sequence[str], message: str, committer: Committer
+) -> str:
+    """A commit with the original's author and author date, signed if the committer signs or the original was."""
+    headers = _headers(repo, original)
+    if "encoding" in headers:
+        shape = "--format=author %an <%ae> %ad%ncommitter %cn <%ce> %cd"
+        recoded = repo.run("rev-list", "-1", "--no-commit-header", "--encoding=UTF-8", "--date=raw", shape, original)
+        headers |= dict(line.split(" ", 1) for line in recoded.lines)
+    author_name, author_email, author_date = _identity(headers["author"])
+    committer_name, committer_email, _ = _identity(headers["committer"])
+    people = {
+        "GIT_AUTHOR_NAME": author_name,
+        "GIT_AUTHOR_EMAIL": author_email,
+        "GIT_AUTHOR_DATE": f"@{author_date}",
+        "GIT_COMMITTER_NAME": committer.name or committer_name,
+        "GIT_COMMITTER_EMAIL": committer.email or committer_email,
+    }
+    signs = committer.signs or (committer.key and is_signed(repo, original))
+    signing = f"--gpg-sign={committer.key}" if signs else "--no-gpg-sign"
+    command = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, *_parent_options(parents), tree)
+    return repo.run(*command, stdin=message.encode(errors="surrogateescape"), env=people).text
+
+
+def _headers(repo: Repository, commit: str) -> dict[str, str]:
+    found = repo.find(commit, content=True)
+    lines = os.fsdecode((found.content if found else b"").partition(b"\n\n")[0]).split("\n")
+    return {name: value for name, _, value in (line.partition(" ") for line in lines)}
+
+
+def _identity(header: str) -> tuple[str, str, str]:
+    name, _, rest = header.partition("<")
+    email, _, date = rest.rpartition(">")
+    return name.strip(), email, date.strip()

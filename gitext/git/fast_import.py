@@ -1,0 +1,71 @@
+"""Writes commits of gitext's own data, without an index or a work tree."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+
+from gitext import digests
+from gitext.git import hooks
+from gitext.git.process import c_quoted
+from gitext.git.repository import Repository
+from gitext.value import Value
+
+_UNPACK_LIMIT = 100
+_SETTINGS = (
+    # Where the file system ignores case, fast-import would too, and one path would overwrite another.
+    *("-c", "core.ignoreCase=false"),
+    # It would report the draft branch as deleted, although that ref never exists.
+    *hooks.NO_HOOK_FILES,
+    *hooks.NO_GUARD_IN_CONFIG,
+)
+
+
+class Draft(Value):
+    """A commit to write: the first parent's tree, with each path in `changes` set, or removed for None."""
+
+    parents: tuple[str, ...]
+    changes: dict[str, bytes | None]
+    message: str
+
+
+def blob_id(repo: Repository, content: bytes) -> str:
+    return digests.of(repo.object_format, b"blob %d\0%s" % (len(content), content)).hex()
+
+
+def blobs_in(repo: Repository, tree: str) -> dict[str, str]:
+    """Each file's blob, by path."""
+    entries = (entry.split("\t", 1) for entry in repo.run("ls-tree", "-r", "-z", "--full-tree", tree).fields)
+    return {path: about.split()[2] for about, path in entries if " blob " in about}
+
+
+def write_commits(repo: Repository, drafts: Sequence[Draft], author: str, when: int | None = None) -> list[str]:
+    """Stores the commits and gives their ids. No ref moves. The cost follows the changes, not the tree's size."""
+    identity = "".join(character for character in author if character not in "<>\n\0")
+    committer = os.fsencode(f"committer gitext <{identity}> {int(time.time()) if when is None else when} +0000\n")
+    script = [b"feature done\n"]
+    for mark, draft in enumerate(drafts, 1):
+        script += [b"commit refs/gitext/draft\nmark :%d\n" % mark, committer, _data(os.fsencode(draft.message))]
+        for position, parent in enumerate(draft.parents):
+            script.append(b"%s %s\n" % (b"merge" if position else b"from", parent.encode()))
+        for path, content in draft.changes.items():
+            if content is None:
+                script.append(b"D %s\n" % os.fsencode(c_quoted(path)))
+            else:
+                script += [b"M 100644 inline %s\n" % os.fsencode(c_quoted(path)), _data(content)]
+        # Resetting the draft branch to nothing keeps fast-import from writing a ref.
+        script.append(b"\nget-mark :%d\nreset refs/gitext/draft\n\n" % mark)
+    settings = (*_SETTINGS, *(("-c", "core.fsync=-pack") if _is_unpacked_at_once(repo, drafts) else ()))
+    return repo.run(*settings, "fast-import", "--quiet", stdin=b"".join([*script, b"done\n"])).lines
+
+
+def _is_unpacked_at_once(repo: Repository, drafts: Sequence[Draft]) -> bool:
+    """Git waits for a small pack to reach the disk, which can take long, and then unpacks and deletes it."""
+    objects = sum(2 + sum(path.count("/") + 1 for path in draft.changes) for draft in drafts)
+    is_as_usual = repo.settings.keys().isdisjoint(("core.fsync", "fastimport.unpacklimit", "transfer.unpacklimit"))
+    return is_as_usual and objects < _UNPACK_LIMIT
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%s\n" % (len(content), content)

@@ -1,0 +1,91 @@
+"""Reads what git tells its hooks about a push, and what the other side holds."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from gitext.git import history, refs
+from gitext.git.hooks import calling_command
+from gitext.git.process import as_lines
+from gitext.git.refs import RefUpdate
+from gitext.git.repository import Repository
+
+
+def outgoing(lines: bytes) -> list[RefUpdate]:
+    """pre-push gets `SOURCE NEW REF OLD`, where the source is as the user typed it and may hold spaces."""
+    rows = (line.rsplit(" ", 3) for line in os.fsdecode(lines).split("\n") if line)
+    return [_update(ref, old, new) for _source, new, ref, old in rows]
+
+
+def incoming(lines: bytes) -> list[RefUpdate]:
+    """pre-receive gets `OLD NEW REF`."""
+    rows = (line.split(" ", 2) for line in os.fsdecode(lines).split("\n") if line)
+    return [_update(ref, old, new) for old, new, ref in rows]
+
+
+def _update(ref: str, old: str, new: str) -> RefUpdate:
+    return RefUpdate(ref=ref, old=refs.object_or_none(old), new=refs.object_or_none(new))
+
+
+def commit_of(repo: Repository, name: str | None) -> str | None:
+    """The commit that an id or a tag leads to, if this repository has it."""
+    return repo.resolve(f"{name}^{{commit}}") if name else None
+
+
+def tag_messages(repo: Repository, updates: Sequence[RefUpdate]) -> Iterator[tuple[str, bytes]]:
+    """Each ref that gets an annotated tag, with the tag's message. A tag of a tag brings both."""
+    for update in updates:
+        name = None if update.ref.startswith(refs.HEADS) else update.new
+        while name and (found := repo.find(name)) and found.kind == "tag":
+            tag = repo.find(name, content=True)
+            headers, _, message = (tag.content if tag else b"").partition(b"\n\n")
+            yield update.ref, message
+            name = os.fsdecode(headers.partition(b"\n")[0].removeprefix(b"object "))
+
+
+def grafted_commits(repo: Repository, updates: Sequence[RefUpdate], published: Sequence[str]) -> list[history.Commit]:
+    """What the running push sends only because of `info/grafts`, parents first.
+
+    Git packs by grafted parents, unlike replaced ones. The remote keeps such commits, although no ref leads there.
+    """
+    grafts = os.environ.get("GIT_GRAFT_FILE", os.path.join(repo.common_dir, "info", "grafts"))
+    if not os.path.isfile(grafts):
+        return []
+    tips = [tip for update in updates if (tip := commit_of(repo, update.new))]
+    question = as_lines([*tips, *(f"^{tip}" for tip in published)])
+    sent = repo.run("rev-list", "--stdin", stdin=question, env={"GIT_GRAFT_FILE": os.path.abspath(grafts)}).lines
+    return history.commits(repo, sent, [*tips, *published]) if sent else []
+
+
+def remote_named(repo: Repository, name_or_url: str) -> str | None:
+    names = refs.remotes(repo)
+    by_url = (name for name in names if name_or_url in repo.settings[f"remote.{name}.url"])
+    return name_or_url if name_or_url in names else next(by_url, None)
+
+
+def advertised(repo: Repository, url: str) -> dict[str, str]:
+    """The refs at a URL."""
+    answer = repo.run("ls-remote", "--refs", "--", url)
+    return {ref: tip for tip, _, ref in (line.partition("\t") for line in answer.lines)}
+
+
+def mirror_deletions(repo: Repository, remote: str, url: str) -> list[RefUpdate]:
+    """What the running push deletes if it is a mirror. Git gives pre-push no line for these."""
+    if not (repo.is_enabled(f"remote.{remote}.mirror") or calling_command().has("--mirror")):
+        return []
+    own = refs.listed(repo)
+    return [RefUpdate(ref=ref, old=tip, new=None) for ref, tip in advertised(repo, url).items() if ref not in own]
+
+
+def commits_changing(repo: Repository, path: str, tip: str, hidden: str | None = None) -> list[str]:
+    """The commits on the first-parent line of `tip` that change a path, newest first."""
+    return repo.run("rev-list", "--first-parent", tip, *([f"^{hidden}"] if hidden else []), "--", path).lines
+
+
+def asks_for_dry_run(arguments: tuple[str, ...]) -> bool:
+    """Whether these arguments of `git push` hold --dry-run, the start of that, or -n among other letters."""
+    # What follows -o is its value.
+    letters = (word.partition("o")[0] for word in arguments if word.startswith("-") and not word.startswith("--"))
+    spelled_out = any(word.startswith("--dr") and "--dry-run".startswith(word) for word in arguments)
+    return spelled_out or any("n" in group for group in letters)

@@ -1,0 +1,158 @@
+"""Asks git whether it ignores a path.
+
+Asks about the repositories that are checked out inside a work tree: submodules and nested clones.
+
+Says which paths a commit of the whole work tree would hold.
+
+Asks what files a checkout has, without ever fetching what a partial clone lacks.
+"""
+
+from __future__ import annotations
+
+import bisect
+import os
+from collections.abc import Iterable, Sequence, Set
+from functools import cached_property
+
+from gitext import files, parallel
+from gitext.git import process
+from gitext.git.diffs import GITLINK
+from gitext.git.process import Finished, Git, as_fields
+from gitext.git.repository import ANY_STATUS, SMALL_CACHE, Repository
+
+
+def is_ignored(repo: Repository, path: str) -> bool:
+    # A folder that does not exist yet matches a pattern such as build/ only if it is spelled as a folder.
+    return repo.run("check-ignore", "--", f"./{path}", f"./{path}/", ok=ANY_STATUS).status == 0
+
+
+_GIT_DIRECTORY = frozenset(("HEAD", "objects", "refs"))
+
+
+def is_repository(folder: str, names: Set[str]) -> bool:
+    """Whether a folder with these entries is a work tree or a bare repository."""
+    # uv marks its cache with an empty `.git` file.
+    link = os.path.join(folder, ".git")
+    is_work_tree = ".git" in names and not (os.path.isfile(link) and os.path.getsize(link) == 0)
+    return is_work_tree or names >= _GIT_DIRECTORY
+
+
+def has_commit(root: str, commit: str) -> bool:
+    return os.path.exists(os.path.join(root, ".git")) and _ask(root, "cat-file", "-e", commit).status == 0
+
+
+def is_unpushed(root: str, commit: str) -> bool:
+    """Whether the repository at `root` holds the commit, and knows of no remote that does."""
+    return has_commit(root, commit) and bool(_ask(root, "rev-list", "-1", commit, "--not", "--remotes").stdout)
+
+
+def _ask(root: str, *arguments: str) -> Finished:
+    environment = {name: value for name, value in os.environ.items() if name not in process.LOCAL_VARIABLES}
+    return Git(["-C", root, "--git-dir=.git", *arguments], environment).finish()
+
+
+class Visible:
+    """It looks at a file on disk only when it is asked about that one."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        untracked = parallel.start(lambda: self._listed("--others", "--exclude-standard"))
+        self.candidates = sorted([*self._listed(), *untracked()])
+        """The files, and the tracked ones that have been deleted."""
+
+    def add(self, path: str) -> None:
+        """For a file that has just been written."""
+        if self._first_from(path) != path and not is_ignored(self._repo, path):
+            bisect.insort(self.candidates, path)
+
+    def has_file(self, path: str) -> bool:
+        """A submodule counts as a file."""
+        return self._first_from(path) == path and self._is_there(path)
+
+    def has_folder(self, path: str) -> bool:
+        # The next character after a slash is 0.
+        below = range(*(bisect.bisect_left(self.candidates, path + ending) for ending in "/0"))
+        return any(self._is_there(self.candidates[position]) for position in below)
+
+    def is_submodule(self, path: str) -> bool:
+        return self.has_file(path) and not os.path.isfile(f"{self._repo.root}/{path}") and path in self._submodules
+
+    def _first_from(self, path: str) -> str | None:
+        position = bisect.bisect_left(self.candidates, path)
+        return self.candidates[position] if position < len(self.candidates) else None
+
+    def _is_there(self, path: str) -> bool:
+        return os.path.lexists(f"{self._repo.root}/{path}") or path not in self._deleted
+
+    @cached_property
+    def _deleted(self) -> set[str]:
+        """Git does not call a file deleted if it is merely outside a sparse checkout."""
+        return set(self._listed("--deleted"))
+
+    @cached_property
+    def _submodules(self) -> set[str]:
+        return {row.partition("\t")[2] for row in self._listed("--stage") if row.startswith(GITLINK)}
+
+    def _listed(self, *options: str) -> list[str]:
+        return self._repo.run("ls-files", "-z", *options).fields
+
+
+# An older git ignores the first variable, and the second leaves it no way to reach a remote.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+
+
+def blobs(repo: Repository, commit: str) -> dict[str, str | None]:
+    """Each path of a commit with its blob. A symbolic link or a submodule has None."""
+    listed = repo.run(*SMALL_CACHE, "ls-tree", "-r", "-z", "--full-tree", commit, env=_OFFLINE)
+    rows = (row.partition("\t") for row in listed.fields)
+    return {path: facts.rpartition(" ")[2] if facts.startswith("100") else None for facts, _, path in rows}
+
+
+def is_partial(repo: Repository) -> bool:
+    return any(key.endswith((".promisor", ".partialclone")) for key in repo.settings)
+
+
+def absent(repo: Repository, commit: str) -> set[str]:
+    """The objects of a commit that a partial clone has not fetched."""
+    if not is_partial(repo):
+        return set()
+    listed = repo.run("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", commit, "--", env=_OFFLINE)
+    return {line[1:] for line in listed.lines if line.startswith("?")}
+
+
+def changed(repo: Repository, commit: str | None, *, with_new: bool = True) -> list[str]:
+    """The paths that may differ on disk from the commit."""
+    if not repo.root:
+        return []
+    old, new = parallel.together(lambda: _touched(repo, commit), lambda: _untracked(repo) if with_new else [])
+    return [*old, *new]
+
+
+def _touched(repo: Repository, commit: str | None) -> list[str]:
+    """The tracked paths that may differ on disk from the commit."""
+    if commit is None:
+        return repo.run("ls-files", "-z").fields
+    options = ("-z", "--name-only", "--no-renames", "--ignore-submodules")
+    return repo.run("diff-index", *options, commit, "--", env=_OFFLINE).fields
+
+
+def _untracked(repo: Repository) -> list[str]:
+    """Git names a nested repository or worktree with a closing slash, and those are left out."""
+    found = repo.run("ls-files", "-z", "--others", "--exclude-standard", env=_OFFLINE).fields
+    return [path for path in found if not path.endswith("/")]
+
+
+def flags(repo: Repository, paths: Iterable[str], names: Sequence[str]) -> dict[tuple[str, str], bool]:
+    """Whether each attribute is on or off, by path and name. One that is unspecified is left out."""
+    question = as_fields(paths)
+    fields = repo.run("check-attr", "-z", "--stdin", "--all", stdin=question, env=_OFFLINE).fields
+    answers = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
+    return {(path, name): state not in ("unset", "false") for path, name, state in answers if name in names}
+
+
+def own_attributes(repo: Repository) -> list[bytes | None]:
+    """The attribute rules that no commit holds: this clone's and the user's."""
+    usual = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/attributes")
+    users = os.path.join(repo.root or repo.git_dir, os.path.expanduser(repo.setting("core.attributesfile", usual)))
+    paths = (os.path.join(repo.common_dir, "info/attributes"), users)
+    return [files.read_bytes(path) for path in paths if os.path.isfile(path) and os.access(path, os.R_OK)]

@@ -1,1 +1,0 @@
-"""Results that wait for their owner's next turn."""

@@ -1,0 +1,70 @@
+"""Keeps a plan's status, and its roadmap's boxes, in step with its landings. Doing so twice changes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitext.errors import Refusal
+from gitext.plans import progress, revisions
+from gitext.plans.approvals import gate, landed
+from gitext.plans.catalog import Catalog
+from gitext.plans.model import Plan
+from gitext.project import override
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord
+
+
+def follow(project: Project, added: Sequence[LandingRecord], withdrawn: Sequence[LandingRecord] = ()) -> None:
+    """Call this once the records are stored. The branch has moved by then, so a broken plan is only a warning."""
+    for record in (*withdrawn, *added):
+        if record.plan is None or record.proposed:
+            continue
+        try:
+            _mark(project, revisions.load(project, record.plan), record.phase, done=record in added)
+        except Refusal as refusal:
+            project.listener.warn(f"The status of {record.plan} was left as it is. {refusal.message}")
+
+
+def declare_done(project: Project, plan: Plan, phase: int | None) -> Plan:
+    """For a plan, phase or slice whose work is on the default branch, although no landing there says so."""
+    tip = project.default_tip()
+    if tip is None:
+        raise Refusal("NO_COMMITS", f"Nothing has landed on {project.default_branch} yet.", remediation="git pull")
+    parts = {part for part in landed.landings(project) if part[0] == plan.id}
+    if (
+        phase
+        or not parts
+        or parts & landed.absent(project, tip)
+        or not _phases_landed(project, plan, parallel_only=True)
+    ):
+        override.refuse_agent(project, "declare a plan done whose work no landing shows")
+    if faults := gate.Gate(project, project.gate_config().plans, tip).judge(plan, phase, (), tip):
+        raise Refusal(faults[0].code, faults[0].message, remediation=faults[0].remediation)
+    tie = {"plan": plan.id, "scope": plan.scope, "phase": phase}
+    record = LandingRecord.new(project, tip, branch=project.default_branch, original_tip=tip, base=tip, **tie)
+    store.append(project, [record])
+    follow(project, [record])
+    return revisions.load(project, plan.id)
+
+
+def _mark(project: Project, plan: Plan, phase: int | None, *, done: bool) -> None:
+    document = plan.document
+    if document.is_roadmap:
+        progress.tick(project, plan.id, [str(phase)], done=done)
+        return
+    if done and phase and not (all(box.done for box in document.leaves) and _phases_landed(project, plan)):
+        return
+    if done or document.front.status == "done":
+        progress.set_status(project, plan.id, "done" if done else "in-progress")
+    catalog = Catalog(project)
+    if place := catalog.place_of(plan.id):
+        siblings = catalog.plans_of(place.roadmap.id, place.slice.number)
+        if not done or all(catalog.plans[it].status == "done" for it in siblings):
+            progress.tick(project, place.roadmap.id, [str(place.slice.number)], done=done)
+
+
+def _phases_landed(project: Project, plan: Plan, *, parallel_only: bool = False) -> bool:
+    parts = landed.landings(project)
+    phases = (box for box in plan.document.phases if box.parallel or not parallel_only)
+    return all((plan.id, int(box.number)) in parts for box in phases)

@@ -1,0 +1,132 @@
+"""Records reviews and approvals, and shows what has changed since one."""
+
+from __future__ import annotations
+
+from gitext.errors import Refusal, UsageError
+from gitext.plans import revisions, text_edits
+from gitext.plans.approvals import away
+from gitext.plans.approvals.rules import NEEDS_REVIEW
+from gitext.plans.approvals.standing import Standing
+from gitext.plans.approvals.tally import Counter, authors_of, records_of
+from gitext.plans.catalog import summarise
+from gitext.plans.model import Plan
+from gitext.project import override
+from gitext.project.actors import identity, same_actor
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import ApprovalRecord, AwayRecord, ReviewRecord
+from gitext.project.records.signatures import KEY_SETTING, SIGNERS_PATH, Signers, signed, signed_if_possible
+from gitext.value import Value
+
+MAX_NOTE_LENGTH = 8000
+
+
+class Difference(Value):
+    plan: str
+    old: str
+    new: str
+    since: str
+    """What `old` is: an approval, a given revision, or the first one."""
+    diff: str
+
+
+def standing_of(project: Project, plan: Plan) -> Standing:
+    return _counter(project).standing(summarise(plan))
+
+
+def review(project: Project, plan: Plan, note: str | None) -> ReviewRecord:
+    record = ReviewRecord.new(project, plan.scope, **_about(plan, note))
+    record = signed_if_possible(project, store.ranked(project, record))
+    store.append(project, [record])
+    return record
+
+
+def approve(project: Project, plan: Plan, note: str | None, read: str | None = None) -> ApprovalRecord:
+    """`read` is the revision that the approver read. An approval that would not count is refused."""
+    rules = project.gate_config().plans
+    leave = _delegation(project, allowed=rules.away)
+    if read and revisions.at(project, plan.id, read).scope != plan.scope:
+        raise Refusal(
+            "REVISION_CONFLICT",
+            f"{plan.id} has been edited since {read}, so it was not approved.",
+            remediation=f"git repo plan diff {plan.id} {read}",
+            retryable=True,
+        )
+    if standing_of(project, plan).state == NEEDS_REVIEW:
+        raise Refusal(
+            "PLAN_UNREVIEWED",
+            f"{plan.id} was not approved: in the full form it needs a review first.",
+            remediation=f'git repo plan review {plan.id} --note "what the review found"',
+        )
+    if rules.non_author and identity(project.actor) in authors_of(project, summarise(plan)):
+        raise Refusal(
+            "APPROVER_IS_AUTHOR",
+            f"{project.actor} wrote part of {plan.id}, and [plans] non_author wants someone else's approval.",
+            remediation=f"git repo sync, then ask someone else to run: git repo plan approve {plan.id}",
+        )
+    return _decide(project, plan, note, decision="approve", away=leave.id if leave else None)
+
+
+def withdraw(project: Project, plan: Plan, note: str | None) -> None:
+    """Takes back the actor's approvals of every revision, so that reverting an edit revives none."""
+    approvals = _counter(project).in_force(records_of(project, plan.id))
+    own = [record for record in approvals if same_actor(record.actor, project.actor)]
+    if not own:
+        raise Refusal(
+            "NOTHING_TO_WITHDRAW",
+            f"{project.actor} has no approval of {plan.id}, and nobody can withdraw another's.",
+            remediation=f"git repo plan approvals {plan.id}",
+        )
+    for record in own:
+        _decide(project, plan.replace(scope=record.subject, revision=record.revision), note, decision="withdraw")
+
+
+def difference(project: Project, plan_id: str, old: str | None, new: str | None) -> Difference:
+    after = revisions.at(project, plan_id, new)
+    before, since = (revisions.at(project, plan_id, old), "revision") if old else _baseline(project, plan_id)
+    texts = [text_edits.scope(it.document).decode() for it in (before, after)]
+    diff = revisions.difference(texts[0], texts[1], before.revision[:12], after.revision[:12])
+    return Difference(plan=plan_id, old=before.revision, new=after.revision, since=since, diff=diff)
+
+
+def _baseline(project: Project, plan_id: str) -> tuple[Plan, str]:
+    """The revision of the last approval, the actor's own before anyone else's; or the first revision."""
+    approvals = _counter(project).in_force(records_of(project, plan_id))
+    own = [record for record in approvals if same_actor(record.actor, project.actor)]
+    for record in reversed(own or approvals):
+        if approved := revisions.with_scope(project, plan_id, record.subject):
+            return approved, "approval"
+    return revisions.load(project, plan_id, revisions.revisions(project, plan_id)[-1].revision), "creation"
+
+
+def _decide(project: Project, plan: Plan, note: str | None, **fields: object) -> ApprovalRecord:
+    record = ApprovalRecord.new(project, plan.scope, **_about(plan, note), **fields)
+    record = signed(project, store.ranked(project, record))
+    if project.gate_config().plans.signed and not Signers.at(project, project.default_or_upstream_tip()).signer_of(
+        record
+    ):
+        raise Refusal(
+            "APPROVAL_UNSIGNED",
+            f"Nothing was recorded: [plans] signed wants a key that {SIGNERS_PATH} lists for {project.actor}.",
+            remediation=f"git config {KEY_SETTING} PATH",
+        )
+    return store.append_unless_repeated(project, record)
+
+
+def _delegation(project: Project, *, allowed: bool) -> AwayRecord | None:
+    if project.agent is None:
+        return None
+    leave = away.current(project) if allowed else None
+    if leave is None:
+        override.refuse_agent(project, "approve a plan")
+    return leave
+
+
+def _about(plan: Plan, note: str | None) -> dict[str, object]:
+    if note and len(note) > MAX_NOTE_LENGTH:
+        raise UsageError("USAGE", f"A note may have {MAX_NOTE_LENGTH} characters.", remediation="Use a shorter one.")
+    return {"plan": plan.id, "revision": plan.revision, "note": note or None}
+
+
+def _counter(project: Project) -> Counter:
+    return Counter(project, project.gate_config().plans, project.default_or_upstream_tip())

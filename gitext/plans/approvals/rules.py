@@ -1,0 +1,104 @@
+"""The rules that hold work to its plan."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from gitext.text import counted, some
+from gitext.value import Value
+
+APPROVED, MISSING, VOID, NEEDS_REVIEW = "approved", "missing", "void", "needs-review"
+
+_TO_UNBLOCK = "Land that first, or git pull. If its commits were rewritten since they landed: git repo plan done ID"
+
+
+class Fault(Value):
+    """With `missing`, evidence is lacking that may only not have been shared yet."""
+
+    code: str
+    message: str
+    remediation: str
+    missing: bool = False
+
+
+class Facts(Value):
+    plan: str
+    approval: str
+    approvers: int
+    needed: int
+    uncounted: tuple[str, ...] = ()
+    archived: bool = False
+    open_boxes: tuple[str, ...] = ()
+    unmet: tuple[str, ...] = ()
+    outside: tuple[str, ...] = ()
+    """The changed files that the plan's paths do not cover."""
+
+
+def approval_state(*, approvers: int, needed: int, lacks_review: bool, was_approved: bool) -> str:
+    if lacks_review:
+        return NEEDS_REVIEW
+    if approvers >= needed:
+        return APPROVED
+    return VOID if was_approved and not approvers else MISSING
+
+
+def judge(facts: Facts) -> list[Fault]:
+    plan = facts.plan
+    faults = [] if facts.approval == APPROVED else [_unapproved(facts)]
+    if facts.archived:
+        faults.append(
+            Fault(code="PLAN_ARCHIVED", message=f"{plan} is archived.", remediation=f"git repo plan restore {plan}")
+        )
+    if facts.open_boxes:
+        faults.append(
+            Fault(
+                code="PLAN_BOXES_OPEN",
+                message=f"{plan} has {counted(len(facts.open_boxes), 'open box', 'open boxes')}: "
+                f"{some(facts.open_boxes, 10)}.",
+                remediation=f"Once that is done: git repo plan tick {plan} {' '.join(facts.open_boxes[:10])}",
+            )
+        )
+    faults += [Fault(code="PLAN_DEPENDENCY", message=sentence, remediation=_TO_UNBLOCK) for sentence in facts.unmet]
+    if facts.outside:
+        faults.append(
+            Fault(
+                code="PLAN_PATHS",
+                message=f"A commit changes what is outside the paths of {plan}: {some(facts.outside)}.",
+                remediation=f"Rewrite the commits without that, or widen the plan: git repo plan edit {plan}",
+            )
+        )
+    return faults
+
+
+def judge_unplanned(require: str, files: Collection[str]) -> list[Fault]:
+    if require == "off" or len(files) < (1 if require == "always" else 2):
+        return []
+    which = "every change" if require == "always" else "a change of two files or more"
+    return [
+        Fault(
+            code="PLAN_REQUIRED",
+            message=f"No plan is tied to the change of {some(sorted(files))}, and {which} needs one.",
+            remediation="In its worktree: git repo worktree tie --plan ID",
+        )
+    ]
+
+
+def _unapproved(facts: Facts) -> Fault:
+    plan = facts.plan
+    approve = f"git repo plan approve {plan}"
+    if facts.approval == NEEDS_REVIEW:
+        message = f"{plan} has had no review, which comes before its approval."
+        return Fault(code="PLAN_UNREVIEWED", message=message, remediation=f"git repo plan review {plan}", missing=True)
+    if facts.approval == VOID:
+        return Fault(
+            code="PLAN_APPROVAL_VOID",
+            message=" ".join([f"{plan} was edited after its approval.", *facts.uncounted]),
+            remediation=f"Ask a person to run: git repo plan diff {plan} && {approve}",
+        )
+    lack = f"has {facts.approvers} of {facts.needed} approvals" if facts.needed > 1 else "is not approved"
+    return Fault(
+        code="PLAN_UNAPPROVED",
+        message=" ".join([f"{plan} {lack}.", *facts.uncounted]),
+        remediation=f"Ask a person to run: {approve} (in another clone, git repo sync brings it here)",
+        missing=True,
+    )

@@ -1,0 +1,148 @@
+"""Takes, renews and releases claims."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+from gitext.errors import EnvironmentFailure, GitextError, Refusal, UsageError
+from gitext.plans.claims import ledger
+from gitext.plans.claims.ledger import Claim, Ledger, holder
+from gitext.project.actors import same_actor
+from gitext.project.project import Project
+from gitext.text import shell_word
+
+# How long an exchange may take when the user asked for something else.
+_BRIEF_SECONDS = 5
+
+
+def owner_name(project: Project, given: str | None) -> str:
+    """Agents must name themselves: all those of one host would look like one owner."""
+    name = (given or ("" if project.agent else project.actor)).strip()
+    if not name or len(name) > 200 or not name.isprintable():
+        raise UsageError(
+            "OWNER_NEEDED",
+            "A claim needs an owner: one line of up to 200 characters that no other worker of yours uses.",
+            remediation="Run it again with: --owner NAME",
+        )
+    return name
+
+
+def take(project: Project, owner: str, choose: Callable[[Ledger], str], *, local: bool = False) -> Claim:
+    """Claims the plan that `choose` names, and ends other claims on it. `choose` runs again after a lost race."""
+    lease = project.gate_config().claims.lease
+    refereed = _has_referee(project) and not local
+
+    def decide(current: Ledger) -> list[Claim]:
+        plan_id, now = choose(current), time.time()
+        claims = current.claims.get(plan_id, ())
+        held = holder(claims, now)
+        if held and held.belongs_to(owner, project.actor):
+            return [held.replace(expires=max(held.expires, now + lease), refereed=held.refereed or refereed)]
+        who = {"plan": plan_id, "nonce": os.urandom(8).hex(), "owner": owner, "actor": project.actor}
+        fresh = Claim(**who, taken=now, expires=now + lease, refereed=refereed)  # type: ignore[arg-type]
+        return [*(claim.replace(released=True) for claim in claims), fresh]
+
+    try:
+        return ledger.extend(project, decide, refereed=refereed)[-1]
+    except EnvironmentFailure as error:
+        # Neither a lock nor this clone's settings are the remote's doing, and each has its own remedy.
+        if not refereed or "lock" in error.fields or error.code == "REMOTE_AMBIGUOUS":
+            raise
+        raise EnvironmentFailure(
+            "CLAIM_NOT_REFEREED",
+            f"The remote did not confirm the claim, so another clone could take the same plan: {error.message}",
+            details=error.details,
+            remediation="Run it again, or add --local to claim in this clone alone.",
+            retryable=True,
+        ) from error
+
+
+def renew(project: Project, plan_id: str) -> None:
+    """Counts as activity on the plan. It writes only once half of the lease has run, and never raises."""
+    renew_since(project, {plan_id: time.time()})
+
+
+def renew_since(project: Project, activity: Mapping[str, float]) -> None:
+    """Like `renew`, given when each plan was last worked on."""
+    try:
+        current = ledger.read(project)
+        if not current.claims.keys() & activity.keys():
+            return
+        lease = project.gate_config().claims.lease
+
+        def decide(now: Ledger) -> list[Claim]:
+            return renewals(now, activity, project.actor, lease)
+
+        if decide(current):
+            _write(project, decide)
+    except (GitextError, OSError) as error:
+        project.listener.warn(f"The claim was not renewed: {error}")
+
+
+def renewals(current: Ledger, activity: Mapping[str, float], actor: str, lease: int) -> list[Claim]:
+    """The actor's claims that this activity prolongs by half a lease or more, or keeps from having expired."""
+    now, renewed = time.time(), []
+    for plan_id, claims in current.claims.items():
+        claim, until = holder(claims, now) or claims[0], activity.get(plan_id, 0) + lease
+        is_due = until > now and (until - claim.expires >= lease / 2 or claim.expires <= now)
+        if is_due and same_actor(claim.actor, actor):
+            renewed.append(claim.replace(expires=until))
+    return renewed
+
+
+def prolong(project: Project, plan_id: str, owner: str | None) -> Claim:
+    lease = project.gate_config().claims.lease
+
+    def decide(current: Ledger) -> list[Claim]:
+        claim = own_claim(project, current, plan_id, owner)
+        if claim is None:
+            take_it = f"git repo claim take {plan_id} --owner {shell_word(owner or 'NAME')}"
+            raise Refusal("CLAIM_NONE", f"Nobody has claimed {plan_id}.", remediation=take_it)
+        return [claim.replace(expires=time.time() + lease)]
+
+    return _write(project, decide)[0]
+
+
+def release(project: Project, plan_id: str, owner: str | None, *, force: bool = False) -> Claim | None:
+    """The claim that was ended, if there was one. Its worktree stays as it is."""
+
+    def decide(current: Ledger) -> list[Claim]:
+        if not force:
+            own_claim(project, current, plan_id, owner)
+        # A claim that lost to this one must not come back to life.
+        return [claim.replace(released=True) for claim in current.claims.get(plan_id, ())]
+
+    return next(iter(_write(project, decide)), None)
+
+
+def held_refusal(claim: Claim) -> Refusal:
+    return Refusal(
+        "CLAIM_HELD",
+        f"{claim.plan} is claimed by {claim.owner} ({claim.actor}).",
+        remediation=f"If they have stopped: git repo claim release {claim.plan} --force",
+        fields={"claim": claim},
+    )
+
+
+def own_claim(project: Project, current: Ledger, plan_id: str, owner: str | None) -> Claim | None:
+    claims = current.claims.get(plan_id, ())
+    claim = holder(claims, time.time()) or next(iter(claims), None)
+    if claim and not claim.belongs_to(owner or claim.owner, project.actor):
+        raise held_refusal(claim)
+    return claim
+
+
+def _has_referee(project: Project) -> bool:
+    return bool(project.remote) and project.gate_config().claims.referee == "remote"
+
+
+def _write(project: Project, decide: Callable[[Ledger], Sequence[Claim]]) -> Sequence[Claim]:
+    """Renewing and releasing take nothing from anyone, so they work without the remote."""
+    if _has_referee(project):
+        try:
+            return ledger.extend(project, decide, refereed=True, seconds=_BRIEF_SECONDS)
+        except EnvironmentFailure:
+            project.listener.warn("The remote did not take the change to the claim. Share it later: git repo sync")
+    return ledger.extend(project, decide, refereed=False)

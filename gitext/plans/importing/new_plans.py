@@ -1,0 +1,90 @@
+"""Works out which imported plans are new, and what to store for them."""
+
+from __future__ import annotations
+
+import itertools
+
+from gitext.markdown import DocumentInvalid, Fault
+from gitext.plans import revisions as shelf
+from gitext.plans import text_edits
+from gitext.plans.catalog import Catalog, cycle_refusal, summarise
+from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Candidate, Entry, Faults
+from gitext.plans.model import MISTAKES, Document, Plan
+from gitext.project.project import Project
+from gitext.text import utc_time
+
+
+def decide(
+    project: Project, catalog: Catalog, candidates: list[Candidate], faults: Faults
+) -> tuple[list[shelf.Change], list[Entry]]:
+    entries = []
+    fresh: dict[str, Candidate] = {}
+    for candidate in candidates:
+        plan_id = candidate.document.front.id or ""
+        if plan_id in catalog.plans:
+            entries.append(_known(project, candidate))
+        elif plan_id in fresh:
+            faults[candidate.path] = [Fault(line=None, problem=f"It has the same name as {fresh[plan_id].path}.")]
+        else:
+            fresh[plan_id] = candidate
+    changes = []
+    serials = _serials(catalog, list(fresh.values()))
+    for (plan_id, candidate), serial in zip(fresh.items(), serials, strict=True):
+        front = candidate.document.front
+        filled = {"serial": serial, "created": front.created or utc_time(), "author": front.author or project.actor}
+        try:
+            document = _storable(candidate.document.with_front(**filled), {*fresh, *catalog.plans})
+        except DocumentInvalid as invalid:
+            faults[candidate.path] = invalid.faults
+            continue
+        changes.append(shelf.Change(old=None, document=document, summary="Import"))
+        moved = f"its serial {front.serial} was taken, so it has {serial}" if front.serial not in (None, serial) else ""
+        note = "; ".join(filter(None, (moved, candidate.note)))
+        entries.append(Entry(path=candidate.path, outcome=IMPORTED, kind=document.kind, name=plan_id, note=note))
+    _refuse_cycle(catalog, changes)
+    return changes, entries
+
+
+def _serials(catalog: Catalog, candidates: list[Candidate]) -> list[int]:
+    taken = {plan.serial for plan in catalog.plans.values()}
+    kept = []
+    for wanted in (candidate.document.front.serial for candidate in candidates):
+        kept.append(None if wanted in taken else wanted)
+        taken.add(wanted or 0)
+    free = itertools.count(max(taken, default=0) + 1)
+    return [serial or next(free) for serial in kept]
+
+
+def _storable(document: Document, known_ids: set[str]) -> Document:
+    front = document.front
+    if unknown := [name for name in (*front.depends_on, front.roadmap) if name and name not in known_ids]:
+        raise DocumentInvalid([Fault(line=None, problem=f"It names {unknown[0]}, which is not a plan's id here.")])
+    document = text_edits.reread(document)
+    if document.section(MISTAKES) is None:
+        raise DocumentInvalid([Fault(line=None, problem="A code fence is never closed.")])
+    return document
+
+
+def _known(project: Project, candidate: Candidate) -> Entry:
+    """A stored plan is never overwritten: it may have been worked on, and approved."""
+    plan_id = candidate.document.front.id or ""
+    revisions = shelf.revisions(project, plan_id)
+    original = shelf.load(project, plan_id, revisions[-1].revision).document
+    filled = {name: getattr(original.front, name) for name in ("serial", "created", "author")}
+    entry = Entry(path=candidate.path, outcome=UNCHANGED, kind=original.kind, name=plan_id)
+    if text_edits.text(candidate.document.with_front(**filled)) == text_edits.text(original):
+        return entry
+    return entry.replace(outcome=SKIPPED, note=f"it differs from what was imported as {plan_id}; edit that plan")
+
+
+def _refuse_cycle(catalog: Catalog, changes: list[shelf.Change]) -> None:
+    plans = [Plan(id=it.document.front.id or "", revision="", scope="", document=it.document) for it in changes]
+    catalog.plans.update({plan.id: summarise(plan) for plan in plans})
+    if plans:
+        # This links every roadmap's slices anew.
+        catalog.include(plans[0])
+    cycle = catalog.cycle()
+    if set(cycle) & {plan.id for plan in plans}:
+        refusal = cycle_refusal(cycle)
+        refusal.remediation = "Nothing was imported. Take one of those dependencies out, then import again."
+        raise refusal

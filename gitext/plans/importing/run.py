@@ -1,0 +1,113 @@
+"""Runs an import: reads and judges every file, and only then stores anything."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from gitext.errors import Refusal
+from gitext.markdown import DocumentInvalid, Fault
+from gitext.plans import revisions
+from gitext.plans.catalog import Catalog
+from gitext.plans.importing import sources
+from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Entry, Faults, content_of
+from gitext.plans.importing.sources import AGENCY, LESSON, PLAN
+from gitext.plans.lessons import documents, events, store
+from gitext.plans.lessons.model import Lesson
+from gitext.project.project import Project
+from gitext.text import counted, some, utc_time
+
+
+def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool, dry_run: bool) -> list[Entry]:
+    """`lessons` says whether lesson files are wanted. Plans always are."""
+    paths, passed_over = _sorted_by_kind(given, lessons)
+    if not any(paths.values()):
+        raise Refusal(
+            "NOTHING_TO_IMPORT",
+            f"There is no {'lesson or plan' if lessons else 'plan'} in {some(given)}.",
+            details=[f"{entry.path}: {entry.note}" for entry in passed_over[:20]],
+            remediation="Name a .repo folder, one of its folders, an agency workbase, or the files themselves.",
+        )
+    faults: Faults = {}
+    with project.lock("plans"):
+        changes, entries = _decide_plans(project, paths, faults) if paths[PLAN] or paths[AGENCY] else ([], [])
+        news, lesson_entries = _decide_lessons(project, paths[LESSON], faults, replace)
+        if faults:
+            raise _refusal(faults)
+        # Both come before either write, so that a refused import stores nothing.
+        revisions.screen(project, changes)
+        for lesson in news:
+            old = store.state(project, lesson.slug)
+            store.screen(project, lesson.slug, old, events.towards(old, lesson, utc_time()))
+        if not dry_run:
+            revisions.write(project, changes)
+            store.put_many(project, news, f"Import {counted(len(news), 'lesson')}")
+    return [*entries, *lesson_entries, *passed_over]
+
+
+def _decide_plans(
+    project: Project, paths: dict[str, list[str]], faults: Faults
+) -> tuple[list[revisions.Change], list[Entry]]:
+    from gitext.plans.importing import agency, new_plans, workerstack
+
+    catalog = Catalog(project)
+    candidates = agency.read(paths[AGENCY], faults)
+    candidates = workerstack.read(paths[PLAN], catalog.plans, faults) + candidates
+    return new_plans.decide(project, catalog, candidates, faults)
+
+
+def _sorted_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[str]], list[Entry]]:
+    paths: dict[str, list[str]] = {LESSON: [], PLAN: [], AGENCY: []}
+    passed_over = []
+    found = (path for it in given for path in (sources.files_below(it) if os.path.isdir(it) else [it]))
+    for path in {os.path.abspath(path): path for path in found}.values():
+        # Reading a pipe would wait for ever.
+        kind = sources.kind_of(path) if os.path.isfile(path) else None
+        if kind is None and path in given and os.path.isfile(path) and os.path.basename(path) != "INDEX.md":
+            kind = LESSON if lessons else PLAN
+        if kind is None:
+            passed_over.append(Entry(path=path, outcome=SKIPPED, note="it is not a plan, a roadmap or a lesson"))
+        elif kind == LESSON and not lessons:
+            passed_over.append(Entry(path=path, outcome=SKIPPED, note="it is a lesson, which lessons import takes"))
+        else:
+            paths[kind].append(path)
+    return paths, passed_over
+
+
+def _decide_lessons(
+    project: Project, paths: list[str], faults: Faults, replace: bool
+) -> tuple[list[Lesson], list[Entry]]:
+    news = []
+    entries: dict[str, Entry] = {}
+    for path in paths:
+        try:
+            lesson = documents.parse(content_of(path), os.path.basename(path))
+        except DocumentInvalid as invalid:
+            faults[path] = invalid.faults
+            continue
+        if lesson.slug in entries:
+            faults[path] = [Fault(line=None, problem=f"It has the same name as {entries[lesson.slug].path}.")]
+            continue
+        state = store.state(project, lesson.slug)
+        entry = Entry(path=path, outcome=IMPORTED, kind=LESSON, name=lesson.slug)
+        if not replace and state.lesson is None and state.generation > 1:
+            entry = entry.replace(outcome=SKIPPED, note="that lesson was removed; --replace brings it back")
+        elif not replace and state.lesson and state.lesson.text != lesson.text:
+            entry = entry.replace(outcome=SKIPPED, note="the stored lesson's text differs; --replace takes this one")
+        elif events.towards(state, lesson, utc_time()):
+            news.append(lesson)
+        else:
+            entry = entry.replace(outcome=UNCHANGED)
+        entries[lesson.slug] = entry
+    return news, list(entries.values())
+
+
+def _refusal(faults: Faults) -> Refusal:
+    listed = [{"path": path, **vars(fault)} for path, found in faults.items() for fault in found]
+    return Refusal(
+        "IMPORT_REFUSED",
+        f"Nothing was imported, because of {counted(len(faults), 'file')}.",
+        details=[f"{path}: {fault}" for path, found in faults.items() for fault in found[:10]],
+        fields={"faults": listed},
+        remediation="Correct them or move them away, then run the same command again.",
+    )

@@ -1,0 +1,114 @@
+"""Reads agency's epics, tasks and phases. A parent lists its children's dependencies, so a family is read whole."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from gitext import markdown
+from gitext.markdown import DocumentInvalid, Fault
+from gitext.plans.importing.model import Faults, content_of
+from gitext.project import validation
+from gitext.value import Value
+
+if TYPE_CHECKING:
+    from gitext.project.constraints import Annotated, Field, Literal, Name
+
+
+Key = tuple[str, ...]
+"""A document's folder in the workbase, such as ("tasks", "checkout", "phases", "api")."""
+
+_FILES = {"epics": "EPIC.md", "tasks": "TASK.md", "phases": "PHASE.md"}
+
+
+class Child(Value):
+    id: Name
+    dependsOn: tuple[Name, ...] = ()
+
+
+class Header(Value):
+    ticketUrl: Annotated[str | None, Field(max_length=500)] = None
+    description: str | None = None
+    epic: Name | None = None
+    status: Literal["open", "working", "delegated", "done", "dropped"] = "open"
+    tasks: tuple[Child, ...] = ()
+    phases: tuple[Child, ...] = ()
+
+
+class Item(Value):
+    key: Key
+    path: str
+    is_archived: bool
+    header: Header
+    other_fields: dict[str, object]
+    prose: tuple[str, ...]
+
+    @property
+    def parent(self) -> Key | None:
+        if len(self.key) > 2:
+            return self.key[:2]
+        return ("epics", self.header.epic) if self.header.epic and self.key[0] == "tasks" else None
+
+    @property
+    def children(self) -> dict[Key, list[Key]]:
+        """Each with the siblings that it depends on."""
+        is_epic = self.key[0] == "epics"
+        listed = self.header.tasks if is_epic else self.header.phases if len(self.key) == 2 else ()
+        folder = ("tasks",) if is_epic else (*self.key, "phases")
+        return {(*folder, child.id): [(*folder, name) for name in child.dependsOn] for child in listed}
+
+
+def read(paths: list[str], faults: Faults) -> dict[Key, Item]:
+    items: dict[Key, Item] = {}
+    pending, seen = list(reversed(paths)), set()
+    while pending:
+        path = pending.pop()
+        if os.path.abspath(path) in seen:
+            continue
+        seen.add(os.path.abspath(path))
+        key, root, is_archived = _place(path)
+        try:
+            if key in items:
+                raise DocumentInvalid([Fault(line=None, problem=f"It has the same id as {items[key].path}.")])
+            item = items[key] = _item(path, key, is_archived)
+        except DocumentInvalid as invalid:
+            faults[path] = invalid.faults
+            continue
+        for relative in (*filter(None, [item.parent]), *item.children):
+            places = (os.path.join(root, top, *relative, _FILES[relative[-2]]) for top in ("", "archive"))
+            if found := next(filter(os.path.isfile, places), None):
+                pending.append(os.path.abspath(found) if os.path.isabs(path) else os.path.relpath(found))
+            elif relative != item.parent:
+                faults.setdefault(path, []).append(Fault(line=None, problem=f"{'/'.join(relative)} is missing."))
+        for name in {it[-1] for needs in item.children.values() for it in needs if it not in item.children}:
+            faults.setdefault(path, []).append(
+                Fault(line=None, problem=f"dependsOn names {name}, which is not listed.")
+            )
+    return items
+
+
+def _place(path: str) -> tuple[Key, str, bool]:
+    """Its key, the workbase's root, and whether it is in the archive."""
+    folder, name = os.path.split(os.path.abspath(path))
+    # The padding stands in for folders above the file system's root.
+    folders = ["", "", "", "", *folder.split(os.sep)]
+    key: Key = ("epics" if name == "EPIC.md" else "tasks", folders[-1])
+    if name == "PHASE.md":
+        key = ("tasks", folders[-3], "phases", folders[-1])
+    above = folders[: -len(key)]
+    is_archived = above[-1] == "archive"
+    return key, os.path.join(os.sep, *(above[:-1] if is_archived else above)), is_archived
+
+
+def _item(path: str, key: Key, is_archived: bool) -> Item:
+    source = markdown.read(content_of(path))
+    fields = {name: value for name, value in source.front.items() if value is not None}
+    if source.faults:
+        raise DocumentInvalid(list(source.faults))
+    try:
+        header = validation.validate(Header, fields, unknown="ignore")
+    except validation.Invalid as invalid:
+        located = [Fault(line=source.key_lines.get(str(it.place[0])), problem=str(it)) for it in invalid.faults]
+        raise DocumentInvalid(located) from None
+    others = {name: value for name, value in fields.items() if name not in Header.FIELDS}
+    return Item(key=key, path=path, is_archived=is_archived, header=header, other_fields=others, prose=source.lines)

@@ -1,0 +1,95 @@
+"""Reads workerstack's plans and roadmaps. They are history, so the rules for a new plan do not apply."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Container
+
+from gitext import markdown
+from gitext.markdown import DocumentInvalid
+from gitext.plans import parser
+from gitext.plans.importing import sources
+from gitext.plans.importing.model import Candidate, Faults, content_of, stable_id
+from gitext.plans.model import ORDER, Document
+from gitext.plans.save import slug
+
+_FILE_NAME = re.compile(r"(?is)(?:(\d{1,9})-)?(.*?)(?:-\d{8}T\d{6}Z)?(?:\.md)?")
+# A wrong value of any other key is kept as prose.
+_STRICT_KEYS = ("status", "paths", "depends_on", "dependson")
+
+
+def read(paths: list[str], stored: Container[str], faults: Faults) -> list[Candidate]:
+    ids = {_id_of(path) for path in paths}
+    found = []
+    for path in paths:
+        try:
+            document = _document(path)
+        except DocumentInvalid as invalid:
+            faults[path] = invalid.faults
+            continue
+        document, missing = _located(document, lambda plan_id: plan_id in ids or plan_id in stored)
+        note = f"no plan was found for the Location of slice {', '.join(missing)}" if missing else ""
+        found.append(Candidate(path=path, document=document, note=note))
+    # Each folder counted its own serials. Full plans get the first pick.
+    return sorted(found, key=lambda it: (it.document.is_roadmap, it.document.is_fast, it.document.front.serial or 0))
+
+
+def _name_parts(path: str) -> tuple[int | None, str]:
+    found = _FILE_NAME.fullmatch(os.path.basename(path))
+    assert found
+    return int(found[1] or 0) or None, found[2]
+
+
+def _id_of(path: str) -> str:
+    folder = sources.folder_of(path)
+    origin = f"workerstack/{folder if folder in sources.PLAN_FOLDERS else 'plans'}/{os.path.basename(path)}"
+    return stable_id(_name_parts(path)[1], origin)
+
+
+def _document(path: str) -> Document:
+    content = content_of(path)
+    source = markdown.read(content)
+    document, faults = parser.parse(content)
+    keys = {line: key for key, line in source.key_lines.items()}
+    loose = {keys.get(fault.line or 0, "") for fault in faults}
+    if source.faults or any(not key or key.lower().replace("-", "_") in _STRICT_KEYS for key in loose):
+        raise DocumentInvalid(faults)
+    if not document.sections:
+        raise DocumentInvalid([markdown.Fault(line=None, problem="It has no ## headings, so it is not a plan.")])
+    serial, name = _name_parts(path)
+    front = document.front
+    document = document.with_front(
+        id=_id_of(path),
+        serial=front.serial or serial,
+        name=slug(front.name or name),
+        status=front.status or ("draft" if document.is_roadmap else "ready"),
+    )
+    added = [] if document.title else [f"# {name}", ""]
+    if loose:
+        added += [*markdown.as_bullets({key: source.front[key] for key in sorted(loose)}).split("\n"), ""]
+    start = document.sections[0].start
+    return _with_lines(document, [*document.lines[:start], *added, *document.lines[start:]]) if added else document
+
+
+def _with_lines(document: Document, lines: list[str]) -> Document:
+    return parser.parse("\n".join(["---", "---", *lines]).encode())[0].replace(front=document.front)
+
+
+def _located(document: Document, is_known: Callable[[str], bool]) -> tuple[Document, list[str]]:
+    """Turns each slice's Location into a plan's id, right below the slice. Gives the slices that keep a path."""
+    order = document.section(ORDER)
+    if order is None:
+        return document, []
+    lines, missing = list(document.lines), []
+    slices = [box for box in document.boxes if box.section == ORDER]
+    for box, end in zip(slices, [*(it.index for it in slices[1:]), order.end], strict=False):
+        # The older shape has its Goal and Why lines in between.
+        for index in range(box.index + 1, end):
+            if found := parser.LOCATION.fullmatch(lines[index]):
+                plan_id = _id_of(found[1].strip("`").replace("\\", "/"))
+                line = lines.pop(index)
+                lines.insert(box.index + 1, f"      Location: {plan_id}" if is_known(plan_id) else line)
+                missing += [] if is_known(plan_id) else [box.number]
+                break
+    return _with_lines(document, lines), missing

@@ -1,0 +1,49 @@
+"""Finds the lessons that need attention."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+
+from gitext.git import trees
+from gitext.plans.lessons import patterns, store
+from gitext.project.project import Project
+from gitext.value import Value
+
+REPEATED = 2
+
+
+class Finding(Value):
+    slug: str
+    kind: str
+    problem: str
+
+
+def check(project: Project) -> list[Finding]:
+    """A glob is alive if it matches a file in HEAD or on the default branch."""
+    tips = {project.repo.resolve("HEAD"), project.default_tip()}
+    lessons = store.everything(project)
+    globs = (glob for lesson in lessons for glob in lesson.text.paths if not glob.startswith("!"))
+    starts = {
+        "/".join(itertools.takewhile(patterns.is_plain, it)) for glob in globs for it in patterns.alternatives(glob)
+    }
+    paths = sorted({path for tip in tips if tip for path in trees.paths_at(project.repo, tip, starts)})
+    found = []
+    for lesson in lessons:
+        dead = [glob for glob in lesson.text.paths if not glob.startswith("!") and not _is_alive(glob, paths)]
+        problems = [f"{glob} matches no file." for glob in dead] if lesson.text.paths else ["It has no paths."]
+        found += [Finding(slug=lesson.slug, kind="unmatched", problem=problem) for problem in problems]
+        if lesson.hits >= REPEATED:
+            advice = f"It has {lesson.hits} hits. Turn it into a check, then remove it."
+            found.append(Finding(slug=lesson.slug, kind="repeated", problem=advice))
+    return found
+
+
+def _is_alive(glob: str, sorted_paths: list[str]) -> bool:
+    for segments in patterns.alternatives(glob):
+        stem, needle = patterns.stem(segments), patterns.needle(segments)
+        start = bisect.bisect_left(sorted_paths, stem)
+        end = bisect.bisect_left(sorted_paths, f"{stem}\U0010ffff")
+        if any(needle in it and patterns.matches(segments, it) for it in itertools.islice(sorted_paths, start, end)):
+            return True
+    return False

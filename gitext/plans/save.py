@@ -1,0 +1,174 @@
+"""The rule that a full plan cites the lessons for the files that it may change.
+
+Saves a plan: fills in what can be derived, and refuses with every fault that is left.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+
+from gitext.errors import Refusal
+from gitext.markdown import DocumentInvalid, Fault
+from gitext.plans import parser, revisions, rules, text_edits
+from gitext.plans import text_edits as editing
+from gitext.plans.catalog import Catalog, cycle_refusal
+from gitext.plans.lessons import matches
+from gitext.plans.model import MAX_SERIAL, MISTAKES, PLAN, Document, Front, Plan
+from gitext.project.project import Project
+from gitext.text import utc_time
+
+WATCH_OUTS = "Watch-outs"
+
+
+def uncited(project: Project, document: Document, saved: Document | None) -> list[Fault]:
+    """A save that keeps the scope is exempt, as citing a newer lesson would void the plan's approval."""
+    if document.kind != PLAN or (saved and text_edits.scope(saved) == text_edits.scope(document)):
+        return []
+    globs = [*document.front.paths, *(path for box in document.boxes for path in box.parallel or ())]
+    words = set(re.findall(r"[\w-]+", document.text_of(WATCH_OUTS).lower()))
+    section = document.section(WATCH_OUTS)
+    return [
+        Fault(
+            line=document.first_line + section.start if section else None,
+            problem=f"{WATCH_OUTS} must cite the lesson {lesson.slug}, which concerns these paths: {lesson.title}",
+        )
+        for lesson in matches.for_patterns(project, globs)
+        if lesson.slug not in words
+    ]
+
+
+MAX_SLUG = 50
+
+
+def save_plan(
+    project: Project,
+    content: bytes,
+    *,
+    plan_id: str | None = None,
+    revision: str | None = None,
+    overrides: dict[str, object] | None = None,
+    roadmap: bool | None = None,
+) -> Plan:
+    """`overrides` are frontmatter from the command line. `roadmap` says which kind the caller expects."""
+    document, faults = parser.parse(content)
+    document = document.with_front(**(overrides or {}))
+    with project.lock("plans"):
+        catalog = Catalog(project)
+        old = _replaced(project, catalog, document.front, plan_id, revision)
+        faults += rules.judge(document, old.document if old else None)
+        if roadmap and not document.is_roadmap:
+            faults.append(Fault(line=None, problem="A roadmap lists its slices under the heading ## Order."))
+        document = _linked(completed(project, catalog, document, old), catalog, faults)
+        faults += uncited(project, document, old.document if old else None)
+        if faults:
+            raise DocumentInvalid(faults, f"The {'roadmap' if document.is_roadmap else 'plan'}")
+        document = editing.as_stored(editing.ticked(document, ()))
+        if document.section(MISTAKES) is None:
+            raise DocumentInvalid([Fault(line=None, problem="A code fence is never closed.")])
+        if same := _already_saved(project, catalog, document, old):
+            return same
+        _refuse_cycle(catalog, document)
+        return revisions.write(
+            project, [revisions.Change(old=old, document=document, summary="Edit" if old else "Create")]
+        )[0]
+
+
+def _replaced(project: Project, catalog: Catalog, front: Front, given: str | None, revision: str | None) -> Plan | None:
+    named = given or front.id
+    if named is None:
+        return None
+    old = revisions.load(project, catalog.find(named).id)
+    if front.id not in (None, old.id):
+        raise Refusal(
+            "PLAN_MISMATCH",
+            f"The file is the plan {front.id}, so it cannot be saved as {old.id}.",
+            remediation="Leave out --id, or delete the file's id and revision lines.",
+        )
+    if not old.revision.startswith(revision or front.revision or ""):
+        raise revisions.RevisionConflict(old.id, old.revision)
+    return old
+
+
+def completed(project: Project, catalog: Catalog, document: Document, old: Plan | None) -> Document:
+    """The document with the frontmatter that its author need not, or may not, write."""
+    given = document.front
+    next_serial = min(max((plan.serial for plan in catalog.plans.values()), default=0) + 1, MAX_SERIAL)
+    if old is None:
+        name = slug(given.name or document.title)
+        return document.with_front(
+            id=f"{name[:30].rstrip('-')}-{os.urandom(4).hex()}",
+            serial=next_serial,
+            name=name,
+            status=given.status or ("draft" if document.is_roadmap else "ready"),
+            created=utc_time(),
+            author=project.actor,
+            revision=None,
+        )
+    saved = old.document.front
+    # A text without frontmatter, or with only a part of it, keeps the rest. One that `show` printed has all of it.
+    left_out = [name for name in Front.FIELDS if not getattr(given, name) and name not in document.emptied]
+    kept = {} if given.id else {name: getattr(saved, name) for name in left_out}
+    # Two clones can take the same serial. The later plan gives way when it is next saved.
+    holder = next(plan.id for plan in catalog.plans.values() if plan.serial == (saved.serial or 0))
+    return document.with_front(**kept).with_front(
+        id=old.id,
+        serial=saved.serial if holder == old.id else next_serial,
+        name=slug(given.name) if given.name else saved.name,
+        status=given.status or saved.status,
+        archived=saved.archived,
+        created=saved.created,
+        author=saved.author,
+        revision=None,
+    )
+
+
+def slug(title: str) -> str:
+    plain = "".join(it for it in unicodedata.normalize("NFKD", title.lower()) if not unicodedata.combining(it))
+    return re.sub(r"[^a-z0-9]+", "-", plain).strip("-")[:MAX_SLUG].rstrip("-") or "plan"
+
+
+def _linked(document: Document, catalog: Catalog, faults: list[Fault]) -> Document:
+    """Turns the serials and names by which it mentions other plans into ids, which never change."""
+
+    def id_of(key: str, given: str) -> str:
+        try:
+            return catalog.find(given).id
+        except Refusal as refusal:
+            faults.append(Fault(line=document.key_lines.get(key), problem=f"{key}: {refusal.message}"))
+            return given
+
+    front = document.front
+    depends_on = tuple(dict.fromkeys(id_of("depends_on", given) for given in front.depends_on))
+    roadmap = front.roadmap and id_of("roadmap", front.roadmap)
+    slices = [it.number for it in catalog.plans[roadmap].slices] if roadmap and roadmap in catalog.plans else None
+    if bool(roadmap) != bool(front.slice) or (slices is not None and front.slice not in slices):
+        problem = "roadmap and slice go together, and must name a roadmap and one of its slices."
+        faults.append(Fault(line=document.key_lines.get("roadmap"), problem=problem))
+    lines = list(document.lines)
+    for box in document.boxes:
+        # A location may also be a path from another tool, which stays as text.
+        if box.location and "/" not in box.location:
+            lines[box.index + 1] = f"      Location: {id_of('Location', box.location)}"
+    return document.replace(lines=tuple(lines)).with_front(depends_on=depends_on, roadmap=roadmap)
+
+
+def _already_saved(project: Project, catalog: Catalog, document: Document, old: Plan | None) -> Plan | None:
+    """Saving the same text again changes nothing, so a script can safely be run twice."""
+    if old:
+        return old if editing.text(old.document) == editing.text(document) else None
+    namesakes = (it.id for it in catalog.plans.values() if it.name == document.front.name and not it.archived)
+    for plan in (revisions.load(project, plan_id) for plan_id in namesakes):
+        is_same = editing.scope(document.with_front(id=plan.id)) == editing.scope(plan.document)
+        if is_same and plan.document.front.status != "done":
+            return plan
+    return None
+
+
+def _refuse_cycle(catalog: Catalog, document: Document) -> None:
+    plan_id = document.front.id or ""
+    catalog.include(Plan(id=plan_id, revision="", scope="", document=document))
+    cycle = catalog.cycle()
+    if plan_id in cycle or (cycle and document.is_roadmap):
+        raise cycle_refusal(cycle)

@@ -1,0 +1,82 @@
+"""Writes a Document out, and makes the changes that keep its scope. All of this is pure."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from gitext import markdown
+from gitext.plans import parser
+from gitext.plans.model import MISTAKES, OUTSIDE_SCOPE, Document, Front
+
+
+def text(document: Document) -> str:
+    log = "\n".join(document.mistakes) or "(none)"
+    return f"{_frontmatter(document.front)}\n{_body(document.lines, document)}\n\n## {MISTAKES}\n{log}\n"
+
+
+def scope(document: Document) -> bytes:
+    """All that an approval vouches for: everything but the ticks, the status and the log of mistakes.
+
+    Approvals are notes on this blob, so any change to how it is written would void them all.
+    """
+    lines = list(document.lines)
+    for box in document.boxes:
+        lines[box.index] = parser.box_line(box.replace(done=False))
+    # Naming a slice's plan is progress too.
+    locations = {box.index + 1 for box in document.boxes if box.location}
+    front = document.front.replace(**{name: getattr(Front, name) for name in OUTSIDE_SCOPE})
+    return f"{_frontmatter(front)}\n{_body(lines, document, locations)}\n".encode()
+
+
+def _frontmatter(front: Front) -> str:
+    return markdown.frontmatter(_given(front))
+
+
+def _given(front: Front) -> dict[str, object]:
+    return {name: value for name in Front.FIELDS if (value := getattr(front, name))}
+
+
+def _body(lines: Sequence[str], document: Document, left_out: Collection[int] = ()) -> str:
+    mistakes = document.section(MISTAKES)
+    log = range(mistakes.start, mistakes.end) if mistakes else range(0)
+    return "\n".join(line for index, line in enumerate(lines) if index not in log and index not in left_out).strip("\n")
+
+
+def reread(document: Document) -> Document:
+    """The document as it will be read back once it is stored."""
+    return parser.parse(text(document).encode())[0]
+
+
+def as_stored(document: Document) -> Document:
+    """Like `reread`, for a frontmatter that is valid already. It spares importing the YAML parser and the validator."""
+    return _parsed_again(document, text(document))
+
+
+def _parsed_again(document: Document, content: str) -> Document:
+    fields = _given(document.front)
+    return parser.parse(content.encode(), fields if markdown.reads_back(fields) else None)[0]
+
+
+def ticked(document: Document, numbers: Collection[str], *, done: bool = True) -> Document:
+    """Sets these boxes and all below them. A box with others below it is ticked when they all are."""
+    prefixes = tuple(f"{number}." for number in numbers)
+    states = {leaf.number: done if f"{leaf.number}.".startswith(prefixes) else leaf.done for leaf in document.leaves}
+    for box in reversed(document.boxes):
+        is_done = states.setdefault(box.number, box.done)
+        states[box.parent] = states.get(box.parent, True) and is_done
+    boxes = tuple(box.replace(done=states.get(box.number, box.done)) for box in document.boxes)
+    lines = list(document.lines)
+    for box in boxes:
+        lines[box.index] = parser.box_line(box)
+    return document.replace(boxes=boxes, lines=tuple(lines))
+
+
+def differ_only_in_ticks(first: Document, second: Document) -> bool:
+    numbers = [box.number for box in first.boxes]
+    return ticked(first, numbers) == ticked(second, numbers)
+
+
+def with_mistakes(document: Document, entries: Sequence[str]) -> Document:
+    log = [*document.mistakes, *(entry for entry in entries if entry not in document.mistakes)]
+    without_log = text(document).rpartition(f"\n## {MISTAKES}\n")[0]
+    return _parsed_again(document, "\n".join([without_log, f"## {MISTAKES}", *log]))

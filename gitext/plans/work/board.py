@@ -1,0 +1,125 @@
+"""Says which plans are ready to be worked on, best first, and what holds up each other one."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Sequence
+
+from gitext.plans.approvals.dependencies import Dependencies
+from gitext.plans.approvals.rules import APPROVED, NEEDS_REVIEW, VOID
+from gitext.plans.approvals.standing import standings
+from gitext.plans.catalog import Catalog
+from gitext.plans.claims import ledger
+from gitext.plans.claims.ledger import Ledger
+from gitext.plans.model import Summary
+from gitext.plans.work.activity import Activity
+from gitext.project import overlap
+from gitext.project.project import Project
+from gitext.value import Value, once
+
+# What only a person can clear.
+UNAPPROVED, BLOCKED = "unapproved", "blocked"
+# What ends when other work does.
+DEPENDENCY, CLAIMED, STARTED, OVERLAP = "dependency", "claimed", "started", "overlap"
+
+_REASONS_KEPT = 5
+
+
+class Blocker(Value):
+    code: str
+    message: str
+    command: str | None = None
+    """What clears it, if one command can."""
+
+
+class Entry(Value):
+    id: str
+    serial: int
+    title: str
+    status: str
+    unblocks: int
+    """How many unfinished plans wait for it directly."""
+    blockers: tuple[Blocker, ...]
+
+
+class Board:
+    def __init__(self, project: Project, current: Ledger | None = None) -> None:
+        self._project = project
+        self.catalog = Catalog(project)
+        self._dependencies = Dependencies(project, self.catalog)
+        self.activity = Activity(project)
+        current = current or ledger.read(project)
+        plans = self.catalog.plans
+        self.open = {
+            plan_id: plan
+            for plan_id, plan in plans.items()
+            if plan.status != "done" and not plan.archived and not plan.is_roadmap
+        }
+        self.claims = {it: claim for it, claim in self.activity.holders(current).items() if it in self.open}
+        self._started = {it: found for it, found in self.activity.unclaimed(current).items() if it in self.open}
+        self._live = overlap.Index({it: self.paths_of(plans[it]) for it in (*self.claims, *self._started)})
+
+    def paths_of(self, plan: Summary) -> tuple[str, ...]:
+        """What it may change: its own paths, else those of its parallel slice."""
+        place = None if plan.paths else self.catalog.place_of(plan.id)
+        return plan.paths or (place and place.slice.parallel) or ()
+
+    def entries(self, plans: Sequence[Summary]) -> list[Entry]:
+        blockers = self.blockers(plans)
+        return [
+            Entry(
+                id=plan.id,
+                serial=plan.serial,
+                title=plan.title,
+                status=plan.status,
+                unblocks=self._dependents.get(plan.id, 0),
+                blockers=blockers[plan.id],
+            )
+            for plan in plans
+        ]
+
+    def ranked(self) -> list[Entry]:
+        """Work that was begun comes first, then what most plans wait for, then the oldest."""
+        entries = self.entries(list(self.open.values()))
+        return sorted(entries, key=lambda entry: (entry.status != "in-progress", -entry.unblocks))
+
+    def blockers(self, plans: Sequence[Summary]) -> dict[str, tuple[Blocker, ...]]:
+        approvals = standings(self._project, plans, self._project.gate_config())
+        found = {}
+        for plan in plans:
+            needed = _approval_blocker(plan, approvals[plan.id].state)
+            found[plan.id] = (*needed, *self._order_blockers(plan), *self._work_blockers(plan))
+        return found
+
+    @once
+    def _dependents(self) -> dict[str, int]:
+        return collections.Counter(needed for plan_id in self.open for needed in self.catalog.dependencies(plan_id))
+
+    def _order_blockers(self, plan: Summary) -> list[Blocker]:
+        found = []
+        if plan.status in ("blocked", "draft"):
+            edit = f"git repo plan edit {plan.id}"
+            found.append(Blocker(code=BLOCKED, message=f"Its status is {plan.status}.", command=edit))
+        has_order = plan.depends_on or self.catalog.place_of(plan.id)
+        unmet = self._dependencies.unmet(plan.id)[:_REASONS_KEPT] if has_order else []
+        return found + [Blocker(code=DEPENDENCY, message=reason, command=None) for reason in unmet]
+
+    def _work_blockers(self, plan: Summary) -> list[Blocker]:
+        if claim := self.claims.get(plan.id):
+            return [Blocker(code=CLAIMED, message=f"{claim.owner} has claimed it.", command=None)]
+        if worktree := self._started.get(plan.id):
+            return [Blocker(code=STARTED, message=f"The worktree {worktree.name} is on it.", command=None)]
+        if other := self._live.first_overlapping(self.paths_of(plan)):
+            return [
+                Blocker(code=OVERLAP, message=f"Its paths overlap those of {other}, which is under way.", command=None)
+            ]
+        return []
+
+
+def _approval_blocker(plan: Summary, state: str) -> list[Blocker]:
+    if state == APPROVED:
+        return []
+    if state == NEEDS_REVIEW:
+        return [Blocker(code=UNAPPROVED, message="It needs a review.", command=f"git repo plan review {plan.id}")]
+    message = "An edit voided its approval." if state == VOID else "It needs approval."
+    return [Blocker(code=UNAPPROVED, message=message, command=f"git repo plan approve {plan.id}")]

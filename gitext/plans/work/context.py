@@ -1,0 +1,184 @@
+"""All that an agent needs in order to take its next step, within a size bound."""
+
+from __future__ import annotations
+
+from gitext import quick_json
+from gitext.plans import revisions
+from gitext.plans.approvals import gate
+from gitext.plans.claims.ledger import Claim
+from gitext.plans.lessons import matches
+from gitext.plans.model import GOAL, Box, Summary
+from gitext.plans.work import activity, handoffs, journal, next_plan
+from gitext.plans.work.board import CLAIMED, STARTED, Blocker, Board
+from gitext.project.project import Project
+from gitext.project.records.kinds import HandoffRecord, NoteRecord
+from gitext.project.records.model import timestamp
+from gitext.project.registry import Worktree
+from gitext.text import printable, shell_word
+from gitext.value import Value, as_data
+
+DEFAULT_LIMIT = 6000
+MIN_LIMIT = 1000
+_LONGEST_TEXT = 4000
+_LONGEST_LIST = 64
+
+
+class Context(Value):
+    id: str | None = None
+    title: str = ""
+    status: str = ""
+    goal: str = ""
+    claim: Claim | None = None
+    worktree: str | None = None
+    paths: tuple[str, ...] = ()
+    """What it may write. Empty means anything, unless it is `truncated`."""
+    phase: int | None = None
+    within: tuple[str, ...] = ()
+    """The paths of its parallel phase or slice, which a file must match as well."""
+    blockers: tuple[Blocker, ...] = ()
+    steps: tuple[str, ...] = ()
+    """The open boxes."""
+    lessons: tuple[str, ...] = ()
+    mistakes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """From the journal, newest first."""
+    handoff: str = ""
+    changed: tuple[str, ...] = ()
+    """The files that the handed-off commits change."""
+    next: str
+    truncated: bool = False
+
+
+def context(
+    project: Project, given: str | None = None, *, owner: str | None = None, limit: int = DEFAULT_LIMIT
+) -> Context:
+    """Of the named plan, else this worktree's, else the one that `owner` holds. It changes nothing.
+
+    Both its JSON and its `rendered` text stay within `limit` bytes.
+    """
+    board = Board(project)
+    plan_id = given or activity.plan_here(project) or (owner and next_plan.held_by(project, board, owner))
+    if not plan_id:
+        claim = f"git repo next --claim --owner {shell_word(owner or 'NAME')}"
+        return Context(next=claim if board.open else "git repo worktree add NAME")
+    return _bounded(_of_plan(project, board, board.catalog.find(plan_id), owner), max(limit, MIN_LIMIT))
+
+
+def _of_plan(project: Project, board: Board, plan: Summary, owner: str | None) -> Context:
+    stored = revisions.load(project, plan.id, plan.revision)
+    entries = journal.entries(project, plan.id)
+    handoff, claim = handoffs.latest(entries), board.claims.get(plan.id)
+    worktree = _worktree(project, board, plan.id, handoff)
+    phase = worktree.label.phase if worktree else None
+    is_open = plan.id in board.open or (phase is not None and plan.status != "done" and not plan.archived)
+    is_mine = claim is None or claim.belongs_to(owner or claim.owner, project.actor)
+    found = board.blockers([plan])[plan.id] if is_open else ()
+    blockers = tuple(it for it in found if not (is_mine and it.code in (CLAIMED, STARTED)))
+    unticked = set(gate.open_boxes(stored, phase))
+    steps = [box for box in stored.document.leaves if box.number in unticked]
+    part, place = gate.phase_box(stored, phase), board.catalog.place_of(plan.id)
+    within = (part and part.parallel) or (place and place.slice.parallel) or ()
+    paths = plan.paths or within
+    if blockers or not is_open:
+        step = (blockers and blockers[0].command) or "git repo next"
+    else:
+        step = (
+            _work_command(project, plan.id, worktree, steps)
+            if worktree
+            else _start_command(project, board, plan.id, handoff)
+        )
+    return Context(
+        id=plan.id,
+        title=plan.title,
+        status=plan.status,
+        goal=stored.document.text_of(GOAL),
+        claim=claim,
+        worktree=worktree.path if worktree else None,
+        paths=paths,
+        phase=phase,
+        within=() if within == paths else within,
+        blockers=blockers,
+        steps=tuple(f"{box.number} {box.text}" for box in steps),
+        lessons=tuple(f"{it.slug}: {it.title}. {it.fix}" for it in matches.for_patterns(project, paths)),
+        mistakes=tuple(line.removeprefix("- ") for line in stored.document.mistakes),
+        notes=tuple(f"{it.topic}: {it.text}" for it in reversed(entries) if isinstance(it, NoteRecord)),
+        handoff=handoff.text if handoff else "",
+        changed=handoff.files if handoff else (),
+        next=step,
+    )
+
+
+def _worktree(project: Project, board: Board, plan_id: str, handoff: HandoffRecord | None) -> Worktree | None:
+    """The plan's worktree, unless the work has since gone on elsewhere and was handed back."""
+    worktree = board.activity.worktrees.get(plan_id)
+    if worktree and handoff and handoff.tip and timestamp(board.activity.times[plan_id] + 1) < handoff.time:
+        return worktree if project.repo.resolve(worktree.checkout.head) == handoff.tip else None
+    return worktree
+
+
+def _work_command(project: Project, plan_id: str, worktree: Worktree, steps: list[Box]) -> str:
+    if activity.plan_here(project) != plan_id:
+        return f"cd {shell_word(worktree.path)}"
+    return f"git repo plan tick {plan_id} {steps[0].number}" if steps else "git repo worktree finish"
+
+
+def _start_command(project: Project, board: Board, plan_id: str, handoff: HandoffRecord | None) -> str:
+    name = f"{plan_id}-{handoff.id[:4]}" if handoff and plan_id in board.activity.worktrees else plan_id
+    start = f"git repo worktree add {name} --plan {plan_id}"
+    if handoff and handoff.phase:
+        start += f" --phase {handoff.phase}"
+    if handoff is None or handoff.tip is None:
+        return start
+    start += f" --base {handoff.tip}"
+    if project.repo.find(handoff.tip) or not project.remote:
+        return start
+    # The branch's name came from another clone, so it stays out of the command.
+    return f"git fetch {shell_word(project.remote)} && {start}"
+
+
+def _bounded(whole: Context, limit: int) -> Context:
+    """Halves the lists and the texts until it fits."""
+    length, count = _LONGEST_TEXT, _LONGEST_LIST
+    while True:
+        cut = _cut(whole, length, count)
+        cut = cut if cut == whole else cut.replace(truncated=True)
+        if max(len(quick_json.dumps(as_data(cut))), len(rendered(cut).encode())) <= limit:
+            return cut
+        if not count:
+            return Context(id=whole.id, status=whole.status, next=f"git repo plan show {whole.id}", truncated=True)
+        length, count = length // 2, count // 2
+
+
+def _cut(whole: Context, length: int, count: int) -> Context:
+    def short(text: str) -> str:
+        return text if len(text) <= length else text[:length] + "..."
+
+    texts = {name: short(getattr(whole, name)) for name in ("title", "goal", "handoff")}
+    lists = {
+        name: tuple(map(short, getattr(whole, name)[: max(count, 1)]))
+        for name in ("paths", "within", "steps", "lessons", "mistakes", "notes", "changed")
+    }
+    return whole.replace(**texts, **lists)
+
+
+def rendered(found: Context) -> str:
+    """As Markdown, for a person or a model."""
+    if found.id is None:
+        return f"No plan is tied to this checkout.\nNext: {found.next}"
+    held = f", claimed by {found.claim.owner}" if found.claim else ""
+    parts = [f"# {found.title}\nPlan {found.id}: {found.status}{held}", found.goal]
+    sections = {
+        "Handoff": [found.handoff] if found.handoff else [],
+        "Changed before the handoff": found.changed,
+        "Blocked": [blocker.message for blocker in found.blockers],
+        "May write": found.paths or ([] if found.truncated else ["any file"]),
+        "And only within": found.within,
+        "Open boxes": found.steps,
+        "Lessons": found.lessons,
+        "Previous mistakes": found.mistakes,
+        "Journal": found.notes,
+    }
+    parts += ["\n- ".join([f"## {heading}", *lines]) for heading, lines in sections.items() if lines]
+    if found.truncated:
+        parts.append(f"This is shortened. All of the plan: git repo plan show {found.id}")
+    return printable("\n\n".join([*filter(None, parts), f"Next: {found.next}"]))

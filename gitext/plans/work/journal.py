@@ -1,0 +1,104 @@
+"""A plan's journal: the records that people add to it, and what git knows of the work."""
+
+from __future__ import annotations
+
+from gitext.errors import Refusal, UsageError
+from gitext.git import diffs, fast_import, history
+from gitext.plans import revisions
+from gitext.plans.approvals import landed
+from gitext.plans.claims import leases
+from gitext.plans.work.activity import Activity
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import JournalRecord, LandingRecord, NoteRecord
+from gitext.project.records.model import NOTES_PREFIX
+from gitext.project.registry import Worktree
+from gitext.value import Value
+
+MAX_TEXT = 4000
+
+
+class Progress(Value):
+    """The commits made for a plan, oldest first, and the files that they change."""
+
+    branch: str | None = None
+    tip: str | None = None
+    commits: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    uncommitted: tuple[str, ...] = ()
+    landed: bool = False
+
+
+class Journal(Value):
+    id: str
+    entries: tuple[JournalRecord, ...]
+    revisions: tuple[revisions.Revision, ...]
+    work: Progress
+
+
+def subject_of(project: Project, plan_id: str) -> str:
+    """Unlike the scope's blob, this outlives every edit of the plan."""
+    return fast_import.blob_id(project.repo, plan_id.encode())
+
+
+def checked_text(text: str) -> str:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    if not 0 < len(text) <= MAX_TEXT:
+        message = f"The text must have between 1 and {MAX_TEXT} characters, and has {len(text)}."
+        raise UsageError("TEXT_SIZE", message, remediation="Say in a few sentences what the next reader needs.")
+    return text
+
+
+def add_note(project: Project, plan_id: str, text: str, *, topic: str, step: str | None) -> NoteRecord:
+    step = step.strip().rstrip(".") if step else None
+    if step and step not in [box.number for box in revisions.load(project, plan_id).document.boxes]:
+        raise Refusal("BOX_UNKNOWN", f"{plan_id} has no box {step}.", remediation=f"git repo plan show {plan_id}")
+    subject = subject_of(project, plan_id)
+    note = NoteRecord.new(project, subject, plan=plan_id, topic=topic, step=step, text=checked_text(text))
+    note = store.ranked(project, note)
+    store.append(project, [note])
+    leases.renew(project, plan_id)
+    return note
+
+
+def entries(project: Project, plan_id: str) -> list[JournalRecord]:
+    return store.read(project, JournalRecord, subject_of(project, plan_id))
+
+
+def read(project: Project, plan_id: str) -> Journal:
+    worktree = Activity(project).worktrees.get(plan_id)
+    return Journal(
+        id=plan_id,
+        entries=tuple(entries(project, plan_id)),
+        revisions=tuple(reversed(revisions.revisions(project, plan_id))),
+        work=progress_in(project, worktree) if worktree else _landed(project, plan_id),
+    )
+
+
+def progress_in(project: Project, worktree: Worktree) -> Progress:
+    repo, checkout = project.repo, worktree.checkout
+    tip = repo.resolve(checkout.head)
+    published = [it for it in (project.default_tip(), project.upstream_tip()) if it]
+    uncommitted = diffs.uncommitted(checkout.open(repo), each_file=True) if checkout.exists else []
+    done = _progress(project, tip, published) if tip else Progress()
+    return done.replace(branch=checkout.branch, uncommitted=tuple(uncommitted))
+
+
+def _progress(project: Project, tip: str, before: list[str]) -> Progress:
+    commits = history.commit_ids(project.repo, [tip], before, "--reverse")
+    files = sorted({change.path for change in diffs.in_commits(project.repo, commits)})
+    return Progress(tip=tip if commits else None, commits=tuple(commits), files=tuple(files))
+
+
+def _landed(project: Project, plan_id: str) -> Progress:
+    records = store.read_many(project, LandingRecord, landed.subjects_for(project, plan_id))
+    for landing in reversed(records):
+        if landing.plan == plan_id and landing.base and project.repo.find(landing.subject):
+            done = _progress(project, landing.subject, [landing.base])
+            return done.replace(branch=landing.branch, landed=not landing.proposed)
+    return Progress()
+
+
+def noted_subjects(project: Project, notes: str) -> set[str]:
+    tip = project.repo.resolve(NOTES_PREFIX + notes)
+    return {path.replace("/", "") for path in fast_import.blobs_in(project.repo, tip)} if tip else set()

@@ -1,0 +1,67 @@
+"""Decides which plan a worker may claim."""
+
+from __future__ import annotations
+
+from gitext.errors import NoAnswer, Refusal
+from gitext.plans.claims import leases
+from gitext.plans.claims.ledger import Claim, Ledger
+from gitext.plans.work import activity
+from gitext.plans.work.board import OVERLAP, Board
+from gitext.project.project import Project
+from gitext.text import counted
+
+_REASONS_SHOWN = 10
+
+
+def claim_next(project: Project, owner: str, *, local: bool = False) -> Claim:
+    """An owner that holds a plan gets that one again, so a retry never hoards."""
+    activity.renew_claims(project)
+    return leases.take(project, owner, lambda current: best_for(project, Board(project, current), owner), local=local)
+
+
+def best_for(project: Project, board: Board, owner: str) -> str:
+    if held := held_by(project, board, owner):
+        return held
+    ranked = board.ranked()
+    if ready := next((entry for entry in ranked if not entry.blockers), None):
+        return ready.id
+    shown = ranked[:_REASONS_SHOWN]
+    raise NoAnswer(
+        "NOTHING_READY",
+        f"No plan is ready: {counted(len(ranked), 'is', 'are')} held up." if ranked else "No plan is left to do.",
+        details=[f"{entry.id}: {entry.blockers[0].message}" for entry in shown],
+        remediation="git repo next" if ranked else "git repo plan new",
+        fields={"waiting": shown},
+        retryable=bool(ranked),
+    )
+
+
+def held_by(project: Project, board: Board, owner: str) -> str | None:
+    return next((claim.plan for claim in board.claims.values() if claim.belongs_to(owner, project.actor)), None)
+
+
+def claim_plan(
+    project: Project, plan_id: str, owner: str, *, local: bool = False, taking_over: str | None = None
+) -> Claim:
+    activity.renew_claims(project)
+
+    def choose(current: Ledger) -> str:
+        admit(project, Board(project, current), plan_id, owner, taking_over)
+        return plan_id
+
+    return leases.take(project, owner, choose, local=local)
+
+
+def admit(project: Project, board: Board, plan_id: str, owner: str, taking_over: str | None = None) -> None:
+    """A named plan may be claimed before it is ready, but not beside live work. `taking_over` is a claim's nonce."""
+    plan = board.catalog.find(plan_id)
+    if plan.id not in board.open:
+        state = "a roadmap" if plan.is_roadmap else "archived" if plan.archived else "done"
+        raise Refusal("PLAN_NOT_OPEN", f"{plan.id} is {state}, so it cannot be claimed.", remediation="git repo next")
+    held = board.claims.get(plan.id)
+    if held and not held.belongs_to(owner, project.actor) and held.nonce != taking_over:
+        raise leases.held_refusal(held)
+    for blocker in board.blockers([plan])[plan.id]:
+        if blocker.code == OVERLAP:
+            message = f"{plan.id} cannot be claimed now. {blocker.message}"
+            raise Refusal("CLAIM_OVERLAPS", message, remediation="git repo next", retryable=True)

@@ -1,1 +1,0 @@
-"""Rules. Each is a pure function over facts that someone else gathered."""

@@ -1,0 +1,127 @@
+"""Tells the user things on standard error, the same way from a command and from a hook."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gitext.errors import Bug, EnvironmentFailure, GitextError, Interrupted
+from gitext.git import process
+from gitext.project.project import Listener
+from gitext.text import printable
+
+_COLOURS = {"error": "1;31", "warning": "1;33", "hint": "36"}
+_BUILT_IN_REPO = (2, 52)
+
+
+def spell(text: str) -> str:
+    """Respells gitext's own commands for a git whose built-in `git repo` hides them."""
+    hidden = "git repo " in text and process.version() >= _BUILT_IN_REPO
+    return text.replace("git repo ", "git ext ") if hidden else text
+
+
+class Console(Listener):
+    """On a terminal, progress rewrites one line; elsewhere each new step is a line of its own."""
+
+    def __init__(self) -> None:
+        self._terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._step = ""
+        self._warned: set[str] = set()
+
+    def progress(self, text: str) -> None:
+        if text == self._step:
+            return
+        self._step = text
+        if self._terminal:
+            self._write(f"\r\x1b[K{printable(text)[: self._width() - 1]}")
+        else:
+            self._write(f"{printable(text)}\n")
+
+    def warn(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self.say(spell(text), label="warning")
+
+    def report(self, text: str) -> None:
+        self.say(text)
+
+    def end_progress(self) -> None:
+        if self._terminal and self._step:
+            self._write("\r\x1b[K")
+        self._step = ""
+
+    def say(self, text: str, *, label: str = "") -> None:
+        self.end_progress()
+        coloured = self._terminal and not os.environ.get("NO_COLOR")
+        prefix = label and (f"\x1b[{_COLOURS[label]}m{label}:\x1b[0m " if coloured else f"{label}: ")
+        self._write(f"{prefix}{self._folded(printable(text), label)}\n")
+
+    def show_error(self, error: GitextError) -> None:
+        self.say(error.message, label="error")
+        for line in error.details:
+            self.say(f"  {line}".rstrip())
+        if error.remediation:
+            self.say(spell(error.remediation), label="hint")
+
+    def _folded(self, text: str, label: str) -> str:
+        """Breaks lines between words on a terminal. A command or path to copy is never broken."""
+        width = self._width() if self._terminal else 0
+        taken = len(label) + 2 if label else 0
+        if not width or taken + len(text) <= width or "\n" in text:
+            return text
+        import textwrap
+
+        prose, colon, command = text.partition(": git ")
+        is_programs_output = text.startswith("    ")
+        holds_a_path = " /" in prose or " '/" in prose
+        if is_programs_output or holds_a_path or (label == "hint" and (not colon or text.startswith("git "))):
+            return text
+        indent = " " * (taken or len(text) - len(text.lstrip(" -")))
+        lines = textwrap.wrap(
+            " " * taken + prose + colon[:1],
+            width,
+            subsequent_indent=indent,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        return "\n".join([*lines, *([f"{indent}git {command}"] if colon else [])])[taken:]
+
+    def _width(self) -> int:
+        try:
+            return os.get_terminal_size(sys.stderr.fileno()).columns or 80
+        except OSError:
+            # The terminal was closed, and a landing that others wait on must go on.
+            return 80
+
+    def _write(self, text: str) -> None:
+        # A reader that went away, as in `finish 2>&1 | head`, must not stop a landing that others wait on.
+        try:  # noqa: SIM105 - contextlib is too slow an import for a hook
+            os.write(2, text.encode())
+        except OSError:
+            pass
+
+
+def explained(exception: BaseException) -> GitextError:
+    """Any exception as an error with a cause and an exit status."""
+    if isinstance(exception, GitextError):
+        return exception
+    if isinstance(exception, KeyboardInterrupt):
+        return Interrupted("INTERRUPTED", "Interrupted.", remediation="Run the same command again.", retryable=True)
+    if isinstance(exception, OSError):
+        place = f": {exception.filename}" if exception.filename else ""
+        return EnvironmentFailure(
+            "SYSTEM_ERROR",
+            f"{exception.strerror or exception}{place}",
+            remediation="Fix that, then run the same command again.",
+        )
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile("w", prefix="gitext-bug-", suffix=".log", delete=False, errors="replace") as log:
+        traceback.print_exception(exception, file=log)
+    return Bug(
+        "INTERNAL_ERROR",
+        f"gitext has a bug: {type(exception).__name__}: {exception}",
+        fields={"log": log.name},
+        remediation=f"Report it with the traceback in {log.name}",
+    )

@@ -1,0 +1,114 @@
+"""The vocabulary of validated fields.
+
+A model imports these names under `TYPE_CHECKING` alone; `core_schemas` looks them up here when it needs them.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from gitext import text
+
+__all__ = [
+    "Annotated",
+    "Command",
+    "CommitScope",
+    "CommitType",
+    "Field",
+    "Glob",
+    "Literal",
+    "Name",
+    "ObjectId",
+    "OrItsCommand",
+    "RefName",
+    "RefPattern",
+    "Timestamp",
+    "VariablePattern",
+]
+
+
+class Field:
+    """A field's meaning, and its limits under pydantic's names: pattern, min_length, ge, strict and so on."""
+
+    def __init__(self, *, description: str = "", **limits: str | float) -> None:
+        self.description = description
+        self.limits = limits
+
+
+class AfterValidator:
+    """Tidies a value that has the right type, or raises ValueError with what is wrong."""
+
+    def __init__(self, run: Callable[[Any], object]) -> None:
+        self.run = run
+
+
+class BeforeValidator:
+    """Turns another spelling into the usual one."""
+
+    def __init__(self, run: Callable[[Any], object]) -> None:
+        self.run = run
+
+
+def _inside_repository(pattern: str) -> str:
+    path = text.with_slashes(pattern.strip()).removeprefix("./")
+    if path.startswith(("/", "~")) or ".." in path.removeprefix("!").split("/"):
+        raise ValueError("must be relative to the repository's root and stay inside it")
+    if not path or "\0" in path:
+        raise ValueError("must name a path")
+    if any(character < " " for character in path):
+        raise ValueError("holds a control character, as a backslash in double quotes makes; separate folders with /")
+    if path.startswith(text.OPENING_QUOTES):
+        raise ValueError("is in curly quotes; use straight ones")
+    return path
+
+
+def _ref_name(name: str) -> str:
+    forbidden = any(character in " ~^:?*[\\" or not character.isprintable() for character in name)
+    if not name or forbidden or ".." in name or "@{" in name or name.startswith(("-", "/", "refs/")):
+        raise ValueError("must be a branch name such as main")
+    return name
+
+
+def _ref_pattern(pattern: str) -> str:
+    name = pattern.strip().removeprefix("!")
+    if not name or name.startswith(("/", "refs/")) or " " in name or not name.isprintable():
+        raise ValueError("must be a short name or a pattern such as release/*, without refs/heads/ or refs/tags/")
+    return pattern.strip()
+
+
+def _shell_command(command: str) -> str:
+    if not command.strip() or "\0" in command:
+        raise ValueError("must hold a shell command")
+    return command
+
+
+def _variable_pattern(pattern: str) -> str:
+    if not pattern.isascii() or not pattern.replace("*", "x").replace("_", "x").isalnum():
+        raise ValueError("must be the name of one variable, such as DATABASE_URL, or a pattern such as AWS_*")
+    if pattern.count("*") > 2:
+        raise ValueError("must have at most two *")
+    return pattern
+
+
+def _commit_type(word: str) -> str:
+    if not word.replace("-", "").replace("_", "").isalnum():
+        raise ValueError("must be one word such as feat, without a colon or spaces")
+    return word
+
+
+def _commit_scope(scope: str) -> str:
+    if not scope or scope != scope.strip() or any(character in "(),\n" for character in scope):
+        raise ValueError("must be one scope such as parser, without brackets, commas or spaces around it")
+    return scope
+
+
+CommitType = Annotated[str, AfterValidator(_commit_type)]
+CommitScope = Annotated[str, AfterValidator(_commit_scope)]
+Glob = Annotated[str, Field(max_length=1000), AfterValidator(_inside_repository)]
+RefName = Annotated[str, AfterValidator(_ref_name)]
+RefPattern = Annotated[str, Field(max_length=1000), AfterValidator(_ref_pattern)]
+Command = Annotated[str, AfterValidator(_shell_command)]
+VariablePattern = Annotated[str, AfterValidator(_variable_pattern)]
+OrItsCommand = BeforeValidator(lambda given: {"run": given} if isinstance(given, str) else given)
+Name = Annotated[str, Field(pattern=r"^\w[\w.:-]*$", max_length=100)]
+ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
+Timestamp = Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{6}Z$")]

@@ -1,0 +1,80 @@
+"""Adds to a config what packages and .agent/workspace.yaml define. The config's own entries win."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitext.project.config.loading import PACKAGES_PATH
+from gitext.project.config.model import CheckConfig, Config, TriggerConfig
+from gitext.project.packages.installed import Package
+from gitext.project.packages.manifests import Workspace
+from gitext.text import shell_word
+
+DIGEST_VARIABLE = "GITEXT_PACKAGE_DIGEST"
+_ANY_PUSH = ("git push", "git push*", "git push *")
+
+
+def with_packages(config: Config, packages: Sequence[Package]) -> Config:
+    for package in packages:
+        config = config.replace(checks=_checks(package) | config.checks)
+        if package.manifest:
+            config = with_workspace(config, package.manifest, package)
+    return config
+
+
+def with_workspace(config: Config, workspace: Workspace, package: Package | None = None) -> Config:
+    prefix = f"{package.name}:" if package else ""
+    commands = {
+        prefix + name: command.replace(run=_with_variables(command.run, prefix + name, package))
+        for name, command in workspace.commands.items()
+    }
+    triggers = {
+        prefix + name: TriggerConfig(
+            on="pushed",
+            command=prefix + trigger.run if trigger.run in workspace.commands else trigger.run,
+            deliver="print" if trigger.delivery == "wake" else "inbox",
+        )
+        for name, trigger in workspace.triggers.items()
+        if trigger.match in _ANY_PUSH
+    }
+    return config.replace(commands=commands | config.commands, triggers=triggers | config.triggers)
+
+
+def unmapped(workspace: Workspace, origin: str) -> list[str]:
+    """A sentence for each trigger that will never fire."""
+    return [
+        f"The trigger {name} of {origin} never fires: gitext sees pushes, but not commands such as {trigger.match}"
+        for name, trigger in workspace.triggers.items()
+        if trigger.match not in _ANY_PUSH
+    ]
+
+
+def _checks(package: Package) -> dict[str, CheckConfig]:
+    if package.manifest is None:
+        return _failing(package)
+    checks = {}
+    for short_name, check in package.manifest.checks.items():
+        name = f"{package.name}:{short_name}"
+        checks[name] = check.replace(
+            run=_with_variables(check.run, name, package),
+            fix=check.fix and _with_variables(check.fix, name, package),
+            paths=check.paths and (*check.paths, f"{PACKAGES_PATH}/{package.name}/**"),
+        )
+    return checks
+
+
+def _failing(package: Package) -> dict[str, CheckConfig]:
+    """A refused package's checks fail, because leaving them out would open the gate."""
+    explanation = shell_word(f"{package.refusal} Run: {package.repair}")
+    failing = CheckConfig(run=f"printf '%s\\n' {explanation}; exit 1")
+    stages = package.lock.checks if package.lock else {"lock": failing.stages}
+    return {f"{package.name}:{name}": failing.replace(stages=stages[name]) for name in stages}
+
+
+def _with_variables(command: str, name: str, package: Package | None) -> str:
+    """The variables are part of the command, so whatever runs it sets them and a new digest is a new check."""
+    variables = f'AW_WORKSPACE_ROOT="$PWD" AW_COMMAND="{name}"'
+    if package and package.lock:
+        folder = f'"$PWD/{PACKAGES_PATH}/{package.name}"'
+        variables += f" AW_PACKAGE_DIR={folder} GITEXT_PACKAGE_DIR={folder} {DIGEST_VARIABLE}={package.lock.digest}"
+    return f"export {variables}; {command}"

@@ -1,0 +1,88 @@
+"""The formats of package.yaml, .agent/workspace.yaml and a package's lock."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from gitext.project.cache import Cache
+from gitext.project.config.model import CheckConfig, CommandConfig
+from gitext.project.packages.contents import PackageInvalid
+from gitext.value import Value
+from gitext.yaml_reader import YamlReader
+
+if TYPE_CHECKING:
+    from gitext.project.constraints import Annotated, Field, Literal, Name, ObjectId, OrItsCommand
+
+ValueT = TypeVar("ValueT", bound=Value)
+
+MANIFEST = "package.yaml"
+
+
+class ShellTrigger(Value):
+    """A trigger as agent-workspace has it: on the text of a shell command."""
+
+    match: str
+    run: Name
+    delivery: Literal["defer", "wake"] = "defer"
+    description: str = ""
+
+
+class Workspace(Value):
+    version: str = ""
+    commands: dict[Name, Annotated[CommandConfig, OrItsCommand]] = {}
+    triggers: dict[Name, ShellTrigger] = {}
+
+
+class Manifest(Workspace):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=50)]
+    description: str = ""
+    checks: dict[Name, CheckConfig] = {}
+
+
+class PackageLock(Value):
+    source: str
+    ref: str | None = None
+    subdir: str = ""
+    commit: ObjectId | None = None
+    digest: str
+    checks: dict[Name, tuple[Literal["commit", "finish", "push"], ...]] = {}
+    """Each check's stages, so that a damaged package still fails the gates that it belongs to."""
+
+
+def from_yaml(kind: type[ValueT], content: bytes, origin: str, cache: Cache) -> ValueT:
+    return _read(kind, content, origin, cache, _yaml)
+
+
+def lock_from(content: bytes, origin: str, cache: Cache) -> PackageLock:
+    return _read(PackageLock, content, origin, cache, _json)
+
+
+def _read(kind: type[ValueT], content: bytes, origin: str, cache: Cache, parse: Callable[[str], object]) -> ValueT:
+    def validate() -> ValueT | str:
+        from gitext.project import validation
+
+        try:
+            return validation.validate(kind, parse(content.decode("utf-8-sig")))
+        except UnicodeDecodeError:
+            return "it is not UTF-8 text"
+        except (ValueError, RecursionError, validation.Invalid) as error:
+            return str(error)
+
+    outcome = cache.remember(kind.__name__.lower(), content, validate)
+    if isinstance(outcome, str):
+        raise PackageInvalid(f"{origin} is not valid: {outcome.rstrip('.')}.")
+    return outcome
+
+
+def _yaml(text: str) -> object:
+    reader = YamlReader(first_line=1, what="It")
+    fields = reader.mapping(text.split("\n"))
+    if reader.faults:
+        raise ValueError(reader.faults[0])
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _json(text: str) -> object:
+    return json.loads(text)

@@ -1,0 +1,215 @@
+"""A repository as gitext sees it: its default branch, its config, its local state and who is acting."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+
+from gitext import files
+from gitext.errors import UsageError
+from gitext.git import preferences, refs, worktrees
+from gitext.git.repository import Repository
+from gitext.locks import Lock
+from gitext.project.cache import Cache
+from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError, defaults, load
+from gitext.project.config.model import Config
+
+# Variables that coding-agent hosts set for the commands that they run.
+AGENT_VARIABLES = {
+    # Not CLAUDECODE, which its editor extensions also set in a person's terminal. Only the second reaches MCP servers.
+    "CLAUDE_CODE_CHILD_SESSION": "claude-code",
+    "CLAUDE_CODE_SESSION_ID": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
+    "GEMINI_CLI": "gemini",
+    "COPILOT_CLI": "copilot",
+    "CURSOR_AGENT": "cursor",
+    "OPENCODE": "opencode",
+    "PI_CODING_AGENT": "pi",
+}
+
+
+class Listener:
+    """Hears what a feature has to say while it works. The edges print it; this one ignores it."""
+
+    def progress(self, text: str) -> None:
+        """What is going on right now."""
+
+    def warn(self, text: str) -> None:
+        """Something that the user should know, although the command goes on."""
+
+    def report(self, text: str) -> None:
+        """The result of something that ran alongside the command."""
+
+
+class Project:
+    def __init__(self, repo: Repository, listener: Listener | None = None) -> None:
+        self.repo = repo
+        self.listener = listener or Listener()
+        self.cache = Cache(self.state("cache"))
+        self.variables: Mapping[str, str] = os.environ
+        """The environment of whoever asked for the checks that run."""
+        self._default_branch: str | None = None
+        preferences.follow_sharing(repo)
+
+    def from_home(self) -> Project:
+        """The same project seen from the main checkout, for work that may remove the current worktree."""
+        other = Project(worktrees.home(self.repo), self.listener)
+        other._default_branch = self._default_branch
+        return self if other.repo is self.repo else other
+
+    def for_caller(self, variables: Mapping[str, str]) -> Project:
+        """The same project, for running checks that another process asked for."""
+        other = Project(self.repo, self.listener)
+        other._default_branch = self._default_branch
+        other.variables = variables
+        return other
+
+    def state(self, *parts: str) -> str:
+        """A path in the folder that holds this clone's queue, caches, logs and trash."""
+        return os.path.join(self.repo.common_dir, "gitext", *parts)
+
+    def checkout_root(self) -> str:
+        """For a command that works on the files here."""
+        if self.repo.root is None:
+            raise UsageError(
+                "NO_WORK_TREE", "There are no files here to work on.", remediation="Change into a checkout."
+            )
+        return self.repo.root
+
+    def lock(self, name: str) -> Lock:
+        return Lock(self.state("locks", name))
+
+    @property
+    def actor(self) -> str:
+        """Who is acting: their git email address, else their login name."""
+        # `git commit` gives its hooks the commit's author, who is someone else under --author, --amend or -C.
+        in_commit_hook = "GIT_INDEX_FILE" in os.environ and os.environ.get("GIT_AUTHOR_DATE", "").startswith("@")
+        variable = "GIT_COMMITTER_EMAIL" if in_commit_hook else "GIT_AUTHOR_EMAIL"
+        given = (os.environ.get(variable), self.repo.setting("user.email"), os.environ.get("EMAIL"))
+        return next(filter(None, given), os.environ.get("USER", "unknown"))
+
+    @property
+    def agent(self) -> str | None:
+        """The coding agent that is acting for the actor, or None for a person."""
+        hosts = (host for variable, host in AGENT_VARIABLES.items() if os.environ.get(variable))
+        return os.environ.get("GITEXT_AGENT") or next(hosts, None)
+
+    def checkout_config(self) -> Config:
+        """The config for feedback: the file in this checkout."""
+        content = files.read_bytes(os.path.join(self.repo.root, CONFIG_PATH)) if self.repo.root else None
+        if content is None and (self.repo.root is None or self.repo.is_enabled("core.sparsecheckout")):
+            content = self.repo.read_file("HEAD", CONFIG_PATH)
+            return self._with_packages_at("HEAD", load(content, CONFIG_PATH, self.cache), CONFIG_PATH)
+        config = load(content, CONFIG_PATH, self.cache)
+        if not (self.repo.root and os.path.isdir(os.path.join(self.repo.root, PACKAGES_PATH))):
+            return config
+        from gitext.project.packages import config_entries, installed
+
+        return config_entries.with_packages(config, installed.on_disk(self.repo.root, self.cache))
+
+    def config_at(self, revision: str, label: str = "") -> Config | None:
+        """The config committed at a revision, or None if it has none."""
+        content = self.repo.read_file(revision, CONFIG_PATH)
+        origin = f"{CONFIG_PATH} on {label or revision[:12]}"
+        if content is None:
+            self._refuse_link(revision, os.path.dirname(CONFIG_PATH), origin)
+            return None
+        try:
+            return self._with_packages_at(revision, load(content, origin, self.cache), origin)
+        except ConfigError:
+            self._refuse_link(revision, CONFIG_PATH, origin)
+            raise
+
+    def _with_packages_at(self, revision: str, config: Config, origin: str) -> Config:
+        folder = self.repo.find(f"{revision}:{PACKAGES_PATH}")
+        if folder is None:
+            return config
+        if folder.kind != "tree":
+            raise ConfigError(origin, [f"{PACKAGES_PATH} must be a folder, not a symbolic link or a file."])
+        from gitext.project.packages import config_entries, installed
+
+        return config_entries.with_packages(config, installed.in_tree(self.repo, folder.id, self.cache))
+
+    def _refuse_link(self, revision: str, path: str, origin: str) -> None:
+        """Behind a link, the rules could change without any change to the config's own path."""
+        if self.repo.is_link(revision, path):
+            raise ConfigError(origin, [f"{path} is a symbolic link. Commit what it points to in its place."])
+
+    def gate_config(self) -> Config:
+        """The config for gates: the default branch's, so that a branch cannot weaken its own gate."""
+        return self._committed_config(self.default_branch) or self.checkout_config()
+
+    def gate_config_or_defaults(self) -> Config:
+        """For what must go on while the config is broken, so that it can be repaired."""
+        try:
+            return self.gate_config()
+        except ConfigError:
+            return defaults()
+
+    def valid_config_at(self, revision: str | None) -> Config | None:
+        """Like `config_at`, but a broken config counts as none."""
+        try:
+            return self.config_at(revision) if revision else None
+        except ConfigError:
+            return None
+
+    def _committed_config(self, branch: str) -> Config | None:
+        """The local branch may be missing, or date from before a teammate adopted gitext."""
+        tip = self.repo.resolve(refs.HEADS + branch)
+        if tip and (config := self.config_at(tip, branch)):
+            return config
+        upstream = refs.upstream_of(self.repo, branch)
+        tip = self.repo.resolve(upstream) if upstream else None
+        return self.config_at(tip, branch) if tip else None
+
+    @property
+    def default_branch(self) -> str:
+        self._default_branch = self._default_branch or self._find_default_branch()
+        return self._default_branch
+
+    @property
+    def default_ref(self) -> str:
+        return refs.HEADS + self.default_branch
+
+    def default_tip(self) -> str | None:
+        return self.repo.resolve(self.default_ref)
+
+    @property
+    def remote(self) -> str | None:
+        return refs.remote_of(self.repo, self.default_branch)
+
+    def upstream_tip(self) -> str | None:
+        """Where the remote's default branch was when it was last fetched or pushed."""
+        upstream = refs.upstream_of(self.repo, self.default_branch)
+        return self.repo.resolve(upstream) if upstream else None
+
+    def default_or_upstream_tip(self) -> str | None:
+        """A clone that has only ever had other branches checked out lacks the default branch itself."""
+        return self.default_tip() or self.upstream_tip()
+
+    def _find_default_branch(self) -> str:
+        """A committed config decides before the checkout's, which any branch can edit."""
+        for name in self._likely_default_branches():
+            upstream = refs.upstream_of(self.repo, name)
+            tip = self.repo.resolve(refs.HEADS + name) or (self.repo.resolve(upstream) if upstream else None)
+            if tip:
+                return self._named_default_branch(name) or name
+        unborn = refs.current_branch(worktrees.home(self.repo))
+        return self._named_default_branch(None) or unborn or "main"
+
+    def _likely_default_branches(self) -> Iterator[str]:
+        if remote := refs.remote_of(self.repo, None):
+            head = refs.symbolic_target(self.repo, f"refs/remotes/{remote}/HEAD")
+            if head:
+                yield head.removeprefix(f"refs/remotes/{remote}/")
+        # `init` notes the name, so that a default branch with an unusual one is found from any other branch.
+        noted = files.read_line(self.state("default-branch"))
+        yield from filter(None, (noted, self.repo.setting("init.defaultbranch"), "main", "master"))
+
+    def _named_default_branch(self, branch: str | None) -> str | None:
+        try:
+            return ((self._committed_config(branch) if branch else None) or self.checkout_config()).default_branch
+        except ConfigError:
+            return None

@@ -1,0 +1,1 @@
+"""Environment values that are committed, each plain or sealed with age."""

@@ -1,0 +1,102 @@
+"""Seals and opens single values. Each is the base64 of an ordinary age file."""
+
+from __future__ import annotations
+
+import binascii
+import functools
+import os
+from collections.abc import Mapping
+
+import pyrage
+
+from gitext.errors import EnvironmentFailure, GitextError, Refusal
+from gitext.project.sealed import env_file, keys
+from gitext.project.sealed.model import BadContent, Entry, EnvFile, unfit
+from gitext.project.sealed.names import GIVEN_VARIABLE, KEY_VARIABLE, SCOPE_VARIABLE
+
+
+def seal(file: EnvFile, scope: str, name: str, value: str) -> Entry:
+    public_keys = []
+    for reader in file.readers(scope):
+        if (key := keys.public_key(reader.key)) is None:
+            raise env_file.invalid(f"recipients.{reader.name} has no age or SSH public key")
+        public_keys.append(key)
+    if not public_keys:
+        raise Refusal(
+            "ENV_NO_RECIPIENT",
+            f"Nobody would be left who can read {scope}.{name}.",
+            remediation="git repo env key add NAME PUBLIC_KEY",
+        )
+    text = binascii.b2a_base64(pyrage.encrypt(value.encode(), public_keys), newline=False).decode()
+    return Entry(scope=scope, name=name, text=text, is_sealed=True, audience=file.audience(scope))
+
+
+class Opener:
+    """Looks for keys only once a sealed value is read."""
+
+    def __init__(self, file: EnvFile, environment: Mapping[str, str] = os.environ) -> None:
+        self._file = file
+        self._environment = environment
+
+    def values(self, scope: str) -> dict[str, str]:
+        return {name: self.value(entry) for name, entry in self._file.view(scope).items()}
+
+    def value(self, entry: Entry) -> str:
+        if not entry.is_sealed:
+            return entry.text
+        try:
+            sealed = binascii.a2b_base64(entry.text, strict_mode=True)
+            value: str = pyrage.decrypt(sealed, self._identities).decode()
+        except (ValueError, OSError):
+            raise damaged(entry) from None
+        except pyrage.DecryptError:
+            raise self._why_closed(entry) from None
+        if unfit(value):
+            raise damaged(entry)
+        return value
+
+    @functools.cached_property
+    def _identities(self) -> list[keys.Identity]:
+        return keys.available(self._file, self._environment)
+
+    def _why_closed(self, entry: Entry) -> GitextError:
+        fields: dict[str, object] = {"name": entry.name, "scope": entry.scope}
+        if not self._identities:
+            message = f"{entry.label} is sealed, and there is no key in {keys.folder()} or {KEY_VARIABLE}."
+            return EnvironmentFailure("ENV_KEY_MISSING", message, remediation="git repo env key import", fields=fields)
+        held = keys.holders(self._file, self._identities)
+        if not any(recipient.reads(entry.scope) for recipient in held):
+            return EnvironmentFailure(
+                "ENV_KEY_WRONG",
+                f"No key in {keys.source()} belongs to a reader of {entry.label}.",
+                remediation="Import a reader's key, or have a reader add yours: git repo env key add NAME PUBLIC_KEY",
+                fields=fields,
+            )
+        if entry.audience and entry in self._file.outdated():
+            message = f"{entry.label} was sealed before your key was added."
+            advice = "Have an earlier reader run: git repo env key reseal"
+            return BadContent("ENV_OUTDATED", message, remediation=advice, fields=fields)
+        return damaged(entry)
+
+
+def damaged(entry: Entry) -> BadContent:
+    return BadContent(
+        "ENV_DAMAGED",
+        f"The sealed value {entry.label} is damaged.",
+        remediation=f"Restore its line from history, or set it again: {entry.set_command}",
+        fields={"name": entry.name, "scope": entry.scope},
+    )
+
+
+def given_mark(file: EnvFile, scope: str) -> str:
+    return f"{scope}:{file.path}"
+
+
+def variables(file: EnvFile, scope: str, environment: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """What a child that runs in the scope gets besides its own environment."""
+    return Opener(file, environment).values(scope) | {SCOPE_VARIABLE: scope, GIVEN_VARIABLE: given_mark(file, scope)}
+
+
+def child_environment(file: EnvFile, scope: str) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
+    return inherited | variables(file, scope)

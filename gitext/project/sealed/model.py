@@ -1,0 +1,113 @@
+"""What `.repo/env.toml` holds."""
+
+from __future__ import annotations
+
+import re
+import zlib
+
+from gitext.errors import GitextError, Refusal, UsageError
+from gitext.project.sealed.names import ENV_PATH
+from gitext.value import Value
+
+GLOBAL = "global"
+STAGES = ("local", "dev", "prod")
+SCOPES = (GLOBAL, *STAGES)
+
+# Linux refuses to start a program with a variable above 128 kB.
+MAX_VALUE_BYTES = 100_000
+NAME_RULE = "A name is letters, digits and underscores, and starts with neither a digit nor GITEXT_ENV."
+_NAME = re.compile(r"(?!GITEXT_ENV)[A-Za-z_][A-Za-z0-9_]{0,199}")
+
+
+class BadContent(Refusal):
+    """The fault is in the file, so it would be the same for everyone."""
+
+
+class Entry(Value):
+    scope: str
+    name: str
+    text: str
+    """The value itself, or the base64 of an age file."""
+    is_sealed: bool = False
+    audience: str = ""
+    """A digest of the keys that it was sealed for."""
+    is_declared_public: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.scope}.{self.name}"
+
+    @property
+    def set_command(self) -> str:
+        return f"git repo env set {self.name} --scope {self.scope}"
+
+
+class Recipient(Value):
+    name: str
+    key: str
+    scopes: tuple[str, ...]
+
+    def reads(self, scope: str) -> bool:
+        return scope == GLOBAL or scope in self.scopes
+
+
+class EnvFile(Value):
+    path: str
+    recipients: tuple[Recipient, ...]
+    entries: tuple[Entry, ...]
+
+    def own(self, scope: str) -> dict[str, Entry]:
+        return {entry.name: entry for entry in self.entries if entry.scope == scope}
+
+    def view(self, scope: str) -> dict[str, Entry]:
+        return self.own(GLOBAL) | self.own(scope)
+
+    def find(self, scope: str, name: str) -> Entry:
+        if entry := self.view(scope).get(name):
+            return entry
+        raise not_set(scope, name)
+
+    def recipient(self, name: str) -> Recipient | None:
+        return next((recipient for recipient in self.recipients if recipient.name == name), None)
+
+    def readers(self, scope: str) -> list[Recipient]:
+        return [recipient for recipient in self.recipients if recipient.reads(scope)]
+
+    def reader_keys(self, scope: str) -> set[str]:
+        return {recipient.key for recipient in self.readers(scope)}
+
+    def audience(self, scope: str) -> str:
+        keys = sorted(self.reader_keys(scope))
+        return f"{zlib.crc32(' '.join(keys).encode()):08x}"
+
+    def outdated(self) -> list[Entry]:
+        """The values sealed for other keys than those listed, as when one branch adds a value and another a key."""
+        audiences = {scope: self.audience(scope) for scope in SCOPES}
+        return [entry for entry in self.entries if entry.is_sealed and entry.audience != audiences[entry.scope]]
+
+
+def is_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
+def not_set(scope: str, name: str) -> GitextError:
+    if not is_name(name):
+        return bad_name()
+    return Refusal(
+        "ENV_NOT_SET",
+        f"{ENV_PATH} has no {name} in {scope}.",
+        remediation="git repo env ls",
+        fields={"name": name, "scope": scope},
+    )
+
+
+def bad_name() -> UsageError:
+    # What was given is not repeated: it may be NAME=value.
+    return UsageError("USAGE", f"That is not a variable's name. {NAME_RULE}", remediation="git repo env set -h")
+
+
+def unfit(value: str) -> str:
+    """Why no environment can hold the value, or nothing."""
+    if "\0" in value:
+        return "holds a NUL byte"
+    return f"is above the limit of {MAX_VALUE_BYTES // 1000} kB" if len(value.encode()) > MAX_VALUE_BYTES else ""

@@ -1,0 +1,180 @@
+"""Changes who can read which scope, and reseals the values to match."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Sequence
+
+from gitext.errors import Refusal, UsageError
+from gitext.project.project import Project
+from gitext.project.sealed import cipher, env_file, keys
+from gitext.project.sealed.env_file import Draft, editing
+from gitext.project.sealed.model import SCOPES, STAGES, Entry, EnvFile, Recipient
+from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.versions import Audiences, Versions
+from gitext.text import shell_word
+from gitext.value import Value
+
+CI = "ci"
+_START = b"""\
+# Edit this file with `git ext env`. Each recipient reads global and the scopes listed.
+[recipients]
+
+[global]
+
+[local]
+
+[dev]
+
+[prod]
+"""
+
+
+class Membership(Value):
+    name: str
+    public_key: str
+    is_recipient: bool
+    new_key_file: str | None = None
+
+
+class Change(Value):
+    resealed: list[str]
+    rotate: list[str] = []
+    """The values that someone could read before and no longer may. History still lets them."""
+
+
+def init(project: Project) -> Membership:
+    """The first user becomes the recipient of every scope. Later ones get a key that a recipient can add."""
+    with editing(project, start=_START) as draft:
+        if held := keys.holders(draft.file, keys.available(draft.file)):
+            return Membership(name=held[0].name, public_key=held[0].key, is_recipient=True)
+        path = keys.path_for(project.checkout_root(), project.repo.common_dir)
+        is_new = not os.path.exists(path)
+        if is_new:
+            identity = keys.generate()
+            keys.keep(path, f"# public key: {identity.to_public()}\n{identity}\n".encode())
+        key = str(keys.stored_at(path)[0].to_public())
+        is_first = not draft.file.recipients
+        if is_first:
+            draft.put_recipient(Recipient(name=project.actor, key=key, scopes=STAGES))
+    return Membership(name=project.actor, public_key=key, is_recipient=is_first, new_key_file=path if is_new else None)
+
+
+def import_key(project: Project, content: bytes) -> Membership:
+    root = project.checkout_root()
+    file = env_file.read(root)
+    identities = keys.identities_in(content)
+    held = keys.holders(file, identities)
+    if not held:
+        cause = f"belongs to no recipient in {ENV_PATH}" if identities else "is not one, or has a passphrase"
+        raise Refusal(
+            "ENV_KEY_WRONG" if identities else "ENV_KEY_INVALID",
+            f"The private key that was given {cause}, so it was not saved.",
+            remediation="Give a recipient's age or SSH key, or make a key of your own: git repo env init",
+        )
+    membership = Membership(name=held[0].name, public_key=held[0].key, is_recipient=True)
+    if any(keys.holders(file, keys.stored_at(path)) == held for path in keys.saved()):
+        return membership
+    path = keys.path_for(root, " ".join(recipient.key for recipient in held))
+    keys.keep(path, content)
+    return membership.replace(new_key_file=path)
+
+
+def add(project: Project, name: str, key: str, scopes: Sequence[str], *, dry_run: bool) -> Change:
+    """For a recipient who is listed already, this sets their scopes."""
+    recipient = Recipient(name=name, key=env_file.without_comment(key), scopes=_in_order(scopes))
+    # Neither word is repeated in an error: either may be a private key given by mistake.
+    if not re.fullmatch(r"\w[\w.@+-]{0,63}", name) or keys.public_key(recipient.key) is None:
+        raise UsageError(
+            "USAGE",
+            "Give a short name, then a public key that starts with age1, ssh-ed25519 or ssh-rsa.",
+            remediation='git repo env key add NAME "$(cat id_ed25519.pub)"',
+        )
+    with editing(project, dry_run=dry_run) as draft:
+        for other in draft.file.recipients:
+            if (other.name == name) != (other.key == recipient.key):
+                raise _taken(other, "with another key" if other.name == name else "with that key")
+        return _replace(project, draft, name, recipient)
+
+
+def remove(project: Project, name: str, *, dry_run: bool) -> Change:
+    with editing(project, dry_run=dry_run) as draft:
+        if draft.file.recipient(name) is None:
+            raise Refusal("ENV_NO_RECIPIENT", "No recipient has that name.", remediation="git repo env key ls")
+        return _replace(project, draft, name, None)
+
+
+def reseal(project: Project, *, dry_run: bool) -> Change:
+    with editing(project, dry_run=dry_run) as draft:
+        file, outdated = draft.file, draft.file.outdated()
+        audiences = Audiences(_history(project) if outdated else [])
+        exposed = [entry.label for entry in outdated if audiences.unlisted_readers(file, entry)]
+        return Change(resealed=_reseal(draft, file, outdated), rotate=exposed)
+
+
+def add_ci(project: Project, scopes: Sequence[str], send: Callable[[str], None], *, dry_run: bool) -> Change:
+    """CI gets a key of its own, which is kept nowhere else: a person's would outlast their removal."""
+    with editing(project, dry_run=dry_run) as draft:
+        if existing := draft.file.recipient(CI):
+            raise _taken(existing, "and only the forge has its key")
+        identity = keys.generate()
+        recipient = Recipient(name=CI, key=str(identity.to_public()), scopes=_in_order(scopes))
+        change = _replace(project, draft, CI, recipient)
+        if not dry_run:
+            send(str(identity))
+    return change
+
+
+def _in_order(scopes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(scope for scope in STAGES if scope in scopes)
+
+
+def _taken(recipient: Recipient, how: str) -> Refusal:
+    return Refusal(
+        "ENV_RECIPIENT_EXISTS",
+        f"{recipient.name} is a recipient already, {how}.",
+        remediation=f"To replace it, first run: git repo env key remove {shell_word(recipient.name)}",
+    )
+
+
+def _replace(project: Project, draft: Draft, name: str, new: Recipient | None) -> Change:
+    before = draft.file
+    old = before.recipient(name)
+    others = tuple(recipient for recipient in before.recipients if recipient != old)
+    after = before.replace(recipients=(*others, new) if new else others)
+    if new:
+        draft.put_recipient(new)
+    else:
+        draft.remove("recipients", name)
+    affected = [
+        entry
+        for entry in before.entries
+        if entry.is_sealed and bool(old and old.reads(entry.scope)) != bool(new and new.reads(entry.scope))
+    ]
+    lost = {scope for scope in SCOPES if old and old.reads(scope) and not (new and new.reads(scope))}
+    rotate = _ever_opened_by(old, lost, [before, *_history(project)]) if old and lost else []
+    return Change(resealed=_reseal(draft, after, affected), rotate=rotate)
+
+
+def _ever_opened_by(reader: Recipient, scopes: set[str], files: list[EnvFile]) -> list[str]:
+    """A value that was since removed, or moved to another scope, may well still be in use."""
+    labels = (
+        entry.label
+        for file in files
+        for entry in file.entries
+        if entry.is_sealed and entry.scope in scopes and reader.key in file.reader_keys(entry.scope)
+    )
+    return list(dict.fromkeys(labels))
+
+
+def _history(project: Project) -> list[EnvFile]:
+    tips = [tip for name in ("HEAD", "MERGE_HEAD") if (tip := project.repo.resolve(name))]
+    return Versions(project.repo).reached_by(tips) if tips else []
+
+
+def _reseal(draft: Draft, after: EnvFile, entries: list[Entry]) -> list[str]:
+    opener = cipher.Opener(draft.file)
+    for entry in entries:
+        draft.put(cipher.seal(after, entry.scope, entry.name, opener.value(entry)))
+    return [entry.label for entry in entries]

@@ -1,0 +1,56 @@
+"""Reads `.repo/env.toml` as commits hold it, and works out from those which keys open a value. It needs no key."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from gitext.git.process import as_lines
+from gitext.git.repository import Repository
+from gitext.project.sealed import env_file
+from gitext.project.sealed.model import SCOPES, BadContent, Entry, EnvFile, Recipient
+from gitext.project.sealed.names import ENV_PATH
+
+
+class Versions:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._parsed: dict[str, EnvFile | None] = {}
+
+    def at(self, commit: str) -> EnvFile | None:
+        """Gives None if the commit has no such file, or one that is not valid."""
+        blob = self._repo.resolve(f"{commit}:{ENV_PATH}")
+        if blob and blob not in self._parsed:
+            content = self._repo.read_up_to(blob, env_file.MAX_BYTES)
+            try:
+                self._parsed[blob] = None if content is None else env_file.parse(ENV_PATH, content)
+            except BadContent:
+                self._parsed[blob] = None
+        return self._parsed[blob] if blob else None
+
+    def at_each(self, commits: Iterable[str]) -> list[EnvFile]:
+        return [file for commit in commits if (file := self.at(commit))]
+
+    def reached_by(self, tips: Sequence[str], hidden: Sequence[str] = ()) -> list[EnvFile]:
+        """Lists each version that a commit wrote which `tips` reach and `hidden` do not."""
+        revisions = as_lines([*tips, *(f"^{commit}" for commit in hidden)])
+        return self.at_each(
+            self._repo.run("rev-list", "--full-history", "--stdin", "--", ENV_PATH, stdin=revisions).lines
+        )
+
+
+class Audiences:
+    """Turns the checksum in a value's `for` back into recipients. An age file does not say whom it is for."""
+
+    def __init__(self, files: Iterable[EnvFile]) -> None:
+        self._readers = {file.audience(scope): file.readers(scope) for file in files for scope in SCOPES}
+
+    def readers(self, file: EnvFile, entry: Entry) -> list[Recipient]:
+        """A value that was sealed by hand has no checksum, and is taken to be for those whom its file lists."""
+        if entry.audience in ("", file.audience(entry.scope)):
+            return file.readers(entry.scope)
+        return self._readers.get(entry.audience, [Recipient(name="an unknown key", key="", scopes=())])
+
+    def unlisted_readers(self, file: EnvFile, entry: Entry) -> list[Recipient]:
+        """Lists those who can open the value although the file does not let them read its scope."""
+        listed = file.reader_keys(entry.scope)
+        return [reader for reader in self.readers(file, entry) if reader.key not in listed]

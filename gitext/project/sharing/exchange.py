@@ -1,0 +1,128 @@
+"""One exchange of records with one remote: take in what it has, and give it what it lacks."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+
+from gitext import parallel
+from gitext.errors import NoAnswer
+from gitext.git import ref_transfer, refs
+from gitext.git.process import GitError
+from gitext.git.ref_transfer import Link, Rejection
+from gitext.git.refs import RefUpdate
+from gitext.project.project import Project
+from gitext.project.sharing.merge import merged
+from gitext.project.sharing.record_refs import NOTES
+from gitext.project.sharing.remote_copies import Copies, Sides
+
+_AHEAD = "records-ahead"
+_ATTEMPTS = 30
+_FIRST_PAUSE = 0.05
+_LONGEST_PAUSE = 1.0
+
+# A rejection that reads like a lost race is something else once the remote has stood still this often.
+_STANDSTILLS = 3
+
+
+class Exchange:
+    """As a context manager it waits for its turn: two fetches into the same copies would fail each other."""
+
+    def __init__(self, project: Project, link: Link, *, dry_run: bool = False) -> None:
+        self._project = project
+        self._link = link
+        self._dry_run = dry_run
+        self._lock = project.lock("sync")
+        self.copies = Copies(project.repo, link)
+        self.received: set[str] = set()
+        self.sent: set[str] = set()
+        self.skipped: dict[str, str] = {}
+
+    def __enter__(self) -> Exchange:
+        deadline = self._link.deadline
+        while not self._lock.acquire(wait=deadline is None):
+            if deadline and time.monotonic() >= deadline:
+                message = "Another command in this clone is still exchanging records."
+                raise NoAnswer("SYNC_BUSY", message, remediation="git repo sync", retryable=True)
+            time.sleep(0.02)
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._lock.release()
+
+    def take_in(self) -> Sides:
+        """Merges the copies into this clone's refs. The lock spares work; the swap is what keeps other writes safe."""
+        repo = self._project.repo
+        with self._project.lock("records"):
+            while True:
+                sides = self.copies.sides()
+                self.skipped = dict(sides.skipped)
+                moves = self._moves(sides)
+                if self._dry_run or refs.try_swap(repo, moves, "gitext: take in records"):
+                    break
+        self.received.update(move.ref for move in moves)
+        tips = sides.ours | {move.ref: move.new for move in moves if move.new}
+        return sides.replace(ours={ref: tip for ref, tip in tips.items() if ref not in self.skipped})
+
+    def _moves(self, sides: Sides) -> list[RefUpdate]:
+        differing = [ref for ref, theirs in sides.theirs.items() if sides.ours.get(ref) != theirs]
+        moves = parallel.each(lambda ref: self._move(ref, sides.ours.get(ref), sides.theirs[ref]), differing)
+        return [move for move in moves if move.new != move.old]
+
+    def _move(self, ref: str, ours: str | None, theirs: str) -> RefUpdate:
+        move = RefUpdate(ref=ref, old=ours, new=theirs)
+        if ours is None:
+            return move
+        # Until this clone's new records are shared, every fetch would compare the same two tips again.
+        if self._project.cache.get(_AHEAD, ref.encode()) == (ours, theirs):
+            return move.replace(new=ours)
+
+        try:
+            new = merged(self._project.repo, ref, ours, theirs)
+        except GitError as error:
+            self.skipped[ref] = error.message
+            return move.replace(new=ours)
+        if new == ours:
+            self._project.cache.put(_AHEAD, ref.encode(), (ours, theirs))
+        return move.replace(new=new)
+
+    def give(self) -> list[Rejection]:
+        """Merges and pushes, and after a lost race fetches and does so again. Returns what stays rejected."""
+        sides = self.take_in()
+        standstills = 0
+        for attempt in range(_ATTEMPTS):
+            rejections = self._push(sides)
+            if standstills == _STANDSTILLS or not any(rejection.is_race for rejection in rejections):
+                break
+            # The first rejection may only mean that the copies were old. After that, a random pause parts the racers.
+            if attempt:
+                time.sleep(min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE) * os.urandom(1)[0] / 255)
+            self.copies.refresh()
+            before, sides = sides, self.take_in()
+            stood_still = all(sides.theirs.get(lost.ref) == before.theirs.get(lost.ref) for lost in rejections)
+            standstills = standstills + 1 if stood_still else 0
+        return rejections
+
+    def _push(self, sides: Sides) -> list[Rejection]:
+        wanted = unsent(sides)
+        rejections = self._offer(wanted) if wanted and not self._dry_run else []
+        rejected = {rejection.ref for rejection in rejections}
+        pushed = {ref: tip for ref, tip in wanted.items() if ref not in rejected}
+        if not self._dry_run:
+            self.copies.note_pushed(sides, pushed)
+        self.sent.update(pushed)
+        return rejections
+
+    def _offer(self, tips: Mapping[str, str]) -> list[Rejection]:
+        rejections = ref_transfer.push(self._project.repo, self._link, tips)
+        # A server's hook that objects to custom refs declines the whole push, although it may take notes.
+        notes = {ref: tip for ref, tip in tips.items() if ref.startswith(NOTES)}
+        if 0 < len(notes) < len(tips) == sum(not rejection.is_race for rejection in rejections):
+            others = [rejection for rejection in rejections if rejection.ref not in notes]
+            return [*ref_transfer.push(self._project.repo, self._link, notes), *others]
+        return rejections
+
+
+def unsent(sides: Sides) -> dict[str, str]:
+    return {ref: tip for ref, tip in sides.ours.items() if sides.theirs.get(ref) != tip}

@@ -1,0 +1,168 @@
+"""The ways to exchange records with a remote, given by name or URL. None of them deletes a ref or forces a push."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+
+from gitext.errors import EnvironmentFailure, GitextError
+from gitext.git import ref_transfer, remotes
+from gitext.git.ref_transfer import Link, Rejection
+from gitext.git.refs import RefUpdate
+from gitext.project.project import Project
+from gitext.project.sharing import audience
+from gitext.project.sharing.exchange import Exchange, unsent
+from gitext.project.sharing.record_refs import shield_records
+from gitext.text import printable, shell_word, some
+from gitext.value import Value
+
+# The time for an exchange that nobody asked for, and for one that nobody is watching.
+_BRIEF_SECONDS = 15
+_UNATTENDED_SECONDS = 600
+
+
+class Synced(Value):
+    """The refs that changed here, those that changed on the remote, and those that were left alone."""
+
+    remote: str
+    received: tuple[str, ...]
+    sent: tuple[str, ...]
+    skipped: tuple[str, ...]
+    dry_run: bool = False
+
+
+def sync(project: Project, remote: str | None = None, *, dry_run: bool = False) -> Synced:
+    """One fetch, a merge and one push. A dry run fetches, and moves no record ref."""
+    if remote is None:
+        audience.refuse_guessed_home(project)
+    link = _link(project, remote)
+    with Exchange(project, link, dry_run=dry_run) as exchange:
+        if not dry_run:
+            shield_records(project)
+        exchange.copies.refresh()
+        rejections = exchange.give()
+    synced = _outcome(project, link, exchange).replace(dry_run=dry_run)
+    if rejections:
+        raise _rejected(project, link, rejections)
+    return synced
+
+
+def fetch(project: Project, remote: str | None = None, *, seconds: float | None = None) -> Synced:
+    """Takes in the remote's records, which needs neither write access nor an identity."""
+    link = _link(project, remote, seconds)
+    with Exchange(project, link) as exchange:
+        exchange.copies.refresh()
+        exchange.take_in()
+    return _outcome(project, link, exchange)
+
+
+def set_up(project: Project) -> None:
+    """Gives a fresh clone its records, and keeps a plain fetch away from them."""
+    shield_records(project)
+    fetch_if_possible(project)
+
+
+def fetch_if_possible(project: Project) -> None:
+    """Like `fetch`, but brief, and a failure is only a warning."""
+    try:
+        if project.remote:
+            fetch(project, seconds=_BRIEF_SECONDS)
+    except GitextError as error:
+        project.listener.warn(f"The records were not fetched ({_cause(error)}). Fetch them later with: git repo sync")
+
+
+def share(project: Project, remote: str | None = None, *, seconds: float = _BRIEF_SECONDS) -> str | None:
+    """Pushes what is new to the default branch's remote, if it can. Returns a sentence on what was not shared.
+
+    `remote` is where the caller has pushed its work. Any other remote than the default branch's gets nothing.
+    """
+    if not project.remote or (remote and not audience.is_home(project, remote)):
+        return None
+    link = _link(project, None, seconds)
+    exchange = Exchange(project, link)
+    wanted: list[str] = []
+    try:
+        wanted = sorted(unsent(exchange.copies.sides()))
+        if not wanted:
+            return None
+        audience.refuse_guessed_home(project)
+        with exchange:
+            rejections = exchange.give()
+    except (GitextError, OSError) as error:
+        left = [ref for ref in wanted if ref not in exchange.sent]
+        problem = f"Could not share {some(left) or 'the records'} with {_shown(link)} ({_cause(error)})."
+    else:
+        held_back = [ref for ref in wanted if ref in exchange.skipped]
+        if rejections:
+            problem = _rejected(project, link, rejections).message
+        elif held_back:
+            problem = _not_exchanged(link, exchange, held_back)
+        else:
+            return None
+    return printable(f"{problem} The records are safe in this clone; share them with: {_sync_command(project, link)}")
+
+
+def publish(project: Project, update: RefUpdate, *, seconds: float | None = None) -> bool:
+    """Pushes one commit without force, and says whether it won. No local ref moves.
+
+    Two racers who push the very same commit both win, so a claim must hold a nonce.
+    """
+    if update.new is None:
+        raise ValueError("a record ref is never deleted")
+    audience.refuse_guessed_home(project)
+    link = _link(project, None, seconds)
+    rejections = ref_transfer.push(project.repo, link, {update.ref: update.new})
+    if not all(rejection.is_race for rejection in rejections):
+        raise _rejected(project, link, rejections)
+    return not rejections
+
+
+def _link(project: Project, remote: str | None, seconds: float | None = None) -> Link:
+    remote = remote or project.remote
+    if not remote:
+        message = "This repository has no remote to exchange records with."
+        raise EnvironmentFailure("NO_REMOTE", message, remediation="git remote add origin URL")
+    if seconds is None and not os.isatty(0):
+        seconds = _UNATTENDED_SECONDS
+    return Link(remote=remote, deadline=None if seconds is None else time.monotonic() + seconds)
+
+
+def _outcome(project: Project, link: Link, exchange: Exchange) -> Synced:
+    skipped = sorted(exchange.skipped)
+    if skipped:
+        project.listener.warn(_not_exchanged(link, exchange, skipped))
+    received, sent = tuple(sorted(exchange.received)), tuple(sorted(exchange.sent))
+    return Synced(remote=_shown(link), received=received, sent=sent, skipped=tuple(skipped))
+
+
+def _not_exchanged(link: Link, exchange: Exchange, refs: Sequence[str]) -> str:
+    reasons = [f"{ref[:100]} ({exchange.skipped[ref]})" for ref in refs]
+    return f"Not exchanged with {_shown(link)}: {some(reasons, 3)}."
+
+
+def _rejected(project: Project, link: Link, rejections: Sequence[Rejection]) -> GitextError:
+    refs = sorted(rejection.ref for rejection in rejections)
+    reasons = some(sorted({rejection.reason[:200] for rejection in rejections}), 3)
+    is_race = all(rejection.is_race for rejection in rejections)
+    first_step = "" if is_race else "Have the remote accept refs/notes/repo/* and refs/repo/*, then run: "
+    return EnvironmentFailure(
+        "RECORDS_REJECTED",
+        f"{_shown(link)} rejected {some(refs)} ({reasons}).",
+        details=["The records are safe in this clone."],
+        remediation=first_step + _sync_command(project, link),
+        fields={"remote": _shown(link), "rejected": refs},
+        retryable=is_race,
+    )
+
+
+def _shown(link: Link) -> str:
+    return remotes.without_credentials(link.remote)
+
+
+def _sync_command(project: Project, link: Link) -> str:
+    return "git repo sync" + ("" if link.remote == project.remote else f" --remote {shell_word(_shown(link))}")
+
+
+def _cause(error: Exception) -> str:
+    return str(error).rstrip(".")

@@ -1,1 +1,0 @@
-"""`push`: publishes a branch with its records."""

@@ -1,0 +1,121 @@
+"""Registers gitext's hooks among the user's own in the text of a host's settings file."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from gitext.agents.host_registrations import Hook, Host
+from gitext.setup import shims
+from gitext.setup.agent_files import json_edits
+from gitext.setup.agent_files.layout import LOCAL_EVENTS, LOCAL_SETTINGS
+
+_SHIM = f"gitext/shims/{shims.AGENT}"
+
+
+class Unreadable(Exception):
+    """Says what is wrong with the text."""
+
+
+def command(host: str, event: str) -> str:
+    # Claude Code runs hooks wherever the agent has gone, which may be a submodule. The others stay where they began.
+    start = "$CLAUDE_PROJECT_DIR" if host == "claude-code" else "."
+    lines = shims.sh_source("find-agent.sh").replace("@START@", start).splitlines()
+    steps = [line for line in lines if not line.startswith("#")]
+    if event in LOCAL_EVENTS:
+        steps.append(f'echo "gitext is gone. Take its hooks out of {LOCAL_SETTINGS}." >&2')
+    script = "; ".join(steps)
+    if host == "cursor":
+        # Cursor strips comments from its file even inside strings, so a /* here would eat all up to someone's */.
+        script = script.replace("/*", '/""*')
+    return f"sh -c '{script}; exit 0' gitext {host} {event}"
+
+
+def register(text: str, host: Host, hooks: tuple[Hook, ...]) -> str:
+    """Leaves exactly these hooks of gitext's. Returns "" if nothing else is left of the file."""
+    if not hooks and _SHIM not in text:
+        return text
+    is_flat = host.name == "cursor"
+    missing = {hook.event: _entry(host, hook, is_flat) for hook in hooks}
+    edited = text if text.strip("\ufeff \t\r\n") else "{}\n"
+
+    for event, entries in _parse(edited).get("hooks", {}).items():
+        # Gemini CLI keeps switches among the events.
+        if not isinstance(entries, list):
+            if event in missing:
+                raise Unreadable(f"hooks.{event} is not a list")
+            continue
+        # An entry that is right keeps its place, by which Codex remembers that it is trusted.
+        kept = entries.index(missing.pop(event)) if event in missing and missing[event] in entries else None
+        for at in reversed(range(len(entries))):
+            if at != kept:
+                edited = _without_ours(edited, ("hooks", event, at), entries[at], host)
+        if entries and event not in missing and not _parse(edited)["hooks"][event]:
+            edited = json_edits.remove(edited, ("hooks", event))
+
+    if missing and is_flat and "version" not in _parse(edited):
+        edited = json_edits.append(edited, (), 1, "version")
+    for event, entry in missing.items():
+        edited = _with_entry(edited, event, entry)
+    if not _parse(edited).get("hooks", True):
+        edited = json_edits.remove(edited, ("hooks",))
+    return "" if _parse(edited) in ({}, {"version": 1}) else edited
+
+
+def _entry(host: Host, hook: Hook, is_flat: bool) -> dict[str, object]:
+    handler = {"command": command(host.name, hook.event), "timeout": hook.timeout * host.ticks_per_second}
+    matcher = {"matcher": hook.matcher} if hook.matcher else {}
+    if is_flat:
+        # Past its limit Cursor skips a stop hook, and gitext would not hear that the turn's messages were taken in.
+        return {**matcher, **handler, **({"loop_limit": None} if hook.event == "stop" else {})}
+    return {**matcher, "hooks": [{"type": "command", **handler}]}
+
+
+def _with_entry(text: str, event: str, entry: object) -> str:
+    settings = _parse(text)
+    if "hooks" not in settings:
+        return json_edits.append(text, (), {event: [entry]}, "hooks")
+    if event not in settings["hooks"]:
+        return json_edits.append(text, ("hooks",), [entry], event)
+    return json_edits.append(text, ("hooks", event), entry)
+
+
+def _without_ours(text: str, path: json_edits.Path, entry: object, host: Host) -> str:
+    """Someone may have put a handler of their own into gitext's group."""
+    handlers = entry.get("hooks") if isinstance(entry, dict) else None
+    if not isinstance(handlers, list):
+        handlers = [entry]
+    ours = [at for at, handler in enumerate(handlers) if _is_ours(handler, host)]
+    if ours and len(ours) == len(handlers):
+        return json_edits.remove(text, path)
+    for at in reversed(ours):
+        text = json_edits.remove(text, (*path, "hooks", at))
+    return text
+
+
+def _is_ours(handler: object, host: Host) -> bool:
+    line = handler.get("command") if isinstance(handler, dict) else None
+    return isinstance(line, str) and _SHIM in line and f"' gitext {host.name} " in line
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        settings = json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        problem = f"it is not plain JSON at line {error.lineno} (comments and trailing commas are not)"
+        raise Unreadable(problem) from None
+    except (RecursionError, ValueError):
+        raise Unreadable("it holds a value that is too large or too deep") from None
+    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
+        raise Unreadable('it must be a JSON object, and so must its "hooks"')
+    return settings
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    members: dict[str, object] = {}
+    for key, value in pairs:
+        # Other repeats do no harm, and people repeat "//" for comments.
+        if key in members and (key == "hooks" or isinstance(value, list)):
+            raise Unreadable(f"it has the key {json.dumps(key)} twice")
+        members[key] = value
+    return members

@@ -1,0 +1,108 @@
+"""Notes how the hooks were installed, and tells from file times alone whether anything has changed since."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import gitext
+from gitext.project import cache
+from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH
+from gitext.project.project import Project
+from gitext.value import Value
+
+PACKAGE = os.path.dirname(os.path.abspath(gitext.__file__))
+SH_FOLDER = os.path.join(PACKAGE, "setup", "sh")
+# As deep as `hooks`, so that a hook keeps its own name and its relative links.
+KEPT_FOLDER = "hooks.before-gitext"
+
+
+class Installation(Value):
+    """`method` is "config", "files" or "redirect". `other_hooks` is the folder of the hooks that run beside ours."""
+
+    method: str
+    events: tuple[str, ...]
+    default_branch: str
+    other_hooks: str
+    common_dir: str
+    is_only_ref_hook: bool = False
+    """Whether no other tool's hook file runs with ours at a ref transaction."""
+    python: str = sys.executable
+    package: str = PACKAGE
+
+    @property
+    def other_hooks_note(self) -> str:
+        note = f"The hooks in {self.other_hooks} (core.hooksPath) run too. gitext writes nothing there."
+        return note if self.other_hooks and self.method != "files" else ""
+
+    @property
+    def is_from_another_gitext(self) -> bool:
+        """Whether the hooks start another copy of gitext, which still exists."""
+        return self.package != PACKAGE and os.path.exists(self.python) and os.path.exists(f"{self.package}/project.py")
+
+
+def _path(project: Project) -> str:
+    return project.state("shims", "installed")
+
+
+def read(project: Project) -> Installation | None:
+    """None means that `init` has not run here."""
+    installed: Installation | None = cache.load(_path(project))
+    if installed is None and os.path.exists(_path(project)):
+        return _reconstructed(project)
+    return installed
+
+
+def _reconstructed(project: Project) -> Installation:
+    """Stands in for a stamp that this version cannot read. It is never current, so the hooks get written again."""
+    from gitext.setup.shims import EVENTS
+
+    return Installation(
+        method="config" if "hook.gitext-commit-msg.command" in project.repo.settings else "files",
+        events=tuple(event for event in EVENTS if os.path.exists(project.state("shims", event))),
+        default_branch=project.default_branch,
+        other_hooks="",
+        common_dir="",
+    )
+
+
+def write(project: Project, installed: Installation) -> None:
+    cache.save(_path(project), installed)
+    # Not the present time: a change in this tick of the clock would be missed, and a file dated in the future
+    # would look changed to every hook until that day.
+    newest = max(_changed_at(path) for path in _watched(project, installed))
+    os.utime(_path(project), ns=(newest, newest))
+
+
+def is_current(project: Project, installed: Installation) -> bool:
+    if (installed.common_dir, installed.package) != (project.repo.common_dir, PACKAGE):
+        return False
+    stamped = os.stat(_path(project)).st_mtime_ns
+    unchanged = all(_changed_at(path) <= stamped for path in _watched(project, installed))
+    return unchanged and os.path.exists(installed.python)
+
+
+def _watched(project: Project, installed: Installation) -> list[str]:
+    common_dir = project.repo.common_dir
+    hook_folders = (f"{common_dir}/hooks", f"{common_dir}/{KEPT_FOLDER}", project.state("redirect"), SH_FOLDER)
+    checkout = (CONFIG_PATH, PACKAGES_PATH, ".husky") if project.repo.root else ()
+    return [
+        gitext.__file__,
+        f"{common_dir}/config",
+        f"{common_dir}/refs/remotes/origin/HEAD",
+        project.state("default-branch"),
+        os.path.expanduser("~/.gitconfig"),
+        os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git", "config"),
+        *(f"{project.repo.root}/{name}" for name in checkout),
+        *hook_folders,
+        *(f"{folder}/{event}" for folder in hook_folders for event in installed.events),
+    ]
+
+
+def _changed_at(path: str) -> int:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0
+    # Installers and `chmod` leave the modification time as it was.
+    return max(status.st_mtime_ns, status.st_ctime_ns)

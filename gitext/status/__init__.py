@@ -1,1 +1,0 @@
-"""The overview of a repository: its worktrees, and how they stand."""

@@ -1,0 +1,94 @@
+"""Judges a branch by every rule that needs no check run."""
+
+from __future__ import annotations
+
+from gitext.errors import Refusal
+from gitext.gates.contents.gate import judge_contents
+from gitext.gates.messages.ranges import judge_commits
+from gitext.git import cherry_pick, diffs, history, work_tree_files, worktrees
+from gitext.git.diffs import Change
+from gitext.project.config.loading import REPAIR_CONFIG, ConfigError, is_config
+from gitext.project.config.model import BASELINE_PATH, Config
+from gitext.project.project import Project
+from gitext.project.records.kinds import LandingRecord
+from gitext.text import shell_word
+from gitext.workflow.landing.borrowed_work import loans
+from gitext.workflow.landing.request import Admitted, Request
+from gitext.workflow.worktrees.own_work import OwnWork, own_work
+
+
+def admit(project: Project, request: Request, default_tip: str, merges: tuple[LandingRecord, ...] = ()) -> Admitted:
+    work = own_work(project, request.branch, request.tip, default_tip, request.label, merges)
+    changed = _changes(project, work, request.tip, default_tip)
+    changes_config = any(is_config(change.path) for change in changed)
+    configs = _configs(project, request, default_tip, changes_config) if work.commits else ()
+    _refuse_stranded_submodules(project, request, changed)
+    is_gated = request.override is None
+    borrowed = loans(project, request.branch, request.tip, default_tip, request.label, work) if is_gated else ()
+    if is_gated and not borrowed:
+        for config in configs:
+            judge_commits(project, work.commits, config, allow_fixups=True)
+            judge_contents(project, work.commits, config, run=True, may_raise_baseline=request.accept_config)
+    # An accepted baseline goes on record as an accepted config does.
+    changes_config |= request.accept_config and any(change.path == BASELINE_PATH for change in changed)
+    return Admitted(
+        request=request,
+        default_tip=default_tip,
+        work=work,
+        configs=configs,
+        changes_config=changes_config,
+        loans=borrowed,
+    )
+
+
+def _changes(project: Project, work: OwnWork, tip: str, default_tip: str) -> list[Change]:
+    if not work.commits:
+        return []
+    changed = diffs.in_commits(project.repo, [commit.id for commit in work.commits])
+    if any(commit.is_merge for commit in work.commits):
+        # A merge can hold edits of its own.
+        base = history.merge_base(project.repo, default_tip, tip) or history.empty_tree(project.repo)
+        changed += diffs.between(project.repo, base, tip)
+    return changed
+
+
+def _configs(project: Project, request: Request, default_tip: str, changes_config: bool) -> tuple[Config, ...]:
+    try:
+        current = project.config_at(default_tip, project.default_branch)
+        if current is None and changes_config and (upstream := project.upstream_tip()):
+            # The local branch dates from before a teammate adopted gitext, so this is no adoption.
+            current = project.config_at(upstream, project.default_branch)
+    except ConfigError as error:
+        if not changes_config:
+            error.remediation = REPAIR_CONFIG
+            raise
+        current = None
+    if not changes_config:
+        return (current or request.uncommitted_config or Config(),)
+    merged = cherry_pick.merge_commits(project.repo, default_tip, request.tip)
+    # With a conflict in the file the replay drops this branch anyway.
+    source = request.tip if any(map(is_config, merged.conflicts)) else merged.tree
+    proposed = project.config_at(source, request.branch) or Config()
+    if current is None or current == proposed or request.accept_config:
+        return (proposed,)
+    return (current, proposed)
+
+
+def _refuse_stranded_submodules(project: Project, request: Request, changed: list[Change]) -> None:
+    """A linked worktree's submodules live in its admin directory, so their unpushed commits would go with it."""
+    main_root = worktrees.main_root(project.repo)
+    if request.path in (None, main_root):
+        return
+    for change in changed:
+        if change.new.mode != diffs.GITLINK:
+            continue
+        here = f"{request.path}/{change.path}"
+        in_main_checkout = main_root and work_tree_files.has_commit(f"{main_root}/{change.path}", change.new.id)
+        if not in_main_checkout and work_tree_files.is_unpushed(here, change.new.id):
+            raise Refusal(
+                "SUBMODULE_UNPUBLISHED",
+                f"{request.branch} was not landed: commit {change.new.id[:12]} of the submodule {change.path} "
+                "exists only in this worktree.",
+                remediation=f"git -C {shell_word(here)} push origin {change.new.id}:refs/heads/NAME",
+                fields={"path": change.path, "commit": change.new.id},
+            )

@@ -1,0 +1,162 @@
+"""Finds the unlanded commits that a branch holds although they are another branch's, as after `--base`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from gitext import parallel
+from gitext.gates.guard import kept_refs
+from gitext.git import equivalent_commits, history, refs
+from gitext.plans.work import journal
+from gitext.project import registry
+from gitext.project.project import Project
+from gitext.project.records.kinds import HandoffRecord
+from gitext.project.registry import Label, Worktree
+from gitext.value import Value
+from gitext.workflow.worktrees import own_work
+from gitext.workflow.worktrees.own_work import OwnWork
+
+_REMOTES = "refs/remotes/"
+
+
+class Loan(Value):
+    """The commits that a branch has from one other."""
+
+    ref: str
+    worktree: str | None
+    """The name of that branch's worktree, if gitext manages one."""
+    commits: tuple[str, ...]
+    """As the borrower holds them, parents first."""
+    is_given_up: bool = False
+    """Whether that branch has dropped them, by being rewritten or deleted."""
+
+    @property
+    def name(self) -> str:
+        return self.ref.split("/", 2)[2]
+
+
+def loans(
+    project: Project, branch: str, tip: str, default_tip: str, label: Label | None, work: OwnWork
+) -> tuple[Loan, ...]:
+    """A worktree's commits stay its own however the branch got them. Any other ref's do if it started from them.
+
+    Commits that no other branch or tag has are the branch's own, so work can be rescued by its id, unless the branch
+    was stacked on them.
+    """
+    if not work.commits:
+        return ()
+    repo, held = project.repo, [commit.id for commit in work.commits]
+    published = [default_tip, *filter(None, [project.upstream_tip()])]
+    taken_in = set(held).difference(history.made_on(repo, refs.HEADS + branch))
+    if taken_in:
+        taken_in -= own_work.written_for(project, branch, label)
+    if taken_in:
+        taken_in.intersection_update(history.commit_ids(repo, [tip], published))
+    originals = {commit: commit for commit in taken_in}
+    start = _start(project, branch, label)
+    started_from = set(history.commit_ids(repo, [start], published)) if start and start != default_tip else set()
+    if start and started_from and start not in work.unmerged:
+        # A rebase onto the default branch copies what the branch started from.
+        copies = equivalent_commits.pairs(repo, history.divergence(repo, start, tip), held)
+        originals |= {copy.id: original.id for copy, original in copies.items() if original.id in started_from}
+    if not originals:
+        return ()
+
+    owners = _Owners(project, branch, published, started_from & set(originals.values()))
+    handed_over = _handed_over(project, label)
+    is_rescued = bool(start and repo.resolve(kept_refs.ref_for(start)))
+    found = []
+    for loan in [*owners.worktrees(), *([] if is_rescued else owners.other_refs())]:
+        commits = tuple(commit for commit in held if originals.get(commit) in loan.commits)
+        if commits and _branch_name(project, loan.ref) not in handed_over and not _has_landed(project, loan):
+            found.append(loan.replace(commits=commits))
+            originals = {commit: original for commit, original in originals.items() if commit not in commits}
+    orphans = tuple(commit for commit in held if originals.get(commit) in started_from)
+    if orphans and label and label.parent not in (None, *handed_over) and _was_given_up(project, label):
+        found.append(Loan(ref=f"{refs.HEADS}{label.parent}", worktree=None, commits=orphans, is_given_up=True))
+    return tuple(sorted(found, key=lambda loan: held.index(loan.commits[0])))
+
+
+class _Owners:
+    """Lists the other refs, each with the commits that it would answer for."""
+
+    def __init__(self, project: Project, branch: str, published: list[str], started_from: set[str]) -> None:
+        self.project = project
+        self.branch = branch
+        self.published = published
+        self.started_from = started_from
+        self.managed = [worktree for worktree in registry.managed(project) if worktree.checkout.branch != branch]
+
+    def worktrees(self) -> list[Loan]:
+        return parallel.each(self._of_worktree, self.managed)
+
+    def _of_worktree(self, worktree: Worktree) -> Loan:
+        repo, label = self.project.repo, worktree.label
+        # A worktree is on no branch while it rebases.
+        branch = worktree.checkout.branch or worktree.checkout.rebasing or registry.BRANCH_PREFIX + label.name
+        commits: set[str] = set()
+        if branch not in (self.branch, self.project.default_branch) and (tip := repo.resolve(refs.HEADS + branch)):
+            commits = own_work.written_for(self.project, branch, label)
+            if self.started_from and repo.find(label.base):
+                commits |= self.started_from.intersection(history.commit_ids(repo, [tip], [label.base]))
+        return Loan(ref=refs.HEADS + branch, worktree=label.name, commits=tuple(commits))
+
+    def other_refs(self) -> list[Loan]:
+        if not self.started_from:
+            return []
+        repo = self.project.repo
+        managed = {worktree.checkout.branch for worktree in self.managed}
+        contains = [f"--contains={commit}" for commit in self._oldest()]
+        found = []
+        for ref in refs.listed(repo, *contains, refs.HEADS, _REMOTES, refs.TAGS):
+            name = _branch_name(self.project, ref)
+            if name in (self.branch, self.project.default_branch, "HEAD", *managed):
+                continue
+            commits = self.started_from.intersection(history.commit_ids(repo, [ref], self.published))
+            if ref.startswith(refs.HEADS + registry.BRANCH_PREFIX):
+                # The branch of a removed worktree may itself be stacked on these commits.
+                commits.intersection_update(history.made_on(repo, ref))
+            found.append(Loan(ref=ref, worktree=None, commits=tuple(commits)))
+        return found
+
+    def _oldest(self) -> list[str]:
+        commits = history.commits(self.project.repo, list(self.started_from), (), "--no-walk")
+        return [commit.id for commit in commits if self.started_from.isdisjoint(commit.parents)]
+
+
+def _start(project: Project, branch: str, label: Label | None) -> str | None:
+    """The commit that the branch was made at, unless that was the default branch or its own copy on a remote."""
+    if label and branch == registry.BRANCH_PREFIX + label.name:
+        return label.base if label.base != label.default_tip and project.repo.find(label.base) else None
+    creation = history.creation_of(project.repo, refs.HEADS + branch)
+    own_copies = [f"{remote}/{branch}" for remote in refs.remotes(project.repo)]
+    return creation.commit if creation and creation.source.removeprefix(_REMOTES) not in own_copies else None
+
+
+def _handed_over(project: Project, label: Label | None) -> Collection[str | None]:
+    """The branches whose work this worktree goes on with, as it started from a handoff of its plan."""
+    if not (label and label.plan):
+        return ()
+
+    handoffs = [entry for entry in journal.entries(project, label.plan) if isinstance(entry, HandoffRecord)]
+    return [handoff.branch for handoff in handoffs] if label.base in (handoff.tip for handoff in handoffs) else ()
+
+
+def _was_given_up(project: Project, label: Label) -> bool:
+    """Whether the work that the worktree was stacked on has left its parent without landing."""
+    tip = project.repo.resolve(f"{refs.HEADS}{label.parent}")
+    if tip and history.is_ancestor(project.repo, label.base, tip):
+        return False
+    return not own_work.has_landed(project, label.parent or "", label.base, None)
+
+
+def _has_landed(project: Project, loan: Loan) -> bool:
+    tip = project.repo.resolve(f"{loan.ref}^{{commit}}")
+    worktree = registry.find(project, loan.worktree) if loan.worktree else None
+    return tip is None or own_work.has_landed(project, loan.name, tip, worktree.label if worktree else None)
+
+
+def _branch_name(project: Project, ref: str) -> str:
+    """The name of a branch, or of the branch that a remote-tracking ref follows."""
+    prefixes = [refs.HEADS, *(f"{_REMOTES}{remote}/" for remote in refs.remotes(project.repo))]
+    return next((ref.removeprefix(prefix) for prefix in prefixes if ref.startswith(prefix)), ref)

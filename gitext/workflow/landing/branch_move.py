@@ -1,0 +1,231 @@
+"""The one way in which gitext moves a branch that may be checked out: journal, checkout, ref, records.
+
+The checkout goes before the ref. In the other order, a crash would leave a checkout whose next `commit -a` reverts
+the landing. The index stays locked until the ref has moved, so nobody commits in between.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Sequence
+
+from gitext import files, locks, parallel
+from gitext.errors import GitextError, Refusal
+from gitext.gates.guard.journal import clear_move, write_move
+from gitext.git import diffs, history, refs, worktrees
+from gitext.git.checkout_switch import HeldIndex
+from gitext.git.process import GitError
+from gitext.git.refs import RefUpdate
+from gitext.git.repository import Repository
+from gitext.git.trees import overlaid
+from gitext.plans.approvals import completion
+from gitext.project import state_files
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord
+from gitext.project.records.model import Record
+from gitext.text import shell_word, some
+from gitext.value import Value
+from gitext.workflow.landing import obstacles, salvage
+
+
+class Journal(Value):
+    ref: str
+    old: str
+    new: str
+    reason: str
+    add: tuple[str, ...]
+    withdraw: tuple[str, ...]
+    """Records, as lines."""
+
+    @property
+    def move(self) -> RefUpdate:
+        return RefUpdate(ref=self.ref, old=self.old, new=self.new)
+
+
+class Moved(Refusal):
+    def __init__(self, branch: str) -> None:
+        super().__init__(
+            "BRANCH_MOVED", f"{branch} moved meanwhile.", remediation="Run the same command again.", retryable=True
+        )
+
+
+def advance(
+    project: Project, move: RefUpdate, reason: str, *, add: Sequence[Record] = (), withdraw: Sequence[Record] = ()
+) -> None:
+    """Hold the landing lock, and call `complete` first. On an error the branch and its checkout are as they were."""
+    assert move.old and move.new
+    lines = {"add": _lines(add), "withdraw": _lines(withdraw)}
+    journal = Journal(ref=move.ref, old=move.old, new=move.new, reason=reason, **lines)
+    refuse_while_rebasing(project, move.branch)
+    checkout = obstacles.holder(project, move.branch)
+    with _holding(project, move.branch, checkout) as index:
+        if project.repo.resolve(move.ref) != move.old or (
+            checkout and not refs.is_same(checkout, refs.symbolic_target(checkout, "HEAD"), move.ref)
+        ):
+            raise Moved(move.branch)
+        steps = _make_way(project, index, journal) if index else []
+        state_files.save(_journal_path(project), journal)
+        with _rolling_back(project, index, journal):
+            if index:
+                index.switch(journal.old, *steps)
+            _swap(project, journal)
+    _record(project, add, withdraw)
+    files.remove(_journal_path(project))
+
+
+def complete(project: Project) -> None:
+    """Finishes the move that a dead process was making, if there is one. Hold the landing lock."""
+    journal = state_files.load(_journal_path(project), Journal)
+    if journal is None and not os.path.exists(_holding_path(project)):
+        return
+    _wait_for_orphans(project)
+    branch = journal.move.branch if journal else files.read_line(_holding_path(project))
+    checkout = obstacles.holder(project, branch)
+    was_held = bool(checkout and HeldIndex(checkout).is_ours)
+    with _holding(project, branch, checkout) as index:
+        if journal:
+            _resume(project, index, journal, was_held)
+    tip = journal and project.repo.resolve(journal.ref)
+    if journal and tip and tip != journal.old and history.is_ancestor(project.repo, journal.new, tip):
+        _record(project, _records(journal.add), _records(journal.withdraw))
+    clear_move(project)
+    files.remove(_journal_path(project))
+
+
+def is_interrupted(project: Project) -> bool:
+    return os.path.exists(_journal_path(project)) or os.path.exists(_holding_path(project))
+
+
+def refuse_while_rebasing(project: Project, branch: str) -> None:
+    """Aborting that rebase would reset the branch, and take the landing with it."""
+    for checkout in worktrees.checkouts(project.repo):
+        if refs.is_same(project.repo, checkout.rebasing, branch):
+            raise Refusal(
+                "DEFAULT_BRANCH_BUSY",
+                f"{branch} cannot move while {checkout.path} is rebasing it.",
+                remediation=f"git -C {shell_word(checkout.path)} rebase --continue",
+                retryable=True,
+            )
+
+
+def _record(project: Project, add: Sequence[Record], withdraw: Sequence[Record]) -> None:
+    store.append(project, add, withdraw=withdraw)
+    landed, undone = ([it for it in side if isinstance(it, LandingRecord) and it.plan] for side in (add, withdraw))
+    if landed or undone:
+        completion.follow(project, landed, undone)
+
+
+def _resume(project: Project, index: HeldIndex | None, journal: Journal, was_held: bool) -> None:
+    refs.clear_dead_locks(project.repo, journal.ref, index.repo.git_dir if index else None)
+    tip = project.repo.resolve(journal.ref)
+    if tip == journal.old:
+        refuse_while_rebasing(project, journal.move.branch)
+        with _rolling_back(project, index, journal):
+            if index:
+                salvage.force(project, index, journal.old, journal.new)
+            _swap(project, journal)
+    elif tip and tip != journal.new and index and was_held:
+        salvage.force(project, index, journal.new, journal.old)
+
+
+def _make_way(project: Project, index: HeldIndex, journal: Journal) -> list[str]:
+    """Refuses unless the checkout can follow the move, and gives the trees that it must go through."""
+    if operation := worktrees.operation_in_progress(index.repo):
+        raise Refusal(
+            "DEFAULT_BRANCH_BUSY",
+            f"{journal.move.branch} cannot move while {index.repo.root} is in the middle of a {operation}.",
+            remediation=f"Finish or abort that {operation}, then run this again.",
+            retryable=True,
+        )
+    moved = diffs.between(project.repo, journal.old, journal.new)
+    in_the_way = parallel.start(lambda: obstacles.in_the_way(index.repo, moved))
+    try:
+        present = set(obstacles.already_there(index.repo, moved))
+        index.begin({change.path: change.new for change in moved if change.path in present})
+        steps = _steps(index.repo, journal.new, moved)
+        index.rehearse(journal.old, steps[0])
+    finally:
+        # This names the files, so it goes before git's own refusal.
+        if blocked := in_the_way():
+            raise obstacles.Obstructed(f"{journal.move.branch} was not moved", index.repo, blocked)
+    salvage.keep_filtered(project, index.repo, journal.new)
+    if submodules := [change.path for change in moved if change.old.mode == change.new.mode == diffs.GITLINK]:
+        project.listener.warn(f"{some(submodules)} changed. In {index.repo.root}, run: git submodule update")
+    return steps
+
+
+def _steps(checkout: Repository, new: str, moved: Sequence[diffs.Change]) -> list[str]:
+    """Git folds only ASCII, so it would take a file that is being respelled for an untracked one. That goes first."""
+    respelled = obstacles.respelled(checkout, moved)
+    if not respelled:
+        return [new]
+
+    return [overlaid(checkout, new, [change.replace(new=change.old) for change in respelled]), new]
+
+
+def _swap(project: Project, journal: Journal) -> None:
+    write_move(project, journal.move)
+    try:
+        refs.swap(project.repo, [journal.move], journal.reason)
+    except GitError:
+        tip = project.repo.resolve(journal.ref)
+        if tip == journal.old:
+            raise
+        if tip != journal.new:
+            raise Moved(journal.move.branch) from None
+    clear_move(project)
+
+
+@contextlib.contextmanager
+def _rolling_back(project: Project, index: HeldIndex | None, journal: Journal) -> Iterator[None]:
+    """If the rollback fails too, the journal stays for the next run."""
+    try:
+        yield
+    except (GitextError, OSError):
+        if project.repo.resolve(journal.ref) != journal.new:
+            clear_move(project)
+            if index:
+                salvage.force(project, index, journal.new, journal.old)
+            files.remove(_journal_path(project))
+        raise
+
+
+@contextlib.contextmanager
+def _holding(project: Project, branch: str, checkout: Repository | None) -> Iterator[HeldIndex | None]:
+    """Holds the checkout's index, and a lock that git's processes keep if they outlive this one."""
+    # Each move gets a new file, so that a daemon which inherited the last one holds nothing up.
+    files.write_atomically(_holding_path(project), os.fsencode(branch))
+    with locks.Lock(_holding_path(project)) as working:
+        working.bequeath()
+        try:
+            with HeldIndex(checkout) if checkout else contextlib.nullcontext() as index:
+                yield index
+        finally:
+            if not (checkout and HeldIndex(checkout).is_ours):
+                files.remove(_holding_path(project))
+
+
+def _wait_for_orphans(project: Project) -> None:
+    """Waits for git commands of a killed process. The wait is bounded, as a hook may have started a daemon."""
+    deadline = time.monotonic() + 30
+    while locks.is_held(_holding_path(project)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def _lines(records: Sequence[Record]) -> tuple[str, ...]:
+    return tuple(record.line().decode() for record in records)
+
+
+def _records(lines: Sequence[str]) -> list[Record]:
+    return [record for line in lines if isinstance(record := store.parse_line(line.encode()), Record)]
+
+
+def _journal_path(project: Project) -> str:
+    return project.state("journal", "landing.json")
+
+
+def _holding_path(project: Project) -> str:
+    return project.state("journal", "holding")

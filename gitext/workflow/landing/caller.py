@@ -1,0 +1,65 @@
+"""The environment that a landing request carries, in which its checks run whoever lands it."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.checks import conditions, gate, variables
+from gitext.errors import NoAnswer
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.project.sealed.names import KEY_VARIABLE
+from gitext.text import some
+from gitext.value import Value
+from gitext.workflow.landing.request import Admitted
+
+
+class CallerEnvironment(Value):
+    """Only the values that the checks need are written down. Of the caller's other variables it has the names."""
+
+    variables: dict[str, str]
+    withheld: tuple[str, ...]
+    account: int
+    """The caller's user id. Some file systems show one owner for every file."""
+
+
+def capture(project: Project, admitted: Admitted) -> CallerEnvironment:
+    needed = variables.allowed(project.variables, _patterns(admitted))
+    if KEY_VARIABLE in project.variables and _opens_sealed_values(admitted):
+        needed[KEY_VARIABLE] = project.variables[KEY_VARIABLE]
+    withheld = tuple(name for name in variables.passable(project.variables) if name not in needed)
+    return CallerEnvironment(variables=needed, withheld=withheld, account=os.geteuid())
+
+
+def refuse_if_outdated(environment: CallerEnvironment, admitted: Admitted) -> None:
+    """A config that lands while a request waits can ask for a variable whose value the request left out."""
+    if names := list(variables.named(dict.fromkeys(environment.withheld, ""), _patterns(admitted))):
+        raise NoAnswer(
+            "ENVIRONMENT_OUTDATED",
+            f"{admitted.request.branch} was not landed: {some(names)} was added to pass_env while it waited.",
+            remediation="Run the same command again.",
+            retryable=True,
+        )
+
+
+def run_key(caller: Project, admitted: Admitted) -> object:
+    """Requests may share a check run only if this is equal: a pass means the same to each, and no login is lent."""
+    checks = [
+        conditions.digest(caller, config, name)
+        for config in admitted.checked_by
+        for name in gate.checks_of(config, "finish")
+    ]
+    return checks and (checks, variables.credentials(caller.variables), caller.variables.get(KEY_VARIABLE))
+
+
+def _patterns(admitted: Admitted) -> list[str]:
+    return [pattern for config in admitted.checked_by for pattern in _patterns_of(config)]
+
+
+def _patterns_of(config: Config) -> list[str]:
+    own = (pattern for name in gate.checks_of(config, "finish") for pattern in config.checks[name].pass_env)
+    return [*config.pass_env, *own]
+
+
+def _opens_sealed_values(admitted: Admitted) -> bool:
+    return any(config.checks[name].env for config in admitted.checked_by for name in gate.checks_of(config, "finish"))

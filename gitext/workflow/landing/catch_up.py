@@ -1,0 +1,126 @@
+"""Brings the default branch up to date with its upstream, replaying unpushed landings on top."""
+
+from __future__ import annotations
+
+from gitext.errors import Refusal
+from gitext.gates.verify.rejections import refuse_rejected
+from gitext.git import equivalent_commits, history, refs
+from gitext.git.cherry_pick import Committer
+from gitext.git.refs import RefUpdate
+from gitext.project import override
+from gitext.project.actors import same_actor
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord, OverrideRecord
+from gitext.project.records.model import Record
+from gitext.project.records.signatures import Signers, signed_if_possible
+from gitext.text import counted, some
+from gitext.workflow.landing import branch_move, evidence, queue
+from gitext.workflow.landing.checker import Checker
+from gitext.workflow.landing.replay import Replayed, replay
+from gitext.workflow.landing.request import Admitted, Request
+from gitext.workflow.worktrees.own_work import OwnWork
+
+_BY_HAND = "Take in the upstream by hand, in the checkout that holds the branch: git pull --rebase"
+# A plain rebase drops a commit whose patch the upstream once had, even if that was reverted.
+_KEEPING_LOOKALIKES = "In the checkout that holds the branch, run: git rebase --reapply-cherry-picks @{upstream}"
+
+
+def catch_up(project: Project, upstream: str) -> int:
+    """Gives the number of commits that were replayed. On an error the branch is where it was."""
+    with queue.landing_lock(project):
+        branch_move.complete(project)
+        tip = project.default_tip()
+        move = RefUpdate(ref=project.default_ref, old=tip, new=upstream)
+        if tip is None:
+            refs.swap(project.repo, [move], "gitext: follow upstream")
+        elif history.is_ancestor(project.repo, upstream, tip):
+            pass
+        elif history.is_ancestor(project.repo, tip, upstream):
+            branch_move.advance(project, move, "gitext: follow upstream")
+        else:
+            return _reland(project, tip, upstream)
+    return 0
+
+
+def _reland(project: Project, tip: str, upstream: str) -> int:
+    repo, default = project.repo, project.default_branch
+    # What the upstream once had and has dropped was taken away on purpose.
+    published = [upstream, *history.former_values(repo, refs.upstream_of(repo, default) or upstream)]
+    unpushed = history.commit_ids(repo, [tip], published)
+    if not override.active(project):
+        # The replay may change their diffs, and a rejection would then be lost.
+        commits, config = history.commits(repo, [tip], published), project.gate_config_or_defaults()
+        refuse_rejected(project, commits, config, upstream, f"The unpushed commits of {default} were not replayed")
+    landings = store.read_many(project, LandingRecord, unpushed)
+    ends = {tip, *(it.subject for it in landings), *(it.base for it in landings)}
+    steps = [it for it in reversed(history.commit_ids(repo, [tip], published, "--first-parent")) if it in ends]
+    became = _replayed(project, steps, published)
+    new = became[steps[-1]].tip if steps else upstream
+    count = sum(replayed.commits for replayed in became.values())
+
+    queue.announce(project, f"{default} moved on the remote; checking {counted(count, 'commit')} on top of it")
+    result = Checker(project, [project.config_at(new, default) or Config()] if count else []).result(new)
+    if not result.passed:
+        raise result.error(
+            f"the unpushed commits were not put on top of the remote's {default}", f"{_BY_HAND}; then land a repair."
+        )
+    followers: list[Record] = [
+        landing.moved_to(became[landing.subject].tip).replace(
+            base=became[landing.subject].tip if landing.base == landing.subject else became[landing.subject].base,
+            checked_tree=repo.tree_of(new),
+            checks=evidence.passed_checks(result),
+        )
+        for landing in landings
+        # A plan's dependents look for its landing, even one whose commits the upstream already had.
+        if landing.subject in became and (became[landing.subject].commits or landing.plan)
+    ]
+    overrides = store.read_many(project, OverrideRecord, list(became))
+    followers += [_moved_override(project, record, became[record.subject]) for record in overrides]
+    move = RefUpdate(ref=project.default_ref, old=tip, new=new)
+    branch_move.advance(project, move, "gitext: replay unpushed landings", add=followers)
+    return count
+
+
+def _moved_override(project: Project, record: OverrideRecord, replayed: Replayed) -> OverrideRecord:
+    # With its old base it would cover the teammates' commits that it was replayed over.
+    moved = record.moved_to(replayed.tip).replace(base=record.base and replayed.base)
+    signer = record.signature and Signers.at(project, project.default_tip()).signer_of(record)
+    is_own = signer and same_actor(signer, project.actor)
+    return signed_if_possible(project, moved) if is_own else moved
+
+
+def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[str, Replayed]:
+    """What each step became. A step is the last commit of a landing, or of the commits between two."""
+    repo, upstream = project.repo, published[0]
+    if not steps:
+        return {}
+    unmerged = frozenset(history.commit_ids(repo, steps[-1:], [upstream]))
+    fork = history.divergence(repo, upstream, steps[-1])
+    already_there = equivalent_commits.made_there_too(repo, fork, unmerged, upstream)
+    became: dict[str, Replayed] = {}
+    onto = upstream
+    for previous, step in zip([upstream, *steps], steps, strict=False):
+        commits = [it for it in history.commits(repo, [step], [previous, *published]) if it.id not in already_there]
+        request = Request(
+            branch=project.default_branch,
+            tip=step,
+            path=None,
+            label=None,
+            actor=project.actor,
+            via=project.agent,
+            committer=Committer.configured(repo),
+        )
+        work = OwnWork(commits=tuple(commits), unmerged=unmerged)
+        try:
+            became[step] = replay(project, Admitted(request=request, default_tip=upstream, work=work), onto)
+        except Refusal as conflict:
+            paths = conflict.fields["files"]
+            assert isinstance(paths, list)
+            conflict.message = f"The remote's {project.default_branch} and unpushed commits both changed {some(paths)}."
+            has_lookalikes = not already_there.issuperset(fork.equal_in_second)
+            conflict.remediation = _KEEPING_LOOKALIKES if has_lookalikes else _BY_HAND
+            raise
+        onto = became[step].tip
+    return became

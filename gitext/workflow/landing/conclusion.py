@@ -1,0 +1,102 @@
+"""The end of a `finish`: cleans up after a branch that has landed, and says what happened."""
+
+from __future__ import annotations
+
+from gitext.errors import GitextError, Refusal
+from gitext.forge.model import PullRequest
+from gitext.gates.guard import kept_refs
+from gitext.project import registry
+from gitext.project.project import Project
+from gitext.text import shell_word
+from gitext.value import Value
+from gitext.workflow.landing.request import CheckSummary, Landed, Request
+from gitext.workflow.worktrees import own_work, trash
+from gitext.workflow.worktrees.remove import reason_to_stay
+
+
+class Finished(Value):
+    name: str | None
+    branch: str | None
+    default_branch: str
+    commit: str | None
+    commits: int
+    batch: int = 0
+    checks: tuple[CheckSummary, ...] = ()
+    removed: bool = False
+    kept_because: str | None = None
+    notices: tuple[str, ...] = ()
+    pull_request: PullRequest | None = None
+
+
+def finished_earlier(project: Project, name: str) -> Finished | None:
+    """Completes the clean-up of a run that was killed after its branch had landed."""
+    with registry.lock(project, name):
+        entry = trash.complete(project, name)
+    if entry is None or entry.reason != "landed" or registry.find(project, name):
+        return None
+    default = project.default_branch
+    if entry.branch and entry.tip and not _is_still_landed(project, entry.branch, entry.tip):
+        raise Refusal(
+            "WORKTREE_UNKNOWN",
+            f"{name} landed and was cleaned up, but its commits have since been taken off {default} or changed.",
+            remediation=f"git repo worktree restore {shell_word(name)}",
+            fields={"name": name},
+        )
+    return Finished(name=name, branch=entry.branch, default_branch=default, commit=None, commits=0, removed=True)
+
+
+def _is_still_landed(project: Project, branch: str, tip: str) -> bool:
+    if own_work.has_landed(project, branch, tip, None):
+        return True
+    # It may have landed without the commits that it inherited.
+    work = own_work.own_work(project, branch, tip, project.default_tip() or tip, None)
+    return not work.commits and tip not in work.inherited
+
+
+def clean_up(project: Project, request: Request, landed: Landed) -> Finished:
+    finished = described(project, request, landed)
+    if request.label is None:
+        return finished.replace(kept_because="gitext does not manage it")
+    if landed.left_out:
+        keep_whole_branch(project, request)
+    try:
+        with registry.lock(project, request.label.name):
+            reason = _remove(project, request, request.label.name)
+    except GitextError as error:
+        error.message = f"{request.branch} has landed, but its worktree could not be cleaned up. {error.message}"
+        raise
+    trash.empty_old(project)
+    return finished.replace(removed=reason is None, kept_because=reason)
+
+
+def keep_whole_branch(project: Project, request: Request) -> None:
+    project.listener.warn(f"{request.branch} as it was is kept as {kept_refs.keep(project, request.tip)}")
+
+
+def _remove(project: Project, request: Request, name: str) -> str | None:
+    """Takes the worktree away, or says why it stays."""
+    worktree = registry.find(project, name)
+    # Another `finish` may have cleaned up, and the name may be in use again.
+    if worktree is None or (request.label and worktree.label.created != request.label.created):
+        return None
+    moved_on = "it has a commit that was made meanwhile"
+    if worktree.checkout.branch != request.branch:
+        return "it is on another branch now"
+    if project.repo.resolve(worktree.checkout.head) != request.tip:
+        return moved_on
+    if reason := reason_to_stay(project, worktree):
+        return reason
+    return None if trash.discard(project, worktree, request.tip, reason="landed", delete_branch=True) else moved_on
+
+
+def described(project: Project, request: Request, landed: Landed) -> Finished:
+    return Finished(
+        name=request.label.name if request.label else None,
+        branch=request.branch,
+        default_branch=project.default_branch,
+        commit=landed.commit,
+        commits=landed.commits,
+        batch=landed.batch,
+        checks=landed.checks,
+        notices=landed.notices,
+    )

@@ -1,0 +1,74 @@
+"""Describes a landing: in records for everyone, and in an outcome for the one who asked."""
+
+from __future__ import annotations
+
+from gitext.checks.gate import GateResult
+from gitext.errors import Refusal
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord, OverrideRecord, PassedCheck
+from gitext.project.records.model import Record
+from gitext.project.records.signatures import signed_if_possible
+from gitext.text import counted, shell_word
+from gitext.workflow.landing.replay import Replayed
+from gitext.workflow.landing.request import Admitted, CheckSummary, Declined, Landed
+
+
+def records(project: Project, admitted: Admitted, replayed: Replayed, tip: str, result: GateResult) -> list[Record]:
+    """`tip` is the end of the whole batch, which `result` is about."""
+    request = admitted.request
+    asker = {"actor": request.actor, "via": request.via}
+    landing = LandingRecord.new(
+        project,
+        replayed.tip,
+        branch=request.branch,
+        original_tip=request.tip,
+        base=replayed.base,
+        left_out=admitted.work.inherited,
+        checked_tree=project.repo.tree_of(tip),
+        checks=passed_checks(result),
+        **asker,
+    )
+    if request.label and admitted.scope:
+        landing = landing.replace(plan=request.label.plan, scope=admitted.scope, phase=request.label.phase)
+    lifted = {"finish": request.override}
+    if request.accept_config and admitted.changes_config:
+        lifted["config"] = "finish --accept-config"
+    overrides = (
+        OverrideRecord.new(project, replayed.tip, gate=gate, reason=reason, base=replayed.base, **asker)
+        for gate, reason in lifted.items()
+        if reason is not None
+    )
+    return [landing, *(signed_if_possible(project, record) for record in overrides)]
+
+
+def passed_checks(result: GateResult) -> tuple[PassedCheck, ...]:
+    return tuple(PassedCheck(name=it.name, inputs=it.inputs, definition=it.definition) for it in result.results)
+
+
+def summaries(result: GateResult) -> tuple[CheckSummary, ...]:
+    return tuple(CheckSummary(name=it.name, reused=it.reused, seconds=it.seconds) for it in result.results)
+
+
+def landed(project: Project, admitted: Admitted, replayed: Replayed) -> Landed:
+    notices = list(replayed.notices)
+    if inherited := admitted.work.inherited:
+        notices.append(
+            f"Left out {counted(len(inherited), 'commit')} that had been taken off {project.default_branch}."
+        )
+    return Landed(commit=replayed.tip, commits=replayed.commits, notices=tuple(notices), left_out=bool(inherited))
+
+
+def nothing_new(project: Project, admitted: Admitted, default_tip: str) -> Landed | Declined:
+    """The outcome for a branch that adds nothing to the default branch."""
+    request = admitted.request
+    if admitted.work.inherited:
+        refusal = Refusal(
+            "NEEDS_UNDONE_LANDING",
+            f"{request.branch} holds only commits that were taken off {project.default_branch}.",
+            remediation=f"To land them again: git repo worktree add NAME --base {shell_word(request.branch)}",
+            fields={"branch": request.branch, "commits": list(admitted.work.inherited)},
+        )
+        return Declined.of(refusal)
+    as_it_is = any(record.branch == request.branch for record in store.read(project, LandingRecord, request.tip))
+    return Landed(commit=admitted.work.landed_as or (request.tip if as_it_is else default_tip), commits=0)

@@ -1,0 +1,120 @@
+"""`finish`: validates a worktree, waits for its branch to land, and cleans up."""
+
+from __future__ import annotations
+
+import time
+
+from gitext import parallel
+from gitext.errors import GitextError
+from gitext.git import refs
+from gitext.project import override
+from gitext.project.project import Project
+from gitext.workflow.landing import (
+    announcements,
+    batch,
+    branch_move,
+    conclusion,
+    plan_gate,
+    preflight,
+    pull_request,
+    queue,
+    stacking,
+)
+from gitext.workflow.landing.admission import admit
+from gitext.workflow.landing.conclusion import Finished
+from gitext.workflow.landing.queue import Ticket
+from gitext.workflow.landing.replay import replay
+from gitext.workflow.landing.request import Declined, Landed, Request
+
+_FOR_THE_HOLDER = (
+    "gitext.workflow.landing.admission",
+    "gitext.workflow.landing.batch",
+    "gitext.checks.jobs",
+    "gitext.checks.landing_worktree",
+)
+
+
+def finish_branch(
+    project: Project, name: str | None, *, accept_config: bool = False, draft: bool = False, dry_run: bool = False
+) -> Finished:
+    if accept_config:
+        override.refuse_agent(project, "accept a config")
+    home = project.from_home()
+    request = None
+    try:
+        with queue.Registration(project) as ticket:
+            if name and not dry_run and (earlier := conclusion.finished_earlier(home, name)):
+                return earlier
+            # A crowd's waiters never need these, and would only take the cores from each other.
+            if not dry_run and len(queue.waiting(project)) == 1:
+                parallel.import_meanwhile(*_FOR_THE_HOLDER)
+            request = preflight.request_for(project, name).replace(accept_config=accept_config)
+            outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
+        while isinstance(outcome, Declined):
+            if not stacking.wait_for_parent(home, request, outcome):
+                raise outcome.error()
+            with queue.Registration(project) as ticket:
+                outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
+    except GitextError as refusal:
+        if request and not dry_run:
+            announcements.refused(home, request, refusal)
+        raise
+    finished = outcome if isinstance(outcome, Finished) else conclusion.clean_up(home, request, outcome)
+    if not dry_run:
+        announcements.finished(home, request, finished)
+    return finished
+
+
+def _land(
+    home: Project, request: Request, ticket: Ticket, *, draft: bool, dry_run: bool
+) -> Landed | Declined | Finished:
+    """A proposal or a dry run is Finished already, as it leaves nothing to clean up."""
+    if preflight.config_for(home, request).workflow == "pull-request":
+        ticket.discard()
+        return pull_request.finish(home, request, draft=draft, dry_run=dry_run)
+
+    admitted = admit(home, request, _default_tip(home, dry_run=dry_run))
+    if not dry_run:
+        plan_gate.note_activity(home, admitted)
+    if not admitted.loans:
+        plan_gate.judge(home, admitted)
+    # Only a parent with a worktree may yet land ahead of it, so for any other the trial replay refuses at once.
+    if dry_run or not all(loan.worktree for loan in admitted.loans):
+        replayed = replay(home, admitted, admitted.default_tip)
+        return conclusion.described(
+            home, request, Landed(commit=replayed.tip, commits=replayed.commits, notices=replayed.notices)
+        )
+    ticket.submit(admitted)
+    return _wait(home, ticket)
+
+
+def _default_tip(project: Project, *, dry_run: bool) -> str:
+    if tip := project.default_tip():
+        return tip
+    upstream = project.upstream_tip()
+    if upstream is None:
+        raise preflight.no_default_branch(project)
+    if not dry_run:
+        creation = refs.RefUpdate(ref=project.default_ref, old=None, new=upstream)
+        refs.swap(project.repo, [creation], "gitext: follow upstream")
+    return upstream
+
+
+def _wait(project: Project, ticket: Ticket) -> Landed | Declined:
+    """Waits for an outcome, and lands everyone itself whenever the lock is free."""
+    lock = queue.landing_lock(project)
+    polls = 0
+    while (outcome := ticket.outcome()) is None:
+        if not lock.acquire(wait=False):
+            polls += 1
+            if polls % 15 == 0:
+                project.listener.progress(f"Waiting to land. {queue.activity(project)}".strip())
+            time.sleep(queue.POLL_SECONDS)
+            continue
+        try:
+            if ticket.outcome() is None:
+                branch_move.complete(project)
+                batch.land_waiting(project, ticket)
+        finally:
+            lock.release()
+    return outcome

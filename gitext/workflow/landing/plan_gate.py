@@ -1,0 +1,53 @@
+"""Holds a branch to its plan and its reviews. Both can change at any time, so this runs again just before it lands."""
+
+from __future__ import annotations
+
+from gitext.errors import Refusal
+from gitext.gates.verify.rejections import refuse_rejected
+from gitext.plans.approvals import gate
+from gitext.plans.approvals.rules import Fault, judge_unplanned
+from gitext.plans.claims import leases
+from gitext.plans.model import Plan
+from gitext.project.project import Project
+from gitext.value import as_data
+from gitext.workflow.landing.request import Admitted
+
+
+def judge(project: Project, admitted: Admitted) -> Admitted:
+    """The same request, with the scope that it was judged by."""
+    request, label = admitted.request, admitted.request.label
+    if admitted.commits and request.override is None:
+        outcome = f"{request.branch} was not landed"
+        refuse_rejected(project, admitted.commits, admitted.configs[0], admitted.default_tip, outcome)
+    plan_id = label.plan if label else None
+    if not admitted.commits or (plan_id is None and admitted.configs[0].plans.require == "off"):
+        return admitted
+
+    # The first config is the default branch's, so a branch cannot choose its own approvers.
+    rules = admitted.configs[0].plans
+    files = gate.files_of(project, admitted.commits)
+    plan = gate.current(project, plan_id) if plan_id else None
+    if isinstance(plan, Plan):
+        tip = admitted.default_tip
+        faults = gate.Gate(project, rules, tip).judge(plan, label.phase if label else None, files, tip)
+        admitted = admitted.replace(scope=plan.scope)
+    else:
+        faults = [plan] if plan else judge_unplanned(rules.require, files)
+    if faults and request.override is None:
+        raise _refusal(request.branch, plan_id, faults)
+    return admitted
+
+
+def note_activity(project: Project, admitted: Admitted) -> None:
+    if (label := admitted.request.label) and label.plan:
+        leases.renew(project, label.plan)
+
+
+def _refusal(branch: str, plan_id: str | None, faults: list[Fault]) -> Refusal:
+    return Refusal(
+        faults[0].code,
+        f"{branch} was not landed. {faults[0].message}",
+        details=[fault.message for fault in faults[1:]],
+        remediation=faults[0].remediation,
+        fields={"branch": branch, "plan": plan_id, "faults": as_data(faults)},
+    )

@@ -1,0 +1,114 @@
+"""Finds the checkout that a `finish` is about, and makes sure that it is ready to land."""
+
+from __future__ import annotations
+
+import os
+
+from gitext.errors import Refusal, UsageError
+from gitext.git import diffs, refs, worktrees
+from gitext.git.cherry_pick import Committer
+from gitext.git.repository import Repository
+from gitext.git.worktrees import Checkout
+from gitext.project import override, registry
+from gitext.project.config.loading import CONFIG_PATH, REPAIR_CONFIG, ConfigError
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.text import shell_word, some
+from gitext.workflow.landing.request import Request
+
+
+def request_for(project: Project, name: str | None) -> Request:
+    checkout = _checkout(project, name)
+    there = project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
+    if checkout.exists:
+        _refuse_unready(there, checkout)
+    tip = project.repo.resolve(f"{refs.HEADS}{checkout.branch}") if checkout.branch else None
+    if checkout.branch is None or tip is None:
+        raise Refusal(
+            "DETACHED_HEAD",
+            f"{checkout.path} is not on a branch with commits, so there is nothing to land.",
+            remediation=f"git -C {shell_word(checkout.path)} switch -c NAME",
+        )
+    label = None if checkout.is_main else registry.label_of(checkout.git_dir)
+    if label is None and os.path.exists(os.path.join(checkout.git_dir, registry.LABEL_FILE)):
+        raise Refusal(
+            "WORKTREE_UNKNOWN",
+            f"{checkout.branch} was not landed: its worktree's label, which names any plan, is damaged.",
+            remediation=f"git repo worktree adopt {shell_word(checkout.path)}",
+        )
+    lifted = override.active(project)
+    return Request(
+        branch=checkout.branch,
+        tip=tip,
+        path=checkout.path if checkout.exists else None,
+        label=label,
+        actor=project.actor,
+        via=project.agent,
+        committer=Committer.configured(project.repo),
+        uncommitted_config=_uncommitted_config(project),
+        override=lifted.reason if lifted else None,
+    )
+
+
+def _checkout(project: Project, name: str | None) -> Checkout:
+    if name is None:
+        checkout = worktrees.current(project.repo)
+    elif worktree := registry.find(project, name):
+        checkout = worktree.checkout
+    else:
+        raise registry.unknown(project, name)
+    if checkout is None or checkout.branch == project.default_branch:
+        names = [worktree.name for worktree in registry.managed(project)]
+        raise UsageError(
+            "USAGE",
+            f"Say which worktree to finish: {project.default_branch} cannot land on itself.",
+            remediation=f"git repo worktree finish {shell_word(names[0]) if len(names) == 1 else 'NAME'}",
+            fields={"worktrees": names},
+        )
+    return checkout
+
+
+def _refuse_unready(there: Repository, checkout: Checkout) -> None:
+    git_there = f"git -C {shell_word(checkout.path)}"
+    if operation := worktrees.operation_in_progress(there):
+        raise Refusal(
+            "OPERATION_IN_PROGRESS",
+            f"{checkout.path} is in the middle of a {operation}, so nothing was landed.",
+            remediation=f"{git_there} bisect reset" if operation == "bisect" else f"{git_there} {operation} --continue",
+            fields={"operation": operation},
+        )
+    if edited := diffs.uncommitted(there):
+        raise Refusal(
+            "WORKTREE_DIRTY",
+            f"{checkout.branch or checkout.path} was not landed: it has uncommitted changes in {some(edited)}.",
+            remediation=f"{git_there} add --all && {git_there} commit",
+            fields={"files": edited},
+        )
+
+
+def _uncommitted_config(project: Project) -> Config | None:
+    if project.repo.find(f"{project.default_ref}:{CONFIG_PATH}"):
+        return None
+    here = project.checkout_config()
+    return project.from_home().checkout_config() if here == Config() else here
+
+
+def config_for(project: Project, request: Request) -> Config:
+    """The config that says where the branch goes."""
+    try:
+        return request.uncommitted_config or project.gate_config()
+    except ConfigError as broken:
+        # Only a repair can land, and its config is all there is to go by.
+        try:
+            return project.config_at(request.tip) or Config()
+        except ConfigError:
+            broken.remediation = REPAIR_CONFIG
+            raise broken from None
+
+
+def no_default_branch(project: Project) -> Refusal:
+    return Refusal(
+        "NO_DEFAULT_BRANCH",
+        f"There is no branch {project.default_branch} to land on.",
+        remediation=f"git branch {shell_word(project.default_branch)} COMMIT",
+    )

@@ -1,0 +1,147 @@
+"""The landing queue: a folder in which each `finish` holds a lock for as long as it lives.
+
+A ticket's files are `ID.live` (the lock), `ID.environment` and `ID.request` once its branch is validated, and
+`ID.outcome`. Only the ticket's owner can read the environment.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from gitext import files, locks
+from gitext.errors import NoAnswer
+from gitext.project import cache
+from gitext.project.project import Project
+from gitext.workflow.landing import caller
+from gitext.workflow.landing.caller import CallerEnvironment
+from gitext.workflow.landing.request import Admitted, Declined, Landed
+
+POLL_SECONDS = 0.03
+_QUIET_SECONDS = 0.1
+_GATHER_SECONDS = 3
+
+
+class Ticket:
+    def __init__(self, project: Project, ticket_id: str) -> None:
+        self.id = ticket_id
+        self._project = project
+        self._folder = project.state("queue")
+
+    def path(self, part: str) -> str:
+        return os.path.join(self._folder, f"{self.id}.{part}")
+
+    @property
+    def is_alive(self) -> bool:
+        return locks.is_held(self.path("live"))
+
+    @property
+    def is_ready(self) -> bool:
+        return os.path.exists(self.path("request"))
+
+    def submit(self, admitted: Admitted) -> None:
+        """Asks for a landing whose checks run in this process's environment."""
+        cache.save(self.path("environment"), caller.capture(self._project, admitted), 0o600)
+        cache.save(self.path("request"), admitted)
+
+    def environment(self) -> CallerEnvironment | None:
+        """Gives None for another account's ticket, which a process of that account has to land."""
+        try:
+            environment: CallerEnvironment | None = cache.load(self.path("environment"))
+        except PermissionError:
+            return None
+        # Root can read it, but would run that account's programs and leave files in its home.
+        return environment if environment and environment.account == os.geteuid() else None
+
+    def request(self) -> Admitted | None:
+        admitted: Admitted | None = cache.load(self.path("request"))
+        return admitted
+
+    def answer(self, outcome: Landed | Declined) -> None:
+        cache.save(self.path("outcome"), outcome)
+
+    def outcome(self) -> Landed | Declined | None:
+        if not os.path.exists(self.path("outcome")):
+            return None
+        outcome: Landed | Declined | None = cache.load(self.path("outcome"))
+        if outcome is None:
+            raise NoAnswer(
+                "ANSWER_UNREADABLE",
+                "Another version of gitext handled this landing, and its answer cannot be read. No work is lost.",
+                remediation="Run the same command again.",
+                retryable=True,
+            )
+        return outcome
+
+    def discard(self) -> None:
+        # The outcome goes last: without it, a living ticket would look as if it were waiting again.
+        for part in ("live", "environment", "request", "outcome"):
+            files.remove(self.path(part))
+
+
+class Registration:
+    """This process's place in the queue."""
+
+    def __init__(self, project: Project) -> None:
+        self.ticket = Ticket(project, f"{time.time_ns()}-{os.getpid()}")
+        # Locked under a hidden name first, so that nobody ever takes it for a dead one.
+        self._lock = locks.Lock(project.state("queue", f".{self.ticket.id}"))
+
+    def __enter__(self) -> Ticket:
+        self._lock.acquire()
+        os.rename(self._lock.path, self.ticket.path("live"))
+        return self.ticket
+
+    def __exit__(self, *_exception: object) -> None:
+        self.ticket.discard()
+        self._lock.release()
+
+
+def landing_lock(project: Project) -> locks.Lock:
+    """Whoever holds this may move the default branch."""
+    return project.lock("landing")
+
+
+def push_lock(project: Project, branch: str) -> locks.Lock:
+    """Held while the branch is being pushed. Take it before the landing lock."""
+    return project.lock(f"push/{branch.replace('/', '%')}")
+
+
+def waiting(project: Project, *, sweep: bool = False) -> list[Ticket]:
+    """The living tickets without an outcome, in order of arrival. `sweep` deletes the dead ones."""
+    names = files.names_in(project.state("queue"))
+    found = []
+    for ticket_id in dict.fromkeys(name.partition(".")[0] for name in names):
+        ticket = Ticket(project, ticket_id)
+        answered = os.path.exists(ticket.path("outcome"))
+        if not ticket.is_alive:
+            if sweep:
+                ticket.discard()
+        elif not answered:
+            found.append(ticket)
+    return found
+
+
+def gather(project: Project) -> list[Ticket]:
+    """Gives those who have registered a moment to finish validating. Alone, it does not wait."""
+    deadline = time.monotonic() + _GATHER_SECONDS
+    while True:
+        tickets = waiting(project, sweep=True)
+        ready = [ticket for ticket in tickets if ticket.is_ready]
+        if len(tickets) <= 1 or time.monotonic() > deadline:
+            return ready
+        # Agents finish in bursts, and one that is still starting up would cost a whole check run more.
+        since_last_arrival = time.time() - int(tickets[-1].id.partition("-")[0]) / 1e9
+        if len(ready) == len(tickets) and abs(since_last_arrival) > _QUIET_SECONDS:
+            return ready
+        time.sleep(POLL_SECONDS / 3)
+
+
+def announce(project: Project, activity: str) -> None:
+    """Tells everyone who waits what the holder is doing."""
+    project.listener.progress(activity)
+    files.write_atomically(project.state("landing-activity"), os.fsencode(activity))
+
+
+def activity(project: Project) -> str:
+    return files.read_line(project.state("landing-activity"))

@@ -1,0 +1,93 @@
+"""Pushes a branch, and deletes its copy on the remote once its work is published."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitext.errors import GitextError, Refusal
+from gitext.gates.push import receipts
+from gitext.gates.push.outgoing import judge_updates
+from gitext.git import history, refs, remotes
+from gitext.git.remotes import RemoteBranch
+from gitext.project.actors import same_actor
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord
+from gitext.project.sharing import record_sync
+from gitext.text import shell_word
+
+
+def refuse_foreign_commits(project: Project, copy: RemoteBranch, there: str | None, ours: Sequence[str]) -> None:
+    """A copy may be replaced only if all that it holds has been on the local branch, or is in `ours`."""
+    if there is None or not history.commit_ids(project.repo, [there], ours, "-1"):
+        return
+    if history.commit_ids(project.repo, [there], [*ours, *history.former_values(project.repo, copy.ref)], "-1"):
+        raise Refusal(
+            "REMOTE_AHEAD",
+            f"{copy.name} on {copy.remote} has commits that your branch never had, so it was not replaced.",
+            remediation=f"git pull --rebase {shell_word(copy.remote)} {shell_word(copy.name)}",
+            fields={"branch": copy.name, "remote_tip": there},
+        )
+
+
+def send(project: Project, target: RemoteBranch, commit: str, there: str | None, *, rewriting: bool) -> None:
+    """Pushes the commit to a branch that is at `there`."""
+    # The pre-push hook does this too, but it may not be installed, and its refusal would arrive only as text.
+    update = refs.RefUpdate(ref=target.ref, old=there, new=commit)
+    judge_updates(project, target.remote, target.remote, [update])
+    # The records go first, because the push starts CI, which reads them.
+    share_records(project, target.remote)
+    project.listener.progress(f"Pushing {target.name} to {target.remote}")
+    receipt = receipts.issue(project, target.remote, update)
+    remotes.push(project.repo, target, commit, replacing=there if rewriting else None, env=receipt)
+    # Git reports success even if a lock kept it from moving the tracking ref, by which `undo` knows what is published.
+    is_stale = there != commit and project.repo.resolve(target.tracking_ref) == there
+    if is_stale and (there or target.tracking_ref in refs.locked_below(project.repo, "refs/remotes")):
+        try:
+            remotes.fetch(project.repo, target)
+        except GitextError as error:
+            project.listener.warn(f"{target.name} was pushed, but this clone could not note that. {error.message}")
+
+
+def follow(project: Project, local: str, target: RemoteBranch) -> None:
+    """The push has happened, so a config that cannot be written is only a warning."""
+    try:
+        remotes.follow(project.repo, local, target)
+    except GitextError as error:
+        project.listener.warn(f"{local} does not follow {target.remote} yet: {error.message} {error.remediation}")
+
+
+def share_records(project: Project, remote: str) -> None:
+    if unshared := record_sync.share(project, remote):
+        project.listener.warn(unshared)
+
+
+def delete(project: Project, copy: RemoteBranch, landed: Sequence[str]) -> bool:
+    """Deletes the copy if the `landed` commits hold all of it. The lease spares a commit that is pushed meanwhile."""
+    there = project.repo.resolve(copy.tracking_ref)
+    if there is None:
+        return False
+    if history.commit_ids(project.repo, [there], [it for it in landed if project.repo.find(it)], "-1"):
+        project.listener.warn(f"{copy.name} stays on {copy.remote}: it has commits there that did not land.")
+        return False
+    try:
+        remotes.push(project.repo, copy, None, replacing=there)
+    except GitextError as error:
+        if remotes.fetch(project.repo, copy):
+            project.listener.warn(f"{copy.name} has landed, but stays on {copy.remote}. {error.message}")
+        return False
+    return True
+
+
+def delete_landed(project: Project, remote: str, published: Sequence[str]) -> list[str]:
+    """Deletes the copies of the branches that landed as these commits. `published[0]` is the remote's tip."""
+    prefix = f"refs/remotes/{remote}/"
+    names = {ref.removeprefix(prefix) for ref in refs.listed(project.repo, prefix)} - {"HEAD", project.default_branch}
+    # A branch that still exists here is still in use.
+    names = {name for name in names if not project.repo.resolve(refs.HEADS + name)}
+    tips: dict[str, list[str]] = {}
+    for landing in store.read_many(project, LandingRecord, published if names else []):
+        # Records can be fetched, and only one's own are a reason to delete anything.
+        if landing.branch in names and same_actor(landing.actor, project.actor) and not landing.left_out:
+            tips.setdefault(landing.branch, [published[0]]).append(landing.original_tip)
+    return [name for name, landed in tips.items() if delete(project, RemoteBranch(remote=remote, name=name), landed)]

@@ -1,0 +1,97 @@
+"""What a `finish` asks of whoever holds the landing lock, and what it hears back."""
+
+from __future__ import annotations
+
+from gitext import errors
+from gitext.errors import GitextError
+from gitext.git.cherry_pick import Committer
+from gitext.git.history import Commit
+from gitext.project.config.model import Config
+from gitext.project.registry import Label
+from gitext.value import Value, as_data
+from gitext.workflow.landing.borrowed_work import Loan
+from gitext.workflow.worktrees.own_work import OwnWork
+
+
+class Request(Value):
+    """Land exactly this commit. The holder may be another process, so this says who asked."""
+
+    branch: str
+    tip: str
+    path: str | None
+    label: Label | None
+    actor: str
+    via: str | None
+    committer: Committer
+    uncommitted_config: Config | None = None
+    """The checkout's config, for a repository that has not committed one."""
+    accept_config: bool = False
+    override: str | None = None
+    """The reason, if the gates are lifted."""
+
+
+class Admitted(Value):
+    """A request that passed the rules about commits, as of one tip of the default branch."""
+
+    request: Request
+    default_tip: str
+    work: OwnWork
+    configs: tuple[Config, ...] = ()
+    """Those whose checks it must pass: the default branch's, and its own if it changes that."""
+    changes_config: bool = False
+    loans: tuple[Loan, ...] = ()
+    """Other branches' commits among its own. With any, it is not judged further and cannot be replayed."""
+    scope: str | None = None
+    """The scope of its plan, once the plan's gate has judged it."""
+
+    @property
+    def commits(self) -> tuple[Commit, ...]:
+        return self.work.commits
+
+    @property
+    def checked_by(self) -> tuple[Config, ...]:
+        return self.configs if self.request.override is None else ()
+
+    @property
+    def lands_alone(self) -> bool:
+        return self.changes_config or self.request.override is not None
+
+
+class CheckSummary(Value):
+    name: str
+    reused: bool
+    seconds: float | None
+
+
+class Landed(Value):
+    commit: str
+    """Its last commit on the default branch, or that branch's tip if it had nothing new."""
+    commits: int
+    batch: int = 0
+    """How many branches landed together. 0 means that its work was there already."""
+    checks: tuple[CheckSummary, ...] = ()
+    notices: tuple[str, ...] = ()
+    left_out: bool = False
+    """Whether the branch holds commits that neither landed now nor are on the default branch."""
+
+
+class Declined(Value):
+    """An error on its way to another process."""
+
+    status: int
+    code: str
+    message: str
+    remediation: str
+    details: list[str]
+    fields: dict[str, object]
+    retryable: bool
+
+    @classmethod
+    def of(cls, error: GitextError) -> Declined:
+        shared = {name: as_data(getattr(error, name)) for name in cls.FIELDS if name != "status"}
+        return cls(status=error.exit_status, **shared)
+
+    def error(self) -> GitextError:
+        kinds = (errors.Refusal, errors.UsageError, errors.NoAnswer, errors.EnvironmentFailure)
+        kind = next(kind for kind in kinds if kind.exit_status == self.status)
+        return kind(**{name: value for name, value in vars(self).items() if name != "status"})

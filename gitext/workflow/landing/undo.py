@@ -1,0 +1,124 @@
+"""`undo`: takes the last landing off the default branch, and brings its branch back."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from gitext import files
+from gitext.errors import GitextError, Refusal
+from gitext.gates.guard import kept_refs
+from gitext.git import history, refs
+from gitext.git.refs import RefUpdate
+from gitext.project import registry, state_files
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord
+from gitext.value import Value
+from gitext.workflow.landing import branch_move, queue
+from gitext.workflow.worktrees import own_work, trash
+from gitext.workflow.worktrees.restore import restore_worktree
+
+
+class Undo(Value):
+    branch: str
+    commit: str
+    """The commit that the landing had put at the tip."""
+    original_tip: str
+    default_tip: str
+    path: str | None = None
+
+
+def undo_landing(project: Project, *, dry_run: bool = False) -> Undo:
+    project = project.from_home()
+    intent_path = project.state("journal", "undo.json")
+    # A push that is under way would publish the landing after it had been taken back.
+    with queue.push_lock(project, project.default_branch), queue.landing_lock(project):
+        if not dry_run:
+            branch_move.complete(project)
+        step = state_files.load(intent_path, Undo)
+        # An undo that was killed after it moved the branch is completed, not followed by a second one.
+        if step is None or project.default_tip() != step.default_tip:
+            step, landings = _last_landing(project)
+            if not dry_run:
+                with _without_trace_if_refused(project, step, intent_path):
+                    state_files.save(intent_path, step)
+                    _take_off(project, step, landings)
+        if dry_run:
+            return step
+        step = step.replace(path=_bring_back(project, step))
+        files.remove(intent_path)
+    return step
+
+
+def _last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
+    tip, upstream = project.default_tip(), project.upstream_tip()
+    landings = store.read(project, LandingRecord, tip) if tip else []
+    last = next((record for record in landings if record.base != record.subject), None)
+    if tip is None or last is None or last.base is None:
+        raise Refusal(
+            "NOTHING_TO_UNDO",
+            f"The last commit on {project.default_branch} did not come from a landing.",
+            remediation="To take a commit back, run git revert in a worktree: git repo worktree add revert",
+        )
+    first_commit = history.commit_ids(project.repo, [tip], [last.base])[-1]
+    if upstream and history.is_ancestor(project.repo, first_commit, upstream):
+        raise Refusal(
+            "ALREADY_PUBLISHED",
+            f"The landing of {last.branch} has been pushed, so others may have built on it.",
+            remediation=f"In a new worktree, run: git revert {last.base[:12]}..{tip[:12]}",
+        )
+    original_tip = last.original_tip if project.repo.find(last.original_tip) else tip
+    # A plan that was declared done at this commit may have landed long before.
+    landings = [it for it in landings if not (it.plan and it.branch == project.default_branch and it.plan != last.plan)]
+    return Undo(branch=last.branch, commit=tip, original_tip=original_tip, default_tip=last.base), landings
+
+
+@contextlib.contextmanager
+def _without_trace_if_refused(project: Project, step: Undo, intent_path: str) -> Iterator[None]:
+    """An earlier undo of the same commit may have left a note and a ref, and those stay."""
+    note_path, ref = own_work.undone_path(project, step.commit), kept_refs.ref_for(step.commit)
+    earlier_note, was_kept = state_files.load(note_path, own_work.Undone), project.repo.resolve(ref)
+    try:
+        yield
+    except GitextError:
+        tip = project.default_tip()
+        if tip and history.is_ancestor(project.repo, step.commit, tip) and not branch_move.is_interrupted(project):
+            files.remove(intent_path)
+            if earlier_note:
+                own_work.remember_undone(project, earlier_note)
+            else:
+                files.remove(note_path)
+            if not was_kept and project.repo.resolve(ref):
+                refs.swap(project.repo, [RefUpdate(ref=ref, old=step.commit, new=None)], "gitext: undo was refused")
+        raise
+
+
+def _take_off(project: Project, step: Undo, landings: list[LandingRecord]) -> None:
+    # The commits get a ref that never expires before they lose the one they have.
+    kept_refs.keep(project, step.commit)
+    undone = own_work.Undone(branch=step.branch, commit=step.commit, original_tip=step.original_tip, time=time.time())
+    own_work.remember_undone(project, undone)
+    move = RefUpdate(ref=project.default_ref, old=step.commit, new=step.default_tip)
+    branch_move.advance(project, move, f"gitext: undo the landing of {step.branch}", withdraw=landings)
+
+
+def _bring_back(project: Project, step: Undo) -> str | None:
+    """Restores the branch, and its worktree where the name and the place are still free."""
+    ref = refs.HEADS + step.branch
+    tip = project.repo.resolve(ref)
+    if tip and not history.is_ancestor(project.repo, step.original_tip, tip):
+        way_back = f"git repo worktree add NAME --base {kept_refs.ref_for(step.commit)}"
+        project.listener.warn(f"{step.branch} holds other work now. To get this back: {way_back}")
+        return None
+    if tip is None:
+        refs.swap(project.repo, [RefUpdate(ref=ref, old=None, new=step.original_tip)], "gitext: undo a landing")
+    name = trash.name_for(project, step.branch)
+    if name is None and step.branch.startswith(registry.BRANCH_PREFIX):
+        name = step.branch.removeprefix(registry.BRANCH_PREFIX)
+    try:
+        return restore_worktree(project, name).path if name else None
+    except Refusal as refusal:
+        project.listener.warn(f"{step.branch} is back, but its worktree is not ready. {refusal.message}")
+        return None

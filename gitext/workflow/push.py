@@ -1,0 +1,142 @@
+"""Pushes a branch with its records, and waits for CI."""
+
+from __future__ import annotations
+
+from gitext import parallel
+from gitext.checks.triggers import events
+from gitext.errors import EnvironmentFailure, GitextError, UsageError
+from gitext.forge.ci.recorded_status import CiStatus
+from gitext.forge.ci.wait import has_ci, wait_for_ci
+from gitext.git import history, refs, remotes
+from gitext.git.remotes import PushRejected, RemoteBranch
+from gitext.project.project import Project
+from gitext.text import shell_word
+from gitext.value import Value
+from gitext.workflow.landing import catch_up, queue, remote_copies
+
+_RACES = 10
+
+# How far back to look for landings whose branches are still on the remote, when plain `git push` published them.
+_RECENT_COMMITS = 150
+
+
+class Pushed(Value):
+    branch: str
+    remote: str
+    commit: str
+    commits: int
+    """How many commits the remote branch gained."""
+    moved: bool = False
+    """Whether the remote branch changed, which it can without gaining a commit."""
+    replayed: int = 0
+    """How many of them were first put on top of the remote's newer tip."""
+    deleted: tuple[str, ...] = ()
+    ci: CiStatus | None = None
+
+
+def push_branch(
+    project: Project, branch: str | None, *, wait: bool, timeout: float | None, dry_run: bool, to_fork: bool = False
+) -> Pushed:
+    """With `to_fork`, the remote that git's config names for pushes goes before the one that the branch follows."""
+    branch = _branch(project, branch)
+    project = project.from_home()
+    fork = _fork(project, branch) if to_fork else None
+    target = fork or _target(project, branch)
+    if dry_run:
+        return _planned(project, branch, target, remotes.fetch(project.repo, target))
+    if wait:
+        parallel.import_meanwhile("gitext.forge.ci.wait")
+    # Of many pushes of one branch, the first carries everything and the others find nothing left.
+    with queue.push_lock(project, branch):
+        is_default = branch == project.default_branch and not fork
+        pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
+    if not fork:
+        remote_copies.follow(project, branch, target)
+    remote_copies.share_records(project, target.remote)
+    if pushed.moved:
+        events.pushed(project, target.remote, branch, pushed.commit)
+
+    # The forge that gitext asks is the upstream's, which runs nothing for a push to a fork.
+    if fork or not (wait and has_ci(project)):
+        return pushed
+    try:
+        return pushed.replace(ci=wait_for_ci(project, pushed.commit, branch=target.name, timeout=timeout))
+    except GitextError as error:
+        error.message = f"{branch} was pushed. {error.message}"
+        error.fields["pushed"] = pushed
+        raise
+    finally:
+        # Waiting wrote CI records.
+        remote_copies.share_records(project, target.remote)
+
+
+def _branch(project: Project, given: str | None) -> str:
+    branch = given or refs.current_branch(project.repo)
+    is_a_name = branch and (not given or refs.is_valid(project.repo, refs.HEADS + branch))
+    if not (branch and is_a_name and project.repo.resolve(refs.HEADS + branch)):
+        raise UsageError(
+            "UNKNOWN_BRANCH",
+            f"There is no branch {branch} with commits to push." if branch else "HEAD is on no branch.",
+            remediation=f"git repo push {shell_word(project.default_branch)}",
+        )
+    return branch
+
+
+def _fork(project: Project, branch: str) -> RemoteBranch | None:
+    """Where `git push` would send the branch, if that is not the remote that it follows."""
+    remote = remotes.push_remote(project.repo, branch)
+    if remote is None or remote == refs.remote_of(project.repo, branch):
+        return None
+    if remote not in refs.remotes(project.repo):
+        raise EnvironmentFailure(
+            "NO_REMOTE",
+            f"Git's config sends pushes of {branch} to {remote}, which is not one of your remotes.",
+            remediation=f"git remote add -- {shell_word(remote)} URL",
+        )
+    return RemoteBranch(remote=remote, name=branch)
+
+
+def _target(project: Project, branch: str) -> RemoteBranch:
+    upstream = remotes.upstream(project.repo, branch)
+    if upstream is None:
+        raise EnvironmentFailure("NO_REMOTE", "There is no remote to push to.", remediation="git remote add origin URL")
+    # A branch made from origin/main follows it, and must not be pushed onto it for that.
+    return upstream if branch == project.default_branch else upstream.replace(name=branch)
+
+
+def _planned(project: Project, branch: str, target: RemoteBranch, there: str | None) -> Pushed:
+    tip = project.repo.resolve(refs.HEADS + branch) or ""
+    known = there or (project.upstream_tip() if branch != project.default_branch else None)
+    commits = len(history.commit_ids(project.repo, [tip], [known] if known else []))
+    return Pushed(branch=branch, remote=target.remote, commit=tip, commits=commits)
+
+
+def _push_default(project: Project, target: RemoteBranch) -> Pushed:
+    there = remotes.fetch(project.repo, target)
+    replayed = 0
+    for races_left in reversed(range(_RACES)):
+        if there and project.gate_config().workflow != "pull-request":
+            replayed = catch_up.catch_up(project, there) or replayed
+        pushed = _planned(project, project.default_branch, target, there)
+        try:
+            if pushed.commits:
+                remote_copies.send(project, target, pushed.commit, there, rewriting=False)
+            break
+        except PushRejected:
+            before, there = there, remotes.fetch(project.repo, target)
+            if there == before or not races_left:
+                raise
+    limit = f"--max-count={pushed.commits + _RECENT_COMMITS}"
+    deleted = remote_copies.delete_landed(
+        project, target.remote, history.commit_ids(project.repo, [pushed.commit], [], limit)
+    )
+    return pushed.replace(moved=bool(pushed.commits), replayed=replayed, deleted=tuple(deleted))
+
+
+def _push_other(project: Project, branch: str, target: RemoteBranch) -> Pushed:
+    there = remotes.fetch_if_moved(project.repo, target)
+    pushed = _planned(project, branch, target, there)
+    remote_copies.refuse_foreign_commits(project, target, there, [pushed.commit])
+    if pushed.commit != there:
+        remote_copies.send(project, target, pushed.commit, there, rewriting=True)
+    return pushed.replace(moved=pushed.commit != there)

@@ -1,0 +1,65 @@
+"""Looks up and changes single values in TOML and JSON documents, keeping the rest of the text as it is."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import tomlkit
+
+from gitext.workflow.release.tree import Tree
+
+Keys = tuple[str | int, ...]
+
+_PUNCTUATION = re.compile(r"[\s:,]*")
+
+
+def value_at(data: Any, *keys: str | int) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def table_at(data: Any, *keys: str | int) -> dict[str, Any]:
+    table = value_at(data, *keys)
+    return table if isinstance(table, dict) else {}
+
+
+def set_values(tree: Tree, path: str, values: Mapping[Keys, str]) -> None:
+    """Replaces values that the document already has."""
+    if not values:
+        return
+    text = tree.read(path)
+    if path.endswith(".json"):
+        for keys, value in values.items():
+            start, end = _json_span(text, keys)
+            text = text[:start] + json.dumps(value) + text[end:]
+    else:
+        document = tomlkit.parse(text)
+        for keys, value in values.items():
+            holder: Any = document
+            for key in keys[:-1]:
+                holder = holder[key]
+            holder[keys[-1]] = value
+        text = document.as_string()
+    tree.write(path, text)
+
+
+def _json_span(text: str, keys: Keys) -> tuple[int, int]:
+    """Finds where a value stands, since writing the data out again would reformat the file."""
+    decoder = json.JSONDecoder()
+
+    def skip(position: int) -> int:
+        gap = _PUNCTUATION.match(text, position)
+        return gap.end() if gap else position
+
+    start = skip(0)
+    for wanted in keys:
+        key, end = decoder.raw_decode(text, skip(start + 1))
+        while key != wanted:
+            _, end = decoder.raw_decode(text, skip(end))
+            key, end = decoder.raw_decode(text, skip(end))
+        start = skip(end)
+    return start, decoder.raw_decode(text, start)[1]

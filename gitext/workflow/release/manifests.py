@@ -1,0 +1,65 @@
+"""Reads the version that a Cargo, npm or Python manifest declares."""
+
+from __future__ import annotations
+
+import posixpath
+
+from gitext.value import Value
+from gitext.workflow.release import versions
+from gitext.workflow.release.documents import Keys, value_at
+from gitext.workflow.release.tree import Tree
+from gitext.workflow.release.versions import Version
+
+CARGO, NPM, PYTHON = "Cargo.toml", "package.json", "pyproject.toml"
+_TABLES: dict[str, tuple[Keys, ...]] = {
+    PYTHON: (("project",), ("tool", "poetry")),
+    CARGO: (("package",), ("workspace", "package")),
+    NPM: ((),),
+}
+NAMES = tuple(_TABLES)
+
+
+class Manifest(Value):
+    path: str
+    name: str
+    version: Version
+    keys: tuple[Keys, ...]
+    """The places in the document that hold this version."""
+    is_private: bool
+
+    @property
+    def kind(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+
+def read(tree: Tree, path: str) -> Manifest | None:
+    """Gives None for a manifest that inherits or computes its version, or has none."""
+    data = tree.data(path)
+    tables = _TABLES[posixpath.basename(path)]
+    written = {table: value_at(data, *table, "version") for table in tables}
+    declared = {table: versions.parsed(text.removeprefix("v")) for table, text in written.items() if type(text) is str}
+    version = next(filter(None, declared.values()), None)
+    if version is None:
+        return None
+    return Manifest(
+        path=path,
+        name=str(next(filter(None, (value_at(data, *table, "name") for table in tables)), "")),
+        version=version,
+        keys=tuple((*table, "version") for table in declared if declared[table] == version),
+        is_private=data.get("private") is True or value_at(data, "package", "publish") in (False, []),
+    )
+
+
+def beside(path: str, relative: str) -> str:
+    """Resolves a path that a manifest or lock file gives."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
+
+
+def above(path: str) -> list[str]:
+    """Lists this manifest and those of its name in each folder above it, nearest first."""
+    *folders, name = path.split("/")
+    return ["/".join([*folders[:depth], name]) for depth in range(len(folders), -1, -1)]

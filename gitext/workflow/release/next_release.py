@@ -1,0 +1,222 @@
+"""Works out from the default branch's history where a release stands, and what the next one holds."""
+
+from __future__ import annotations
+
+import re
+import time
+
+from gitext.errors import EnvironmentFailure, Refusal, UsageError
+from gitext.gates.messages.presets import PRESETS
+from gitext.git import fetch, history, subtrees
+from gitext.git.history import Commit
+from gitext.git.refs import TAGS
+from gitext.project.config.loading import CONFIG_PATH
+from gitext.project.project import Project
+from gitext.text import counted, excerpt, shell_word
+from gitext.value import Value, once
+from gitext.workflow.release import changelog, refusals, versions
+from gitext.workflow.release.changelog import Changelog
+from gitext.workflow.release.places import PastRelease, Places
+from gitext.workflow.release.release_tags import ReleaseTags
+from gitext.workflow.release.tree import Tree
+from gitext.workflow.release.versions import ZERO, Entry, Version
+
+
+class Prepared(Value):
+    """A release commit that has landed. `commit` is where it joined the default branch."""
+
+    version: Version
+    commit: str
+
+
+class Draft(Value):
+    version: Version
+    notes: str
+    files: dict[str, str]
+    """The files that it changes, with their new content."""
+
+
+class History:
+    """The default branch since its last release."""
+
+    def __init__(self, project: Project, tip: str) -> None:
+        config = project.gate_config()
+        self._repo, self._config, self.tip = project.repo, config.release, tip
+        self._types = {
+            *PRESETS["conventional"].types,
+            *(config.commit.types or ()),
+            self._config.subject.partition(":")[0],
+        }
+        if any(history.is_ancestor(self._repo, commit, tip) for commit in fetch.boundary(self._repo)):
+            raise Refusal(
+                "HISTORY_INCOMPLETE",
+                "This clone is shallow, so the last release and the commits since cannot be read.",
+                remediation=f"git fetch --unshallow --tags {shell_word(project.remote or 'REMOTE')}",
+            )
+        self.tags = ReleaseTags(self._repo, tip, self._config.tag_prefix)
+        self.last = self.tags.last.version if self.tags.last else ZERO
+        self.last_tag = self.tags.last.name if self.tags.last else None
+        self._since = [TAGS + self.last_tag] if self.last_tag else []
+
+    def subject(self, version: Version) -> str:
+        return f"{self._config.subject} {version}"
+
+    def changes(self, end: str) -> list[Entry]:
+        return versions.entries(self._commits if end == self.tip else self._commits_up_to(end))
+
+    def fits(self, prepared: Prepared, wanted: Version | None) -> bool:
+        """Says whether the commit may be tagged: its version is the right one, is free, and is in every place."""
+        if wanted not in (None, prepared.version) or self.tags.taking(prepared.version):
+            return False
+        if not wanted and versions.following(self.last, self.changes(prepared.commit)) > prepared.version.final:
+            return False
+        declared = self._places(Tree(self._repo, prepared.commit)).declared()
+        return all(version == prepared.version for version in declared.values())
+
+    @once
+    def untagged(self) -> Prepared | None:
+        # A forge adds the number of the pull request to a squashed commit's subject.
+        subject = re.compile(rf"{re.escape(self._config.subject)} ({versions.PATTERN})(?: \(\S*[#!][0-9]+\))?")
+        for commit in reversed(versions.standing(self._commits)):
+            version = versions.parsed(found[1]) if (found := subject.fullmatch(commit.subject)) else None
+            if version and version > self.last:
+                line = history.commit_ids(self._repo, [self.tip], self._since, "--first-parent")
+                holders = {commit.id, *history.commit_ids(self._repo, [self.tip], [commit.id], "--ancestry-path")}
+                return Prepared(version=version, commit=[it for it in line if it in holders][-1])
+        return None
+
+    def draft(self, wanted: Version | None) -> Draft | None:
+        changes = self.changes(self.tip)
+        if wanted and wanted <= self.last:
+            message = f"{wanted} is not after the last release, {self.last_tag or '0.0.0'}."
+            raise UsageError("USAGE", message, remediation="git repo release --dry-run")
+        if not (changes or wanted or self.untagged or self._untyped):
+            return None
+        tree = Tree(self._repo, self.tip)
+        places = self._places(tree)
+        self._require_spelling(places, wanted)
+        places.require_complete()
+        version = wanted or self._derive(places, changes)
+        self._require_free(version, is_chosen=wanted is not None)
+        places.set_version(version)
+        self._add_section(tree, version, changes, is_chosen=wanted is not None)
+        changed = tree.changes()
+        if links := list(filter(tree.is_link, changed)):
+            raise EnvironmentFailure(
+                "MANIFEST_INVALID",
+                f"{links[0]} is a symbolic link, which a release would replace with a file.",
+                remediation=f"Under [release] in {CONFIG_PATH}, name the file that it points to, and land that.",
+            )
+        return Draft(version=version, notes=versions.section(changes), files=changed)
+
+    def _require_free(self, version: Version, *, is_chosen: bool) -> None:
+        """Refuses a version that has a tag on any branch, and a derived one below such a version."""
+        highest = self.tags.highest_final()
+        blocking = self.tags.taking(version)
+        if not is_chosen and highest and highest.version > version:
+            blocking = blocking or highest
+        if blocking:
+            likely = versions.following((highest or blocking).version, self.changes(self.tip))
+            cause = f"{version} cannot be next, as {blocking.name} exists outside the default branch."
+            raise refusals.needs_version(cause, None if self.tags.taking(likely) else likely)
+
+    @once
+    def _commits(self) -> list[Commit]:
+        return self._commits_up_to(self.tip)
+
+    def _commits_up_to(self, end: str) -> list[Commit]:
+        """A subtree's commits speak of another project's versions."""
+        return subtrees.without_imported(self._repo, history.commits(self._repo, [end], self._since))
+
+    @once
+    def _untyped(self) -> list[Commit]:
+        """The first release promises nothing about earlier ones, so its commits need no types."""
+        return versions.untyped(self._commits, self._types) if self.last_tag else []
+
+    @once
+    def _releases(self) -> list[PastRelease]:
+        return [
+            PastRelease(version=tag.version, tree=Tree(self._repo, TAGS + tag.name)) for tag in self.tags.last_two()
+        ]
+
+    def _places(self, tree: Tree) -> Places:
+        return Places(tree, self._config, self._releases, self.untagged.version if self.untagged else None)
+
+    def _require_spelling(self, places: Places, wanted: Version | None) -> None:
+        """Refuses if tags of another spelling may be the project's releases."""
+        declared = set(places.declared().values())
+        if self.last_tag and (declared == {self.last} or self._config.tag_prefix is not None):
+            return
+        recent = {commit.id for commit in self._commits}
+        rivals = [tag for tag in self.tags.others if tag.version > self.last]
+        if self.tags.own:
+            rivals = [tag for tag in rivals if self._repo.resolve(f"{TAGS}{tag.name}^{{commit}}") in recent]
+        if not rivals:
+            return
+        rival = next((tag for tag in rivals if tag.version in declared), rivals[0])
+        if self._config.tag_prefix is None:
+            details = [f'If that tag is of something else, set tag_prefix = "{self.tags.prefix}".']
+            cause = f"It is not clear whether {rival.name} is the last release."
+            raise refusals.needs_setting(cause, "tag_prefix", rival.prefix, details)
+        if not (wanted or self.untagged or self.tags.own):
+            cause = f"No version tag has the `tag_prefix` under [release], though there is {rival.name}."
+            raise refusals.needs_version(cause, None)
+
+    def _derive(self, places: Places, changes: list[Entry]) -> Version:
+        derived = versions.following(self.last, changes)
+        if self.untagged:
+            return self.untagged.version if self.untagged.version.final >= derived else derived
+        if self.last.is_prerelease:
+            raise refusals.needs_version(f"The last release, {self.last_tag}, is a pre-release.", derived)
+        if not self.last.is_semantic or str(self.last).isdigit():
+            raise refusals.needs_version(f"Commits cannot tell what follows {self.last_tag}.", None)
+        # A manifest that is ahead of the tags names the version that is being worked on.
+        declared = places.declared()
+        ahead = max(declared.values(), default=ZERO)
+        if ahead.final > self.last:
+            details = [f"{path}: {version}" for path, version in declared.items()]
+            if len(set(declared.values())) > 1:
+                details.append("List a file that has a version of its own in `ignore` under [release].")
+                raise refusals.needs_version("The project's files disagree.", max(derived, ahead.final), details)
+            if ahead.is_prerelease and not ahead.is_development:
+                raise refusals.needs_version(f"The project is at the pre-release {ahead}.", ahead, details)
+            return max(derived, ahead.final if ahead.is_prerelease else ahead)
+        if self._untyped:
+            cause = (
+                f"The kind of change is unknown for {counted(len(self._untyped), 'commit')} since {self.last_tag}, "
+                "which may add or break something."
+            )
+            details = [f"{commit.id[:10]} {excerpt(commit.subject)}" for commit in self._untyped[-5:]]
+            raise refusals.needs_version(cause, derived, details)
+        return derived
+
+    def _add_section(self, tree: Tree, version: Version, changes: list[Entry], *, is_chosen: bool) -> None:
+        path = changelog.find(tree, self._config, self.last if self.last_tag else None)
+        if path is None:
+            return
+        log = Changelog(tree.read(path))
+        if not log.can_take_a_section(path):
+            cause = f"A section cannot be added to {path}, as its versions are not Markdown headings."
+            details = ["To have the sections written to another file, name that in `changelog`."]
+            raise refusals.needs_setting(cause, "ignore", [*self._config.ignore, path], details)
+        if not (is_chosen or self.untagged) and log.newest and log.newest > self.last:
+            is_released = not self.last_tag and log.is_dated(log.newest)
+            if log.newest != version or is_released:
+                likely = versions.following(log.newest, changes) if log.is_dated(log.newest) else log.newest
+                raise refusals.needs_version(f"{path} has a section for {log.newest}, which has no tag.", likely)
+        text = log.with_section(
+            version,
+            changes,
+            date=time.strftime("%Y-%m-%d"),
+            tag=self.tags.name(version),
+            replacing=self.untagged.version if self.untagged else None,
+            outdated=self.changes(self.untagged.commit) if self.untagged else (),
+            placeholder=Changelog(self._releases[0].tree.read(path)).unreleased_lines() if self._releases else (),
+        )
+        tree.write(path, text)
+
+    def unlisted(self, commit: str) -> list[Entry]:
+        """Lists the changes up to a commit that its changelog lacks."""
+        tree = Tree(self._repo, commit)
+        path = changelog.find(tree, self._config, self.last if self.last_tag else None)
+        return [change for change in self.changes(commit) if path and change.text not in tree.read(path)]

@@ -1,0 +1,210 @@
+"""What only a person can move on.
+
+Gathers how each worktree stands. It takes no lock and changes nothing.
+"""
+
+from __future__ import annotations
+
+import itertools
+
+from gitext import parallel
+from gitext.checks import gate
+from gitext.git import diffs, history, worktrees
+from gitext.git.process import GitError
+from gitext.plans.work import handoffs
+from gitext.plans.work.board import BLOCKED, UNAPPROVED, Board
+from gitext.project import registry
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.project.records import ranking, store
+from gitext.project.records.kinds import CheckRecord, LandingRecord
+from gitext.project.records.model import NOTES_PREFIX
+from gitext.project.registry import Worktree
+from gitext.value import Value
+from gitext.workflow.landing import queue
+from gitext.workflow.worktrees.own_work import own_work
+
+
+class Waiting(Value):
+    plan: str
+    code: str
+    message: str
+    command: str | None
+
+
+def on_a_person(project: Project) -> tuple[Waiting, ...]:
+    board = Board(project)
+    if not board.open:
+        return ()
+
+    blocked = [
+        Waiting(plan=entry.id, code=blocker.code, message=blocker.message, command=blocker.command)
+        for entry in board.ranked()
+        for blocker in entry.blockers
+        if blocker.code in (UNAPPROVED, BLOCKED)
+    ]
+    handed_off = [
+        Waiting(
+            plan=plan_id, code="handoff", message=f"{it.actor} handed it off.", command=f"git repo pickup {plan_id}"
+        )
+        for plan_id, it in handoffs.waiting(project, board).items()
+    ]
+    return (*handed_off, *blocked)
+
+
+class Standing(Value):
+    """How far a branch is from the default branch. `ahead` and `paths` count only its own, unlanded commits."""
+
+    ahead: int
+    behind: int
+    paths: tuple[str, ...]
+
+
+class WorktreeStatus(Value):
+    name: str
+    path: str
+    branch: str | None
+    owner: str
+    plan: str | None
+    state: str
+    """One of "ready", "missing", "detached", or the git operation that it is in the middle of."""
+    uncommitted: tuple[str, ...]
+    ahead: int
+    behind: int
+    checks: str
+    """One of "passed", "failed" or "unknown" for its last commit; "none" if there are no checks."""
+    queue_position: int | None
+    files: tuple[str, ...]
+    """All that it changes, committed or not."""
+    overlaps: dict[str, list[str]] = {}
+    """The files that it shares with each other worktree."""
+
+
+class Overview(Value):
+    workflow: str
+    default_branch: str
+    default_tip: str | None
+    unpushed: int | None
+    """How many commits the default branch is ahead of its upstream; None without one."""
+    unpulled: int | None
+    landing: str | None
+    worktrees: tuple[WorktreeStatus, ...]
+    waiting: tuple[Waiting, ...]
+
+
+def overview(project: Project) -> Overview:
+    config = project.gate_config()
+    tip, upstream = project.default_tip(), project.upstream_tip()
+    queued = [admitted.request.branch for ticket in queue.waiting(project) if (admitted := ticket.request())]
+    distance = parallel.start(lambda: _distance(project, tip, upstream))
+    waiting = parallel.start(lambda: on_a_person(project))
+    found = parallel.each(lambda it: _status(project, it, config, tip, queued), registry.managed(project))
+    unpushed, unpulled = distance()
+    return Overview(
+        workflow=config.workflow,
+        default_branch=project.default_branch,
+        default_tip=tip,
+        unpushed=unpushed,
+        unpulled=unpulled,
+        landing=queue.activity(project) if queued else None,
+        worktrees=_with_overlaps(found),
+        waiting=waiting(),
+    )
+
+
+def _distance(project: Project, tip: str | None, upstream: str | None) -> tuple[int | None, int | None]:
+    return history.ahead_behind(project.repo, tip, upstream) if tip and upstream else (None, None)
+
+
+def _status(
+    project: Project, worktree: Worktree, config: Config, default_tip: str | None, queued: list[str]
+) -> WorktreeStatus:
+    checkout = worktree.checkout
+    tip = project.repo.resolve(checkout.head)
+    state, uncommitted = _working_state(project, worktree)
+    standing = _standing(project, worktree, tip, default_tip)
+    return WorktreeStatus(
+        name=worktree.name,
+        path=worktree.path,
+        branch=checkout.branch,
+        owner=worktree.label.owner,
+        plan=worktree.label.plan,
+        state=state,
+        uncommitted=tuple(uncommitted),
+        ahead=standing.ahead,
+        behind=standing.behind,
+        checks=check_state(project, tip, config) if tip else "unknown",
+        queue_position=queued.index(checkout.branch) + 1 if checkout.branch in queued else None,
+        files=tuple(sorted({*standing.paths, *uncommitted})),
+    )
+
+
+def _working_state(project: Project, worktree: Worktree) -> tuple[str, list[str]]:
+    there = worktree.checkout.open(project.repo)
+    try:
+        state = worktrees.operation_in_progress(there) or ("ready" if worktree.checkout.branch else "detached")
+        return state, diffs.uncommitted(there, each_file=True)
+    except GitError:
+        # A `finish` can take a worktree away at any moment.
+        if worktree.checkout.exists:
+            raise
+        return "missing", []
+    finally:
+        there.close()
+
+
+def check_state(project: Project, tip: str, config: Config) -> str:
+    known = gate.known_passes(project, tip, config, "finish")
+    if known.passed:
+        return "passed" if known.results else "none"
+    verdicts = set()
+    for result in known.results:
+        runs = [run for run in store.read(project, CheckRecord, result.inputs) if run.definition == result.definition]
+        verdicts.add(ranking.standing(runs)[0].result if runs else None)
+    return "failed" if "fail" in verdicts else "passed" if verdicts == {"pass"} else "unknown"
+
+
+def _standing(project: Project, worktree: Worktree, tip: str | None, default_tip: str | None) -> Standing:
+    if tip is None or default_tip is None or tip == default_tip:
+        return Standing(ahead=0, behind=0, paths=())
+    landings = project.repo.resolve(NOTES_PREFIX + LandingRecord.NOTES)
+    question = f"{tip} {default_tip} {landings} {worktree.label.created}".encode()
+    return project.cache.remember("standing", question, lambda: _measure(project, worktree, tip, default_tip))
+
+
+def _measure(project: Project, worktree: Worktree, tip: str, default_tip: str) -> Standing:
+    repo = project.repo
+    ahead, behind = history.ahead_behind(repo, tip, default_tip)
+    if not ahead:
+        return Standing(ahead=0, behind=behind, paths=())
+    base = history.merge_base(repo, default_tip, tip) if behind else default_tip
+    whole = Standing(ahead=ahead, behind=behind, paths=tuple(history.changed_paths(repo, base, tip)) if base else ())
+    # Nearly every branch still forks where it started, in files of its own, and then none of it can have landed.
+    if base == worktree.label.base and not (behind and _changed_since(project, base, default_tip) & set(whole.paths)):
+        return whole
+    own = own_work(project, worktree.checkout.branch or "", tip, default_tip, worktree.label).commits
+    if len(own) == ahead:
+        return whole
+    # A diff from the fork would hold the changes of those that have landed under other ids.
+    changed = diffs.in_commits(repo, [commit.id for commit in own]) if own else []
+    return Standing(ahead=len(own), behind=behind, paths=tuple({change.path for change in changed}))
+
+
+def _changed_since(project: Project, base: str, default_tip: str) -> set[str]:
+    """Many worktrees start from the same commit, so the answer is shared."""
+    question = f"{base} {default_tip}".encode()
+    return set(
+        project.cache.remember("changed", question, lambda: history.changed_paths(project.repo, base, default_tip))
+    )
+
+
+def _with_overlaps(statuses: list[WorktreeStatus]) -> tuple[WorktreeStatus, ...]:
+    touching: dict[str, list[str]] = {}
+    for status in statuses:
+        for path in status.files:
+            touching.setdefault(path, []).append(status.name)
+    overlaps: dict[str, dict[str, list[str]]] = {status.name: {} for status in statuses}
+    for path, names in touching.items():
+        for name, other in itertools.permutations(names, 2):
+            overlaps[name].setdefault(other, []).append(path)
+    return tuple(status.replace(overlaps=overlaps[status.name]) for status in statuses)

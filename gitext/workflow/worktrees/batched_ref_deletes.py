@@ -1,0 +1,53 @@
+"""Lets clean-ups that wait for one another delete their branches in one transaction.
+
+Deleting a ref locks all packed refs, and git would wait for that by sleeping. So they take turns, and whoever has the
+turn makes everyone's moves.
+"""
+
+from __future__ import annotations
+
+from gitext import files, locks
+from gitext.git import refs
+from gitext.git.process import GitError
+from gitext.git.refs import RefUpdate
+from gitext.project import cache
+from gitext.project.project import Project
+
+_REASON = "gitext: clean up a worktree"
+
+
+def swap(project: Project, key: str, moves: list[RefUpdate]) -> None:
+    """Makes all the moves or none. The first must create a ref that nobody else would, which shows that it is done."""
+    request = project.state("joint-moves", key)
+    cache.save(request, moves)
+    with locks.Lock(request), project.lock("deleting-refs"):
+        files.remove(request)
+        if _is_done(project, moves) or _swapped_with_others(project, moves):
+            return
+        try:
+            refs.swap(project.repo, moves, _REASON)
+        except GitError:
+            # The git of a killed run may have got there first.
+            if not _is_done(project, moves):
+                raise
+
+
+def _swapped_with_others(project: Project, own: list[RefUpdate]) -> bool:
+    others: list[RefUpdate] = []
+    for key in files.names_in(project.state("joint-moves")):
+        request = project.state("joint-moves", key)
+        # Only the living still want their moves. Each request is tried once, and after a failure its owner goes alone.
+        if not key.startswith("."):
+            moves = cache.load(request) if locks.is_held(request) else None
+            files.remove(request)
+            others += moves or ()
+    try:
+        if others:
+            refs.swap(project.repo, [*own, *others], _REASON)
+    except GitError:
+        return False
+    return bool(others)
+
+
+def _is_done(project: Project, moves: list[RefUpdate]) -> bool:
+    return bool(project.repo.resolve(moves[0].ref))

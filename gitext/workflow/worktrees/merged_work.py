@@ -1,0 +1,74 @@
+"""Learns from the forge what it merged. After a squash or a rebase, git alone often cannot tell."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from gitext.forge.ci import pull_requests
+from gitext.forge.model import PullRequest
+from gitext.forge.remote_forge import open_forge
+from gitext.git import history, remotes
+from gitext.plans.approvals import completion
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import LandingRecord
+
+
+def note_merge(
+    project: Project, pull: PullRequest, branch: str, upstream: str, *, dry_run: bool
+) -> tuple[LandingRecord, ...]:
+    """The pull request's landings, if it is merged into `upstream`. Except in a dry run, they go on record."""
+    commit = pull.merge_commit or pull.head
+    # One that was merged into another branch has not landed.
+    if (
+        pull.state != "merged"
+        or not project.repo.find(commit)
+        or not history.is_ancestor(project.repo, commit, upstream)
+    ):
+        return ()
+    remotes.fetch_commit(project.repo, project.remote or "", pull.head)
+    recorded = [
+        it for it in store.read(project, LandingRecord, commit) if it.original_tip == pull.head and not it.proposed
+    ]
+    landings = recorded or [_tied(project, LandingRecord.new(project, commit, branch=branch, original_tip=pull.head))]
+    if dry_run:
+        return tuple(landings)
+    pull_requests.note(project, pull, branch)
+    if not recorded:
+        store.append(project, landings)
+    if any(landing.plan for landing in landings):
+        completion.follow(project, landings)
+    return tuple(landings)
+
+
+def _tied(project: Project, merge: LandingRecord) -> LandingRecord:
+    """The record of a merge, with the plan of the branch's last proposal."""
+    repo, head = project.repo, merge.original_tip
+    onto = repo.resolve(f"{merge.subject}^")
+    own = history.commit_ids(repo, [head], [onto]) if onto and repo.find(head) else [head]
+    proposals = [it for it in store.read_many(project, LandingRecord, own) if it.proposed and it.branch == merge.branch]
+    if not (proposals and proposals[-1].plan):
+        return merge
+    proposal = proposals[-1]
+    if proposal.base and repo.find(head) and repo.find(proposal.base):
+        # A merge by rebase puts each commit on the branch, and the forge names only the last.
+        proposed = [it.subject for it in history.commits(repo, [head], [proposal.base], "--no-merges")]
+        last = history.commits(repo, [merge.subject], (), "--first-parent", f"--max-count={len(proposed)}")
+        if last and last[0].parents and [it.subject for it in last] == proposed:
+            onto = last[0].parents[0]
+    return merge.replace(plan=proposal.plan, scope=proposal.scope, phase=proposal.phase, merged_onto=onto)
+
+
+def note_merges(project: Project, tips: Mapping[str, str], *, dry_run: bool) -> tuple[LandingRecord, ...]:
+    """Fetches the default branch, and asks the forge about each of these branches."""
+    base = remotes.upstream(project.repo, project.default_branch)
+    forge = open_forge(project, project.gate_config())
+    if base is None or forge is None:
+        return ()
+    pulls = {branch: forge.find_pull_request(branch, tip) for branch, tip in tips.items()}
+    upstream = remotes.fetch(project.repo, base)
+    merges: list[LandingRecord] = []
+    for branch, pull in pulls.items():
+        if pull and upstream:
+            merges += note_merge(project, pull, branch, upstream, dry_run=dry_run)
+    return tuple(merges)

@@ -1,0 +1,54 @@
+"""Ties a worktree to a plan, or to one phase or slice of it."""
+
+from __future__ import annotations
+
+from gitext.errors import Refusal, UsageError
+from gitext.plans import catalog, progress, revisions
+from gitext.plans.approvals import decisions, gate
+from gitext.plans.claims import leases
+from gitext.plans.model import Plan
+from gitext.project import registry
+from gitext.project.project import Project
+from gitext.project.registry import Worktree
+
+
+def workable(project: Project, given: str, phase: int | None) -> Plan:
+    """The plan that a user means, if work can start on it."""
+    plan = revisions.load(project, catalog.resolve(project, given))
+    front = plan.document.front
+    if fault := gate.misfit(plan, phase):
+        raise UsageError(fault.code, fault.message, remediation=fault.remediation)
+    if front.archived:
+        raise Refusal("PLAN_ARCHIVED", f"{plan.id} is archived.", remediation=f"git repo plan restore {plan.id}")
+    if front.status == "done":
+        raise Refusal(
+            "PLAN_DONE",
+            f"{plan.id} is done, and its approval covers no further work.",
+            remediation="Write a plan for that: git repo plan new --fast",
+        )
+    return plan
+
+
+def start(project: Project, plan: Plan) -> None:
+    started = progress.set_status(project, plan.id, "in-progress")
+    leases.renew(project, plan.id)
+    if not decisions.standing_of(project, started).is_approved:
+        project.listener.warn(f"{plan.id} cannot land until it is approved: git repo plan approve {plan.id}")
+
+
+def tie(project: Project, name: str | None, given: str | None, phase: int | None) -> Worktree:
+    """Without a name, the worktree that the command runs in. Without a plan, it is untied."""
+    plan = workable(project, given, phase) if given else None
+    here = registry.label_of(project.repo.git_dir)
+    name = name or (here.name if here else None)
+    if name is None:
+        raise UsageError("USAGE", "Say which worktree to tie.", remediation="git repo worktree list")
+    with registry.lock(project, name):
+        worktree = registry.find(project, name)
+        if worktree is None:
+            raise registry.unknown(project, name)
+        label = worktree.label.replace(plan=plan.id if plan else None, phase=phase if plan else None)
+        registry.write_label(worktree.checkout.git_dir, label)
+    if plan:
+        start(project, plan)
+    return worktree.replace(label=label)

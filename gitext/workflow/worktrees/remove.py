@@ -1,0 +1,107 @@
+"""Decides whether a worktree may go, and what must outlast it."""
+
+from __future__ import annotations
+
+import os
+
+import gitext
+from gitext import files
+from gitext.errors import Refusal
+from gitext.gates.guard import kept_refs
+from gitext.git import diffs, linked_worktrees, refs, worktrees
+from gitext.project import registry
+from gitext.project.project import Project
+from gitext.project.registry import Worktree
+from gitext.text import shell_word, some
+from gitext.value import Value
+from gitext.workflow.worktrees import own_work, trash
+
+
+class Removed(Value):
+    name: str
+    path: str
+    kept_ref: str | None
+    """The ref that still holds its unlanded commits."""
+    trash: str | None
+
+
+def reason_to_stay(project: Project, worktree: Worktree, all_paths: list[str] | None = None) -> str | None:
+    """Why the worktree must not be cleaned up, asking git at this moment. `all_paths` are those of every worktree."""
+    if worktree.checkout.is_locked:
+        return "it is locked"
+    if registry.is_out_of_sight(project, worktree):
+        return f"its folder {worktree.path} cannot be seen from here, and may still be in use"
+    if not worktree.checkout.exists:
+        return None
+    if _holds_this_gitext(worktree):
+        return "gitext itself is running from it"
+    there = worktree.checkout.open(project.repo)
+    try:
+        if operation := worktrees.operation_in_progress(there):
+            return f"it is in the middle of a {operation}"
+    finally:
+        there.close()
+    if edited := diffs.uncommitted(there):
+        return f"it has uncommitted changes in {some(edited)}"
+    nested = [path for path in all_paths or worktrees.paths(project.repo) if path.startswith(f"{worktree.path}/")]
+    return f"the worktree {nested[0]} is inside it" if nested else None
+
+
+def _holds_this_gitext(worktree: Worktree) -> bool:
+    """As it does in the worktree's own environment. Modules that have yet to be imported would go with it."""
+    return files.is_within(os.path.realpath(gitext.__file__), os.path.realpath(worktree.path))
+
+
+def remove_worktree(project: Project, name: str, *, force: bool = False, dry_run: bool = False) -> Removed:
+    project = project.from_home()
+    with registry.lock(project, name):
+        entry = None if dry_run else trash.complete(project, name)
+        worktree = registry.find(project, name)
+        if worktree is None and entry:
+            return Removed(name=name, path=entry.path, kept_ref=None, trash=trash.folder(project, entry.id))
+        if worktree is None:
+            raise registry.unknown(project, name)
+        reason = reason_to_stay(project, worktree)
+        if reason and (remediation := _way_to_remove(worktree, force=force)):
+            raise Refusal("WORKTREE_IN_USE", f"{name} was not removed: {reason}.", remediation=remediation)
+        return take_away(project, worktree, is_in_use=bool(reason), dry_run=dry_run)
+
+
+def _way_to_remove(worktree: Worktree, *, force: bool) -> str | None:
+    """What the user must do about a worktree that has a reason to stay, or None if `force` is enough."""
+    command = f"git repo worktree remove {shell_word(worktree.name)}"
+    if worktree.checkout.is_locked:
+        return f"git worktree unlock {shell_word(worktree.path)}"
+    if _holds_this_gitext(worktree):
+        return f"With a gitext that is installed elsewhere, run: {command}"
+    if force:
+        return None
+    return f"{command} --force" if worktree.checkout.exists else f"If it was deleted, run: {command} --force"
+
+
+def take_away(project: Project, worktree: Worktree, *, is_in_use: bool = False, dry_run: bool = False) -> Removed:
+    """Moves the worktree to the trash. Its branch goes too only if all its work has landed. Hold its name's lock."""
+    branch = worktree.checkout.branch
+    tip = project.repo.resolve(worktree.checkout.head)
+    landed = bool(tip and own_work.has_landed(project, branch or "", tip, worktree.label))
+    kept_ref = None
+    if tip and not landed:
+        kept_ref = refs.HEADS + branch if branch else kept_refs.ref_for(tip)
+    removed = Removed(name=worktree.name, path=worktree.path, kept_ref=kept_ref, trash=None)
+    if dry_run:
+        return removed
+    if tip and not landed and not branch:
+        kept_refs.keep(project, tip)
+    # The index of a worktree whose folder is gone may hold the last copy of what was staged there.
+    exists = worktree.checkout.exists
+    there = project.repo.view(worktree.checkout.git_dir, worktree.path if exists else None)
+    staged = linked_worktrees.anchor(there) if is_in_use or not exists else None
+    delete_branch = landed and branch != project.default_branch
+    entry = trash.discard(project, worktree, tip, reason="removed", delete_branch=delete_branch, staged=staged)
+    if entry is None:
+        raise Refusal(
+            "WORKTREE_IN_USE",
+            f"{worktree.name} was not removed: it got a new commit just now.",
+            remediation=f"git repo worktree finish {shell_word(worktree.name)}",
+        )
+    return removed.replace(trash=trash.folder(project, entry.id))

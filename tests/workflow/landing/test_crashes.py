@@ -1,0 +1,92 @@
+import os
+import signal
+
+import pytest
+
+from gitext.locks import is_held
+from tests.scratch import wait_until
+from tests.workflow.landing.stories import branch, counting_check, runs
+
+
+def hook_that_waits(repo, tmp_path, state):
+    """A reference-transaction hook that stops a move of main at that state, until it is removed."""
+    hooks = tmp_path / "hooks"
+    hooks.mkdir()
+    hook = hooks / "reference-transaction"
+    hook.write_text(
+        f'#!/bin/sh\n[ "$1" = {state} ] && grep -q " refs/heads/main$" || exit 0\n'
+        f"echo $PPID > {tmp_path}/git.tmp; mv {tmp_path}/git.tmp {tmp_path}/git\n"
+        f"while test -e {hook}; do sleep 0.05; done\n"
+    )
+    hook.chmod(0o755)
+    return hook, {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": str(hooks)}
+
+
+@pytest.mark.parametrize("state", ["prepared", "committed"])
+def test_a_rerun_converges_after_gitext_and_git_are_killed_moving_the_ref(plain, tmp_path, state):
+    repo = plain.configure("")
+    branch(repo, "work", {"README.md": "new", "added.txt": "added"})
+    repo.write({"mine.txt": "mine"})
+    hook, env = hook_that_waits(repo, tmp_path, state)
+    running = repo.start("git-repo", "worktree", "finish", "work", env=env)
+    wait_until((tmp_path / "git").exists)
+    os.killpg(running.process.pid, signal.SIGKILL)
+    os.killpg(int((tmp_path / "git").read_text()), signal.SIGKILL)
+    running.wait(check=False)
+    hook.unlink()
+
+    assert repo.finish("work").result["removed"]
+    assert (repo.read("added.txt", "main"), repo.git("status", "--porcelain")) == ("added", "?? mine.txt")
+    assert len(repo.notes("landings", "main")) == 1
+    assert not list((repo.path / ".git").glob("**/*.lock"))
+
+
+def test_a_kill_in_the_middle_of_the_checkout_loses_no_later_edit(plain, tmp_path):
+    repo = plain.commit({".gitattributes": "b.txt filter=slow\n", "a.txt": "old", "b.txt": "old", "c.txt": "old"})
+    branch(repo, "work", {"a.txt": "new", "b.txt": "new", "c.txt": "new"})
+    stall_midway = f"if grep -q new a.txt; then touch {tmp_path}/writing; sleep 60; fi; cat"
+    repo.git("config", "filter.slow.smudge", stall_midway)
+    running = repo.start("git-repo", "worktree", "finish", "work")
+    wait_until((tmp_path / "writing").exists)
+    os.killpg(running.process.pid, signal.SIGKILL)
+    running.wait(check=False)
+    repo.git("config", "--unset", "filter.slow.smudge")
+    repo.write({"c.txt": "edited after the crash"})
+
+    rerun = repo.finish("work")
+
+    assert [repo.read(name) for name in ("a.txt", "b.txt", "c.txt")] == ["new"] * 3
+    assert repo.git("status", "--porcelain") == ""
+    (saved,) = (repo.path / ".git/gitext/trash").glob("*/files/c.txt")
+    assert saved.read_text() == "edited after the crash"
+    assert str(saved.parent) in rerun.stderr
+
+
+def test_a_waiter_takes_over_from_a_killed_holder_whose_check_ends_with_it(plain, tmp_path):
+    held = tmp_path / "held"
+    stuck = f'test ! -e first.txt || exec python -c "import fcntl, time; f = open(\\"{held}\\", \\"w\\"); '
+    stuck += 'fcntl.flock(f, fcntl.LOCK_EX); time.sleep(600)"'
+    repo = plain.adopt(counting_check(tmp_path / "runs", stuck))
+    first, _ = branch(repo, "first"), branch(repo, "second")
+    holder = repo.start("git-repo", "worktree", "finish", "first")
+    wait_until(lambda: is_held(str(held)))
+    waiter = repo.start("git-repo", "--json", "worktree", "finish", "second")
+    wait_until(lambda: len(list((repo.path / ".git/gitext/queue").glob("*.request"))) == 2)
+    assert [it["queue_position"] for it in repo.json("status").result["worktrees"]] == [1, 2]
+
+    holder.process.kill()
+
+    assert waiter.wait().result["batch"] == 1
+    assert not is_held(str(held))
+    assert (first.read("first.txt"), runs(tmp_path / "runs")) == ("first", 2)
+    holder.wait(check=False)
+
+
+def test_a_move_that_another_hook_refuses_leaves_the_checkout_as_it_was(plain):
+    work = branch(plain, "work", {"README.md": "new", "added.txt": "added"})
+    hook = plain.write({".git/hooks/reference-transaction": "#!/bin/sh\n! grep -q ' refs/heads/main$'\n"})
+    (hook.path / ".git/hooks/reference-transaction").chmod(0o755)
+
+    assert work.finish(check=False).status == 4
+    assert (plain.read("README.md"), plain.git("status", "--porcelain")) == ("A project.\n", "")
+    assert work.read("added.txt") == "added"

@@ -1,0 +1,102 @@
+import pytest
+
+from tests.workflow.landing.stories import branch
+
+CONFIG = "workflow = 'pull-request'\n[checks.test]\nrun = 'test ! -e broken'\n"
+
+
+@pytest.fixture
+def hosted(plain, tmp_path, forge, request):
+    repo = plain.adopt(CONFIG)
+    remote = repo.publish(tmp_path / "remote.git")
+    return repo, remote, forge(repo, remote, kind=getattr(request, "param", "github"))
+
+
+@pytest.mark.parametrize(
+    ("hosted", "method", "delete_branch"),
+    [("github", "squash", False), ("github", "rebase", True), ("gitlab", "merge", False)],
+    indirect=["hosted"],
+)
+def test_a_branch_is_proposed_updated_merged_and_cleaned_up(hosted, tmp_path, method, delete_branch):
+    repo, remote, mock = hosted
+    start = repo.tip()
+    work = branch(repo, "work", {"a.txt": "one"})
+    number = work.finish().result["pull_request"]["number"]
+    assert (remote.tip("wt/work"), repo.tip()) == (work.tip(), start)
+
+    teammate = remote.clone(tmp_path / "teammate")
+    teammate.commit({"theirs.txt": "theirs"}).git("push", "-q")
+    assert work.commit({"a.txt": "two"}).finish().result["pull_request"]["number"] == number
+    assert (remote.tip("wt/work"), work.read("theirs.txt"), len(mock.pulls)) == (work.tip(), "theirs", 1)
+    assert remote.notes("landings", "wt/work")[0]["proposed"]
+    remote.clone(tmp_path / "ci", "--depth=1", "--branch=wt/work").gitext("verify", f"{remote.tip()}..HEAD")
+
+    mock.merge(number, method=method, delete_branch=delete_branch)
+    teammate.git("pull", "-q")
+    teammate.commit({"a.txt": "edited again"}).git("push", "-q")
+    finished = work.finish().result
+
+    assert (finished["pull_request"]["state"], finished["removed"]) == ("merged", True)
+    assert (repo.tip(), repo.read("a.txt")) == (remote.tip(), "edited again")
+    assert remote.git("branch", "--list", "wt/*") == repo.git("branch", "--list", "wt/*") == ""
+
+
+def test_a_commit_made_after_the_merge_is_kept_and_proposed_next(hosted):
+    repo, remote, mock = hosted
+    work = branch(repo, "work", {"a.txt": "one"}).commit({"a.txt": "two"})
+    first = work.finish().result["pull_request"]["number"]
+    work.commit({"a.txt": "three"}, "feat: come late")
+    mock.merge(first, method="squash")
+
+    assert not work.finish().result["removed"]
+    assert (work.subjects("main..HEAD"), repo.read("a.txt")) == (["feat: come late"], "two")
+
+    second = work.finish().result["pull_request"]
+    assert (second["number"] != first, second["title"]) == (True, "feat: come late")
+    assert remote.read("a.txt", "wt/work") == "three"
+
+
+def test_a_failing_branch_and_a_closed_pull_request_are_refused(hosted):
+    repo, remote, mock = hosted
+    work = branch(repo, "work", {"broken": "", "a.txt": "a"})
+    assert work.finish(check=False).error["code"] == "CHECK_FAILED"
+    assert (remote.git("branch", "--list", "wt/*"), len(mock.pulls)) == ("", 0)
+
+    mock.close(work.commit({"broken": None}).finish().result["pull_request"]["number"])
+    assert work.finish(check=False).error["code"] == "PULL_REQUEST_CLOSED"
+    assert work.read("a.txt") == "a"
+
+
+def test_prune_recognises_what_the_forge_merged(hosted):
+    repo, _, mock = hosted
+    merged = branch(repo, "merged", {"a.txt": "one"}).commit({"a.txt": "two"})
+    mock.merge(merged.finish().result["pull_request"]["number"], method="squash", delete_branch=True)
+    branch(repo, "open").finish()
+
+    pruned = repo.json("worktree", "prune").result
+
+    assert ([it["name"] for it in pruned["removed"]], list(pruned["kept"])) == (["merged"], ["open"])
+    assert repo.git("branch", "--list", "wt/merged") == ""
+
+
+def test_a_child_is_proposed_only_once_its_parent_is_merged(hosted):
+    repo, _, mock = hosted
+    parent = branch(repo, "parent").commit({"more.txt": "more"})
+    child = branch(repo, "child", None, "--base", "wt/parent")
+    number = parent.finish().result["pull_request"]["number"]
+
+    assert child.finish(check=False).error["code"] == "PARENT_UNFINISHED"
+    mock.merge(number, method="squash")
+    parent.finish()
+    assert child.finish().result["commits"] == 1
+
+
+def test_work_whose_request_was_closed_is_proposed_anew_under_another_name(hosted):
+    repo, _, mock = hosted
+    work = branch(repo, "work")
+    mock.close(work.finish().result["pull_request"]["number"])
+
+    hint = work.finish(check=False).error["remediation"]
+    work.run("sh", "-c", hint.partition(": ")[2])
+
+    assert work.finish().result["pull_request"]["state"] == "open"

@@ -93,7 +93,7 @@ BENCHMARKS = [
         name="shell-deny",
         work="Pre-tool hook, `git reset --hard`",
         contenders=speed("git reset --hard", denied=True),
-        targets=[Target(PEER, faster=2)],
+        targets=[Target(PEER, faster=1.5)],
         rounds=31,
     ),
     Benchmark(

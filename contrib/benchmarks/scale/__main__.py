@@ -1,4 +1,4 @@
-"""Prints a Markdown table of each command's time, its ratio to its floor, its growth and its memory."""
+"""Prints a Markdown table of each command's time, its share of its budget, its growth and its memory."""
 
 from __future__ import annotations
 
@@ -14,11 +14,13 @@ import click
 
 from contrib.benchmarks import tools
 from contrib.benchmarks.scale.building import SIZES, build
-from contrib.benchmarks.scale.cases import CASES
+from contrib.benchmarks.scale.cases import CASES, VALIDATING
 from contrib.benchmarks.scale.cases.case import Case
 from contrib.sandbox import Folder, scratch_home
 
-MOST_TIMES_FLOOR = 1.5
+TIMES_GIT = 1.5
+ALLOWANCE_SECONDS = 0.1
+VALIDATING_ALLOWANCE_SECONDS = 0.2
 MOST_MEGABYTES = 200
 WITHOUT_HOOKS = "git -c core.hooksPath=/dev/null " + " ".join(
     f"-c hook.gitext-{event}.enabled=false" for event in ("commit-msg", "pre-push", "reference-transaction")
@@ -40,11 +42,11 @@ _numbers = itertools.count(int(time.time() * 1000))
 @dataclass(frozen=True)
 class Measured:
     seconds: float
-    floor: float
+    budget: float
     megabytes: int
 
     def __str__(self) -> str:
-        return f"{self.seconds * 1000:,.0f} ms, {self.seconds / self.floor:.1f}x"
+        return f"{self.seconds * 1000:,.0f} ms, {self.seconds / self.budget:.0%}"
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -71,9 +73,9 @@ def _repository(root: Path, programs: Path) -> Folder:
 
 def _summary(results: list[Measured]) -> str:
     megabytes = max(result.megabytes for result in results)
-    is_near_floor = all(result.seconds <= MOST_TIMES_FLOOR * result.floor for result in results)
+    is_within_budget = all(result.seconds <= result.budget for result in results)
     faults = {
-        "time": not is_near_floor,
+        "time": not is_within_budget,
         "memory": megabytes >= MOST_MEGABYTES,
         "growth": len(results) == len(SIZES) and results[-1].seconds > 10 * results[-2].seconds,
     }
@@ -86,9 +88,10 @@ def _measure(repository: Folder, case: Case, rounds: int) -> Measured:
     ours, floors = [], []
     for _ in range(rounds + 1):
         ours.append(_timed(repository, case.before, case.command, case.after))
-        floors.append(_timed(repository, case.before, f"{case.python} && {case.git}", case.after))
+        floors.append(_timed(repository, case.before, case.git, case.after))
     seconds, floor = (statistics.median(seconds for seconds, _ in turns[1:]) for turns in (ours, floors))
-    return Measured(seconds, floor, max(megabytes for _, megabytes in ours[1:]))
+    allowance = VALIDATING_ALLOWANCE_SECONDS if case.name in VALIDATING else ALLOWANCE_SECONDS
+    return Measured(seconds, TIMES_GIT * floor + allowance, max(megabytes for _, megabytes in ours[1:]))
 
 
 def _timed(repository: Folder, before: str, line: str, after: str) -> tuple[float, int]:

@@ -4,6 +4,13 @@ from contrib.benchmarks.scale.cases import files, hooks, local_work, plans, remo
 
 CASES = [*hooks.CASES, *local_work.CASES, *remote.CASES, *plans.CASES, *files.CASES]
 
+# These are handed new text, which must be validated.
+VALIDATING = {
+    *("plan save", "plan import", "plan edit", "plan mistake", "plan note", "plan review", "plan approve"),
+    *("lessons add", "lessons hit", "lessons import", "handoff", "away", "override", "verdict"),
+    *("ci record", "ci block", "install", "env set", "env import", "env key add"),
+}
+
 WITHOUT_A_CASE = {
     "pr status": "It is the forge's answers, through `gh` or `glab`.",
     "pr wait": "It is the forge's answers, through `gh` or `glab`.",

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-CLICK = "python -c 'import click'"
-JSON = "python -I -S -c 'import json'"
-
 
 @dataclass(frozen=True)
 class Case:
@@ -15,7 +12,6 @@ class Case:
     name: str
     command: str
     git: str = "$G rev-parse HEAD"
-    python: str = CLICK
     before: str = ":"
     """Untimed, before the command and again before its floor."""
     after: str = ":"

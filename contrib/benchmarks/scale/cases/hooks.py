@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from contrib.benchmarks.scale.cases.case import CLEAN_RUN, COMMIT, EDIT, JSON, MAP, PLANS, PUSH, WORK, Case
+from contrib.benchmarks.scale.cases.case import CLEAN_RUN, COMMIT, EDIT, MAP, PLANS, PUSH, WORK, Case
 
 AT_COMMIT = """printf '[checks.quick]\\nrun = "true"\\nstages = ["commit"]\\n' >> .repo/config.toml"""
 STAGED_RUN = f"$G -C ../plain read-tree -m -u $($G -C .worktrees/work write-tree) && {CLEAN_RUN}"
@@ -21,40 +21,36 @@ def _tool(name: str, **given: str) -> str:
 
 
 CASES = [
-    Case("commit hooks", WORK + "git commit -qam 'fix: edit'", WORK + "$G commit -qam 'fix: edit'", JSON, WORK + EDIT),
+    Case("commit hooks", WORK + "git commit -qam 'fix: edit'", WORK + "$G commit -qam 'fix: edit'", before=WORK + EDIT),
     Case(
         "commit hooks, with a check",
         WORK + "git commit -qm 'fix: edit'",
-        f"{JSON} && {STAGED_RUN} && {WORK}$G diff --cached --name-only && $G commit -qm 'fix: edit'",
-        JSON,
+        f"{STAGED_RUN} && {WORK}$G diff --cached --name-only && $G commit -qm 'fix: edit'",
         before=f"{WORK}{EDIT} && $G add src/0/0 && {AT_COMMIT} && git-repo worktree list",
         after=f"$G -C ../plain reset -q --hard && {WORK}$G checkout -q .repo && git-repo worktree list",
     ),
     Case(
         "ref guard, a refused commit",
         "! git commit -q --allow-empty -m 'fix: edit'",
-        f"{JSON} && {WORK}$G commit -q --allow-empty -m 'fix: edit' && ! $G merge-base --is-ancestor HEAD origin/main",
-        JSON,
+        f"{WORK}$G commit -q --allow-empty -m 'fix: edit' && ! $G merge-base --is-ancestor HEAD origin/main",
         before=f"$G status && {WORK}$G status",
     ),
-    Case("ref guard, a pull", "git pull -q --ff-only origin main", "$G pull -q --ff-only origin main", JSON, AHEAD),
-    Case("pre-push hook", f"git {PUSH}", f"$G {PUSH}", JSON, WORK + COMMIT),
+    Case("ref guard, a pull", "git pull -q --ff-only origin main", "$G pull -q --ff-only origin main", before=AHEAD),
+    Case("pre-push hook", f"git {PUSH}", f"$G {PUSH}", before=WORK + COMMIT),
     Case(
         "pre-receive hook",
         f"$G {PUSH}",
         f'$G {PUSH} --receive-pack="$G receive-pack"',
-        JSON,
         before=f"{WORK}{COMMIT} && cd ../../../origin.git && git-repo init --server",
         after="cd ../origin.git && git-repo uninstall",
     ),
-    Case("agent hook, a denial", _tool("Bash", command="git reset --hard") + " | grep deny", python=JSON),
-    Case("agent hook, an edit", WORK + _tool("Write", file_path="src/new.py"), python=JSON),
-    Case("agent hook, a prompt", WORK + _agent("UserPromptSubmit"), python=JSON),
+    Case("agent hook, a denial", _tool("Bash", command="git reset --hard") + " | grep deny"),
+    Case("agent hook, an edit", WORK + _tool("Write", file_path="src/new.py")),
+    Case("agent hook, a prompt", WORK + _agent("UserPromptSubmit")),
     Case(
         "agent hook, a start",
         WORK + _agent("SessionStart"),
         f"{PLANS} && $G worktree list && $G show refs/repo/plans/plan-4 && {WORK}{MAP}",
-        JSON,
         before="git-repo worktree tie work --plan 5",
         after="git-repo worktree tie work --none",
     ),
@@ -62,7 +58,6 @@ CASES = [
         "agent hook, a stop",
         WORK + _agent("Stop", session_id="'$N'"),
         WORK + "$G status --porcelain && $G rev-list main..HEAD",
-        JSON,
         before=WORK + _agent("PreToolUse", session_id="'$N'", tool_name="Write", tool_input={"file_path": "a"}),
     ),
 ]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from contrib.benchmarks.scale.cases.case import CLEAN_RUN, EDIT, FETCH, JSON, NOTE, PLANS, Case
+from contrib.benchmarks.scale.cases.case import CLEAN_RUN, EDIT, FETCH, NOTE, PLANS, Case
 
 EACH_STATUS = "for tree in .worktrees/*; do $G -C $tree status --porcelain; done"
 # To see that a hook fires, `doctor` must have git start its Python.
-EACH_HOOK = " && ".join([f"$G rev-parse --git-dir && {JSON}"] * 3)
+EACH_HOOK = " && ".join(["$G rev-parse --git-dir && python -I -S -c 'import json'"] * 3)
 ADD = "git-repo worktree add new$N"
 # Deleting a file costs less before it has reached the disk, which would leave the result to chance.
 READY = (

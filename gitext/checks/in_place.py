@@ -13,8 +13,7 @@ from gitext.checks.results import STALE, CheckResult, GateResult
 from gitext.checks.slots import Slots
 from gitext.checks.worktree_setup import Copies
 from gitext.git import snapshots, trees
-from gitext.git.racy_mtimes import Rewrites
-from gitext.git.snapshots import Survey
+from gitext.git.snapshots import Rewrites, Survey
 from gitext.git.trees import Listing
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -100,7 +99,7 @@ def _inputs_id(project: Project, found: Survey, config: Config, name: str) -> st
 
 
 def _judged(result: CheckResult, before: Listing, after: Listing) -> CheckResult:
-    changed = trees.differing(before, after)
+    changed = trees.differing_paths(before, after)
     return (
         jobs.stale(result, changed, "If the check itself writes there, add that to .gitignore.") if changed else result
     )

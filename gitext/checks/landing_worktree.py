@@ -80,7 +80,7 @@ class LandingWorktree:
         self.root = root
         self._lock = lock
         self._project = project
-        self._checkout = clean_checkout.ExactCheckout(
+        self._checkout = clean_checkout.CleanCheckout(
             project.repo.view(project.repo.at(root).git_dir, root), project.repo
         )
         self._state = os.path.join(self._checkout.repo.git_dir, "gitext-prepared")

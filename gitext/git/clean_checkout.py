@@ -9,7 +9,7 @@ from gitext.git import linked_worktrees, trees
 from gitext.git.diffs import GITLINK
 from gitext.git.hooks import NO_GUARD_IN_CONFIG
 from gitext.git.repository import READ_TREE, Repository
-from gitext.git.worktrees import despite_gc
+from gitext.git.worktrees import retry_if_pruned
 
 # Settings that make git overlook a file or a change, or run the user's hooks.
 _SETTINGS = (
@@ -36,12 +36,12 @@ STAT_DIRTY = ("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
 def add_worktree(repo: Repository, path: str, commit: str) -> None:
     """Registers an empty worktree. With no checkout, git runs no post-checkout hook."""
     command = (*THOROUGH, "worktree", "add", "--quiet", "--force", "--detach", "--no-checkout")
-    despite_gc(lambda: repo.run(*command, path, commit))
+    retry_if_pruned(lambda: repo.run(*command, path, commit))
     # Git copies this file from the current worktree, with its sparse settings.
     files.remove(os.path.join(repo.at(path).git_dir, "config.worktree"))
 
 
-class ExactCheckout:
+class CleanCheckout:
     """A work tree that gitext alone writes.
 
     It has an index of its own, and the usual one is a copy, so nothing that a check does to that can hide a change.
@@ -55,7 +55,7 @@ class ExactCheckout:
         self.root = repo.root
         self._stores = stores or _git_dirs(repo)
         self._index = os.path.join(repo.git_dir, "gitext-index")
-        self._submodules: dict[str, ExactCheckout] = {}
+        self._submodules: dict[str, CleanCheckout] = {}
 
     def forget(self) -> None:
         """Makes the next reset write every file again."""
@@ -131,7 +131,7 @@ class ExactCheckout:
             if mode == GITLINK and (inner := self._reset_submodule(name, path, commit)):
                 self._submodules[path] = inner
 
-    def _reset_submodule(self, name: str, path: str, commit: str) -> ExactCheckout | None:
+    def _reset_submodule(self, name: str, path: str, commit: str) -> CleanCheckout | None:
         inner = self._borrowing(name, path)
         if not inner._has(commit):
             # Only a commit that no store here holds is worth the network.
@@ -146,7 +146,7 @@ class ExactCheckout:
         inner.reset(commit, commit, settings=("-c", f"lfs.storage={large_files[0]}") if large_files else ())
         return inner
 
-    def _borrowing(self, name: str, path: str) -> ExactCheckout:
+    def _borrowing(self, name: str, path: str) -> CleanCheckout:
         """A repository at a submodule's path that reads the objects of every local copy of that submodule."""
         root = os.path.join(self.root, path)
         git_dir = os.path.join(root, ".git")
@@ -163,7 +163,7 @@ class ExactCheckout:
         stores = [store for store in candidates if store != git_dir and os.path.isdir(f"{store}/objects")]
         alternates = "".join(f"{store}/objects\n" for store in stores)
         files.write_atomically(f"{git_dir}/objects/info/alternates", os.fsencode(alternates))
-        return ExactCheckout(inner, inner, [*stores, git_dir])
+        return CleanCheckout(inner, inner, [*stores, git_dir])
 
     def _has(self, commit: str) -> bool:
         return self.repo.run("cat-file", "-e", f"{commit}^{{tree}}", ok=(0, 1, 128)).status == 0

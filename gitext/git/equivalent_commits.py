@@ -98,14 +98,14 @@ def _starting_tree(repo: Repository, commit: Commit) -> str:
     return repo.tree_of(commit.parents[0]) if commit.parents else history.empty_tree(repo)
 
 
-def made_there_too(repo: Repository, fork: Divergence, ours: Collection[str], there: str) -> set[str]:
+def already_applied(repo: Repository, fork: Divergence, ours: Collection[str], there: str) -> set[str]:
     """Those of `ours`, which are on the fork's second side, that have a twin in force at `there`, its first side.
 
     A twin stays in force when its lines are edited further or its files are moved, and ends when any part of it
     is reverted. The later commits that touch the files of a reverted one must follow it again, so their twins do not
     count either.
     """
-    twin_of = pairs(repo, fork, ours)
+    twin_of = pair_equivalents(repo, fork, ours)
     paths = {commit: {change.path for change in in_commits(repo, [commit.id])} for commit in twin_of}
     found: set[str] = set()
     reverted_paths: set[str] = set()
@@ -118,7 +118,7 @@ def made_there_too(repo: Repository, fork: Divergence, ours: Collection[str], th
     return found
 
 
-def pairs(repo: Repository, fork: Divergence, ours: Collection[str]) -> dict[Commit, Commit]:
+def pair_equivalents(repo: Repository, fork: Divergence, ours: Collection[str]) -> dict[Commit, Commit]:
     """Each commit with its twin, oldest first.
 
     An equal patch id is only a lead, as it ignores white space and where in a file a change is. A twin counts once, or

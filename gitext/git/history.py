@@ -3,11 +3,13 @@
 Finds what was pushed on top of a commit, and the refs that lead to it.
 
 Compares the commits that hold gitext's own data.
+
+Recognises what `git subtree` brings in: merges whose other side is another project's history, or its squash.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from gitext.git import diffs
 from gitext.git.process import GitError, as_lines
@@ -155,7 +157,7 @@ def tags_at(repo: Repository, commit: str) -> list[str]:
     return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--points-at={commit}", TAGS).lines
 
 
-def between(repo: Repository, commit: str, tips: list[str]) -> list[str]:
+def descendants_up_to(repo: Repository, commit: str, tips: list[str]) -> list[str]:
     """The newest descendants of the commit that the tips reach."""
     options = ("--ancestry-path", "--topo-order", f"--max-count={_LIMIT}")
     return commit_ids(repo, tips, [commit], *options) if set(tips) - {commit} else []
@@ -211,3 +213,71 @@ def object_content(repo: Repository, object_id: str) -> bytes:
     if found is None:
         raise GitError("cat-file", f"the object {object_id} is missing from this repository")
     return found.content
+
+
+_MAINLINE = "git-subtree-mainline: "
+
+
+class Subtrees(Value):
+    merges: Mapping[str, tuple[str, ...]]
+    """Each merge that takes in a subtree, with those of its parents that are the subtree's."""
+    imported: frozenset[str]
+    """The commits behind those parents. Their trees are the other project's, with no folder around them."""
+
+
+def find_subtrees(repo: Repository, commits: Sequence[Commit]) -> Subtrees:
+    """`commits` come parents first."""
+    by_id = {commit.id: commit for commit in commits}
+    sides = [(commit.id, parent) for commit in commits for parent in commit.parents[1:] if parent in by_id]
+    squashes = _squashes(commits, {side for _, side in sides})
+    histories = _unsquashed(repo, [(merge, side) for merge, side in sides if side not in squashes])
+    merges: dict[str, tuple[str, ...]] = {}
+    for merge, side in sides:
+        if side in squashes or side in histories:
+            merges[merge] = (*merges.get(merge, ()), side)
+    imported = squashes.union(commit_ids(repo, histories) if histories else ())
+    return Subtrees(merges=merges, imported=frozenset(imported.intersection(by_id)))
+
+
+def without_subtree_commits(repo: Repository, commits: Sequence[Commit]) -> list[Commit]:
+    """The commits that were written in this project, and so answer to its rules."""
+    imported = find_subtrees(repo, commits).imported
+    return [commit for commit in commits if commit.id not in imported]
+
+
+def moved_subtree_message(merge: Commit, message: str, parent: str) -> str:
+    """The message for a copy of the merge on another parent. `git subtree split` looks up the parent that it names."""
+    return message.replace(f"{_MAINLINE}{merge.parents[0]}", f"{_MAINLINE}{parent}")
+
+
+def _squashes(commits: Sequence[Commit], sides: set[str]) -> set[str]:
+    """The squashes that merges take in, and the earlier ones below them. One that a rebase flattened is neither."""
+    found, reached = set(), set(sides)
+    for commit in reversed(commits):
+        if commit.id in reached and _is_squash(commit):
+            found.add(commit.id)
+            reached.update(commit.parents)
+    return found
+
+
+def _is_squash(commit: Commit) -> bool:
+    trailers = ("\ngit-subtree-dir: ", "\ngit-subtree-split: ")
+    return commit.message.startswith("Squashed '") and all(trailer in commit.message for trailer in trailers)
+
+
+def _unsquashed(repo: Repository, sides: Sequence[tuple[str, str]]) -> list[str]:
+    """Of merges and their other parents, the parents that belong to a history which `git subtree add` once joined.
+
+    Only that first merge is marked. A later `subtree pull` is a plain merge, whose other side shares history with what
+    was added, and none with the project that it was added to.
+    """
+    if not sides:
+        return []
+    marked = commits(repo, [merge for merge, _ in sides], (), "--merges", f"--grep=^{_MAINLINE}")
+    return [side for _, side in sides if any(_is_joined_by(repo, addition, side) for addition in marked)]
+
+
+def _is_joined_by(repo: Repository, addition: Commit, side: str) -> bool:
+    mainline, *added = addition.parents
+    is_related = any(merge_base(repo, side, parent) for parent in added)
+    return is_related and not merge_base(repo, side, mainline)

@@ -40,7 +40,7 @@ def remove_include(repo: Repository, path: str) -> None:
     repo.forget_settings()
 
 
-def quoted(value: str) -> str:
+def quote_config_value(value: str) -> str:
     """A value or a subsection's name, as a git config file spells it."""
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
 

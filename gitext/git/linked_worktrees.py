@@ -17,7 +17,7 @@ from gitext.git import cherry_pick, diffs, refs
 from gitext.git.diffs import GITLINK
 from gitext.git.process import as_fields
 from gitext.git.repository import ANY_STATUS, READ_TREE, Repository
-from gitext.git.worktrees import Checkout, despite_gc
+from gitext.git.worktrees import Checkout, retry_if_pruned
 from gitext.value import Value
 
 _KEYS = "git-crypt"
@@ -50,7 +50,7 @@ class TrackedFiles(Value):
 def register(repo: Repository, path: str, branch: str) -> None:
     """Adds an empty worktree on an existing branch. Hold the registry lock."""
     command = (*refs.PATIENT, *repo.without_own_hook, "worktree", "add", "--quiet", "--no-checkout")
-    despite_gc(lambda: repo.run(*command, "--", path, branch, sheltered=True))
+    retry_if_pruned(lambda: repo.run(*command, "--", path, branch, sheltered=True))
 
 
 def forget_half_registered(repo: Repository, path: str) -> None:
@@ -171,7 +171,7 @@ def anchor(repo: Repository) -> str:
     tree = repo.run("mktree", "--missing", stdin=listing.encode()).text
     stashes = (files.read_line(os.path.join(repo.git_dir, name)) for name in _AUTOSTASH_FILES)
     parents = [commit for name in (*stashes, *_HEADS_IN_USE) if name and (commit := repo.resolve(name))]
-    own_tips = refs.listed(repo, *_OWN_REFS).values()
+    own_tips = refs.list_refs(repo, *_OWN_REFS).values()
     parents += filter(None, (repo.resolve(f"{tip}^{{commit}}") for tip in own_tips))
     # The index caches the ids of trees, which a commit of it would use unchecked.
     if all(stage_and_path.startswith("0") for _, _, stage_and_path in entries):

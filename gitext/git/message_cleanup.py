@@ -31,7 +31,7 @@ def stored_text(repo: Repository | None, content: bytes, *, edited: bool, mode: 
     return "\n".join(lines)
 
 
-def encoded(repo: Repository, text: str) -> bytes:
+def encode_message(repo: Repository, text: str) -> bytes:
     """The text as git expects it in a message file."""
     try:
         return text.encode(repo.setting("i18n.commitencoding", "utf-8"), "surrogateescape")

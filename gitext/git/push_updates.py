@@ -12,13 +12,13 @@ from gitext.git.refs import RefUpdate
 from gitext.git.repository import Repository
 
 
-def outgoing(lines: bytes) -> list[RefUpdate]:
+def parse_pre_push(lines: bytes) -> list[RefUpdate]:
     """pre-push gets `SOURCE NEW REF OLD`, where the source is as the user typed it and may hold spaces."""
     rows = (line.rsplit(" ", 3) for line in os.fsdecode(lines).split("\n") if line)
     return [_update(ref, old, new) for _source, new, ref, old in rows]
 
 
-def incoming(lines: bytes) -> list[RefUpdate]:
+def parse_pre_receive(lines: bytes) -> list[RefUpdate]:
     """pre-receive gets `OLD NEW REF`."""
     rows = (line.split(" ", 2) for line in os.fsdecode(lines).split("\n") if line)
     return [_update(ref, old, new) for old, new, ref in rows]
@@ -74,7 +74,7 @@ def mirror_deletions(repo: Repository, remote: str, url: str) -> list[RefUpdate]
     """What the running push deletes if it is a mirror. Git gives pre-push no line for these."""
     if not (repo.is_enabled(f"remote.{remote}.mirror") or calling_command().has("--mirror")):
         return []
-    own = refs.listed(repo)
+    own = refs.list_refs(repo)
     return [RefUpdate(ref=ref, old=tip, new=None) for ref, tip in advertised(repo, url).items() if ref not in own]
 
 

@@ -47,7 +47,7 @@ def object_or_none(object_id: str) -> str | None:
     return object_id if object_id.strip("0") else None
 
 
-def listed(repo: Repository, *prefixes: str) -> dict[str, str]:
+def list_refs(repo: Repository, *prefixes: str) -> dict[str, str]:
     """Each ref under the prefixes, with its id."""
     lines = repo.run("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).lines
     return dict(line.rsplit(" ", 1) for line in lines)
@@ -135,7 +135,7 @@ def is_same(repo: Repository, first: str | None, second: str) -> bool:
 def existing_branch(repo: Repository, ref: str) -> str | None:
     """The branch that a new ref of this name would collide with. A packed one answers only to its own spelling."""
     if ignore_case(repo):
-        return next((other for other in listed(repo, HEADS) if is_same(repo, other, ref)), None)
+        return next((other for other in list_refs(repo, HEADS) if is_same(repo, other, ref)), None)
     return ref if repo.resolve(ref) else None
 
 
@@ -174,15 +174,15 @@ def upstream_of(repo: Repository, branch: str) -> str | None:
 FORMER_PREFIXES = ("refs/gitext/trash/", "refs/gitext/kept/")
 
 
-def named(*parts: str) -> str:
+def local_only_ref(*parts: str) -> str:
     return "-".join(("refs/gitext", *parts))
 
 
-def migrate(repo: Repository) -> bool:
+def migrate_local_only_refs(repo: Repository) -> bool:
     """Renames those that an earlier version left under `refs/gitext/`, and says whether there were any."""
     moves = []
-    for former, commit in listed(repo, *FORMER_PREFIXES).items():
-        ref = named(*former.split("/")[2:])
+    for former, commit in list_refs(repo, *FORMER_PREFIXES).items():
+        ref = local_only_ref(*former.split("/")[2:])
         moves += [RefUpdate(ref=ref, old=repo.resolve(ref), new=commit), RefUpdate(ref=former, old=commit, new=None)]
     # Whoever wins a race for them makes the same moves.
     try_swap(repo, moves, "gitext: keep refs out of mirrors")

@@ -72,7 +72,7 @@ def ignored_paths(repo: Repository) -> list[str]:
     return [path.removesuffix("/") for path, after in pairs if not (path.endswith("/") and after.startswith(path))]
 
 
-def differing(first: Listing, second: Listing) -> list[str]:
+def differing_paths(first: Listing, second: Listing) -> list[str]:
     return sorted({path for path, _ in first.items() ^ second.items()})
 
 
@@ -90,7 +90,7 @@ def with_file(repo: Repository, tree: str, path: str, content: bytes) -> str:
     return repo.run("mktree", "-z", "--missing", stdin=listing).text
 
 
-def overlaid(repo: Repository, tree: str, changes: Sequence[Change]) -> str:
+def apply_changes(repo: Repository, tree: str, changes: Sequence[Change]) -> str:
     # To --index-info, the mode of an absent file means removal.
     entries = as_fields(f"{change.new.mode} {change.new.id}\t{change.path}" for change in changes)
     whole_index = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false")

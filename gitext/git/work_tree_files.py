@@ -51,7 +51,7 @@ def _ask(root: str, *arguments: str) -> Finished:
     return Git(["-C", root, "--git-dir=.git", *arguments], environment).finish()
 
 
-class Visible:
+class VisibleFiles:
     """It looks at a file on disk only when it is asked about that one."""
 
     def __init__(self, repo: Repository) -> None:
@@ -112,7 +112,7 @@ def is_partial(repo: Repository) -> bool:
     return any(key.endswith((".promisor", ".partialclone")) for key in repo.settings)
 
 
-def absent(repo: Repository, commit: str) -> set[str]:
+def unfetched_objects(repo: Repository, commit: str) -> set[str]:
     """The objects of a commit that a partial clone has not fetched."""
     if not is_partial(repo):
         return set()
@@ -120,7 +120,7 @@ def absent(repo: Repository, commit: str) -> set[str]:
     return {line[1:] for line in listed.lines if line.startswith("?")}
 
 
-def changed(repo: Repository, commit: str | None, *, with_new: bool = True) -> list[str]:
+def changed_paths(repo: Repository, commit: str | None, *, with_new: bool = True) -> list[str]:
     """The paths that may differ on disk from the commit."""
     if not repo.root:
         return []
@@ -142,7 +142,7 @@ def _untracked(repo: Repository) -> list[str]:
     return [path for path in found if not path.endswith("/")]
 
 
-def flags(repo: Repository, paths: Iterable[str], names: Sequence[str]) -> dict[tuple[str, str], bool]:
+def read_attributes(repo: Repository, paths: Iterable[str], names: Sequence[str]) -> dict[tuple[str, str], bool]:
     """Whether each attribute is on or off, by path and name. One that is unspecified is left out."""
     question = as_fields(paths)
     fields = repo.run("check-attr", "-z", "--stdin", "--all", stdin=question, env=_OFFLINE).fields

@@ -58,7 +58,7 @@ def registry_lock(repo: Repository) -> Lock:
     return Lock(os.path.join(repo.common_dir, "gitext", "locks", "worktrees"))
 
 
-def despite_gc(add: Callable[[], object]) -> None:
+def retry_if_pruned(add: Callable[[], object]) -> None:
     """Runs a `git worktree add`. Before git has locked the new admin directory, a concurrent gc can prune it."""
     for attempts_left in reversed(range(_ATTEMPTS)):
         try:

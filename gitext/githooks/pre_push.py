@@ -13,7 +13,7 @@ from gitext.project.project import Project
 
 def run(project: Project, arguments: list[str]) -> None:
     remote, url = arguments
-    updates = push_updates.outgoing(sys.stdin.buffer.read())
+    updates = push_updates.parse_pre_push(sys.stdin.buffer.read())
     former_refs.hold_back(project, updates)
     judge_push(project, remote, url, updates)
     share_records(project, remote, updates)

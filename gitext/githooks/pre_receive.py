@@ -10,4 +10,4 @@ from gitext.project.project import Project
 
 
 def run(project: Project, _arguments: list[str]) -> None:
-    judge_received(Server(project.repo, project.listener), push_updates.incoming(sys.stdin.buffer.read()))
+    judge_received(Server(project.repo, project.listener), push_updates.parse_pre_receive(sys.stdin.buffer.read()))

@@ -147,7 +147,9 @@ def summarise(plan: Plan) -> Summary:
 
 
 def _summaries(project: Project) -> dict[str, Summary]:
-    tips = {ref.removeprefix(revisions.PREFIX): tip for ref, tip in refs.listed(project.repo, revisions.PREFIX).items()}
+    tips = {
+        ref.removeprefix(revisions.PREFIX): tip for ref, tip in refs.list_refs(project.repo, revisions.PREFIX).items()
+    }
     # Plain dictionaries in one piece, as the cache's own way with Values is too slow for thousands.
     known: dict[str, dict[str, Any]] = marshal.loads(project.cache.get("catalog", b"plans") or marshal.dumps({}))
     current, unreadable = {}, []

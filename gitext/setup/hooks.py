@@ -86,7 +86,7 @@ def _remove_hook_files(project: Project) -> None:
 def _config_hook(event: str) -> str:
     lines = shims.sh_source("config-hook.sh", event).splitlines()
     command = "; ".join(line for line in lines if not line.startswith("#"))
-    return f'[hook "gitext-{event}"]\nevent = {event}\ncommand = {hooks.quoted(command)}\n'
+    return f'[hook "gitext-{event}"]\nevent = {event}\ncommand = {hooks.quote_config_value(command)}\n'
 
 
 def _include(project: Project, config: str) -> None:

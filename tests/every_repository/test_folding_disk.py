@@ -6,7 +6,7 @@ import pytest
 
 from gitext.agents.tool_gate import judge_command, judge_edit
 from gitext.git import diffs
-from gitext.git.checkout_switch import HeldIndex
+from gitext.git.index import HeldIndex
 from gitext.git.repository import Repository
 from gitext.project.project import Project
 from gitext.workflow.landing import salvage

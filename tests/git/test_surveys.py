@@ -7,7 +7,7 @@ import pytest
 
 import gitext
 from gitext.git import snapshots
-from gitext.git.racy_mtimes import Rewrites
+from gitext.git.snapshots import Rewrites
 
 SECOND = 1_700_000_000
 

@@ -72,7 +72,7 @@ def recent_map(project: Project, budget: int, *, seconds: float | None) -> tuple
     latest: tuple[str, Map] | None = project.cache.get(_KIND, _key(project, "latest", budget, ()))
     if latest and project.repo.find(latest[0]):
         commit, found = latest
-        differing = work_tree_files.changed(project.repo, commit)
+        differing = work_tree_files.changed_paths(project.repo, commit)
         if len(differing) <= found.total_files * _SHARE_THAT_MAY_DIFFER:
             return found, commit if differing else None
     return repository_map(project, budget, seconds=seconds), None
@@ -83,7 +83,7 @@ def repository_map(project: Project, budget: int, paths: Sequence[str] = (), *, 
     repo = project.repo
     commit = repo.resolve("HEAD")
     # What a partial clone can show depends on what it has fetched.
-    changes = None if work_tree_files.is_partial(repo) else work_tree_files.changed(repo, commit)
+    changes = None if work_tree_files.is_partial(repo) else work_tree_files.changed_paths(repo, commit)
 
     def make() -> Map:
         return made(project, sources(repo, commit, paths, changes), budget, paths, seconds)

@@ -30,14 +30,14 @@ def sources(repo: Repository, commit: str | None, paths: Sequence[str], changes:
     `changes` is what `surveying.changed` gave, if the caller has asked.
     """
     blobs = work_tree_files.blobs(repo, commit) if commit else {}
-    absent = work_tree_files.absent(repo, commit) if commit else set()
+    absent = work_tree_files.unfetched_objects(repo, commit) if commit else set()
     # Git would fetch one of these files to read the rules in it.
     lacking = {os.path.basename(path) for path, blob in blobs.items() if blob in absent}
 
     edited = set()
     if repo.root:
         if changes is None:
-            changes = work_tree_files.changed(repo, commit, with_new=".gitignore" not in lacking)
+            changes = work_tree_files.changed_paths(repo, commit, with_new=".gitignore" not in lacking)
         for path in changes:
             place = os.path.join(repo.root, path)
             blobs[path] = None
@@ -48,7 +48,7 @@ def sources(repo: Repository, commit: str | None, paths: Sequence[str], changes:
 
     chosen = _chosen(sorted(blobs), paths)
     has_attributes = ".gitattributes" not in lacking and any(path.endswith(".gitattributes") for path in blobs)
-    flags = work_tree_files.flags(repo, chosen, _ATTRIBUTES) if has_attributes else {}
+    flags = work_tree_files.read_attributes(repo, chosen, _ATTRIBUTES) if has_attributes else {}
     found = [
         Source(
             path=path,

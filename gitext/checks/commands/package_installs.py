@@ -10,7 +10,7 @@ import tempfile
 
 from gitext import files
 from gitext.errors import Refusal, UsageError
-from gitext.git import fetch
+from gitext.git import remotes
 from gitext.project.config.loading import PACKAGES_PATH
 from gitext.project.config.model import Config
 from gitext.project.packages import config_entries, contents, installed
@@ -120,9 +120,9 @@ def _from_git(url: str, ref: str, subdir: str) -> tuple[Contents, str | None]:
     if not re.fullmatch(r"\w[^\s:*?^~\\\[]*", ref):
         raise UsageError("USAGE", f"{ref} is not a branch, tag or full commit id.", remediation="git repo install -h")
     with tempfile.TemporaryDirectory() as folder:
-        repo = fetch.download_commit(url, ref, folder)
+        repo = remotes.download_commit(url, ref, folder)
         try:
-            commit = repo.resolve(fetch.FETCHED)
+            commit = repo.resolve(remotes.FETCHED)
             return contents.in_tree(repo, f"{commit}:{subdir}"), commit
         finally:
             repo.close()

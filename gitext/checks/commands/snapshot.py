@@ -17,7 +17,7 @@ class Snapshot:
 
     def staleness(self, name: str) -> str:
         """Why the command's result no longer holds, or "" if it does."""
-        changed = trees.differing(self._files, snapshots.on_disk(self._repo))
+        changed = trees.differing_paths(self._files, snapshots.on_disk(self._repo))
         if self._repo.resolve("HEAD") != self._head:
             changed.insert(0, "HEAD")
         return f"The result of {name} is stale: {some(changed)} changed while it ran." if changed else ""

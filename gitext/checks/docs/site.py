@@ -13,7 +13,7 @@ from gitext import files
 from gitext.checks.docs.page import Page, parse
 from gitext.git import work_tree_files
 from gitext.git.repository import Repository
-from gitext.git.work_tree_files import Visible
+from gitext.git.work_tree_files import VisibleFiles
 from gitext.project.cache import Cache
 from gitext.project.globs import Globs
 
@@ -42,7 +42,7 @@ class Site:
         self._cache = cache
         self._repo = repo
         self._root = os.path.realpath(root)
-        self._visible = Visible(repo)
+        self._visible = VisibleFiles(repo)
         self._pages: dict[str, Page] = {}
 
     def pages(self, wanted: Globs) -> set[str]:

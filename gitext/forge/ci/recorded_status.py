@@ -88,4 +88,4 @@ def successors(project: Project, commit: str) -> list[str]:
         return []
     upstream = project.upstream_tip()
     tips = history.tips_containing(project.repo, project.remote, commit)
-    return history.between(project.repo, commit, [upstream] if upstream and upstream in tips else tips)
+    return history.descendants_up_to(project.repo, commit, [upstream] if upstream and upstream in tips else tips)

@@ -9,7 +9,7 @@ from gitext.gates.contents import red_proof
 from gitext.gates.contents.folded_changes import Sorter, type_of
 from gitext.gates.contents.requirements import lacking, needs_red_proof
 from gitext.gates.messages import fixups
-from gitext.git import subtrees
+from gitext.git import history
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -30,7 +30,7 @@ def judge_house_rules(
 ) -> None:
     rules = config.rules
     types = {"fix", *(kind.lower() for kind in rules.types)}
-    own = subtrees.without_imported(project.repo, commits)
+    own = history.without_subtree_commits(project.repo, commits)
     folds = [fold for fold in fixups.autosquash([it for it in own if not it.is_merge]) if type_of(fold) in types]
     if not folds:
         return

@@ -10,7 +10,7 @@ from gitext.checks.results import described
 from gitext.checks.worktree_setup import Copies
 from gitext.errors import GitextError, NoAnswer, Refusal
 from gitext.gates.contents.folded_changes import Folded
-from gitext.git.trees import overlaid
+from gitext.git.trees import apply_changes
 from gitext.project.config.model import CheckConfig, Config
 from gitext.project.project import Project
 from gitext.text import excerpt
@@ -26,7 +26,7 @@ def prove(project: Project, fix: Folded, config: Config) -> None:
     # With ./ in front, no file's name can be taken for an option.
     arguments = shlex.join(f"./{path}" for path in fix.test_files)
     check = CheckConfig(run=f"set -- {arguments}; {config.rules.red_proof}", timeout=config.rules.timeout)
-    unfixed = overlaid(project.repo, fix.before, fix.test_changes)
+    unfixed = apply_changes(project.repo, fix.before, fix.test_changes)
     outside = Copies(project, config).digest(), conditions.digest(project, config.replace(checks={_NAME: check}), _NAME)
     key = inputs.digest(unfixed, fix.after, check.run, config.worktree.setup, outside).encode()
     if project.cache.get(_NAME, key):

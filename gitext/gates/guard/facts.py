@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gitext.errors import Refusal
 from gitext.gates.guard.rules import judge_move, refuse_spelling
-from gitext.git import cherry_pick, fetch, history, refs
+from gitext.git import cherry_pick, history, refs, remotes
 from gitext.git.refs import RefUpdate
 from gitext.project.config.loading import ConfigError
 from gitext.project.project import Project
@@ -74,7 +74,7 @@ class Move:
 
         left = history.commit_ids(self._repo, [self._old], [self._new])
         fork = history.divergence(self._repo, self._new, self._old)
-        return not equivalent_commits.made_there_too(self._repo, fork, left, self._new).issuperset(left)
+        return not equivalent_commits.already_applied(self._repo, fork, left, self._new).issuperset(left)
 
     @once
     def _taken(self) -> list[str]:
@@ -87,7 +87,7 @@ class Move:
     def _changes_beyond(self, upstream: str) -> tuple[str, ...]:
         changes = self._differences(cherry_pick.merge_commits(self._repo, self._old, upstream))
         # After the upstream was rewritten, a pull by rebase rightly leaves out its former commits.
-        fork = fetch.fork_point(self._repo, self._tracking, self._old) if changes and self._tracking else None
+        fork = remotes.fork_point(self._repo, self._tracking, self._old) if changes and self._tracking else None
         if fork and not history.is_ancestor(self._repo, fork, upstream):
             rebased = cherry_pick.merge_commits(
                 self._repo, self._old, cherry_pick.throwaway_commit(self._repo, self._repo.tree_of(upstream), fork)
@@ -111,7 +111,7 @@ class Move:
         tracked = next(iter(moving), None) or self._repo.resolve(self._tracking)
         if tracked == self._new:
             return [self._new]
-        seen = fetch.fetched_tips(self._repo, remote, self._tracking.removeprefix(f"refs/remotes/{remote}/"))
+        seen = remotes.fetched_tips(self._repo, remote, self._tracking.removeprefix(f"refs/remotes/{remote}/"))
         seen = [tip for tip in seen if self._repo.resolve(f"{tip}^{{commit}}")]
         if not tracked:
             return seen

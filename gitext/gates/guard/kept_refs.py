@@ -8,7 +8,7 @@ from gitext.project.project import Project
 
 
 def ref_for(commit: str) -> str:
-    return refs.named("kept", commit[:12])
+    return refs.local_only_ref("kept", commit[:12])
 
 
 def keep(project: Project, commit: str) -> str:

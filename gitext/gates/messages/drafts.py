@@ -103,7 +103,7 @@ def _keep_for_retry(repo: Repository, message: str, faults: list[MessageFault]) 
     if faults in ([EMPTY], [TOO_LARGE]) or "\0" in message:
         return "Correct the message, then run the same git commit again."
     path = os.path.join(repo.git_dir, "gitext-refused-message")
-    files.write_atomically(path, message_cleanup.encoded(repo, message.strip("\n") + "\n"))
+    files.write_atomically(path, message_cleanup.encode_message(repo, message.strip("\n") + "\n"))
     return (
         "Your message is kept. Correct it with this, adding any --amend, --all or paths that you gave: "
         f"git commit --edit --file {shell_word(path)}"

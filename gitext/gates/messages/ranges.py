@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gitext.errors import Refusal, UsageError
 from gitext.gates.messages.presets import NO_RULES, MessageFault, rules_for
 from gitext.gates.messages.rules import UNFOLDED, judge_message
-from gitext.git import diffs, history, subtrees
+from gitext.git import diffs, history
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -38,7 +38,7 @@ def judge_commits(project: Project, commits: Sequence[Commit], config: Config, *
     ]
     if offenders:
         # Nobody here can reword another project's commits. Finding them can mean reading all history, so it comes last.
-        imported = subtrees.among(project.repo, commits).imported
+        imported = history.find_subtrees(project.repo, commits).imported
         commits = [commit for commit in commits if commit.id not in imported]
         offenders = [offender for offender in offenders if offender.commit not in imported]
     if offenders:

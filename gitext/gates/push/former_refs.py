@@ -12,7 +12,7 @@ from gitext.project.project import Project
 
 def hold_back(project: Project, updates: Sequence[RefUpdate]) -> None:
     is_sent = any(update.new and update.ref.startswith(refs.FORMER_PREFIXES) for update in updates)
-    if is_sent and refs.migrate(project.repo):
+    if is_sent and refs.migrate_local_only_refs(project.repo):
         raise Refusal(
             "PRIVATE_REFS",
             "This push would have published gitext's trash or kept commits. They now have names that git leaves out.",

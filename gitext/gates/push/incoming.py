@@ -38,7 +38,7 @@ def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
         return
 
     # Only branches and tags count as published: what other refs hold was never judged.
-    there = ref_updates.Destination(refs=refs.listed(repo, refs.HEADS, refs.TAGS))
+    there = ref_updates.Destination(refs=refs.list_refs(repo, refs.HEADS, refs.TAGS))
     published = server.valid_config_at(server.default_tip())
     config = published or _stand_in(server, work)
     protection = ref_updates.protection(server, config, published)

@@ -44,7 +44,7 @@ _TRACKING = "refs/remotes/"
 def survey(project: Project, remote: str, url: str, updates: Sequence[refs.RefUpdate]) -> Destination:
     """`remote` is a remote's name, or the URL again."""
     repo = project.repo
-    tracking = refs.listed(repo, _TRACKING)
+    tracking = refs.list_refs(repo, _TRACKING)
     prefix = f"{_TRACKING}{push_updates.remote_named(repo, remote) or remote}/"
     known = {refs.HEADS + ref.removeprefix(prefix): tip for ref, tip in tracking.items() if ref.startswith(prefix)}
     # With nothing remembered, all of a new ref's history would look new.

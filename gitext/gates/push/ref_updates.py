@@ -18,7 +18,7 @@ from gitext.gates.push.ref_rules import Protection, RefRules
 from gitext.git import history
 from gitext.git.history import Commit
 from gitext.git.push_updates import commit_of
-from gitext.git.refs import HEADS, TAGS, RefUpdate, listed
+from gitext.git.refs import HEADS, TAGS, RefUpdate, list_refs
 from gitext.git.repository import Repository
 from gitext.project.config.loading import ConfigError
 from gitext.project.config.model import Config
@@ -80,7 +80,7 @@ def judge_other_refs(project: Project, updates: Sequence[RefUpdate], published: 
     """A ref that is neither branch, tag nor record, such as Gerrit's `refs/for/`, answers only for secrets."""
     others = (update.new for update in updates if not holds_work(update) and not is_record_ref(update.ref))
     if tips := [tip for other in others if (tip := commit_of(project.repo, other))]:
-        known = [*listed(project.repo, published).values(), *(commit_of(project.repo, it.old) for it in updates)]
+        known = [*list_refs(project.repo, published).values(), *(commit_of(project.repo, it.old) for it in updates)]
         commits = history.commits(project.repo, tips, list(filter(None, known)))
         judge_secrets(project, commits, project.gate_config().secrets)
         judge_env_edits(project, commits)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.errors import NoAnswer, UsageError
-from gitext.git import fetch, history, refs
+from gitext.git import history, refs, remotes
 from gitext.project.project import Project
 from gitext.value import Value
 
@@ -65,7 +65,7 @@ class _Clone:
     def deepen(self) -> bool:
         """Each step is twice the last, so a long range takes few fetches and a short one little history."""
         step, self._step = self._step, self._step * 2
-        return self._remote is not None and fetch.deepen(self._repo, self._remote, step)
+        return self._remote is not None and remotes.deepen(self._repo, self._remote, step)
 
     def _fetched(self, name: str) -> str | None:
         if self._remote is None or not name.isprintable():
@@ -75,15 +75,15 @@ class _Clone:
         else:
             there = name.removeprefix("refs/remotes/").removeprefix(f"{self._remote}/")
             found = self._repo.resolve(f"refs/remotes/{self._remote}/{there}")
-            found = found or fetch.look_up(self._repo, self._remote, there)
+            found = found or remotes.resolve_on_remote(self._repo, self._remote, there)
         if found:
-            fetch.fetch_object(self._repo, self._remote, found)
+            remotes.fetch_object(self._repo, self._remote, found)
         return found and self._repo.resolve(found)
 
 
 def _is_cut_short(project: Project, base: str | None, tip: str) -> bool:
     """Whether more history could add commits to the range, or show that the base has some of them."""
-    boundary = fetch.boundary(project.repo)
+    boundary = remotes.shallow_boundary(project.repo)
     if not boundary:
         return False
     commits = history.commits(project.repo, [tip], [base] if base else [])

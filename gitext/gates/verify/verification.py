@@ -8,7 +8,7 @@ from gitext.errors import GitextError
 from gitext.gates.verify import commit_rules, evidence, passed_checks
 from gitext.gates.verify.range_ends import Ends, locate
 from gitext.gates.verify.span import Finding, Override, Span, commits_of
-from gitext.git import fetch, history
+from gitext.git import history, remotes
 from gitext.git.history import Commit
 from gitext.project.config.loading import CONFIG_PATH, ConfigError
 from gitext.project.config.model import Config
@@ -74,7 +74,7 @@ def _with_enough_history(span: Span, requirement: evidence.Requirement) -> list[
     while True:
         findings = requirement(span)
         may_be_cut_off = any(finding.code == "PLAN_DEPENDENCY" for finding in findings)
-        if not (may_be_cut_off and project.remote and fetch.deepen(project.repo, project.remote, step)):
+        if not (may_be_cut_off and project.remote and remotes.deepen(project.repo, project.remote, step)):
             return findings
         step *= 4
 

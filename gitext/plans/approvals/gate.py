@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from gitext.git import cherry_pick, diffs, subtrees
+from gitext.git import cherry_pick, diffs, history
 from gitext.git.history import Commit
 from gitext.plans import revisions
 from gitext.plans.approvals import rules
@@ -108,7 +108,7 @@ def current(project: Project, plan_id: str) -> Plan | Fault:
 def files_of(project: Project, commits: Sequence[Commit]) -> set[str]:
     """What any of the commits changes, even if a later one changes it back. A merge counts for its own edits."""
     repo = project.repo
-    taken_in = subtrees.among(repo, commits)
+    taken_in = history.find_subtrees(repo, commits)
     commits = [commit for commit in commits if commit.id not in taken_in.imported]
     files = {change.path for change in diffs.in_commits(repo, [it.id for it in commits])} if commits else set()
     for commit in commits:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from gitext.git import fetch, history
+from gitext.git import history, remotes
 from gitext.plans.approvals import index
 from gitext.project.project import Project
 from gitext.project.records import store
@@ -76,4 +76,4 @@ def _reached(project: Project, commits: set[str], tip: str | None) -> set[str]:
 
 
 def _is_shallow(project: Project) -> bool:
-    return bool(fetch.boundary(project.repo))
+    return bool(remotes.shallow_boundary(project.repo))

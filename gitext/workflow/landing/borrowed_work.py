@@ -57,7 +57,7 @@ def loans(
     started_from = set(history.commit_ids(repo, [start], published)) if start and start != default_tip else set()
     if start and started_from and start not in work.unmerged:
         # A rebase onto the default branch copies what the branch started from.
-        copies = equivalent_commits.pairs(repo, history.divergence(repo, start, tip), held)
+        copies = equivalent_commits.pair_equivalents(repo, history.divergence(repo, start, tip), held)
         originals |= {copy.id: original.id for copy, original in copies.items() if original.id in started_from}
     if not originals:
         return ()
@@ -108,7 +108,7 @@ class _Owners:
         managed = {worktree.checkout.branch for worktree in self.managed}
         contains = [f"--contains={commit}" for commit in self._oldest()]
         found = []
-        for ref in refs.listed(repo, *contains, refs.HEADS, _REMOTES, refs.TAGS):
+        for ref in refs.list_refs(repo, *contains, refs.HEADS, _REMOTES, refs.TAGS):
             name = _branch_name(self.project, ref)
             if name in (self.branch, self.project.default_branch, "HEAD", *managed):
                 continue

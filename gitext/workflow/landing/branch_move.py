@@ -15,11 +15,11 @@ from gitext import files, locks, parallel
 from gitext.errors import GitextError, Refusal
 from gitext.gates.guard.journal import clear_move, write_move
 from gitext.git import diffs, history, refs, worktrees
-from gitext.git.checkout_switch import HeldIndex
+from gitext.git.index import HeldIndex
 from gitext.git.process import GitError
 from gitext.git.refs import RefUpdate
 from gitext.git.repository import Repository
-from gitext.git.trees import overlaid
+from gitext.git.trees import apply_changes
 from gitext.plans.approvals import completion
 from gitext.project import state_files
 from gitext.project.project import Project
@@ -163,7 +163,7 @@ def _steps(checkout: Repository, new: str, moved: Sequence[diffs.Change]) -> lis
     if not respelled:
         return [new]
 
-    return [overlaid(checkout, new, [change.replace(new=change.old) for change in respelled]), new]
+    return [apply_changes(checkout, new, [change.replace(new=change.old) for change in respelled]), new]
 
 
 def _swap(project: Project, journal: Journal) -> None:

@@ -98,7 +98,7 @@ def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[
         return {}
     unmerged = frozenset(history.commit_ids(repo, steps[-1:], [upstream]))
     fork = history.divergence(repo, upstream, steps[-1])
-    already_there = equivalent_commits.made_there_too(repo, fork, unmerged, upstream)
+    already_there = equivalent_commits.already_applied(repo, fork, unmerged, upstream)
     became: dict[str, Replayed] = {}
     onto = upstream
     for previous, step in zip([upstream, *steps], steps, strict=False):

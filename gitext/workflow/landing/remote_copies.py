@@ -82,7 +82,10 @@ def delete(project: Project, copy: RemoteBranch, landed: Sequence[str]) -> bool:
 def delete_landed(project: Project, remote: str, published: Sequence[str]) -> list[str]:
     """Deletes the copies of the branches that landed as these commits. `published[0]` is the remote's tip."""
     prefix = f"refs/remotes/{remote}/"
-    names = {ref.removeprefix(prefix) for ref in refs.listed(project.repo, prefix)} - {"HEAD", project.default_branch}
+    names = {ref.removeprefix(prefix) for ref in refs.list_refs(project.repo, prefix)} - {
+        "HEAD",
+        project.default_branch,
+    }
     # A branch that still exists here is still in use.
     names = {name for name in names if not project.repo.resolve(refs.HEADS + name)}
     tips: dict[str, list[str]] = {}

@@ -10,7 +10,7 @@ from gitext.gates.contents.baseline import judge_baseline
 from gitext.gates.messages import fixups
 from gitext.gates.messages.fixups import Fold
 from gitext.gates.messages.ranges import judge_commits
-from gitext.git import cherry_pick, history, subtrees
+from gitext.git import cherry_pick, history
 from gitext.git.history import Commit
 from gitext.project.config.model import BASELINE_PATH
 from gitext.project.project import Project
@@ -64,7 +64,7 @@ class _Replay:
         self.admitted = admitted
         self.request = admitted.request
         self.onto = onto
-        self.subtrees = subtrees.among(self.repo, admitted.commits)
+        self.subtrees = history.find_subtrees(self.repo, admitted.commits)
 
     def run(self, commits: list[Commit]) -> Replayed:
         # A subtree's merge is picked like any commit, and keeps the subtree's history as it is.
@@ -181,7 +181,7 @@ class _Replay:
         for commit in fold.commits:
             if sides := self.subtrees.merges.get(commit.id):
                 parents += sides
-                message = subtrees.moved_message(commit, message, parent)
+                message = history.moved_subtree_message(commit, message, parent)
         return cherry_pick.recommit(
             self.repo, original, tree=tree, parents=parents, message=message, committer=committer
         )

@@ -6,8 +6,8 @@ import os
 import shutil
 
 from gitext import files
-from gitext.git import diffs, linked_worktrees, uncommitted
-from gitext.git.checkout_switch import HeldIndex
+from gitext.git import diffs, index, linked_worktrees
+from gitext.git.index import HeldIndex
 from gitext.git.repository import Repository
 from gitext.project.project import Project
 from gitext.text import folded, some
@@ -25,7 +25,7 @@ def keep_filtered(project: Project, checkout: Repository, target: str) -> None:
     leaving = [change.path for change in diffs.between(checkout, "HEAD", target) if change.old.mode != diffs.ABSENT]
     present = [path for path in leaving if path in filtered and obstacles.is_regular(source.at(path))]
     richer = [
-        path for path in present if files.read_bytes(source.at(path)) != uncommitted.as_checked_out(checkout, path)
+        path for path in present if files.read_bytes(source.at(path)) != index.read_as_checked_out(checkout, path)
     ]
     if richer:
         folder = _new_folder(project)

@@ -7,7 +7,7 @@ import time
 
 from gitext.errors import EnvironmentFailure, Refusal, UsageError
 from gitext.gates.messages.presets import PRESETS
-from gitext.git import fetch, history, subtrees
+from gitext.git import history, remotes
 from gitext.git.history import Commit
 from gitext.git.refs import TAGS
 from gitext.project.config.loading import CONFIG_PATH
@@ -47,7 +47,7 @@ class History:
             *(config.commit.types or ()),
             self._config.subject.partition(":")[0],
         }
-        if any(history.is_ancestor(self._repo, commit, tip) for commit in fetch.boundary(self._repo)):
+        if any(history.is_ancestor(self._repo, commit, tip) for commit in remotes.shallow_boundary(self._repo)):
             raise Refusal(
                 "HISTORY_INCOMPLETE",
                 "This clone is shallow, so the last release and the commits since cannot be read.",
@@ -126,7 +126,7 @@ class History:
 
     def _commits_up_to(self, end: str) -> list[Commit]:
         """A subtree's commits speak of another project's versions."""
-        return subtrees.without_imported(self._repo, history.commits(self._repo, [end], self._since))
+        return history.without_subtree_commits(self._repo, history.commits(self._repo, [end], self._since))
 
     @once
     def _untyped(self) -> list[Commit]:

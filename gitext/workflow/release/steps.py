@@ -9,7 +9,7 @@ from gitext import files
 from gitext.errors import GitextError, Refusal
 from gitext.forge.ci import recorded_status
 from gitext.forge.ci.wait import has_ci, wait_for_ci
-from gitext.git import fetch, remotes, tags
+from gitext.git import remotes, tags
 from gitext.git.refs import TAGS
 from gitext.project import registry
 from gitext.project.project import Project
@@ -64,7 +64,7 @@ class _Run:
         """Fetches the remote's tags, with all the history that a shallow clone lacks."""
         if self.upstream is None:
             return {}
-        fetch.deepen(self.repo, self.upstream.remote, _ALL_HISTORY)
+        remotes.deepen(self.repo, self.upstream.remote, _ALL_HISTORY)
         return tags.fetch(self.repo, self.upstream.remote)
 
     def _is_unpushed(self, past: History, published: dict[str, str]) -> bool:

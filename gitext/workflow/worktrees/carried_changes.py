@@ -11,9 +11,9 @@ import os
 
 from gitext import files, parallel
 from gitext.errors import Refusal
-from gitext.git import diffs, linked_worktrees, uncommitted, worktrees
+from gitext.git import diffs, index, linked_worktrees, worktrees
+from gitext.git.index import UNTRACKED
 from gitext.git.repository import Repository
-from gitext.git.uncommitted import UNTRACKED
 from gitext.project import state_files
 from gitext.project.project import Project
 from gitext.text import some
@@ -66,8 +66,8 @@ def copy_changes(project: Project, name: str, path: str) -> None:
 def _copy(home: Repository, there: Repository, head: str) -> Carried:
     source, target = _files_of(home), _files_of(there)
     listed = parallel.start(lambda: diffs.uncommitted(home, each_file=True, submodules=False))
-    intents = parallel.start(lambda: uncommitted.intended(home))
-    staged, fresh = parallel.together(lambda: uncommitted.index_entries(home), lambda: uncommitted.index_entries(there))
+    intents = parallel.start(lambda: index.intent_to_add_paths(home))
+    staged, fresh = parallel.together(lambda: index.index_entries(home), lambda: index.index_entries(there))
 
     changed = {
         path for path in staged | fresh if staged.get(path, UNTRACKED).stages != fresh.get(path, UNTRACKED).stages
@@ -90,7 +90,7 @@ def _copy(home: Repository, there: Repository, head: str) -> Carried:
     for path in sorted(copied, key=lambda path: path not in staged):
         if source.is_file(path) and not target.is_file(path):
             target.copy_from(source, path)
-    uncommitted.set_entries(there, {path: staged.get(path, UNTRACKED) for path in copied}, intents() & copied)
+    index.set_entries(there, {path: staged.get(path, UNTRACKED) for path in copied}, intents() & copied)
     return Carried(head=head, paths=tuple(sorted(changed - submodules)), submodules=tuple(sorted(submodules)))
 
 
@@ -114,10 +114,8 @@ def resume(project: Project, name: str, path: str) -> Carried | None:
 def _clear(home: Repository, there: Repository, carried: Carried) -> list[str]:
     """Puts the carried paths back as HEAD has them, and gives those that must stay as they are."""
     source, target = _files_of(home), _files_of(there)
-    staged, copies = parallel.together(
-        lambda: uncommitted.index_entries(home), lambda: uncommitted.index_entries(there)
-    )
-    committed = uncommitted.committed_stages(home)
+    staged, copies = parallel.together(lambda: index.index_entries(home), lambda: index.index_entries(there))
+    committed = index.committed_stages(home)
 
     def is_safe(path: str) -> bool:
         if staged.get(path, UNTRACKED).stages not in (copies.get(path, UNTRACKED).stages, committed.get(path, ())):
@@ -127,7 +125,7 @@ def _clear(home: Repository, there: Repository, carried: Carried) -> list[str]:
     verdicts = {path: is_safe(path) for path in (*carried.paths, *carried.submodules)}
     safe = [path for path, verdict in verdicts.items() if verdict]
     entries = {path: copies.get(path, UNTRACKED).replace(stages=committed.get(path, ())) for path in safe}
-    uncommitted.set_entries(home, entries)
+    index.set_entries(home, entries)
     for path in safe:
         source.remove(path)
 
@@ -136,7 +134,7 @@ def _clear(home: Repository, there: Repository, carried: Carried) -> list[str]:
     for path in set(wanted).difference(carried.submodules):
         source.clear_if_hollow(path)
     blocked = {path for path in wanted if not source.is_free(path)}
-    uncommitted.write_missing(home, (path for path in wanted if path not in blocked))
+    index.write_missing(home, (path for path in wanted if path not in blocked))
     return sorted(blocked.difference(carried.submodules).union(verdicts.keys() - safe))
 
 
@@ -145,7 +143,7 @@ def _is_put_back(home: Repository, path: str, is_committed: bool) -> bool:
     source = _files_of(home)
     if not source.is_file(path) or not is_committed:
         return not source.is_file(path)
-    whole = uncommitted.as_checked_out(home, path)
+    whole = index.read_as_checked_out(home, path)
     if os.path.islink(source.at(path)):
         return whole == os.fsencode(os.readlink(source.at(path)))
     return whole.startswith(files.read_bytes(source.at(path)) or b"")

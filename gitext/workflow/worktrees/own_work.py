@@ -72,7 +72,7 @@ def own_work(
         # All empty commits have the same patch.
         equal = set(fork.equal_in_second) - landed
         leads = [commit.id for commit in commits if commit.id in equal and not cherry_pick.is_empty(repo, commit)]
-        landed |= equivalent_commits.made_there_too(repo, fork, leads, default_tip)
+        landed |= equivalent_commits.already_applied(repo, fork, leads, default_tip)
         has_lookalikes = not landed.issuperset(leads)
     inherited = (unmerged - landed) & withdrawn.commits
     if inherited:
@@ -152,7 +152,7 @@ def was_squashed(project: Project, tip: str, default_tip: str) -> bool:
         return False
     whole = cherry_pick.throwaway_commit(project.repo, project.repo.tree_of(tip), base)
     fork = history.divergence(project.repo, default_tip, whole)
-    return bool(equivalent_commits.made_there_too(project.repo, fork, [whole], default_tip))
+    return bool(equivalent_commits.already_applied(project.repo, fork, [whole], default_tip))
 
 
 def remember_undone(project: Project, undone: Undone) -> None:

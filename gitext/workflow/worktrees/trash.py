@@ -55,7 +55,7 @@ def folder(project: Project, entry_id: str, *parts: str) -> str:
 
 
 def _ref(entry_id: str, part: str) -> str:
-    return refs.named("trash", entry_id, part)
+    return refs.local_only_ref("trash", entry_id, part)
 
 
 def new_id(name: str) -> str:
@@ -107,7 +107,7 @@ def complete(project: Project, name: str) -> Entry | None:
         return None
     if entry.state == "leaving":
         refs.clear_own_locks(project.repo, _ref(entry.id, "tip"), _ref(entry.id, "staged"))
-        refs.migrate(project.repo)
+        refs.migrate_local_only_refs(project.repo)
     if (
         entry.state == "leaving"
         and os.path.exists(entry.path)
@@ -209,7 +209,7 @@ def _free_admin(git_dir: str) -> str:
 
 
 def empty_old(project: Project) -> None:
-    refs.migrate(project.repo)
+    refs.migrate_local_only_refs(project.repo)
     oldest = time.time_ns() - DAYS * 86400 * 10**9
     for entry_id in files.names_in(project.state("trash")):
         stamp = entry_id.partition("-")[0]
@@ -225,8 +225,8 @@ def empty_old(project: Project) -> None:
 
 
 def _forget(project: Project, entry_id: str) -> None:
-    refs.migrate(project.repo)
-    held = refs.listed(project.repo, _ref(entry_id, "tip"), _ref(entry_id, "staged"))
+    refs.migrate_local_only_refs(project.repo)
+    held = refs.list_refs(project.repo, _ref(entry_id, "tip"), _ref(entry_id, "staged"))
     refs.swap(project.repo, [RefUpdate(ref=ref, old=old, new=None) for ref, old in held.items()], "gitext: empty trash")
     files.remove(folder(project, entry_id, "manifest.json"))
     files.delete(folder(project, entry_id))

@@ -48,7 +48,7 @@ class Member(Checkout):
         return {path: repo.read_file(ref, path) for path in fast_import.blobs_in(repo, ref)}
 
     def record_refs(self):
-        return refs.listed(self.project.repo, "refs/notes/repo/", "refs/repo/")
+        return refs.list_refs(self.project.repo, "refs/notes/repo/", "refs/repo/")
 
     def hook(self, name, script):
         self.write({f"hooks/{name}": f"#!/bin/sh\n{script}\n"})

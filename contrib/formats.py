@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from pydantic.json_schema import GenerateJsonSchema
-
-from gitext.project import core_schemas
+from gitext.project import validation
 from gitext.project.records.kinds import KINDS
 from gitext.project.records.model import Record
 
@@ -15,12 +13,12 @@ FOLDER = Path(__file__).parents[1] / "notes" / "schemas"
 
 
 def schemas() -> dict[str, str]:
-    """The text of each schema, by file name."""
+    """Returns the text of each schema, by file name."""
     return {f"{name}.json": json.dumps(_schema(kind), indent=2) + "\n" for name, kind in KINDS.items()}
 
 
 def _schema(kind: type[Record]) -> dict[str, object]:
-    schema = GenerateJsonSchema().generate(core_schemas.of_value(kind, "ignore"))
+    schema = validation.json_schema(kind, "ignore")
     # The model fills `kind` in, but a stored line must say it.
     schema["required"] = ["kind", *schema["required"]]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

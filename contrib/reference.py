@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-from pydantic.json_schema import GenerateJsonSchema
 
 from gitext.cli.program import program
-from gitext.project import core_schemas
+from gitext.project import validation
 from gitext.project.config.model import Config
 
 ROOT = Path(__file__).parents[1]
@@ -104,7 +103,7 @@ def man_page() -> str:
 
 
 def config_page() -> str:
-    schema = GenerateJsonSchema().generate(core_schemas.of_value(Config, "forbid"))
+    schema = validation.json_schema(Config)
     intro = "gitext reads one committed file, `.repo/config.toml`, of at most 1 MB. An unknown key is an error."
     return "\n".join(["# Configuration", "", intro, GENERATED, *_table(schema, schema["$defs"], "")]) + "\n"
 

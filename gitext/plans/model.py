@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from gitext.value import Value
 
 if TYPE_CHECKING:
-    from gitext.project.constraints import Annotated, Field, Glob, Literal
+    from pydantic import Field
+
+    from gitext.project.constraints import Glob
 
 
 PLAN, FAST_PLAN, ROADMAP, FAST_ROADMAP = "plan", "fast-plan", "roadmap", "fast-roadmap"

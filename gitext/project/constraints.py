@@ -1,21 +1,20 @@
-"""The vocabulary of validated fields.
+"""The types of field that several models share, each with the rule that pydantic checks.
 
-A model imports these names under `TYPE_CHECKING` alone; `core_schemas` looks them up here when it needs them.
+This module loads pydantic, so a model imports it under `TYPE_CHECKING` alone. `validation` supplies the names in
+`__all__` when it reads the model's annotations.
 """
 
-from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from gitext import text
 
 __all__ = [
-    "Annotated",
     "Command",
     "CommitScope",
     "CommitType",
-    "Field",
     "Glob",
-    "Literal",
     "Name",
     "ObjectId",
     "OrItsCommand",
@@ -26,29 +25,7 @@ __all__ = [
 ]
 
 
-class Field:
-    """A field's meaning, and its limits under pydantic's names: pattern, min_length, ge, strict and so on."""
-
-    def __init__(self, *, description: str = "", **limits: str | float) -> None:
-        self.description = description
-        self.limits = limits
-
-
-class AfterValidator:
-    """Tidies a value that has the right type, or raises ValueError with what is wrong."""
-
-    def __init__(self, run: Callable[[Any], object]) -> None:
-        self.run = run
-
-
-class BeforeValidator:
-    """Turns another spelling into the usual one."""
-
-    def __init__(self, run: Callable[[Any], object]) -> None:
-        self.run = run
-
-
-def _inside_repository(pattern: str) -> str:
+def _check_glob(pattern: str) -> str:
     path = text.with_slashes(pattern.strip()).removeprefix("./")
     if path.startswith(("/", "~")) or ".." in path.removeprefix("!").split("/"):
         raise ValueError("must be relative to the repository's root and stay inside it")
@@ -61,27 +38,27 @@ def _inside_repository(pattern: str) -> str:
     return path
 
 
-def _ref_name(name: str) -> str:
+def _check_ref_name(name: str) -> str:
     forbidden = any(character in " ~^:?*[\\" or not character.isprintable() for character in name)
     if not name or forbidden or ".." in name or "@{" in name or name.startswith(("-", "/", "refs/")):
         raise ValueError("must be a branch name such as main")
     return name
 
 
-def _ref_pattern(pattern: str) -> str:
+def _check_ref_pattern(pattern: str) -> str:
     name = pattern.strip().removeprefix("!")
     if not name or name.startswith(("/", "refs/")) or " " in name or not name.isprintable():
         raise ValueError("must be a short name or a pattern such as release/*, without refs/heads/ or refs/tags/")
     return pattern.strip()
 
 
-def _shell_command(command: str) -> str:
+def _check_command(command: str) -> str:
     if not command.strip() or "\0" in command:
         raise ValueError("must hold a shell command")
     return command
 
 
-def _variable_pattern(pattern: str) -> str:
+def _check_variable_pattern(pattern: str) -> str:
     if not pattern.isascii() or not pattern.replace("*", "x").replace("_", "x").isalnum():
         raise ValueError("must be the name of one variable, such as DATABASE_URL, or a pattern such as AWS_*")
     if pattern.count("*") > 2:
@@ -89,25 +66,25 @@ def _variable_pattern(pattern: str) -> str:
     return pattern
 
 
-def _commit_type(word: str) -> str:
+def _check_commit_type(word: str) -> str:
     if not word.replace("-", "").replace("_", "").isalnum():
         raise ValueError("must be one word such as feat, without a colon or spaces")
     return word
 
 
-def _commit_scope(scope: str) -> str:
+def _check_commit_scope(scope: str) -> str:
     if not scope or scope != scope.strip() or any(character in "(),\n" for character in scope):
         raise ValueError("must be one scope such as parser, without brackets, commas or spaces around it")
     return scope
 
 
-CommitType = Annotated[str, AfterValidator(_commit_type)]
-CommitScope = Annotated[str, AfterValidator(_commit_scope)]
-Glob = Annotated[str, Field(max_length=1000), AfterValidator(_inside_repository)]
-RefName = Annotated[str, AfterValidator(_ref_name)]
-RefPattern = Annotated[str, Field(max_length=1000), AfterValidator(_ref_pattern)]
-Command = Annotated[str, AfterValidator(_shell_command)]
-VariablePattern = Annotated[str, AfterValidator(_variable_pattern)]
+CommitType = Annotated[str, AfterValidator(_check_commit_type)]
+CommitScope = Annotated[str, AfterValidator(_check_commit_scope)]
+Glob = Annotated[str, Field(max_length=1000), AfterValidator(_check_glob)]
+RefName = Annotated[str, AfterValidator(_check_ref_name)]
+RefPattern = Annotated[str, Field(max_length=1000), AfterValidator(_check_ref_pattern)]
+Command = Annotated[str, AfterValidator(_check_command)]
+VariablePattern = Annotated[str, AfterValidator(_check_variable_pattern)]
 OrItsCommand = BeforeValidator(lambda given: {"run": given} if isinstance(given, str) else given)
 Name = Annotated[str, Field(pattern=r"^\w[\w.:-]*$", max_length=100)]
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from gitext import digests, files
 from gitext.checks.ratchet import allowance as counting
@@ -20,7 +20,7 @@ from gitext.text import shell_word
 from gitext.value import Value
 
 if TYPE_CHECKING:
-    from gitext.project.constraints import Annotated, Field
+    from pydantic import Field
 
 
 class Allowance(Value):

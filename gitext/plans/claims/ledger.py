@@ -11,7 +11,7 @@ import json
 import random
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from gitext.errors import NoAnswer
 from gitext.git import fast_import, refs
@@ -21,7 +21,7 @@ from gitext.project.sharing import record_sync
 from gitext.value import Value, as_data
 
 if TYPE_CHECKING:
-    from gitext.project.constraints import Annotated, Field, Literal
+    from pydantic import Field
 
 
 class Claim(Value):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from gitext import markdown
 from gitext.markdown import DocumentInvalid, Fault
@@ -12,7 +12,9 @@ from gitext.project import validation
 from gitext.value import Value
 
 if TYPE_CHECKING:
-    from gitext.project.constraints import Annotated, Field, Literal, Name
+    from pydantic import Field
+
+    from gitext.project.constraints import Name
 
 
 Key = tuple[str, ...]

@@ -29,19 +29,18 @@ The top of `.repo/config.toml`.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from gitext.value import Value
 
 if TYPE_CHECKING:
+    from pydantic import Field
+
     from gitext.project.constraints import (
-        Annotated,
         Command,
         CommitScope,
         CommitType,
-        Field,
         Glob,
-        Literal,
         Name,
         OrItsCommand,
         RefName,

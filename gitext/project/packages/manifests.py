@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from gitext.project.cache import Cache
 from gitext.project.config.model import CheckConfig, CommandConfig
@@ -13,7 +13,9 @@ from gitext.value import Value
 from gitext.yaml_reader import YamlReader
 
 if TYPE_CHECKING:
-    from gitext.project.constraints import Annotated, Field, Literal, Name, ObjectId, OrItsCommand
+    from pydantic import Field
+
+    from gitext.project.constraints import Name, ObjectId, OrItsCommand
 
 ValueT = TypeVar("ValueT", bound=Value)
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from gitext.project.actors import identity
 from gitext.project.project import Project
@@ -19,7 +19,9 @@ from gitext.project.records.model import RankedRecord, Record, Tombstone
 from gitext.value import Value
 
 if TYPE_CHECKING:
-    from gitext.project.constraints import Annotated, Field, Literal, ObjectId, Timestamp
+    from pydantic import Field
+
+    from gitext.project.constraints import ObjectId, Timestamp
 
 
 BEST_TO_WORST = ("dropped", "success", "cancelled", "blocked", "pending", "failure")

@@ -7,13 +7,15 @@ import json
 import os
 import time
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from gitext.project.project import Project
 from gitext.value import Value, as_data
 
 if TYPE_CHECKING:
-    from gitext.project.constraints import Annotated, Field, Literal, ObjectId, Timestamp
+    from pydantic import Field
+
+    from gitext.project.constraints import ObjectId, Timestamp
 
 
 NOTES_PREFIX = "refs/notes/repo/"

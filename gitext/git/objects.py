@@ -19,29 +19,31 @@ class GitObject(Value):
 
 
 class ObjectReader:
+    """A running `git cat-file --batch-command`. Only one thread may use it at a time."""
+
     def __init__(self, start: Callable[..., Git]) -> None:
         self._git = start("cat-file", "--batch-command", "-z").spare()
-        self._answers = open(self._git.output, "rb", closefd=False)  # noqa: SIM115 - lives as long as the reader
-        os.set_blocking(self._git.errors, False)
+        self._answers = open(self._git.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115 - lives as long as the reader
+        os.set_blocking(self._git.stderr.fileno(), False)
 
     def find_each(self, names: Iterable[str], *, content: bool = False) -> list[GitObject | None]:
-        """The object that each name stands for, in any spelling that `git rev-parse` takes."""
+        """Returns the object that each name stands for, in any spelling that `git rev-parse` takes."""
         found = []
-        for questions in _fitting_a_pipe(map(os.fsencode, names)):
+        for questions in _group_to_fit_a_pipe(map(os.fsencode, names)):
             # Warnings that nobody reads would fill their pipe, and git would stop answering.
-            earlier = self._complaints()
+            earlier = self._read_complaints()
             command = b"contents" if content else b"info"
             try:
-                os.write(self._git.input, b"".join([b"%s %s\0" % (command, question) for question in questions]))
+                self._git.stdin.write(b"".join([b"%s %s\0" % (command, question) for question in questions]))
             except BrokenPipeError:
-                raise self._failure(earlier) from None
+                raise self._explain_failure(earlier) from None
             found += [self._answer(question, earlier, content=content) for question in questions]
         return found
 
     def _answer(self, question: bytes, earlier: bytes, *, content: bool) -> GitObject | None:
         header = self._answers.readline()
         if not header:
-            raise self._failure(earlier)
+            raise self._explain_failure(earlier)
         if b"\n" in question and question.startswith(header):
             # Git repeats a missing name as it is, line breaks included.
             header = [self._answers.readline() for _ in range(question.count(b"\n"))][-1]
@@ -54,18 +56,19 @@ class ObjectReader:
     def close(self) -> None:
         self._git.finish()
 
-    def _complaints(self) -> bytes:
-        try:
-            return os.read(self._git.errors, 1 << 16)
-        except BlockingIOError:
-            return b""
+    def _read_complaints(self) -> bytes:
+        """Returns what git has written to standard error since the last call, without waiting."""
+        return self._git.stderr.read() or b""
 
-    def _failure(self, earlier: bytes) -> GitError:
-        return GitError("cat-file", os.fsdecode(self._complaints() or earlier))
+    def _explain_failure(self, earlier: bytes) -> GitError:
+        return GitError("cat-file", os.fsdecode(self._read_complaints() or earlier))
 
 
-def _fitting_a_pipe(questions: Iterable[bytes]) -> Iterator[list[bytes]]:
-    """Git reads no further while its answers are unread, so a write that had to wait would wait for ever."""
+def _group_to_fit_a_pipe(questions: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """Splits the questions into groups that each fit into a pipe.
+
+    Git reads no further while its answers are unread, so a write that had to wait would wait for ever.
+    """
     group: list[bytes] = []
     size = 0
     for question in questions:

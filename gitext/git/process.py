@@ -1,23 +1,20 @@
-"""Starts git and talks to it.
-
-This uses `posix_spawn` directly because importing `subprocess` takes longer than everything else that a hook does.
-"""
+"""Starts git, feeds it its input and collects its output."""
 
 from __future__ import annotations
 
-import _thread
 import os
 import select
+import selectors
+import subprocess
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import IO, cast
 
 from gitext.errors import EnvironmentFailure
 from gitext.value import Value
 
-# Python ignores SIGPIPE, and a child would inherit that.
-_SIGPIPE = 13
-_SIGKILL = 9
-_PATIENCE_MILLISECONDS = 50
+_EXIT_POLL_SECONDS = 0.05
+_USUAL_PIPE = 1 << 16
+_LARGEST_PIPE = 1 << 20
 
 # What `git rev-parse --local-env-vars` lists. Hooks inherit these, and they aim a child's git at the hook's repository.
 LOCATION_VARIABLES = (
@@ -43,12 +40,17 @@ LOCAL_VARIABLES = (
     "GIT_SHALLOW_FILE",
 )
 
+_UNFINISHED_READERS: set[Git] = set()
+_VERSIONS_BY_PATH: dict[str | None, tuple[int, int]] = {}
+
 
 class GitError(EnvironmentFailure):
+    """A git command failed. The error quotes git, and names the lock file if one was the cause."""
+
     def __init__(self, command: str, complaint: str) -> None:
         lines = [line for line in complaint.splitlines() if line.strip() and not line.startswith("hint:")]
         cause = lines[0].removeprefix("fatal: ").removeprefix("error: ") if lines else "it gave no reason"
-        lock = _lock_in(complaint)
+        lock = _find_lock(complaint)
         remediation = "Fix that, then run the same command again."
         if lock:
             remediation = f"Run this again when the git that holds the lock is done. If none is running, delete {lock}"
@@ -62,8 +64,8 @@ class GitError(EnvironmentFailure):
         )
 
 
-def _lock_in(complaint: str) -> str | None:
-    """The lock file that stood in git's way. Git may speak any language, so this looks for a path that is there."""
+def _find_lock(complaint: str) -> str | None:
+    """Returns the lock file that stopped git. Git may speak any language, so this looks for a path that exists."""
     for line in complaint.splitlines():
         # For its config, git names the file and not the lock.
         endings = (line.rpartition(ending) for ending in (".lock", "/config"))
@@ -75,6 +77,8 @@ def _lock_in(complaint: str) -> str | None:
 
 
 class Finished(Value):
+    """The exit status and the output of a git that has ended."""
+
     status: int
     stdout: bytes
     stderr: str
@@ -93,121 +97,105 @@ class Finished(Value):
         return os.fsdecode(self.stdout).split("\0")[:-1]
 
 
-_SPARE: set[Git] = set()
-_STARTING = _thread.allocate_lock()
-
-
 class Git:
     """A running git. A `sheltered` one has its own process group, so a signal to ours does not reach it."""
 
     def __init__(self, arguments: Sequence[str], environment: Mapping[str, str], *, sheltered: bool = False) -> None:
-        # On macOS a new pipe can be inherited for a moment, and another thread's git would then keep it open.
-        with _STARTING:
-            self._start(arguments, environment, sheltered=sheltered)
-
-    def _start(self, arguments: Sequence[str], environment: Mapping[str, str], *, sheltered: bool) -> None:
-        child_input, self.input = os.pipe()
-        self.output, child_output = os.pipe()
-        self.errors, child_errors = os.pipe()
-        ends = (child_input, child_output, child_errors)
-        actions = [(os.POSIX_SPAWN_DUP2, end, target) for target, end in enumerate(ends)]
-        group: dict[str, Any] = {"setpgroup": 0} if sheltered else {}
         try:
-            self.pid = os.posix_spawnp(
-                "git", ["git", *arguments], environment, file_actions=actions, setsigdef=[_SIGPIPE], **group
+            self._child = subprocess.Popen(
+                ["git", *arguments],
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                # Git inherits the locks that must be held for as long as it runs.
+                close_fds=False,
+                process_group=0 if sheltered else None,
             )
         except FileNotFoundError:
             raise EnvironmentFailure(
                 "GIT_MISSING", "git is not on PATH.", remediation="Install git 2.39 or later."
             ) from None
-        finally:
-            for end in ends:
-                os.close(end)
+        self.pid = self._child.pid
+        self.stdin = cast("IO[bytes]", self._child.stdin)
+        self.stdout = cast("IO[bytes]", self._child.stdout)
+        self.stderr = cast("IO[bytes]", self._child.stderr)
 
     def spare(self) -> Git:
-        """Marks a git that only reads, and whose answer may never be wanted."""
-        _SPARE.add(self)
+        """Marks a git that only reads, so that `end_spare` kills it if nobody has finished it."""
+        _UNFINISHED_READERS.add(self)
         return self
 
+    def kill(self) -> None:
+        with self._child:
+            self._child.kill()
+
     def finish(self, stdin: bytes = b"") -> Finished:
-        """Feeds it the rest of its input, and collects what it prints until it ends."""
-        _SPARE.discard(self)
-        received: dict[int, list[bytes]] = {self.output: [], self.errors: []}
-        events = select.poll()
-        for descriptor in received:
-            events.register(descriptor, select.POLLIN)
-        events.register(self.input, select.POLLOUT)
-        os.set_blocking(self.input, False)
+        """Feeds git the rest of its input, and collects what it prints until it ends.
+
+        `Popen.communicate` would also wait for standard error to close. Git hands that pipe to its hooks, and a job
+        that a hook leaves in the background holds it for as long as it runs.
+        """
+        _UNFINISHED_READERS.discard(self)
         unsent = memoryview(stdin)
-        still_open = {self.input, self.output, self.errors}
-        status = None
-        while still_open:
-            only_errors = still_open == {self.errors}
-            if only_errors:
-                exited, code = os.waitpid(self.pid, os.WNOHANG)
-                if exited:
-                    # A job that a hook left running holds this pipe for as long as it likes.
-                    status = code
-                    received[self.errors] += [os.read(self.errors, 1 << 20)] if events.poll(0) else []
-                    os.close(self.errors)
-                    break
-            for descriptor, _ in events.poll(_PATIENCE_MILLISECONDS if only_errors else None):
-                if descriptor == self.input:
-                    unsent = self._send(unsent)
-                    ended = not unsent
-                else:
-                    received[descriptor].append(os.read(descriptor, 1 << 16))
-                    ended = not received[descriptor][-1]
-                if ended:
-                    events.unregister(descriptor)
-                    os.close(descriptor)
-                    still_open.remove(descriptor)
-        return Finished(
-            status=os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1] if status is None else status),
-            stdout=b"".join(received[self.output]),
-            stderr=os.fsdecode(b"".join(received[self.errors])),
-        )
+        received = {self.stdout: bytearray(), self.stderr: bytearray()}
+        with selectors.PollSelector() as pipes:
+            pipes.register(self.stdin, selectors.EVENT_WRITE, self.stdin)
+            for pipe in received:
+                pipes.register(pipe, selectors.EVENT_READ, pipe)
+            has_ended = False
+            while pipes.get_map() and not has_ended:
+                # Once git has ended, one more read gets all that it wrote.
+                has_ended = self.stdin.closed and self.stdout.closed and self._child.poll() is not None
+                for ready, _ in pipes.select(0 if has_ended else _EXIT_POLL_SECONDS):
+                    if ready.data is self.stdin:
+                        unsent = self._send(unsent)
+                        is_done = not unsent
+                    else:
+                        chunk = os.read(ready.fd, _LARGEST_PIPE if has_ended else _USUAL_PIPE)
+                        received[ready.data] += chunk
+                        is_done = not chunk
+                    if is_done:
+                        pipes.unregister(ready.data)
+                        ready.data.close()
+        self.stderr.close()
+        stdout, stderr = map(bytes, received.values())
+        return Finished(status=self._child.wait(), stdout=stdout, stderr=os.fsdecode(stderr))
 
     def _send(self, unsent: memoryview) -> memoryview:
+        """Writes as much as a ready pipe takes without blocking, and returns the rest."""
         try:
-            return unsent[os.write(self.input, unsent) :]
-        except BlockingIOError:
-            return unsent
+            return unsent[self.stdin.write(unsent[: select.PIPE_BUF]) :]
         except BrokenPipeError:
             return unsent[:0]
 
 
 def end_spare() -> None:
-    """For a process that is about to end. In a container with no init, a child that outlives it stays a zombie."""
-    spare = [git.pid for git in list(_SPARE)]
-    _SPARE.clear()
-    for pid in spare:
-        os.kill(pid, _SIGKILL)
-    for pid in spare:
-        os.waitpid(pid, 0)
-
-
-_VERSIONS: dict[str | None, tuple[int, int]] = {}
+    """Kills the gits that still read, before this process ends. In a container with no init they would stay zombies."""
+    while _UNFINISHED_READERS:
+        _UNFINISHED_READERS.pop().kill()
 
 
 def version() -> tuple[int, int]:
+    """Returns the major and minor version of the git on PATH."""
     path = os.environ.get("PATH")
-    if path not in _VERSIONS:
+    if path not in _VERSIONS_BY_PATH:
         major, minor = Git(["version"], os.environ).finish().text.split()[2].split(".")[:2]
-        _VERSIONS[path] = int(major), int(minor)
-    return _VERSIONS[path]
+        _VERSIONS_BY_PATH[path] = int(major), int(minor)
+    return _VERSIONS_BY_PATH[path]
 
 
 def as_lines(items: Iterable[str]) -> bytes:
-    """The input of a command that was given `--stdin`."""
+    """Encodes the input of a command that was given `--stdin`."""
     return os.fsencode("".join(f"{item}\n" for item in items))
 
 
 def as_fields(items: Iterable[str]) -> bytes:
-    """The same, for one that was also given `-z`."""
+    """Encodes the input of a command that was given `--stdin` and `-z`."""
     return os.fsencode("".join(f"{item}\0" for item in items))
 
 
 def c_quoted(path: str) -> str:
-    """A path for a command that has no `-z`."""
+    """Quotes a path for a command that has no `-z`."""
     return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

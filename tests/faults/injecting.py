@@ -13,6 +13,7 @@ import pkgutil
 import resource
 import select
 import signal
+import subprocess
 import sys
 import time
 
@@ -20,7 +21,7 @@ import gitext
 from gitext import parallel
 from gitext.cli import main
 
-STARTS = {"os.posix_spawn", "subprocess.Popen"}
+START = "subprocess.Popen"
 NEEDS_SPACE = {"os.mkdir", "os.link", "os.symlink"}
 CHANGES = {"open", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.utime", "os.truncate", *NEEDS_SPACE}
 
@@ -37,7 +38,7 @@ def fingerprint(folder):
 
 def described(event, arguments):
     """The point in words, or None if this event is not one."""
-    if event in STARTS:
+    if event == START:
         words = [str(word) for word in arguments[1]]
         return " ".join(word for word in words if "=" not in word and word[:1] not in "/-")[:70]
     if event == "open" and (isinstance(arguments[0], int) or not arguments[2] & (os.O_CREAT | os.O_WRONLY | os.O_RDWR)):
@@ -58,22 +59,24 @@ class Injector:
     def __init__(self, job, report):
         self.job, self.report = job, report
         self.count, self.is_busy, self.is_full, self.doomed = 0, False, False, None
-        self.files = {}
+        self.starting, self.files = None, {}
 
     def install(self):
-        self.spawn_plainly, self.wait_plainly, self.exit_plainly = os.posix_spawnp, os.waitpid, os._exit
-        os.posix_spawnp, os.waitpid, os._exit = self.spawn, self.wait, self.exit
+        self.start_plainly, self.wait_plainly = subprocess.Popen.__init__, subprocess.Popen.wait
+        subprocess.Popen.__init__ = lambda child, *arguments, **options: self.start(child, *arguments, **options)
+        subprocess.Popen.wait = lambda child, timeout=None: self.wait(child, timeout)
+        self.exit_plainly, os._exit = os._exit, self.exit
         sys.addaudithook(self.hear)
 
     def hear(self, event, arguments):
-        if (event in CHANGES or event == "subprocess.Popen") and not self.is_busy:
+        if (event in CHANGES or event == START) and not self.is_busy:
             if name := described(event, arguments):
                 self.reach(name)
             if self.is_full and event in NEEDS_SPACE and not os.path.lexists(path := arguments[event != "os.mkdir"]):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
 
     def reach(self, name):
-        """Whether this is the point of the fault."""
+        """Counts a point, and injects the fault if this is its point."""
         self.is_busy = True
         fault, is_due = self.job["fault"], self.count == self.job["point"]
         self.count += 1
@@ -83,6 +86,10 @@ class Injector:
             self.survey(name)
         elif is_due and fault == "kill":
             die()
+        elif is_due and fault == "kill-git":
+            # The git that is starting inherits the limit, and SIGXFSZ ends it at its first write.
+            limit_files(0)
+            self.doomed = self.starting
         elif is_due and fault == "full":
             self.is_full = True
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGXFSZ])
@@ -91,7 +98,6 @@ class Injector:
             os.makedirs(os.path.dirname(self.job["lock"]), exist_ok=True)
             open(self.job["lock"], "x").close()
         self.is_busy = False
-        return is_due
 
     def survey(self, name):
         """Reports this point, with what the one before it changed."""
@@ -106,22 +112,20 @@ class Injector:
         line = {"name": name, "changed": changed if before else [], "deleted": deleted, "held": held}
         os.write(self.report, json.dumps(line).encode() + b"\n")
 
-    def spawn(self, program, words, environment, **options):
-        # Nobody will let go of a lock that the test holds, so git need not wait for it.
-        words = [word.replace("Timeout=5000", "Timeout=1") for word in words]
-        if self.reach(described("os.posix_spawn", (program, words))) and self.job["fault"] == "kill-git":
-            limit_files(0)
-            options["setsigdef"] = [*options["setsigdef"], signal.SIGXFSZ]
-            self.doomed = self.spawn_plainly(program, words, environment, **options)
+    def start(self, child, words, **options):
+        if words[0] == "git":
+            # Nobody will let go of a lock that the test holds, so git need not wait for it.
+            words = [word.replace("Timeout=5000", "Timeout=1") for word in words]
+        self.starting = child
+        self.start_plainly(child, words, **options)
+        if child is self.doomed:
             limit_files(resource.RLIM_INFINITY)
-            return self.doomed
-        return self.spawn_plainly(program, words, environment, **options)
 
-    def wait(self, pid, options):
-        answer = self.wait_plainly(pid, options)
-        if pid == self.doomed:
+    def wait(self, child, timeout):
+        status = self.wait_plainly(child, timeout)
+        if child is self.doomed:
             die()
-        return answer
+        return status
 
     def exit(self, status):
         self.reach("exit")
@@ -139,14 +143,14 @@ def hurry():
     time.sleep, time.monotonic = short_sleep, lambda: monotonic() + skipped[0]
 
 
-def at_once(work):
-    """Points are counted, so they must come in the same order each time."""
+def submit_at_once(_pool, work, /, *arguments, **options):
+    """Does a thread pool's work in the caller's thread, as points must come in the same order each time."""
     outcome = concurrent.futures.Future()
     try:
-        outcome.set_result(work())
+        outcome.set_result(work(*arguments, **options))
     except Exception as failure:
         outcome.set_exception(failure)
-    return outcome.result
+    return outcome
 
 
 def become(job, stdout, stderr, report):
@@ -159,7 +163,8 @@ def become(job, stdout, stderr, report):
     sys.argv = [os.path.join(os.path.dirname(sys.executable), "git-repo"), *job["words"]]
     if job["fault"] == "lock":
         hurry()
-    parallel.start = at_once
+    concurrent.futures.ThreadPoolExecutor.submit = submit_at_once
+    parallel.start = lambda work: submit_at_once(None, work).result
     Injector(job, report).install()
     main.main()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.errors import ErrorCode, GitextError, NoAnswer, Refusal
 from gitext.text import some
 from gitext.value import Value, as_data
 
@@ -12,6 +12,12 @@ STALE = "stale"
 UNKNOWN = "unknown"
 
 PASS_ENV_NOTE = "Checks and setup get a fixed set of environment variables. Name any others in pass_env."
+
+_VERDICTS: dict[str, tuple[ErrorCode, str]] = {
+    FAILED: ("CHECK_FAILED", "failed"),
+    STALE: ("CHECK_STALE", "ran on files that changed meanwhile"),
+    UNKNOWN: ("CHECK_UNKNOWN", "did not run on this content"),
+}
 
 
 class CheckResult(Value):
@@ -54,11 +60,7 @@ class GateResult(Value):
     def error(self, what: str, remediation: str) -> GitextError:
         """Why it did not pass. `what` is the consequence, such as "wt/a was not landed"."""
         state = next((state for state in (FAILED, STALE) if self.named(state)), UNKNOWN)
-        code, verdict = {
-            FAILED: ("CHECK_FAILED", "failed"),
-            STALE: ("CHECK_STALE", "ran on files that changed meanwhile"),
-            UNKNOWN: ("CHECK_UNKNOWN", "did not run on this content"),
-        }[state]
+        code, verdict = _VERDICTS[state]
         names = self.named(state)
         first = next(result for result in self.results if result.state == state)
         cause = f"The {'check' if len(names) == 1 else 'checks'} {some(names)} {verdict}"

@@ -62,9 +62,7 @@ def push_branch(
     try:
         return pushed.replace(ci=wait_for_ci(project, pushed.commit, branch=target.name, timeout=timeout))
     except GitextError as error:
-        error.message = f"{branch} was pushed. {error.message}"
-        error.fields["pushed"] = pushed
-        raise
+        raise error.replace(message=f"{branch} was pushed. {error.message}").with_fields(pushed=pushed) from error
     finally:
         # Waiting wrote CI records.
         remote_copies.share_records(project, target.remote)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.errors import ErrorCode, GitextError, NoAnswer, Refusal
 from gitext.forge.base import Forge
 from gitext.forge.ci.recorded_status import SUPERSEDABLE, CiStatus
 from gitext.forge.ci.refresh import Watch, ci_forge
@@ -52,12 +52,13 @@ def error(project: Project, forge: Forge | None, status: CiStatus) -> GitextErro
     tails = {job.name: _log_tail(forge, job) for job in jobs[:_LOGS_SHOWN] if status.state == "failure"}
     details = [line for job in jobs[:_JOBS_SHOWN] for line in _described(job, tails.get(job.name, ""))]
     listed = [{"name": job.name, "url": job.url, "reason": job.reason, "log": tails.get(job.name, "")} for job in jobs]
-    kind, code, remediation = {
+    endings: dict[str, tuple[type[GitextError], ErrorCode, str]] = {
         "failure": (Refusal, "CI_FAILED", "Commit a fix, then run: git repo push"),
         "blocked": (NoAnswer, "CI_BLOCKED", f"Once a person has seen to it, run: {again}"),
         "cancelled": (NoAnswer, "CI_CANCELLED", f"Start the run again, then run: {again}"),
         "none": (NoAnswer, "CI_NONE", f"Once CI has started, run: {again}"),
-    }[status.state]
+    }
+    kind, code, remediation = endings[status.state]
     remote = project.remote
     if status.state == "none" and remote and not history.tips_containing(project.repo, remote, status.commit):
         details, remediation = [f"It is on no branch of {remote}."], "git repo push"

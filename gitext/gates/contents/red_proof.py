@@ -8,7 +8,7 @@ from gitext.checks import conditions, gate, inputs
 from gitext.checks.processes import Outcome
 from gitext.checks.results import described
 from gitext.checks.worktree_setup import Copies
-from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.errors import ErrorCode, GitextError, NoAnswer, Refusal
 from gitext.gates.contents.folded_changes import Folded
 from gitext.git.trees import apply_changes
 from gitext.project.config.model import CheckConfig, Config
@@ -46,7 +46,9 @@ def prove(project: Project, fix: Folded, config: Config) -> None:
     project.cache.put(_NAME, key, True)
 
 
-def _error(kind: type[GitextError], code: str, fix: Folded, run: Outcome, verdict: str, advice: str) -> GitextError:
+def _error(
+    kind: type[GitextError], code: ErrorCode, fix: Folded, run: Outcome, verdict: str, advice: str
+) -> GitextError:
     return kind(
         code,
         f"The tests of {fix.commit.id[:12]} ({excerpt(fix.commit.subject)}) {verdict}.",

@@ -43,8 +43,8 @@ class Move:
             # With the workflow unknown, only what passes under all of them may pass.
             refusal = judge_move(self.update, "worktree", self)
             if refusal:
-                refusal.details += [f"{error.message} A branch that repairs it can land.", *error.details]
-            return refusal
+                return refusal.with_details(f"{error.message} A branch that repairs it can land.", *error.details)
+            return None
         return judge_move(self.update, config.workflow, self) if config else None
 
     def is_published(self, commit: str) -> bool:

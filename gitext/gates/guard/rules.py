@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from gitext.errors import Refusal
+from gitext.errors import ErrorCode, Refusal
 from gitext.git.refs import RefUpdate
 from gitext.text import shell_word
 
@@ -53,11 +53,8 @@ def judge_move(update: RefUpdate, workflow: str, facts: MoveFacts) -> Refusal | 
     message = f"{update.branch} only moves {way} or by taking in its upstream, so this was refused."
     refusal = _refusal("DEFAULT_BRANCH_GUARDED", message, update, START_A_WORKTREE)
     if extra_changes:
-        refusal.fields["files"] = extra_changes
-        refusal.details = [
-            "Besides taking in the upstream, it changes files that had no conflict:",
-            *extra_changes[:20],
-        ]
+        heading = "Besides taking in the upstream, it changes files that had no conflict:"
+        return refusal.with_fields(files=extra_changes).with_details(heading, *extra_changes[:20])
     return refusal
 
 
@@ -68,7 +65,7 @@ def refuse_spelling(update: RefUpdate, default_branch: str) -> Refusal:
     return _refusal("DEFAULT_BRANCH_MISSPELLED", message, update, advice)
 
 
-def _refusal(code: str, message: str, update: RefUpdate, remediation: str) -> Refusal:
+def _refusal(code: ErrorCode, message: str, update: RefUpdate, remediation: str) -> Refusal:
     return Refusal(
         code,
         message,

@@ -228,9 +228,9 @@ def _judge_by_former(
         _require_checks(project, update, former)
     except Refusal as refusal:
         changed = " and ".join(paths)
-        refusal.details.append(f"This push changes {changed}, so it must also pass the config that the remote has.")
-        refusal.remediation = (
+        reason = f"This push changes {changed}, so it must also pass the config that the remote has."
+        advice = (
             "Push the commit that changes the config first. If that cannot pass, a person can land it from a branch "
             "with: git repo worktree finish --accept-config"
         )
-        raise
+        raise refusal.with_details(reason).replace(remediation=advice) from refusal

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.errors import Refusal
+from gitext.errors import ErrorCode, Refusal
 from gitext.git.refs import HEADS, TAGS, RefUpdate
 from gitext.project.cache import Cache
 from gitext.project.globs import Globs
@@ -98,11 +98,11 @@ def enforce(verdicts: list[Refusal | None]) -> None:
     if not refusals:
         return
     first, *others = refusals
-    first.details += [refusal.message for refusal in others[:20]]
+    details = [refusal.message for refusal in others[:20]]
     if len(others) > 20:
-        first.details.append(f"{len(others) - 20} more refs were refused.")
-    raise first
+        details.append(f"{len(others) - 20} more refs were refused.")
+    raise first.with_details(*details)
 
 
-def _refusal(code: str, update: RefUpdate, why: str, remediation: str) -> Refusal:
+def _refusal(code: ErrorCode, update: RefUpdate, why: str, remediation: str) -> Refusal:
     return Refusal(code, why, remediation=remediation, fields={"ref": update.ref})

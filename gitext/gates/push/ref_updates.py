@@ -37,8 +37,7 @@ def repairing(project: Project, updates: Sequence[RefUpdate], broken: ConfigErro
     """While the default branch's config is broken, a push that holds a valid one is judged by that."""
     if config := first_pushed(project, updates):
         return config
-    broken.remediation = "Repair it on a branch, which can be pushed: git repo worktree add repair-config"
-    raise broken
+    raise broken.replace(remediation="Repair it on a branch, which can be pushed: git repo worktree add repair-config")
 
 
 def protection(project: Project, config: Config, published: Config | None) -> Protection:

@@ -29,6 +29,4 @@ def refuse_rejected(
     overridden = {commit for override in span.overrides for commit in override.commits}
     span.judged = [commit for commit in commits if commit.id not in overridden]
     if findings := standing_rejections(span):
-        refusal = error_for(findings)
-        refusal.message = f"{outcome}: a reviewer's rejection stands."
-        raise refusal
+        raise error_for(findings).replace(message=f"{outcome}: a reviewer's rejection stands.")

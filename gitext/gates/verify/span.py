@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.errors import ErrorCode
 from gitext.git import history
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
@@ -18,7 +19,7 @@ _FINISH = "finish"
 class Finding(Value):
     """A rule that a commit breaks, or with `missing`, evidence that it lacks."""
 
-    code: str
+    code: ErrorCode
     commit: str
     message: str
     remediation: str

@@ -71,8 +71,8 @@ def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
             return ranges.commits_in(project, revisions)
         return history.commits(project.repo, [ranges.commit_named(project, revisions)], (), "--no-walk")
     except UsageError as error:
-        error.remediation = "Name a commit that is here, or a range A..B, as in: git repo verdict approve HEAD"
-        raise
+        advice = "Name a commit that is here, or a range A..B, as in: git repo verdict approve HEAD"
+        raise error.replace(remediation=advice) from error
 
 
 def approving_verdicts(span: Span) -> list[Finding]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from gitext.errors import ErrorCode
 from gitext.text import counted, some
 from gitext.value import Value
 
@@ -15,7 +16,7 @@ _TO_UNBLOCK = "Land that first, or git pull. If its commits were rewritten since
 class Fault(Value):
     """With `missing`, evidence is lacking that may only not have been shared yet."""
 
-    code: str
+    code: ErrorCode
     message: str
     remediation: str
     missing: bool = False

@@ -85,6 +85,5 @@ def _refuse_cycle(catalog: Catalog, changes: list[shelf.Change]) -> None:
         catalog.include(plans[0])
     cycle = catalog.cycle()
     if set(cycle) & {plan.id for plan in plans}:
-        refusal = cycle_refusal(cycle)
-        refusal.remediation = "Nothing was imported. Take one of those dependencies out, then import again."
-        raise refusal
+        advice = "Nothing was imported. Take one of those dependencies out, then import again."
+        raise cycle_refusal(cycle).replace(remediation=advice)

@@ -60,8 +60,7 @@ def _configs(project: Project, request: Request, default_tip: str, changes_confi
             current = project.config_at(upstream, project.default_branch)
     except ConfigError as error:
         if not changes_config:
-            error.remediation = REPAIR_CONFIG
-            raise
+            raise error.replace(remediation=REPAIR_CONFIG) from error
         current = None
     if not changes_config:
         return (current or request.uncommitted_config or Config(),)

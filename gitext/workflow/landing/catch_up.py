@@ -118,9 +118,9 @@ def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[
         except Refusal as conflict:
             paths = conflict.fields["files"]
             assert isinstance(paths, list)
-            conflict.message = f"The remote's {project.default_branch} and unpushed commits both changed {some(paths)}."
+            message = f"The remote's {project.default_branch} and unpushed commits both changed {some(paths)}."
             has_lookalikes = not already_there.issuperset(fork.equal_in_second)
-            conflict.remediation = _KEEPING_LOOKALIKES if has_lookalikes else _BY_HAND
-            raise
+            advice = _KEEPING_LOOKALIKES if has_lookalikes else _BY_HAND
+            raise conflict.replace(message=message, remediation=advice) from conflict
         onto = became[step].tip
     return became

@@ -54,8 +54,7 @@ class Checker:
         if len(admitted.configs) > 1:
             remediation += " (a person can waive the old config's checks with --accept-config)"
         error = self.result(commit).error(f"{request.branch} was not landed", remediation)
-        error.fields["branch"] = request.branch
-        return error
+        return error.with_fields(branch=request.branch)
 
     def base_failure(self, admitted: Admitted) -> GitextError:
         result = self.result(admitted.default_tip)
@@ -63,9 +62,8 @@ class Checker:
         what = f"{admitted.request.branch} was not landed, because {self._project.default_branch} {fault}"
         error = result.error(what, "A branch that repairs it will land: git repo worktree add repair")
         if isinstance(error, Refusal):
-            error.code = "DEFAULT_BRANCH_FAILING"
-        error.fields["branch"] = admitted.request.branch
-        return error
+            error = error.replace(code="DEFAULT_BRANCH_FAILING")
+        return error.with_fields(branch=admitted.request.branch)
 
     def _run(self, commit: str) -> GateResult:
         combined = GateResult(commit=commit, results=())

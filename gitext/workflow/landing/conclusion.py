@@ -63,8 +63,8 @@ def clean_up(project: Project, request: Request, landed: Landed) -> Finished:
         with registry.lock(project, request.label.name):
             reason = _remove(project, request, request.label.name)
     except GitextError as error:
-        error.message = f"{request.branch} has landed, but its worktree could not be cleaned up. {error.message}"
-        raise
+        message = f"{request.branch} has landed, but its worktree could not be cleaned up. {error.message}"
+        raise error.replace(message=message) from error
     trash.empty_old(project)
     return finished.replace(removed=reason is None, kept_because=reason)
 

@@ -102,8 +102,7 @@ def config_for(project: Project, request: Request) -> Config:
         try:
             return project.config_at(request.tip) or Config()
         except ConfigError:
-            broken.remediation = REPAIR_CONFIG
-            raise broken from None
+            raise broken.replace(remediation=REPAIR_CONFIG) from None
 
 
 def no_default_branch(project: Project) -> Refusal:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext import errors
-from gitext.errors import GitextError
+from gitext.errors import ErrorCode, GitextError
 from gitext.git.cherry_pick import Committer
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
@@ -79,7 +79,7 @@ class Declined(Value):
     """An error on its way to another process."""
 
     status: int
-    code: str
+    code: ErrorCode
     message: str
     remediation: str
     details: list[str]

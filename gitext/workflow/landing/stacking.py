@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from gitext.errors import Refusal
+from gitext.errors import ErrorCode, Refusal
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.text import counted, shell_word
@@ -13,7 +13,7 @@ from gitext.workflow.landing.borrowed_work import loans
 from gitext.workflow.landing.request import Admitted, Declined, Request
 from gitext.workflow.worktrees.own_work import own_work
 
-PARENT_UNFINISHED = "PARENT_UNFINISHED"
+PARENT_UNFINISHED: ErrorCode = "PARENT_UNFINISHED"
 
 # How long a parent's `finish` may take to start, and then to validate its branch.
 _STARTING_SECONDS = 1.5

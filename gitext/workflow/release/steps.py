@@ -127,10 +127,8 @@ class _Run:
             try:
                 pull = finish_branch(self.project, worktree.name).pull_request
             except Refusal as refusal:
-                refusal.details.append(
-                    f"To start the release afresh, first run: git ext worktree remove {worktree.name}"
-                )
-                raise
+                advice = f"To start the release afresh, first run: git ext worktree remove {worktree.name}"
+                raise refusal.with_details(advice) from refusal
             if pull and pull.state == "open":
                 return Release(state="proposed", version=str(version), pull_request=pull.url)
         return None
@@ -168,8 +166,7 @@ class _Run:
                 branch = self.upstream.name if self.upstream else None
                 wait_for_ci(self.project, commit, branch=branch, timeout=self.timeout)
         except GitextError as error:
-            error.message = f"Nothing was tagged. {error.message}"
-            raise
+            raise error.replace(message=f"Nothing was tagged. {error.message}") from error
         finally:
             if self.upstream:
                 remote_copies.share_records(self.project, self.upstream.remote)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
 from gitext import files
 from gitext.agents.tool_rules import ABOVE, ELSEWHERE, GIT_DIRECTORY, MAIN_CHECKOUT, WORKTREE, Place
@@ -11,7 +12,6 @@ from gitext.project import registry
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.text import folded
-from gitext.value import once
 
 
 class Places:
@@ -19,20 +19,20 @@ class Places:
         self._project = project
         self.role = role
 
-    @once
+    @cached_property
     def _config(self) -> Config:
         return self._project.gate_config_or_defaults()
 
-    @once
+    @cached_property
     def _main_root(self) -> str | None:
         root = worktrees.main_root(self._project.repo)
         return root and self._spelled(os.path.realpath(root))
 
-    @once
+    @cached_property
     def _common_dir(self) -> str:
         return self._spelled(os.path.realpath(self._project.repo.common_dir))
 
-    @once
+    @cached_property
     def _ignores_case(self) -> bool:
         return files.is_ignored_at(os.path.join(self._project.repo.common_dir, "objects"))
 

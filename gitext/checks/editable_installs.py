@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import csv
 import glob
+import json
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from gitext import files, quick_json
+from gitext import files
 from gitext.checks import inputs
 from gitext.checks.environment import Surroundings, find_program
 from gitext.errors import EnvironmentFailure
@@ -117,7 +118,7 @@ def _in_site(site: str) -> Iterator[Install]:
 
 def _from_origin(entry: str, origin: bytes) -> Iterator[Install]:
     try:
-        facts = quick_json.loads(origin.decode())
+        facts = json.loads(origin.decode())
         scheme, _, place = facts["url"].partition("://")
     except (ValueError, KeyError):
         return

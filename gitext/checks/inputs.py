@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gitext import digests
+import hashlib
+
 from gitext.git.diffs import GITLINK
 from gitext.git.trees import SYMLINK, Listing, list_tree, tree_id
 from gitext.project.config.model import BASELINE_PATH, CheckConfig, Config
@@ -31,7 +32,7 @@ _SHELL_PUNCTUATION = str.maketrans(dict.fromkeys(";&|()<>'\"=`", " "))
 
 
 def digest(*facts: object) -> str:
-    return digests.sha256(ascii(facts).encode()).hex()
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
 def definition(name: str, config: Config) -> str:

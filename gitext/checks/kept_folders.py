@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Sequence
+from functools import cached_property
 
 from gitext import files
 from gitext.checks import cargo_target, editable_installs, setup_inputs
@@ -13,7 +14,6 @@ from gitext.git.diffs import Change
 from gitext.project.config.model import WorktreeConfig
 from gitext.project.globs import Globs
 from gitext.project.project import Project
-from gitext.value import once
 
 
 class KeptFolders:
@@ -84,7 +84,7 @@ class KeptFolders:
             return True
         return bool(self._node_modules) and setup_inputs.node_install_reads_source(self._tracked("package.json"))
 
-    @once
+    @cached_property
     def _local_packages(self) -> list[editable_installs.Install]:
         found = [install for prefix in self._environments for install in editable_installs.in_environment(prefix)]
         return [install for install in found if files.is_within(install.source, self._root)]

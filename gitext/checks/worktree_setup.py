@@ -5,11 +5,12 @@ Gives a worktree what it needs besides the tracked files: the `copy` files, and 
 
 from __future__ import annotations
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
 
-from gitext import digests, files
+from gitext import files
 from gitext.checks import editable_installs, inputs, processes
 from gitext.checks.environment import Surroundings
 from gitext.checks.processes import Outcome
@@ -64,7 +65,7 @@ def _version(path: str) -> object:
     status = os.stat(path)
     if status.st_size > _LARGEST_HASHED:
         return status.st_size, status.st_mtime_ns
-    return digests.sha256(files.read_bytes(path) or b"").hex()
+    return hashlib.sha256(files.read_bytes(path) or b"").hexdigest()
 
 
 SETUP_SECONDS = 3600

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import time
 from collections.abc import Sequence
 
-from gitext import digests
 from gitext.git import hooks
 from gitext.git.process import c_quoted
 from gitext.git.repository import Repository
@@ -31,7 +31,7 @@ class Draft(Value):
 
 
 def blob_id(repo: Repository, content: bytes) -> str:
-    return digests.of(repo.object_format, b"blob %d\0%s" % (len(content), content)).hex()
+    return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(content), content)).hexdigest()
 
 
 def blobs_in(repo: Repository, tree: str) -> dict[str, str]:

@@ -5,16 +5,17 @@ A repository, seen from one of its worktrees or from its git directory.
 
 from __future__ import annotations
 
-import _thread
 import os
+import threading
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from gitext import files
 from gitext.errors import EnvironmentFailure
 from gitext.git import process
 from gitext.git.objects import GitObject, ObjectReader
 from gitext.git.process import Finished, Git, GitError
-from gitext.value import Value, once
+from gitext.value import Value
 
 _QUESTIONS = ("--show-object-format", "--git-common-dir", "--git-dir", "--show-toplevel")
 
@@ -120,9 +121,9 @@ class Repository:
         self._shared_settings: dict[bytes | None, dict[str, list[str]]] = {}
         self._early_settings: Git | None = None
         self._reader: ObjectReader | None = None
-        self._turn = _thread.allocate_lock()
+        self._turn = threading.Lock()
 
-    @once
+    @cached_property
     def _environment(self) -> dict[str, str]:
         dropped = (*process.LOCATION_VARIABLES, *_PATHSPEC_VARIABLES)
         kept = {name: value for name, value in os.environ.items() if name not in dropped}

@@ -7,11 +7,11 @@ Stores the tree that some changes make of another.
 
 from __future__ import annotations
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Sequence
 
-from gitext import digests
 from gitext.git.diffs import Change
 from gitext.git.process import as_fields
 from gitext.git.repository import SMALL_CACHE, Repository
@@ -44,7 +44,7 @@ def tree_id(repo: Repository, listing: Listing) -> str:
     def close_folder() -> bytes:
         folder, rows = open_folders.pop()
         content = b"".join(rows)
-        digest = digests.of(repo.object_format, b"tree %d\0%s" % (len(content), content))
+        digest = hashlib.new(repo.object_format, b"tree %d\0%s" % (len(content), content)).digest()
         if open_folders:
             parent, siblings = open_folders[-1]
             siblings.append(b"40000 %s\0%s" % (folder[len(parent) : -1], digest))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 
-from gitext import loader
 from gitext.git import process
 from gitext.git.repository import Repository, Search
 from gitext.project.console import Console, explained
@@ -14,8 +13,6 @@ from gitext.project.project import Project
 
 def main(hook: str, *arguments: str) -> None:
     """Calls `run(project, arguments)` in the hook's module, where a refusal is an exception."""
-    loader.install()
-
     search = Search()
 
     if hook == "starts":

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Mapping
 from typing import BinaryIO
 
-from gitext import quick_json
 from gitext.agents.events import ToolCall
 from gitext.errors import UsageError
 
@@ -39,7 +39,7 @@ class Payload:
                 pass
             raise BadInput(f"The payload is larger than the limit of {MAX_BYTES >> 20} MB.")
         try:
-            return cls(quick_json.loads(content.decode("utf-8-sig", "surrogateescape")))
+            return cls(json.loads(content.decode("utf-8-sig", "surrogateescape")))
         except (ValueError, RecursionError):
             raise BadInput("The payload is not JSON.") from None
 

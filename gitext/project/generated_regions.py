@@ -7,11 +7,11 @@ from those that a person added, with no state outside the file.
 from __future__ import annotations
 
 import base64
+import hashlib
 import itertools
 import re
 from collections import Counter
 
-from gitext import digests
 from gitext.value import Value
 
 _BOM = "\ufeff"
@@ -66,7 +66,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _hash(line: str) -> str:
-    digest = digests.sha256(line.strip().encode(errors="surrogateescape"))
+    digest = hashlib.sha256(line.strip().encode(errors="surrogateescape")).digest()
     return base64.b64encode(digest).decode()[:_HASH_LENGTH]
 
 

@@ -5,11 +5,12 @@ Compares the baselines of two commits.
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from typing import TYPE_CHECKING, Annotated
 
-from gitext import digests, files
+from gitext import files
 from gitext.checks.ratchet import allowance as counting
 from gitext.checks.ratchet import renames
 from gitext.errors import Refusal
@@ -85,7 +86,7 @@ def _parsed(project: Project, content: bytes | None) -> Baseline | None:
     except (ValueError, RecursionError) as error:
         cause = "it holds conflict markers" if b"\n<<<<<<<" in content else f"it is not JSON ({error})"
         raise Damaged(project, cause) from None
-    if fault := project.cache.remember("baseline", digests.sha256(content), lambda: _fault(stored)):
+    if fault := project.cache.remember("baseline", hashlib.sha256(content).digest(), lambda: _fault(stored)):
         raise Damaged(project, fault)
     return {
         name: {path: Allowance(**entry) for path, entry in section.items()}

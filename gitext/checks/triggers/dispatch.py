@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import subprocess
@@ -9,7 +10,7 @@ import sys
 import time
 from collections.abc import Sequence
 
-from gitext import digests, files
+from gitext import files
 from gitext.checks import inbox
 from gitext.checks.commands import named
 from gitext.checks.inbox import Message
@@ -81,7 +82,7 @@ def _is_first(project: Project, key: str) -> bool:
     _forget_old(project)
     os.makedirs(project.state("triggers"), exist_ok=True)
     try:
-        files.create(project.state("triggers", f"fired-{digests.sha256(os.fsencode(key)).hex()}"), b"")
+        files.create(project.state("triggers", f"fired-{hashlib.sha256(os.fsencode(key)).hexdigest()}"), b"")
     except FileExistsError:
         return False
     return True

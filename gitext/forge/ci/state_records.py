@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 
-from gitext import digests
 from gitext.checks.triggers import events
 from gitext.errors import UsageError
 from gitext.forge.ci import recorded_status
@@ -33,7 +33,7 @@ def _without_secrets(project: Project, job: Job) -> Job:
     """A result must be noted whatever the forge wrote in it."""
     if secret_screen.holds_secret(project, job.name):
         # Jobs must keep distinct names, or one's success could stand for another's failure.
-        job = job.replace(name=f"job-{digests.sha256(job.name.encode(errors='replace')).hex()[:12]}")
+        job = job.replace(name=f"job-{hashlib.sha256(job.name.encode(errors='replace')).hexdigest()[:12]}")
     if secret_screen.holds_secret(project, job.branch):
         job = job.replace(branch="(left out)")
     if secret_screen.holds_secret(project, job.url):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from gitext.errors import Refusal
 from gitext.gates.guard.rules import judge_move, refuse_spelling
@@ -10,7 +11,6 @@ from gitext.git import cherry_pick, history, refs, remotes
 from gitext.git.refs import RefUpdate
 from gitext.project.config.loading import ConfigError
 from gitext.project.project import Project
-from gitext.value import once
 
 
 class Move:
@@ -76,7 +76,7 @@ class Move:
         fork = history.divergence(self._repo, self._new, self._old)
         return not equivalent_commits.already_applied(self._repo, fork, left, self._new).issuperset(left)
 
-    @once
+    @cached_property
     def _taken(self) -> list[str]:
         """How much of the upstream NEW holds. A fetch can move that on while a pull waits for its conflicts."""
         return list(filter(None, (history.merge_base(self._repo, self._new, tip) for tip in self.upstreams)))
@@ -101,7 +101,7 @@ class Move:
         conflicts = {*merge.conflicts, *(path.rpartition("~")[0] for path in merge.conflicts)}
         return tuple(path for path in changed if path not in conflicts)
 
-    @once
+    @cached_property
     def upstreams(self) -> list[str]:
         """The upstream's tip. A fetch may have seen a newer one than the tracking ref holds."""
         remote = refs.remote_of(self._repo, self.update.branch)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from gitext.plans.approvals import landed
 from gitext.plans.catalog import Catalog
 from gitext.plans.model import Slice, Summary
 from gitext.project.project import Project
-from gitext.value import once
 
 
 class Dependencies:
@@ -59,10 +59,10 @@ class Dependencies:
     def _elsewhere(self, name: str) -> str:
         return f"{name}, which has landed, but whose commits are not on {self._project.default_branch} here"
 
-    @once
+    @cached_property
     def _absent(self) -> set[landed.Part]:
         return landed.absent(self._project, self._tip or self._project.default_or_upstream_tip())
 
-    @once
+    @cached_property
     def _absent_plans(self) -> set[str]:
         return {plan_id for plan_id, _ in self._absent}

@@ -6,6 +6,7 @@ Gathers the facts by which work is held to its plan, for `finish`, `verify` and 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from gitext.git import cherry_pick, diffs, history
 from gitext.git.history import Commit
@@ -19,7 +20,6 @@ from gitext.plans.model import Box, Plan
 from gitext.project.config.model import PlansConfig
 from gitext.project.globs import Globs
 from gitext.project.project import Project
-from gitext.value import once
 
 
 def path_limits(project: Project, catalog: Catalog, plan: Plan, phase: int | None) -> list[Globs]:
@@ -74,7 +74,7 @@ class Gate:
         )
         return rules.judge(facts)
 
-    @once
+    @cached_property
     def _catalog(self) -> Catalog:
         return Catalog(self._project)
 

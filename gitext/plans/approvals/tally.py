@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from gitext.git import history
 from gitext.plans import revisions
@@ -16,7 +17,6 @@ from gitext.project.project import Project
 from gitext.project.records import ranking, store
 from gitext.project.records.kinds import ApprovalRecord, AwayRecord, PlanRecord, ReviewRecord
 from gitext.project.records.signatures import SIGNERS_PATH, Signers
-from gitext.value import once
 
 
 class Counter:
@@ -77,7 +77,7 @@ class Counter:
     def _is_trusted(self, record: ApprovalRecord | AwayRecord) -> bool:
         return not self._rules.signed or self._signers.signer_of(record) is not None
 
-    @once
+    @cached_property
     def _delegations(self) -> list[AwayRecord]:
         return away.recorded(self._project)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from gitext import digests, markdown
+import hashlib
+
+from gitext import markdown
 from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans.model import Document
 from gitext.plans.save import slug
@@ -35,7 +37,7 @@ Faults = dict[str, list[Fault]]
 
 def stable_id(name: str, origin: str) -> str:
     """The same in every run and every clone, so that nothing is imported twice."""
-    return f"{slug(name)[:30].rstrip('-')}-{digests.sha256(origin.encode(errors='replace')).hex()[:8]}"
+    return f"{slug(name)[:30].rstrip('-')}-{hashlib.sha256(origin.encode(errors='replace')).hexdigest()[:8]}"
 
 
 def content_of(path: str) -> bytes:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Sequence
+from functools import cached_property
 
 from gitext.plans.approvals.dependencies import Dependencies
 from gitext.plans.approvals.rules import APPROVED, NEEDS_REVIEW, VOID
@@ -15,7 +16,7 @@ from gitext.plans.model import Summary
 from gitext.plans.work.activity import Activity
 from gitext.project import overlap
 from gitext.project.project import Project
-from gitext.value import Value, once
+from gitext.value import Value
 
 # What only a person can clear.
 UNAPPROVED, BLOCKED = "unapproved", "blocked"
@@ -91,7 +92,7 @@ class Board:
             found[plan.id] = (*needed, *self._order_blockers(plan), *self._work_blockers(plan))
         return found
 
-    @once
+    @cached_property
     def _dependents(self) -> dict[str, int]:
         return collections.Counter(needed for plan_id in self.open for needed in self.catalog.dependencies(plan_id))
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gitext import quick_json
+import json
+
 from gitext.plans import revisions
 from gitext.plans.approvals import gate
 from gitext.plans.claims.ledger import Claim
@@ -142,7 +143,7 @@ def _bounded(whole: Context, limit: int) -> Context:
     while True:
         cut = _cut(whole, length, count)
         cut = cut if cut == whole else cut.replace(truncated=True)
-        if max(len(quick_json.dumps(as_data(cut))), len(rendered(cut).encode())) <= limit:
+        if max(len(json.dumps(as_data(cut))), len(rendered(cut).encode())) <= limit:
             return cut
         if not count:
             return Context(id=whole.id, status=whole.status, next=f"git repo plan show {whole.id}", truncated=True)

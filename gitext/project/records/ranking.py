@@ -7,11 +7,11 @@ the second clone has fetched and records a pass again, that pass names both and 
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from gitext import digests
 from gitext.project.records.model import RankedRecord, just_after
 
 RankedT = TypeVar("RankedT", bound=RankedRecord)
@@ -76,7 +76,7 @@ def seen_by(record: RankedRecord) -> tuple[str, ...] | None:
 
 
 def _id_for(salt: str, after: Sequence[str]) -> str:
-    return digests.sha256(" ".join([salt, *after]).encode(errors="replace")).hex()[:16]
+    return hashlib.sha256(" ".join([salt, *after]).encode(errors="replace")).hexdigest()[:16]
 
 
 def _oldest_first(records: Iterable[RankedT]) -> list[RankedT]:

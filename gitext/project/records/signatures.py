@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import subprocess
 import tempfile
 from subprocess import CompletedProcess
 from typing import TypeVar
 
-from gitext import digests
 from gitext.errors import EnvironmentFailure
 from gitext.project.project import Project
 from gitext.project.records.model import Record
@@ -91,7 +91,7 @@ class Signers:
         if b"valid-" in self._allowed.lower() or b"cert-authority" in self._allowed.lower():
             valid = self._verify(record)
         else:
-            key = digests.sha256(self._allowed) + record.line()
+            key = hashlib.sha256(self._allowed).digest() + record.line()
             valid = self._project.cache.remember("signatures", key, lambda: self._verify(record))
         return record.actor if valid else None
 

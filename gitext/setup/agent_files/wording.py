@@ -5,9 +5,8 @@ The texts say `git-repo`, the one spelling that works with every teammate's git.
 
 from __future__ import annotations
 
+import hashlib
 import os
-
-from gitext import digests
 
 _TEXTS = os.path.join(os.path.dirname(__file__), "texts")
 _SEAL = "Written by git-repo agents sync, which leaves this file alone once you edit it."
@@ -27,7 +26,7 @@ def skills(workflow: str) -> dict[str, str]:
 def sealed(text: str, path: str) -> str:
     """The text with a last line that holds its hash."""
     text = text.rstrip("\n") + "\n\n"
-    seal = f"{_SEAL} {digests.sha256(text.encode(errors='surrogateescape')).hex()[:12]}"
+    seal = f"{_SEAL} {hashlib.sha256(text.encode(errors='surrogateescape')).hexdigest()[:12]}"
     return text + (f"<!-- {seal} -->\n" if path.endswith(".md") else f"// {seal}\n")
 
 

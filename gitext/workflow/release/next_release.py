@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from functools import cached_property
 
 from gitext.errors import EnvironmentFailure, Refusal, UsageError
 from gitext.gates.messages.presets import PRESETS
@@ -13,7 +14,7 @@ from gitext.git.refs import TAGS
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
 from gitext.text import counted, excerpt, shell_word
-from gitext.value import Value, once
+from gitext.value import Value
 from gitext.workflow.release import changelog, refusals, versions
 from gitext.workflow.release.changelog import Changelog
 from gitext.workflow.release.places import PastRelease, Places
@@ -73,7 +74,7 @@ class History:
         declared = self._places(Tree(self._repo, prepared.commit)).declared()
         return all(version == prepared.version for version in declared.values())
 
-    @once
+    @cached_property
     def untagged(self) -> Prepared | None:
         # A forge adds the number of the pull request to a squashed commit's subject.
         subject = re.compile(rf"{re.escape(self._config.subject)} ({versions.PATTERN})(?: \(\S*[#!][0-9]+\))?")
@@ -120,7 +121,7 @@ class History:
             cause = f"{version} cannot be next, as {blocking.name} exists outside the default branch."
             raise refusals.needs_version(cause, None if self.tags.taking(likely) else likely)
 
-    @once
+    @cached_property
     def _commits(self) -> list[Commit]:
         return self._commits_up_to(self.tip)
 
@@ -128,12 +129,12 @@ class History:
         """A subtree's commits speak of another project's versions."""
         return history.without_subtree_commits(self._repo, history.commits(self._repo, [end], self._since))
 
-    @once
+    @cached_property
     def _untyped(self) -> list[Commit]:
         """The first release promises nothing about earlier ones, so its commits need no types."""
         return versions.untyped(self._commits, self._types) if self.last_tag else []
 
-    @once
+    @cached_property
     def _releases(self) -> list[PastRelease]:
         return [
             PastRelease(version=tag.version, tree=Tree(self._repo, TAGS + tag.name)) for tag in self.tags.last_two()

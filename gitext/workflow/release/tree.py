@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import posixpath
 import tomllib
+from functools import cached_property
 from typing import Any
 
 from gitext.git import tags, trees
 from gitext.git.repository import Repository
-from gitext.value import once
 from gitext.workflow.release import refusals
 
 _BYTE_ORDER_MARK = "\ufeff"
@@ -21,7 +21,7 @@ class Tree:
         self._committed: dict[str, str] = {}
         self._edited: dict[str, str] = {}
 
-    @once
+    @cached_property
     def paths(self) -> list[str]:
         return trees.paths_at(self._repo, self._commit, {""})
 

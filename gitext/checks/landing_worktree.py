@@ -14,7 +14,7 @@ from gitext.checks.worktree_setup import Copies, run_setup
 from gitext.git import clean_checkout, diffs, worktrees
 from gitext.git.diffs import Change
 from gitext.locks import Lock
-from gitext.project import cache
+from gitext.project import state_files
 from gitext.project.config.model import Config
 from gitext.project.globs import Globs
 from gitext.project.project import Project
@@ -108,7 +108,7 @@ class LandingWorktree:
         if kept:
             kept.prune_builds(changed if last else None)
         if last and self._is_still_set_up(last, changed, kept, setup):
-            cache.save(self._state, last.replace(tree=tree))
+            state_files.save(self._state, last.replace(tree=tree))
             return None
         if kept and not last:
             kept.delete_installs()
@@ -119,7 +119,7 @@ class LandingWorktree:
             products = tuple(path for path in self._checkout.untracked() if os.path.basename(path) != "__pycache__")
             kept = self._folders(self._matching(products, config, sweep=False), tree, config)
             prepared = prepared.replace(products=products, packages=kept.packages() if kept else {})
-        cache.save(self._state, prepared)
+        state_files.save(self._state, prepared)
         return None
 
     def _is_still_set_up(
@@ -165,7 +165,7 @@ class LandingWorktree:
         return os.path.join(self.root, path)
 
     def _take_state(self) -> Prepared | None:
-        last: Prepared | None = cache.load(self._state)
+        last = state_files.load(self._state, Prepared)
         files.remove(self._state)
         return last if last and self._project.repo.resolve(f"{last.tree}^{{tree}}") else None
 

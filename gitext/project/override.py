@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from gitext import files, locks
 from gitext.errors import Refusal, UsageError
 from gitext.git import history
-from gitext.project import cache
+from gitext.project import state_files
 from gitext.project.project import Project
 from gitext.value import Value
 
@@ -54,9 +54,9 @@ def lift(project: Project, gate: str, subject: str) -> bool:
     if override:
         record = _record(project, override.reason, gate, subject)
         # The command can give its hooks any identity, so the actor is the one noted when the override began.
-        if began := cache.load(_path(project, override.name, "unused")):
+        if began := _read_record(_path(project, override.name, "unused")):
             record = record.replace(actor=began.actor)
-        cache.save(_path(project, override.name, "records", record.id), record)
+        state_files.save(_path(project, override.name, "records", record.id), record)
     return override is not None
 
 
@@ -90,7 +90,7 @@ def run(project: Project, reason: str, command: Sequence[str], *, output: int | 
         lock.acquire()
     try:
         files.write_atomically(_path(home, name, "reason"), os.fsencode(reason))
-        cache.save(_path(home, name, "unused"), _record(project, reason, NO_GATE, subject))
+        state_files.save(_path(home, name, "unused"), _record(project, reason, NO_GATE, subject))
         status = _wait_for(command, {**os.environ, VARIABLE: name}, output)
     finally:
         with home.lock("overrides"):
@@ -137,11 +137,11 @@ def _settle(project: Project, name: str) -> tuple[OverrideRecord, ...]:
     from gitext.project.records.signatures import signed_if_possible
 
     folder = _path(project, name, "records")
-    lifts = [cache.load(os.path.join(folder, entry)) for entry in files.names_in(folder)]
+    lifts = [_read_record(os.path.join(folder, entry)) for entry in files.names_in(folder)]
     if None in lifts:
         project.listener.warn("An override that another version of gitext began cannot be read, so it is not recorded.")
     distinct = {(record.gate, record.subject): record for record in lifts if record}
-    records = tuple(distinct.values()) or tuple(filter(None, [cache.load(_path(project, name, "unused"))]))
+    records = tuple(distinct.values()) or tuple(filter(None, [_read_record(_path(project, name, "unused"))]))
     store.append(project, [signed_if_possible(project, record) for record in records])
     shutil.rmtree(_path(project, name))
     return records
@@ -151,6 +151,12 @@ def _record(project: Project, reason: str, gate: str, subject: str) -> OverrideR
     from gitext.project.records.kinds import OverrideRecord
 
     return OverrideRecord.new(project, subject, gate=gate, reason=reason)
+
+
+def _read_record(path: str) -> OverrideRecord | None:
+    from gitext.project.records.kinds import OverrideRecord
+
+    return state_files.load(path, OverrideRecord)
 
 
 def _empty_tree(project: Project) -> str:

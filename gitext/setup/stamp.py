@@ -6,7 +6,7 @@ import os
 import sys
 
 import gitext
-from gitext.project import cache
+from gitext.project import state_files
 from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH
 from gitext.project.project import Project
 from gitext.value import Value
@@ -38,7 +38,7 @@ class Installation(Value):
     @property
     def is_from_another_gitext(self) -> bool:
         """Whether the hooks start another copy of gitext, which still exists."""
-        return self.package != PACKAGE and os.path.exists(self.python) and os.path.exists(f"{self.package}/project.py")
+        return self.package != PACKAGE and os.path.exists(self.python) and os.path.exists(f"{self.package}/__init__.py")
 
 
 def _path(project: Project) -> str:
@@ -47,7 +47,7 @@ def _path(project: Project) -> str:
 
 def read(project: Project) -> Installation | None:
     """None means that `init` has not run here."""
-    installed: Installation | None = cache.load(_path(project))
+    installed = state_files.load(_path(project), Installation)
     if installed is None and os.path.exists(_path(project)):
         return _reconstructed(project)
     return installed
@@ -67,7 +67,7 @@ def _reconstructed(project: Project) -> Installation:
 
 
 def write(project: Project, installed: Installation) -> None:
-    cache.save(_path(project), installed)
+    state_files.save(_path(project), installed)
     # Not the present time: a change in this tick of the clock would be missed, and a file dated in the future
     # would look changed to every hook until that day.
     newest = max(_changed_at(path) for path in _watched(project, installed))

@@ -9,7 +9,8 @@ import pytest
 
 from gitext.checks.variables import FIXED
 from gitext.locks import Lock
-from gitext.project import cache
+from gitext.project import state_files
+from gitext.workflow.landing.caller import CallerEnvironment
 from tests.scratch import wait_until
 from tests.workflow.landing.stories import branch, finish_together, runs
 
@@ -144,11 +145,11 @@ def test_another_accounts_request_is_left_to_that_account(repo):
         wait_until(lambda: list(queue.glob("*.request")))
         theirs.process.send_signal(signal.SIGSTOP)
         (path,) = map(str, queue.glob("*.environment"))
-        environment = cache.load(path)
-        cache.save(path, environment.replace(account=environment.account + 1))
+        environment = state_files.load(path, CallerEnvironment)
+        state_files.save(path, environment.replace(account=environment.account + 1))
 
     mine = repo.finish("mine", check=False)
-    cache.save(path, environment)
+    state_files.save(path, environment)
     theirs.process.send_signal(signal.SIGCONT)
     theirs.wait()
 

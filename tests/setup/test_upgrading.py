@@ -10,7 +10,8 @@ import pytest
 
 import gitext
 from gitext.errors import NoAnswer
-from gitext.project import cache
+from gitext.project import state_files
+from gitext.setup.stamp import Installation
 from gitext.workflow.landing import queue
 from tests.setup.hooked import assert_in_force
 
@@ -28,7 +29,7 @@ FROM_ANOTHER_VERSION = {
 def test_state_from_another_version_counts_as_absent(tmp_path, content):
     (tmp_path / "state").write_bytes(content)
 
-    assert cache.load(str(tmp_path / "state")) is None
+    assert state_files.load(str(tmp_path / "state"), Installation) is None
 
 
 def test_unreadable_state_blocks_neither_git_nor_a_landing_and_the_hooks_stay(repo):
@@ -36,14 +37,14 @@ def test_unreadable_state_blocks_neither_git_nor_a_landing_and_the_hooks_stay(re
     repo.worktree("before").commit({"a.txt": "a"}).finish()
     waiting = repo.worktree("waiting")
     state = repo.path / ".git/gitext"
-    frozen = [path for path in state.rglob("*") if path.is_file() and b"gitext." in path.read_bytes()[:40]]
+    frozen = [path for path in state.rglob("*") if path.is_file() and path.read_bytes().startswith(b'{"version"')]
     assert state / "shims/installed" in frozen
     for path in [*frozen, *filter(Path.is_file, (state / "cache").rglob("*"))]:
         path.write_bytes(FROM_ANOTHER_VERSION["moved module"])
 
     assert_in_force(repo)
     assert waiting.commit({"b.txt": "b"}).finish().result["commits"] == 1
-    assert cache.load(str(state / "shims/installed")).default_branch == "main"
+    assert state_files.load(str(state / "shims/installed"), Installation).default_branch == "main"
 
 
 def test_a_finish_that_cannot_read_its_answer_says_so_and_does_not_wait_for_ever(project):

@@ -13,7 +13,7 @@ from gitext.gates.guard.rules import GATE
 from gitext.git import refs
 from gitext.git.hooks import Invocation, calling_command, rewriting_tool
 from gitext.git.refs import RefUpdate
-from gitext.project import cache, override
+from gitext.project import override, state_files
 from gitext.project.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
@@ -46,7 +46,7 @@ def decide(project: Project, updates: Sequence[RefUpdate]) -> None:
 
 
 def follow_up(project: Project, updates: Sequence[RefUpdate], *, committed: bool) -> None:
-    pending: FollowUp | None = cache.load(_follow_up_path(project))
+    pending = state_files.load(_follow_up_path(project), FollowUp)
     if pending is None or not any(
         (given.ref, given.new) == (pending.update.ref, pending.update.new) for given in updates
     ):
@@ -76,13 +76,13 @@ def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) ->
         refusal = move.judge()
     if refusal is None:
         if move.is_guarded() and move.drops_unpublished():
-            cache.save(_follow_up_path(project), FollowUp(update=update))
+            state_files.save(_follow_up_path(project), FollowUp(update=update))
     elif not (override.lift(project, GATE, judged.new or judged.old or "") or _is_deliberate_rewrite(project, judged)):
         from gitext.gates.guard import rollback
 
         caller = calling_command()
         if rollback.may_have_changed_something(caller):
-            cache.save(_follow_up_path(project), FollowUp(update=update, refused=caller))
+            state_files.save(_follow_up_path(project), FollowUp(update=update, refused=caller))
         rollback.advise(project, refusal, update, caller)
         raise refusal
 

@@ -11,7 +11,7 @@ import time
 
 from gitext import files, locks
 from gitext.errors import NoAnswer
-from gitext.project import cache
+from gitext.project import state_files
 from gitext.project.project import Project
 from gitext.workflow.landing import caller
 from gitext.workflow.landing.caller import CallerEnvironment
@@ -41,29 +41,28 @@ class Ticket:
 
     def submit(self, admitted: Admitted) -> None:
         """Asks for a landing whose checks run in this process's environment."""
-        cache.save(self.path("environment"), caller.capture(self._project, admitted), 0o600)
-        cache.save(self.path("request"), admitted)
+        state_files.save(self.path("environment"), caller.capture(self._project, admitted), 0o600)
+        state_files.save(self.path("request"), admitted)
 
     def environment(self) -> CallerEnvironment | None:
         """Gives None for another account's ticket, which a process of that account has to land."""
         try:
-            environment: CallerEnvironment | None = cache.load(self.path("environment"))
+            environment = state_files.load(self.path("environment"), CallerEnvironment)
         except PermissionError:
             return None
         # Root can read it, but would run that account's programs and leave files in its home.
         return environment if environment and environment.account == os.geteuid() else None
 
     def request(self) -> Admitted | None:
-        admitted: Admitted | None = cache.load(self.path("request"))
-        return admitted
+        return state_files.load(self.path("request"), Admitted)
 
     def answer(self, outcome: Landed | Declined) -> None:
-        cache.save(self.path("outcome"), outcome)
+        state_files.save(self.path("outcome"), outcome)
 
     def outcome(self) -> Landed | Declined | None:
         if not os.path.exists(self.path("outcome")):
             return None
-        outcome: Landed | Declined | None = cache.load(self.path("outcome"))
+        outcome = state_files.load(self.path("outcome"), Landed) or state_files.load(self.path("outcome"), Declined)
         if outcome is None:
             raise NoAnswer(
                 "ANSWER_UNREADABLE",

@@ -10,16 +10,21 @@ from gitext import files, locks
 from gitext.git import refs
 from gitext.git.process import GitError
 from gitext.git.refs import RefUpdate
-from gitext.project import cache
+from gitext.project import state_files
 from gitext.project.project import Project
+from gitext.value import Value
 
 _REASON = "gitext: clean up a worktree"
+
+
+class _WantedMoves(Value):
+    moves: tuple[RefUpdate, ...]
 
 
 def swap(project: Project, key: str, moves: list[RefUpdate]) -> None:
     """Makes all the moves or none. The first must create a ref that nobody else would, which shows that it is done."""
     request = project.state("joint-moves", key)
-    cache.save(request, moves)
+    state_files.save(request, _WantedMoves(moves=tuple(moves)))
     with locks.Lock(request), project.lock("deleting-refs"):
         files.remove(request)
         if _is_done(project, moves) or _swapped_with_others(project, moves):
@@ -38,9 +43,9 @@ def _swapped_with_others(project: Project, own: list[RefUpdate]) -> bool:
         request = project.state("joint-moves", key)
         # Only the living still want their moves. Each request is tried once, and after a failure its owner goes alone.
         if not key.startswith("."):
-            moves = cache.load(request) if locks.is_held(request) else None
+            wanted = state_files.load(request, _WantedMoves) if locks.is_held(request) else None
             files.remove(request)
-            others += moves or ()
+            others += wanted.moves if wanted else ()
     try:
         if others:
             refs.swap(project.repo, [*own, *others], _REASON)

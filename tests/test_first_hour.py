@@ -7,7 +7,7 @@ import termios
 import pytest
 
 from gitext.cli import guide
-from gitext.cli.catalog import COMMANDS
+from gitext.cli.program import COMMANDS
 from gitext.errors import Refusal
 from gitext.project.console import Console
 from gitext.setup.starter_config import Proposal, missing_programs

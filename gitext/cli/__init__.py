@@ -1,1 +1,1 @@
-"""The command line: a file for each command group. It decides nothing."""
+"""The command line parses, prints and exits, and decides nothing."""

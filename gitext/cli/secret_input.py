@@ -7,7 +7,6 @@ from typing import BinaryIO
 
 import click
 
-from gitext.cli.session import Session
 from gitext.errors import UsageError
 
 _MAX_INPUT_BYTES = 1 << 20
@@ -15,8 +14,8 @@ _MAX_INPUT_BYTES = 1 << 20
 SETTINGS = {"ignore_unknown_options": True, "allow_extra_args": True}
 
 
-def read(session: Session, prompt: str) -> str:
-    if session.stray_words:
+def read(prompt: str) -> str:
+    if click.get_current_context().args:
         raise UsageError(
             "USAGE",
             "There is an unknown argument. A secret is never one, because other users can see arguments.",

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from gitext.errors import GitextError, UsageError
-from gitext.git.repository import Repository, Search
+from gitext.git.repository import Repository
 from gitext.project.console import Console, spell
 from gitext.project.project import Project
 from gitext.setup.refresh import refresh
@@ -37,13 +37,10 @@ class Reply(Value):
 class Session:
     """One run of the program."""
 
-    def __init__(self, search: Search, *, wants_json: bool) -> None:
-        self._search = search
+    def __init__(self, *, wants_json: bool) -> None:
         self.wants_json = wants_json
         self.console = Console()
         self.command: tuple[str, ...] = ()
-        self.stray_words: tuple[str, ...] = ()
-        """What was left over, for a command that allows that."""
 
     def refuse_empty(self, options: dict[str, str | None]) -> None:
         """An unset shell variable gives an empty value, which must not pass for an option that was left out."""
@@ -55,22 +52,20 @@ class Session:
         # `git NAME --help` opens the man page, so the hint uses -h.
         return UsageError("USAGE", problem, remediation=" ".join(["git repo", *self.command, "-h"]))
 
-    def read_ahead(self) -> None:
-        """Outside a repository nothing is wrong until a command needs one."""
-        try:
-            self.repo.read_ahead()
-        except (GitextError, OSError):
-            return
-
     @once
     def repo(self) -> Repository:
-        return Repository.found_by(self._search)
+        return Repository.discover()
 
     @once
     def project(self) -> Project:
         project = Project(self.repo, self.console)
         refresh(project)
         return project
+
+    @property
+    def project_without_refresh(self) -> Project:
+        """The project with its hooks left as they are, for the commands that examine or install them."""
+        return Project(self.repo, self.console)
 
     def show(self, reply: Reply) -> None:
         self.console.end_progress()

@@ -166,7 +166,10 @@ def become(job, stdout, stderr, report):
     concurrent.futures.ThreadPoolExecutor.submit = submit_at_once
     parallel.start = lambda work: submit_at_once(None, work).result
     Injector(job, report).install()
-    main.main()
+    try:
+        main.main()
+    except SystemExit as ending:
+        os._exit(ending.code)
 
 
 def run(job):

@@ -1,0 +1,1 @@
+"""The commands. Those that need different parts of gitext are in different modules, so that each starts quickly."""

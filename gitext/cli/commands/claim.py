@@ -1,0 +1,129 @@
+"""`next` ranks the plans that are ready, and `git repo claim` says who works on each."""
+
+from __future__ import annotations
+
+import time
+
+import click
+
+from gitext.cli.options import dry_run_option
+from gitext.cli.reply_command import ReplyCommand
+from gitext.cli.session import Reply, Session, Table
+from gitext.plans.claims import leases, ledger
+from gitext.plans.claims.ledger import Claim
+from gitext.plans.work import activity, next_plan
+from gitext.plans.work.board import Board
+from gitext.plans.work.context import context
+from gitext.project.console import spell
+from gitext.project.project import Project
+
+_ROWS_SHOWN = 30
+owner_option = click.option("--owner", metavar="NAME", help="The worker.  [default for a person: their email]")
+local_option = click.option("--local", is_flag=True, help="Do not ask the remote. Another clone may take it too.")
+plan_argument = click.argument("given", metavar="[ID]", required=False)
+claim = click.Group("claim", help="Say who works on a plan. In a plan's worktree, ID can be left out.")
+
+
+@click.command("next", cls=ReplyCommand)
+@click.option("--claim", "wants_claim", is_flag=True, help="Take the best one.")
+@owner_option
+@local_option
+@click.option("--all", "everything", is_flag=True, help=f"Show more than the first {_ROWS_SHOWN}.")
+@dry_run_option
+@click.pass_obj
+def next_plans(
+    session: Session, wants_claim: bool, owner: str | None, local: bool, everything: bool, dry_run: bool
+) -> Reply:
+    """Rank the plans that are ready, and say why each other one is not."""
+    project = session.project
+    if wants_claim:
+        owner = leases.owner_name(project, owner)
+        if dry_run:
+            return would("claim", next_plan.best_for(project, Board(project), owner))
+        return _taken(project, next_plan.claim_next(project, owner, local=local))
+    ranked = Board(project).ranked()
+    ready, waiting = [it for it in ranked if not it.blockers], [it for it in ranked if it.blockers]
+    shown = [*ready, *waiting][: None if everything else _ROWS_SHOWN]
+    rows = [(str(it.serial), it.id, it.title, " ".join(why.message for why in it.blockers) or "ready") for it in shown]
+    more = f"{len(ranked) - len(shown)} more: git repo next --all" if len(shown) < len(ranked) else ""
+    return Reply(
+        result={"id": ready[0].id if ready else None, "ready": ready, "waiting": waiting},
+        table=Table(headings=("#", "ID", "TITLE", "STATE"), rows=rows),
+        text=spell(more) if ranked else "No plan is left to do.",
+    )
+
+
+@claim.command("take", cls=ReplyCommand)
+@plan_argument
+@owner_option
+@local_option
+@dry_run_option
+@click.pass_obj
+def take(session: Session, given: str | None, owner: str | None, local: bool, dry_run: bool) -> Reply:
+    """Claim one plan."""
+    project = session.project
+    plan_id, owner = activity.meant_plan(project, given), leases.owner_name(project, owner)
+    if dry_run:
+        next_plan.admit(project, Board(project), plan_id, owner)
+        return would("claim", plan_id)
+    return _taken(project, next_plan.claim_plan(project, plan_id, owner, local=local))
+
+
+@claim.command("renew", cls=ReplyCommand)
+@plan_argument
+@owner_option
+@dry_run_option
+@click.pass_obj
+def renew(session: Session, given: str | None, owner: str | None, dry_run: bool) -> Reply:
+    """Start your claim's lease afresh."""
+    plan_id = activity.meant_plan(session.project, given)
+    if dry_run:
+        leases.own_claim(session.project, ledger.read(session.project), plan_id, owner)
+        return would("renew the claim on", plan_id)
+    renewed = leases.prolong(session.project, plan_id, owner)
+    return Reply(result={"id": plan_id, "claim": renewed}, text=f"{plan_id} is yours until {_until(renewed)}.")
+
+
+@claim.command("release", cls=ReplyCommand)
+@plan_argument
+@owner_option
+@click.option("--force", is_flag=True, help="End someone else's claim.")
+@dry_run_option
+@click.pass_obj
+def release(session: Session, given: str | None, owner: str | None, force: bool, dry_run: bool) -> Reply:
+    """Free a plan. Its worktree stays."""
+    plan_id = activity.meant_plan(session.project, given)
+    if dry_run:
+        if not force:
+            leases.own_claim(session.project, ledger.read(session.project), plan_id, owner)
+        return would("release", plan_id)
+    ended = leases.release(session.project, plan_id, owner, force=force)
+    return Reply(
+        result={"id": plan_id, "claim": ended}, text=f"Released {plan_id}." if ended else f"{plan_id} is free."
+    )
+
+
+@claim.command("list", cls=ReplyCommand)
+@click.pass_obj
+def list_claims(session: Session) -> Reply:
+    """List the live claims, as of the last sync."""
+    claims = list(Board(session.project).claims.values())
+    rows = [(it.plan, it.owner, it.actor, _until(it), "remote" if it.refereed else "local") for it in claims]
+    table = Table(headings=("PLAN", "OWNER", "FOR", "UNTIL", "REFEREE"), rows=rows)
+    return Reply(result={"claims": claims}, table=table, text="" if claims else "No plan is claimed.")
+
+
+def would(verb: str, plan_id: str) -> Reply:
+    return Reply(result={"id": plan_id, "dry_run": True}, text=f"Would {verb} {plan_id}.")
+
+
+def _taken(project: Project, taken: Claim) -> Reply:
+    step = spell(context(project, taken.plan, owner=taken.owner).next)
+    return Reply(
+        result={"id": taken.plan, "claim": taken, "next": step},
+        text=f"{taken.owner} holds {taken.plan} until {_until(taken)}.\nNext: {step}",
+    )
+
+
+def _until(held: Claim) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(held.expires))

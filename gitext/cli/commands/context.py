@@ -1,0 +1,77 @@
+"""`context`, `handoff` and `pickup` brief whoever works on a plan."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from gitext.cli.commands.claim import local_option, owner_option, plan_argument, would
+from gitext.cli.options import dry_run_option
+from gitext.cli.reply_command import ReplyCommand
+from gitext.cli.session import Reply, Session
+from gitext.plans.claims import leases
+from gitext.plans.work import activity, handoffs, journal
+from gitext.plans.work import context as contexts
+from gitext.plans.work.board import Board
+from gitext.project.console import spell
+
+# A brief must hold the whole of its handoff.
+_BRIEF_LIMIT = 60_000
+
+
+@click.command("context", cls=ReplyCommand)
+@plan_argument
+@owner_option
+@click.option(
+    "--limit",
+    metavar="BYTES",
+    type=click.IntRange(min=contexts.MIN_LIMIT),
+    default=contexts.DEFAULT_LIMIT,
+    show_default=True,
+    help="The most to print.",
+)
+@click.pass_obj
+def context(session: Session, given: str | None, owner: str | None, limit: int) -> Reply:
+    """Tell an agent its plan, what it may write, what blocks it, its lessons and its next command."""
+    return _reply(contexts.context(session.project, given, owner=owner, limit=limit))
+
+
+@click.command("handoff", cls=ReplyCommand)
+@plan_argument
+@click.option("-m", "--message", required=True, help="Where the work stands and what is next; - reads standard input.")
+@click.pass_obj
+def handoff(session: Session, given: str | None, message: str) -> Reply:
+    """Write a brief for whoever goes on with a plan."""
+    project = session.project
+    text = sys.stdin.read(2 * journal.MAX_TEXT) if message == "-" else message
+    written = handoffs.hand_off(project, activity.meant_plan(project, given), text)
+    steps = [handoffs.push_command(project, written), "git repo sync" if project.remote else None]
+    share = spell(" && ".join(filter(None, steps)))
+    pick_up = f"git repo pickup {written.plan} --owner NAME"
+    brief = spell(contexts.rendered(contexts.context(project, written.plan, limit=_BRIEF_LIMIT).replace(next=pick_up)))
+    lines = [brief]
+    if share:
+        lines.append(f"For a pickup in another clone, first run: {share}")
+    result = {"id": written.plan, "handoff": written, "brief": brief, "share": share or None}
+    return Reply(result=result, text="\n".join(lines))
+
+
+@click.command("pickup", cls=ReplyCommand)
+@plan_argument
+@owner_option
+@local_option
+@dry_run_option
+@click.pass_obj
+def pickup(session: Session, given: str | None, owner: str | None, local: bool, dry_run: bool) -> Reply:
+    """Take over a handed-off plan with its claim, and print its brief. By default, the oldest."""
+    project = session.project
+    owner = leases.owner_name(project, owner)
+    if dry_run:
+        return would("pick up", handoffs.available(project, Board(project), given, owner).plan)
+    taken = handoffs.pick_up(project, given, owner, local=local)
+    return _reply(contexts.context(project, taken.plan, owner=owner, limit=_BRIEF_LIMIT))
+
+
+def _reply(found: contexts.Context) -> Reply:
+    return Reply(result=found.replace(next=spell(found.next)), text=spell(contexts.rendered(found)))

@@ -1,0 +1,65 @@
+"""`graph` prints the plans and their dependencies in one of four formats."""
+
+from __future__ import annotations
+
+import json
+
+import click
+
+from gitext.cli.reply_command import ReplyCommand
+from gitext.cli.session import Reply, Session
+from gitext.plans.work import graph as graphs
+from gitext.plans.work.graph import Graph
+from gitext.value import as_data
+
+
+def _text(found: Graph) -> list[str]:
+    links: dict[str, list[str]] = {}
+    for edge in found.edges:
+        links.setdefault(edge.source, []).append(f"  {'has' if edge.type == 'owns' else 'needs'} {edge.target}")
+    lines = []
+    for node in found.nodes:
+        state = "waiting" if node.status == "ready" and node.blockers else node.status
+        held = f", {node.owner}" if node.owner else ""
+        lines += [f"{node.id} [{state}{held}] {node.title}", *links.get(node.id, [])]
+    return lines
+
+
+def _json_lines(found: Graph) -> list[str]:
+    records = [
+        {"version": 1, "record": "meta"},
+        *({"record": "node", **as_data(node)} for node in found.nodes),
+        *({"record": "edge", **as_data(edge)} for edge in found.edges),
+        {"record": "end", "nodes": len(found.nodes), "edges": len(found.edges)},
+    ]
+    return [json.dumps(record, separators=(",", ":")) for record in records]
+
+
+def _mermaid(found: Graph) -> list[str]:
+    """Arrows follow the order of landing. Nodes are numbered, as an id could be one of Mermaid's keywords."""
+    names = {node.id: f"n{number}" for number, node in enumerate(found.nodes)}
+    lines = ["flowchart LR"]
+    for node in found.nodes:
+        label = "".join(it if it.isalnum() or it in " .,-" else f"#{ord(it)};" for it in node.title)
+        lines.append(f'  {names[node.id]}["{label} ({node.status})"]')
+    for edge in found.edges:
+        source, target = names[edge.source], names[edge.target]
+        lines.append(f"  {source} -.- {target}" if edge.type == "owns" else f"  {target} --> {source}")
+    return lines
+
+
+_FORMATS = {
+    "text": _text,
+    "json": lambda found: [json.dumps(as_data(found))],
+    "jsonl": _json_lines,
+    "mermaid": _mermaid,
+}
+
+
+@click.command("graph", cls=ReplyCommand)
+@click.option("--format", "form", type=click.Choice(_FORMATS), default="text", show_default=True)
+@click.pass_obj
+def graph(session: Session, form: str) -> Reply:
+    """Print the plans and roadmaps, and what each needs."""
+    found = graphs.graph(session.project)
+    return Reply(result=found, text="" if session.wants_json else "\n".join(_FORMATS[form](found)))

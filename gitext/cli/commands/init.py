@@ -1,0 +1,81 @@
+"""`init` installs gitext in a repository, and `uninstall` takes it out again."""
+
+from __future__ import annotations
+
+import click
+
+from gitext.cli.options import dry_run_option
+from gitext.cli.reply_command import ReplyCommand
+from gitext.cli.session import Reply, Session
+from gitext.project.config.loading import CONFIG_PATH
+from gitext.project.console import spell
+from gitext.setup import server
+from gitext.setup.init import initialise, uninstall_from_repository
+from gitext.setup.shims import SERVER_EVENT
+
+
+@click.command("init", cls=ReplyCommand)
+@click.option(
+    "--workflow",
+    type=click.Choice(["worktree", "pull-request", "main"]),
+    help="How work reaches the default branch, in a new config.  [default: worktree]",
+)
+@click.option("--server", "on_server", is_flag=True, help="In a bare repository, judge every push that arrives.")
+@dry_run_option
+@click.pass_obj
+def init(session: Session, workflow: str | None, on_server: bool, dry_run: bool) -> Reply:
+    """Install the hooks, and write a config if there is none."""
+    if on_server:
+        return _init_server(session, workflow, dry_run)
+    done = initialise(session.project_without_refresh, workflow=workflow, dry_run=dry_run)
+    branch = done.hooks.default_branch
+    lines = []
+    if done.new_config:
+        lines.append(f"{'Would write' if dry_run else 'Wrote'} {CONFIG_PATH}:")
+        shown = [line for line in done.new_config.splitlines() if line and not line.startswith("#")]
+        lines += [f"  {line}" for line in shown]
+    lines.append(f"{'Would install' if dry_run else 'Installed'} the hooks {', '.join(done.hooks.events)}.")
+    lines += filter(None, [done.hooks.other_hooks_note])
+    if not dry_run and done.config_is_committed:
+        lines.append(spell(f"{branch} is guarded. Start a change with: git repo worktree add NAME"))
+    elif not dry_run:
+        if "\n[checks." in (done.new_config or ""):
+            lines.append(spell("Those checks are guesses, and have not run. Try them with: git repo check"))
+        lines.append(f"The guard starts once {CONFIG_PATH} is committed on {branch}:")
+        lines.append(f'  git add {CONFIG_PATH} && git commit -m "chore: adopt gitext"')
+    result = {
+        "config": CONFIG_PATH,
+        "new_config": done.new_config,
+        "default_branch": branch,
+        "hooks": done.hooks.events,
+        "method": done.hooks.method,
+        "hooks_path": done.hooks.other_hooks or None,
+        "dry_run": dry_run,
+    }
+    return Reply(result=result, text="\n".join(lines))
+
+
+def _init_server(session: Session, workflow: str | None, dry_run: bool) -> Reply:
+    if workflow:
+        problem = f"A server takes its workflow from the {CONFIG_PATH} that is pushed to it. Leave out --workflow."
+        raise session.usage_error(problem)
+    server.install(session.project_without_refresh, dry_run=dry_run)
+    text = f"{'Would install' if dry_run else 'Installed'} the hook {SERVER_EVENT}, which judges every push."
+    return Reply(result={"hooks": [SERVER_EVENT], "server": True, "dry_run": dry_run}, text=text)
+
+
+@click.command("uninstall", cls=ReplyCommand)
+@dry_run_option
+@click.pass_obj
+def uninstall(session: Session, dry_run: bool) -> Reply:
+    """Remove the hooks and the agent files, and restore the earlier hooks. Records stay."""
+    removed = uninstall_from_repository(session.project_without_refresh, dry_run=dry_run)
+    text = "gitext's hooks are not installed here."
+    if removed.hooks:
+        text = f"{'Would remove' if dry_run else 'Removed'} the hooks {', '.join(removed.hooks)}."
+        text += " The config, records and worktrees stay."
+    if removed.agent_files:
+        text += f"\n{'Would take' if dry_run else 'Took'} gitext's part out of these agent files:"
+        text += "".join(f"\n  {path}" for path in removed.agent_files)
+        text += "\nIf teammates still use those that are committed, bring them back with git restore."
+    return Reply(result={"hooks": removed.hooks, "agent_files": removed.agent_files, "dry_run": dry_run}, text=text)

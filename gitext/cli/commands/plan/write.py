@@ -1,0 +1,89 @@
+"""`plan new`, `plan save` and `plan edit` write a plan's text."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import BinaryIO
+
+import click
+
+from gitext import files
+from gitext.cli.commands.plan.shared import (
+    id_argument,
+    is_about_roadmaps,
+    report_change,
+)
+from gitext.cli.reply_command import ReplyCommand
+from gitext.cli.session import Reply, Session
+from gitext.errors import GitextError, UsageError
+from gitext.git import preferences
+from gitext.plans import catalog, model, revisions
+from gitext.plans.save import save_plan
+from gitext.plans.templates import TEMPLATES
+from gitext.text import shell_word
+
+_MAX_READ = (1 << 20) + 1
+
+
+@click.command("new", cls=ReplyCommand)
+@click.option("--fast", is_flag=True, help="The short form, which needs no review.")
+@click.pass_obj
+def new(session: Session, fast: bool) -> Reply:
+    """Print a template."""
+    full, short = (model.ROADMAP, model.FAST_ROADMAP) if is_about_roadmaps(session) else (model.PLAN, model.FAST_PLAN)
+    kind = short if fast else full
+    return Reply(result={"kind": kind, "text": TEMPLATES[kind]}, text=TEMPLATES[kind].rstrip())
+
+
+@click.command("save", cls=ReplyCommand)
+@click.argument("file", type=click.File("rb"))
+@click.option("--id", "given", metavar="ID", help="Save it as the next revision of this one.")
+@click.option("--if-revision", metavar="REVISION", help="Refuse if it has changed since this revision.")
+@click.option("--roadmap", "roadmap_id", metavar="ID", help="The roadmap that the plan is a slice of.")
+@click.option("--slice", "slice_number", type=click.IntRange(min=1), help="Which slice.")
+@click.pass_obj
+def save(
+    session: Session,
+    file: BinaryIO,
+    given: str | None,
+    if_revision: str | None,
+    roadmap_id: str | None,
+    slice_number: int | None,
+) -> Reply:
+    """Validate FILE, or - for standard input, and store it."""
+    session.refuse_empty({"--id": given, "--if-revision": if_revision, "--roadmap": roadmap_id})
+    overrides: dict[str, object] = {"roadmap": roadmap_id, "slice": slice_number}
+    saved = save_plan(
+        session.project,
+        file.read(_MAX_READ),
+        plan_id=given,
+        revision=if_revision,
+        overrides={name: value for name, value in overrides.items() if value},
+        roadmap=is_about_roadmaps(session),
+    )
+    return report_change(saved, "Saved")
+
+
+@click.command("edit", cls=ReplyCommand)
+@id_argument
+@click.pass_obj
+def edit(session: Session, given: str) -> Reply:
+    """Edit it in git's editor, and save it."""
+
+    project = session.project
+    current = revisions.load(project, catalog.resolve(project, given))
+    if not (sys.stdin.isatty() or os.environ.get("GIT_EDITOR")):
+        by_file = f"git repo plan show {current.id} > plan.md, edit that, then: git repo plan save plan.md"
+        raise UsageError("NO_TERMINAL", "There is no terminal for an editor.", remediation=by_file)
+    path = project.state("drafts", f"{current.id}-{os.urandom(3).hex()}.md")
+    files.write_atomically(path, revisions.editable_text(project, current).encode())
+    try:
+        preferences.open_editor(project.repo, path)
+        saved = save_plan(project, files.read_bytes(path) or b"", plan_id=current.id, revision=current.revision)
+    except GitextError as error:
+        error.fields["draft"] = path
+        error.remediation += f"\nYour text is kept. To save it: git repo plan save {shell_word(path)}"
+        raise
+    files.remove(path)
+    return report_change(saved, "Saved")

@@ -1,0 +1,94 @@
+"""`status` shows every worktree, and what waits on a person."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+import click
+
+from gitext.cli.reply_command import ReplyCommand
+from gitext.cli.session import Reply, Session, Table
+from gitext.errors import UsageError
+from gitext.project.console import spell
+from gitext.text import counted, some
+from gitext.workflow.status import Overview, WorktreeStatus, overview
+
+_WATCH_SECONDS = 2
+_OVERLAPS_SHOWN = 10
+_WAITING_SHOWN = 10
+
+
+@click.command("status", cls=ReplyCommand)
+@click.option("--watch", is_flag=True, help="Keep it up to date until Ctrl-C.")
+@click.pass_obj
+def status(session: Session, watch: bool) -> Reply:
+    """Show each worktree's owner, changes, checks and place in the queue, and what waits on a person."""
+    if not watch:
+        return _reply(overview(session.project))
+    if session.wants_json:
+        raise UsageError(
+            "USAGE", "--json prints one envelope, so it cannot watch.", remediation="git repo status --json"
+        )
+
+    shown = None
+    while True:
+        current = overview(session.project)
+        if current != shown:
+            click.clear()
+            session.show(_reply(current))
+            sys.stdout.flush()
+            shown = current
+        time.sleep(_WATCH_SECONDS)
+
+
+def _reply(found: Overview) -> Reply:
+    headings = ("NAME", "OWNER", "CHANGES", "AHEAD", "BEHIND", "CHECKS", "QUEUE")
+    table = Table(headings=headings, rows=[_row(worktree) for worktree in found.worktrees])
+    overlaps = [
+        f"{worktree.name} and {other} both change {some(paths, 3)}"
+        for worktree in found.worktrees
+        for other, paths in worktree.overlaps.items()
+        if worktree.name < other
+    ]
+    lines = [""] if found.worktrees else [spell("No worktrees. Start one with: git repo worktree add NAME")]
+    lines += overlaps[:_OVERLAPS_SHOWN]
+    if len(overlaps) > _OVERLAPS_SHOWN:
+        lines.append(f"{counted(len(overlaps) - _OVERLAPS_SHOWN, 'more pair')} share files; --json lists them all")
+    lines.append(_default_branch_line(found))
+    if found.landing:
+        lines.append(f"Landing now: {found.landing}")
+    return Reply(result=found, table=table, text="\n".join([*lines, *_waiting_lines(found)]))
+
+
+def _waiting_lines(found: Overview) -> list[str]:
+    if not found.waiting:
+        return []
+    lines = [f"  {it.message} {it.command}" for it in found.waiting[:_WAITING_SHOWN]]
+    if len(found.waiting) > _WAITING_SHOWN:
+        lines.append(f"  and {len(found.waiting) - _WAITING_SHOWN} more: git repo next --all")
+    return ["", "Waiting on a person:", spell("\n".join(lines))]
+
+
+def _row(worktree: WorktreeStatus) -> tuple[str, ...]:
+    changes = counted(len(worktree.uncommitted), "file") if worktree.uncommitted else "clean"
+    return (
+        worktree.name,
+        worktree.owner,
+        changes if worktree.state == "ready" else worktree.state,
+        str(worktree.ahead),
+        str(worktree.behind),
+        worktree.checks,
+        str(worktree.queue_position or "-"),
+    )
+
+
+def _default_branch_line(found: Overview) -> str:
+    if found.default_tip is None:
+        return f"{found.default_branch} has no commit yet"
+    parts = [f"{found.default_branch} is at {found.default_tip[:10]}"]
+    if found.unpushed:
+        parts.append(f"{counted(found.unpushed, 'commit')} to push")
+    if found.unpulled:
+        parts.append(f"{counted(found.unpulled, 'commit')} to pull")
+    return ", ".join(parts)

@@ -1,0 +1,30 @@
+"""`verdict` records a review of commits."""
+
+from __future__ import annotations
+
+import click
+
+from gitext.cli.reply_command import ReplyCommand
+from gitext.cli.session import Reply, Session
+from gitext.gates.verify import verdicts
+from gitext.project.records.kinds import VerdictRecord
+
+
+@click.command("verdict", cls=ReplyCommand)
+@click.argument("decision", type=click.Choice(["approve", "reject"]))
+@click.argument("revisions", metavar="[COMMIT | A..B]", default="HEAD")
+@click.option("--note", default="", help="Say why. It is shared with the record.")
+@click.pass_obj
+def verdict(session: Session, decision: str, revisions: str, note: str) -> Reply:
+    """Record your review of the change that a commit makes, or that each commit of a range makes."""
+    commits = verdicts.reviewed_commits(session.project, revisions)
+    records = verdicts.give(session.project, commits, decision, note.strip())
+    return Reply(result={"verdicts": records}, text="\n".join(map(_verdict_line, records)))
+
+
+def _verdict_line(record: VerdictRecord) -> str:
+    decision = "Approved" if record.verdict == "approve" else "Rejected"
+    role = "its author" if record.from_author else "not its author"
+    return (
+        f"{decision} {record.subject[:12]} as {record.actor}, {role}; {'signed' if record.signature else 'unsigned'}."
+    )

@@ -1,0 +1,16 @@
+"""`git repo worktree` adds, lands and cleans up worktrees."""
+
+from gitext.cli.lazy_group import LazyGroup
+
+_SUBCOMMANDS = {
+    "add": "worktree.add:add",
+    "adopt": "worktree.add:adopt",
+    "finish": "worktree.finish:finish",
+    "list": "worktree.list:list_worktrees",
+    "prune": "worktree.prune:prune",
+    "remove": "worktree.remove:remove",
+    "restore": "worktree.restore:restore",
+    "tie": "worktree.tie:tie",
+}
+
+worktree = LazyGroup("worktree", lazy_commands=_SUBCOMMANDS, help="Add, land and clean up worktrees.")

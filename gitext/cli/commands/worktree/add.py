@@ -1,0 +1,47 @@
+"""`worktree add` makes a worktree, and `worktree adopt` takes on one that was made by hand."""
+
+from __future__ import annotations
+
+import click
+
+from gitext.cli.commands.worktree.list import describe_worktree
+from gitext.cli.commands.worktree.tie import phase_option, plan_option
+from gitext.cli.reply_command import ReplyCommand
+from gitext.cli.session import Reply, Session
+from gitext.errors import UsageError
+from gitext.text import counted
+from gitext.workflow.worktrees.add import add_worktree, adopt_worktree
+
+owner_option = click.option("--owner", metavar="NAME", help="Who works there; by default you, or the agent.")
+
+
+@click.command("add", cls=ReplyCommand)
+@click.argument("name")
+@click.option("--base", metavar="REF", help="Start here, not at the default branch.")
+@click.option("--carry", is_flag=True, help="Move the main checkout's uncommitted changes into it.")
+@owner_option
+@plan_option
+@phase_option
+@click.pass_obj
+def add(
+    session: Session, name: str, base: str | None, carry: bool, owner: str | None, plan: str | None, phase: int | None
+) -> Reply:
+    """Make .worktrees/NAME on the branch wt/NAME, and print its path."""
+    if phase and plan is None:
+        raise UsageError("USAGE", "A phase is part of a plan.", remediation="Name the plan too, with --plan ID")
+    added = add_worktree(session.project, name, base=base, carry=carry, owner=owner, plan=plan, phase=phase)
+    start = "the main checkout" if carry else base or session.project.default_branch
+    carried = f", carrying {counted(len(added.carried), 'file')}" if carry else ""
+    if not session.wants_json:
+        session.console.say(f"{added.branch} starts from {start} at {added.base[:10]}{carried}.")
+    return Reply(result=added, text=added.path)
+
+
+@click.command("adopt", cls=ReplyCommand)
+@click.argument("path", type=click.Path(exists=True, file_okay=False))
+@owner_option
+@click.pass_obj
+def adopt(session: Session, path: str, owner: str | None) -> Reply:
+    """Let gitext manage, and so clean up, a worktree that was made by hand."""
+    adopted = adopt_worktree(session.project, path, owner)
+    return Reply(result=describe_worktree(adopted), text=f"gitext manages {adopted.path} as {adopted.name}")

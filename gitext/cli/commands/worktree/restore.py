@@ -1,0 +1,20 @@
+"""`worktree restore` brings a worktree back from the trash."""
+
+from __future__ import annotations
+
+import click
+
+from gitext.cli.commands.worktree.list import describe_worktree
+from gitext.cli.reply_command import ReplyCommand
+from gitext.cli.session import Reply, Session
+from gitext.project import registry
+from gitext.workflow.worktrees.restore import restore_worktree
+
+
+@click.command("restore", cls=ReplyCommand)
+@click.argument("name")
+@click.pass_obj
+def restore(session: Session, name: str) -> Reply:
+    """Bring a removed or finished worktree back, and print its path."""
+    restored = restore_worktree(session.project, registry.named(session.project, name))
+    return Reply(result=describe_worktree(restored), text=restored.path)

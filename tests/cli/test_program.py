@@ -1,0 +1,72 @@
+"""The program loads only the command that is called, and copes with odd standard streams."""
+
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+
+def loaded_commands(repo, *words):
+    """Runs the program, and returns the modules of commands that it imported."""
+    script = (
+        "import atexit, runpy, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
+        "runpy.run_module('gitext', run_name='__main__')"
+    )
+    modules = repo.run(sys.executable, "-c", script, *words).stderr.split()
+    return {name.removeprefix("gitext.cli.commands.") for name in modules if name.startswith("gitext.cli.commands.")}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("-h", set()),
+        ("worktree list", {"worktree", "worktree.list"}),
+        ("shell-init bash --complete -- worktree re", {"shell_init", "worktree"}),
+    ],
+)
+def test_only_the_command_that_is_called_is_imported(repo, line, expected):
+    assert loaded_commands(repo, *line.split()) == expected
+
+
+def test_a_mistyped_subcommand_gets_a_suggestion(plain):
+    outcome = plain.run("git-repo", "worktree", "finsh", check=False)
+
+    assert outcome.status == 2
+    assert "Did you mean 'finish'?" in outcome.stderr
+
+
+def test_a_reader_that_has_gone_causes_no_complaint(plain):
+    reading, writing = os.pipe()
+    os.close(reading)
+
+    ran = subprocess.run(
+        ["git-repo", "plan", "new"], cwd=plain.path, stdout=writing, stderr=subprocess.PIPE, check=False
+    )
+    os.close(writing)
+
+    assert ran.stderr == b""
+
+
+def test_a_closed_stream_counts_as_an_empty_one(plain):
+    def outcome(line):
+        return plain.run("sh", "-c", f"git-repo {line}", check=False)
+
+    assert outcome("lint-message - <&-").status == outcome("lint-message - </dev/null").status
+    assert outcome("status 2>&-").stdout == outcome("status").stdout
+    assert outcome("status <&- >&- 2>&-").status == 0
+
+
+def test_giving_up_at_a_prompt_is_no_bug(plain):
+    plain.gitext("env", "init")
+    keyboard, terminal = pty.openpty()
+    command = ["git-repo", "env", "set", "TOKEN", "--scope", "dev"]
+    asking = subprocess.Popen(command, cwd=plain.path, stdin=terminal, stderr=terminal, start_new_session=True)
+    os.close(terminal)
+
+    assert b"TOKEN" in os.read(keyboard, 1000)
+    os.write(keyboard, b"\x04")
+
+    assert asking.wait(timeout=60) == 130
+    os.close(keyboard)

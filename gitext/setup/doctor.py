@@ -13,7 +13,7 @@ from gitext.setup.init import install
 from gitext.setup.stamp import Installation
 from gitext.text import counted
 from gitext.value import Value
-from gitext.workflow.landing import recovery
+from gitext.workflow.landing import branch_move
 from gitext.workflow.worktrees import prune, reconnecting
 
 
@@ -31,7 +31,7 @@ def examine(project: Project, *, fix: bool) -> list[Finding]:
     # An interrupted landing comes before the two that it can cause.
     of_a_clone = (
         (_hooks, _reinstall),
-        (_landing, recovery.recover),
+        (_landing, branch_move.recover),
         (_default_branch, unseen_moves.accept_current_tip),
         (_worktree_links, reconnecting.reconnect),
         (_worktrees, prune.prune_worktrees),
@@ -133,7 +133,7 @@ def _reinstall(project: Project) -> None:
 
 
 def _landing(project: Project) -> list[Finding]:
-    return [_problem("landing", "A landing was interrupted.")] if recovery.is_interrupted(project) else []
+    return [_problem("landing", "A landing was interrupted.")] if branch_move.needs_recovery(project) else []
 
 
 def _default_branch(project: Project) -> list[Finding]:

@@ -12,7 +12,7 @@ from gitext.git.remotes import PushRejected, RemoteBranch
 from gitext.project.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
-from gitext.workflow.landing import catch_up, queue, remote_copies
+from gitext.workflow.landing import catch_up, queue, remote_branches
 
 _RACES = 10
 
@@ -51,8 +51,8 @@ def push_branch(
         is_default = branch == project.default_branch and not fork
         pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
     if not fork:
-        remote_copies.follow(project, branch, target)
-    remote_copies.share_records(project, target.remote)
+        remote_branches.set_upstream(project, branch, target)
+    remote_branches.share_records(project, target.remote)
     if pushed.moved:
         events.pushed(project, target.remote, branch, pushed.commit)
 
@@ -65,7 +65,7 @@ def push_branch(
         raise error.replace(message=f"{branch} was pushed. {error.message}").with_fields(pushed=pushed) from error
     finally:
         # Waiting wrote CI records.
-        remote_copies.share_records(project, target.remote)
+        remote_branches.share_records(project, target.remote)
 
 
 def _branch(project: Project, given: str | None) -> str:
@@ -118,14 +118,14 @@ def _push_default(project: Project, target: RemoteBranch) -> Pushed:
         pushed = _planned(project, project.default_branch, target, there)
         try:
             if pushed.commits:
-                remote_copies.send(project, target, pushed.commit, there, rewriting=False)
+                remote_branches.push_commit(project, target, pushed.commit, there, rewriting=False)
             break
         except PushRejected:
             before, there = there, remotes.fetch(project.repo, target)
             if there == before or not races_left:
                 raise
     limit = f"--max-count={pushed.commits + _RECENT_COMMITS}"
-    deleted = remote_copies.delete_landed(
+    deleted = remote_branches.delete_landed_branches(
         project, target.remote, history.commit_ids(project.repo, [pushed.commit], [], limit)
     )
     return pushed.replace(moved=bool(pushed.commits), replayed=replayed, deleted=tuple(deleted))
@@ -134,7 +134,7 @@ def _push_default(project: Project, target: RemoteBranch) -> Pushed:
 def _push_other(project: Project, branch: str, target: RemoteBranch) -> Pushed:
     there = remotes.fetch_if_moved(project.repo, target)
     pushed = _planned(project, branch, target, there)
-    remote_copies.refuse_foreign_commits(project, target, there, [pushed.commit])
+    remote_branches.refuse_foreign_commits(project, target, there, [pushed.commit])
     if pushed.commit != there:
-        remote_copies.send(project, target, pushed.commit, there, rewriting=True)
+        remote_branches.push_commit(project, target, pushed.commit, there, rewriting=True)
     return pushed.replace(moved=pushed.commit != there)

@@ -95,7 +95,7 @@ class Overview(Value):
 def overview(project: Project) -> Overview:
     config = project.gate_config()
     tip, upstream = project.default_tip(), project.upstream_tip()
-    queued = [admitted.request.branch for ticket in queue.waiting(project) if (admitted := ticket.request())]
+    queued = [admitted.request.branch for ticket in queue.list_waiting(project) if (admitted := ticket.request())]
     distance = parallel.start(lambda: _distance(project, tip, upstream))
     waiting = parallel.start(lambda: on_a_person(project))
     found = parallel.each(lambda it: _status(project, it, config, tip, queued), registry.managed(project))
@@ -106,7 +106,7 @@ def overview(project: Project) -> Overview:
         default_tip=tip,
         unpushed=unpushed,
         unpulled=unpulled,
-        landing=queue.activity(project) if queued else None,
+        landing=queue.read_activity(project) if queued else None,
         worktrees=_with_overlaps(found),
         waiting=waiting(),
     )

@@ -10,7 +10,7 @@ import pytest
 from gitext.checks.variables import FIXED
 from gitext.locks import Lock
 from gitext.project import state_files
-from gitext.workflow.landing.caller import CallerEnvironment
+from gitext.workflow.landing.caller_environment import CallerEnvironment
 from tests.scratch import wait_until
 from tests.workflow.landing.stories import branch, finish_together, runs
 

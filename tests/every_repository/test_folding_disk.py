@@ -73,7 +73,7 @@ def test_an_interrupted_landing_of_respelled_files_is_completed(mac):
     project = Project(Repository.discover(str(mac.path)))
 
     with HeldIndex(project.repo) as index:
-        salvage.force(project, index, old, new)
+        salvage.force_checkout(project, index, old, new)
 
     assert on_disk(mac) == {new: f"{old}\n" for old, new in RENAMES.items()}
     assert not diffs.between(project.repo, new, mac.git("write-tree"))

@@ -12,26 +12,28 @@ from gitext.project.config.model import BASELINE_PATH, Config
 from gitext.project.project import Project
 from gitext.project.records.kinds import LandingRecord
 from gitext.text import shell_word
-from gitext.workflow.landing.borrowed_work import loans
-from gitext.workflow.landing.request import Admitted, Request
+from gitext.workflow.landing.borrowed_work import find_loans
+from gitext.workflow.landing.request import AdmittedRequest, LandingRequest
 from gitext.workflow.worktrees.own_work import OwnWork, own_work
 
 
-def admit(project: Project, request: Request, default_tip: str, merges: tuple[LandingRecord, ...] = ()) -> Admitted:
+def admit(
+    project: Project, request: LandingRequest, default_tip: str, merges: tuple[LandingRecord, ...] = ()
+) -> AdmittedRequest:
     work = own_work(project, request.branch, request.tip, default_tip, request.label, merges)
-    changed = _changes(project, work, request.tip, default_tip)
+    changed = _list_changes(project, work, request.tip, default_tip)
     changes_config = any(is_config(change.path) for change in changed)
-    configs = _configs(project, request, default_tip, changes_config) if work.commits else ()
+    configs = _choose_configs(project, request, default_tip, changes_config) if work.commits else ()
     _refuse_stranded_submodules(project, request, changed)
     is_gated = request.override is None
-    borrowed = loans(project, request.branch, request.tip, default_tip, request.label, work) if is_gated else ()
+    borrowed = find_loans(project, request.branch, request.tip, default_tip, request.label, work) if is_gated else ()
     if is_gated and not borrowed:
         for config in configs:
             judge_commits(project, work.commits, config, allow_fixups=True)
             judge_contents(project, work.commits, config, run=True, may_raise_baseline=request.accept_config)
     # An accepted baseline goes on record as an accepted config does.
     changes_config |= request.accept_config and any(change.path == BASELINE_PATH for change in changed)
-    return Admitted(
+    return AdmittedRequest(
         request=request,
         default_tip=default_tip,
         work=work,
@@ -41,7 +43,7 @@ def admit(project: Project, request: Request, default_tip: str, merges: tuple[La
     )
 
 
-def _changes(project: Project, work: OwnWork, tip: str, default_tip: str) -> list[Change]:
+def _list_changes(project: Project, work: OwnWork, tip: str, default_tip: str) -> list[Change]:
     if not work.commits:
         return []
     changed = diffs.in_commits(project.repo, [commit.id for commit in work.commits])
@@ -52,7 +54,9 @@ def _changes(project: Project, work: OwnWork, tip: str, default_tip: str) -> lis
     return changed
 
 
-def _configs(project: Project, request: Request, default_tip: str, changes_config: bool) -> tuple[Config, ...]:
+def _choose_configs(
+    project: Project, request: LandingRequest, default_tip: str, changes_config: bool
+) -> tuple[Config, ...]:
     try:
         current = project.config_at(default_tip, project.default_branch)
         if current is None and changes_config and (upstream := project.upstream_tip()):
@@ -73,7 +77,7 @@ def _configs(project: Project, request: Request, default_tip: str, changes_confi
     return (current, proposed)
 
 
-def _refuse_stranded_submodules(project: Project, request: Request, changed: list[Change]) -> None:
+def _refuse_stranded_submodules(project: Project, request: LandingRequest, changed: list[Change]) -> None:
     """A linked worktree's submodules live in its admin directory, so their unpushed commits would go with it."""
     main_root = worktrees.main_root(project.repo)
     if request.path in (None, main_root):

@@ -14,15 +14,15 @@ from gitext.git.refs import RefUpdate
 from gitext.project.project import Project
 from gitext.text import counted
 from gitext.value import Value
-from gitext.workflow.landing import branch_move, caller, evidence, obstacles, plan_gate, queue
+from gitext.workflow.landing import branch_move, caller_environment, obstacles, plan_gate, queue, reports
 from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.checker import Checker
 from gitext.workflow.landing.queue import Ticket
 from gitext.workflow.landing.replay import Replayed, replay
-from gitext.workflow.landing.request import Admitted, Declined, Landed
+from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed
 
 
-def first_failure(size: int, width: int, passes: Callable[[list[int]], list[bool]]) -> int:
+def find_first_failure(size: int, width: int, passes: Callable[[list[int]], list[bool]]) -> int:
     """The length of a failing prefix whose predecessor passes, or 1. The whole batch is known to fail.
 
     `passes` checks up to `width` prefixes at once, so each round leaves one in `width + 1` of the suspects.
@@ -41,22 +41,22 @@ def first_failure(size: int, width: int, passes: Callable[[list[int]], list[bool
 _RETRIES = 10
 
 
-class Member(Value):
+class BatchMember(Value):
     ticket: Ticket
-    admitted: Admitted
+    admitted: AdmittedRequest
     replayed: Replayed
 
 
 def land_waiting(project: Project, own: Ticket) -> None:
     """Gives each ticket of this account its outcome."""
-    tickets = queue.gather(project)
+    tickets = queue.gather_ready(project)
     try:
         _Batch(project, tickets).land()
     except GitextError:
         # The fault may lie with this process or with another's branch. Alone, each finds out for itself.
         if len(tickets) == 1:
             raise
-        branch_move.complete(project)
+        branch_move.complete_interrupted(project)
         if not own.outcome():
             _Batch(project, [own]).land()
 
@@ -85,12 +85,12 @@ class _Batch:
                     del self.pending[ticket]
                 elif admitted.default_tip != self.tip:
                     self.pending[ticket] = admit(self._caller(ticket), admitted.request, self.tip)
-                    caller.refuse_if_outdated(self.environments[ticket], self.pending[ticket])
+                    caller_environment.refuse_if_outdated(self.environments[ticket], self.pending[ticket])
             except GitextError as error:
                 self._answer(ticket, Declined.of(error))
         for ticket, admitted in list(self.pending.items()):
             if not admitted.commits:
-                self._answer(ticket, evidence.nothing_new(self.project, admitted, self.tip))
+                self._answer(ticket, reports.report_nothing_new(self.project, admitted, self.tip))
         if len(self.pending) > 1:
             self._put_key_removals_first()
         first = next(iter(self.pending.values()), None)
@@ -98,7 +98,7 @@ class _Batch:
             return list(self.pending)[:1]
         together = ((ticket, other) for ticket, other in self.pending.items() if not other.lands_alone)
         alike = [ticket for ticket, other in together if other.configs == first.configs]
-        keys = [caller.run_key(self._caller(ticket), first) for ticket in alike]
+        keys = [caller_environment.compute_run_key(self._caller(ticket), first) for ticket in alike]
         return [ticket for ticket, key in zip(alike, keys, strict=True) if key == keys[0]]
 
     def _caller(self, ticket: Ticket) -> Project:
@@ -115,8 +115,8 @@ class _Batch:
         }
         self.pending = removals | self.pending
 
-    def _replayed(self, tickets: list[Ticket]) -> list[Member]:
-        members: list[Member] = []
+    def _replayed(self, tickets: list[Ticket]) -> list[BatchMember]:
+        members: list[BatchMember] = []
         done: set[str] = set()
         for ticket in tickets:
             admitted = self.pending[ticket]
@@ -130,32 +130,36 @@ class _Batch:
                     self._answer(ticket, Declined.of(error))
                 continue
             if replayed.commits or members:
-                members.append(Member(ticket=ticket, admitted=admitted, replayed=replayed))
+                members.append(BatchMember(ticket=ticket, admitted=admitted, replayed=replayed))
                 done.update(commit.id for commit in admitted.commits)
             else:
-                self._answer(ticket, evidence.nothing_new(self.project, admitted, self.tip))
+                self._answer(ticket, reports.report_nothing_new(self.project, admitted, self.tip))
         return members
 
-    def _drop_obstructed(self, members: list[Member]) -> bool:
+    def _drop_obstructed(self, members: list[BatchMember]) -> bool:
         """Declines, before any check runs, the first branch that would overwrite something in the checkout."""
         branch_move.refuse_while_rebasing(self.project, self.project.default_branch)
-        blocked = obstacles.find(self.project, self.tip, members[-1].replayed.tip) if len(members) > 1 else []
+        blocked = (
+            obstacles.find_for_default_branch(self.project, self.tip, members[-1].replayed.tip)
+            if len(members) > 1
+            else []
+        )
         return bool(blocked) and self._decline_owner(members, blocked)
 
-    def _decline_owner(self, members: list[Member], blocked: list[str]) -> bool:
+    def _decline_owner(self, members: list[BatchMember], blocked: list[str]) -> bool:
         for member in members:
-            if paths := obstacles.touched_by(self.project, member.replayed.base, member.replayed.tip, blocked):
-                checkout = obstacles.holder(self.project, self.project.default_branch)
+            if paths := obstacles.filter_touched(self.project, member.replayed.base, member.replayed.tip, blocked):
+                checkout = obstacles.find_checkout(self.project, self.project.default_branch)
                 refusal = obstacles.Obstructed(f"{member.admitted.request.branch} was not landed", checkout, paths)
                 self._answer(member.ticket, Declined.of(refusal))
                 return True
         return False
 
-    def _settle(self, members: list[Member]) -> None:
+    def _settle(self, members: list[BatchMember]) -> None:
         first = members[0].admitted
         checker = Checker(self._caller(members[0].ticket), first.checked_by)
         tips = [member.replayed.tip for member in members]
-        queue.announce(self.project, f"Checking {_named(members)}")
+        queue.announce(self.project, f"Checking {_describe_members(members)}")
         if checker.result(tips[-1]).passed:
             self._advance(members, checker)
             return
@@ -164,7 +168,7 @@ class _Batch:
             queue.announce(self.project, f"A check failed; finding out which of {len(members)} branches broke it")
             return checker.passes([tips[length - 1] for length in lengths])
 
-        culprit = first_failure(len(members), checker.width, passes) - 1
+        culprit = find_first_failure(len(members), checker.width, passes) - 1
         if culprit:
             if self._advance(members[:culprit], checker):
                 self._blame(members[culprit], checker)
@@ -173,10 +177,10 @@ class _Batch:
         else:
             self._look_for_repair(members, checker)
 
-    def _blame(self, member: Member, checker: Checker) -> None:
+    def _blame(self, member: BatchMember, checker: Checker) -> None:
         self._answer(member.ticket, Declined.of(checker.blame(member.admitted, member.replayed.tip)))
 
-    def _look_for_repair(self, members: list[Member], checker: Checker) -> None:
+    def _look_for_repair(self, members: list[BatchMember], checker: Checker) -> None:
         """The default branch itself fails. A branch that passes by itself repairs it; the others are not to blame."""
         queue.announce(self.project, f"{self.project.default_branch} fails its checks; looking for a repair")
         alone = iter([member for ticket in (it.ticket for it in members) for member in self._replayed([ticket])])
@@ -188,7 +192,7 @@ class _Batch:
         for member in members:
             self._answer(member.ticket, Declined.of(checker.base_failure(member.admitted)))
 
-    def _advance(self, members: list[Member], checker: Checker) -> bool:
+    def _advance(self, members: list[BatchMember], checker: Checker) -> bool:
         """Moves the default branch to the last member's tip. False means that the batch must be put together again."""
         if not all(member.ticket.is_alive for member in members):
             return False
@@ -201,26 +205,26 @@ class _Batch:
         records = [
             record
             for member in members
-            for record in evidence.records(self.project, member.admitted, member.replayed, new, result)
+            for record in reports.build_records(self.project, member.admitted, member.replayed, new, result)
         ]
         try:
-            branch_move.advance(self.project, move, f"gitext: land {_named(members)}", add=records)
+            branch_move.advance(self.project, move, f"gitext: land {_describe_members(members)}", add=records)
         except obstacles.Obstructed as obstructed:
             if not self._decline_owner(members, obstructed.paths):
                 raise
             return False
-        except branch_move.Moved:
+        except branch_move.BranchMoved:
             self.races += 1
             if self.races > _RETRIES:
                 raise
             return False
-        checks = evidence.summaries(result)
+        checks = reports.summarize_checks(result)
         for member in members:
-            landed = evidence.landed(self.project, member.admitted, member.replayed)
+            landed = reports.report_landed(self.project, member.admitted, member.replayed)
             self._answer(member.ticket, landed.replace(batch=len(members), checks=checks))
         return True
 
-    def _held_to_plan(self, member: Member) -> Member | None:
+    def _held_to_plan(self, member: BatchMember) -> BatchMember | None:
         try:
             return member.replace(admitted=plan_gate.judge(self.project, member.admitted))
         except GitextError as error:
@@ -232,5 +236,5 @@ class _Batch:
             ticket.answer(outcome)
 
 
-def _named(members: Sequence[Member]) -> str:
+def _describe_members(members: Sequence[BatchMember]) -> str:
     return members[0].admitted.request.branch if len(members) == 1 else counted(len(members), "branch", "branches")

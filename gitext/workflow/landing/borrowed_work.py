@@ -35,7 +35,7 @@ class Loan(Value):
         return self.ref.split("/", 2)[2]
 
 
-def loans(
+def find_loans(
     project: Project, branch: str, tip: str, default_tip: str, label: Label | None, work: OwnWork
 ) -> tuple[Loan, ...]:
     """A worktree's commits stay its own however the branch got them. Any other ref's do if it started from them.
@@ -53,7 +53,7 @@ def loans(
     if taken_in:
         taken_in.intersection_update(history.commit_ids(repo, [tip], published))
     originals = {commit: commit for commit in taken_in}
-    start = _start(project, branch, label)
+    start = _find_start(project, branch, label)
     started_from = set(history.commit_ids(repo, [start], published)) if start and start != default_tip else set()
     if start and started_from and start not in work.unmerged:
         # A rebase onto the default branch copies what the branch started from.
@@ -62,13 +62,13 @@ def loans(
     if not originals:
         return ()
 
-    owners = _Owners(project, branch, published, started_from & set(originals.values()))
-    handed_over = _handed_over(project, label)
+    owners = _Lenders(project, branch, published, started_from & set(originals.values()))
+    handed_over = _find_handed_over_branches(project, label)
     is_rescued = bool(start and repo.resolve(kept_refs.ref_for(start)))
     found = []
     for loan in [*owners.worktrees(), *([] if is_rescued else owners.other_refs())]:
         commits = tuple(commit for commit in held if originals.get(commit) in loan.commits)
-        if commits and _branch_name(project, loan.ref) not in handed_over and not _has_landed(project, loan):
+        if commits and _get_branch_name(project, loan.ref) not in handed_over and not _has_landed(project, loan):
             found.append(loan.replace(commits=commits))
             originals = {commit: original for commit, original in originals.items() if commit not in commits}
     orphans = tuple(commit for commit in held if originals.get(commit) in started_from)
@@ -77,7 +77,7 @@ def loans(
     return tuple(sorted(found, key=lambda loan: held.index(loan.commits[0])))
 
 
-class _Owners:
+class _Lenders:
     """Lists the other refs, each with the commits that it would answer for."""
 
     def __init__(self, project: Project, branch: str, published: list[str], started_from: set[str]) -> None:
@@ -109,7 +109,7 @@ class _Owners:
         contains = [f"--contains={commit}" for commit in self._oldest()]
         found = []
         for ref in refs.list_refs(repo, *contains, refs.HEADS, _REMOTES, refs.TAGS):
-            name = _branch_name(self.project, ref)
+            name = _get_branch_name(self.project, ref)
             if name in (self.branch, self.project.default_branch, "HEAD", *managed):
                 continue
             commits = self.started_from.intersection(history.commit_ids(repo, [ref], self.published))
@@ -124,7 +124,7 @@ class _Owners:
         return [commit.id for commit in commits if self.started_from.isdisjoint(commit.parents)]
 
 
-def _start(project: Project, branch: str, label: Label | None) -> str | None:
+def _find_start(project: Project, branch: str, label: Label | None) -> str | None:
     """The commit that the branch was made at, unless that was the default branch or its own copy on a remote."""
     if label and branch == registry.BRANCH_PREFIX + label.name:
         return label.base if label.base != label.default_tip and project.repo.find(label.base) else None
@@ -133,7 +133,7 @@ def _start(project: Project, branch: str, label: Label | None) -> str | None:
     return creation.commit if creation and creation.source.removeprefix(_REMOTES) not in own_copies else None
 
 
-def _handed_over(project: Project, label: Label | None) -> Collection[str | None]:
+def _find_handed_over_branches(project: Project, label: Label | None) -> Collection[str | None]:
     """The branches whose work this worktree goes on with, as it started from a handoff of its plan."""
     if not (label and label.plan):
         return ()
@@ -156,7 +156,7 @@ def _has_landed(project: Project, loan: Loan) -> bool:
     return tip is None or own_work.has_landed(project, loan.name, tip, worktree.label if worktree else None)
 
 
-def _branch_name(project: Project, ref: str) -> str:
+def _get_branch_name(project: Project, ref: str) -> str:
     """The name of a branch, or of the branch that a remote-tracking ref follows."""
     prefixes = [refs.HEADS, *(f"{_REMOTES}{remote}/" for remote in refs.remotes(project.repo))]
     return next((ref.removeprefix(prefix) for prefix in prefixes if ref.startswith(prefix)), ref)

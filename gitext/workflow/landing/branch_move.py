@@ -2,6 +2,8 @@
 
 The checkout goes before the ref. In the other order, a crash would leave a checkout whose next `commit -a` reverts
 the landing. The index stays locked until the ref has moved, so nobody commits in between.
+
+Completes a landing that was killed, for `doctor`.
 """
 
 from __future__ import annotations
@@ -28,10 +30,10 @@ from gitext.project.records.kinds import LandingRecord
 from gitext.project.records.model import Record
 from gitext.text import shell_word, some
 from gitext.value import Value
-from gitext.workflow.landing import obstacles, salvage
+from gitext.workflow.landing import obstacles, queue, salvage
 
 
-class Journal(Value):
+class MoveJournal(Value):
     ref: str
     old: str
     new: str
@@ -45,7 +47,7 @@ class Journal(Value):
         return RefUpdate(ref=self.ref, old=self.old, new=self.new)
 
 
-class Moved(Refusal):
+class BranchMoved(Refusal):
     def __init__(self, branch: str) -> None:
         super().__init__(
             "BRANCH_MOVED", f"{branch} moved meanwhile.", remediation="Run the same command again.", retryable=True
@@ -57,40 +59,40 @@ def advance(
 ) -> None:
     """Hold the landing lock, and call `complete` first. On an error the branch and its checkout are as they were."""
     assert move.old and move.new
-    lines = {"add": _lines(add), "withdraw": _lines(withdraw)}
-    journal = Journal(ref=move.ref, old=move.old, new=move.new, reason=reason, **lines)
+    lines = {"add": _dump_records(add), "withdraw": _dump_records(withdraw)}
+    journal = MoveJournal(ref=move.ref, old=move.old, new=move.new, reason=reason, **lines)
     refuse_while_rebasing(project, move.branch)
-    checkout = obstacles.holder(project, move.branch)
-    with _holding(project, move.branch, checkout) as index:
+    checkout = obstacles.find_checkout(project, move.branch)
+    with _hold_checkout(project, move.branch, checkout) as index:
         if project.repo.resolve(move.ref) != move.old or (
             checkout and not refs.is_same(checkout, refs.symbolic_target(checkout, "HEAD"), move.ref)
         ):
-            raise Moved(move.branch)
-        steps = _make_way(project, index, journal) if index else []
+            raise BranchMoved(move.branch)
+        steps = _prepare_checkout(project, index, journal) if index else []
         state_files.save(_journal_path(project), journal)
-        with _rolling_back(project, index, journal):
+        with _roll_back_on_error(project, index, journal):
             if index:
                 index.switch(journal.old, *steps)
-            _swap(project, journal)
-    _record(project, add, withdraw)
+            _swap_ref(project, journal)
+    _update_records(project, add, withdraw)
     files.remove(_journal_path(project))
 
 
-def complete(project: Project) -> None:
+def complete_interrupted(project: Project) -> None:
     """Finishes the move that a dead process was making, if there is one. Hold the landing lock."""
-    journal = state_files.load(_journal_path(project), Journal)
+    journal = state_files.load(_journal_path(project), MoveJournal)
     if journal is None and not os.path.exists(_holding_path(project)):
         return
     _wait_for_orphans(project)
     branch = journal.move.branch if journal else files.read_line(_holding_path(project))
-    checkout = obstacles.holder(project, branch)
+    checkout = obstacles.find_checkout(project, branch)
     was_held = bool(checkout and HeldIndex(checkout).is_ours)
-    with _holding(project, branch, checkout) as index:
+    with _hold_checkout(project, branch, checkout) as index:
         if journal:
             _resume(project, index, journal, was_held)
     tip = journal and project.repo.resolve(journal.ref)
     if journal and tip and tip != journal.old and history.is_ancestor(project.repo, journal.new, tip):
-        _record(project, _records(journal.add), _records(journal.withdraw))
+        _update_records(project, _parse_records(journal.add), _parse_records(journal.withdraw))
     clear_move(project)
     files.remove(_journal_path(project))
 
@@ -111,27 +113,27 @@ def refuse_while_rebasing(project: Project, branch: str) -> None:
             )
 
 
-def _record(project: Project, add: Sequence[Record], withdraw: Sequence[Record]) -> None:
+def _update_records(project: Project, add: Sequence[Record], withdraw: Sequence[Record]) -> None:
     store.append(project, add, withdraw=withdraw)
     landed, undone = ([it for it in side if isinstance(it, LandingRecord) and it.plan] for side in (add, withdraw))
     if landed or undone:
         completion.follow(project, landed, undone)
 
 
-def _resume(project: Project, index: HeldIndex | None, journal: Journal, was_held: bool) -> None:
+def _resume(project: Project, index: HeldIndex | None, journal: MoveJournal, was_held: bool) -> None:
     refs.clear_dead_locks(project.repo, journal.ref, index.repo.git_dir if index else None)
     tip = project.repo.resolve(journal.ref)
     if tip == journal.old:
         refuse_while_rebasing(project, journal.move.branch)
-        with _rolling_back(project, index, journal):
+        with _roll_back_on_error(project, index, journal):
             if index:
-                salvage.force(project, index, journal.old, journal.new)
-            _swap(project, journal)
+                salvage.force_checkout(project, index, journal.old, journal.new)
+            _swap_ref(project, journal)
     elif tip and tip != journal.new and index and was_held:
-        salvage.force(project, index, journal.new, journal.old)
+        salvage.force_checkout(project, index, journal.new, journal.old)
 
 
-def _make_way(project: Project, index: HeldIndex, journal: Journal) -> list[str]:
+def _prepare_checkout(project: Project, index: HeldIndex, journal: MoveJournal) -> list[str]:
     """Refuses unless the checkout can follow the move, and gives the trees that it must go through."""
     if operation := worktrees.operation_in_progress(index.repo):
         raise Refusal(
@@ -141,11 +143,11 @@ def _make_way(project: Project, index: HeldIndex, journal: Journal) -> list[str]
             retryable=True,
         )
     moved = diffs.between(project.repo, journal.old, journal.new)
-    in_the_way = parallel.start(lambda: obstacles.in_the_way(index.repo, moved))
+    in_the_way = parallel.start(lambda: obstacles.find_in_the_way(index.repo, moved))
     try:
-        present = set(obstacles.already_there(index.repo, moved))
+        present = set(obstacles.find_already_there(index.repo, moved))
         index.begin({change.path: change.new for change in moved if change.path in present})
-        steps = _steps(index.repo, journal.new, moved)
+        steps = _list_trees_to_pass(index.repo, journal.new, moved)
         index.rehearse(journal.old, steps[0])
     finally:
         # This names the files, so it goes before git's own refusal.
@@ -157,16 +159,16 @@ def _make_way(project: Project, index: HeldIndex, journal: Journal) -> list[str]
     return steps
 
 
-def _steps(checkout: Repository, new: str, moved: Sequence[diffs.Change]) -> list[str]:
+def _list_trees_to_pass(checkout: Repository, new: str, moved: Sequence[diffs.Change]) -> list[str]:
     """Git folds only ASCII, so it would take a file that is being respelled for an untracked one. That goes first."""
-    respelled = obstacles.respelled(checkout, moved)
+    respelled = obstacles.find_respelled(checkout, moved)
     if not respelled:
         return [new]
 
     return [apply_changes(checkout, new, [change.replace(new=change.old) for change in respelled]), new]
 
 
-def _swap(project: Project, journal: Journal) -> None:
+def _swap_ref(project: Project, journal: MoveJournal) -> None:
     write_move(project, journal.move)
     try:
         refs.swap(project.repo, [journal.move], journal.reason)
@@ -175,12 +177,12 @@ def _swap(project: Project, journal: Journal) -> None:
         if tip == journal.old:
             raise
         if tip != journal.new:
-            raise Moved(journal.move.branch) from None
+            raise BranchMoved(journal.move.branch) from None
     clear_move(project)
 
 
 @contextlib.contextmanager
-def _rolling_back(project: Project, index: HeldIndex | None, journal: Journal) -> Iterator[None]:
+def _roll_back_on_error(project: Project, index: HeldIndex | None, journal: MoveJournal) -> Iterator[None]:
     """If the rollback fails too, the journal stays for the next run."""
     try:
         yield
@@ -188,13 +190,13 @@ def _rolling_back(project: Project, index: HeldIndex | None, journal: Journal) -
         if project.repo.resolve(journal.ref) != journal.new:
             clear_move(project)
             if index:
-                salvage.force(project, index, journal.new, journal.old)
+                salvage.force_checkout(project, index, journal.new, journal.old)
             files.remove(_journal_path(project))
         raise
 
 
 @contextlib.contextmanager
-def _holding(project: Project, branch: str, checkout: Repository | None) -> Iterator[HeldIndex | None]:
+def _hold_checkout(project: Project, branch: str, checkout: Repository | None) -> Iterator[HeldIndex | None]:
     """Holds the checkout's index, and a lock that git's processes keep if they outlive this one."""
     # Each move gets a new file, so that a daemon which inherited the last one holds nothing up.
     files.write_atomically(_holding_path(project), os.fsencode(branch))
@@ -215,11 +217,11 @@ def _wait_for_orphans(project: Project) -> None:
         time.sleep(0.02)
 
 
-def _lines(records: Sequence[Record]) -> tuple[str, ...]:
+def _dump_records(records: Sequence[Record]) -> tuple[str, ...]:
     return tuple(record.line().decode() for record in records)
 
 
-def _records(lines: Sequence[str]) -> list[Record]:
+def _parse_records(lines: Sequence[str]) -> list[Record]:
     return [record for line in lines if isinstance(record := store.parse_line(line.encode()), Record)]
 
 
@@ -229,3 +231,12 @@ def _journal_path(project: Project) -> str:
 
 def _holding_path(project: Project) -> str:
     return project.state("journal", "holding")
+
+
+def needs_recovery(project: Project) -> bool:
+    return is_interrupted(project) and not locks.is_held(queue.landing_lock(project).path)
+
+
+def recover(project: Project) -> None:
+    with queue.landing_lock(project):
+        complete_interrupted(project.from_home())

@@ -16,10 +16,10 @@ from gitext.project.records.kinds import LandingRecord, OverrideRecord
 from gitext.project.records.model import Record
 from gitext.project.records.signatures import Signers, signed_if_possible
 from gitext.text import counted, some
-from gitext.workflow.landing import branch_move, evidence, queue
+from gitext.workflow.landing import branch_move, queue, reports
 from gitext.workflow.landing.checker import Checker
 from gitext.workflow.landing.replay import Replayed, replay
-from gitext.workflow.landing.request import Admitted, Request
+from gitext.workflow.landing.request import AdmittedRequest, LandingRequest
 from gitext.workflow.worktrees.own_work import OwnWork
 
 _BY_HAND = "Take in the upstream by hand, in the checkout that holds the branch: git pull --rebase"
@@ -30,7 +30,7 @@ _KEEPING_LOOKALIKES = "In the checkout that holds the branch, run: git rebase --
 def catch_up(project: Project, upstream: str) -> int:
     """Gives the number of commits that were replayed. On an error the branch is where it was."""
     with queue.landing_lock(project):
-        branch_move.complete(project)
+        branch_move.complete_interrupted(project)
         tip = project.default_tip()
         move = RefUpdate(ref=project.default_ref, old=tip, new=upstream)
         if tip is None:
@@ -40,11 +40,11 @@ def catch_up(project: Project, upstream: str) -> int:
         elif history.is_ancestor(project.repo, tip, upstream):
             branch_move.advance(project, move, "gitext: follow upstream")
         else:
-            return _reland(project, tip, upstream)
+            return _replay_unpushed(project, tip, upstream)
     return 0
 
 
-def _reland(project: Project, tip: str, upstream: str) -> int:
+def _replay_unpushed(project: Project, tip: str, upstream: str) -> int:
     repo, default = project.repo, project.default_branch
     # What the upstream once had and has dropped was taken away on purpose.
     published = [upstream, *history.former_values(repo, refs.upstream_of(repo, default) or upstream)]
@@ -56,7 +56,7 @@ def _reland(project: Project, tip: str, upstream: str) -> int:
     landings = store.read_many(project, LandingRecord, unpushed)
     ends = {tip, *(it.subject for it in landings), *(it.base for it in landings)}
     steps = [it for it in reversed(history.commit_ids(repo, [tip], published, "--first-parent")) if it in ends]
-    became = _replayed(project, steps, published)
+    became = _replay_steps(project, steps, published)
     new = became[steps[-1]].tip if steps else upstream
     count = sum(replayed.commits for replayed in became.values())
 
@@ -70,20 +70,20 @@ def _reland(project: Project, tip: str, upstream: str) -> int:
         landing.moved_to(became[landing.subject].tip).replace(
             base=became[landing.subject].tip if landing.base == landing.subject else became[landing.subject].base,
             checked_tree=repo.tree_of(new),
-            checks=evidence.passed_checks(result),
+            checks=reports.list_passed_checks(result),
         )
         for landing in landings
         # A plan's dependents look for its landing, even one whose commits the upstream already had.
         if landing.subject in became and (became[landing.subject].commits or landing.plan)
     ]
     overrides = store.read_many(project, OverrideRecord, list(became))
-    followers += [_moved_override(project, record, became[record.subject]) for record in overrides]
+    followers += [_move_override(project, record, became[record.subject]) for record in overrides]
     move = RefUpdate(ref=project.default_ref, old=tip, new=new)
     branch_move.advance(project, move, "gitext: replay unpushed landings", add=followers)
     return count
 
 
-def _moved_override(project: Project, record: OverrideRecord, replayed: Replayed) -> OverrideRecord:
+def _move_override(project: Project, record: OverrideRecord, replayed: Replayed) -> OverrideRecord:
     # With its old base it would cover the teammates' commits that it was replayed over.
     moved = record.moved_to(replayed.tip).replace(base=record.base and replayed.base)
     signer = record.signature and Signers.at(project, project.default_tip()).signer_of(record)
@@ -91,7 +91,7 @@ def _moved_override(project: Project, record: OverrideRecord, replayed: Replayed
     return signed_if_possible(project, moved) if is_own else moved
 
 
-def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[str, Replayed]:
+def _replay_steps(project: Project, steps: list[str], published: list[str]) -> dict[str, Replayed]:
     """What each step became. A step is the last commit of a landing, or of the commits between two."""
     repo, upstream = project.repo, published[0]
     if not steps:
@@ -103,7 +103,7 @@ def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[
     onto = upstream
     for previous, step in zip([upstream, *steps], steps, strict=False):
         commits = [it for it in history.commits(repo, [step], [previous, *published]) if it.id not in already_there]
-        request = Request(
+        request = LandingRequest(
             branch=project.default_branch,
             tip=step,
             path=None,
@@ -114,7 +114,7 @@ def _replayed(project: Project, steps: list[str], published: list[str]) -> dict[
         )
         work = OwnWork(commits=tuple(commits), unmerged=unmerged)
         try:
-            became[step] = replay(project, Admitted(request=request, default_tip=upstream, work=work), onto)
+            became[step] = replay(project, AdmittedRequest(request=request, default_tip=upstream, work=work), onto)
         except Refusal as conflict:
             paths = conflict.fields["files"]
             assert isinstance(paths, list)

@@ -11,7 +11,7 @@ from gitext.errors import GitextError, Refusal
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.text import shell_word
-from gitext.workflow.landing.request import Admitted
+from gitext.workflow.landing.request import AdmittedRequest
 
 
 class Checker:
@@ -43,11 +43,11 @@ class Checker:
                 gate.interrupt()
                 raise
 
-    def is_to_blame(self, admitted: Admitted) -> bool:
+    def is_to_blame(self, admitted: AdmittedRequest) -> bool:
         """Whether a branch that fails by itself brought the failure, or found it there."""
         return admitted.changes_config or self.result(admitted.default_tip).passed
 
-    def blame(self, admitted: Admitted, commit: str) -> GitextError:
+    def blame(self, admitted: AdmittedRequest, commit: str) -> GitextError:
         request = admitted.request
         place = f"In {shell_word(request.path)}, fix" if request.path else "Fix"
         remediation = f"{place} that, commit, and run: git repo worktree finish"
@@ -56,7 +56,7 @@ class Checker:
         error = self.result(commit).error(f"{request.branch} was not landed", remediation)
         return error.with_fields(branch=request.branch)
 
-    def base_failure(self, admitted: Admitted) -> GitextError:
+    def base_failure(self, admitted: AdmittedRequest) -> GitextError:
         result = self.result(admitted.default_tip)
         fault = "fails here too" if any(check.lacks_program for check in result.results) else "itself is broken"
         what = f"{admitted.request.branch} was not landed, because {self._project.default_branch} {fault}"

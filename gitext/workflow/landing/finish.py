@@ -1,30 +1,25 @@
-"""`finish`: validates a worktree, waits for its branch to land, and cleans up."""
+"""`finish`: validates a worktree, waits for its branch to land, and cleans up.
+
+Tells triggers how a `finish` ended.
+"""
 
 from __future__ import annotations
 
 import time
 
 from gitext import parallel
+from gitext.checks.triggers import events
+from gitext.checks.triggers.model import Event
 from gitext.errors import GitextError
 from gitext.git import refs
 from gitext.project import override
 from gitext.project.project import Project
-from gitext.workflow.landing import (
-    announcements,
-    batch,
-    branch_move,
-    conclusion,
-    plan_gate,
-    preflight,
-    pull_request,
-    queue,
-    stacking,
-)
+from gitext.workflow.landing import batch, branch_move, cleanup, plan_gate, preflight, pull_request, queue, stacking
 from gitext.workflow.landing.admission import admit
-from gitext.workflow.landing.conclusion import Finished
+from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.queue import Ticket
 from gitext.workflow.landing.replay import replay
-from gitext.workflow.landing.request import Declined, Landed, Request
+from gitext.workflow.landing.request import Declined, Landed, LandingRequest
 
 _FOR_THE_HOLDER = (
     "gitext.workflow.landing.admission",
@@ -43,12 +38,12 @@ def finish_branch(
     request = None
     try:
         with queue.Registration(project) as ticket:
-            if name and not dry_run and (earlier := conclusion.finished_earlier(home, name)):
+            if name and not dry_run and (earlier := cleanup.complete_earlier_finish(home, name)):
                 return earlier
             # A crowd's waiters never need these, and would only take the cores from each other.
-            if not dry_run and len(queue.waiting(project)) == 1:
+            if not dry_run and len(queue.list_waiting(project)) == 1:
                 parallel.import_meanwhile(*_FOR_THE_HOLDER)
-            request = preflight.request_for(project, name).replace(accept_config=accept_config)
+            request = preflight.build_request(project, name).replace(accept_config=accept_config)
             outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
         while isinstance(outcome, Declined):
             if not stacking.wait_for_parent(home, request, outcome):
@@ -57,50 +52,50 @@ def finish_branch(
                 outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
     except GitextError as refusal:
         if request and not dry_run:
-            announcements.refused(home, request, refusal)
+            _announce_refusal(home, request, refusal)
         raise
-    finished = outcome if isinstance(outcome, Finished) else conclusion.clean_up(home, request, outcome)
+    finished = outcome if isinstance(outcome, Finished) else cleanup.clean_up(home, request, outcome)
     if not dry_run:
-        announcements.finished(home, request, finished)
+        _announce_landing(home, request, finished)
     return finished
 
 
 def _land(
-    home: Project, request: Request, ticket: Ticket, *, draft: bool, dry_run: bool
+    home: Project, request: LandingRequest, ticket: Ticket, *, draft: bool, dry_run: bool
 ) -> Landed | Declined | Finished:
     """A proposal or a dry run is Finished already, as it leaves nothing to clean up."""
-    if preflight.config_for(home, request).workflow == "pull-request":
+    if preflight.read_workflow_config(home, request).workflow == "pull-request":
         ticket.discard()
         return pull_request.finish(home, request, draft=draft, dry_run=dry_run)
 
-    admitted = admit(home, request, _default_tip(home, dry_run=dry_run))
+    admitted = admit(home, request, _ensure_default_tip(home, dry_run=dry_run))
     if not dry_run:
-        plan_gate.note_activity(home, admitted)
+        plan_gate.renew_claim(home, admitted)
     if not admitted.loans:
         plan_gate.judge(home, admitted)
     # Only a parent with a worktree may yet land ahead of it, so for any other the trial replay refuses at once.
     if dry_run or not all(loan.worktree for loan in admitted.loans):
         replayed = replay(home, admitted, admitted.default_tip)
-        return conclusion.described(
+        return cleanup.describe_finish(
             home, request, Landed(commit=replayed.tip, commits=replayed.commits, notices=replayed.notices)
         )
     ticket.submit(admitted)
-    return _wait(home, ticket)
+    return _wait_for_outcome(home, ticket)
 
 
-def _default_tip(project: Project, *, dry_run: bool) -> str:
+def _ensure_default_tip(project: Project, *, dry_run: bool) -> str:
     if tip := project.default_tip():
         return tip
     upstream = project.upstream_tip()
     if upstream is None:
-        raise preflight.no_default_branch(project)
+        raise preflight.build_no_default_branch_error(project)
     if not dry_run:
         creation = refs.RefUpdate(ref=project.default_ref, old=None, new=upstream)
         refs.swap(project.repo, [creation], "gitext: follow upstream")
     return upstream
 
 
-def _wait(project: Project, ticket: Ticket) -> Landed | Declined:
+def _wait_for_outcome(project: Project, ticket: Ticket) -> Landed | Declined:
     """Waits for an outcome, and lands everyone itself whenever the lock is free."""
     lock = queue.landing_lock(project)
     polls = 0
@@ -108,13 +103,35 @@ def _wait(project: Project, ticket: Ticket) -> Landed | Declined:
         if not lock.acquire(wait=False):
             polls += 1
             if polls % 15 == 0:
-                project.listener.progress(f"Waiting to land. {queue.activity(project)}".strip())
+                project.listener.progress(f"Waiting to land. {queue.read_activity(project)}".strip())
             time.sleep(queue.POLL_SECONDS)
             continue
         try:
             if ticket.outcome() is None:
-                branch_move.complete(project)
+                branch_move.complete_interrupted(project)
                 batch.land_waiting(project, ticket)
         finally:
             lock.release()
     return outcome
+
+
+_MAX_MESSAGE = 2000
+
+
+def _announce_landing(project: Project, request: LandingRequest, outcome: Finished) -> None:
+    pull = outcome.pull_request
+    if pull and pull.state == "merged":
+        commit = pull.merge_commit or pull.head
+        events.happened(project, _build_event("landed", request, commit), once=commit)
+    elif not pull and outcome.commits and outcome.commit:
+        events.happened(project, _build_event("landed", request, outcome.commit))
+
+
+def _announce_refusal(project: Project, request: LandingRequest, refusal: GitextError) -> None:
+    event = _build_event("landing-failed", request, request.tip)
+    events.happened(project, event.replace(result=refusal.code, message=refusal.message[:_MAX_MESSAGE]))
+
+
+def _build_event(name: str, request: LandingRequest, commit: str) -> Event:
+    owner = request.label.owner if request.label else request.via or request.actor
+    return Event(name=name, owner=owner, commit=commit, branch=request.branch, worktree=request.path or "")

@@ -14,7 +14,7 @@ from gitext.project.project import Project
 from gitext.text import folded, some
 
 
-def holder(project: Project, branch: str) -> Repository | None:
+def find_checkout(project: Project, branch: str) -> Repository | None:
     """The checkout that is on the branch."""
     for checkout in worktrees.checkouts(project.repo):
         if refs.is_same(project.repo, checkout.branch, branch) and checkout.exists:
@@ -28,52 +28,52 @@ def holder(project: Project, branch: str) -> Repository | None:
     return None
 
 
-def find(project: Project, old: str, new: str) -> list[str]:
-    checkout = holder(project, project.default_branch)
-    return in_the_way(checkout, diffs.between(project.repo, old, new)) if checkout else []
+def find_for_default_branch(project: Project, old: str, new: str) -> list[str]:
+    checkout = find_checkout(project, project.default_branch)
+    return find_in_the_way(checkout, diffs.between(project.repo, old, new)) if checkout else []
 
 
-def in_the_way(checkout: Repository, moved: Sequence[Change]) -> list[str]:
+def find_in_the_way(checkout: Repository, moved: Sequence[Change]) -> list[str]:
     """Edited, untracked and ignored files. Git's own `read-tree` would overwrite the ignored ones."""
     tracked = {change.path for change in moved if change.old.mode != ABSENT}
     arriving = [change for change in moved if change.new.mode != ABSENT]
     edited = set(diffs.uncommitted(checkout, untracked=False, submodules=False))
     blocked = {change.path for change in moved if change.path in edited}
-    occupants = {path for change in arriving for path in _occupants(checkout.root or "", change, tracked)}
-    leaving = _leaving(checkout, moved)
+    occupants = {path for change in arriving for path in _find_occupants(checkout.root or "", change, tracked)}
+    leaving = _find_leaving(checkout, moved)
     occupants = {path for path in occupants if folded(path) not in leaving}
-    return sorted(blocked | occupants.difference(already_there(checkout, moved)))
+    return sorted(blocked | occupants.difference(find_already_there(checkout, moved)))
 
 
-def respelled(checkout: Repository, moved: Sequence[Change]) -> list[Change]:
+def find_respelled(checkout: Repository, moved: Sequence[Change]) -> list[Change]:
     """The files that arrive where one leaves under another spelling, as `Button.js` does after `button.js`."""
-    leaving = _leaving(checkout, moved)
+    leaving = _find_leaving(checkout, moved)
     arriving = [change for change in moved if change.old.mode == ABSENT] if leaving else []
     root = checkout.root or ""
-    return [change for change in arriving if leaving.intersection(map(folded, _occupants(root, change, set())))]
+    return [change for change in arriving if leaving.intersection(map(folded, _find_occupants(root, change, set())))]
 
 
-def _leaving(checkout: Repository, moved: Sequence[Change]) -> set[str]:
+def _find_leaving(checkout: Repository, moved: Sequence[Change]) -> set[str]:
     """The folded paths of the files that go, if the disk ignores case: there they answer to every spelling."""
     if not files.is_ignored_at(f"{checkout.root}/.git"):
         return set()
     return {folded(change.path) for change in moved if change.new.mode == ABSENT}
 
 
-def already_there(checkout: Repository, moved: Sequence[Change]) -> list[str]:
+def find_already_there(checkout: Repository, moved: Sequence[Change]) -> list[str]:
     """Untracked files that are exactly what arrives, such as the config that `init` wrote."""
     arriving = {change.path: change.new.id for change in moved if change.old.mode == ABSENT}
-    leaving = _leaving(checkout, moved)
-    present = [path for path in arriving if folded(path) not in leaving and is_regular(f"{checkout.root}/{path}")]
+    leaving = _find_leaving(checkout, moved)
+    present = [path for path in arriving if folded(path) not in leaving and is_regular_file(f"{checkout.root}/{path}")]
     return [path for path, blob in diffs.blob_ids(checkout, present).items() if blob == arriving[path]]
 
 
-def is_regular(path: str) -> bool:
+def is_regular_file(path: str) -> bool:
     """Whether it is a plain file, with no symbolic link on the way to it."""
     return os.path.isfile(path) and os.path.realpath(path) == path
 
 
-def _occupants(root: str, change: Change, tracked: set[str]) -> Iterator[str]:
+def _find_occupants(root: str, change: Change, tracked: set[str]) -> Iterator[str]:
     """What is at the path, below it or in the place of a folder above it, and is not git's to replace."""
     parts = change.path.split("/")
     for depth in range(1, len(parts) + 1):
@@ -90,7 +90,7 @@ def _occupants(root: str, change: Change, tracked: set[str]) -> Iterator[str]:
             yield from (path for path in below if path not in tracked)
 
 
-def touched_by(project: Project, old: str, new: str, blocked: Sequence[str]) -> list[str]:
+def filter_touched(project: Project, old: str, new: str, blocked: Sequence[str]) -> list[str]:
     """Those of the blocked paths that are in the way of this step."""
     changed = [f"{path}/" for path in history.changed_paths(project.repo, old, new)]
     return [path for path in blocked if any(it.startswith(f"{path}/") or f"{path}/".startswith(it) for it in changed)]

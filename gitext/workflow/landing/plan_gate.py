@@ -10,10 +10,10 @@ from gitext.plans.claims import leases
 from gitext.plans.model import Plan
 from gitext.project.project import Project
 from gitext.value import as_data
-from gitext.workflow.landing.request import Admitted
+from gitext.workflow.landing.request import AdmittedRequest
 
 
-def judge(project: Project, admitted: Admitted) -> Admitted:
+def judge(project: Project, admitted: AdmittedRequest) -> AdmittedRequest:
     """The same request, with the scope that it was judged by."""
     request, label = admitted.request, admitted.request.label
     if admitted.commits and request.override is None:
@@ -34,16 +34,16 @@ def judge(project: Project, admitted: Admitted) -> Admitted:
     else:
         faults = [plan] if plan else judge_unplanned(rules.require, files)
     if faults and request.override is None:
-        raise _refusal(request.branch, plan_id, faults)
+        raise _build_refusal(request.branch, plan_id, faults)
     return admitted
 
 
-def note_activity(project: Project, admitted: Admitted) -> None:
+def renew_claim(project: Project, admitted: AdmittedRequest) -> None:
     if (label := admitted.request.label) and label.plan:
         leases.renew(project, label.plan)
 
 
-def _refusal(branch: str, plan_id: str | None, faults: list[Fault]) -> Refusal:
+def _build_refusal(branch: str, plan_id: str | None, faults: list[Fault]) -> Refusal:
     return Refusal(
         faults[0].code,
         f"{branch} was not landed. {faults[0].message}",

@@ -14,11 +14,11 @@ from gitext.project.config.loading import CONFIG_PATH, REPAIR_CONFIG, ConfigErro
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.text import shell_word, some
-from gitext.workflow.landing.request import Request
+from gitext.workflow.landing.request import LandingRequest
 
 
-def request_for(project: Project, name: str | None) -> Request:
-    checkout = _checkout(project, name)
+def build_request(project: Project, name: str | None) -> LandingRequest:
+    checkout = _find_checkout(project, name)
     there = project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
     if checkout.exists:
         _refuse_unready(there, checkout)
@@ -37,7 +37,7 @@ def request_for(project: Project, name: str | None) -> Request:
             remediation=f"git repo worktree adopt {shell_word(checkout.path)}",
         )
     lifted = override.active(project)
-    return Request(
+    return LandingRequest(
         branch=checkout.branch,
         tip=tip,
         path=checkout.path if checkout.exists else None,
@@ -45,12 +45,12 @@ def request_for(project: Project, name: str | None) -> Request:
         actor=project.actor,
         via=project.agent,
         committer=Committer.configured(project.repo),
-        uncommitted_config=_uncommitted_config(project),
+        uncommitted_config=_read_uncommitted_config(project),
         override=lifted.reason if lifted else None,
     )
 
 
-def _checkout(project: Project, name: str | None) -> Checkout:
+def _find_checkout(project: Project, name: str | None) -> Checkout:
     if name is None:
         checkout = worktrees.current(project.repo)
     elif worktree := registry.find(project, name):
@@ -86,14 +86,14 @@ def _refuse_unready(there: Repository, checkout: Checkout) -> None:
         )
 
 
-def _uncommitted_config(project: Project) -> Config | None:
+def _read_uncommitted_config(project: Project) -> Config | None:
     if project.repo.find(f"{project.default_ref}:{CONFIG_PATH}"):
         return None
     here = project.checkout_config()
     return project.from_home().checkout_config() if here == Config() else here
 
 
-def config_for(project: Project, request: Request) -> Config:
+def read_workflow_config(project: Project, request: LandingRequest) -> Config:
     """The config that says where the branch goes."""
     try:
         return request.uncommitted_config or project.gate_config()
@@ -105,7 +105,7 @@ def config_for(project: Project, request: Request) -> Config:
             raise broken.replace(remediation=REPAIR_CONFIG) from None
 
 
-def no_default_branch(project: Project) -> Refusal:
+def build_no_default_branch_error(project: Project) -> Refusal:
     return Refusal(
         "NO_DEFAULT_BRANCH",
         f"There is no branch {project.default_branch} to land on.",

@@ -22,32 +22,32 @@ from gitext.text import counted, shell_word
 from gitext.workflow.landing import (
     branch_move,
     catch_up,
-    conclusion,
-    evidence,
+    cleanup,
     plan_gate,
     preflight,
     queue,
-    remote_copies,
+    remote_branches,
+    reports,
 )
 from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.checker import Checker
-from gitext.workflow.landing.conclusion import Finished
+from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.replay import Replayed, replay
-from gitext.workflow.landing.request import Admitted, Declined, Landed, Request
+from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed, LandingRequest
 from gitext.workflow.worktrees import merged_work
 
 
-def finish(project: Project, request: Request, *, draft: bool, dry_run: bool) -> Finished:
+def finish(project: Project, request: LandingRequest, *, draft: bool, dry_run: bool) -> Finished:
     return _Proposal(project, request, dry_run).finish(draft)
 
 
 class _Proposal:
-    def __init__(self, project: Project, request: Request, dry_run: bool) -> None:
+    def __init__(self, project: Project, request: LandingRequest, dry_run: bool) -> None:
         self.project = project
         self.request = request
         self.dry_run = dry_run
         base = remotes.upstream(project.repo, project.default_branch)
-        forge = open_forge(project, preflight.config_for(project, request))
+        forge = open_forge(project, preflight.read_workflow_config(project, request))
         if base is None or forge is None:
             raise EnvironmentFailure(
                 "NO_FORGE",
@@ -77,36 +77,36 @@ class _Proposal:
 
         admitted = admit(project, request, upstream, merges)
         replayed = replay(project, admitted, upstream)
-        landed = evidence.landed(project, admitted, replayed)
+        landed = reports.report_landed(project, admitted, replayed)
         if replayed.commits and not (merged and self._is_news(merged)):
             self._hold_to_plan(admitted)
         if self.dry_run:
-            return conclusion.described(project, request, landed)
+            return cleanup.describe_finish(project, request, landed)
         if not replayed.commits:
             return self._clean_up(admitted, merged)
         if merged and self._is_news(merged):
             return self._keep_later_commits(replayed, landed, merged, upstream)
         ours = [request.tip, upstream, *([merged.head] if merged else []), *self._own_proposal(there)]
-        remote_copies.refuse_foreign_commits(project, self.copy, there, [it for it in ours if project.repo.find(it)])
+        remote_branches.refuse_foreign_commits(project, self.copy, there, [it for it in ours if project.repo.find(it)])
         finished = self._push(admitted, replayed, landed, there)
         if pull is None or pull.state != "open":
             title, body = self._description(replayed)
             pull = self.forge.create_pull_request(request.branch, self.base.name, title, body, draft=draft)
         pull = pull.replace(head=replayed.tip)
         pull_requests.note(project, pull, request.branch)
-        remote_copies.share_records(self.project, self.base.remote)
+        remote_branches.share_records(self.project, self.base.remote)
         if there != replayed.tip:
             events.pushed(project, self.base.remote, request.branch, replayed.tip)
         return finished.replace(pull_request=pull)
 
-    def _hold_to_plan(self, admitted: Admitted) -> None:
+    def _hold_to_plan(self, admitted: AdmittedRequest) -> None:
         if self.request.label and self.request.label.plan and not self.dry_run:
             # CI will judge by the remote's records.
             record_sync.fetch_if_possible(self.project)
-            plan_gate.note_activity(self.project, admitted)
+            plan_gate.renew_claim(self.project, admitted)
         plan_gate.judge(self.project, admitted)
 
-    def _push(self, admitted: Admitted, replayed: Replayed, landed: Landed, there: str | None) -> Finished:
+    def _push(self, admitted: AdmittedRequest, replayed: Replayed, landed: Landed, there: str | None) -> Finished:
         project = self.project
         checker = Checker(project, admitted.checked_by)
         project.listener.progress(f"Checking {self.request.branch}")
@@ -118,41 +118,43 @@ class _Proposal:
                 else checker.base_failure(admitted)
             )
         admitted = plan_gate.judge(project, admitted)
-        landing, *overrides = evidence.records(project, admitted, replayed, replayed.tip, result)
+        landing, *overrides = reports.build_records(project, admitted, replayed, replayed.tip, result)
         is_recorded = replayed.tip == self.request.tip and self._own_proposal(replayed.tip) and self._has_tie(landing)
         self._move_branch(replayed, landed, [] if is_recorded else [landing.replace(proposed=True), *overrides])
         if there != replayed.tip:
-            remote_copies.send(project, self.copy, replayed.tip, there, rewriting=True)
-        remote_copies.follow(project, self.request.branch, self.copy)
-        return conclusion.described(project, self.request, landed.replace(checks=evidence.summaries(result)))
+            remote_branches.push_commit(project, self.copy, replayed.tip, there, rewriting=True)
+        remote_branches.set_upstream(project, self.request.branch, self.copy)
+        return cleanup.describe_finish(project, self.request, landed.replace(checks=reports.summarize_checks(result)))
 
     def _move_branch(self, replayed: Replayed, landed: Landed, records: Sequence[Record]) -> None:
         if replayed.tip == self.request.tip:
             store.append(self.project, records)
             return
         if landed.left_out:
-            conclusion.keep_whole_branch(self.project, self.request)
+            cleanup.keep_whole_branch(self.project, self.request)
         move = RefUpdate(ref=refs.HEADS + self.request.branch, old=self.request.tip, new=replayed.tip)
         with queue.landing_lock(self.project):
-            branch_move.complete(self.project)
+            branch_move.complete_interrupted(self.project)
             branch_move.advance(self.project, move, f"gitext: rebase onto {self.base.name}", add=records)
 
-    def _clean_up(self, admitted: Admitted, merged: PullRequest | None) -> Finished:
-        outcome = evidence.nothing_new(self.project, admitted, admitted.default_tip)
+    def _clean_up(self, admitted: AdmittedRequest, merged: PullRequest | None) -> Finished:
+        outcome = reports.report_nothing_new(self.project, admitted, admitted.default_tip)
         if isinstance(outcome, Declined):
             raise outcome.error()
         catch_up.catch_up(self.project, admitted.default_tip)
         if self.request.label:
-            remote_copies.delete(self.project, self.copy, [self.request.tip, *([merged.head] if merged else [])])
-        remote_copies.share_records(self.project, self.base.remote)
-        return conclusion.clean_up(self.project, self.request, outcome).replace(pull_request=merged)
+            remote_branches.delete_if_landed(
+                self.project, self.copy, [self.request.tip, *([merged.head] if merged else [])]
+            )
+        remote_branches.share_records(self.project, self.base.remote)
+        return cleanup.clean_up(self.project, self.request, outcome).replace(pull_request=merged)
 
     def _keep_later_commits(self, replayed: Replayed, landed: Landed, merged: PullRequest, upstream: str) -> Finished:
         catch_up.catch_up(self.project, upstream)
-        remote_copies.delete(self.project, self.copy, [self.request.tip, merged.head])
+        remote_branches.delete_if_landed(self.project, self.copy, [self.request.tip, merged.head])
         self._move_branch(replayed, landed, [])
         reason = f"it has {counted(replayed.commits, 'commit')} that the merge left out, which the next finish proposes"
-        finished = conclusion.described(self.project, self.request, landed)
+        finished = cleanup.describe_finish(self.project, self.request, landed)
         return finished.replace(pull_request=merged, kept_because=reason)
 
     def _is_news(self, merged: PullRequest) -> bool:

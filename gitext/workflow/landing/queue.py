@@ -13,9 +13,9 @@ from gitext import files, locks
 from gitext.errors import NoAnswer
 from gitext.project import state_files
 from gitext.project.project import Project
-from gitext.workflow.landing import caller
-from gitext.workflow.landing.caller import CallerEnvironment
-from gitext.workflow.landing.request import Admitted, Declined, Landed
+from gitext.workflow.landing import caller_environment
+from gitext.workflow.landing.caller_environment import CallerEnvironment
+from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed
 
 POLL_SECONDS = 0.03
 _QUIET_SECONDS = 0.1
@@ -39,9 +39,9 @@ class Ticket:
     def is_ready(self) -> bool:
         return os.path.exists(self.path("request"))
 
-    def submit(self, admitted: Admitted) -> None:
+    def submit(self, admitted: AdmittedRequest) -> None:
         """Asks for a landing whose checks run in this process's environment."""
-        state_files.save(self.path("environment"), caller.capture(self._project, admitted), 0o600)
+        state_files.save(self.path("environment"), caller_environment.capture(self._project, admitted), 0o600)
         state_files.save(self.path("request"), admitted)
 
     def environment(self) -> CallerEnvironment | None:
@@ -53,8 +53,8 @@ class Ticket:
         # Root can read it, but would run that account's programs and leave files in its home.
         return environment if environment and environment.account == os.geteuid() else None
 
-    def request(self) -> Admitted | None:
-        return state_files.load(self.path("request"), Admitted)
+    def request(self) -> AdmittedRequest | None:
+        return state_files.load(self.path("request"), AdmittedRequest)
 
     def answer(self, outcome: Landed | Declined) -> None:
         state_files.save(self.path("outcome"), outcome)
@@ -106,7 +106,7 @@ def push_lock(project: Project, branch: str) -> locks.Lock:
     return project.lock(f"push/{branch.replace('/', '%')}")
 
 
-def waiting(project: Project, *, sweep: bool = False) -> list[Ticket]:
+def list_waiting(project: Project, *, sweep: bool = False) -> list[Ticket]:
     """The living tickets without an outcome, in order of arrival. `sweep` deletes the dead ones."""
     names = files.names_in(project.state("queue"))
     found = []
@@ -121,11 +121,11 @@ def waiting(project: Project, *, sweep: bool = False) -> list[Ticket]:
     return found
 
 
-def gather(project: Project) -> list[Ticket]:
+def gather_ready(project: Project) -> list[Ticket]:
     """Gives those who have registered a moment to finish validating. Alone, it does not wait."""
     deadline = time.monotonic() + _GATHER_SECONDS
     while True:
-        tickets = waiting(project, sweep=True)
+        tickets = list_waiting(project, sweep=True)
         ready = [ticket for ticket in tickets if ticket.is_ready]
         if len(tickets) <= 1 or time.monotonic() > deadline:
             return ready
@@ -142,5 +142,5 @@ def announce(project: Project, activity: str) -> None:
     files.write_atomically(project.state("landing-activity"), os.fsencode(activity))
 
 
-def activity(project: Project) -> str:
+def read_activity(project: Project) -> str:
     return files.read_line(project.state("landing-activity"))

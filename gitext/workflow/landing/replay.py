@@ -17,7 +17,7 @@ from gitext.project.project import Project
 from gitext.text import counted, shell_word, some
 from gitext.value import Value
 from gitext.workflow.landing import stacking
-from gitext.workflow.landing.request import Admitted
+from gitext.workflow.landing.request import AdmittedRequest
 from gitext.workflow.worktrees import own_work
 
 
@@ -33,22 +33,24 @@ class _Conflict(Exception):
         self.paths = list(paths)
 
 
-def replay(project: Project, admitted: Admitted, onto: str, done: Collection[str] = ()) -> Replayed:
+def replay(project: Project, admitted: AdmittedRequest, onto: str, done: Collection[str] = ()) -> Replayed:
     """`onto` contains the tip that the branch was admitted on. `done` are commits that an earlier branch brought."""
     if admitted.loans:
-        raise stacking.refusal(project, admitted)
+        raise stacking.build_refusal(project, admitted)
     commits = [commit for commit in admitted.commits if commit.id not in done]
     try:
         replayed = _Replay(project, admitted, onto).run(commits)
     except _Conflict as conflict:
         if own_work.was_squashed(project, admitted.request.tip, admitted.default_tip):
             return Replayed(base=onto, tip=onto, commits=0)
-        raise _refusal(project, admitted, conflict.paths, others_first=onto != admitted.default_tip) from None
+        raise _build_conflict_refusal(
+            project, admitted, conflict.paths, others_first=onto != admitted.default_tip
+        ) from None
     _judge_baseline(project, admitted, replayed)
     return replayed
 
 
-def _judge_baseline(project: Project, admitted: Admitted, replayed: Replayed) -> None:
+def _judge_baseline(project: Project, admitted: AdmittedRequest, replayed: Replayed) -> None:
     """A count that went down and up again on the branch can end above what has landed since it forked."""
     if not admitted.configs or admitted.request.accept_config or admitted.request.override is not None:
         return
@@ -58,7 +60,7 @@ def _judge_baseline(project: Project, admitted: Admitted, replayed: Replayed) ->
 
 
 class _Replay:
-    def __init__(self, project: Project, admitted: Admitted, onto: str) -> None:
+    def __init__(self, project: Project, admitted: AdmittedRequest, onto: str) -> None:
         self.project = project
         self.repo = project.repo
         self.admitted = admitted
@@ -187,7 +189,9 @@ class _Replay:
         )
 
 
-def _refusal(project: Project, admitted: Admitted, paths: list[str], *, others_first: bool) -> Refusal:
+def _build_conflict_refusal(
+    project: Project, admitted: AdmittedRequest, paths: list[str], *, others_first: bool
+) -> Refusal:
     request, default = admitted.request, project.default_branch
     there = f"git -C {shell_word(request.path)}" if request.path else "git"
     fields: dict[str, object] = {"branch": request.branch, "files": paths}

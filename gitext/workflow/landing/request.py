@@ -13,7 +13,7 @@ from gitext.workflow.landing.borrowed_work import Loan
 from gitext.workflow.worktrees.own_work import OwnWork
 
 
-class Request(Value):
+class LandingRequest(Value):
     """Land exactly this commit. The holder may be another process, so this says who asked."""
 
     branch: str
@@ -30,10 +30,10 @@ class Request(Value):
     """The reason, if the gates are lifted."""
 
 
-class Admitted(Value):
+class AdmittedRequest(Value):
     """A request that passed the rules about commits, as of one tip of the default branch."""
 
-    request: Request
+    request: LandingRequest
     default_tip: str
     work: OwnWork
     configs: tuple[Config, ...] = ()

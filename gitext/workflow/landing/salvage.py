@@ -23,28 +23,28 @@ def keep_filtered(project: Project, checkout: Repository, target: str) -> None:
         return
     source = FilesOnDisk(checkout.root or "")
     leaving = [change.path for change in diffs.between(checkout, "HEAD", target) if change.old.mode != diffs.ABSENT]
-    present = [path for path in leaving if path in filtered and obstacles.is_regular(source.at(path))]
+    present = [path for path in leaving if path in filtered and obstacles.is_regular_file(source.at(path))]
     richer = [
         path for path in present if files.read_bytes(source.at(path)) != index.read_as_checked_out(checkout, path)
     ]
     if richer:
-        folder = _new_folder(project)
+        folder = _name_trash_folder(project)
         os.makedirs(folder)
         for path in richer:
             FilesOnDisk(folder).copy_from(source, path)
         project.listener.warn(f"A filter had hidden part of {some(richer)} from git. Kept in {folder}")
 
 
-def _new_folder(project: Project) -> str:
+def _name_trash_folder(project: Project) -> str:
     return trash.folder(project, trash.new_id("checkout.salvaged"), "files")
 
 
-def force(project: Project, index: HeldIndex, source: str, target: str) -> None:
+def force_checkout(project: Project, index: HeldIndex, source: str, target: str) -> None:
     """Makes each path that differs between the two commits what `target` has, whichever side it is at now."""
     root = index.repo.root or ""
     moved = diffs.between(project.repo, source, target)
-    present = diffs.blob_ids(index.repo, [it.path for it in moved if obstacles.is_regular(f"{root}/{it.path}")])
-    folder = _new_folder(project)
+    present = diffs.blob_ids(index.repo, [it.path for it in moved if obstacles.is_regular_file(f"{root}/{it.path}")])
+    folder = _name_trash_folder(project)
     # Where the disk ignores case, a respelled file is found under both of its names.
     known = {(folded(change.path), side.id) for change in moved for side in (change.old, change.new)}
     saved = []

@@ -9,8 +9,8 @@ from gitext.project import registry
 from gitext.project.project import Project
 from gitext.text import counted, shell_word
 from gitext.workflow.landing import queue
-from gitext.workflow.landing.borrowed_work import loans
-from gitext.workflow.landing.request import Admitted, Declined, Request
+from gitext.workflow.landing.borrowed_work import find_loans
+from gitext.workflow.landing.request import AdmittedRequest, Declined, LandingRequest
 from gitext.workflow.worktrees.own_work import own_work
 
 PARENT_UNFINISHED: ErrorCode = "PARENT_UNFINISHED"
@@ -20,7 +20,7 @@ _STARTING_SECONDS = 1.5
 _VALIDATING_SECONDS = 15
 
 
-def refusal(project: Project, admitted: Admitted) -> Refusal:
+def build_refusal(project: Project, admitted: AdmittedRequest) -> Refusal:
     """Names a branch that cannot be finished before any that can, and otherwise the first in the stack."""
     request, default = admitted.request, project.default_branch
     unmanaged = [loan for loan in admitted.loans if loan.worktree is None]
@@ -57,7 +57,7 @@ def refusal(project: Project, admitted: Admitted) -> Refusal:
     )
 
 
-def wait_for_parent(project: Project, request: Request, declined: Declined) -> bool:
+def wait_for_parent(project: Project, request: LandingRequest, declined: Declined) -> bool:
     """Waits while a parent of the declined branch is finishing, and says whether one has landed."""
     if declined.code != PARENT_UNFINISHED:
         return False
@@ -65,7 +65,7 @@ def wait_for_parent(project: Project, request: Request, declined: Declined) -> b
     assert isinstance(parents, list) and isinstance(borrowed, list)
     last_seen, judged_tip = time.monotonic(), None
     while True:
-        queued = [ticket.request() for ticket in queue.waiting(project)]
+        queued = [ticket.request() for ticket in queue.list_waiting(project)]
         if any(admitted and admitted.request.branch in parents for admitted in queued):
             last_seen = time.monotonic()
         is_over = time.monotonic() - last_seen > (_STARTING_SECONDS if all(queued) else _VALIDATING_SECONDS)
@@ -74,7 +74,7 @@ def wait_for_parent(project: Project, request: Request, declined: Declined) -> b
         if tip and (tip != judged_tip or is_over):
             judged_tip = tip
             work = own_work(project, request.branch, request.tip, tip, request.label)
-            left = loans(project, request.branch, request.tip, tip, request.label, work)
+            left = find_loans(project, request.branch, request.tip, tip, request.label, work)
             if sum(len(loan.commits) for loan in left) < len(borrowed):
                 return True
         if is_over:

@@ -36,23 +36,23 @@ def undo_landing(project: Project, *, dry_run: bool = False) -> Undo:
     # A push that is under way would publish the landing after it had been taken back.
     with queue.push_lock(project, project.default_branch), queue.landing_lock(project):
         if not dry_run:
-            branch_move.complete(project)
+            branch_move.complete_interrupted(project)
         step = state_files.load(intent_path, Undo)
         # An undo that was killed after it moved the branch is completed, not followed by a second one.
         if step is None or project.default_tip() != step.default_tip:
-            step, landings = _last_landing(project)
+            step, landings = _find_last_landing(project)
             if not dry_run:
-                with _without_trace_if_refused(project, step, intent_path):
+                with _erase_traces_if_refused(project, step, intent_path):
                     state_files.save(intent_path, step)
-                    _take_off(project, step, landings)
+                    _take_off_default_branch(project, step, landings)
         if dry_run:
             return step
-        step = step.replace(path=_bring_back(project, step))
+        step = step.replace(path=_restore_branch(project, step))
         files.remove(intent_path)
     return step
 
 
-def _last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
+def _find_last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
     tip, upstream = project.default_tip(), project.upstream_tip()
     landings = store.read(project, LandingRecord, tip) if tip else []
     last = next((record for record in landings if record.base != record.subject), None)
@@ -76,7 +76,7 @@ def _last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
 
 
 @contextlib.contextmanager
-def _without_trace_if_refused(project: Project, step: Undo, intent_path: str) -> Iterator[None]:
+def _erase_traces_if_refused(project: Project, step: Undo, intent_path: str) -> Iterator[None]:
     """An earlier undo of the same commit may have left a note and a ref, and those stay."""
     note_path, ref = own_work.undone_path(project, step.commit), kept_refs.ref_for(step.commit)
     earlier_note, was_kept = state_files.load(note_path, own_work.Undone), project.repo.resolve(ref)
@@ -95,7 +95,7 @@ def _without_trace_if_refused(project: Project, step: Undo, intent_path: str) ->
         raise
 
 
-def _take_off(project: Project, step: Undo, landings: list[LandingRecord]) -> None:
+def _take_off_default_branch(project: Project, step: Undo, landings: list[LandingRecord]) -> None:
     # The commits get a ref that never expires before they lose the one they have.
     kept_refs.keep(project, step.commit)
     undone = own_work.Undone(branch=step.branch, commit=step.commit, original_tip=step.original_tip, time=time.time())
@@ -104,7 +104,7 @@ def _take_off(project: Project, step: Undo, landings: list[LandingRecord]) -> No
     branch_move.advance(project, move, f"gitext: undo the landing of {step.branch}", withdraw=landings)
 
 
-def _bring_back(project: Project, step: Undo) -> str | None:
+def _restore_branch(project: Project, step: Undo) -> str | None:
     """Restores the branch, and its worktree where the name and the place are still free."""
     ref = refs.HEADS + step.branch
     tip = project.repo.resolve(ref)

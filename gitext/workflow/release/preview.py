@@ -7,7 +7,7 @@ from gitext.git import history, tags
 from gitext.project.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
-from gitext.workflow.landing.preflight import no_default_branch
+from gitext.workflow.landing.preflight import build_no_default_branch_error
 from gitext.workflow.release.next_release import Draft, History
 from gitext.workflow.release.versions import Version
 
@@ -47,7 +47,7 @@ def _require_fetched_tags(project: Project, remote: str) -> None:
 def history_at(project: Project, tip: str | None = None) -> History:
     tip = tip or project.default_tip()
     if tip is None:
-        raise no_default_branch(project)
+        raise build_no_default_branch_error(project)
     return History(project, tip)
 
 

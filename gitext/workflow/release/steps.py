@@ -14,7 +14,7 @@ from gitext.git.refs import TAGS
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.text import counted, shell_word
-from gitext.workflow.landing import catch_up, remote_copies
+from gitext.workflow.landing import catch_up, remote_branches
 from gitext.workflow.landing.finish import finish_branch
 from gitext.workflow.push import push_branch
 from gitext.workflow.release import versions
@@ -169,7 +169,7 @@ class _Run:
             raise error.replace(message=f"Nothing was tagged. {error.message}") from error
         finally:
             if self.upstream:
-                remote_copies.share_records(self.project, self.upstream.remote)
+                remote_branches.share_records(self.project, self.upstream.remote)
 
     def _push_tag(self, past: History, version: Version) -> Release:
         tag = past.tags.name(version)

@@ -1,6 +1,6 @@
 import pytest
 
-from gitext.workflow.landing.batch import first_failure
+from gitext.workflow.landing.batch import find_first_failure
 from tests.workflow.landing.stories import branch, counting_check, finish_together, runs
 
 
@@ -73,4 +73,4 @@ def test_stacked_branches_in_one_batch_land_each_commit_once(repo, order):
 def test_bisection_finds_every_culprit(width):
     for size in range(1, 20):
         for culprit in range(1, size + 1):
-            assert first_failure(size, width, lambda lengths, bad=culprit: [it < bad for it in lengths]) == culprit
+            assert find_first_failure(size, width, lambda lengths, bad=culprit: [it < bad for it in lengths]) == culprit

@@ -6,7 +6,7 @@ from gitext.errors import Refusal
 from gitext.git.cherry_pick import Committer
 from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.replay import replay
-from gitext.workflow.landing.request import Request
+from gitext.workflow.landing.request import LandingRequest
 from tests.workflow.landing.stories import branch
 
 LINES = "".join(f"line {number}\n" for number in range(30))
@@ -111,7 +111,9 @@ def test_replayed_trees_equal_those_of_git_rebase(plain, project):
                 random_commit(plain, chance, f"feat: change {side} {number}")
             tips.append(plain.tip())
         onto, tip = tips
-        request = Request(branch="topic", tip=tip, path=None, label=None, actor="", via=None, committer=committer)
+        request = LandingRequest(
+            branch="topic", tip=tip, path=None, label=None, actor="", via=None, committer=committer
+        )
         try:
             replayed = replay(project, admit(project, request, onto), onto).tip
             ours = plain.git("log", "--format=%T %s", f"{onto}..{replayed}")

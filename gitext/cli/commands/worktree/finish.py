@@ -12,7 +12,7 @@ from gitext.cli.session import Reply, Session
 from gitext.project import registry
 from gitext.project.console import spell
 from gitext.text import counted, shell_word
-from gitext.workflow.landing.conclusion import Finished
+from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.finish import finish_branch
 
 

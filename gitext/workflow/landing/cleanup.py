@@ -9,7 +9,7 @@ from gitext.project import registry
 from gitext.project.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
-from gitext.workflow.landing.request import CheckSummary, Landed, Request
+from gitext.workflow.landing.request import CheckSummary, Landed, LandingRequest
 from gitext.workflow.worktrees import own_work, trash
 from gitext.workflow.worktrees.remove import reason_to_stay
 
@@ -28,7 +28,7 @@ class Finished(Value):
     pull_request: PullRequest | None = None
 
 
-def finished_earlier(project: Project, name: str) -> Finished | None:
+def complete_earlier_finish(project: Project, name: str) -> Finished | None:
     """Completes the clean-up of a run that was killed after its branch had landed."""
     with registry.lock(project, name):
         entry = trash.complete(project, name)
@@ -53,15 +53,15 @@ def _is_still_landed(project: Project, branch: str, tip: str) -> bool:
     return not work.commits and tip not in work.inherited
 
 
-def clean_up(project: Project, request: Request, landed: Landed) -> Finished:
-    finished = described(project, request, landed)
+def clean_up(project: Project, request: LandingRequest, landed: Landed) -> Finished:
+    finished = describe_finish(project, request, landed)
     if request.label is None:
         return finished.replace(kept_because="gitext does not manage it")
     if landed.left_out:
         keep_whole_branch(project, request)
     try:
         with registry.lock(project, request.label.name):
-            reason = _remove(project, request, request.label.name)
+            reason = _remove_worktree(project, request, request.label.name)
     except GitextError as error:
         message = f"{request.branch} has landed, but its worktree could not be cleaned up. {error.message}"
         raise error.replace(message=message) from error
@@ -69,11 +69,11 @@ def clean_up(project: Project, request: Request, landed: Landed) -> Finished:
     return finished.replace(removed=reason is None, kept_because=reason)
 
 
-def keep_whole_branch(project: Project, request: Request) -> None:
+def keep_whole_branch(project: Project, request: LandingRequest) -> None:
     project.listener.warn(f"{request.branch} as it was is kept as {kept_refs.keep(project, request.tip)}")
 
 
-def _remove(project: Project, request: Request, name: str) -> str | None:
+def _remove_worktree(project: Project, request: LandingRequest, name: str) -> str | None:
     """Takes the worktree away, or says why it stays."""
     worktree = registry.find(project, name)
     # Another `finish` may have cleaned up, and the name may be in use again.
@@ -89,7 +89,7 @@ def _remove(project: Project, request: Request, name: str) -> str | None:
     return None if trash.discard(project, worktree, request.tip, reason="landed", delete_branch=True) else moved_on
 
 
-def described(project: Project, request: Request, landed: Landed) -> Finished:
+def describe_finish(project: Project, request: LandingRequest, landed: Landed) -> Finished:
     return Finished(
         name=request.label.name if request.label else None,
         branch=request.branch,

@@ -11,7 +11,7 @@ from gitext.project.project import Project
 from gitext.project.sealed.names import KEY_VARIABLE
 from gitext.text import some
 from gitext.value import Value
-from gitext.workflow.landing.request import Admitted
+from gitext.workflow.landing.request import AdmittedRequest
 
 
 class CallerEnvironment(Value):
@@ -23,17 +23,17 @@ class CallerEnvironment(Value):
     """The caller's user id. Some file systems show one owner for every file."""
 
 
-def capture(project: Project, admitted: Admitted) -> CallerEnvironment:
-    needed = variables.allowed(project.variables, _patterns(admitted))
+def capture(project: Project, admitted: AdmittedRequest) -> CallerEnvironment:
+    needed = variables.allowed(project.variables, _list_pass_env(admitted))
     if KEY_VARIABLE in project.variables and _opens_sealed_values(admitted):
         needed[KEY_VARIABLE] = project.variables[KEY_VARIABLE]
     withheld = tuple(name for name in variables.passable(project.variables) if name not in needed)
     return CallerEnvironment(variables=needed, withheld=withheld, account=os.geteuid())
 
 
-def refuse_if_outdated(environment: CallerEnvironment, admitted: Admitted) -> None:
+def refuse_if_outdated(environment: CallerEnvironment, admitted: AdmittedRequest) -> None:
     """A config that lands while a request waits can ask for a variable whose value the request left out."""
-    if names := list(variables.named(dict.fromkeys(environment.withheld, ""), _patterns(admitted))):
+    if names := list(variables.named(dict.fromkeys(environment.withheld, ""), _list_pass_env(admitted))):
         raise NoAnswer(
             "ENVIRONMENT_OUTDATED",
             f"{admitted.request.branch} was not landed: {some(names)} was added to pass_env while it waited.",
@@ -42,7 +42,7 @@ def refuse_if_outdated(environment: CallerEnvironment, admitted: Admitted) -> No
         )
 
 
-def run_key(caller: Project, admitted: Admitted) -> object:
+def compute_run_key(caller: Project, admitted: AdmittedRequest) -> object:
     """Requests may share a check run only if this is equal: a pass means the same to each, and no login is lent."""
     checks = [
         conditions.digest(caller, config, name)
@@ -52,14 +52,14 @@ def run_key(caller: Project, admitted: Admitted) -> object:
     return checks and (checks, variables.credentials(caller.variables), caller.variables.get(KEY_VARIABLE))
 
 
-def _patterns(admitted: Admitted) -> list[str]:
-    return [pattern for config in admitted.checked_by for pattern in _patterns_of(config)]
+def _list_pass_env(admitted: AdmittedRequest) -> list[str]:
+    return [pattern for config in admitted.checked_by for pattern in _list_config_pass_env(config)]
 
 
-def _patterns_of(config: Config) -> list[str]:
+def _list_config_pass_env(config: Config) -> list[str]:
     own = (pattern for name in gate.checks_of(config, "finish") for pattern in config.checks[name].pass_env)
     return [*config.pass_env, *own]
 
 
-def _opens_sealed_values(admitted: Admitted) -> bool:
+def _opens_sealed_values(admitted: AdmittedRequest) -> bool:
     return any(config.checks[name].env for config in admitted.checked_by for name in gate.checks_of(config, "finish"))

@@ -30,7 +30,7 @@ def refuse_foreign_commits(project: Project, copy: RemoteBranch, there: str | No
         )
 
 
-def send(project: Project, target: RemoteBranch, commit: str, there: str | None, *, rewriting: bool) -> None:
+def push_commit(project: Project, target: RemoteBranch, commit: str, there: str | None, *, rewriting: bool) -> None:
     """Pushes the commit to a branch that is at `there`."""
     # The pre-push hook does this too, but it may not be installed, and its refusal would arrive only as text.
     update = refs.RefUpdate(ref=target.ref, old=there, new=commit)
@@ -49,7 +49,7 @@ def send(project: Project, target: RemoteBranch, commit: str, there: str | None,
             project.listener.warn(f"{target.name} was pushed, but this clone could not note that. {error.message}")
 
 
-def follow(project: Project, local: str, target: RemoteBranch) -> None:
+def set_upstream(project: Project, local: str, target: RemoteBranch) -> None:
     """The push has happened, so a config that cannot be written is only a warning."""
     try:
         remotes.follow(project.repo, local, target)
@@ -62,7 +62,7 @@ def share_records(project: Project, remote: str) -> None:
         project.listener.warn(unshared)
 
 
-def delete(project: Project, copy: RemoteBranch, landed: Sequence[str]) -> bool:
+def delete_if_landed(project: Project, copy: RemoteBranch, landed: Sequence[str]) -> bool:
     """Deletes the copy if the `landed` commits hold all of it. The lease spares a commit that is pushed meanwhile."""
     there = project.repo.resolve(copy.tracking_ref)
     if there is None:
@@ -79,7 +79,7 @@ def delete(project: Project, copy: RemoteBranch, landed: Sequence[str]) -> bool:
     return True
 
 
-def delete_landed(project: Project, remote: str, published: Sequence[str]) -> list[str]:
+def delete_landed_branches(project: Project, remote: str, published: Sequence[str]) -> list[str]:
     """Deletes the copies of the branches that landed as these commits. `published[0]` is the remote's tip."""
     prefix = f"refs/remotes/{remote}/"
     names = {ref.removeprefix(prefix) for ref in refs.list_refs(project.repo, prefix)} - {
@@ -93,4 +93,8 @@ def delete_landed(project: Project, remote: str, published: Sequence[str]) -> li
         # Records can be fetched, and only one's own are a reason to delete anything.
         if landing.branch in names and same_actor(landing.actor, project.actor) and not landing.left_out:
             tips.setdefault(landing.branch, [published[0]]).append(landing.original_tip)
-    return [name for name, landed in tips.items() if delete(project, RemoteBranch(remote=remote, name=name), landed)]
+    return [
+        name
+        for name, landed in tips.items()
+        if delete_if_landed(project, RemoteBranch(remote=remote, name=name), landed)
+    ]

@@ -11,10 +11,12 @@ from gitext.project.records.model import Record
 from gitext.project.records.signatures import signed_if_possible
 from gitext.text import counted, shell_word
 from gitext.workflow.landing.replay import Replayed
-from gitext.workflow.landing.request import Admitted, CheckSummary, Declined, Landed
+from gitext.workflow.landing.request import AdmittedRequest, CheckSummary, Declined, Landed
 
 
-def records(project: Project, admitted: Admitted, replayed: Replayed, tip: str, result: GateResult) -> list[Record]:
+def build_records(
+    project: Project, admitted: AdmittedRequest, replayed: Replayed, tip: str, result: GateResult
+) -> list[Record]:
     """`tip` is the end of the whole batch, which `result` is about."""
     request = admitted.request
     asker = {"actor": request.actor, "via": request.via}
@@ -26,7 +28,7 @@ def records(project: Project, admitted: Admitted, replayed: Replayed, tip: str, 
         base=replayed.base,
         left_out=admitted.work.inherited,
         checked_tree=project.repo.tree_of(tip),
-        checks=passed_checks(result),
+        checks=list_passed_checks(result),
         **asker,
     )
     if request.label and admitted.scope:
@@ -42,15 +44,15 @@ def records(project: Project, admitted: Admitted, replayed: Replayed, tip: str, 
     return [landing, *(signed_if_possible(project, record) for record in overrides)]
 
 
-def passed_checks(result: GateResult) -> tuple[PassedCheck, ...]:
+def list_passed_checks(result: GateResult) -> tuple[PassedCheck, ...]:
     return tuple(PassedCheck(name=it.name, inputs=it.inputs, definition=it.definition) for it in result.results)
 
 
-def summaries(result: GateResult) -> tuple[CheckSummary, ...]:
+def summarize_checks(result: GateResult) -> tuple[CheckSummary, ...]:
     return tuple(CheckSummary(name=it.name, reused=it.reused, seconds=it.seconds) for it in result.results)
 
 
-def landed(project: Project, admitted: Admitted, replayed: Replayed) -> Landed:
+def report_landed(project: Project, admitted: AdmittedRequest, replayed: Replayed) -> Landed:
     notices = list(replayed.notices)
     if inherited := admitted.work.inherited:
         notices.append(
@@ -59,7 +61,7 @@ def landed(project: Project, admitted: Admitted, replayed: Replayed) -> Landed:
     return Landed(commit=replayed.tip, commits=replayed.commits, notices=tuple(notices), left_out=bool(inherited))
 
 
-def nothing_new(project: Project, admitted: Admitted, default_tip: str) -> Landed | Declined:
+def report_nothing_new(project: Project, admitted: AdmittedRequest, default_tip: str) -> Landed | Declined:
     """The outcome for a branch that adds nothing to the default branch."""
     request = admitted.request
     if admitted.work.inherited:

@@ -8,7 +8,7 @@ from gitext.errors import GitextError
 from gitext.gates.messages.presets import rules_for
 from gitext.gates.messages.rules import judge_message
 from gitext.plans import parser
-from gitext.plans.lessons import documents, patterns
+from gitext.plans.lessons import documents
 from gitext.project.config import loading
 from gitext.project.config.model import CommitConfig
 from gitext.project.globs import Globs
@@ -69,7 +69,7 @@ def test_an_accent_matches_however_it_is_composed(typed, stored):
 
     assert Globs([f"{word}/*.py"]).matches(f"{other}/a.py")
     assert not Globs([f"!{word}"]).matches(f"{other}/a.py")
-    assert any(patterns.matches(it, f"{other}/a.py") for it in patterns.alternatives(f"{word}/**"))
+    assert Globs([f"{word}/**"]).matches(f"{other}/a.py")
     assert overlap(word, other)
     assert judge_message(f"fix({word}): it", rules_for(CommitConfig(scopes=(other,)))) == []
 

@@ -1,73 +1,65 @@
-"""Decides whether two path patterns could name the same file, without looking at any file."""
+"""Decides whether two globs could name the same file, without looking at any file."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
-from unicodedata import normalize
+import functools
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+from gitext.project import globs
+from gitext.project.globs import ANY_DEPTH, Segments
 
 
 def first_overlap(first: Sequence[str], second: Sequence[str]) -> tuple[str, str] | None:
-    """A pattern from each side that may share a file. Exclusions are passed over, so doubt counts as overlap."""
-    pairs = ((one, other) for one in first if not one.startswith("!") for other in second if not other.startswith("!"))
+    """Returns a pattern from each side that may share a file. Exclusions are passed over: doubt counts as overlap."""
+    pairs = itertools.product(_without_exclusions(first), _without_exclusions(second))
     return next((pair for pair in pairs if overlap(*pair)), None)
 
 
 def overlap(first: str, second: str) -> bool:
-    # A pattern that ends first covers everything below it.
-    for one, other in zip(_segments(first), _segments(second), strict=False):
-        if "**" in one or "**" in other or "{" in one or "{" in other:
-            return True
-        if not _may_match(one, other):
-            return False
-    return True
-
-
-def _segments(pattern: str) -> list[str]:
-    return [segment for segment in normalize("NFC", pattern).split("/") if segment not in ("", ".")]
-
-
-def _is_glob(segment: str) -> bool:
-    return "*" in segment or "?" in segment or "[" in segment
-
-
-def _may_match(one: str, other: str) -> bool:
-    if _is_glob(one) == _is_glob(other):
-        return _is_glob(one) or one == other
-
-    return fnmatchcase(other, one) if _is_glob(one) else fnmatchcase(one, other)
+    """Says whether some path could match both patterns."""
+    pairs = itertools.product(_parse_as_folder(first), _parse_as_folder(second))
+    return any(globs.may_share_a_path(one, other, wildcards_collide=True) for one, other in pairs)
 
 
 class Index:
-    """Named sets of patterns, for asking about thousands of others.
+    """Finds which of thousands of named sets of patterns overlaps another set.
 
-    A pattern's stem is its segments before the first wildcard. Two overlap only if one stem starts with the other.
+    Two patterns overlap only if the leading folders of one start with those of the other, so only those are compared.
     """
 
     def __init__(self, patterns: Mapping[str, Sequence[str]]) -> None:
-        self._at: dict[str, list[tuple[str, str]]] = {}
-        self._below: dict[str, list[tuple[str, str]]] = {}
-        for name, pattern in ((name, it) for name, own in patterns.items() for it in own):
-            stems = _stems(pattern)
-            self._at.setdefault(stems[-1], []).append((name, pattern))
-            for stem in stems[:-1]:
-                self._below.setdefault(stem, []).append((name, pattern))
+        self._at: dict[Segments, list[tuple[str, str]]] = {}
+        self._below: dict[Segments, list[tuple[str, str]]] = {}
+        for name, own in patterns.items():
+            for pattern, folders in _with_leading_folders(own):
+                self._at.setdefault(folders, []).append((name, pattern))
+                for depth in range(len(folders)):
+                    self._below.setdefault(folders[:depth], []).append((name, pattern))
 
     def first_overlapping(self, patterns: Sequence[str]) -> str | None:
-        for pattern in patterns if self._at else ():
-            stems = _stems(pattern)
-            for candidates in filter(None, (*map(self._at.get, stems), self._below.get(stems[-1]))):
-                for name, other in candidates:
-                    if first_overlap([pattern], [other]):
-                        return name
+        """Returns the name of a set that overlaps these patterns."""
+        if not self._at:
+            return None
+        for pattern, folders in _with_leading_folders(patterns):
+            above = (self._at.get(folders[:depth], ()) for depth in range(len(folders) + 1))
+            for name, other in itertools.chain(*above, self._below.get(folders, ())):
+                if overlap(pattern, other):
+                    return name
         return None
 
 
-def _stems(pattern: str) -> list[str]:
-    """Each start of the pattern's stem, from the empty one to the whole."""
-    stems = [""]
-    for segment in _segments(pattern):
-        if _is_glob(segment) or "{" in segment:
-            break
-        stems.append(f"{stems[-1]}{segment}/")
-    return stems
+def _without_exclusions(patterns: Sequence[str]) -> list[str]:
+    return [pattern for pattern in patterns if not pattern.startswith("!")]
+
+
+@functools.lru_cache(maxsize=4096)
+def _parse_as_folder(pattern: str) -> list[Segments]:
+    """Returns the pattern's alternatives, each with all that is below it."""
+    return [(*segments, ANY_DEPTH) for segments in globs.parse_for_comparing(pattern)]
+
+
+def _with_leading_folders(patterns: Sequence[str]) -> Iterator[tuple[str, Segments]]:
+    for pattern in _without_exclusions(patterns):
+        for folders in dict.fromkeys(map(globs.leading_folders, _parse_as_folder(pattern))):
+            yield pattern, folders

@@ -5,15 +5,16 @@ from __future__ import annotations
 import marshal
 
 from gitext.git import fast_import, history, index
-from gitext.plans.lessons import patterns, store
-from gitext.plans.lessons.model import REF, Lesson, LessonMatch
+from gitext.plans.lessons import store
+from gitext.plans.lessons.model import MAX_ALTERNATIVES, REF, Lesson, LessonMatch
+from gitext.project import globs
 from gitext.project.project import Project
 from gitext.text import printable
 
 MAX_SHOWN = 500
 
 Row = tuple[str, int, tuple[str, ...], tuple[str, ...], bytes, bytes]
-"""Slug, hits, needles, stems, compiled globs and texts. The last two stay packed until they are needed."""
+"""Slug, hits, longest literals, literal prefixes, compiled globs and texts. The last two stay packed until needed."""
 
 
 def rows(project: Project) -> list[Row]:
@@ -29,7 +30,7 @@ def rows(project: Project) -> list[Row]:
     return list(known)
 
 
-def globs_of(row: Row) -> tuple[list[patterns.Segments], list[patterns.Segments]]:
+def globs_of(row: Row) -> tuple[list[globs.Segments], list[globs.Segments]]:
     wanted, unwanted = marshal.loads(row[4])
     return wanted, unwanted
 
@@ -52,12 +53,12 @@ def _updated(project: Project, known_tip: str | None, known: list[Row], tip: str
 
 def _row(lesson: Lesson) -> Row:
     text = lesson.text
-    wanted, unwanted = patterns.compiled(text.paths)
+    wanted, unwanted = globs.parse_list(text.paths, MAX_ALTERNATIVES)
     return (
         lesson.slug,
         lesson.hits,
-        tuple(map(patterns.needle, wanted)),
-        tuple(map(patterns.stem, wanted)),
+        tuple(map(globs.longest_literal, wanted)),
+        tuple(map(globs.literal_prefix, wanted)),
         marshal.dumps((wanted, unwanted)),
         marshal.dumps((_shown(text.title), _shown(text.mistake), _shown(text.fix), text.paths)),
     )

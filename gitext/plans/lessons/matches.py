@@ -1,101 +1,129 @@
-"""Finds the lessons that concern files, most hits first. Hooks call this, so it imports next to nothing."""
+"""Finds the lessons that concern files, most hits first."""
 
 from __future__ import annotations
 
+import hashlib
+import itertools
+import math
 import os
-from collections.abc import Callable, Container, Sequence
+import time
+from collections.abc import Container, Iterable, Sequence
 
-from gitext import digests, files
-from gitext.plans.lessons import index, patterns
+from gitext import files
+from gitext.plans.lessons import index
 from gitext.plans.lessons.model import LessonMatch
+from gitext.project import globs
+from gitext.project.globs import ANY_DEPTH, PathMatcher, Segments
 from gitext.project.project import Project
 
 LIMIT = 10
+MAX_HINT_SECONDS = 0.5
+"""The processor time for which a hook matches. One lesson from another clone may stand for 10,000 patterns."""
 
 
 def for_files(
-    project: Project, paths: Sequence[str], limit: int = LIMIT, *, without: Container[str] = ()
+    project: Project,
+    paths: Sequence[str],
+    limit: int = LIMIT,
+    *,
+    without: Container[str] = (),
+    seconds: float = math.inf,
 ) -> list[LessonMatch]:
-    """`paths` are relative to the repository's root, and need not exist."""
-    joined = "\0".join(paths)
-    return _first(project, lambda row: row[0] not in without and _names_any(row, paths, joined), limit)
+    """Returns the lessons for paths, which count from the repository's root and need not exist.
+
+    After `seconds` of processor time it returns those that it has found.
+    """
+    rows = index.rows(project)
+    named = _NamedFiles(paths, seconds)
+    return _first_matches((row for row in rows if row[0] not in without and named.concern(row)), limit)
 
 
-def for_patterns(project: Project, globs: Sequence[str], limit: int = LIMIT) -> list[LessonMatch]:
-    """The lessons that could concern a file which these globs allow, now or once it is written."""
+def for_patterns(project: Project, patterns: Sequence[str], limit: int = LIMIT) -> list[LessonMatch]:
+    """Returns the lessons that could concern a file which these globs allow, now or once it is written."""
     plain_files, areas = [], []
-    for segments in (it for glob in globs if not glob.startswith("!") for it in _alternatives(glob)):
-        area = _area(project, segments)
-        if patterns.is_plain(path := "/".join(area)):
-            plain_files.append(path)
-        else:
-            areas.append((patterns.stem(area), area))
-    joined = "\0".join(plain_files)
-    return _first(project, lambda row: _names_any(row, plain_files, joined) or _reaches_any(project, row, areas), limit)
+    for pattern in patterns:
+        if pattern.startswith("!"):
+            continue
+        for segments in globs.parse_for_comparing(pattern + ANY_DEPTH if pattern.endswith("/") else pattern):
+            area = _extend_folder(project, segments)
+            if globs.is_plain(path := "/".join(area)):
+                plain_files.append(path)
+            else:
+                areas.append((globs.literal_prefix(area), area))
+    named = _NamedFiles(plain_files)
+    rows = index.rows(project)
+    return _first_matches((row for row in rows if named.concern(row) or _reaches_any(project, row, areas)), limit)
 
 
 def not_yet_shown(
     project: Project, paths: Sequence[str], key: str | None = None, limit: int = LIMIT
 ) -> list[LessonMatch]:
-    """Like `for_files`, but gives each lesson once: for a key such as an agent's session, else for this worktree."""
+    """Returns the lessons that a hook shows, each once: by a key such as an agent's session, else in this worktree."""
     if key is None:
         # Git deletes this folder with the worktree.
         memory = os.path.join(project.repo.git_dir, "gitext-lessons-shown")
     else:
-        memory = project.state("lessons-shown", digests.sha256(os.fsencode(key)).hex()[:32])
+        memory = project.state("lessons-shown", hashlib.sha256(os.fsencode(key)).hexdigest()[:32])
     shown = files.read_line(memory).split()
-    found = for_files(project, paths, limit, without=set(shown))
+    found = for_files(project, paths, limit, without=set(shown), seconds=MAX_HINT_SECONDS)
     if found:
-        files.write_atomically(memory, os.fsencode("\n".join([*shown, *(it.slug for it in found)])))
+        files.write_atomically(memory, os.fsencode("\n".join([*shown, *(lesson.slug for lesson in found)])))
     return found
 
 
-def _alternatives(glob: str) -> list[patterns.Segments]:
-    try:
-        return patterns.alternatives(glob + "**" if glob.endswith("/") else glob)
-    except ValueError:
-        return patterns.alternatives(glob.partition("{")[0] + "*/**")
+class _NamedFiles:
+    """Some paths, against which one lesson after another is tried."""
+
+    def __init__(self, paths: Sequence[str], seconds: float = math.inf) -> None:
+        self._paths = paths
+        self._joined = "\0".join(paths)
+        self._deadline = time.process_time() + seconds
+
+    def concern(self, row: index.Row) -> bool:
+        """Says whether the lesson names one of the paths. Its literal text rules most lessons out at once."""
+        unpacked = None
+        for position, literal in enumerate(row[2]):
+            if literal in self._joined and self._has_time():
+                wanted, unwanted = unpacked = unpacked or index.globs_of(row)
+                if self._has_match(literal, wanted[position], unwanted):
+                    return True
+        return False
+
+    def _has_match(self, literal: str, wanted: Segments, unwanted: list[Segments]) -> bool:
+        matcher = PathMatcher([wanted])
+        candidates = (path for path in self._paths if literal in path and self._has_time())
+        return any(matcher.matches(path) and not self._may_be_excluded(path, unwanted) for path in candidates)
+
+    def _may_be_excluded(self, path: str, unwanted: list[Segments]) -> bool:
+        return any(not self._has_time() or PathMatcher([segments]).matches(path) for segments in unwanted)
+
+    def _has_time(self) -> bool:
+        return time.process_time() < self._deadline
 
 
-def _area(project: Project, segments: patterns.Segments) -> patterns.Segments:
-    """Spells out that a folder covers what is below it. Unless HEAD knows better, a name with a dot is a file's."""
+def _first_matches(rows: Iterable[index.Row], limit: int) -> list[LessonMatch]:
+    return [index.match_of(row) for row in itertools.islice(rows, limit)]
+
+
+def _extend_folder(project: Project, segments: Segments) -> Segments:
+    """Appends ANY_DEPTH to a glob that names a folder. Unless HEAD knows better, a name with a dot is a file's."""
     path = "/".join(segments)
-    found = project.repo.find(f"HEAD:{path}") if patterns.is_plain(path) else None
+    found = project.repo.find(f"HEAD:{path}") if globs.is_plain(path) else None
     is_file = found.kind == "blob" if found else "." in segments[-1][1:]
-    return segments if is_file else (*segments, patterns.ANY_DEPTH)
+    return segments if is_file else (*segments, ANY_DEPTH)
 
 
-def _first(project: Project, concerns: Callable[[index.Row], bool], limit: int) -> list[LessonMatch]:
-    found: list[LessonMatch] = []
-    for row in index.rows(project):
-        if len(found) == limit:
-            break
-        if concerns(row):
-            found.append(index.match_of(row))
-    return found
-
-
-def _names_any(row: index.Row, paths: Sequence[str], joined: str) -> bool:
-    for position, needle in enumerate(row[2]):
-        if needle not in joined:
-            continue
-        wanted, unwanted = index.globs_of(row)
-        named = (path for path in paths if needle in path and patterns.matches(wanted[position], path))
-        if any(not any(patterns.matches(exclusion, path) for exclusion in unwanted) for path in named):
-            return True
-    return False
-
-
-def _reaches_any(project: Project, row: index.Row, areas: list[tuple[str, patterns.Segments]]) -> bool:
-    for position, stem in enumerate(row[3]):
-        for area_stem, area in areas:
-            if not (stem.startswith(area_stem) or area_stem.startswith(stem)):
+def _reaches_any(project: Project, row: index.Row, areas: list[tuple[str, Segments]]) -> bool:
+    """Says whether the lesson could name a file in one of the areas, each of which comes with its literal prefix."""
+    for position, prefix in enumerate(row[3]):
+        for area_prefix, area in areas:
+            if not (prefix.startswith(area_prefix) or area_prefix.startswith(prefix)):
                 continue
             wanted, unwanted = index.globs_of(row)
-            is_excluded = any(patterns.matches(exclusion, "/".join(area)) for exclusion in unwanted)
+            is_excluded = PathMatcher(unwanted).matches("/".join(area))
             # The widest reading comes first, as it spares most lessons a question to git.
-            if is_excluded or not patterns.may_share_a_path((*wanted[position], patterns.ANY_DEPTH), area):
+            if is_excluded or not globs.may_share_a_path((*wanted[position], ANY_DEPTH), area):
                 continue
-            if patterns.may_share_a_path(_area(project, wanted[position]), area):
+            if globs.may_share_a_path(_extend_folder(project, wanted[position]), area):
                 return True
     return False

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from gitext import text
-from gitext.plans.lessons import patterns
+from gitext.project import globs
 from gitext.value import Value
 
 REF = "refs/repo/lessons"
@@ -49,6 +49,7 @@ class LessonMatch(Value):
 CAPS = {"title": 72, "mistake": 280, "fix": 360}
 MAX_PATHS = 100
 MAX_GLOB = 300
+MAX_ALTERNATIVES = 100
 MAX_EVIDENCE = 500
 MAX_HITS = 1_000_000
 
@@ -78,9 +79,10 @@ def _path_problem(pattern: str) -> str | None:
     if "[:" in path or path.count("{") > 10:
         return "cannot have a class such as [:alpha:], or more than ten pairs of braces"
     try:
-        leaves = path.startswith(("/", "~")) or any(".." in segments for segments in patterns.alternatives(path))
-    except ValueError as error:
-        return str(error)
+        alternatives = globs.parse(path, MAX_ALTERNATIVES)
+    except globs.TooManyAlternatives:
+        return f"stands for more than {MAX_ALTERNATIVES} patterns"
+    leaves = path.startswith(("/", "~")) or any(".." in segments for segments in alternatives)
     return "must be relative to the repository's root and stay inside it" if leaves else None
 
 

@@ -6,7 +6,8 @@ import bisect
 import itertools
 
 from gitext.git import trees
-from gitext.plans.lessons import patterns, store
+from gitext.plans.lessons import store
+from gitext.project import globs
 from gitext.project.project import Project
 from gitext.value import Value
 
@@ -23,10 +24,8 @@ def check(project: Project) -> list[Finding]:
     """A glob is alive if it matches a file in HEAD or on the default branch."""
     tips = {project.repo.resolve("HEAD"), project.default_tip()}
     lessons = store.everything(project)
-    globs = (glob for lesson in lessons for glob in lesson.text.paths if not glob.startswith("!"))
-    starts = {
-        "/".join(itertools.takewhile(patterns.is_plain, it)) for glob in globs for it in patterns.alternatives(glob)
-    }
+    wanted = (glob for lesson in lessons for glob in lesson.text.paths if not glob.startswith("!"))
+    starts = {"/".join(globs.leading_folders(segments)) for glob in wanted for segments in globs.parse(glob)}
     paths = sorted({path for tip in tips if tip for path in trees.paths_at(project.repo, tip, starts)})
     found = []
     for lesson in lessons:
@@ -40,10 +39,11 @@ def check(project: Project) -> list[Finding]:
 
 
 def _is_alive(glob: str, sorted_paths: list[str]) -> bool:
-    for segments in patterns.alternatives(glob):
-        stem, needle = patterns.stem(segments), patterns.needle(segments)
-        start = bisect.bisect_left(sorted_paths, stem)
-        end = bisect.bisect_left(sorted_paths, f"{stem}\U0010ffff")
-        if any(needle in it and patterns.matches(segments, it) for it in itertools.islice(sorted_paths, start, end)):
+    for segments in globs.parse(glob):
+        prefix, literal = globs.literal_prefix(segments), globs.longest_literal(segments)
+        start = bisect.bisect_left(sorted_paths, prefix)
+        end = bisect.bisect_left(sorted_paths, f"{prefix}\U0010ffff")
+        matcher = globs.PathMatcher([segments])
+        if any(literal in path and matcher.matches(path) for path in itertools.islice(sorted_paths, start, end)):
             return True
     return False

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import shutil
 import subprocess
-from urllib.parse import urlsplit
 
 from gitext.errors import EnvironmentFailure
 from gitext.forge import programs
@@ -54,15 +53,8 @@ def require_forge(project: Project, config: Config) -> Forge:
 
 def parse(url: str) -> Address | None:
     """The host and project in a URL, without any password. None for a local path."""
-    scp_like = None if "://" in url else re.fullmatch(r"([^/:]+):(.+)", url)
-    if not scp_like and "://" not in url:
-        return None
-
-    try:
-        parts = urlsplit(f"ssh://{scp_like[1]}/{scp_like[2]}" if scp_like else url)
-    except ValueError:
-        return None
-    host = parts.hostname or ""
+    parts = remotes.parse_url(url)
+    host = parts.host
     path = parts.path.strip("/").removesuffix(".git")
     if parts.scheme not in ("https", "http", "ssh", "git", "git+ssh") or not re.fullmatch(r"\w[\w.-]*", host):
         return None

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from gitext.git import history
 from gitext.git.history import Commit
 from gitext.git.process import GitError
 from gitext.git.repository import Repository
@@ -69,7 +70,7 @@ def _parent_options(parents: Sequence[str]) -> list[str]:
 
 def _seconds(repo: Repository, commit: str) -> int:
     """When it was committed. Old importers wrote dates that git would not take again."""
-    seconds = _identity(_headers(repo, commit).get("committer", ""))[2].partition(" ")[0]
+    seconds = history.read_object(repo, commit).identity("committer").date.partition(" ")[0]
     return int(seconds) if seconds.isdecimal() and len(seconds) <= 10 else 0
 
 
@@ -86,40 +87,27 @@ def is_empty(repo: Repository, commit: Commit) -> bool:
 
 
 def is_signed(repo: Repository, commit: str) -> bool:
-    return any(name.startswith("gpgsig") for name in _headers(repo, commit))
+    return any(name.startswith("gpgsig") for name in history.read_object(repo, commit).headers)
 
 
 def recommit(
     repo: Repository, original: str, *, tree: str, parents: Sequence[str], message: str, committer: Committer
 ) -> str:
     """A commit with the original's author and author date, signed if the committer signs or the original was."""
-    headers = _headers(repo, original)
-    if "encoding" in headers:
+    stored = history.read_object(repo, original)
+    if "encoding" in stored.headers:
         shape = "--format=author %an <%ae> %ad%ncommitter %cn <%ce> %cd"
         recoded = repo.run("rev-list", "-1", "--no-commit-header", "--encoding=UTF-8", "--date=raw", shape, original)
-        headers |= dict(line.split(" ", 1) for line in recoded.lines)
-    author_name, author_email, author_date = _identity(headers["author"])
-    committer_name, committer_email, _ = _identity(headers["committer"])
+        stored = history.parse_object(recoded.stdout)
+    author, former = stored.identity("author"), stored.identity("committer")
     people = {
-        "GIT_AUTHOR_NAME": author_name,
-        "GIT_AUTHOR_EMAIL": author_email,
-        "GIT_AUTHOR_DATE": f"@{author_date}",
-        "GIT_COMMITTER_NAME": committer.name or committer_name,
-        "GIT_COMMITTER_EMAIL": committer.email or committer_email,
+        "GIT_AUTHOR_NAME": author.name,
+        "GIT_AUTHOR_EMAIL": author.email,
+        "GIT_AUTHOR_DATE": f"@{author.date}",
+        "GIT_COMMITTER_NAME": committer.name or former.name,
+        "GIT_COMMITTER_EMAIL": committer.email or former.email,
     }
     signs = committer.signs or (committer.key and is_signed(repo, original))
     signing = f"--gpg-sign={committer.key}" if signs else "--no-gpg-sign"
     command = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", signing, *_parent_options(parents), tree)
     return repo.run(*command, stdin=message.encode(errors="surrogateescape"), env=people).text
-
-
-def _headers(repo: Repository, commit: str) -> dict[str, str]:
-    found = repo.find(commit, content=True)
-    lines = os.fsdecode((found.content if found else b"").partition(b"\n\n")[0]).split("\n")
-    return {name: value for name, _, value in (line.partition(" ") for line in lines)}
-
-
-def _identity(header: str) -> tuple[str, str, str]:
-    name, _, rest = header.partition("<")
-    email, _, date = rest.rpartition(">")
-    return name.strip(), email, date.strip()

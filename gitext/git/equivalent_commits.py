@@ -5,6 +5,7 @@ Finds the commits whose change the other side of a fork has made too, and has no
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -85,10 +86,8 @@ def _marked(lines: list[bytes], mark: bytes) -> Counter[bytes]:
 
 
 def author_of(repo: Repository, commit: str) -> str:
-    """The author's email address."""
-    found = repo.find(commit, content=True)
-    address = re.search(rb"^author [^<\n]*<(.*?)>", found.content if found else b"", re.MULTILINE)
-    return address[1].decode(errors="replace") if address else ""
+    """Returns the email address of a commit's author."""
+    return os.fsencode(history.read_object(repo, commit).identity("author").email).decode(errors="replace")
 
 
 def _starting_tree(repo: Repository, commit: Commit) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from gitext.git import hooks
 from gitext.git.process import c_quoted
 from gitext.git.repository import Repository
+from gitext.git.trees import blobs_in as blobs_in
 from gitext.value import Value
 
 _UNPACK_LIMIT = 100
@@ -32,12 +33,6 @@ class Draft(Value):
 
 def blob_id(repo: Repository, content: bytes) -> str:
     return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(content), content)).hexdigest()
-
-
-def blobs_in(repo: Repository, tree: str) -> dict[str, str]:
-    """Each file's blob, by path."""
-    entries = (entry.split("\t", 1) for entry in repo.run("ls-tree", "-r", "-z", "--full-tree", tree).fields)
-    return {path: about.split()[2] for about, path in entries if " blob " in about}
 
 
 def write_commits(repo: Repository, drafts: Sequence[Draft], author: str, when: int | None = None) -> list[str]:

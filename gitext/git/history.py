@@ -9,7 +9,9 @@ Recognises what `git subtree` brings in: merges whose other side is another proj
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 from gitext.git import diffs
 from gitext.git.process import GitError, as_lines
@@ -200,11 +202,44 @@ def stable_merge_base(repo: Repository, first: str, second: str) -> str | None:
     return min(repo.run("merge-base", "--all", first, second, ok=(0, 1)).lines, default=None)
 
 
+class Identity(Value):
+    """The author or the committer of a commit. `date` is in git's raw form, such as "1700000000 +0100"."""
+
+    name: str
+    email: str
+    date: str
+
+
+class RawObject(Value):
+    """A commit or an annotated tag as it is stored, with no change of encoding."""
+
+    headers: dict[str, str]
+    message: bytes
+
+    def identity(self, role: Literal["author", "committer"]) -> Identity:
+        name, _, rest = self.headers.get(role, "").partition("<")
+        email, _, date = rest.rpartition(">")
+        return Identity(name=name.strip(), email=email, date=date.strip())
+
+
+def parse_object(content: bytes) -> RawObject:
+    """Splits a commit or a tag into its headers and its message. A repeated header keeps its first value."""
+    head, _, message = content.partition(b"\n\n")
+    rows = (line.partition(" ") for line in reversed(os.fsdecode(head).split("\n")))
+    return RawObject(headers={name: value for name, _, value in rows}, message=message)
+
+
+def read_object(repo: Repository, name: str) -> RawObject:
+    """Reads a commit or a tag. One that is missing has no headers and no message."""
+    found = repo.find(name, content=True)
+    return parse_object(found.content if found else b"")
+
+
 def commit_time(repo: Repository, commit: str) -> int:
-    header = object_content(repo, commit).partition(b"\n\n")[0].split(b"\n")
-    words = next((line.split() for line in header if line.startswith(b"committer ")), [])
-    seconds = words[-2][:11] if len(words) > 2 else b""
-    return min(int(seconds), _LATEST_TIME) if seconds.isdigit() else 0
+    """Returns when a commit was made, in seconds since 1970, or 0 if its date is malformed."""
+    words = parse_object(object_content(repo, commit)).identity("committer").date.split()
+    seconds = words[-2][:11] if len(words) > 1 else ""
+    return min(int(seconds), _LATEST_TIME) if seconds.isdecimal() else 0
 
 
 def object_content(repo: Repository, object_id: str) -> bytes:
@@ -281,3 +316,8 @@ def _is_joined_by(repo: Repository, addition: Commit, side: str) -> bool:
     mainline, *added = addition.parents
     is_related = any(merge_base(repo, side, parent) for parent in added)
     return is_related and not merge_base(repo, side, mainline)
+
+
+def commits_touching(repo: Repository, path: str, tips: Sequence[str], hidden: Sequence[str] = ()) -> list[str]:
+    """Lists the commits that change a path on any line of history, of those that `tips` reach and `hidden` do not."""
+    return repo.run("rev-list", "--full-history", "--stdin", "--", path, stdin=_range(tips, hidden)).lines

@@ -9,6 +9,7 @@ from gitext.git import history, refs
 from gitext.git.hooks import calling_command
 from gitext.git.process import as_lines
 from gitext.git.refs import RefUpdate
+from gitext.git.remotes import ls_remote
 from gitext.git.repository import Repository
 
 
@@ -38,10 +39,9 @@ def tag_messages(repo: Repository, updates: Sequence[RefUpdate]) -> Iterator[tup
     for update in updates:
         name = None if update.ref.startswith(refs.HEADS) else update.new
         while name and (found := repo.find(name)) and found.kind == "tag":
-            tag = repo.find(name, content=True)
-            headers, _, message = (tag.content if tag else b"").partition(b"\n\n")
-            yield update.ref, message
-            name = os.fsdecode(headers.partition(b"\n")[0].removeprefix(b"object "))
+            tag = history.read_object(repo, name)
+            yield update.ref, tag.message
+            name = tag.headers.get("object")
 
 
 def grafted_commits(repo: Repository, updates: Sequence[RefUpdate], published: Sequence[str]) -> list[history.Commit]:
@@ -65,9 +65,8 @@ def remote_named(repo: Repository, name_or_url: str) -> str | None:
 
 
 def advertised(repo: Repository, url: str) -> dict[str, str]:
-    """The refs at a URL."""
-    answer = repo.run("ls-remote", "--refs", "--", url)
-    return {ref: tip for tip, _, ref in (line.partition("\t") for line in answer.lines)}
+    """Lists the refs at a URL, each with its id."""
+    return ls_remote(repo.run, url, only="--refs")
 
 
 def mirror_deletions(repo: Repository, remote: str, url: str) -> list[RefUpdate]:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from gitext.git import refs
 from gitext.git.process import Finished, GitError, as_lines
+from gitext.git.remotes import ls_remote
 from gitext.git.repository import Repository
 from gitext.value import Value
 
@@ -73,10 +74,8 @@ def _fetch(repo: Repository, link: Link, copies: Mapping[str, str]) -> Finished:
 
 
 def advertised(repo: Repository, link: Link, patterns: Iterable[str]) -> list[str]:
-    finished = _run(repo, link, ["ls-remote", "--refs", "--", link.remote, *patterns])
-    if finished.status:
-        raise GitError("ls-remote", finished.stderr)
-    return [line.partition("\t")[2] for line in finished.lines]
+    """Lists the remote's refs that match the patterns."""
+    return list(ls_remote(lambda *arguments: _run(repo, link, arguments), link.remote, *patterns, only="--refs"))
 
 
 def push(repo: Repository, link: Link, tips: Mapping[str, str]) -> list[Rejection]:

@@ -8,9 +8,11 @@ stop it. It passes over a ref with one level, as it does `refs/stash`, and gc st
 
 from __future__ import annotations
 
+import itertools
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar, overload
 
 from gitext import files, text
 from gitext.git.process import GitError
@@ -28,6 +30,9 @@ PATIENT = (
 )
 
 _DEAD_LOCK_SECONDS = 2
+_LONGEST_PAUSE_SECONDS = 1.0
+
+Result = TypeVar("Result")
 
 
 class RefUpdate(Value):
@@ -75,6 +80,33 @@ def try_swap(repo: Repository, updates: Sequence[RefUpdate], reason: str) -> boo
             raise
         return False
     return True
+
+
+@overload
+def retry_lost_races(attempt: Callable[[], Result | None]) -> Result: ...
+@overload
+def retry_lost_races(attempt: Callable[[], Result | None], *, attempts: int, first_pause: float) -> Result | None: ...
+def retry_lost_races(
+    attempt: Callable[[], Result | None], *, attempts: int | None = None, first_pause: float = 0
+) -> Result | None:
+    """Runs a compare-and-swap until it wins, and returns its result.
+
+    `attempt` reads the refs, works out their new values and swaps them. It returns None if someone else moved one
+    first. This returns None only when a limit of `attempts` is given and every one of them is lost.
+    """
+    for lost in itertools.islice(itertools.count(), attempts):
+        if (result := attempt()) is not None:
+            return result
+        if first_pause:
+            pause_after_race(lost, first_pause)
+    return None
+
+
+def pause_after_race(lost: int, first_pause: float) -> None:
+    """Sleeps for a random time, so that the racers part. Its limit doubles with each race that was lost before."""
+    import random
+
+    time.sleep(random.uniform(0, min(first_pause * 2**lost, _LONGEST_PAUSE_SECONDS)))
 
 
 def clear_dead_locks(repo: Repository, ref: str, git_dir: str | None) -> None:

@@ -12,6 +12,8 @@ Fetches one commit of another repository into a throwaway one.
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from typing import Literal
 
 from gitext import files
 from gitext.errors import EnvironmentFailure, Refusal
@@ -21,6 +23,48 @@ from gitext.git.repository import ANY_STATUS, Repository
 from gitext.value import Value
 
 _CLEARING_SINCE = (2, 46)
+
+
+class RemoteUrl(Value):
+    """Where a repository is, without any user, password or port. A local path has no host."""
+
+    scheme: str
+    host: str
+    path: str
+
+
+def parse_url(url: str) -> RemoteUrl:
+    """Parses a URL, git's short form for SSH (`user@host:path`), or a local path."""
+    from urllib.parse import urlsplit
+
+    local = RemoteUrl(scheme="file", host="", path=url)
+    if "://" in url:
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            return local
+        return RemoteUrl(scheme=parts.scheme, host=parts.hostname or "", path=parts.path)
+    host, colon, path = url.partition(":")
+    # Git takes a slash before the first colon as the mark of a local path.
+    if not colon or "/" in host:
+        return local
+    return RemoteUrl(scheme="ssh", host=host.rpartition("@")[2].lower(), path=path)
+
+
+def ls_remote(
+    run: Callable[..., Finished],
+    remote: str,
+    *patterns: str,
+    only: Literal["--refs", "--heads", "--tags"] | None = None,
+) -> dict[str, str]:
+    """Asks a remote for its refs, each with its id. `run` starts git, and is usually `Repository.run`.
+
+    A pattern also matches the end of a longer name, so callers look up the exact ref in the answer.
+    """
+    answer = run("ls-remote", *([only] if only else []), "--", remote, *patterns)
+    if answer.status:
+        raise GitError("ls-remote", answer.stderr)
+    return {ref: object_id for object_id, _, ref in (line.partition("\t") for line in answer.lines)}
 
 
 def without_credentials(remote: str) -> str:
@@ -108,11 +152,10 @@ def fetch_if_moved(repo: Repository, branch: RemoteBranch) -> str | None:
 
 def _listed(repo: Repository, branch: RemoteBranch) -> str | None:
     """The branch's tip on the remote. If it is not there, its tracking ref goes too."""
-    listed = repo.run("ls-remote", "--heads", "--", branch.remote, branch.ref, ok=ANY_STATUS)
-    if listed.status:
-        raise _unreachable(branch.remote, listed)
-    # A pattern also matches the end of a longer name.
-    there = next((line.partition("\t")[0] for line in listed.lines if line.endswith(f"\t{branch.ref}")), None)
+    try:
+        there = ls_remote(repo.run, branch.remote, branch.ref, only="--heads").get(branch.ref)
+    except GitError as error:
+        raise _unreachable(branch.remote, str(error.fields["stderr"])) from None
     if there is None and (stale := repo.resolve(branch.tracking_ref)):
         refs.swap(repo, [refs.RefUpdate(ref=branch.tracking_ref, old=stale, new=None)], "prune")
     return there
@@ -160,9 +203,17 @@ def push(
     if verdicts or pushed.status == 1:
         raise PushRejected(branch, verdicts[0] if verdicts else "a hook refused it", pushed.stderr)
     # Git ends with the same status for an unpushed submodule as for a remote that is down.
-    if minds_submodules and not repo.run("ls-remote", "--", branch.remote, branch.ref, ok=ANY_STATUS).status:
+    if minds_submodules and _is_reachable(repo, branch):
         raise PushRejected(branch, "git stopped before sending it", pushed.stderr)
-    raise _unreachable(branch.remote, pushed)
+    raise _unreachable(branch.remote, pushed.stderr)
+
+
+def _is_reachable(repo: Repository, branch: RemoteBranch) -> bool:
+    try:
+        ls_remote(repo.run, branch.remote, branch.ref)
+    except GitError:
+        return False
+    return True
 
 
 def _minds_submodules(repo: Repository) -> bool:
@@ -177,11 +228,11 @@ def follow(repo: Repository, local: str, branch: RemoteBranch) -> None:
         repo.forget_settings()
 
 
-def _unreachable(remote: str, finished: Finished) -> EnvironmentFailure:
+def _unreachable(remote: str, complaint: str) -> EnvironmentFailure:
     return EnvironmentFailure(
         "REMOTE_UNREACHABLE",
         f"The remote {remote} could not be reached.",
-        details=[line for line in finished.stderr.splitlines() if line.strip()],
+        details=[line for line in complaint.splitlines() if line.strip()],
         remediation="Nothing is lost. Check the connection and your credentials, then run the same command again.",
         retryable=True,
     )
@@ -204,18 +255,11 @@ def fetched_tips(repo: Repository, remote: str, branch: str) -> list[str]:
 
 
 def _place(repo: Repository, url: str) -> str:
-    """The same text for each spelling of one repository's address: SSH or HTTPS, with or without a user or `.git`."""
-    from urllib.parse import urlsplit
-
-    host, colon, path = url.partition(":")
-    if "://" in url:
-        parts = urlsplit(url)
-        host, path = parts.hostname or "", parts.path
-    elif not colon or "/" in host:
-        host, path = "", url
-    path = path.rstrip("/").removesuffix(".git").rstrip("/")
-    if host:
-        return f"{host.rpartition('@')[2].lower()}:{path.lstrip('/')}"
+    """Returns one text for every spelling of an address: SSH or HTTPS, with or without a user or `.git`."""
+    address = parse_url(url)
+    path = address.path.rstrip("/").removesuffix(".git").rstrip("/")
+    if address.host:
+        return f"{address.host}:{path.lstrip('/')}"
     return os.path.realpath(os.path.join(repo.root or repo.git_dir, path))
 
 
@@ -250,7 +294,7 @@ def fetch_object(repo: Repository, remote: str, object_id: str) -> None:
 def resolve_on_remote(repo: Repository, remote: str, name: str) -> str | None:
     """What a branch, a tag, a full ref name or HEAD stands for on the remote."""
     candidates = [name] if name == "HEAD" or name.startswith("refs/") else [refs.HEADS + name, f"refs/tags/{name}"]
-    listed = dict(line.split("\t")[::-1] for line in repo.run("ls-remote", "--", remote, *candidates).lines)
+    listed = ls_remote(repo.run, remote, *candidates)
     return next((listed[ref] for ref in candidates if ref in listed), None)
 
 
@@ -260,7 +304,7 @@ FETCHED = "FETCH_HEAD^{commit}"
 def download_commit(url: str, ref: str, folder: str) -> Repository:
     """A bare repository in `folder`, in which FETCHED names the commit."""
     # Git fetches only between repositories of one object format.
-    first_id = _git("ls-remote", "--", url, "HEAD", ref).text.partition("\t")[0] or ref
+    first_id = next(iter(ls_remote(_git, url, "HEAD", ref).values()), ref)
     object_format = "sha256" if len(first_id) == 64 else "sha1"
     _git("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}", folder)
     _git("fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc", "--", url, ref, git_dir=folder)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.git.refs import TAGS, not_as_mirror
-from gitext.git.remotes import QUIET_FETCH
+from gitext.git.remotes import QUIET_FETCH, ls_remote
 from gitext.git.repository import Repository
 
 
@@ -22,9 +22,9 @@ def names(repo: Repository) -> list[str]:
 
 def on_remote(repo: Repository, remote: str) -> dict[str, str]:
     """Gives each of the remote's tags, with the id of what it points to in the end."""
-    listed = (line.partition("\t") for line in repo.run("ls-remote", "--tags", "--", remote).lines)
+    listed = ls_remote(repo.run, remote, only="--tags")
     # An annotated tag is listed twice, the second time with its commit.
-    return {ref.removeprefix(TAGS).removesuffix("^{}"): target for target, _, ref in listed}
+    return {ref.removeprefix(TAGS).removesuffix("^{}"): target for ref, target in listed.items()}
 
 
 def fetch(repo: Repository, remote: str) -> dict[str, str]:

@@ -9,10 +9,9 @@ from __future__ import annotations
 
 import hashlib
 import os
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from gitext.git.diffs import Change
+from gitext.git.diffs import GITLINK, Change, TreeEntry
 from gitext.git.process import as_fields
 from gitext.git.repository import SMALL_CACHE, Repository
 
@@ -21,20 +20,31 @@ Listing = dict[str, str]
 
 SYMLINK = "120000"
 _MOST_STARTS = 100
+_WHOLE_INDEX = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false")
 
 
-def list_tree(repo: Repository, tree: str) -> Listing:
-    rows = (row.partition("\t") for row in repo.run(*SMALL_CACHE, "ls-tree", "-r", "-z", "--full-tree", tree).fields)
+def list_tree(repo: Repository, tree: str, *, env: Mapping[str, str] | None = None) -> Listing:
+    """Lists every file, symbolic link and submodule in a tree or commit."""
+    rows = (row.partition("\t") for row in _ls_tree(repo, tree, env=env))
     return {path: f"{facts[:6]} {facts.rpartition(' ')[2]}" for facts, _, path in rows}
 
 
+def blobs_in(repo: Repository, tree: str) -> dict[str, str]:
+    """Returns the id of each blob in a tree, by path."""
+    return {path: entry[7:] for path, entry in list_tree(repo, tree).items() if not entry.startswith(GITLINK)}
+
+
 def paths_at(repo: Repository, tree: str, starts: set[str]) -> list[str]:
-    """At least the files at or below these paths, of which an empty one is the root."""
+    """Lists the files at or below these paths, and perhaps others. An empty path is the root."""
     is_narrow = len(starts) <= _MOST_STARTS and all(
-        it and ".." not in it and it.isascii() and it.isprintable() for it in starts
+        start and ".." not in start and start.isascii() and start.isprintable() for start in starts
     )
-    command = ("--literal-pathspecs", *SMALL_CACHE, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
-    return repo.run(*command, "--", *(starts if is_narrow else ())).fields if starts else []
+    return _ls_tree(repo, "--name-only", tree, "--", *(starts if is_narrow else ())) if starts else []
+
+
+def _ls_tree(repo: Repository, *arguments: str, env: Mapping[str, str] | None = None) -> list[str]:
+    command = ("--literal-pathspecs", *SMALL_CACHE, "ls-tree", "-r", "-z", "--full-tree")
+    return repo.run(*command, *arguments, env=env).fields
 
 
 def tree_id(repo: Repository, listing: Listing) -> str:
@@ -77,25 +87,24 @@ def differing_paths(first: Listing, second: Listing) -> list[str]:
 
 
 def with_file(repo: Repository, tree: str, path: str, content: bytes) -> str:
-    """The file's folder must exist in the tree."""
-    name, _, below = path.partition("/")
-    if below:
-        folder = repo.resolve(f"{tree}:{name}")
-        assert folder
-        entry = f"040000 tree {with_file(repo, folder, below, content)}"
-    else:
-        entry = f"100644 blob {repo.run('hash-object', '-w', '--stdin', stdin=content).text}"
-    rows = [row for row in repo.run("ls-tree", "-z", "--full-tree", tree).fields if row.partition("\t")[2] != name]
-    listing = as_fields([*rows, f"{entry}\t{name}"])
-    return repo.run("mktree", "-z", "--missing", stdin=listing).text
+    """Stores a copy of the tree in which one file has this content, and returns the copy's id."""
+    blob = repo.run("hash-object", "-w", "--stdin", stdin=content).text
+    return _edit_tree(repo, tree, [(path, TreeEntry(mode="100644", id=blob))])
 
 
 def apply_changes(repo: Repository, tree: str, changes: Sequence[Change]) -> str:
+    """Stores a copy of the tree that has the new side of each change, and returns the copy's id."""
+    return _edit_tree(repo, tree, [(change.path, change.new) for change in changes])
+
+
+def _edit_tree(repo: Repository, tree: str, entries: Sequence[tuple[str, TreeEntry]]) -> str:
+    import tempfile
+
     # To --index-info, the mode of an absent file means removal.
-    entries = as_fields(f"{change.new.mode} {change.new.id}\t{change.path}" for change in changes)
-    whole_index = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false")
+    rows = as_fields(f"{entry.mode} {entry.id}\t{path}" for path, entry in entries)
     with tempfile.TemporaryDirectory(prefix="gitext-") as folder:
         index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        repo.run(*whole_index, "read-tree", tree, env=index)
-        repo.run(*whole_index, "update-index", "-z", "--index-info", stdin=entries, env=index)
-        return repo.run(*whole_index, "write-tree", env=index).text
+        repo.run(*_WHOLE_INDEX, "read-tree", tree, env=index)
+        repo.run(*_WHOLE_INDEX, "update-index", "-z", "--index-info", stdin=rows, env=index)
+        # A partial clone lacks some blobs, which git would otherwise fetch.
+        return repo.run(*_WHOLE_INDEX, "write-tree", "--missing-ok", env=index).text

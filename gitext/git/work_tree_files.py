@@ -15,10 +15,10 @@ from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 
 from gitext import files, parallel
-from gitext.git import process
+from gitext.git import process, trees
 from gitext.git.diffs import GITLINK
 from gitext.git.process import Finished, Git, as_fields
-from gitext.git.repository import ANY_STATUS, SMALL_CACHE, Repository
+from gitext.git.repository import ANY_STATUS, Repository
 
 
 def is_ignored(repo: Repository, path: str) -> bool:
@@ -102,10 +102,9 @@ _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 def blobs(repo: Repository, commit: str) -> dict[str, str | None]:
-    """Each path of a commit with its blob. A symbolic link or a submodule has None."""
-    listed = repo.run(*SMALL_CACHE, "ls-tree", "-r", "-z", "--full-tree", commit, env=_OFFLINE)
-    rows = (row.partition("\t") for row in listed.fields)
-    return {path: facts.rpartition(" ")[2] if facts.startswith("100") else None for facts, _, path in rows}
+    """Returns each path of a commit with its blob. A symbolic link or a submodule has None."""
+    listing = trees.list_tree(repo, commit, env=_OFFLINE)
+    return {path: entry[7:] if entry.startswith("100") else None for path, entry in listing.items()}
 
 
 def is_partial(repo: Repository) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import files, parallel
+from gitext import files
 from gitext.git import linked_worktrees, trees
 from gitext.git.diffs import GITLINK
 from gitext.git.hooks import NO_GUARD_IN_CONFIG
@@ -73,11 +74,10 @@ class CleanCheckout:
             self.forget()
         if any("--skip" in command for command in self._owner.settings.get("filter.lfs.process", ())):
             settings = (*settings, "-c", "filter.lfs.process=git-lfs filter-process")
-        head_moved = parallel.start(lambda: self._move_head(head))
-        try:
+        with ThreadPoolExecutor() as pool:
+            head_moved = pool.submit(self._move_head, head)
             others = self._write_files(tree, held, settings)
-        finally:
-            head_moved()
+        head_moved.result()
         files.copy_with_time(self._index, os.path.join(self.repo.git_dir, "index"))
         self._submodules = {}
         if not os.path.isfile(os.path.join(self.root, ".gitmodules")):
@@ -90,9 +90,10 @@ class CleanCheckout:
         if held and os.path.exists(self._index):
             if held != tree:
                 self._git(*settings, *READ_TREE, "--reset", "-u", held, tree)
-            others, damaged = parallel.together(self._others, lambda: self._git(*STAT_DIRTY))
-            if not damaged:
-                return others
+            with ThreadPoolExecutor() as pool:
+                others = pool.submit(self._others)
+                if not self._git(*STAT_DIRTY):
+                    return others.result()
         self._git(*settings, *READ_TREE, "--reset", "-u", tree)
         return self._others()
 

@@ -10,7 +10,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 
-from gitext import parallel
 from gitext.git.process import as_lines, c_quoted
 from gitext.git.repository import Repository
 from gitext.value import Value
@@ -101,7 +100,13 @@ def added_by_commits(repo: Repository, commits: Iterable[str]) -> list[Addition]
     """A merge brings in the files that none of its parents has as they are."""
     listed = list(commits)
     parts = [listed[start : start + _COMMITS_FOR_ONE_GIT] for start in range(0, len(listed), _COMMITS_FOR_ONE_GIT)]
-    return [added for found in parallel.each(lambda part: _of_some(repo, part), parts) for added in found]
+    if len(parts) < 2:
+        return _of_some(repo, listed) if listed else []
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return [added for found in pool.map(lambda part: _of_some(repo, part), parts) for added in found]
 
 
 def _of_some(repo: Repository, commits: list[str]) -> list[Addition]:

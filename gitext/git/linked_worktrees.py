@@ -11,8 +11,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import files, parallel
+from gitext import files
 from gitext.git import cherry_pick, diffs, refs
 from gitext.git.diffs import GITLINK
 from gitext.git.process import as_fields
@@ -144,8 +145,9 @@ def unignored_files(repo: Repository) -> list[str]:
 
 def present_files(repo: Repository) -> set[str]:
     """The tracked paths that are not missing."""
-    deleted = parallel.start(lambda: repo.run("ls-files", "-z", "--deleted").fields)
-    return set(repo.run("ls-files", "-z").fields).difference(deleted())
+    with ThreadPoolExecutor() as pool:
+        deleted = pool.submit(repo.run, "ls-files", "-z", "--deleted")
+        return set(repo.run("ls-files", "-z").fields).difference(deleted.result().fields)
 
 
 def write_files(repo: Repository, leave_out: Iterable[str]) -> None:

@@ -12,8 +12,9 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import files, parallel
+from gitext import files
 from gitext.git import index, trees
 from gitext.git.clean_checkout import STAT_DIRTY, THOROUGH
 from gitext.git.diffs import GITLINK
@@ -70,7 +71,11 @@ class Survey:
 
     def is_surely_current(self) -> bool:
         """Whether no file has come or gone, and none has another size or time in whole seconds."""
-        return not self._submodules and not any(parallel.together(self._new, self.stat_dirty))
+        if self._submodules:
+            return False
+        with ThreadPoolExecutor() as pool:
+            new = pool.submit(self._new)
+            return not self.stat_dirty() and not new.result()
 
     def stat_dirty(self, *settings: str) -> list[str]:
         return self.git(*settings, *STAT_DIRTY).fields
@@ -83,15 +88,16 @@ class Survey:
 
     def _look(self) -> str:
         """Brings the index up to date, and gives its tree unless a conflict in it allows none."""
-        new = parallel.start(self._new)
-        self.git("add", "--update")
-        if new():
-            # A file that git overlooks may have become a folder, or the other way round.
-            adding = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
-            self.git(*adding, stdin=as_fields(new()))
-        tree = parallel.start(lambda: self.git("write-tree", "--missing-ok", may_fail=True).text)
-        self._rows = b"\0" + self.git("ls-files", "-z", "--stage", "-v").stdout
-        return tree()
+        with ThreadPoolExecutor() as pool:
+            new = pool.submit(self._new)
+            self.git("add", "--update")
+            if new.result():
+                # A file that git overlooks may have become a folder, or the other way round.
+                adding = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
+                self.git(*adding, stdin=as_fields(new.result()))
+            tree = pool.submit(lambda: self.git("write-tree", "--missing-ok", may_fail=True).text)
+            self._rows = b"\0" + self.git("ls-files", "-z", "--stage", "-v").stdout
+            return tree.result()
 
     def _new(self) -> list[str]:
         # A trailing slash marks somebody else's repository.

@@ -14,7 +14,7 @@ import os
 from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 
-from gitext import files, parallel
+from gitext import files
 from gitext.git import process, trees
 from gitext.git.diffs import GITLINK
 from gitext.git.process import Finished, Git, as_fields
@@ -55,9 +55,13 @@ class VisibleFiles:
     """It looks at a file on disk only when it is asked about that one."""
 
     def __init__(self, repo: Repository) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
         self._repo = repo
-        untracked = parallel.start(lambda: self._listed("--others", "--exclude-standard"))
-        self.candidates = sorted([*self._listed(), *untracked()])
+        with ThreadPoolExecutor() as pool:
+            untracked = pool.submit(self._listed, "--others", "--exclude-standard")
+            tracked = self._listed()
+        self.candidates = sorted([*tracked, *untracked.result()])
         """The files, and the tracked ones that have been deleted."""
 
     def add(self, path: str) -> None:
@@ -123,8 +127,14 @@ def changed_paths(repo: Repository, commit: str | None, *, with_new: bool = True
     """The paths that may differ on disk from the commit."""
     if not repo.root:
         return []
-    old, new = parallel.together(lambda: _touched(repo, commit), lambda: _untracked(repo) if with_new else [])
-    return [*old, *new]
+    if not with_new:
+        return _touched(repo, commit)
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor() as pool:
+        untracked = pool.submit(_untracked, repo)
+        return [*_touched(repo, commit), *untracked.result()]
 
 
 def _touched(repo: Repository, commit: str | None) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from gitext.agents.shell.model import GitCall, resolved
-from gitext.agents.shell.options import Options
 from gitext.agents.tool_rules import (
     ABOVE,
     ELSEWHERE,
@@ -14,6 +13,7 @@ from gitext.agents.tool_rules import (
     hooks_refusal,
 )
 from gitext.errors import Refusal
+from gitext.git.command_line import Options
 
 # The options of each command that take the next word as their value.
 _VALUED = {

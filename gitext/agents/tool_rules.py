@@ -6,8 +6,8 @@ import os
 from typing import Protocol
 
 from gitext.agents.shell.model import GitextCall, Write
-from gitext.agents.shell.options import Options
 from gitext.errors import Refusal
+from gitext.git.command_line import Options
 from gitext.value import Value
 
 MAIN_CHECKOUT, WORKTREE, GIT_DIRECTORY, ABOVE, ELSEWHERE = "main", "worktree", "git", "above", "elsewhere"

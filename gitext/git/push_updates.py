@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from gitext.git import history, refs
-from gitext.git.hooks import calling_command
+from gitext.git.command_line import Options, calling_command
 from gitext.git.process import as_lines
 from gitext.git.refs import RefUpdate
 from gitext.git.remotes import ls_remote
@@ -83,8 +83,5 @@ def commits_changing(repo: Repository, path: str, tip: str, hidden: str | None =
 
 
 def asks_for_dry_run(arguments: tuple[str, ...]) -> bool:
-    """Whether these arguments of `git push` hold --dry-run, the start of that, or -n among other letters."""
-    # What follows -o is its value.
-    letters = (word.partition("o")[0] for word in arguments if word.startswith("-") and not word.startswith("--"))
-    spelled_out = any(word.startswith("--dr") and "--dry-run".startswith(word) for word in arguments)
-    return spelled_out or any("n" in group for group in letters)
+    """Says whether these arguments of `git push` hold --dry-run, the start of that, or -n among other letters."""
+    return Options(arguments, "-o").has("-n --dr --dry-run")

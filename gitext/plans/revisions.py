@@ -140,17 +140,20 @@ def write(project: Project, changes: Sequence[Change]) -> list[Plan]:
 
 def update(project: Project, plan_id: str, change: Callable[[Document], Document], summary: str) -> Plan:
     """Applies a change to the current revision, whatever that is by then. One that changes nothing writes nothing."""
+
+    def attempt() -> Plan | None:
+        plan = load(project, plan_id)
+        changed = change(plan.document)
+        if changed == plan.document:
+            return plan
+        try:
+            return write(project, [Change(old=plan, document=changed, summary=summary)])[0]
+        except RevisionConflict:
+            # A sync moved it.
+            return None
+
     with project.lock("plans"):
-        while True:
-            plan = load(project, plan_id)
-            changed = change(plan.document)
-            if changed == plan.document:
-                return plan
-            try:
-                return write(project, [Change(old=plan, document=changed, summary=summary)])[0]
-            except RevisionConflict:
-                # A sync moved it.
-                continue
+        return refs.retry_lost_races(attempt)
 
 
 def revisions(project: Project, plan_id: str) -> list[Revision]:

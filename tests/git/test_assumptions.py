@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from gitext.git import fast_import, history, index, linked_worktrees, remotes
+from gitext.git import fast_import, history, index, linked_worktrees, remotes, trees
 from gitext.git.fast_import import Draft
 from gitext.git.remotes import RemoteBranch
 
@@ -91,7 +91,7 @@ def test_settings_change_neither_subjects_nor_paths(plain, project):
 
     assert history.log(project.repo, "HEAD")[0].subject == "feat: café"
     assert index.list_paths(project.repo, None).finish().fields == ["library"]
-    assert set(fast_import.blobs_in(project.repo, *fast_import.write_commits(project.repo, [draft], "me"))) == {
+    assert set(trees.blobs_in(project.repo, *fast_import.write_commits(project.repo, [draft], "me"))) == {
         "A",
         "a",
     }

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gitext.git import hooks
+from gitext.git import command_line
 from gitext.git.objects import ObjectReader
 from gitext.git.repository import Repository
 
@@ -37,14 +37,17 @@ def test_commands_and_hooks_leave_no_zombie_where_nothing_would_collect_it(repo)
 
 
 def test_both_ways_to_see_the_ancestors_agree():
-    script = "from gitext.git import hooks as it\nfor way in it.ancestors, it._ancestors_by_psutil: print(next(way()))"
+    script = (
+        "from gitext.git import hooks as it\nfor way in it.ancestors, it._ancestors_by_psutil: print(next(way()))",
+        command_line,
+    )
     shell = ["sh", "-c", '"$0" -c "$1"; :', sys.executable, script, "odd ) words"]
 
     usual, by_psutil = subprocess.check_output(shell, text=True).splitlines()
 
     assert usual == by_psutil
     assert "'odd ) words'" in usual
-    assert next(hooks.ancestors())[0] == os.getppid()
+    assert next(command_line.ancestors())[0] == os.getppid()
 
 
 def test_more_look_ups_than_a_pipe_holds_are_answered_in_order(plain, project):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext.agents.shell.model import Call, Write
-from gitext.agents.shell.options import Options
+from gitext.git.command_line import Options
 
 # Programs that write each of their operands, with their options that take a value.
 _EACH_OPERAND = {

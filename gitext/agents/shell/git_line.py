@@ -6,13 +6,11 @@ import os
 from typing import TYPE_CHECKING
 
 from gitext.agents.shell.model import UNKNOWN, Call, GitCall, Write
-from gitext.agents.shell.options import Options
+from gitext.git.command_line import Options, parse_global_options
 
 if TYPE_CHECKING:
     from gitext.agents.shell.interpreter import Shell
 
-
-_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
 
 # Git runs these itself, whatever alias has their name.
 _BUILT_IN = frozenset(
@@ -53,7 +51,7 @@ _BUILT_IN = frozenset(
 
 
 def start(shell: Shell, call: Call, aliases_followed: int = 0) -> str | None:
-    options = Options(call.words[1:], _VALUED, stop=True)
+    options = parse_global_options(call.words[1:])
     if not options.operands or options.has("--help -h --version"):
         return None
     command, *arguments = options.operands

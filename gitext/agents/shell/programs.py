@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitext.agents.shell import file_tools, git_line
 from gitext.agents.shell.model import UNKNOWN, Call, GitextCall, Write
-from gitext.agents.shell.options import Options
+from gitext.git.command_line import Options
 
 if TYPE_CHECKING:
     from gitext.agents.shell.interpreter import Shell

@@ -16,7 +16,7 @@ from gitext.checks.commands import named
 from gitext.checks.inbox import Message
 from gitext.checks.triggers.model import Event, trusted_config
 from gitext.errors import GitextError
-from gitext.git import hooks, process
+from gitext.git import command_line, process
 from gitext.git.refs import RefUpdate
 from gitext.project import state_files
 from gitext.project.project import Project
@@ -64,7 +64,7 @@ def result_of(project: Project, event: Event, name: str) -> Message:
 
 
 def follow_push(project: Project, event: Event, moves: Sequence[RefUpdate]) -> None:
-    if pusher := hooks.process_of("push"):
+    if pusher := command_line.process_of("push"):
         _start(project, event, pusher=pusher, moves=as_data(moves[:_MOST_BRANCHES_FOLLOWED]))
 
 

@@ -6,7 +6,7 @@ from gitext import files
 from gitext.errors import Refusal
 from gitext.gates.guard import journal, kept_refs
 from gitext.git import refs, rollback, worktrees
-from gitext.git.hooks import Invocation, rewriting_tool
+from gitext.git.command_line import Invocation, rewriting_tool
 from gitext.git.refs import RefUpdate
 from gitext.git.repository import Repository
 from gitext.project.project import Project

@@ -11,7 +11,7 @@ from gitext.gates.guard import journal, unseen_moves
 from gitext.gates.guard.facts import Move
 from gitext.gates.guard.rules import GATE
 from gitext.git import refs
-from gitext.git.hooks import Invocation, calling_command, rewriting_tool
+from gitext.git.command_line import Invocation, calling_command, rewriting_tool
 from gitext.git.refs import RefUpdate
 from gitext.project import override, state_files
 from gitext.project.project import Project

@@ -9,7 +9,7 @@ from gitext.errors import Refusal
 from gitext.gates.messages.presets import NO_RULES, MessageFault, MessageRules, rules_for
 from gitext.gates.messages.rules import EMPTY, TOO_LARGE, judge_message
 from gitext.git import diffs, history, index, message_cleanup
-from gitext.git.hooks import calling_command
+from gitext.git.command_line import calling_command
 from gitext.git.repository import Repository
 from gitext.project import override
 from gitext.project.config.model import CommitConfig
@@ -70,10 +70,9 @@ def _is_merge(repo: Repository, message: str) -> bool:
     """Nothing tells a hook of an amend, so an amended merge is known by the first line that it keeps."""
     if os.path.exists(os.path.join(repo.git_dir, "MERGE_HEAD")):
         return True
-    head = repo.resolve("HEAD^2") and repo.find("HEAD", content=True)
-    if not head:
+    if not repo.resolve("HEAD^2"):
         return False
-    merge_message = message_cleanup.stored_text(repo, head.content.partition(b"\n\n")[2], edited=False)
+    merge_message = message_cleanup.stored_text(repo, history.read_object(repo, "HEAD").message, edited=False)
     return merge_message.partition("\n")[0] == message.lstrip("\n").partition("\n")[0]
 
 

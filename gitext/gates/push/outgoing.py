@@ -16,8 +16,8 @@ from gitext.gates.push import exempt_commits, ref_rules, ref_updates
 from gitext.gates.push.ref_updates import Destination
 from gitext.gates.verify.rejections import refuse_rejected
 from gitext.git import history, push_updates, refs, remotes
+from gitext.git.command_line import calling_command
 from gitext.git.history import Commit
-from gitext.git.hooks import calling_command
 from gitext.git.process import GitError
 from gitext.git.push_updates import (
     asks_for_dry_run,

@@ -8,13 +8,12 @@ It is one ref, so that one swap decides between claims on different plans whose 
 from __future__ import annotations
 
 import json
-import random
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from gitext.errors import NoAnswer
-from gitext.git import fast_import, refs
+from gitext.git import fast_import, refs, trees
 from gitext.project.actors import same_actor
 from gitext.project.project import Project
 from gitext.project.sharing import record_sync
@@ -59,7 +58,7 @@ def holder(claims: Iterable[Claim], now: float) -> Claim | None:
 REF = "refs/repo/claims/ledger"
 _SUFFIX = ".jsonl"
 _ATTEMPTS = 100
-_LONGEST_PAUSE = 1.0
+_FIRST_PAUSE_SECONDS = 0.02
 
 
 class Ledger(Value):
@@ -80,7 +79,7 @@ def read(project: Project) -> Ledger:
     if cached and cached.tip == tip:
         return cached
     known = project.cache.get("ledger", b"files") or {}
-    blobs = {path: blob for path, blob in fast_import.blobs_in(project.repo, tip).items() if path.endswith(_SUFFIX)}
+    blobs = {path: blob for path, blob in trees.blobs_in(project.repo, tip).items() if path.endswith(_SUFFIX)}
     parsed = {blob: known[blob] if blob in known else _claims_in(project, blob) for blob in blobs.values()}
     claims = {path.removesuffix(_SUFFIX): parsed[blob] for path, blob in blobs.items() if parsed[blob]}
     own = {plan_id: tuple(it for it in found if it.plan == plan_id) for plan_id, found in claims.items()}
@@ -111,22 +110,26 @@ def extend(
 ) -> Sequence[Claim]:
     """Adds the lines that `decide` gives, and asks it again whenever someone else wrote first."""
 
-    with project.lock("claims"):
-        for attempt in range(_ATTEMPTS):
-            if refereed:
+    def attempt() -> Sequence[Claim] | None:
+        if refereed:
+            record_sync.fetch(project, seconds=seconds)
+        ledger = read(project)
+        lines = decide(ledger)
+        if not lines:
+            return lines
+        update = refs.RefUpdate(ref=REF, old=ledger.tip, new=_commit(project, ledger, lines))
+        if not refereed and _swapped(project, update):
+            return lines
+        if refereed and record_sync.publish(project, update, seconds=seconds):
+            if not _swapped(project, update):
                 record_sync.fetch(project, seconds=seconds)
-            ledger = read(project)
-            lines = decide(ledger)
-            if not lines:
-                return lines
-            update = refs.RefUpdate(ref=REF, old=ledger.tip, new=_commit(project, ledger, lines))
-            if not refereed and _swapped(project, update):
-                return lines
-            if refereed and record_sync.publish(project, update, seconds=seconds):
-                if not _swapped(project, update):
-                    record_sync.fetch(project, seconds=seconds)
-                return lines
-            time.sleep(random.uniform(0, min(0.02 * 2**attempt, _LONGEST_PAUSE)))
+            return lines
+        return None
+
+    with project.lock("claims"):
+        added = refs.retry_lost_races(attempt, attempts=_ATTEMPTS, first_pause=_FIRST_PAUSE_SECONDS)
+    if added is not None:
+        return added
     raise NoAnswer("CLAIMS_BUSY", "Others kept claiming first.", remediation="Run it again.", retryable=True)
 
 

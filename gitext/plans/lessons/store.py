@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 
 from gitext.errors import Refusal
-from gitext.git import fast_import, refs
+from gitext.git import fast_import, refs, trees
 from gitext.plans.lessons import events, model
 from gitext.plans.lessons.events import Event, State
 from gitext.plans.lessons.model import REF, Lesson, Text
@@ -52,7 +52,7 @@ def in_blobs(project: Project, blobs: dict[str, str]) -> Iterable[Lesson]:
 def everything(project: Project) -> list[Lesson]:
     """Most hits first."""
     tip = project.repo.resolve(REF)
-    found = in_blobs(project, fast_import.blobs_in(project.repo, tip)) if tip else ()
+    found = in_blobs(project, trees.blobs_in(project.repo, tip)) if tip else ()
     return sorted(found, key=lambda lesson: (-lesson.hits, lesson.slug))
 
 
@@ -65,27 +65,30 @@ def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State]
     from gitext.plans.lessons import index
 
     repo = project.repo
+
+    def attempt() -> bool | None:
+        tip = repo.resolve(REF)
+        changes: dict[str, bytes | None] = {}
+        for slug in slugs:
+            content = _content(project, f"{tip}:{path_of(slug)}") if tip else b""
+            old = events.state_of(slug, content)
+            if added := decide(slug, old):
+                screen(project, slug, old, added)
+                lines = b"".join(events.line(event.replace(actor=project.actor)) for event in added)
+                changes[path_of(slug)] = (content.rstrip() + b"\n").lstrip() + lines
+        if not changes:
+            return False
+        draft = fast_import.Draft(parents=(tip,) if tip else (), changes=changes, message=summary)
+        (commit,) = fast_import.write_commits(repo, [draft], project.actor)
+        if not refs.try_swap(repo, [refs.RefUpdate(ref=REF, old=tip, new=commit)], "gitext: change lessons"):
+            # A sync moved it.
+            return None
+        # Compiled now, so that the next commit need not.
+        index.rows(project)
+        return True
+
     with project.lock("lessons"):
-        while True:
-            tip = repo.resolve(REF)
-            changes: dict[str, bytes | None] = {}
-            for slug in slugs:
-                content = _content(project, f"{tip}:{path_of(slug)}") if tip else b""
-                old = events.state_of(slug, content)
-                if added := decide(slug, old):
-                    screen(project, slug, old, added)
-                    lines = b"".join(events.line(event.replace(actor=project.actor)) for event in added)
-                    changes[path_of(slug)] = (content.rstrip() + b"\n").lstrip() + lines
-            if not changes:
-                return False
-            draft = fast_import.Draft(parents=(tip,) if tip else (), changes=changes, message=summary)
-            (commit,) = fast_import.write_commits(repo, [draft], project.actor)
-            if not refs.try_swap(repo, [refs.RefUpdate(ref=REF, old=tip, new=commit)], "gitext: change lessons"):
-                # A sync moved it.
-                continue
-            # Compiled now, so that the next commit need not.
-            index.rows(project)
-            return True
+        return refs.retry_lost_races(attempt)
 
 
 def screen(project: Project, slug: str, old: State, added: Sequence[Event]) -> None:

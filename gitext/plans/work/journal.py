@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.errors import Refusal, UsageError
-from gitext.git import diffs, fast_import, history
+from gitext.git import diffs, fast_import, history, trees
 from gitext.plans import revisions
 from gitext.plans.approvals import landed
 from gitext.plans.claims import leases
@@ -101,4 +101,4 @@ def _landed(project: Project, plan_id: str) -> Progress:
 
 def noted_subjects(project: Project, notes: str) -> set[str]:
     tip = project.repo.resolve(NOTES_PREFIX + notes)
-    return {path.replace("/", "") for path in fast_import.blobs_in(project.repo, tip)} if tip else set()
+    return {path.replace("/", "") for path in trees.blobs_in(project.repo, tip)} if tip else set()

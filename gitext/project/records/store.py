@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 from gitext.errors import Refusal
-from gitext.git import fast_import, refs
-from gitext.git.process import GitError
+from gitext.git import fast_import, refs, trees
 from gitext.git.repository import Repository
 from gitext.project.project import Listener, Project
 from gitext.project.records import notes, ranking
@@ -21,7 +20,6 @@ from gitext.value import Value
 RecordT = TypeVar("RecordT", bound=Record)
 RankedT = TypeVar("RankedT", bound=RankedRecord)
 
-_ATTEMPTS = 20
 
 # From this many subjects on, listing a notes tree beats looking each one up.
 _WORTH_LISTING = 2000
@@ -65,7 +63,7 @@ def _notes(repo: Repository, tip: str | None, subjects: Collection[str]) -> list
     if tip is None or len(subjects) < _WORTH_LISTING:
         found = notes.blobs_of_each(repo, tip, subjects)
         return [(subject, blob) for subject, blobs in found.items() for blob in blobs.values()]
-    listed = notes.by_subject(repo, fast_import.blobs_in(repo, tip))
+    listed = notes.by_subject(repo, trees.blobs_in(repo, tip))
     return [(subject, blob) for subject in dict.fromkeys(subjects) for blob in listed.get(subject, ())]
 
 
@@ -84,14 +82,7 @@ def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Re
         return
     # The swap makes the write safe. The lock only spares writers from redoing each other's work.
     with project.lock("records"):
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            tips = {ref: project.repo.resolve(ref) for ref in additions}
-            try:
-                _commit(project, tips, additions)
-                return
-            except GitError:
-                if not attempts_left or all(project.repo.resolve(ref) == tip for ref, tip in tips.items()):
-                    raise
+        refs.retry_lost_races(lambda: _try_to_commit(project, additions))
 
 
 def ranked(project: Project, record: RankedT) -> RankedT:
@@ -130,7 +121,9 @@ def _is_withdrawn(project: Project, record: Record) -> bool:
     return any(isinstance(it, Tombstone) and (it.subject, it.target) == (record.subject, record.id) for it in beside)
 
 
-def _commit(project: Project, tips: dict[str, str | None], additions: dict[str, dict[str, list[Record]]]) -> None:
+def _try_to_commit(project: Project, additions: dict[str, dict[str, list[Record]]]) -> list[refs.RefUpdate] | None:
+    """Commits the additions and returns the moves that it made, or None if someone else moved a notes ref first."""
+    tips = {ref: project.repo.resolve(ref) for ref in additions}
     drafts = {}
     for ref, tip in tips.items():
         changes: dict[str, bytes | None] = {}
@@ -138,10 +131,11 @@ def _commit(project: Project, tips: dict[str, str | None], additions: dict[str, 
             changes |= _extended(project, tip, subject, records)
         if changes:
             drafts[ref] = fast_import.Draft(parents=(tip,) if tip else (), changes=changes, message="Add records")
-    if drafts:
-        commits = fast_import.write_commits(project.repo, list(drafts.values()), project.actor)
-        moves = [refs.RefUpdate(ref=ref, old=tips[ref], new=new) for ref, new in zip(drafts, commits, strict=True)]
-        refs.swap(project.repo, moves, "gitext: add records")
+    if not drafts:
+        return []
+    commits = fast_import.write_commits(project.repo, list(drafts.values()), project.actor)
+    moves = [refs.RefUpdate(ref=ref, old=tips[ref], new=new) for ref, new in zip(drafts, commits, strict=True)]
+    return moves if refs.try_swap(project.repo, moves, "gitext: add records") else None
 
 
 def _extended(project: Project, tip: str | None, subject: str, records: Sequence[Record]) -> dict[str, bytes | None]:

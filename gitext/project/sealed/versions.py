@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from gitext.git.process import as_lines
+from gitext.git import history
 from gitext.git.repository import Repository
 from gitext.project.sealed import env_file
 from gitext.project.sealed.model import SCOPES, BadContent, Entry, EnvFile, Recipient
@@ -32,10 +32,7 @@ class Versions:
 
     def reached_by(self, tips: Sequence[str], hidden: Sequence[str] = ()) -> list[EnvFile]:
         """Lists each version that a commit wrote which `tips` reach and `hidden` do not."""
-        revisions = as_lines([*tips, *(f"^{commit}" for commit in hidden)])
-        return self.at_each(
-            self._repo.run("rev-list", "--full-history", "--stdin", "--", ENV_PATH, stdin=revisions).lines
-        )
+        return self.at_each(history.commits_touching(self._repo, ENV_PATH, tips, hidden))
 
 
 class Audiences:

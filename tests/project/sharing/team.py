@@ -1,6 +1,6 @@
 """Clones of one remote that write records, each opened in this process."""
 
-from gitext.git import fast_import, refs
+from gitext.git import fast_import, refs, trees
 from gitext.git.repository import Repository
 from gitext.project.project import Listener, Project
 from gitext.project.records import store
@@ -45,7 +45,7 @@ class Member(Checkout):
 
     def files(self, ref):
         repo = self.project.repo
-        return {path: repo.read_file(ref, path) for path in fast_import.blobs_in(repo, ref)}
+        return {path: repo.read_file(ref, path) for path in trees.blobs_in(repo, ref)}
 
     def record_refs(self):
         return refs.list_refs(self.project.repo, "refs/notes/repo/", "refs/repo/")

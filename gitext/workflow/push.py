@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gitext import parallel
 from gitext.checks.triggers import events
 from gitext.errors import EnvironmentFailure, GitextError, UsageError
 from gitext.forge.ci.recorded_status import CiStatus
@@ -14,7 +13,7 @@ from gitext.text import shell_word
 from gitext.value import Value
 from gitext.workflow.landing import catch_up, queue, remote_branches
 
-_RACES = 10
+_MAX_RACES = 10
 
 # How far back to look for landings whose branches are still on the remote, when plain `git push` published them.
 _RECENT_COMMITS = 150
@@ -37,15 +36,16 @@ class Pushed(Value):
 def push_branch(
     project: Project, branch: str | None, *, wait: bool, timeout: float | None, dry_run: bool, to_fork: bool = False
 ) -> Pushed:
-    """With `to_fork`, the remote that git's config names for pushes goes before the one that the branch follows."""
-    branch = _branch(project, branch)
+    """Pushes the branch, or the current one, with its records. With `wait`, it then waits for CI.
+
+    With `to_fork`, the remote that git's config names for pushes goes before the one that the branch follows.
+    """
+    branch = _choose_branch(project, branch)
     project = project.from_home()
-    fork = _fork(project, branch) if to_fork else None
-    target = fork or _target(project, branch)
+    fork = _find_fork(project, branch) if to_fork else None
+    target = fork or _find_target(project, branch)
     if dry_run:
-        return _planned(project, branch, target, remotes.fetch(project.repo, target))
-    if wait:
-        parallel.import_meanwhile("gitext.forge.ci.wait")
+        return _describe_push(project, branch, target, remotes.fetch(project.repo, target))
     # Of many pushes of one branch, the first carries everything and the others find nothing left.
     with queue.push_lock(project, branch):
         is_default = branch == project.default_branch and not fork
@@ -68,7 +68,7 @@ def push_branch(
         remote_branches.share_records(project, target.remote)
 
 
-def _branch(project: Project, given: str | None) -> str:
+def _choose_branch(project: Project, given: str | None) -> str:
     branch = given or refs.current_branch(project.repo)
     is_a_name = branch and (not given or refs.is_valid(project.repo, refs.HEADS + branch))
     if not (branch and is_a_name and project.repo.resolve(refs.HEADS + branch)):
@@ -80,8 +80,8 @@ def _branch(project: Project, given: str | None) -> str:
     return branch
 
 
-def _fork(project: Project, branch: str) -> RemoteBranch | None:
-    """Where `git push` would send the branch, if that is not the remote that it follows."""
+def _find_fork(project: Project, branch: str) -> RemoteBranch | None:
+    """Finds where `git push` would send the branch, if that is not the remote that it follows."""
     remote = remotes.push_remote(project.repo, branch)
     if remote is None or remote == refs.remote_of(project.repo, branch):
         return None
@@ -94,7 +94,7 @@ def _fork(project: Project, branch: str) -> RemoteBranch | None:
     return RemoteBranch(remote=remote, name=branch)
 
 
-def _target(project: Project, branch: str) -> RemoteBranch:
+def _find_target(project: Project, branch: str) -> RemoteBranch:
     upstream = remotes.upstream(project.repo, branch)
     if upstream is None:
         raise EnvironmentFailure("NO_REMOTE", "There is no remote to push to.", remediation="git remote add origin URL")
@@ -102,7 +102,8 @@ def _target(project: Project, branch: str) -> RemoteBranch:
     return upstream if branch == project.default_branch else upstream.replace(name=branch)
 
 
-def _planned(project: Project, branch: str, target: RemoteBranch, there: str | None) -> Pushed:
+def _describe_push(project: Project, branch: str, target: RemoteBranch, there: str | None) -> Pushed:
+    """Describes what a push would send to a remote branch that is at `there`."""
     tip = project.repo.resolve(refs.HEADS + branch) or ""
     known = there or (project.upstream_tip() if branch != project.default_branch else None)
     commits = len(history.commit_ids(project.repo, [tip], [known] if known else []))
@@ -110,12 +111,13 @@ def _planned(project: Project, branch: str, target: RemoteBranch, there: str | N
 
 
 def _push_default(project: Project, target: RemoteBranch) -> Pushed:
+    """Pushes the default branch, catching up with the remote first, and again whenever a teammate wins the race."""
     there = remotes.fetch(project.repo, target)
     replayed = 0
-    for races_left in reversed(range(_RACES)):
+    for races_left in reversed(range(_MAX_RACES)):
         if there and project.gate_config().workflow != "pull-request":
             replayed = catch_up.catch_up(project, there) or replayed
-        pushed = _planned(project, project.default_branch, target, there)
+        pushed = _describe_push(project, project.default_branch, target, there)
         try:
             if pushed.commits:
                 remote_branches.push_commit(project, target, pushed.commit, there, rewriting=False)
@@ -132,8 +134,9 @@ def _push_default(project: Project, target: RemoteBranch) -> Pushed:
 
 
 def _push_other(project: Project, branch: str, target: RemoteBranch) -> Pushed:
+    """Pushes any other branch. It may rewrite the remote's copy, unless that holds somebody else's commits."""
     there = remotes.fetch_if_moved(project.repo, target)
-    pushed = _planned(project, branch, target, there)
+    pushed = _describe_push(project, branch, target, there)
     remote_branches.refuse_foreign_commits(project, target, there, [pushed.commit])
     if pushed.commit != there:
         remote_branches.push_commit(project, target, pushed.commit, there, rewriting=True)

@@ -1,13 +1,10 @@
-"""What only a person can move on.
-
-Gathers how each worktree stands. It takes no lock and changes nothing.
-"""
+"""Gathers how each worktree stands, and what waits for a person. It takes no lock and changes nothing."""
 
 from __future__ import annotations
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import parallel
 from gitext.checks import gate
 from gitext.git import diffs, history, worktrees
 from gitext.git.process import GitError
@@ -30,26 +27,6 @@ class Waiting(Value):
     code: str
     message: str
     command: str | None
-
-
-def on_a_person(project: Project) -> tuple[Waiting, ...]:
-    board = Board(project)
-    if not board.open:
-        return ()
-
-    blocked = [
-        Waiting(plan=entry.id, code=blocker.code, message=blocker.message, command=blocker.command)
-        for entry in board.ranked()
-        for blocker in entry.blockers
-        if blocker.code in (UNAPPROVED, BLOCKED)
-    ]
-    handed_off = [
-        Waiting(
-            plan=plan_id, code="handoff", message=f"{it.actor} handed it off.", command=f"git repo pickup {plan_id}"
-        )
-        for plan_id, it in handoffs.waiting(project, board).items()
-    ]
-    return (*handed_off, *blocked)
 
 
 class Standing(Value):
@@ -95,11 +72,13 @@ class Overview(Value):
 def overview(project: Project) -> Overview:
     config = project.gate_config()
     tip, upstream = project.default_tip(), project.upstream_tip()
-    queued = [admitted.request.branch for ticket in queue.list_waiting(project) if (admitted := ticket.request())]
-    distance = parallel.start(lambda: _distance(project, tip, upstream))
-    waiting = parallel.start(lambda: on_a_person(project))
-    found = parallel.each(lambda it: _status(project, it, config, tip, queued), registry.managed(project))
-    unpushed, unpulled = distance()
+    queued = [admitted.request.branch for ticket in queue.list_waiting(project) if (admitted := ticket.read_request())]
+    with ThreadPoolExecutor() as pool:
+        distance = pool.submit(_count_unpushed_and_unpulled, project, tip, upstream)
+        waiting = pool.submit(_list_waiting, project)
+        managed = registry.managed(project)
+        found = list(pool.map(lambda worktree: _gather_status(project, worktree, config, tip, queued), managed))
+    unpushed, unpulled = distance.result()
     return Overview(
         workflow=config.workflow,
         default_branch=project.default_branch,
@@ -107,22 +86,48 @@ def overview(project: Project) -> Overview:
         unpushed=unpushed,
         unpulled=unpulled,
         landing=queue.read_activity(project) if queued else None,
-        worktrees=_with_overlaps(found),
-        waiting=waiting(),
+        worktrees=_add_overlaps(found),
+        waiting=waiting.result(),
     )
 
 
-def _distance(project: Project, tip: str | None, upstream: str | None) -> tuple[int | None, int | None]:
+def _list_waiting(project: Project) -> tuple[Waiting, ...]:
+    """Lists the plans that were handed off, then those that are blocked or lack approval."""
+    board = Board(project)
+    if not board.open:
+        return ()
+
+    blocked = [
+        Waiting(plan=entry.id, code=blocker.code, message=blocker.message, command=blocker.command)
+        for entry in board.ranked()
+        for blocker in entry.blockers
+        if blocker.code in (UNAPPROVED, BLOCKED)
+    ]
+    handed_off = [
+        Waiting(
+            plan=plan_id,
+            code="handoff",
+            message=f"{handoff.actor} handed it off.",
+            command=f"git repo pickup {plan_id}",
+        )
+        for plan_id, handoff in handoffs.waiting(project, board).items()
+    ]
+    return (*handed_off, *blocked)
+
+
+def _count_unpushed_and_unpulled(
+    project: Project, tip: str | None, upstream: str | None
+) -> tuple[int | None, int | None]:
     return history.ahead_behind(project.repo, tip, upstream) if tip and upstream else (None, None)
 
 
-def _status(
+def _gather_status(
     project: Project, worktree: Worktree, config: Config, default_tip: str | None, queued: list[str]
 ) -> WorktreeStatus:
     checkout = worktree.checkout
     tip = project.repo.resolve(checkout.head)
-    state, uncommitted = _working_state(project, worktree)
-    standing = _standing(project, worktree, tip, default_tip)
+    state, uncommitted = _read_working_state(project, worktree)
+    standing = _recall_standing(project, worktree, tip, default_tip)
     return WorktreeStatus(
         name=worktree.name,
         path=worktree.path,
@@ -139,7 +144,8 @@ def _status(
     )
 
 
-def _working_state(project: Project, worktree: Worktree) -> tuple[str, list[str]]:
+def _read_working_state(project: Project, worktree: Worktree) -> tuple[str, list[str]]:
+    """Returns the worktree's state, and the files that have uncommitted changes."""
     there = worktree.checkout.open(project.repo)
     try:
         state = worktrees.operation_in_progress(there) or ("ready" if worktree.checkout.branch else "detached")
@@ -154,6 +160,7 @@ def _working_state(project: Project, worktree: Worktree) -> tuple[str, list[str]
 
 
 def check_state(project: Project, tip: str, config: Config) -> str:
+    """Says from passes and records how the finish checks stand for a commit. It runs none of them."""
     known = gate.known_passes(project, tip, config, "finish")
     if known.passed:
         return "passed" if known.results else "none"
@@ -164,15 +171,16 @@ def check_state(project: Project, tip: str, config: Config) -> str:
     return "failed" if "fail" in verdicts else "passed" if verdicts == {"pass"} else "unknown"
 
 
-def _standing(project: Project, worktree: Worktree, tip: str | None, default_tip: str | None) -> Standing:
+def _recall_standing(project: Project, worktree: Worktree, tip: str | None, default_tip: str | None) -> Standing:
+    """Returns the branch's standing, measuring it only if one of the tips or the landing records has changed."""
     if tip is None or default_tip is None or tip == default_tip:
         return Standing(ahead=0, behind=0, paths=())
     landings = project.repo.resolve(NOTES_PREFIX + LandingRecord.NOTES)
     question = f"{tip} {default_tip} {landings} {worktree.label.created}".encode()
-    return project.cache.remember("standing", question, lambda: _measure(project, worktree, tip, default_tip))
+    return project.cache.remember("standing", question, lambda: _measure_standing(project, worktree, tip, default_tip))
 
 
-def _measure(project: Project, worktree: Worktree, tip: str, default_tip: str) -> Standing:
+def _measure_standing(project: Project, worktree: Worktree, tip: str, default_tip: str) -> Standing:
     repo = project.repo
     ahead, behind = history.ahead_behind(repo, tip, default_tip)
     if not ahead:
@@ -180,7 +188,9 @@ def _measure(project: Project, worktree: Worktree, tip: str, default_tip: str) -
     base = history.merge_base(repo, default_tip, tip) if behind else default_tip
     whole = Standing(ahead=ahead, behind=behind, paths=tuple(history.changed_paths(repo, base, tip)) if base else ())
     # Nearly every branch still forks where it started, in files of its own, and then none of it can have landed.
-    if base == worktree.label.base and not (behind and _changed_since(project, base, default_tip) & set(whole.paths)):
+    if base == worktree.label.base and not (
+        behind and _list_changed_since(project, base, default_tip) & set(whole.paths)
+    ):
         return whole
     own = own_work(project, worktree.checkout.branch or "", tip, default_tip, worktree.label).commits
     if len(own) == ahead:
@@ -190,15 +200,16 @@ def _measure(project: Project, worktree: Worktree, tip: str, default_tip: str) -
     return Standing(ahead=len(own), behind=behind, paths=tuple({change.path for change in changed}))
 
 
-def _changed_since(project: Project, base: str, default_tip: str) -> set[str]:
-    """Many worktrees start from the same commit, so the answer is shared."""
+def _list_changed_since(project: Project, base: str, default_tip: str) -> set[str]:
+    """Lists the paths that the default branch has changed since `base`, cached as many worktrees share a base."""
     question = f"{base} {default_tip}".encode()
     return set(
         project.cache.remember("changed", question, lambda: history.changed_paths(project.repo, base, default_tip))
     )
 
 
-def _with_overlaps(statuses: list[WorktreeStatus]) -> tuple[WorktreeStatus, ...]:
+def _add_overlaps(statuses: list[WorktreeStatus]) -> tuple[WorktreeStatus, ...]:
+    """Gives each status the files that its worktree shares with each other one."""
     touching: dict[str, list[str]] = {}
     for status in statuses:
         for path in status.files:

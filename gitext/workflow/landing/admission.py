@@ -1,4 +1,4 @@
-"""Judges a branch by every rule that needs no check run."""
+"""Judges a branch by every rule that can be decided without running a check."""
 
 from __future__ import annotations
 
@@ -20,6 +20,11 @@ from gitext.workflow.worktrees.own_work import OwnWork, own_work
 def admit(
     project: Project, request: LandingRequest, default_tip: str, merges: tuple[LandingRecord, ...] = ()
 ) -> AdmittedRequest:
+    """Works out what the branch would land on `default_tip`, and refuses it if its commits break a rule.
+
+    A branch that holds another's commits is not judged yet, since those may land first. `merges` are landings that the
+    forge has reported and that may not be on record.
+    """
     work = own_work(project, request.branch, request.tip, default_tip, request.label, merges)
     changed = _list_changes(project, work, request.tip, default_tip)
     changes_config = any(is_config(change.path) for change in changed)
@@ -44,6 +49,7 @@ def admit(
 
 
 def _list_changes(project: Project, work: OwnWork, tip: str, default_tip: str) -> list[Change]:
+    """Lists the file changes that the branch's own commits make."""
     if not work.commits:
         return []
     changed = diffs.in_commits(project.repo, [commit.id for commit in work.commits])
@@ -57,6 +63,11 @@ def _list_changes(project: Project, work: OwnWork, tip: str, default_tip: str) -
 def _choose_configs(
     project: Project, request: LandingRequest, default_tip: str, changes_config: bool
 ) -> tuple[Config, ...]:
+    """Chooses the configs that judge the branch.
+
+    That is the default branch's config. A branch that changes it must satisfy the new one too, or only the new one if a
+    person has accepted it or there is no valid old one.
+    """
     try:
         current = project.config_at(default_tip, project.default_branch)
         if current is None and changes_config and (upstream := project.upstream_tip()):
@@ -78,7 +89,10 @@ def _choose_configs(
 
 
 def _refuse_stranded_submodules(project: Project, request: LandingRequest, changed: list[Change]) -> None:
-    """A linked worktree's submodules live in its admin directory, so their unpushed commits would go with it."""
+    """Refuses a branch that points a submodule at a commit which only its worktree has.
+
+    A linked worktree's submodules live in its admin directory, so their unpushed commits would go with it.
+    """
     main_root = worktrees.main_root(project.repo)
     if request.path in (None, main_root):
         return

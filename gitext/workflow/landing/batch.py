@@ -1,6 +1,7 @@
-"""Finds the first branch of a batch at which the checks fail.
+"""Lands everyone who is waiting, as many at a time as can share a check run.
 
-Lands everyone who is waiting. Only the holder of the landing lock runs this.
+Only the holder of the landing lock runs this. It replays the branches one on top of another and checks the last tip. If
+that fails, it bisects to find the branch at fault, lands those before it, and starts again with the rest.
 """
 
 from __future__ import annotations
@@ -21,11 +22,17 @@ from gitext.workflow.landing.queue import Ticket
 from gitext.workflow.landing.replay import Replayed, replay
 from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed
 
+_MAX_RACES = 10
+
 
 def find_first_failure(size: int, width: int, passes: Callable[[list[int]], list[bool]]) -> int:
-    """The length of a failing prefix whose predecessor passes, or 1. The whole batch is known to fail.
+    """Returns the length of a failing prefix of the batch whose predecessor passes, or 1.
 
-    `passes` checks up to `width` prefixes at once, so each round leaves one in `width + 1` of the suspects.
+    The whole batch is known to fail. `passes` checks up to `width` prefixes at once, so each round leaves one in `width
+    + 1` of the suspects. With nine branches, of which the fifth is broken, and a width of two:
+
+        round 1: prefix 3 passes, prefix 6 fails    the fault is in 4, 5 or 6
+        round 2: prefix 4 passes, prefix 5 fails    the answer is 5
     """
     good, bad = 0, size
     while bad - good > 1:
@@ -38,17 +45,16 @@ def find_first_failure(size: int, width: int, passes: Callable[[list[int]], list
     return bad
 
 
-_RETRIES = 10
-
-
 class BatchMember(Value):
+    """A waiting branch, replayed on top of the members before it."""
+
     ticket: Ticket
     admitted: AdmittedRequest
     replayed: Replayed
 
 
 def land_waiting(project: Project, own: Ticket) -> None:
-    """Gives each ticket of this account its outcome."""
+    """Gives each ready ticket of this account its outcome. `own` is the ticket of this process."""
     tickets = queue.gather_ready(project)
     try:
         _Batch(project, tickets).land()
@@ -57,37 +63,43 @@ def land_waiting(project: Project, own: Ticket) -> None:
         if len(tickets) == 1:
             raise
         branch_move.complete_interrupted(project)
-        if not own.outcome():
+        if not own.read_outcome():
             _Batch(project, [own]).land()
 
 
 class _Batch:
+    """The tickets that one holder of the lock has taken on. Each stays in `pending` until it is answered."""
+
     def __init__(self, project: Project, tickets: Sequence[Ticket]) -> None:
         self.project = project
-        self.environments = {ticket: found for ticket in tickets if (found := ticket.environment())}
-        self.pending = {ticket: admitted for ticket in self.environments if (admitted := ticket.request())}
+        self.environments = {ticket: found for ticket in tickets if (found := ticket.read_environment())}
+        self.pending = {ticket: admitted for ticket in self.environments if (admitted := ticket.read_request())}
         self.callers: dict[frozenset[tuple[str, str]], Project] = {}
         self.tip = ""
         self.races = 0
 
     def land(self) -> None:
+        """Lands or declines one group after another, until every ticket has its outcome."""
         while self.pending:
             self.tip = self.project.default_tip() or ""
-            members = self._replayed(self._next_group())
+            members = self._replay_in_order(self._choose_next_group())
             if members and not self._drop_obstructed(members):
-                self._settle(members)
+                self._check_and_land(members)
 
-    def _next_group(self) -> list[Ticket]:
-        """The first who can land together: they share a config and an environment, and none of them must land alone."""
+    def _choose_next_group(self) -> list[Ticket]:
+        """Chooses the earliest tickets that can land together, after admitting them anew if the default branch moved.
+
+        They share a config and an environment, and none of them must land alone.
+        """
         for ticket, admitted in list(self.pending.items()):
             try:
                 if not ticket.is_alive:
                     del self.pending[ticket]
                 elif admitted.default_tip != self.tip:
-                    self.pending[ticket] = admit(self._caller(ticket), admitted.request, self.tip)
+                    self.pending[ticket] = admit(self._open_as_caller(ticket), admitted.request, self.tip)
                     caller_environment.refuse_if_outdated(self.environments[ticket], self.pending[ticket])
             except GitextError as error:
-                self._answer(ticket, Declined.of(error))
+                self._answer(ticket, Declined.from_error(error))
         for ticket, admitted in list(self.pending.items()):
             if not admitted.commits:
                 self._answer(ticket, reports.report_nothing_new(self.project, admitted, self.tip))
@@ -98,16 +110,19 @@ class _Batch:
             return list(self.pending)[:1]
         together = ((ticket, other) for ticket, other in self.pending.items() if not other.lands_alone)
         alike = [ticket for ticket, other in together if other.configs == first.configs]
-        keys = [caller_environment.compute_run_key(self._caller(ticket), first) for ticket in alike]
+        keys = [caller_environment.compute_run_key(self._open_as_caller(ticket), first) for ticket in alike]
         return [ticket for ticket, key in zip(alike, keys, strict=True) if key == keys[0]]
 
-    def _caller(self, ticket: Ticket) -> Project:
-        """The project with the ticket's environment in place of this process's."""
+    def _open_as_caller(self, ticket: Ticket) -> Project:
+        """Returns the project with the ticket's environment in place of this process's."""
         variables = self.environments[ticket].variables
         return self.callers.setdefault(frozenset(variables.items()), self.project.for_caller(variables))
 
     def _put_key_removals_first(self) -> None:
-        """A value that landed just ahead of a removal would stay readable in history. Behind it, it is refused."""
+        """Moves the branches that remove a reader of sealed values to the front.
+
+        A value that landed just ahead of a removal would stay readable in history. Behind it, the value is refused.
+        """
         removals = {
             ticket: admitted
             for ticket, admitted in self.pending.items()
@@ -115,7 +130,8 @@ class _Batch:
         }
         self.pending = removals | self.pending
 
-    def _replayed(self, tickets: list[Ticket]) -> list[BatchMember]:
+    def _replay_in_order(self, tickets: list[Ticket]) -> list[BatchMember]:
+        """Replays each branch on top of the one before it, and leaves out those that cannot be replayed."""
         members: list[BatchMember] = []
         done: set[str] = set()
         for ticket in tickets:
@@ -127,7 +143,7 @@ class _Batch:
             except GitextError as error:
                 # What it conflicts with may yet drop out, so it gets another try after those before it.
                 if not members:
-                    self._answer(ticket, Declined.of(error))
+                    self._answer(ticket, Declined.from_error(error))
                 continue
             if replayed.commits or members:
                 members.append(BatchMember(ticket=ticket, admitted=admitted, replayed=replayed))
@@ -144,29 +160,31 @@ class _Batch:
             if len(members) > 1
             else []
         )
-        return bool(blocked) and self._decline_owner(members, blocked)
+        return bool(blocked) and self._decline_obstructed(members, blocked)
 
-    def _decline_owner(self, members: list[BatchMember], blocked: list[str]) -> bool:
+    def _decline_obstructed(self, members: list[BatchMember], blocked: list[str]) -> bool:
+        """Declines the first member that touches a blocked path, and says whether there was one."""
         for member in members:
             if paths := obstacles.filter_touched(self.project, member.replayed.base, member.replayed.tip, blocked):
                 checkout = obstacles.find_checkout(self.project, self.project.default_branch)
                 refusal = obstacles.Obstructed(f"{member.admitted.request.branch} was not landed", checkout, paths)
-                self._answer(member.ticket, Declined.of(refusal))
+                self._answer(member.ticket, Declined.from_error(refusal))
                 return True
         return False
 
-    def _settle(self, members: list[BatchMember]) -> None:
+    def _check_and_land(self, members: list[BatchMember]) -> None:
+        """Checks the members together, and lands them all or those that come before the one at fault."""
         first = members[0].admitted
-        checker = Checker(self._caller(members[0].ticket), first.checked_by)
+        checker = Checker(self._open_as_caller(members[0].ticket), first.checked_by)
         tips = [member.replayed.tip for member in members]
         queue.announce(self.project, f"Checking {_describe_members(members)}")
-        if checker.result(tips[-1]).passed:
+        if checker.check(tips[-1]).passed:
             self._advance(members, checker)
             return
 
         def passes(lengths: list[int]) -> list[bool]:
             queue.announce(self.project, f"A check failed; finding out which of {len(members)} branches broke it")
-            return checker.passes([tips[length - 1] for length in lengths])
+            return checker.check_each([tips[length - 1] for length in lengths])
 
         culprit = find_first_failure(len(members), checker.width, passes) - 1
         if culprit:
@@ -178,27 +196,32 @@ class _Batch:
             self._look_for_repair(members, checker)
 
     def _blame(self, member: BatchMember, checker: Checker) -> None:
-        self._answer(member.ticket, Declined.of(checker.blame(member.admitted, member.replayed.tip)))
+        self._answer(member.ticket, Declined.from_error(checker.blame(member.admitted, member.replayed.tip)))
 
     def _look_for_repair(self, members: list[BatchMember], checker: Checker) -> None:
-        """The default branch itself fails. A branch that passes by itself repairs it; the others are not to blame."""
+        """Lands the first member that passes by itself, when the default branch fails its own checks.
+
+        If no member repairs it, all are declined, though none is to blame.
+        """
         queue.announce(self.project, f"{self.project.default_branch} fails its checks; looking for a repair")
-        alone = iter([member for ticket in (it.ticket for it in members) for member in self._replayed([ticket])])
-        while some := list(itertools.islice(alone, checker.width)):
-            for member, passed in zip(some, checker.passes([it.replayed.tip for it in some]), strict=True):
+        alone = iter([member for other in members for member in self._replay_in_order([other.ticket])])
+        while candidates := list(itertools.islice(alone, checker.width)):
+            for member, passed in zip(
+                candidates, checker.check_each([candidate.replayed.tip for candidate in candidates]), strict=True
+            ):
                 if passed:
                     self._advance([member], checker)
                     return
         for member in members:
-            self._answer(member.ticket, Declined.of(checker.base_failure(member.admitted)))
+            self._answer(member.ticket, Declined.from_error(checker.blame_default_branch(member.admitted)))
 
     def _advance(self, members: list[BatchMember], checker: Checker) -> bool:
-        """Moves the default branch to the last member's tip. False means that the batch must be put together again."""
+        """Moves the default branch to the last member's tip. Returns False if the batch must be put together again."""
         if not all(member.ticket.is_alive for member in members):
             return False
         new, size = members[-1].replayed.tip, len(members)
-        result = checker.result(new)
-        members = [judged for member in members if (judged := self._held_to_plan(member))]
+        result = checker.check(new)
+        members = [judged for member in members if (judged := self._judge_by_plan(member))]
         if len(members) < size:
             return False
         move = RefUpdate(ref=self.project.default_ref, old=self.tip, new=new)
@@ -210,12 +233,12 @@ class _Batch:
         try:
             branch_move.advance(self.project, move, f"gitext: land {_describe_members(members)}", add=records)
         except obstacles.Obstructed as obstructed:
-            if not self._decline_owner(members, obstructed.paths):
+            if not self._decline_obstructed(members, obstructed.paths):
                 raise
             return False
         except branch_move.BranchMoved:
             self.races += 1
-            if self.races > _RETRIES:
+            if self.races > _MAX_RACES:
                 raise
             return False
         checks = reports.summarize_checks(result)
@@ -224,11 +247,12 @@ class _Batch:
             self._answer(member.ticket, landed.replace(batch=len(members), checks=checks))
         return True
 
-    def _held_to_plan(self, member: BatchMember) -> BatchMember | None:
+    def _judge_by_plan(self, member: BatchMember) -> BatchMember | None:
+        """Judges a member by its plan as that stands now. Declines it and returns None if it may no longer land."""
         try:
             return member.replace(admitted=plan_gate.judge(self.project, member.admitted))
         except GitextError as error:
-            self._answer(member.ticket, Declined.of(error))
+            self._answer(member.ticket, Declined.from_error(error))
             return None
 
     def _answer(self, ticket: Ticket, outcome: Landed | Declined) -> None:

@@ -1,10 +1,29 @@
-"""Finds the unlanded commits that a branch holds although they are another branch's, as after `--base`."""
+r"""Finds the unlanded commits that a branch holds although they are another branch's, as after `--base`.
+
+Here `wt/ui` was started from `wt/api`, and later rebased onto `main`, which copied A and B:
+
+    o---M              main
+    |    \
+    |     A'--B'--C'   wt/ui, which started at B
+     \
+      A---B            wt/api
+
+`own_work` counts A', B' and C' as the work of `wt/ui`, since `main` has none of them. `find_loans` goes further:
+
+1. It collects the suspects: commits that the branch took in without writing them, and copies of the commits that
+   it started from. A' and B' have the patches of A and B, so those are their originals.
+2. It asks each other worktree, and then each other ref, which originals it answers for. `wt/api` wrote A and B.
+3. It drops a lender that has landed, or whose work was handed over to this worktree.
+
+One loan remains: A' and B' from `wt/api`. So `wt/ui` waits for `wt/api`, and then lands C' alone. Had `wt/api` been
+deleted or rewritten without landing, the loan would be marked as given up.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import parallel
 from gitext.gates.guard import kept_refs
 from gitext.git import equivalent_commits, history, refs
 from gitext.plans.work import journal
@@ -12,36 +31,21 @@ from gitext.project import registry
 from gitext.project.project import Project
 from gitext.project.records.kinds import HandoffRecord
 from gitext.project.registry import Label, Worktree
-from gitext.value import Value
+from gitext.workflow.landing.request import Loan
 from gitext.workflow.worktrees import own_work
 from gitext.workflow.worktrees.own_work import OwnWork
 
 _REMOTES = "refs/remotes/"
 
 
-class Loan(Value):
-    """The commits that a branch has from one other."""
-
-    ref: str
-    worktree: str | None
-    """The name of that branch's worktree, if gitext manages one."""
-    commits: tuple[str, ...]
-    """As the borrower holds them, parents first."""
-    is_given_up: bool = False
-    """Whether that branch has dropped them, by being rewritten or deleted."""
-
-    @property
-    def name(self) -> str:
-        return self.ref.split("/", 2)[2]
-
-
 def find_loans(
     project: Project, branch: str, tip: str, default_tip: str, label: Label | None, work: OwnWork
 ) -> tuple[Loan, ...]:
-    """A worktree's commits stay its own however the branch got them. Any other ref's do if it started from them.
+    """Lists what the branch has borrowed from each other branch, oldest first.
 
-    Commits that no other branch or tag has are the branch's own, so work can be rescued by its id, unless the branch
-    was stacked on them.
+    A worktree's commits stay its own however the branch got them. Any other ref's do only if the branch started from
+    them. Commits that no other branch or tag has are the branch's own, so that work can be rescued by its id, unless
+    the branch was stacked on them.
     """
     if not work.commits:
         return ()
@@ -62,11 +66,11 @@ def find_loans(
     if not originals:
         return ()
 
-    owners = _Lenders(project, branch, published, started_from & set(originals.values()))
+    lenders = _Lenders(project, branch, published, started_from & set(originals.values()))
     handed_over = _find_handed_over_branches(project, label)
     is_rescued = bool(start and repo.resolve(kept_refs.ref_for(start)))
     found = []
-    for loan in [*owners.worktrees(), *([] if is_rescued else owners.other_refs())]:
+    for loan in [*lenders.list_worktrees(), *([] if is_rescued else lenders.list_other_refs())]:
         commits = tuple(commit for commit in held if originals.get(commit) in loan.commits)
         if commits and _get_branch_name(project, loan.ref) not in handed_over and not _has_landed(project, loan):
             found.append(loan.replace(commits=commits))
@@ -87,10 +91,12 @@ class _Lenders:
         self.started_from = started_from
         self.managed = [worktree for worktree in registry.managed(project) if worktree.checkout.branch != branch]
 
-    def worktrees(self) -> list[Loan]:
-        return parallel.each(self._of_worktree, self.managed)
+    def list_worktrees(self) -> list[Loan]:
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(self._find_worktree_commits, self.managed))
 
-    def _of_worktree(self, worktree: Worktree) -> Loan:
+    def _find_worktree_commits(self, worktree: Worktree) -> Loan:
+        """Finds the commits that a worktree wrote, or that it added and the borrower started from."""
         repo, label = self.project.repo, worktree.label
         # A worktree is on no branch while it rebases.
         branch = worktree.checkout.branch or worktree.checkout.rebasing or registry.BRANCH_PREFIX + label.name
@@ -101,12 +107,13 @@ class _Lenders:
                 commits |= self.started_from.intersection(history.commit_ids(repo, [tip], [label.base]))
         return Loan(ref=refs.HEADS + branch, worktree=label.name, commits=tuple(commits))
 
-    def other_refs(self) -> list[Loan]:
+    def list_other_refs(self) -> list[Loan]:
+        """Lists the branches without a worktree, and the tags, that hold commits which the borrower started from."""
         if not self.started_from:
             return []
         repo = self.project.repo
         managed = {worktree.checkout.branch for worktree in self.managed}
-        contains = [f"--contains={commit}" for commit in self._oldest()]
+        contains = [f"--contains={commit}" for commit in self._find_oldest()]
         found = []
         for ref in refs.list_refs(repo, *contains, refs.HEADS, _REMOTES, refs.TAGS):
             name = _get_branch_name(self.project, ref)
@@ -119,13 +126,14 @@ class _Lenders:
             found.append(Loan(ref=ref, worktree=None, commits=tuple(commits)))
         return found
 
-    def _oldest(self) -> list[str]:
+    def _find_oldest(self) -> list[str]:
+        """Finds the oldest of the commits that the borrower started from. Every lender holds one of them."""
         commits = history.commits(self.project.repo, list(self.started_from), (), "--no-walk")
         return [commit.id for commit in commits if self.started_from.isdisjoint(commit.parents)]
 
 
 def _find_start(project: Project, branch: str, label: Label | None) -> str | None:
-    """The commit that the branch was made at, unless that was the default branch or its own copy on a remote."""
+    """Finds the commit that the branch was made at, unless that was the default branch or its own copy on a remote."""
     if label and branch == registry.BRANCH_PREFIX + label.name:
         return label.base if label.base != label.default_tip and project.repo.find(label.base) else None
     creation = history.creation_of(project.repo, refs.HEADS + branch)
@@ -134,7 +142,7 @@ def _find_start(project: Project, branch: str, label: Label | None) -> str | Non
 
 
 def _find_handed_over_branches(project: Project, label: Label | None) -> Collection[str | None]:
-    """The branches whose work this worktree goes on with, as it started from a handoff of its plan."""
+    """Finds the branches whose work this worktree continues, because it started from a handoff of its plan."""
     if not (label and label.plan):
         return ()
 
@@ -143,7 +151,7 @@ def _find_handed_over_branches(project: Project, label: Label | None) -> Collect
 
 
 def _was_given_up(project: Project, label: Label) -> bool:
-    """Whether the work that the worktree was stacked on has left its parent without landing."""
+    """Says whether the work that the worktree was stacked on has left its parent without landing."""
     tip = project.repo.resolve(f"{refs.HEADS}{label.parent}")
     if tip and history.is_ancestor(project.repo, label.base, tip):
         return False
@@ -157,6 +165,6 @@ def _has_landed(project: Project, loan: Loan) -> bool:
 
 
 def _get_branch_name(project: Project, ref: str) -> str:
-    """The name of a branch, or of the branch that a remote-tracking ref follows."""
+    """Returns the name of a branch, or of the branch that a remote-tracking ref follows."""
     prefixes = [refs.HEADS, *(f"{_REMOTES}{remote}/" for remote in refs.remotes(project.repo))]
     return next((ref.removeprefix(prefix) for prefix in prefixes if ref.startswith(prefix)), ref)

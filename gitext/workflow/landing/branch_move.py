@@ -1,9 +1,7 @@
-"""The one way in which gitext moves a branch that may be checked out: journal, checkout, ref, records.
+"""Moves a branch that may be checked out, in a way that survives a crash. Nothing else in gitext moves one.
 
-The checkout goes before the ref. In the other order, a crash would leave a checkout whose next `commit -a` reverts
-the landing. The index stays locked until the ref has moved, so nobody commits in between.
-
-Completes a landing that was killed, for `doctor`.
+The order is journal, checkout, ref, records. If the ref went before the checkout, a crash would leave a checkout whose
+next `commit -a` reverts the landing. The index stays locked until the ref has moved, so nobody commits in between.
 """
 
 from __future__ import annotations
@@ -12,8 +10,9 @@ import contextlib
 import os
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import files, locks, parallel
+from gitext import files, locks
 from gitext.errors import GitextError, Refusal
 from gitext.gates.guard.journal import clear_move, write_move
 from gitext.git import diffs, history, refs, worktrees
@@ -34,13 +33,15 @@ from gitext.workflow.landing import obstacles, queue, salvage
 
 
 class MoveJournal(Value):
+    """A move that is under way, written down so that the next run can complete it."""
+
     ref: str
     old: str
     new: str
     reason: str
     add: tuple[str, ...]
     withdraw: tuple[str, ...]
-    """Records, as lines."""
+    """`add` and `withdraw` are the records that go with the move, one line each."""
 
     @property
     def move(self) -> RefUpdate:
@@ -48,6 +49,8 @@ class MoveJournal(Value):
 
 
 class BranchMoved(Refusal):
+    """Someone else moved the branch, or switched its checkout, before this move could be made."""
+
     def __init__(self, branch: str) -> None:
         super().__init__(
             "BRANCH_MOVED", f"{branch} moved meanwhile.", remediation="Run the same command again.", retryable=True
@@ -57,7 +60,10 @@ class BranchMoved(Refusal):
 def advance(
     project: Project, move: RefUpdate, reason: str, *, add: Sequence[Record] = (), withdraw: Sequence[Record] = ()
 ) -> None:
-    """Hold the landing lock, and call `complete` first. On an error the branch and its checkout are as they were."""
+    """Moves a branch and its checkout, then adds and withdraws the records. On an error both are as they were.
+
+    The caller holds the landing lock, and has called `complete_interrupted`.
+    """
     assert move.old and move.new
     lines = {"add": _dump_records(add), "withdraw": _dump_records(withdraw)}
     journal = MoveJournal(ref=move.ref, old=move.old, new=move.new, reason=reason, **lines)
@@ -79,7 +85,7 @@ def advance(
 
 
 def complete_interrupted(project: Project) -> None:
-    """Finishes the move that a dead process was making, if there is one. Hold the landing lock."""
+    """Completes the move that a dead process was making, if there is one. The caller holds the landing lock."""
     journal = state_files.load(_journal_path(project), MoveJournal)
     if journal is None and not os.path.exists(_holding_path(project)):
         return
@@ -98,11 +104,12 @@ def complete_interrupted(project: Project) -> None:
 
 
 def is_interrupted(project: Project) -> bool:
+    """Says whether a move has begun and not ended. Its process may still be alive."""
     return os.path.exists(_journal_path(project)) or os.path.exists(_holding_path(project))
 
 
 def refuse_while_rebasing(project: Project, branch: str) -> None:
-    """Aborting that rebase would reset the branch, and take the landing with it."""
+    """Refuses if a checkout is rebasing the branch: an abort would reset it, and take the landing with it."""
     for checkout in worktrees.checkouts(project.repo):
         if refs.is_same(project.repo, checkout.rebasing, branch):
             raise Refusal(
@@ -114,13 +121,17 @@ def refuse_while_rebasing(project: Project, branch: str) -> None:
 
 
 def _update_records(project: Project, add: Sequence[Record], withdraw: Sequence[Record]) -> None:
+    """Stores the move's records, and updates the status of the plans that landed or were undone."""
     store.append(project, add, withdraw=withdraw)
-    landed, undone = ([it for it in side if isinstance(it, LandingRecord) and it.plan] for side in (add, withdraw))
+    landed, undone = (
+        [record for record in side if isinstance(record, LandingRecord) and record.plan] for side in (add, withdraw)
+    )
     if landed or undone:
         completion.follow(project, landed, undone)
 
 
 def _resume(project: Project, index: HeldIndex | None, journal: MoveJournal, was_held: bool) -> None:
+    """Carries an interrupted move through if the ref has not moved, or puts the checkout back if it went elsewhere."""
     refs.clear_dead_locks(project.repo, journal.ref, index.repo.git_dir if index else None)
     tip = project.repo.resolve(journal.ref)
     if tip == journal.old:
@@ -134,7 +145,7 @@ def _resume(project: Project, index: HeldIndex | None, journal: MoveJournal, was
 
 
 def _prepare_checkout(project: Project, index: HeldIndex, journal: MoveJournal) -> list[str]:
-    """Refuses unless the checkout can follow the move, and gives the trees that it must go through."""
+    """Refuses unless the checkout can follow the move, and returns the trees that it must go through."""
     if operation := worktrees.operation_in_progress(index.repo):
         raise Refusal(
             "DEFAULT_BRANCH_BUSY",
@@ -143,16 +154,17 @@ def _prepare_checkout(project: Project, index: HeldIndex, journal: MoveJournal) 
             retryable=True,
         )
     moved = diffs.between(project.repo, journal.old, journal.new)
-    in_the_way = parallel.start(lambda: obstacles.find_in_the_way(index.repo, moved))
-    try:
-        present = set(obstacles.find_already_there(index.repo, moved))
-        index.begin({change.path: change.new for change in moved if change.path in present})
-        steps = _list_trees_to_pass(index.repo, journal.new, moved)
-        index.rehearse(journal.old, steps[0])
-    finally:
-        # This names the files, so it goes before git's own refusal.
-        if blocked := in_the_way():
-            raise obstacles.Obstructed(f"{journal.move.branch} was not moved", index.repo, blocked)
+    with ThreadPoolExecutor(1) as pool:
+        in_the_way = pool.submit(obstacles.find_in_the_way, index.repo, moved)
+        try:
+            present = set(obstacles.find_already_there(index.repo, moved))
+            index.begin({change.path: change.new for change in moved if change.path in present})
+            steps = _list_trees_to_pass(index.repo, journal.new, moved)
+            index.rehearse(journal.old, steps[0])
+        finally:
+            # This names the files, so it goes before git's own refusal.
+            if blocked := in_the_way.result():
+                raise obstacles.Obstructed(f"{journal.move.branch} was not moved", index.repo, blocked)
     salvage.keep_filtered(project, index.repo, journal.new)
     if submodules := [change.path for change in moved if change.old.mode == change.new.mode == diffs.GITLINK]:
         project.listener.warn(f"{some(submodules)} changed. In {index.repo.root}, run: git submodule update")
@@ -160,7 +172,11 @@ def _prepare_checkout(project: Project, index: HeldIndex, journal: MoveJournal) 
 
 
 def _list_trees_to_pass(checkout: Repository, new: str, moved: Sequence[diffs.Change]) -> list[str]:
-    """Git folds only ASCII, so it would take a file that is being respelled for an untracked one. That goes first."""
+    """Lists the trees that the checkout goes through: `new`, after one without the respelled files if there are any.
+
+    Git folds only ASCII, so it would take a file that is being respelled for an untracked one. The old spelling has to
+    go first.
+    """
     respelled = obstacles.find_respelled(checkout, moved)
     if not respelled:
         return [new]
@@ -169,6 +185,7 @@ def _list_trees_to_pass(checkout: Repository, new: str, moved: Sequence[diffs.Ch
 
 
 def _swap_ref(project: Project, journal: MoveJournal) -> None:
+    """Moves the ref from its old value to the new one, having told the guard that the move is gitext's own."""
     write_move(project, journal.move)
     try:
         refs.swap(project.repo, [journal.move], journal.reason)
@@ -183,7 +200,7 @@ def _swap_ref(project: Project, journal: MoveJournal) -> None:
 
 @contextlib.contextmanager
 def _roll_back_on_error(project: Project, index: HeldIndex | None, journal: MoveJournal) -> Iterator[None]:
-    """If the rollback fails too, the journal stays for the next run."""
+    """Puts the checkout back if the ref did not move. If that fails too, the journal stays for the next run."""
     try:
         yield
     except (GitextError, OSError):
@@ -234,9 +251,11 @@ def _holding_path(project: Project) -> str:
 
 
 def needs_recovery(project: Project) -> bool:
+    """Says whether a move was left half made by a process that has died."""
     return is_interrupted(project) and not locks.is_held(queue.landing_lock(project).path)
 
 
 def recover(project: Project) -> None:
+    """Takes the landing lock and completes an interrupted move, as `doctor` does."""
     with queue.landing_lock(project):
         complete_interrupted(project.from_home())

@@ -1,4 +1,4 @@
-"""The environment that a landing request carries, in which its checks run whoever lands it."""
+"""Carries the environment of a `finish` to whoever lands it, so that its checks run as they would for the caller."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from gitext.workflow.landing.request import AdmittedRequest
 
 
 class CallerEnvironment(Value):
-    """Only the values that the checks need are written down. Of the caller's other variables it has the names."""
+    """The values of the variables that the checks need, and only the names of the caller's other variables."""
 
     variables: dict[str, str]
     withheld: tuple[str, ...]
@@ -24,6 +24,7 @@ class CallerEnvironment(Value):
 
 
 def capture(project: Project, admitted: AdmittedRequest) -> CallerEnvironment:
+    """Picks from this process's environment what the request's checks need."""
     needed = variables.allowed(project.variables, _list_pass_env(admitted))
     if KEY_VARIABLE in project.variables and _opens_sealed_values(admitted):
         needed[KEY_VARIABLE] = project.variables[KEY_VARIABLE]
@@ -32,7 +33,7 @@ def capture(project: Project, admitted: AdmittedRequest) -> CallerEnvironment:
 
 
 def refuse_if_outdated(environment: CallerEnvironment, admitted: AdmittedRequest) -> None:
-    """A config that lands while a request waits can ask for a variable whose value the request left out."""
+    """Refuses a request if a config that landed while it waited asks for a variable that it withheld."""
     if names := list(variables.named(dict.fromkeys(environment.withheld, ""), _list_pass_env(admitted))):
         raise NoAnswer(
             "ENVIRONMENT_OUTDATED",
@@ -43,7 +44,10 @@ def refuse_if_outdated(environment: CallerEnvironment, admitted: AdmittedRequest
 
 
 def compute_run_key(caller: Project, admitted: AdmittedRequest) -> object:
-    """Requests may share a check run only if this is equal: a pass means the same to each, and no login is lent."""
+    """Computes a key that is equal for requests which may share a check run.
+
+    They may if a pass means the same to each, and none would be using another's login.
+    """
     checks = [
         conditions.digest(caller, config, name)
         for config in admitted.checked_by

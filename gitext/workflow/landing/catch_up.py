@@ -28,7 +28,10 @@ _KEEPING_LOOKALIKES = "In the checkout that holds the branch, run: git rebase --
 
 
 def catch_up(project: Project, upstream: str) -> int:
-    """Gives the number of commits that were replayed. On an error the branch is where it was."""
+    """Takes `upstream` into the default branch, and returns the number of commits that were replayed.
+
+    On an error the branch is where it was.
+    """
     with queue.landing_lock(project):
         branch_move.complete_interrupted(project)
         tip = project.default_tip()
@@ -45,6 +48,7 @@ def catch_up(project: Project, upstream: str) -> int:
 
 
 def _replay_unpushed(project: Project, tip: str, upstream: str) -> int:
+    """Replays the unpushed commits onto `upstream`, checks the result, and moves the branch and its records there."""
     repo, default = project.repo, project.default_branch
     # What the upstream once had and has dropped was taken away on purpose.
     published = [upstream, *history.former_values(repo, refs.upstream_of(repo, default) or upstream)]
@@ -54,14 +58,16 @@ def _replay_unpushed(project: Project, tip: str, upstream: str) -> int:
         commits, config = history.commits(repo, [tip], published), project.gate_config_or_defaults()
         refuse_rejected(project, commits, config, upstream, f"The unpushed commits of {default} were not replayed")
     landings = store.read_many(project, LandingRecord, unpushed)
-    ends = {tip, *(it.subject for it in landings), *(it.base for it in landings)}
-    steps = [it for it in reversed(history.commit_ids(repo, [tip], published, "--first-parent")) if it in ends]
+    ends = {tip, *(landing.subject for landing in landings), *(landing.base for landing in landings)}
+    steps = [
+        commit for commit in reversed(history.commit_ids(repo, [tip], published, "--first-parent")) if commit in ends
+    ]
     became = _replay_steps(project, steps, published)
     new = became[steps[-1]].tip if steps else upstream
     count = sum(replayed.commits for replayed in became.values())
 
     queue.announce(project, f"{default} moved on the remote; checking {counted(count, 'commit')} on top of it")
-    result = Checker(project, [project.config_at(new, default) or Config()] if count else []).result(new)
+    result = Checker(project, [project.config_at(new, default) or Config()] if count else []).check(new)
     if not result.passed:
         raise result.error(
             f"the unpushed commits were not put on top of the remote's {default}", f"{_BY_HAND}; then land a repair."
@@ -84,6 +90,7 @@ def _replay_unpushed(project: Project, tip: str, upstream: str) -> int:
 
 
 def _move_override(project: Project, record: OverrideRecord, replayed: Replayed) -> OverrideRecord:
+    """Copies an override to the replayed commit, and signs it again only if this actor had signed it."""
     # With its old base it would cover the teammates' commits that it was replayed over.
     moved = record.moved_to(replayed.tip).replace(base=record.base and replayed.base)
     signer = record.signature and Signers.at(project, project.default_tip()).signer_of(record)
@@ -92,7 +99,10 @@ def _move_override(project: Project, record: OverrideRecord, replayed: Replayed)
 
 
 def _replay_steps(project: Project, steps: list[str], published: list[str]) -> dict[str, Replayed]:
-    """What each step became. A step is the last commit of a landing, or of the commits between two."""
+    """Replays each step onto the upstream, and maps it to what it became.
+
+    A step is the last commit of a landing, or of the commits between two. `published[0]` is the upstream's tip.
+    """
     repo, upstream = project.repo, published[0]
     if not steps:
         return {}
@@ -102,7 +112,9 @@ def _replay_steps(project: Project, steps: list[str], published: list[str]) -> d
     became: dict[str, Replayed] = {}
     onto = upstream
     for previous, step in zip([upstream, *steps], steps, strict=False):
-        commits = [it for it in history.commits(repo, [step], [previous, *published]) if it.id not in already_there]
+        commits = [
+            commit for commit in history.commits(repo, [step], [previous, *published]) if commit.id not in already_there
+        ]
         request = LandingRequest(
             branch=project.default_branch,
             tip=step,

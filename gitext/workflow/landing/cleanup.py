@@ -1,4 +1,4 @@
-"""The end of a `finish`: cleans up after a branch that has landed, and says what happened."""
+"""Removes the worktree of a branch that has landed, and describes how the `finish` ended."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from gitext.workflow.worktrees.remove import reason_to_stay
 
 
 class Finished(Value):
+    """The result of a `finish`, as its caller sees it."""
+
     name: str | None
     branch: str | None
     default_branch: str
@@ -54,6 +56,7 @@ def _is_still_landed(project: Project, branch: str, tip: str) -> bool:
 
 
 def clean_up(project: Project, request: LandingRequest, landed: Landed) -> Finished:
+    """Moves the landed worktree to the trash, unless it has a reason to stay."""
     finished = describe_finish(project, request, landed)
     if request.label is None:
         return finished.replace(kept_because="gitext does not manage it")
@@ -70,11 +73,12 @@ def clean_up(project: Project, request: LandingRequest, landed: Landed) -> Finis
 
 
 def keep_whole_branch(project: Project, request: LandingRequest) -> None:
+    """Keeps the branch's old tip under a ref, because some of its commits were left out of the landing."""
     project.listener.warn(f"{request.branch} as it was is kept as {kept_refs.keep(project, request.tip)}")
 
 
 def _remove_worktree(project: Project, request: LandingRequest, name: str) -> str | None:
-    """Takes the worktree away, or says why it stays."""
+    """Moves the worktree to the trash and returns None, or returns the reason why it stays."""
     worktree = registry.find(project, name)
     # Another `finish` may have cleaned up, and the name may be in use again.
     if worktree is None or (request.label and worktree.label.created != request.label.created):
@@ -90,6 +94,7 @@ def _remove_worktree(project: Project, request: LandingRequest, name: str) -> st
 
 
 def describe_finish(project: Project, request: LandingRequest, landed: Landed) -> Finished:
+    """Describes a landing whose worktree has not been removed."""
     return Finished(
         name=request.label.name if request.label else None,
         branch=request.branch,

@@ -1,13 +1,9 @@
-"""`finish`: validates a worktree, waits for its branch to land, and cleans up.
-
-Tells triggers how a `finish` ended.
-"""
+"""Runs one `finish`: validates a worktree, waits for its branch to land, cleans up and tells the triggers."""
 
 from __future__ import annotations
 
 import time
 
-from gitext import parallel
 from gitext.checks.triggers import events
 from gitext.checks.triggers.model import Event
 from gitext.errors import GitextError
@@ -21,17 +17,13 @@ from gitext.workflow.landing.queue import Ticket
 from gitext.workflow.landing.replay import replay
 from gitext.workflow.landing.request import Declined, Landed, LandingRequest
 
-_FOR_THE_HOLDER = (
-    "gitext.workflow.landing.admission",
-    "gitext.workflow.landing.batch",
-    "gitext.checks.jobs",
-    "gitext.checks.landing_worktree",
-)
+_MAX_EVENT_MESSAGE = 2000
 
 
 def finish_branch(
     project: Project, name: str | None, *, accept_config: bool = False, draft: bool = False, dry_run: bool = False
 ) -> Finished:
+    """Lands the branch of the named worktree, or of the current one. The pull-request workflow proposes it instead."""
     if accept_config:
         override.refuse_agent(project, "accept a config")
     home = project.from_home()
@@ -40,14 +32,11 @@ def finish_branch(
         with queue.Registration(project) as ticket:
             if name and not dry_run and (earlier := cleanup.complete_earlier_finish(home, name)):
                 return earlier
-            # A crowd's waiters never need these, and would only take the cores from each other.
-            if not dry_run and len(queue.list_waiting(project)) == 1:
-                parallel.import_meanwhile(*_FOR_THE_HOLDER)
             request = preflight.build_request(project, name).replace(accept_config=accept_config)
             outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
         while isinstance(outcome, Declined):
             if not stacking.wait_for_parent(home, request, outcome):
-                raise outcome.error()
+                raise outcome.to_error()
             with queue.Registration(project) as ticket:
                 outcome = _land(home, request, ticket, draft=draft, dry_run=dry_run)
     except GitextError as refusal:
@@ -63,7 +52,7 @@ def finish_branch(
 def _land(
     home: Project, request: LandingRequest, ticket: Ticket, *, draft: bool, dry_run: bool
 ) -> Landed | Declined | Finished:
-    """A proposal or a dry run is Finished already, as it leaves nothing to clean up."""
+    """Makes one attempt to land. A proposal or a dry run returns Finished, as it leaves nothing to clean up."""
     if preflight.read_workflow_config(home, request).workflow == "pull-request":
         ticket.discard()
         return pull_request.finish(home, request, draft=draft, dry_run=dry_run)
@@ -84,6 +73,7 @@ def _land(
 
 
 def _ensure_default_tip(project: Project, *, dry_run: bool) -> str:
+    """Returns the default branch's tip, first creating the branch from its upstream if this clone lacks it."""
     if tip := project.default_tip():
         return tip
     upstream = project.upstream_tip()
@@ -99,7 +89,7 @@ def _wait_for_outcome(project: Project, ticket: Ticket) -> Landed | Declined:
     """Waits for an outcome, and lands everyone itself whenever the lock is free."""
     lock = queue.landing_lock(project)
     polls = 0
-    while (outcome := ticket.outcome()) is None:
+    while (outcome := ticket.read_outcome()) is None:
         if not lock.acquire(wait=False):
             polls += 1
             if polls % 15 == 0:
@@ -107,7 +97,7 @@ def _wait_for_outcome(project: Project, ticket: Ticket) -> Landed | Declined:
             time.sleep(queue.POLL_SECONDS)
             continue
         try:
-            if ticket.outcome() is None:
+            if ticket.read_outcome() is None:
                 branch_move.complete_interrupted(project)
                 batch.land_waiting(project, ticket)
         finally:
@@ -115,10 +105,8 @@ def _wait_for_outcome(project: Project, ticket: Ticket) -> Landed | Declined:
     return outcome
 
 
-_MAX_MESSAGE = 2000
-
-
 def _announce_landing(project: Project, request: LandingRequest, outcome: Finished) -> None:
+    """Tells the triggers that the branch has landed, unless it was only proposed or had nothing new."""
     pull = outcome.pull_request
     if pull and pull.state == "merged":
         commit = pull.merge_commit or pull.head
@@ -128,8 +116,9 @@ def _announce_landing(project: Project, request: LandingRequest, outcome: Finish
 
 
 def _announce_refusal(project: Project, request: LandingRequest, refusal: GitextError) -> None:
+    """Tells the triggers that the branch was refused."""
     event = _build_event("landing-failed", request, request.tip)
-    events.happened(project, event.replace(result=refusal.code, message=refusal.message[:_MAX_MESSAGE]))
+    events.happened(project, event.replace(result=refusal.code, message=refusal.message[:_MAX_EVENT_MESSAGE]))
 
 
 def _build_event(name: str, request: LandingRequest, commit: str) -> Event:

@@ -15,7 +15,7 @@ from gitext.text import folded, some
 
 
 def find_checkout(project: Project, branch: str) -> Repository | None:
-    """The checkout that is on the branch."""
+    """Finds the checkout that is on the branch, if there is one."""
     for checkout in worktrees.checkouts(project.repo):
         if refs.is_same(project.repo, checkout.branch, branch) and checkout.exists:
             return project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
@@ -29,12 +29,16 @@ def find_checkout(project: Project, branch: str) -> Repository | None:
 
 
 def find_for_default_branch(project: Project, old: str, new: str) -> list[str]:
+    """Lists the files that moving the default branch from `old` to `new` would overwrite."""
     checkout = find_checkout(project, project.default_branch)
     return find_in_the_way(checkout, diffs.between(project.repo, old, new)) if checkout else []
 
 
 def find_in_the_way(checkout: Repository, moved: Sequence[Change]) -> list[str]:
-    """Edited, untracked and ignored files. Git's own `read-tree` would overwrite the ignored ones."""
+    """Lists the edited, untracked and ignored files that the changes would overwrite.
+
+    Git's own `read-tree` would overwrite the ignored ones without a word.
+    """
     tracked = {change.path for change in moved if change.old.mode != ABSENT}
     arriving = [change for change in moved if change.new.mode != ABSENT]
     edited = set(diffs.uncommitted(checkout, untracked=False, submodules=False))
@@ -46,7 +50,7 @@ def find_in_the_way(checkout: Repository, moved: Sequence[Change]) -> list[str]:
 
 
 def find_respelled(checkout: Repository, moved: Sequence[Change]) -> list[Change]:
-    """The files that arrive where one leaves under another spelling, as `Button.js` does after `button.js`."""
+    """Lists the files that arrive where one leaves under another spelling, as `Button.js` does after `button.js`."""
     leaving = _find_leaving(checkout, moved)
     arriving = [change for change in moved if change.old.mode == ABSENT] if leaving else []
     root = checkout.root or ""
@@ -54,14 +58,14 @@ def find_respelled(checkout: Repository, moved: Sequence[Change]) -> list[Change
 
 
 def _find_leaving(checkout: Repository, moved: Sequence[Change]) -> set[str]:
-    """The folded paths of the files that go, if the disk ignores case: there they answer to every spelling."""
+    """Returns the folded paths of the files that go, if the disk ignores case: there they answer to every spelling."""
     if not files.is_ignored_at(f"{checkout.root}/.git"):
         return set()
     return {folded(change.path) for change in moved if change.new.mode == ABSENT}
 
 
 def find_already_there(checkout: Repository, moved: Sequence[Change]) -> list[str]:
-    """Untracked files that are exactly what arrives, such as the config that `init` wrote."""
+    """Lists the untracked files that are exactly what arrives, such as the config that `init` wrote."""
     arriving = {change.path: change.new.id for change in moved if change.old.mode == ABSENT}
     leaving = _find_leaving(checkout, moved)
     present = [path for path in arriving if folded(path) not in leaving and is_regular_file(f"{checkout.root}/{path}")]
@@ -69,12 +73,12 @@ def find_already_there(checkout: Repository, moved: Sequence[Change]) -> list[st
 
 
 def is_regular_file(path: str) -> bool:
-    """Whether it is a plain file, with no symbolic link on the way to it."""
+    """Says whether the path is a plain file, with no symbolic link on the way to it."""
     return os.path.isfile(path) and os.path.realpath(path) == path
 
 
 def _find_occupants(root: str, change: Change, tracked: set[str]) -> Iterator[str]:
-    """What is at the path, below it or in the place of a folder above it, and is not git's to replace."""
+    """Yields what is at the path, below it or in the place of a folder above it, and is not git's to replace."""
     parts = change.path.split("/")
     for depth in range(1, len(parts) + 1):
         path = "/".join(parts[:depth])
@@ -91,12 +95,18 @@ def _find_occupants(root: str, change: Change, tracked: set[str]) -> Iterator[st
 
 
 def filter_touched(project: Project, old: str, new: str, blocked: Sequence[str]) -> list[str]:
-    """Those of the blocked paths that are in the way of this step."""
+    """Keeps those of the blocked paths that are in the way of the step from `old` to `new`."""
     changed = [f"{path}/" for path in history.changed_paths(project.repo, old, new)]
-    return [path for path in blocked if any(it.startswith(f"{path}/") or f"{path}/".startswith(it) for it in changed)]
+    return [
+        path
+        for path in blocked
+        if any(other.startswith(f"{path}/") or f"{path}/".startswith(other) for other in changed)
+    ]
 
 
 class Obstructed(Refusal):
+    """Moving the branch would overwrite files in its checkout that git does not hold."""
+
     def __init__(self, what: str, checkout: Repository | None, paths: Sequence[str]) -> None:
         root = checkout.root if checkout else None
         carry = ", or carry them off: git repo worktree add NAME --carry"

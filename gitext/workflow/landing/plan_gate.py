@@ -14,7 +14,10 @@ from gitext.workflow.landing.request import AdmittedRequest
 
 
 def judge(project: Project, admitted: AdmittedRequest) -> AdmittedRequest:
-    """The same request, with the scope that it was judged by."""
+    """Refuses a branch that a review has rejected or that its plan does not cover.
+
+    It returns the same request, with the plan's scope that it was judged by.
+    """
     request, label = admitted.request, admitted.request.label
     if admitted.commits and request.override is None:
         outcome = f"{request.branch} was not landed"
@@ -39,6 +42,7 @@ def judge(project: Project, admitted: AdmittedRequest) -> AdmittedRequest:
 
 
 def renew_claim(project: Project, admitted: AdmittedRequest) -> None:
+    """Renews the claim on the branch's plan, since a `finish` shows that the work goes on."""
     if (label := admitted.request.label) and label.plan:
         leases.renew(project, label.plan)
 

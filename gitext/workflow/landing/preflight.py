@@ -18,6 +18,7 @@ from gitext.workflow.landing.request import LandingRequest
 
 
 def build_request(project: Project, name: str | None) -> LandingRequest:
+    """Builds the request to land the named worktree's branch, or the current checkout's."""
     checkout = _find_checkout(project, name)
     there = project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
     if checkout.exists:
@@ -69,6 +70,7 @@ def _find_checkout(project: Project, name: str | None) -> Checkout:
 
 
 def _refuse_unready(there: Repository, checkout: Checkout) -> None:
+    """Refuses a checkout that has uncommitted changes or is in the middle of a git operation."""
     git_there = f"git -C {shell_word(checkout.path)}"
     if operation := worktrees.operation_in_progress(there):
         raise Refusal(
@@ -87,6 +89,7 @@ def _refuse_unready(there: Repository, checkout: Checkout) -> None:
 
 
 def _read_uncommitted_config(project: Project) -> Config | None:
+    """Reads the config from a checkout, if the default branch has not committed one."""
     if project.repo.find(f"{project.default_ref}:{CONFIG_PATH}"):
         return None
     here = project.checkout_config()
@@ -94,7 +97,7 @@ def _read_uncommitted_config(project: Project) -> Config | None:
 
 
 def read_workflow_config(project: Project, request: LandingRequest) -> Config:
-    """The config that says where the branch goes."""
+    """Reads the config whose `workflow` says whether the branch lands here or becomes a pull request."""
     try:
         return request.uncommitted_config or project.gate_config()
     except ConfigError as broken:

@@ -1,4 +1,4 @@
-"""`finish` under the pull-request workflow: proposes the branch, and cleans up once the forge has merged it."""
+"""Runs `finish` under the pull-request workflow: proposes the branch, and cleans up once the forge has merged it."""
 
 from __future__ import annotations
 
@@ -38,10 +38,13 @@ from gitext.workflow.worktrees import merged_work
 
 
 def finish(project: Project, request: LandingRequest, *, draft: bool, dry_run: bool) -> Finished:
+    """Opens or updates the branch's pull request, or cleans up if that has been merged."""
     return _Proposal(project, request, dry_run).finish(draft)
 
 
 class _Proposal:
+    """One `finish` of a branch that lands through a pull request."""
+
     def __init__(self, project: Project, request: LandingRequest, dry_run: bool) -> None:
         self.project = project
         self.request = request
@@ -71,26 +74,28 @@ class _Proposal:
             )
         there = remotes.fetch(project.repo, self.copy)
         if pull and pull.state == "closed" and self._has_had(pull.head):
-            raise self._closed(pull)
+            raise self._note_closed(pull)
         merges = merged_work.note_merge(project, pull, request.branch, upstream, dry_run=self.dry_run) if pull else ()
         merged = pull if merges else None
 
         admitted = admit(project, request, upstream, merges)
         replayed = replay(project, admitted, upstream)
         landed = reports.report_landed(project, admitted, replayed)
-        if replayed.commits and not (merged and self._is_news(merged)):
+        if replayed.commits and not (merged and self._has_yet_to_take_in(merged)):
             self._hold_to_plan(admitted)
         if self.dry_run:
             return cleanup.describe_finish(project, request, landed)
         if not replayed.commits:
             return self._clean_up(admitted, merged)
-        if merged and self._is_news(merged):
+        if merged and self._has_yet_to_take_in(merged):
             return self._keep_later_commits(replayed, landed, merged, upstream)
-        ours = [request.tip, upstream, *([merged.head] if merged else []), *self._own_proposal(there)]
-        remote_branches.refuse_foreign_commits(project, self.copy, there, [it for it in ours if project.repo.find(it)])
-        finished = self._push(admitted, replayed, landed, there)
+        ours = [request.tip, upstream, *([merged.head] if merged else []), *self._find_own_proposals(there)]
+        remote_branches.refuse_foreign_commits(
+            project, self.copy, there, [commit for commit in ours if project.repo.find(commit)]
+        )
+        finished = self._check_and_push(admitted, replayed, landed, there)
         if pull is None or pull.state != "open":
-            title, body = self._description(replayed)
+            title, body = self._write_description(replayed)
             pull = self.forge.create_pull_request(request.branch, self.base.name, title, body, draft=draft)
         pull = pull.replace(head=replayed.tip)
         pull_requests.note(project, pull, request.branch)
@@ -100,26 +105,34 @@ class _Proposal:
         return finished.replace(pull_request=pull)
 
     def _hold_to_plan(self, admitted: AdmittedRequest) -> None:
+        """Refuses early, before any check runs, a branch that its plan does not cover."""
         if self.request.label and self.request.label.plan and not self.dry_run:
             # CI will judge by the remote's records.
             record_sync.fetch_if_possible(self.project)
             plan_gate.renew_claim(self.project, admitted)
         plan_gate.judge(self.project, admitted)
 
-    def _push(self, admitted: AdmittedRequest, replayed: Replayed, landed: Landed, there: str | None) -> Finished:
+    def _check_and_push(
+        self, admitted: AdmittedRequest, replayed: Replayed, landed: Landed, there: str | None
+    ) -> Finished:
+        """Checks the replayed branch, records the proposal, and pushes it over the remote's `there`."""
         project = self.project
         checker = Checker(project, admitted.checked_by)
         project.listener.progress(f"Checking {self.request.branch}")
-        result = checker.result(replayed.tip)
+        result = checker.check(replayed.tip)
         if not result.passed:
             raise (
                 checker.blame(admitted, replayed.tip)
                 if checker.is_to_blame(admitted)
-                else checker.base_failure(admitted)
+                else checker.blame_default_branch(admitted)
             )
         admitted = plan_gate.judge(project, admitted)
         landing, *overrides = reports.build_records(project, admitted, replayed, replayed.tip, result)
-        is_recorded = replayed.tip == self.request.tip and self._own_proposal(replayed.tip) and self._has_tie(landing)
+        is_recorded = (
+            replayed.tip == self.request.tip
+            and self._find_own_proposals(replayed.tip)
+            and self._has_same_plan_on_record(landing)
+        )
         self._move_branch(replayed, landed, [] if is_recorded else [landing.replace(proposed=True), *overrides])
         if there != replayed.tip:
             remote_branches.push_commit(project, self.copy, replayed.tip, there, rewriting=True)
@@ -127,6 +140,7 @@ class _Proposal:
         return cleanup.describe_finish(project, self.request, landed.replace(checks=reports.summarize_checks(result)))
 
     def _move_branch(self, replayed: Replayed, landed: Landed, records: Sequence[Record]) -> None:
+        """Moves the local branch to its replayed tip, and stores the records."""
         if replayed.tip == self.request.tip:
             store.append(self.project, records)
             return
@@ -138,9 +152,10 @@ class _Proposal:
             branch_move.advance(self.project, move, f"gitext: rebase onto {self.base.name}", add=records)
 
     def _clean_up(self, admitted: AdmittedRequest, merged: PullRequest | None) -> Finished:
+        """Catches up with the upstream, and removes the worktree and the remote branch, whose work is all merged."""
         outcome = reports.report_nothing_new(self.project, admitted, admitted.default_tip)
         if isinstance(outcome, Declined):
-            raise outcome.error()
+            raise outcome.to_error()
         catch_up.catch_up(self.project, admitted.default_tip)
         if self.request.label:
             remote_branches.delete_if_landed(
@@ -150,6 +165,7 @@ class _Proposal:
         return cleanup.clean_up(self.project, self.request, outcome).replace(pull_request=merged)
 
     def _keep_later_commits(self, replayed: Replayed, landed: Landed, merged: PullRequest, upstream: str) -> Finished:
+        """Rebases the commits that were made after the merge, and keeps the worktree for them."""
         catch_up.catch_up(self.project, upstream)
         remote_branches.delete_if_landed(self.project, self.copy, [self.request.tip, merged.head])
         self._move_branch(replayed, landed, [])
@@ -157,12 +173,15 @@ class _Proposal:
         finished = cleanup.describe_finish(self.project, self.request, landed)
         return finished.replace(pull_request=merged, kept_because=reason)
 
-    def _is_news(self, merged: PullRequest) -> bool:
-        """Whether the branch has yet to take in the merge of its pull request."""
+    def _has_yet_to_take_in(self, merged: PullRequest) -> bool:
+        """Says whether the branch lacks the merge of its pull request."""
         return not history.is_ancestor(self.project.repo, merged.merge_commit or merged.head, self.request.tip)
 
     def _has_had(self, commit: str) -> bool:
-        """A name can be used again, and then an old pull request is none of this branch's."""
+        """Says whether this branch has ever held the commit, or leads to it.
+
+        A name can be used again, and then an old pull request is none of this branch's.
+        """
         repo = self.project.repo
         if not remotes.fetch_commit(repo, self.base.remote, commit):
             return False
@@ -170,24 +189,31 @@ class _Proposal:
         related = commit in own or (own and history.is_ancestor(repo, self.request.tip, commit))
         return bool(related) or commit in history.former_values(repo, self.copy.ref)
 
-    def _own_proposal(self, commit: str | None) -> list[str]:
+    def _find_own_proposals(self, commit: str | None) -> list[str]:
+        """Returns the commit, once for each record that this actor proposed it from this worktree."""
         records = store.read(self.project, LandingRecord, commit) if commit else []
         created = self.request.label.created if self.request.label else 0
-        mine = (it for it in records if it.branch == self.request.branch and same_actor(it.actor, self.request.actor))
-        return [it.subject for it in mine if it.proposed and it.time >= timestamp(created)]
+        mine = (
+            record
+            for record in records
+            if record.branch == self.request.branch and same_actor(record.actor, self.request.actor)
+        )
+        return [record.subject for record in mine if record.proposed and record.time >= timestamp(created)]
 
-    def _has_tie(self, landing: Record) -> bool:
-        """Whether the commit's last record names the same plan and scope."""
+    def _has_same_plan_on_record(self, landing: Record) -> bool:
+        """Says whether the commit's last record names the same plan, scope and phase as `landing`."""
         last = store.read(self.project, LandingRecord, landing.subject)[-1]
         return all(getattr(last, name) == getattr(landing, name) for name in ("plan", "scope", "phase"))
 
-    def _description(self, replayed: Replayed) -> tuple[str, str]:
+    def _write_description(self, replayed: Replayed) -> tuple[str, str]:
+        """Writes the pull request's title and body from the commits' messages."""
         first, *others = history.commits(self.project.repo, [replayed.tip], [replayed.base])
         if others:
             return first.subject, "\n".join(f"- {commit.subject}" for commit in (first, *others))
         return first.subject, first.message.strip().partition("\n")[2].strip()
 
-    def _closed(self, pull: PullRequest) -> Refusal:
+    def _note_closed(self, pull: PullRequest) -> Refusal:
+        """Records that the pull request was closed, and builds the refusal that says so."""
         if not self.dry_run:
             pull_requests.note(self.project, pull, self.request.branch)
         anew = f"git branch -m {shell_word(self.request.branch)} NEW-NAME"

@@ -1,4 +1,4 @@
-"""The landing queue: a folder in which each `finish` holds a lock for as long as it lives.
+"""Keeps the landing queue, a folder in which each `finish` holds a lock for as long as it lives.
 
 A ticket's files are `ID.live` (the lock), `ID.environment` and `ID.request` once its branch is validated, and
 `ID.outcome`. Only the ticket's owner can read the environment.
@@ -23,6 +23,8 @@ _GATHER_SECONDS = 3
 
 
 class Ticket:
+    """The files of one `finish` in the queue, as its own process or any other sees them."""
+
     def __init__(self, project: Project, ticket_id: str) -> None:
         self.id = ticket_id
         self._project = project
@@ -44,8 +46,8 @@ class Ticket:
         state_files.save(self.path("environment"), caller_environment.capture(self._project, admitted), 0o600)
         state_files.save(self.path("request"), admitted)
 
-    def environment(self) -> CallerEnvironment | None:
-        """Gives None for another account's ticket, which a process of that account has to land."""
+    def read_environment(self) -> CallerEnvironment | None:
+        """Reads the caller's environment. Returns None for another account's ticket, which that account has to land."""
         try:
             environment = state_files.load(self.path("environment"), CallerEnvironment)
         except PermissionError:
@@ -53,13 +55,14 @@ class Ticket:
         # Root can read it, but would run that account's programs and leave files in its home.
         return environment if environment and environment.account == os.geteuid() else None
 
-    def request(self) -> AdmittedRequest | None:
+    def read_request(self) -> AdmittedRequest | None:
         return state_files.load(self.path("request"), AdmittedRequest)
 
     def answer(self, outcome: Landed | Declined) -> None:
         state_files.save(self.path("outcome"), outcome)
 
-    def outcome(self) -> Landed | Declined | None:
+    def read_outcome(self) -> Landed | Declined | None:
+        """Reads the holder's answer, or returns None while there is none."""
         if not os.path.exists(self.path("outcome")):
             return None
         outcome = state_files.load(self.path("outcome"), Landed) or state_files.load(self.path("outcome"), Declined)
@@ -79,7 +82,7 @@ class Ticket:
 
 
 class Registration:
-    """This process's place in the queue."""
+    """Holds this process's place in the queue for the length of a `with` block."""
 
     def __init__(self, project: Project) -> None:
         self.ticket = Ticket(project, f"{time.time_ns()}-{os.getpid()}")
@@ -97,17 +100,17 @@ class Registration:
 
 
 def landing_lock(project: Project) -> locks.Lock:
-    """Whoever holds this may move the default branch."""
+    """Returns the lock whose holder may move the default branch."""
     return project.lock("landing")
 
 
 def push_lock(project: Project, branch: str) -> locks.Lock:
-    """Held while the branch is being pushed. Take it before the landing lock."""
+    """Returns the lock that is held while the branch is being pushed. It is taken before the landing lock."""
     return project.lock(f"push/{branch.replace('/', '%')}")
 
 
 def list_waiting(project: Project, *, sweep: bool = False) -> list[Ticket]:
-    """The living tickets without an outcome, in order of arrival. `sweep` deletes the dead ones."""
+    """Lists the living tickets that have no outcome, in order of arrival. `sweep` deletes the dead ones."""
     names = files.names_in(project.state("queue"))
     found = []
     for ticket_id in dict.fromkeys(name.partition(".")[0] for name in names):
@@ -122,7 +125,7 @@ def list_waiting(project: Project, *, sweep: bool = False) -> list[Ticket]:
 
 
 def gather_ready(project: Project) -> list[Ticket]:
-    """Gives those who have registered a moment to finish validating. Alone, it does not wait."""
+    """Lists the tickets that are ready, after giving the others a moment to validate. A lone ticket does not wait."""
     deadline = time.monotonic() + _GATHER_SECONDS
     while True:
         tickets = list_waiting(project, sweep=True)
@@ -143,4 +146,5 @@ def announce(project: Project, activity: str) -> None:
 
 
 def read_activity(project: Project) -> str:
+    """Reads what the holder of the landing lock last announced."""
     return files.read_line(project.state("landing-activity"))

@@ -18,7 +18,10 @@ from gitext.text import shell_word
 
 
 def refuse_foreign_commits(project: Project, copy: RemoteBranch, there: str | None, ours: Sequence[str]) -> None:
-    """A copy may be replaced only if all that it holds has been on the local branch, or is in `ours`."""
+    """Refuses to replace a remote branch, now at `there`, that holds somebody else's commits.
+
+    It may be replaced only if all that it holds has been on the local branch, or is reached from `ours`.
+    """
     if there is None or not history.commit_ids(project.repo, [there], ours, "-1"):
         return
     if history.commit_ids(project.repo, [there], [*ours, *history.former_values(project.repo, copy.ref)], "-1"):
@@ -31,7 +34,7 @@ def refuse_foreign_commits(project: Project, copy: RemoteBranch, there: str | No
 
 
 def push_commit(project: Project, target: RemoteBranch, commit: str, there: str | None, *, rewriting: bool) -> None:
-    """Pushes the commit to a branch that is at `there`."""
+    """Pushes the commit to a remote branch that is at `there`. With `rewriting`, it may replace that very commit."""
     # The pre-push hook does this too, but it may not be installed, and its refusal would arrive only as text.
     update = refs.RefUpdate(ref=target.ref, old=there, new=commit)
     judge_updates(project, target.remote, target.remote, [update])
@@ -50,7 +53,7 @@ def push_commit(project: Project, target: RemoteBranch, commit: str, there: str 
 
 
 def set_upstream(project: Project, local: str, target: RemoteBranch) -> None:
-    """The push has happened, so a config that cannot be written is only a warning."""
+    """Makes the local branch follow `target`. The push has happened, so a failure is only a warning."""
     try:
         remotes.follow(project.repo, local, target)
     except GitextError as error:
@@ -58,6 +61,7 @@ def set_upstream(project: Project, local: str, target: RemoteBranch) -> None:
 
 
 def share_records(project: Project, remote: str) -> None:
+    """Pushes the records, and warns if that fails."""
     if unshared := record_sync.share(project, remote):
         project.listener.warn(unshared)
 
@@ -67,7 +71,7 @@ def delete_if_landed(project: Project, copy: RemoteBranch, landed: Sequence[str]
     there = project.repo.resolve(copy.tracking_ref)
     if there is None:
         return False
-    if history.commit_ids(project.repo, [there], [it for it in landed if project.repo.find(it)], "-1"):
+    if history.commit_ids(project.repo, [there], [commit for commit in landed if project.repo.find(commit)], "-1"):
         project.listener.warn(f"{copy.name} stays on {copy.remote}: it has commits there that did not land.")
         return False
     try:

@@ -1,4 +1,20 @@
-"""Replays one branch's own commits onto a commit, in memory. No ref and no file changes."""
+r"""Replays one branch's own commits onto a commit, in memory. No ref and no file changes.
+
+This is `git rebase --autosquash`, except that it never stops to ask. Here F is `fixup! A`:
+
+    o---M  onto
+     \
+      A---B---F
+
+    M---(A+F)---B'    usually: F moves up and is folded into A
+    M---(A+B+F)       if F cannot move past B, or moving it would change the final tree
+
+A commit that already sits on the right parent keeps its id, and one that becomes empty is dropped.
+
+A branch with merges is first merged with `onto` as a whole, which gives the tree that it must end at. If picking its
+other commits arrives at that tree, the merges are simply dropped. If not, they hold edits of their own, and the branch
+lands as one commit with that tree. A subtree's merge stays a merge.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +38,8 @@ from gitext.workflow.worktrees import own_work
 
 
 class Replayed(Value):
+    """The commits from `base` to `tip` that a replay made. `commits` is their number."""
+
     base: str
     tip: str
     commits: int
@@ -34,7 +52,11 @@ class _Conflict(Exception):
 
 
 def replay(project: Project, admitted: AdmittedRequest, onto: str, done: Collection[str] = ()) -> Replayed:
-    """`onto` contains the tip that the branch was admitted on. `done` are commits that an earlier branch brought."""
+    """Replays the branch onto `onto`, or refuses if it conflicts or holds another branch's commits.
+
+    `onto` contains the tip that the branch was admitted on. `done` are the commits that an earlier branch of the batch
+    has brought already.
+    """
     if admitted.loans:
         raise stacking.build_refusal(project, admitted)
     commits = [commit for commit in admitted.commits if commit.id not in done]
@@ -51,7 +73,10 @@ def replay(project: Project, admitted: AdmittedRequest, onto: str, done: Collect
 
 
 def _judge_baseline(project: Project, admitted: AdmittedRequest, replayed: Replayed) -> None:
-    """A count that went down and up again on the branch can end above what has landed since it forked."""
+    """Refuses a replay that raises the lint baseline.
+
+    A count that went down and up again on the branch can end above what has landed since it forked.
+    """
     if not admitted.configs or admitted.request.accept_config or admitted.request.override is not None:
         return
     before, after = (project.repo.resolve(f"{commit}:{BASELINE_PATH}") for commit in (replayed.base, replayed.tip))
@@ -73,65 +98,69 @@ class _Replay:
         commits = [commit for commit in commits if commit.id not in self.subtrees.imported]
         picks = [commit for commit in commits if not commit.is_merge or commit.id in self.subtrees.merges]
         if len(picks) == len(commits):
-            return self._linear(picks)
+            return self._replay_linear(picks)
         if self.admitted.work.inherited:
             # Merging it would bring those commits back, and picking would drop what its merges hold.
             raise _Conflict([])
         whole = cherry_pick.merge_commits(self.repo, self.onto, self.request.tip)
         if whole.conflicts:
             fork = history.merge_base(self.repo, self.onto, self.request.tip)
-            whole = self._settled(whole, fork, self.onto, self.request.tip)
+            whole = self._resolve_baseline(whole, fork, self.onto, self.request.tip)
         if whole.conflicts:
             raise _Conflict(whole.conflicts)
         try:
-            replayed = self._linear(picks)
+            replayed = self._replay_linear(picks)
             if self.repo.tree_of(replayed.tip) == whole.tree:
                 return replayed
         except _Conflict:
             pass
-        return self._as_one_commit(picks or commits, whole.tree)
+        return self._squash_into_one(picks or commits, whole.tree)
 
-    def _linear(self, commits: list[Commit]) -> Replayed:
+    def _replay_linear(self, commits: list[Commit]) -> Replayed:
+        """Picks the commits one by one, folding each fixup into its target if that leaves the final tree the same."""
         plain = fixups.unfolded(commits)
         folds = fixups.autosquash(commits)
         if folds == plain:
-            replayed = self._apply(plain)
+            replayed = self._apply_folds(plain)
             self._judge(commits)
             return replayed
         expected = self.repo.tree_of(self.onto)
         for commit in commits:
-            expected = self._picked(expected, commit)
+            expected = self._pick(expected, commit)
         try:
-            replayed = self._apply(folds)
+            replayed = self._apply_folds(folds)
             if self.repo.tree_of(replayed.tip) == expected:
-                return self._judged(replayed)
+                return self._judge_result(replayed)
         except _Conflict:
             pass
-        replayed = self._worded(lambda keep: self._apply(fixups.squash_spans(commits, keep_messages=keep)))
+        replayed = self._squash_with_allowed_message(
+            lambda keep: self._apply_folds(fixups.squash_spans(commits, keep_messages=keep))
+        )
         notice = "A fixup could not move up to its target, so the commits between them were squashed too."
         return replayed.replace(notices=(*replayed.notices, notice))
 
-    def _as_one_commit(self, commits: list[Commit], tree: str) -> Replayed:
+    def _squash_into_one(self, commits: list[Commit], tree: str) -> Replayed:
+        """Makes one commit with the given tree in place of all the commits."""
         if tree == self.repo.tree_of(self.onto):
             return Replayed(base=self.onto, tip=self.onto, commits=0)
         notice = "Its merges hold changes of their own, so it landed as one commit."
 
-        def squashed(keep_messages: bool) -> Replayed:
+        def squash(keep_messages: bool) -> Replayed:
             message = fixups.joined_message(fixups.autosquash(commits), keep_messages=keep_messages)
             tip = self._commit(Fold(commits=tuple(commits), message=message), tree, self.onto)
             return Replayed(base=self.onto, tip=tip, commits=1, notices=(notice,))
 
-        return self._worded(squashed)
+        return self._squash_with_allowed_message(squash)
 
-    def _worded(self, squash: Callable[[bool], Replayed]) -> Replayed:
-        """Keeps all the squashed commits' messages if the policy allows that, else only the first."""
+    def _squash_with_allowed_message(self, squash: Callable[[bool], Replayed]) -> Replayed:
+        """Squashes with all the commits' messages if the policy allows that, else with only the first."""
         try:
-            return self._judged(squash(True))
+            return self._judge_result(squash(True))
         except Refusal:
-            return self._judged(squash(False))
+            return self._judge_result(squash(False))
 
-    def _judged(self, replayed: Replayed) -> Replayed:
-        """Folding changes messages and sizes, so the policy sees the result too."""
+    def _judge_result(self, replayed: Replayed) -> Replayed:
+        """Judges the replayed commits and returns them, since folding changes messages and sizes."""
         self._judge(history.commits(self.repo, [replayed.tip], [self.onto]))
         return replayed
 
@@ -140,7 +169,8 @@ class _Replay:
             for config in self.admitted.configs:
                 judge_commits(self.project, commits, config, allow_fixups=False)
 
-    def _apply(self, folds: list[Fold]) -> Replayed:
+    def _apply_folds(self, folds: list[Fold]) -> Replayed:
+        """Makes one commit for each fold, on top of `onto`."""
         tip, count, unsigned = self.onto, 0, False
         for fold in folds:
             first = fold.commits[0]
@@ -148,9 +178,9 @@ class _Replay:
                 tip, count = first.id, count + 1
                 continue
             before = self.repo.tree_of(tip)
-            tree = self._picked(before, first, direct=tip == self.onto)
+            tree = self._pick(before, first, is_onto_tree=tip == self.onto)
             for commit in fold.commits[1:]:
-                tree = self._picked(tree, commit)
+                tree = self._pick(tree, commit)
             # As in a rebase, a commit that was empty on purpose stays and one that became empty goes.
             if tree != before or cherry_pick.is_empty(self.repo, first):
                 tip, count = self._commit(fold, tree, tip), count + 1
@@ -158,26 +188,32 @@ class _Replay:
         notices = ("Replayed commits lost their signatures, as user.signingKey is not set.",) if unsigned else ()
         return Replayed(base=self.onto, tip=tip, commits=count, notices=notices)
 
-    def _picked(self, tree: str, commit: Commit, *, direct: bool = False) -> str:
-        """`direct` says that `tree` is that of `onto`."""
+    def _pick(self, tree: str, commit: Commit, *, is_onto_tree: bool = False) -> str:
+        """Applies a commit's change to `tree`, and returns the new tree. `is_onto_tree` says that nothing is applied
+        yet.
+        """
         forks_here = commit.parents and commit.parents[0] not in self.admitted.work.unmerged
         # A commit whose parent is on the default branch has that as its merge base anyway, which saves a process.
-        if direct and forks_here:
+        if is_onto_tree and forks_here:
             merged = cherry_pick.merge_commits(self.repo, self.onto, commit.id)
         else:
             merged = cherry_pick.pick(self.repo, tree, commit)
-        merged = self._settled(merged, next(iter(commit.parents), None), tree, commit.id)
+        merged = self._resolve_baseline(merged, next(iter(commit.parents), None), tree, commit.id)
         if merged.conflicts:
             raise _Conflict(merged.conflicts)
         return merged.tree
 
-    def _settled(self, merged: cherry_pick.Merge, base: str | None, ours: str, theirs: str) -> cherry_pick.Merge:
+    def _resolve_baseline(
+        self, merged: cherry_pick.Merge, base: str | None, ours: str, theirs: str
+    ) -> cherry_pick.Merge:
+        """Resolves a conflict in the lint baseline, and leaves any other conflict as it is."""
         if BASELINE_PATH not in merged.conflicts:
             return merged
 
         return settle(self.project, merged, base, ours, theirs)
 
     def _commit(self, fold: Fold, tree: str, parent: str) -> str:
+        """Commits `tree` in the name of the fold's first commit, keeping the other parents of any subtree's merge."""
         original, committer = fold.commits[0].id, self.request.committer
         parents, message = [parent], fold.message
         for commit in fold.commits:
@@ -192,6 +228,7 @@ class _Replay:
 def _build_conflict_refusal(
     project: Project, admitted: AdmittedRequest, paths: list[str], *, others_first: bool
 ) -> Refusal:
+    """Builds the refusal for a conflict. `others_first` says that other branches were replayed ahead of this one."""
     request, default = admitted.request, project.default_branch
     there = f"git -C {shell_word(request.path)}" if request.path else "git"
     fields: dict[str, object] = {"branch": request.branch, "files": paths}

@@ -1,4 +1,4 @@
-"""Describes a landing: in records for everyone, and in an outcome for the one who asked."""
+"""Reports a landing: in records for everyone, and in an outcome for the one who asked."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ from gitext.workflow.landing.request import AdmittedRequest, CheckSummary, Decli
 def build_records(
     project: Project, admitted: AdmittedRequest, replayed: Replayed, tip: str, result: GateResult
 ) -> list[Record]:
-    """`tip` is the end of the whole batch, which `result` is about."""
+    """Builds a branch's landing record, followed by a record for each gate that was lifted for it.
+
+    `tip` is the end of the whole batch, which `result` is about.
+    """
     request = admitted.request
     asker = {"actor": request.actor, "via": request.via}
     landing = LandingRecord.new(
@@ -45,14 +48,17 @@ def build_records(
 
 
 def list_passed_checks(result: GateResult) -> tuple[PassedCheck, ...]:
-    return tuple(PassedCheck(name=it.name, inputs=it.inputs, definition=it.definition) for it in result.results)
+    return tuple(
+        PassedCheck(name=check.name, inputs=check.inputs, definition=check.definition) for check in result.results
+    )
 
 
 def summarize_checks(result: GateResult) -> tuple[CheckSummary, ...]:
-    return tuple(CheckSummary(name=it.name, reused=it.reused, seconds=it.seconds) for it in result.results)
+    return tuple(CheckSummary(name=check.name, reused=check.reused, seconds=check.seconds) for check in result.results)
 
 
 def report_landed(project: Project, admitted: AdmittedRequest, replayed: Replayed) -> Landed:
+    """Builds the outcome for a branch that was replayed."""
     notices = list(replayed.notices)
     if inherited := admitted.work.inherited:
         notices.append(
@@ -62,7 +68,7 @@ def report_landed(project: Project, admitted: AdmittedRequest, replayed: Replaye
 
 
 def report_nothing_new(project: Project, admitted: AdmittedRequest, default_tip: str) -> Landed | Declined:
-    """The outcome for a branch that adds nothing to the default branch."""
+    """Builds the outcome for a branch that adds nothing to the default branch."""
     request = admitted.request
     if admitted.work.inherited:
         refusal = Refusal(
@@ -71,6 +77,6 @@ def report_nothing_new(project: Project, admitted: AdmittedRequest, default_tip:
             remediation=f"To land them again: git repo worktree add NAME --base {shell_word(request.branch)}",
             fields={"branch": request.branch, "commits": list(admitted.work.inherited)},
         )
-        return Declined.of(refusal)
+        return Declined.from_error(refusal)
     as_it_is = any(record.branch == request.branch for record in store.read(project, LandingRecord, request.tip))
     return Landed(commit=admitted.work.landed_as or (request.tip if as_it_is else default_tip), commits=0)

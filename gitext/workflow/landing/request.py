@@ -1,4 +1,4 @@
-"""What a `finish` asks of whoever holds the landing lock, and what it hears back."""
+"""Defines what a `finish` asks of whoever holds the landing lock, and what it hears back."""
 
 from __future__ import annotations
 
@@ -9,12 +9,11 @@ from gitext.git.history import Commit
 from gitext.project.config.model import Config
 from gitext.project.registry import Label
 from gitext.value import Value, as_data
-from gitext.workflow.landing.borrowed_work import Loan
 from gitext.workflow.worktrees.own_work import OwnWork
 
 
 class LandingRequest(Value):
-    """Land exactly this commit. The holder may be another process, so this says who asked."""
+    """A request to land exactly the commit `tip`. The holder may be another process, so it says who asked."""
 
     branch: str
     tip: str
@@ -30,6 +29,22 @@ class LandingRequest(Value):
     """The reason, if the gates are lifted."""
 
 
+class Loan(Value):
+    """The unlanded commits that a branch has from one other branch, the lender."""
+
+    ref: str
+    worktree: str | None
+    """The name of the lender's worktree, if gitext manages one."""
+    commits: tuple[str, ...]
+    """The commits as the borrower holds them, parents first."""
+    is_given_up: bool = False
+    """Whether the lender has dropped them, by being rewritten or deleted."""
+
+    @property
+    def name(self) -> str:
+        return self.ref.split("/", 2)[2]
+
+
 class AdmittedRequest(Value):
     """A request that passed the rules about commits, as of one tip of the default branch."""
 
@@ -37,7 +52,7 @@ class AdmittedRequest(Value):
     default_tip: str
     work: OwnWork
     configs: tuple[Config, ...] = ()
-    """Those whose checks it must pass: the default branch's, and its own if it changes that."""
+    """The configs whose checks it must pass: the default branch's, and its own if it changes that."""
     changes_config: bool = False
     loans: tuple[Loan, ...] = ()
     """Other branches' commits among its own. With any, it is not judged further and cannot be replayed."""
@@ -50,6 +65,7 @@ class AdmittedRequest(Value):
 
     @property
     def checked_by(self) -> tuple[Config, ...]:
+        """The configs whose checks run, which under an override are none."""
         return self.configs if self.request.override is None else ()
 
     @property
@@ -64,6 +80,8 @@ class CheckSummary(Value):
 
 
 class Landed(Value):
+    """The outcome for a branch whose work is on the default branch."""
+
     commit: str
     """Its last commit on the default branch, or that branch's tip if it had nothing new."""
     commits: int
@@ -76,7 +94,7 @@ class Landed(Value):
 
 
 class Declined(Value):
-    """An error on its way to another process."""
+    """The outcome for a branch that was not landed: an error, in a form that can reach another process."""
 
     status: int
     code: ErrorCode
@@ -87,11 +105,11 @@ class Declined(Value):
     retryable: bool
 
     @classmethod
-    def of(cls, error: GitextError) -> Declined:
+    def from_error(cls, error: GitextError) -> Declined:
         shared = {name: as_data(getattr(error, name)) for name in cls.FIELDS if name != "status"}
         return cls(status=error.exit_status, **shared)
 
-    def error(self) -> GitextError:
+    def to_error(self) -> GitextError:
         kinds = (errors.Refusal, errors.UsageError, errors.NoAnswer, errors.EnvironmentFailure)
         kind = next(kind for kind in kinds if kind.exit_status == self.status)
         return kind(**{name: value for name, value in vars(self).items() if name != "status"})

@@ -1,4 +1,4 @@
-"""Puts in the trash what moving a checkout would overwrite and git does not hold, and mends a half-updated one."""
+"""Saves to the trash what moving a checkout would destroy, and mends a checkout that was half updated."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from gitext.workflow.worktrees.files_on_disk import FilesOnDisk
 
 
 def keep_filtered(project: Project, checkout: Repository, target: str) -> None:
-    """Copies the files that git calls unchanged only because a clean filter drops a part of them."""
+    """Copies to the trash the files that git calls unchanged only because a clean filter drops a part of them."""
     filtered = set(linked_worktrees.filtered_files(checkout))
     if not filtered:
         return
@@ -40,10 +40,15 @@ def _name_trash_folder(project: Project) -> str:
 
 
 def force_checkout(project: Project, index: HeldIndex, source: str, target: str) -> None:
-    """Makes each path that differs between the two commits what `target` has, whichever side it is at now."""
+    """Makes each path that differs between the two commits what `target` has, whichever side it is at now.
+
+    A file that matches neither side goes to the trash first.
+    """
     root = index.repo.root or ""
     moved = diffs.between(project.repo, source, target)
-    present = diffs.blob_ids(index.repo, [it.path for it in moved if obstacles.is_regular_file(f"{root}/{it.path}")])
+    present = diffs.blob_ids(
+        index.repo, [change.path for change in moved if obstacles.is_regular_file(f"{root}/{change.path}")]
+    )
     folder = _name_trash_folder(project)
     # Where the disk ignores case, a respelled file is found under both of its names.
     known = {(folded(change.path), side.id) for change in moved for side in (change.old, change.new)}
@@ -67,5 +72,6 @@ def force_checkout(project: Project, index: HeldIndex, source: str, target: str)
 
 
 def _is_own_link(path: str) -> bool:
+    """Says whether the path is a symbolic link, with no other link on the way to it."""
     folder = os.path.dirname(path)
     return os.path.islink(path) and os.path.realpath(folder) == folder

@@ -21,7 +21,10 @@ _VALIDATING_SECONDS = 15
 
 
 def build_refusal(project: Project, admitted: AdmittedRequest) -> Refusal:
-    """Names a branch that cannot be finished before any that can, and otherwise the first in the stack."""
+    """Builds the refusal for a branch that holds other branches' commits.
+
+    It names a lender that cannot be finished before any that can, and otherwise the first in the stack.
+    """
     request, default = admitted.request, project.default_branch
     unmanaged = [loan for loan in admitted.loans if loan.worktree is None]
     loan = unmanaged[-1] if unmanaged else admitted.loans[0]
@@ -65,7 +68,7 @@ def wait_for_parent(project: Project, request: LandingRequest, declined: Decline
     assert isinstance(parents, list) and isinstance(borrowed, list)
     last_seen, judged_tip = time.monotonic(), None
     while True:
-        queued = [ticket.request() for ticket in queue.list_waiting(project)]
+        queued = [ticket.read_request() for ticket in queue.list_waiting(project)]
         if any(admitted and admitted.request.branch in parents for admitted in queued):
             last_seen = time.monotonic()
         is_over = time.monotonic() - last_seen > (_STARTING_SECONDS if all(queued) else _VALIDATING_SECONDS)

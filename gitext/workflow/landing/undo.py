@@ -1,4 +1,4 @@
-"""`undo`: takes the last landing off the default branch, and brings its branch back."""
+"""Takes the last landing off the default branch, and brings its branch back."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ from gitext.workflow.worktrees.restore import restore_worktree
 
 
 class Undo(Value):
+    """One undo, which is also written down beforehand so that a killed run can be completed."""
+
     branch: str
     commit: str
     """The commit that the landing had put at the tip."""
@@ -31,6 +33,7 @@ class Undo(Value):
 
 
 def undo_landing(project: Project, *, dry_run: bool = False) -> Undo:
+    """Undoes the last landing, unless it has been pushed."""
     project = project.from_home()
     intent_path = project.state("journal", "undo.json")
     # A push that is under way would publish the landing after it had been taken back.
@@ -53,6 +56,7 @@ def undo_landing(project: Project, *, dry_run: bool = False) -> Undo:
 
 
 def _find_last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
+    """Finds the landing at the default branch's tip, and the records that undoing it withdraws."""
     tip, upstream = project.default_tip(), project.upstream_tip()
     landings = store.read(project, LandingRecord, tip) if tip else []
     last = next((record for record in landings if record.base != record.subject), None)
@@ -71,13 +75,17 @@ def _find_last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
         )
     original_tip = last.original_tip if project.repo.find(last.original_tip) else tip
     # A plan that was declared done at this commit may have landed long before.
-    landings = [it for it in landings if not (it.plan and it.branch == project.default_branch and it.plan != last.plan)]
+    landings = [
+        record
+        for record in landings
+        if not (record.plan and record.branch == project.default_branch and record.plan != last.plan)
+    ]
     return Undo(branch=last.branch, commit=tip, original_tip=original_tip, default_tip=last.base), landings
 
 
 @contextlib.contextmanager
 def _erase_traces_if_refused(project: Project, step: Undo, intent_path: str) -> Iterator[None]:
-    """An earlier undo of the same commit may have left a note and a ref, and those stay."""
+    """Removes the note and the ref that a refused undo made. Those of an earlier undo of the same commit stay."""
     note_path, ref = own_work.undone_path(project, step.commit), kept_refs.ref_for(step.commit)
     earlier_note, was_kept = state_files.load(note_path, own_work.Undone), project.repo.resolve(ref)
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 
-from gitext.git import fast_import, history, index
+from gitext.git import history, index, trees
 from gitext.plans.lessons import store
 from gitext.plans.lessons.model import MAX_ALTERNATIVES, REF, Lesson, LessonMatch
 from gitext.project import globs
@@ -47,7 +47,7 @@ def _updated(project: Project, known_tip: str | None, known: list[Row], tip: str
         stale = {store.slug_at(path) for path in difference.first}
         kept, blobs = [row for row in known if row[0] not in stale], difference.second
     else:
-        kept, blobs = [], fast_import.blobs_in(project.repo, tip)
+        kept, blobs = [], trees.blobs_in(project.repo, tip)
     return sorted([*kept, *map(_row, store.in_blobs(project, blobs))], key=lambda row: (-row[1], row[0]))
 
 

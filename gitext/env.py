@@ -28,7 +28,7 @@ class Env(Mapping[str, str]):
     """One scope's values. A name that it lacks raises KeyError; a value that cannot be opened, GitextError."""
 
     def __init__(self, scope: Scope | None = None, start: str | os.PathLike[str] = ".") -> None:
-        """With no scope, GITEXT_ENV names it at each read. The file is looked for from `start` upwards."""
+        """Reads the nearest file at or above `start`. With no scope, GITEXT_ENV names it at each read."""
         self._scope = scope
         self._start = start
 
@@ -58,7 +58,10 @@ class Env(Mapping[str, str]):
 
     @functools.cached_property
     def _file(self) -> EnvFile:
-        """A deployed copy has no git to ask. The search ends at a checkout's root, for worktrees lie in others."""
+        """Finds and reads the file without git, which a deployed copy lacks.
+
+        The search ends at a checkout's root, as a worktree may lie inside another checkout.
+        """
         folder = os.path.realpath(self._start)
         while folder != os.sep and not any(os.path.lexists(f"{folder}/{mark}") for mark in (ENV_PATH, ".git")):
             folder = os.path.dirname(folder)

@@ -25,7 +25,7 @@ def test_the_help_lists_every_command_whole_within_80_columns(plain):
 
 def test_a_wrong_guess_names_the_command_that_was_meant(plain):
     assert plain.json("finish", check=False).error["remediation"].endswith(" worktree finish -h")
-    assert [guide.nearest(word) for word in ("stauts", "land", "zebra")] == ["status", "worktree finish", None]
+    assert [guide.find_nearest(word) for word in ("stauts", "land", "zebra")] == ["status", "worktree finish", None]
 
 
 def test_a_missing_program_is_named_at_init_and_not_blamed_on_main(plain):

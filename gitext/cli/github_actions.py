@@ -1,4 +1,4 @@
-"""Output for a GitHub Actions job, whose runner takes some lines of the log for commands."""
+"""Writes output for a GitHub Actions job, whose runner takes some lines of the log for commands."""
 
 from __future__ import annotations
 
@@ -18,37 +18,42 @@ def is_running() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
-def defused(data: Any) -> Any:
-    """Text, or plain data, that holds no command: `::` at the start of a line, or the older `##[` anywhere."""
+def defuse(data: Any) -> Any:
+    """Breaks up the runner's commands in text or plain data: `::` at a line's start, and the older `##[` anywhere."""
     if isinstance(data, dict):
-        return {key: defused(item) for key, item in data.items()}
+        return {key: defuse(item) for key, item in data.items()}
     if isinstance(data, list):
-        return [defused(item) for item in data]
+        return [defuse(item) for item in data]
     if isinstance(data, str):
         return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", data.replace("##[", "## ["))
     return data
 
 
 class DefusedConsole(Console):
+    """A console whose output the runner cannot take for a command."""
+
     def _write(self, text: str) -> None:
-        super()._write(defused(text))
+        super()._write(defuse(text))
 
 
-def annotation(level: str, title: str, message: str) -> str:
-    """`title` is gitext's own text; `message` may be anyone's."""
-    escaped = defused(printable(message)).replace("%", "%25").replace("\n", "%0A")
+def format_annotation(level: str, title: str, message: str) -> str:
+    """Returns the line that makes an annotation. `title` is gitext's own text; `message` may be anyone's."""
+    escaped = defuse(printable(message)).replace("%", "%25").replace("\n", "%0A")
     return f"::{level} title={title}::{escaped}"
 
 
 def add_summary(headline: str, sections: dict[str, Sequence[str]]) -> None:
-    """`headline` and the titles are gitext's own text. The lines go in code blocks, where nothing is markup."""
+    """Adds to the step's summary.
+
+    `headline` and the titles are gitext's own text. The lines go in code blocks, where nothing is markup.
+    """
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-        blocks = [f"### {title}\n\n{_fenced(lines)}" for title, lines in sections.items() if lines]
+        blocks = [f"### {title}\n\n{_fence_lines(lines)}" for title, lines in sections.items() if lines]
         with open(path, "a", encoding="utf-8") as summary:
             summary.write("\n\n".join(["## gitext verify", headline, *blocks]) + "\n\n")
 
 
-def _fenced(lines: Sequence[str]) -> str:
+def _fence_lines(lines: Sequence[str]) -> str:
     text = printable("\n".join(lines))
     if len(text) > _MAX_BLOCK_CHARACTERS:
         text = f"{text[:_MAX_BLOCK_CHARACTERS]}\n(cut short)"

@@ -77,7 +77,8 @@ _GUESSES = {
 }
 
 
-def write(formatter: click.HelpFormatter) -> None:
+def write_help(formatter: click.HelpFormatter) -> None:
+    """Writes the first steps, and then the commands by the job they do."""
     with formatter.section("First steps"):
         formatter.write_dl([(spell(command), meaning) for command, meaning in _FIRST_STEPS])
     width = max(len(name) for commands in SECTIONS.values() for name in commands)
@@ -86,7 +87,7 @@ def write(formatter: click.HelpFormatter) -> None:
             formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
 
 
-def nearest(word: str) -> str | None:
-    """The command that someone who typed this word most likely meant."""
+def find_nearest(word: str) -> str | None:
+    """Returns the command that someone who typed this word most likely meant."""
     known = {name: name for commands in SECTIONS.values() for name in commands} | _GUESSES
     return next((known[match] for match in difflib.get_close_matches(word, known, cutoff=0.75)), None)

@@ -13,24 +13,24 @@ from gitext.errors import UsageError
 
 COMMANDS = {
     "agents": "agents:agents",
-    "away": "away:away",
+    "away": "away:manage_away",
     "check": "check:check",
     "ci": "ci:ci",
     "claim": "claim:claim",
-    "context": "context:context",
+    "context": "context:show_context",
     "docs": "docs:docs",
     "doctor": "doctor:doctor",
     "env": "env:env",
-    "graph": "graph:graph",
+    "graph": "graph:show_graph",
     "handoff": "context:handoff",
-    "inbox": "inbox:inbox",
+    "inbox": "inbox:inbox_group",
     "init": "init:init",
     "install": "install:install",
     "lessons": "lessons:lessons",
     "lint-message": "lint_message:lint_message",
     "map": "map:map_repository",
     "next": "claim:next_plans",
-    "override": "override:override",
+    "override": "override:run_overridden",
     "pickup": "context:pickup",
     "plan": "plan:plan",
     "pr": "pr:pr",
@@ -54,12 +54,12 @@ class ProgramGroup(LazyGroup):
 
     def prepare_suggestion(self, unknown_name: str) -> None:
         """Raises the error itself if the guide knows what was meant."""
-        if meant := guide.nearest(unknown_name):
+        if meant := guide.find_nearest(unknown_name):
             problem = f"No such command {unknown_name!r}. Did you mean {meant!r}?"
             raise UsageError("USAGE", problem, remediation=f"git repo {meant} -h")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        guide.write(formatter)
+        guide.write_help(formatter)
 
 
 @click.group(cls=ProgramGroup, lazy_commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})

@@ -11,10 +11,11 @@ from gitext.errors import UsageError
 
 _MAX_INPUT_BYTES = 1 << 20
 # click would repeat a stray word in its error, and here that word is likely to be the secret.
-SETTINGS = {"ignore_unknown_options": True, "allow_extra_args": True}
+CONTEXT_SETTINGS = {"ignore_unknown_options": True, "allow_extra_args": True}
 
 
-def read(prompt: str) -> str:
+def read_secret(prompt: str) -> str:
+    """Reads a secret from standard input, or asks for it on a terminal."""
     if click.get_current_context().args:
         raise UsageError(
             "USAGE",
@@ -22,7 +23,7 @@ def read(prompt: str) -> str:
             remediation="Pipe it in, or leave it out to be asked for it.",
         )
     if not sys.stdin.isatty():
-        return text_of(sys.stdin.buffer)
+        return read_text(sys.stdin.buffer)
 
     try:
         typed: str = click.prompt(prompt, hide_input=True, err=True)
@@ -33,7 +34,8 @@ def read(prompt: str) -> str:
     return typed
 
 
-def text_of(source: BinaryIO) -> str:
+def read_text(source: BinaryIO) -> str:
+    """Reads up to 1 MB of UTF-8 text."""
     content = source.read(_MAX_INPUT_BYTES + 1)
     if len(content) > _MAX_INPUT_BYTES:
         raise UsageError("ENV_INPUT_INVALID", "The input is above the limit of 1 MB.", remediation="Give less.")

@@ -30,7 +30,7 @@ def sync(session: Session, check: bool, dry_run: bool) -> Reply:
         lines.append(f"That would set up {hosts}. Nothing was changed.")
     else:
         lines.append(f"The agent files are current for {hosts}.")
-        lines += _next_steps(project, synced)
+        lines += _list_next_steps(project, synced)
     result = {
         "hosts": synced.hosts,
         "changes": synced.changes,
@@ -40,7 +40,7 @@ def sync(session: Session, check: bool, dry_run: bool) -> Reply:
     return Reply(result=result, text="\n".join(lines))
 
 
-def _next_steps(project: Project, synced: syncing.Synced) -> list[str]:
+def _list_next_steps(project: Project, synced: syncing.Synced) -> list[str]:
     steps = []
     if synced.changes:
         is_main_checkout = project.repo.root == worktrees.main_root(project.repo)

@@ -32,16 +32,19 @@ def check(
     if baseline:
         return _write_baseline(session, list(names), fix=fix, allow_more=allow_more)
     outcome = feedback.check(session.project, list(names), fix=fix, clean=clean, reuse=not no_cache)
-    text = "\n".join(map(_line, outcome.results)) or f"There are no checks. Add a [checks.NAME] table to {CONFIG_PATH}"
+    text = (
+        "\n".join(map(_describe_pass, outcome.results))
+        or f"There are no checks. Add a [checks.NAME] table to {CONFIG_PATH}"
+    )
     return Reply(result={"commit": outcome.commit, "checks": outcome.results}, text=text)
 
 
 def _write_baseline(session: Session, names: list[str], *, fix: bool, allow_more: bool) -> Reply:
     written = lint_baseline.write(session.project, names, fix=fix, allow_more=allow_more)
     lines = [
-        f"{it.name} allows {counted(it.after, 'finding')}"
-        + ("." if it.before in (None, it.after) else f", not {it.before}.")
-        for it in written.checks
+        f"{count.name} allows {counted(count.after, 'finding')}"
+        + ("." if count.before in (None, count.after) else f", not {count.before}.")
+        for count in written.checks
     ]
     lines.append(f"Commit {written.path}" if written.changed else f"{written.path} is unchanged.")
     if allow_more and written.changed:
@@ -49,6 +52,6 @@ def _write_baseline(session: Session, names: list[str], *, fix: bool, allow_more
     return Reply(result=written, text="\n".join(lines))
 
 
-def _line(result: CheckResult) -> str:
+def _describe_pass(result: CheckResult) -> str:
     when = "earlier on the same content" if result.reused else f"in {result.seconds:.1f} s"
     return f"{result.name} passed {when}."

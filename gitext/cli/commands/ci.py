@@ -21,6 +21,7 @@ timeout_option = click.option(
     "--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop waiting after this long."
 )
 share_option = click.option("--no-share", is_flag=True, help="Keep the record in this clone until the next sync.")
+
 ci = click.Group("ci", help="See, wait for and record the CI results of a commit.")
 
 
@@ -32,8 +33,8 @@ def status(session: Session, revision: str, offline: bool) -> Reply:
     """Show each CI job of a commit, without waiting."""
 
     look = recorded_status.status if offline else refresh.current
-    found = look(session.project, _commit(session.project, revision))
-    return Reply(result=found, table=jobs_table(found), text=summary(found))
+    found = look(session.project, _resolve_commit(session.project, revision))
+    return Reply(result=found, table=tabulate_jobs(found), text=summary(found))
 
 
 @ci.command("wait", cls=ReplyCommand)
@@ -42,7 +43,7 @@ def status(session: Session, revision: str, offline: bool) -> Reply:
 @click.pass_obj
 def wait(session: Session, revision: str, timeout: float | None) -> Reply:
     """Wait until CI passes or fails on a commit."""
-    found = wait_for_ci(session.project, _commit(session.project, revision), timeout=timeout)
+    found = wait_for_ci(session.project, _resolve_commit(session.project, revision), timeout=timeout)
     return Reply(result=found, text=summary(found))
 
 
@@ -72,11 +73,13 @@ def record(
     dry_run: bool,
 ) -> Reply:
     """Record the state of a job from any CI system, and share it."""
-    commit = _commit(session.project, revision)
+    commit = _resolve_commit(session.project, revision)
     job = Job(name=name.strip(), state=state, url=url or None, reason=reason)
-    _catch_up(session.project, share=not no_share, dry_run=dry_run)
+    _fetch_records(session.project, share=not no_share, dry_run=dry_run)
     changed = state_records.report(session.project, commit, job, dry_run=dry_run)
-    return _written(session.project, commit, f"{job.name} as {state}", changed, share=not no_share, dry_run=dry_run)
+    return _share_and_report(
+        session.project, commit, f"{job.name} as {state}", changed, share=not no_share, dry_run=dry_run
+    )
 
 
 @ci.command("block", cls=ReplyCommand)
@@ -94,39 +97,43 @@ def block(
     if clear == (reason is not None):
         raise session.usage_error("Give either --reason or --clear.")
 
-    commit = _commit(session.project, revision)
-    _catch_up(session.project, share=not no_share, dry_run=dry_run)
+    commit = _resolve_commit(session.project, revision)
+    _fetch_records(session.project, share=not no_share, dry_run=dry_run)
     changed = state_records.block(session.project, commit, name, reason, dry_run=dry_run)
     what = f"{name} as {'not blocked' if clear else 'blocked'}"
-    return _written(session.project, commit, what, changed, share=not no_share, dry_run=dry_run)
+    return _share_and_report(session.project, commit, what, changed, share=not no_share, dry_run=dry_run)
 
 
-def jobs_table(found: CiStatus) -> Table:
+def tabulate_jobs(found: CiStatus) -> Table:
     rows = [(job.name, job.state, job.reason or job.url or "") for job in found.jobs]
     return Table(headings=("JOB", "STATE", "DETAILS"), rows=rows)
 
 
-def _commit(project: Project, revision: str) -> str:
+def _resolve_commit(project: Project, revision: str) -> str:
     commit = project.repo.resolve(f"{revision}^{{commit}}")
     if commit is None:
         raise UsageError("REVISION_UNKNOWN", f"{revision} names no commit in this clone.", remediation="git fetch")
     return commit
 
 
-def _catch_up(project: Project, *, share: bool, dry_run: bool) -> None:
-    """A rerun starts in a fresh clone, and its result replaces only the records that the clone has seen."""
+def _fetch_records(project: Project, *, share: bool, dry_run: bool) -> None:
+    """Fetches the remote's records before one is written that will be shared.
+
+    A rerun starts in a fresh clone, and its result replaces only the records that the clone has seen.
+    """
     if share and not dry_run:
         record_sync.fetch_if_possible(project)
 
 
-def _written(project: Project, commit: str, what: str, changed: bool, *, share: bool, dry_run: bool) -> Reply:
-    shared = share and not dry_run and _share(project)
+def _share_and_report(project: Project, commit: str, what: str, changed: bool, *, share: bool, dry_run: bool) -> Reply:
+    shared = share and not dry_run and _share_records(project)
     verb = "Already recorded" if not changed else "Would record" if dry_run else "Recorded"
     text = f"{verb} {what} on {commit[:12]}{', and shared it' if shared else ''}."
     return Reply(result={"commit": commit, "changed": changed, "shared": shared, "dry_run": dry_run}, text=text)
 
 
-def _share(project: Project) -> bool:
+def _share_records(project: Project) -> bool:
+    """Pushes the records and returns whether that worked. A failure is only a warning."""
     if project.remote is None:
         return False
 

@@ -21,6 +21,7 @@ _ROWS_SHOWN = 30
 owner_option = click.option("--owner", metavar="NAME", help="The worker.  [default for a person: their email]")
 local_option = click.option("--local", is_flag=True, help="Do not ask the remote. Another clone may take it too.")
 plan_argument = click.argument("given", metavar="[ID]", required=False)
+
 claim = click.Group("claim", help="Say who works on a plan. In a plan's worktree, ID can be left out.")
 
 
@@ -39,12 +40,16 @@ def next_plans(
     if wants_claim:
         owner = leases.owner_name(project, owner)
         if dry_run:
-            return would("claim", next_plan.best_for(project, Board(project), owner))
-        return _taken(project, next_plan.claim_next(project, owner, local=local))
+            return report_dry_run("claim", next_plan.best_for(project, Board(project), owner))
+        return _report_claim(project, next_plan.claim_next(project, owner, local=local))
     ranked = Board(project).ranked()
-    ready, waiting = [it for it in ranked if not it.blockers], [it for it in ranked if it.blockers]
+    ready = [plan for plan in ranked if not plan.blockers]
+    waiting = [plan for plan in ranked if plan.blockers]
     shown = [*ready, *waiting][: None if everything else _ROWS_SHOWN]
-    rows = [(str(it.serial), it.id, it.title, " ".join(why.message for why in it.blockers) or "ready") for it in shown]
+    rows = [
+        (str(plan.serial), plan.id, plan.title, " ".join(why.message for why in plan.blockers) or "ready")
+        for plan in shown
+    ]
     more = f"{len(ranked) - len(shown)} more: git repo next --all" if len(shown) < len(ranked) else ""
     return Reply(
         result={"id": ready[0].id if ready else None, "ready": ready, "waiting": waiting},
@@ -65,8 +70,8 @@ def take(session: Session, given: str | None, owner: str | None, local: bool, dr
     plan_id, owner = activity.meant_plan(project, given), leases.owner_name(project, owner)
     if dry_run:
         next_plan.admit(project, Board(project), plan_id, owner)
-        return would("claim", plan_id)
-    return _taken(project, next_plan.claim_plan(project, plan_id, owner, local=local))
+        return report_dry_run("claim", plan_id)
+    return _report_claim(project, next_plan.claim_plan(project, plan_id, owner, local=local))
 
 
 @claim.command("renew", cls=ReplyCommand)
@@ -79,9 +84,9 @@ def renew(session: Session, given: str | None, owner: str | None, dry_run: bool)
     plan_id = activity.meant_plan(session.project, given)
     if dry_run:
         leases.own_claim(session.project, ledger.read(session.project), plan_id, owner)
-        return would("renew the claim on", plan_id)
+        return report_dry_run("renew the claim on", plan_id)
     renewed = leases.prolong(session.project, plan_id, owner)
-    return Reply(result={"id": plan_id, "claim": renewed}, text=f"{plan_id} is yours until {_until(renewed)}.")
+    return Reply(result={"id": plan_id, "claim": renewed}, text=f"{plan_id} is yours until {_format_expiry(renewed)}.")
 
 
 @claim.command("release", cls=ReplyCommand)
@@ -96,7 +101,7 @@ def release(session: Session, given: str | None, owner: str | None, force: bool,
     if dry_run:
         if not force:
             leases.own_claim(session.project, ledger.read(session.project), plan_id, owner)
-        return would("release", plan_id)
+        return report_dry_run("release", plan_id)
     ended = leases.release(session.project, plan_id, owner, force=force)
     return Reply(
         result={"id": plan_id, "claim": ended}, text=f"Released {plan_id}." if ended else f"{plan_id} is free."
@@ -108,22 +113,25 @@ def release(session: Session, given: str | None, owner: str | None, force: bool,
 def list_claims(session: Session) -> Reply:
     """List the live claims, as of the last sync."""
     claims = list(Board(session.project).claims.values())
-    rows = [(it.plan, it.owner, it.actor, _until(it), "remote" if it.refereed else "local") for it in claims]
+    rows = [
+        (held.plan, held.owner, held.actor, _format_expiry(held), "remote" if held.refereed else "local")
+        for held in claims
+    ]
     table = Table(headings=("PLAN", "OWNER", "FOR", "UNTIL", "REFEREE"), rows=rows)
     return Reply(result={"claims": claims}, table=table, text="" if claims else "No plan is claimed.")
 
 
-def would(verb: str, plan_id: str) -> Reply:
+def report_dry_run(verb: str, plan_id: str) -> Reply:
     return Reply(result={"id": plan_id, "dry_run": True}, text=f"Would {verb} {plan_id}.")
 
 
-def _taken(project: Project, taken: Claim) -> Reply:
+def _report_claim(project: Project, taken: Claim) -> Reply:
     step = spell(context(project, taken.plan, owner=taken.owner).next)
     return Reply(
         result={"id": taken.plan, "claim": taken, "next": step},
-        text=f"{taken.owner} holds {taken.plan} until {_until(taken)}.\nNext: {step}",
+        text=f"{taken.owner} holds {taken.plan} until {_format_expiry(taken)}.\nNext: {step}",
     )
 
 
-def _until(held: Claim) -> str:
+def _format_expiry(held: Claim) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(held.expires))

@@ -6,13 +6,12 @@ import sys
 
 import click
 
-from gitext.cli.commands.claim import local_option, owner_option, plan_argument, would
+from gitext.cli.commands.claim import local_option, owner_option, plan_argument, report_dry_run
 from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.plans.claims import leases
-from gitext.plans.work import activity, handoffs, journal
-from gitext.plans.work import context as contexts
+from gitext.plans.work import activity, context, handoffs, journal
 from gitext.plans.work.board import Board
 from gitext.project.console import spell
 
@@ -26,15 +25,15 @@ _BRIEF_LIMIT = 60_000
 @click.option(
     "--limit",
     metavar="BYTES",
-    type=click.IntRange(min=contexts.MIN_LIMIT),
-    default=contexts.DEFAULT_LIMIT,
+    type=click.IntRange(min=context.MIN_LIMIT),
+    default=context.DEFAULT_LIMIT,
     show_default=True,
     help="The most to print.",
 )
 @click.pass_obj
-def context(session: Session, given: str | None, owner: str | None, limit: int) -> Reply:
+def show_context(session: Session, given: str | None, owner: str | None, limit: int) -> Reply:
     """Tell an agent its plan, what it may write, what blocks it, its lessons and its next command."""
-    return _reply(contexts.context(session.project, given, owner=owner, limit=limit))
+    return _report_context(context.context(session.project, given, owner=owner, limit=limit))
 
 
 @click.command("handoff", cls=ReplyCommand)
@@ -49,7 +48,7 @@ def handoff(session: Session, given: str | None, message: str) -> Reply:
     steps = [handoffs.push_command(project, written), "git repo sync" if project.remote else None]
     share = spell(" && ".join(filter(None, steps)))
     pick_up = f"git repo pickup {written.plan} --owner NAME"
-    brief = spell(contexts.rendered(contexts.context(project, written.plan, limit=_BRIEF_LIMIT).replace(next=pick_up)))
+    brief = spell(context.rendered(context.context(project, written.plan, limit=_BRIEF_LIMIT).replace(next=pick_up)))
     lines = [brief]
     if share:
         lines.append(f"For a pickup in another clone, first run: {share}")
@@ -68,10 +67,10 @@ def pickup(session: Session, given: str | None, owner: str | None, local: bool, 
     project = session.project
     owner = leases.owner_name(project, owner)
     if dry_run:
-        return would("pick up", handoffs.available(project, Board(project), given, owner).plan)
+        return report_dry_run("pick up", handoffs.available(project, Board(project), given, owner).plan)
     taken = handoffs.pick_up(project, given, owner, local=local)
-    return _reply(contexts.context(project, taken.plan, owner=owner, limit=_BRIEF_LIMIT))
+    return _report_context(context.context(project, taken.plan, owner=owner, limit=_BRIEF_LIMIT))
 
 
-def _reply(found: contexts.Context) -> Reply:
-    return Reply(result=found.replace(next=spell(found.next)), text=spell(contexts.rendered(found)))
+def _report_context(found: context.Context) -> Reply:
+    return Reply(result=found.replace(next=spell(found.next)), text=spell(context.rendered(found)))

@@ -8,12 +8,12 @@ import click
 
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.plans.work import graph as graphs
+from gitext.plans.work import graph
 from gitext.plans.work.graph import Graph
 from gitext.value import as_data
 
 
-def _text(found: Graph) -> list[str]:
+def _format_text(found: Graph) -> list[str]:
     links: dict[str, list[str]] = {}
     for edge in found.edges:
         links.setdefault(edge.source, []).append(f"  {'has' if edge.type == 'owns' else 'needs'} {edge.target}")
@@ -25,7 +25,7 @@ def _text(found: Graph) -> list[str]:
     return lines
 
 
-def _json_lines(found: Graph) -> list[str]:
+def _format_json_lines(found: Graph) -> list[str]:
     records = [
         {"version": 1, "record": "meta"},
         *({"record": "node", **as_data(node)} for node in found.nodes),
@@ -35,12 +35,15 @@ def _json_lines(found: Graph) -> list[str]:
     return [json.dumps(record, separators=(",", ":")) for record in records]
 
 
-def _mermaid(found: Graph) -> list[str]:
-    """Arrows follow the order of landing. Nodes are numbered, as an id could be one of Mermaid's keywords."""
+def _format_mermaid(found: Graph) -> list[str]:
+    """Draws a flowchart whose arrows follow the order of landing.
+
+    Nodes are numbered, as an id could be one of Mermaid's keywords.
+    """
     names = {node.id: f"n{number}" for number, node in enumerate(found.nodes)}
     lines = ["flowchart LR"]
     for node in found.nodes:
-        label = "".join(it if it.isalnum() or it in " .,-" else f"#{ord(it)};" for it in node.title)
+        label = "".join(letter if letter.isalnum() or letter in " .,-" else f"#{ord(letter)};" for letter in node.title)
         lines.append(f'  {names[node.id]}["{label} ({node.status})"]')
     for edge in found.edges:
         source, target = names[edge.source], names[edge.target]
@@ -49,17 +52,17 @@ def _mermaid(found: Graph) -> list[str]:
 
 
 _FORMATS = {
-    "text": _text,
+    "text": _format_text,
     "json": lambda found: [json.dumps(as_data(found))],
-    "jsonl": _json_lines,
-    "mermaid": _mermaid,
+    "jsonl": _format_json_lines,
+    "mermaid": _format_mermaid,
 }
 
 
 @click.command("graph", cls=ReplyCommand)
 @click.option("--format", "form", type=click.Choice(_FORMATS), default="text", show_default=True)
 @click.pass_obj
-def graph(session: Session, form: str) -> Reply:
+def show_graph(session: Session, form: str) -> Reply:
     """Print the plans and roadmaps, and what each needs."""
-    found = graphs.graph(session.project)
+    found = graph.graph(session.project)
     return Reply(result=found, text="" if session.wants_json else "\n".join(_FORMATS[form](found)))

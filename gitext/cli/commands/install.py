@@ -12,7 +12,7 @@ from gitext.project.config.loading import PACKAGES_PATH
 from gitext.setup.refresh import refresh
 
 # The project's own .gitignore may match a package's files.
-_COMMIT = f"Stage it for a commit with: git add --force :/{PACKAGES_PATH}"
+_HOW_TO_COMMIT = f"Stage it for a commit with: git add --force :/{PACKAGES_PATH}"
 
 
 @click.command("install", cls=ReplyCommand)
@@ -31,7 +31,7 @@ def install(
         raise session.usage_error("--remove takes a name alone, and --update a name and perhaps --ref.")
     if remove:
         package_installs.remove(session.project, source, dry_run=dry_run)
-        text = f"Would remove {source}." if dry_run else f"Removed {source}. {_COMMIT}"
+        text = f"Would remove {source}." if dry_run else f"Removed {source}. {_HOW_TO_COMMIT}"
         return Reply(result={"name": source, "dry_run": dry_run}, text=text)
     if update:
         done = package_installs.update(session.project, source, ref, dry_run=dry_run)
@@ -39,13 +39,13 @@ def install(
         done = package_installs.install(session.project, source, ref, subdir, dry_run=dry_run)
     # A commit-stage check needs the pre-commit hook.
     refresh(session.project)
-    text = _described(done, dry_run) if done.changed else f"{done.name} is up to date."
+    text = _describe_installation(done, dry_run) if done.changed else f"{done.name} is up to date."
     return Reply(result={**vars(done), "dry_run": dry_run}, text=text)
 
 
-def _described(done: package_installs.Installation, dry_run: bool) -> str:
+def _describe_installation(done: package_installs.Installation, dry_run: bool) -> str:
     pinned = f" at {done.lock.commit[:12]}" if done.lock.commit else ""
     added = {"Commands": done.commands, "Checks": done.checks, "Runs after each push": done.triggers}
     lines = [f"{'Would install' if dry_run else 'Installed'} {done.name} from {done.lock.source}{pinned}."]
     lines += [f"  {kind}: {', '.join(names)}" for kind, names in added.items() if names]
-    return "\n".join(lines if dry_run else [*lines, _COMMIT])
+    return "\n".join(lines if dry_run else [*lines, _HOW_TO_COMMIT])

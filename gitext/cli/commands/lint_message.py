@@ -29,23 +29,24 @@ def lint_message(
     if revisions is not None and file is None:
         project = session.project
         commits = ranges.commits_in(project, revisions)
-        ranges.judge_commits(project, commits, _config(project, preset), allow_fixups=allow_fixups)
+        ranges.judge_commits(project, commits, _choose_config(project, preset), allow_fixups=allow_fixups)
         return Reply(result={"judged": len(commits)}, text=f"No faults in {counted(len(commits), 'commit')}.")
     if file is not None and revisions is None:
-        found = _project_if_any(session)
+        found = _find_project(session)
         content = file.read(drafts.MAX_FILE_BYTES)
-        drafts.judge_draft(found.repo if found else None, content, _config(found, preset).commit)
+        drafts.judge_draft(found.repo if found else None, content, _choose_config(found, preset).commit)
         return Reply(result={"judged": 1}, text="No faults in the message.")
     raise session.usage_error("Give either FILE or --range A..B.")
 
 
-def _config(project: Project | None, preset: str | None) -> Config:
+def _choose_config(project: Project | None, preset: str | None) -> Config:
     if preset:
         return Config(commit=CommitConfig().replace(preset=preset))
     return project.checkout_config() if project else Config()
 
 
-def _project_if_any(session: Session) -> Project | None:
+def _find_project(session: Session) -> Project | None:
+    """Returns the project, or None outside a repository."""
     try:
         return session.project
     except EnvironmentFailure as failure:

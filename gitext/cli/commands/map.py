@@ -29,13 +29,15 @@ def map_repository(session: Session, paths: tuple[str, ...], limit: int) -> Repl
     """Outline the repository, or some of its paths: folders, files and the most used definitions."""
     project = session.project
     root = project.repo.root
-    found = repository_map.repository_map(project, limit, [_from_root(root or os.getcwd(), path) for path in paths])
+    found = repository_map.repository_map(
+        project, limit, [_path_from_root(root or os.getcwd(), path) for path in paths]
+    )
     heading, line_break, rest = found.text.partition("\n")
     text = spell(heading) + line_break + rest
     return Reply(result=found.replace(text=text), text=text)
 
 
-def _from_root(root: str, path: str) -> str:
+def _path_from_root(root: str, path: str) -> str:
     place = os.path.realpath(path)
     if not files.is_within(place, root):
         raise UsageError("PATH_OUTSIDE", f"{path} is outside this worktree.", remediation="git repo map")

@@ -9,22 +9,22 @@ import click
 from gitext.cli.program import COMMANDS
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.project import override as overrides
+from gitext.project import override
 
 
 @click.command("override", cls=ReplyCommand, context_settings={"allow_interspersed_args": False})
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It is recorded, and records get pushed.")
 @click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
 @click.pass_obj
-def override(session: Session, reason: str, words: tuple[str, ...]) -> Reply:
+def run_overridden(session: Session, reason: str, words: tuple[str, ...]) -> Reply:
     """Lift gitext's gates for one command, on record."""
     if words[:2] == ("git", "repo") and words[2:] and words[2] in COMMANDS:
         # The shell function that brings `git repo` back on new git does not reach a child process.
         words = ("git", "ext", *words[2:])
     output = sys.stderr.fileno() if session.wants_json else None
-    outcome = overrides.run(session.project, reason, words, output=output)
+    outcome = override.run(session.project, reason, words, output=output)
     for record in outcome.records:
-        lifted = "no gate needed lifting" if record.gate == overrides.NO_GATE else f"it lifted {record.gate}"
+        lifted = "no gate needed lifting" if record.gate == override.NO_GATE else f"it lifted {record.gate}"
         if not session.wants_json:
             session.console.say(f"Recorded the override on {record.subject[:12]}: {lifted}.")
     return Reply(result=outcome, status=outcome.status)

@@ -6,7 +6,7 @@ import textwrap
 
 import click
 
-from gitext.cli.commands.ci import jobs_table, timeout_option
+from gitext.cli.commands.ci import tabulate_jobs, timeout_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.forge.ci import pull_request_status
@@ -26,7 +26,7 @@ pr = click.Group("pr", help="Follow a branch's pull or merge request.")
 def status(session: Session, branch: str | None) -> Reply:
     """Show the request's state, checks and reviews."""
     standing = pull_request_status.status(session.project, branch)
-    return Reply(result=standing, table=jobs_table(standing.ci), text=_described(standing, standing.activity))
+    return Reply(result=standing, table=tabulate_jobs(standing.ci), text=_describe_request(standing, standing.activity))
 
 
 @pr.command("wait", cls=ReplyCommand)
@@ -37,26 +37,26 @@ def status(session: Session, branch: str | None) -> Reply:
 def wait(session: Session, branch: str | None, merged: bool, timeout: float | None) -> Reply:
     """Wait for news: a review, a comment, the end of the checks, or the merge."""
     standing = pull_request_status.wait(session.project, branch, until_merged=merged, timeout=timeout)
-    return Reply(result=standing, text=_described(standing, standing.news))
+    return Reply(result=standing, text=_describe_request(standing, standing.news))
 
 
-def _described(standing: Standing, activity: tuple[Activity, ...]) -> str:
+def _describe_request(standing: Standing, activity: tuple[Activity, ...]) -> str:
     pull = standing.pull_request
     state = "a draft" if pull.draft and pull.state == "open" else pull.state
-    lines = [f"Pull request {pull.number} is {state}: {_short(pull.title)}", pull.url, summary(standing.ci)]
+    lines = [f"Pull request {pull.number} is {state}: {_shorten(pull.title)}", pull.url, summary(standing.ci)]
     if standing.approved_by:
         lines.append(f"Approved by {some(standing.approved_by)}.")
     if standing.changes_requested_by:
         lines.append(f"Changes requested by {some(standing.changes_requested_by)}.")
     if len(activity) > _ACTIVITY_SHOWN:
         lines.append(f"  {len(activity) - _ACTIVITY_SHOWN} earlier entries are left out; --json has them all.")
-    return "\n".join([*lines, *map(_entry, activity[-_ACTIVITY_SHOWN:])])
+    return "\n".join([*lines, *map(_describe_activity, activity[-_ACTIVITY_SHOWN:])])
 
 
-def _entry(item: Activity) -> str:
+def _describe_activity(item: Activity) -> str:
     place = f" on {item.path}" + (f":{item.line}" if item.line else "") if item.path else ""
-    return f"  {item.author} ({item.kind}{place})" + (f": {_short(item.text)}" if item.text else "")
+    return f"  {item.author} ({item.kind}{place})" + (f": {_shorten(item.text)}" if item.text else "")
 
 
-def _short(text: str) -> str:
+def _shorten(text: str) -> str:
     return textwrap.shorten(text, 300, placeholder=" ...")

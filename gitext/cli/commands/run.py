@@ -20,16 +20,16 @@ def run(session: Session, brief: bool, name: str | None, arguments: tuple[str, .
     """Run one of the project's commands from its root, or list them."""
     known = catalog.read(session.project)
     if name is None:
-        return _listed(session, known)
+        return _list_commands(session, known)
     ran = foreground.run(session.project, known.find(name), arguments, logged=brief or session.wants_json)
     summary = f"{ran.tail}\n{ran.name} exited with status {ran.status} after {ran.seconds:.1f} s. Full log: {ran.log}"
     return Reply(result=ran, text=summary.lstrip("\n") if brief else "", status=ran.status)
 
 
-def _listed(session: Session, known: catalog.Catalog) -> Reply:
+def _list_commands(session: Session, known: catalog.Catalog) -> Reply:
     for note in known.notes:
         session.console.warn(spell(note))
-    rows = [(it.name, it.source, it.description) for it in known.commands.values()]
+    rows = [(command.name, command.source, command.description) for command in known.commands.values()]
     commands = [{"name": name, "source": source, "description": description} for name, source, description in rows]
     return Reply(
         result={"commands": commands, "notes": known.notes},

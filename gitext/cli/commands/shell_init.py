@@ -30,21 +30,24 @@ def shell_init(session: Session, shell: str, complete: bool, words: tuple[str, .
     fish:       git-repo shell-init fish | source
     """
     if complete:
-        found = _completions(list(words) or [""])
+        found = _complete_words(list(words) or [""])
         return Reply(result={"completions": found}, text="\n".join(found))
     if words:
         raise session.usage_error(f"Got unexpected extra argument ({words[0]})")
-    script = "\n".join(map(_read, _SCRIPTS[shell]))
+    script = "\n".join(map(_read_script, _SCRIPTS[shell]))
     return Reply(result={"shell": shell, "script": script}, text=script.rstrip())
 
 
-def _read(name: str) -> str:
+def _read_script(name: str) -> str:
     with open(os.path.join(os.path.dirname(__file__), "shells", name), encoding="utf-8") as file:
         return file.read()
 
 
-def _completions(words: list[str]) -> list[str]:
-    """Click's own scripts cannot serve `git ext`, and refuse the bash that macOS ships, so ours ask here."""
+def _complete_words(words: list[str]) -> list[str]:
+    """Returns the completions of the last word.
+
+    Click's own scripts cannot serve `git ext`, and refuse the bash that macOS ships, so ours ask here.
+    """
     program = click.get_current_context().find_root().command
     items = ShellComplete(program, {}, "git-ext", "").get_completions(words[:-1], words[-1])
     return [item.value for item in items if item.type == "plain"]

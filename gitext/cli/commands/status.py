@@ -25,7 +25,7 @@ _WAITING_SHOWN = 10
 def status(session: Session, watch: bool) -> Reply:
     """Show each worktree's owner, changes, checks and place in the queue, and what waits on a person."""
     if not watch:
-        return _reply(overview(session.project))
+        return _report_overview(overview(session.project))
     if session.wants_json:
         raise UsageError(
             "USAGE", "--json prints one envelope, so it cannot watch.", remediation="git repo status --json"
@@ -36,15 +36,15 @@ def status(session: Session, watch: bool) -> Reply:
         current = overview(session.project)
         if current != shown:
             click.clear()
-            session.show(_reply(current))
+            session.show(_report_overview(current))
             sys.stdout.flush()
             shown = current
         time.sleep(_WATCH_SECONDS)
 
 
-def _reply(found: Overview) -> Reply:
+def _report_overview(found: Overview) -> Reply:
     headings = ("NAME", "OWNER", "CHANGES", "AHEAD", "BEHIND", "CHECKS", "QUEUE")
-    table = Table(headings=headings, rows=[_row(worktree) for worktree in found.worktrees])
+    table = Table(headings=headings, rows=[_describe_worktree(worktree) for worktree in found.worktrees])
     overlaps = [
         f"{worktree.name} and {other} both change {some(paths, 3)}"
         for worktree in found.worktrees
@@ -55,22 +55,22 @@ def _reply(found: Overview) -> Reply:
     lines += overlaps[:_OVERLAPS_SHOWN]
     if len(overlaps) > _OVERLAPS_SHOWN:
         lines.append(f"{counted(len(overlaps) - _OVERLAPS_SHOWN, 'more pair')} share files; --json lists them all")
-    lines.append(_default_branch_line(found))
+    lines.append(_describe_default_branch(found))
     if found.landing:
         lines.append(f"Landing now: {found.landing}")
-    return Reply(result=found, table=table, text="\n".join([*lines, *_waiting_lines(found)]))
+    return Reply(result=found, table=table, text="\n".join([*lines, *_describe_waiting(found)]))
 
 
-def _waiting_lines(found: Overview) -> list[str]:
+def _describe_waiting(found: Overview) -> list[str]:
     if not found.waiting:
         return []
-    lines = [f"  {it.message} {it.command}" for it in found.waiting[:_WAITING_SHOWN]]
+    lines = [f"  {item.message} {item.command}" for item in found.waiting[:_WAITING_SHOWN]]
     if len(found.waiting) > _WAITING_SHOWN:
         lines.append(f"  and {len(found.waiting) - _WAITING_SHOWN} more: git repo next --all")
     return ["", "Waiting on a person:", spell("\n".join(lines))]
 
 
-def _row(worktree: WorktreeStatus) -> tuple[str, ...]:
+def _describe_worktree(worktree: WorktreeStatus) -> tuple[str, ...]:
     changes = counted(len(worktree.uncommitted), "file") if worktree.uncommitted else "clean"
     return (
         worktree.name,
@@ -83,7 +83,7 @@ def _row(worktree: WorktreeStatus) -> tuple[str, ...]:
     )
 
 
-def _default_branch_line(found: Overview) -> str:
+def _describe_default_branch(found: Overview) -> str:
     if found.default_tip is None:
         return f"{found.default_branch} has no commit yet"
     parts = [f"{found.default_branch} is at {found.default_tip[:10]}"]

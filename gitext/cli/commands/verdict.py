@@ -19,10 +19,10 @@ def verdict(session: Session, decision: str, revisions: str, note: str) -> Reply
     """Record your review of the change that a commit makes, or that each commit of a range makes."""
     commits = verdicts.reviewed_commits(session.project, revisions)
     records = verdicts.give(session.project, commits, decision, note.strip())
-    return Reply(result={"verdicts": records}, text="\n".join(map(_verdict_line, records)))
+    return Reply(result={"verdicts": records}, text="\n".join(map(_describe_verdict, records)))
 
 
-def _verdict_line(record: VerdictRecord) -> str:
+def _describe_verdict(record: VerdictRecord) -> str:
     decision = "Approved" if record.verdict == "approve" else "Rejected"
     role = "its author" if record.from_author else "not its author"
     return (

@@ -27,58 +27,60 @@ _MAX_ANNOTATIONS = 10
 def verify(session: Session, revisions: str, run: bool) -> Reply:
     """Judge the commits that B reaches and A does not, by A's config. This is what CI runs."""
     if not github_actions.is_running():
-        return _reply(verification.verify(session.project, revisions, run=run))
+        return _reply_or_refuse(verification.verify(session.project, revisions, run=run))
     session.console = github_actions.DefusedConsole()
     try:
         report = verification.verify(session.project, revisions, run=run)
         _tell_github(session, report)
-        reply = _reply(report)
+        reply = _reply_or_refuse(report)
     except GitextError as error:
-        error.message, error.fields = github_actions.defused([error.message, as_data(error.fields)])
-        raise
-    return Reply(result=github_actions.defused(as_data(reply.result)), text=github_actions.defused(reply.text))
+        message, fields = github_actions.defuse([error.message, as_data(error.fields)])
+        raise error.replace(message=message, fields=fields) from None
+    return Reply(result=github_actions.defuse(as_data(reply.result)), text=github_actions.defuse(reply.text))
 
 
-def _reply(report: Report) -> Reply:
-    overrides = [_override_line(override) for override in report.overrides]
+def _reply_or_refuse(report: Report) -> Reply:
+    overrides = [_describe_override(override) for override in report.overrides]
     if not report.findings:
-        return Reply(result=report, text="\n".join([*overrides, *_check_lines(report), _passed(report)]))
+        return Reply(result=report, text="\n".join([*overrides, *_describe_checks(report), _describe_success(report)]))
 
     error = evidence.error_for(report.findings)
-    error.details += overrides
-    error.fields = as_data(report) | error.fields
-    raise error
+    raise error.with_details(*overrides).replace(fields={**as_data(report), **error.fields})
 
 
 def _tell_github(session: Session, report: Report) -> None:
-    overrides = [_override_line(override) for override in report.overrides]
+    """Prints an annotation for each finding and override, and writes the step's summary."""
+    overrides = [_describe_override(override) for override in report.overrides]
     annotations = [
-        *(github_actions.annotation("error", it.code, _finding_line(it)) for it in report.findings[:_MAX_ANNOTATIONS]),
-        *(github_actions.annotation("warning", "OVERRIDE", line) for line in overrides[:_MAX_ANNOTATIONS]),
+        *(
+            github_actions.format_annotation("error", finding.code, _describe_finding(finding))
+            for finding in report.findings[:_MAX_ANNOTATIONS]
+        ),
+        *(github_actions.format_annotation("warning", "OVERRIDE", line) for line in overrides[:_MAX_ANNOTATIONS]),
     ]
     for line in annotations:
         # The runner reads both streams, and --json promises one envelope on standard output.
         print(line, file=sys.stderr if session.wants_json else sys.stdout, flush=True)
     github_actions.add_summary(
-        evidence.error_for(report.findings).message if report.findings else _passed(report),
+        evidence.error_for(report.findings).message if report.findings else _describe_success(report),
         {
-            "Violations": [_finding_line(finding) for finding in report.findings if not finding.missing],
-            "Missing evidence": [_finding_line(finding) for finding in report.findings if finding.missing],
+            "Violations": [_describe_finding(finding) for finding in report.findings if not finding.missing],
+            "Missing evidence": [_describe_finding(finding) for finding in report.findings if finding.missing],
             "Overrides": overrides,
-            "Checks": _check_lines(report),
+            "Checks": _describe_checks(report),
         },
     )
 
 
-def _passed(report: Report) -> str:
+def _describe_success(report: Report) -> str:
     return f"Verified {counted(report.judged, 'commit')}."
 
 
-def _finding_line(finding: Finding) -> str:
+def _describe_finding(finding: Finding) -> str:
     return f"{finding.commit[:12]} {finding.message}"
 
 
-def _check_lines(report: Report) -> list[str]:
+def _describe_checks(report: Report) -> list[str]:
     return [
         f"{result.name} passed {'earlier on the same content' if result.reused else 'here'}."
         for result in report.checks
@@ -86,7 +88,7 @@ def _check_lines(report: Report) -> list[str]:
     ]
 
 
-def _override_line(override: Override) -> str:
+def _describe_override(override: Override) -> str:
     line = f"Override of {excerpt(override.gate)} at {override.commit[:12]} by {excerpt(override.actor)}"
     line += " (signed)" if override.signer else " (not signed by an allowed signer)"
     if override.commits:

@@ -33,18 +33,18 @@ def init(session: Session) -> Reply:
 
 @key.command("ls", cls=ReplyCommand)
 @click.pass_obj
-def key_ls(session: Session) -> Reply:
+def list_keys(session: Session) -> Reply:
     """List the recipients."""
     listed = env_file.read(session.project.checkout_root()).recipients
     rows = [(recipient.name, ", ".join(("global", *recipient.scopes)), recipient.key) for recipient in listed]
     return Reply(result={"recipients": listed}, table=Table(headings=("NAME", "SCOPES", "KEY"), rows=rows))
 
 
-@key.command("import", cls=ReplyCommand, context_settings=secret_input.SETTINGS)
+@key.command("import", cls=ReplyCommand, context_settings=secret_input.CONTEXT_SETTINGS)
 @click.pass_obj
-def key_import(session: Session) -> Reply:
+def import_key(session: Session) -> Reply:
     """Save a recipient's private key, from standard input or a hidden prompt."""
-    me = recipients.import_key(session.project, secret_input.read("Private key").encode())
+    me = recipients.import_key(session.project, secret_input.read_secret("Private key").encode())
     where = f"is saved as {me.new_key_file}" if me.new_key_file else "was saved already"
     return Reply(result=me, text=f"The key of {me.name} {where}.")
 
@@ -62,28 +62,28 @@ def key_import(session: Session) -> Reply:
 )
 @dry_run_option
 @click.pass_obj
-def key_add(session: Session, name: str, words: tuple[str, ...], scopes: tuple[str, ...], dry_run: bool) -> Reply:
+def add_key(session: Session, name: str, words: tuple[str, ...], scopes: tuple[str, ...], dry_run: bool) -> Reply:
     """Add an age or SSH public key, or change its scopes, and reseal."""
     change = recipients.add(session.project, name, " ".join(words), scopes, dry_run=dry_run)
-    return _changed(change, dry_run, f"{name} {'would read' if dry_run else 'reads'} {_listed(scopes)}.")
+    return _report_change(change, dry_run, f"{name} {'would read' if dry_run else 'reads'} {_join_scopes(scopes)}.")
 
 
 @key.command("remove", cls=ReplyCommand)
 @click.argument("name")
 @dry_run_option
 @click.pass_obj
-def key_remove(session: Session, name: str, dry_run: bool) -> Reply:
+def remove_key(session: Session, name: str, dry_run: bool) -> Reply:
     """Remove a recipient, reseal, and list the values to rotate."""
     change = recipients.remove(session.project, name, dry_run=dry_run)
-    return _changed(change, dry_run, f"{'Would remove' if dry_run else 'Removed'} {name}.")
+    return _report_change(change, dry_run, f"{'Would remove' if dry_run else 'Removed'} {name}.")
 
 
 @key.command("reseal", cls=ReplyCommand)
 @dry_run_option
 @click.pass_obj
-def key_reseal(session: Session, dry_run: bool) -> Reply:
+def reseal(session: Session, dry_run: bool) -> Reply:
     """Reseal the values that a merge left sealed for other recipients than those listed."""
-    return _changed(recipients.reseal(session.project, dry_run=dry_run), dry_run)
+    return _report_change(recipients.reseal(session.project, dry_run=dry_run), dry_run)
 
 
 @key.command("ci", cls=ReplyCommand)
@@ -97,20 +97,21 @@ def key_reseal(session: Session, dry_run: bool) -> Reply:
 )
 @dry_run_option
 @click.pass_obj
-def key_ci(session: Session, scopes: tuple[str, ...], dry_run: bool) -> Reply:
+def add_ci_key(session: Session, scopes: tuple[str, ...], dry_run: bool) -> Reply:
     """Give CI a key of its own, as the forge's secret GITEXT_ENV_KEY."""
     project = session.project
     forge = require_forge(project, project.gate_config())
     change = recipients.add_ci(project, scopes, lambda secret: forge.set_secret(KEY_VARIABLE, secret), dry_run=dry_run)
-    done = f"{'Would set' if dry_run else 'Set'} {KEY_VARIABLE} on {forge.api.host} to a new key for {_listed(scopes)}."
-    return _changed(change, dry_run, done)
+    verb = "Would set" if dry_run else "Set"
+    done = f"{verb} {KEY_VARIABLE} on {forge.api.host} to a new key for {_join_scopes(scopes)}."
+    return _report_change(change, dry_run, done)
 
 
-def _listed(scopes: tuple[str, ...]) -> str:
+def _join_scopes(scopes: tuple[str, ...]) -> str:
     return ", ".join(["global", *(scope for scope in STAGES if scope in scopes)])
 
 
-def _changed(change: recipients.Change, dry_run: bool, *opening: str) -> Reply:
+def _report_change(change: recipients.Change, dry_run: bool, *opening: str) -> Reply:
     lines = [*opening, f"{'Would reseal' if dry_run else 'Resealed'} {counted(len(change.resealed), 'value')}."]
     if change.rotate:
         lines.append(

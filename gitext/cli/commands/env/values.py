@@ -27,7 +27,7 @@ scope_to_read_option = click.option(
 )
 
 
-@click.command("set", cls=ReplyCommand, context_settings=secret_input.SETTINGS)
+@click.command("set", cls=ReplyCommand, context_settings=secret_input.CONTEXT_SETTINGS)
 @click.argument("name", metavar="KEY")
 @scope_to_write_option
 @click.option("--plain", is_flag=True, help="Store it unsealed, unless it looks like a credential.")
@@ -37,11 +37,11 @@ def set_value(session: Session, name: str, scope: str, plain: bool, not_secret: 
     """Seal a value that comes from standard input or a hidden prompt."""
     if not is_name(name):
         raise bad_name()
-    _file(session)
-    value = secret_input.read(f"Value of {name}")
+    _read_env_file(session)
+    value = secret_input.read_secret(f"Value of {name}")
     value = value.removesuffix("\r\n" if value.endswith("\r\n") else "\n")
     entry = values.set_value(session.project, scope, name, value, plain=plain, public=not_secret)
-    return Reply(result=_described(entry), text=f"Wrote {entry.label} ({_kind(entry)}) in {ENV_PATH}.")
+    return Reply(result=_describe_entry(entry), text=f"Wrote {entry.label} ({_name_kind(entry)}) in {ENV_PATH}.")
 
 
 @click.command("get", cls=ReplyCommand)
@@ -51,11 +51,11 @@ def set_value(session: Session, name: str, scope: str, plain: bool, not_secret: 
 @click.pass_obj
 def get(session: Session, name: str, scope: str, reveal: bool) -> Reply:
     """Print a value, masked."""
-    file = _file(session)
+    file = _read_env_file(session)
     entry = file.find(scope, name)
     value = cipher.Opener(file).value(entry)
     shown = value if reveal else values.masked(value)
-    return _verbatim(session, _described(entry) | {"value": shown}, f"{shown}\n")
+    return _print_verbatim(session, _describe_entry(entry) | {"value": shown}, f"{shown}\n")
 
 
 @click.command("ls", cls=ReplyCommand)
@@ -63,10 +63,14 @@ def get(session: Session, name: str, scope: str, reveal: bool) -> Reply:
 @click.pass_obj
 def ls(session: Session, scope: str | None) -> Reply:
     """List the names. It needs no key."""
-    file = _file(session)
+    file = _read_env_file(session)
     entries = sorted(file.view(scope).values() if scope else file.entries, key=lambda entry: entry.name)
-    table = Table(headings=("KEY", "SCOPE", "KIND"), rows=[(it.name, it.scope, _kind(it)) for it in entries])
-    return Reply(result={"values": list(map(_described, entries))}, table=table, text="" if entries else "No values.")
+    table = Table(
+        headings=("KEY", "SCOPE", "KIND"), rows=[(entry.name, entry.scope, _name_kind(entry)) for entry in entries]
+    )
+    return Reply(
+        result={"values": list(map(_describe_entry, entries))}, table=table, text="" if entries else "No values."
+    )
 
 
 @click.command("rm", cls=ReplyCommand)
@@ -77,7 +81,7 @@ def ls(session: Session, scope: str | None) -> Reply:
 def rm(session: Session, name: str, scope: str, dry_run: bool) -> Reply:
     """Remove a value from one scope."""
     entry = values.remove_value(session.project, scope, name, dry_run=dry_run)
-    return Reply(result=_described(entry), text=f"{'Would remove' if dry_run else 'Removed'} {entry.label}.")
+    return Reply(result=_describe_entry(entry), text=f"{'Would remove' if dry_run else 'Removed'} {entry.label}.")
 
 
 @click.command("export", cls=ReplyCommand)
@@ -86,8 +90,8 @@ def rm(session: Session, name: str, scope: str, dry_run: bool) -> Reply:
 @click.pass_obj
 def export(session: Session, scope: str, form: str) -> Reply:
     """Print a scope's values, unmasked, for another program to read."""
-    values = cipher.Opener(_file(session)).values(scope)
-    return _verbatim(session, {"values": values}, "" if session.wants_json else formats.export(values, form))
+    opened = cipher.Opener(_read_env_file(session)).values(scope)
+    return _print_verbatim(session, {"values": opened}, "" if session.wants_json else formats.export(opened, form))
 
 
 @click.command("import", cls=ReplyCommand)
@@ -101,29 +105,29 @@ def import_values(session: Session, source: BinaryIO, scope: str, plain: bool, r
     """Seal the values of a .env file, or of standard input."""
     if source.isatty():
         raise UsageError("USAGE", "Name the file to import.", remediation=f"git repo env import .env --scope {scope}")
-    given = dotenv_files.read_dotenv(secret_input.text_of(source))
+    given = dotenv_files.read_dotenv(secret_input.read_text(source))
     entries = values.import_values(session.project, scope, given, plain=plain, replace=replace, dry_run=dry_run)
     return Reply(
-        result={"values": list(map(_described, entries))},
-        table=Table(headings=("KEY", "KIND"), rows=[(entry.name, _kind(entry)) for entry in entries]),
+        result={"values": list(map(_describe_entry, entries))},
+        table=Table(headings=("KEY", "KIND"), rows=[(entry.name, _name_kind(entry)) for entry in entries]),
         text=f"{'Would import' if dry_run else 'Imported'} {counted(len(entries), 'value')} into {scope}.",
     )
 
 
-def _file(session: Session) -> EnvFile:
+def _read_env_file(session: Session) -> EnvFile:
     return env_file.read(session.project.checkout_root())
 
 
-def _kind(entry: Entry) -> str:
+def _name_kind(entry: Entry) -> str:
     return "sealed" if entry.is_sealed else "plain"
 
 
-def _described(entry: Entry) -> dict[str, str]:
-    return {"name": entry.name, "scope": entry.scope, "kind": _kind(entry)}
+def _describe_entry(entry: Entry) -> dict[str, str]:
+    return {"name": entry.name, "scope": entry.scope, "kind": _name_kind(entry)}
 
 
-def _verbatim(session: Session, result: object, text: str) -> Reply:
-    """A program gets the very bytes; a terminal gets no escapes."""
+def _print_verbatim(session: Session, result: object, text: str) -> Reply:
+    """Writes the very bytes of the text for a program, and the text without escapes for a terminal."""
     if not session.wants_json:
         sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
     return Reply(result=result)

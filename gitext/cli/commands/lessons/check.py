@@ -16,6 +16,6 @@ def check(session: Session) -> Reply:
     findings = review.check(session.project)
     return Reply(
         result={"findings": findings},
-        text="\n".join(f"{it.slug}: {it.problem}" for it in findings) or "No lesson needs attention.",
-        status=int(any(it.kind == "unmatched" for it in findings)),
+        text="\n".join(f"{finding.slug}: {finding.problem}" for finding in findings) or "No lesson needs attention.",
+        status=int(any(finding.kind == "unmatched" for finding in findings)),
     )

@@ -40,7 +40,7 @@ def add(
     """Write a lesson."""
     text = Text(title=title, paths=paths, mistake=mistake, fix=fix)
     lesson = commands.add(session.project, slug, text, evidence=evidence, replace=replace)
-    return Reply(result=_described(lesson), text=f"Saved the lesson {slug}.")
+    return Reply(result=_describe_lesson(lesson), text=f"Saved the lesson {slug}.")
 
 
 @click.command("show", cls=ReplyCommand)
@@ -49,7 +49,7 @@ def add(
 def show(session: Session, slug: str) -> Reply:
     """Print a lesson in full."""
     lesson = commands.find(session.project, slug)
-    return Reply(result=_described(lesson), text=documents.written(lesson).rstrip())
+    return Reply(result=_describe_lesson(lesson), text=documents.written(lesson).rstrip())
 
 
 @click.command("search", cls=ReplyCommand)
@@ -58,7 +58,7 @@ def show(session: Session, slug: str) -> Reply:
 def search(session: Session, words: tuple[str, ...]) -> Reply:
     """List the lessons that hold every word."""
     return tabulate_lessons(
-        session.project, {it.slug for it in commands.search(session.project, " ".join(words).split())}
+        session.project, {lesson.slug for lesson in commands.search(session.project, " ".join(words).split())}
     )
 
 
@@ -71,7 +71,7 @@ def hit(session: Session, slug: str, evidence: str) -> Reply:
     is_new = commands.hit(session.project, slug, evidence)
     lesson = commands.find(session.project, slug)
     text = f"{'' if is_new else 'That was counted before. '}{slug} has {counted(lesson.hits, 'hit')}."
-    return Reply(result=_described(lesson) | {"counted": is_new}, text=text)
+    return Reply(result=_describe_lesson(lesson) | {"counted": is_new}, text=text)
 
 
 @click.command("rm", cls=ReplyCommand)
@@ -84,7 +84,7 @@ def remove(session: Session, slug: str, dry_run: bool) -> Reply:
     if not dry_run:
         commands.remove(session.project, slug)
     text = f"{'Would remove' if dry_run else 'Removed'} the lesson {slug}."
-    return Reply(result=_described(lesson) | {"dry_run": dry_run}, text=text)
+    return Reply(result=_describe_lesson(lesson) | {"dry_run": dry_run}, text=text)
 
 
 @click.command("export", cls=ReplyCommand)
@@ -100,6 +100,6 @@ def export(session: Session, folder: str | None, force: bool, dry_run: bool) -> 
     return Reply(result={"files": written, "dry_run": dry_run}, text=text)
 
 
-def _described(lesson: Lesson) -> dict[str, object]:
+def _describe_lesson(lesson: Lesson) -> dict[str, object]:
     fields = as_data(lesson)
     return {"slug": lesson.slug, **fields.pop("text"), **fields}

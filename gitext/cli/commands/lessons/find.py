@@ -27,16 +27,18 @@ def list_lessons(session: Session) -> Reply:
 def match(session: Session, given: tuple[str, ...]) -> Reply:
     """Print the lessons for these files, most hits first and ten at most."""
     project = session.project
-    paths = [_in_repository(project, path) for path in given]
+    paths = [_path_from_root(project, path) for path in given]
     found = matches.for_files(project, paths)
     blocks = [
-        f"{it.slug} ({counted(it.hits, 'hit')}): {it.title}\n  Mistake: {it.mistake}\n  Fix: {it.fix}" for it in found
+        f"{lesson.slug} ({counted(lesson.hits, 'hit')}): {lesson.title}\n"
+        f"  Mistake: {lesson.mistake}\n  Fix: {lesson.fix}"
+        for lesson in found
     ]
     return Reply(result={"lessons": found}, text="\n".join(blocks))
 
 
-def _in_repository(project: Project, given: str) -> str:
-    """A path as git takes it, from the current folder. One in another worktree counts from that worktree's root."""
+def _path_from_root(project: Project, given: str) -> str:
+    """Turns a path from the current folder into one from the root of the worktree that holds it."""
     root = project.repo.root
     if root is None:
         return given
@@ -58,6 +60,7 @@ def _is_worktree(project: Project, folder: str) -> bool:
 
 
 def tabulate_lessons(project: Project, slugs: set[str] | None) -> Reply:
+    """Lists the lessons with these slugs, or all of them if `slugs` is None."""
     found = [index.match_of(row) for row in index.rows(project) if slugs is None or row[0] in slugs]
-    rows = [(it.slug, str(it.hits), it.title) for it in found]
+    rows = [(lesson.slug, str(lesson.hits), lesson.title) for lesson in found]
     return Reply(result={"lessons": found}, table=Table(headings=("SLUG", "HITS", "TITLE"), rows=rows))

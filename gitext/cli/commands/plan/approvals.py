@@ -23,9 +23,9 @@ note_option = click.option("--note", "-m", metavar="TEXT", help="A remark, which
 @click.pass_obj
 def review(session: Session, given: str, note: str | None) -> Reply:
     """Record that you reviewed it. An agent may."""
-    plan = _plan(session, given)
+    plan = _load_plan(session, given)
     decisions.review(session.project, plan, note)
-    return _stands(session, plan)
+    return _report_standing(session, plan)
 
 
 @click.command("approve", cls=ReplyCommand)
@@ -37,12 +37,12 @@ def review(session: Session, given: str, note: str | None) -> Reply:
 def approve(session: Session, given: str, note: str | None, if_revision: str | None, withdraw: bool) -> Reply:
     """Approve its scope as it is now. An agent may only while you are away."""
     session.refuse_empty({"--if-revision": if_revision})
-    plan = _plan(session, given)
+    plan = _load_plan(session, given)
     if withdraw:
         decisions.withdraw(session.project, plan, note)
     else:
         decisions.approve(session.project, plan, note, if_revision)
-    return _stands(session, plan)
+    return _report_standing(session, plan)
 
 
 @click.command("approvals", cls=ReplyCommand)
@@ -50,7 +50,7 @@ def approve(session: Session, given: str, note: str | None, if_revision: str | N
 @click.pass_obj
 def approvals(session: Session, given: str) -> Reply:
     """List its reviews and approvals, oldest first."""
-    project, plan = session.project, _plan(session, given)
+    project, plan = session.project, _load_plan(session, given)
     records = tally.records_of(project, plan.id)
     until = {record.id: f", away until {away.shown(record.until)}" for record in away.recorded(project)}
     rows = [
@@ -80,7 +80,7 @@ def diff(session: Session, given: str, old: str | None, new: str | None) -> Repl
     """Show how its scope has changed since its last approval, or between the revisions OLD and NEW."""
     if old and new is None and ".." in old:
         old, _, new = old.partition("..")
-    found = decisions.difference(session.project, _plan(session, given).id, old or None, new or None)
+    found = decisions.difference(session.project, _load_plan(session, given).id, old or None, new or None)
     since = found.old[:12] if found.since == "revision" else f"its {found.since}"
     return Reply(result=found, text=found.diff or f"The scope of {found.plan} has not changed since {since}.")
 
@@ -91,16 +91,16 @@ def diff(session: Session, given: str, old: str | None, new: str | None) -> Repl
 @click.pass_obj
 def done(session: Session, given: str, phase: int | None) -> Reply:
     """Mark it done when its work reached the default branch in phases, or without finish."""
-    plan = completion.declare_done(session.project, _plan(session, given), phase)
+    plan = completion.declare_done(session.project, _load_plan(session, given), phase)
     status = plan.document.front.status
     return Reply(result={"id": plan.id, "status": status}, text=f"{plan.id} is {status}.")
 
 
-def _plan(session: Session, given: str) -> Plan:
+def _load_plan(session: Session, given: str) -> Plan:
     return revisions.load(session.project, catalog.resolve(session.project, given))
 
 
-def _stands(session: Session, plan: Plan) -> Reply:
+def _report_standing(session: Session, plan: Plan) -> Reply:
     standing = decisions.standing_of(session.project, plan)
     result = {"id": plan.id, "revision": plan.revision, "scope": plan.scope, "approval": standing}
     return Reply(result=result | {"reviews": standing.reviews}, text=describe_standing(plan.id, standing))

@@ -24,10 +24,13 @@ def import_plans(session: Session, paths: tuple[str, ...], dry_run: bool) -> Rep
 def run_import(session: Session, paths: tuple[str, ...], *, lessons: bool, replace: bool, dry_run: bool) -> Reply:
     entries = run.run(session.project, paths, lessons=lessons, replace=replace, dry_run=dry_run)
     named = {
-        outcome: [it for it in entries if it.outcome == outcome] for outcome in ("imported", "unchanged", "skipped")
+        outcome: [entry for entry in entries if entry.outcome == outcome]
+        for outcome in ("imported", "unchanged", "skipped")
     }
-    lines = [f"{it.path}: {it.kind} {it.name}{it.note and f' ({it.note})'}" for it in named["imported"]]
-    lines += [f"{it.path}: skipped, as {it.note}" for it in named["skipped"]]
+    lines = [
+        f"{entry.path}: {entry.kind} {entry.name}{entry.note and f' ({entry.note})'}" for entry in named["imported"]
+    ]
+    lines += [f"{entry.path}: skipped, as {entry.note}" for entry in named["skipped"]]
     counts = [len(found) for found in named.values()]
     lines.append(
         f"{'Would import' if dry_run else 'Imported'} {counts[0]}; {counts[1]} already here; {counts[2]} skipped."

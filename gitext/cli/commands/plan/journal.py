@@ -33,8 +33,8 @@ def note(session: Session, given: str, text: str, step: str | None, topic: str) 
 def journal(session: Session, given: str) -> Reply:
     """Show its notes, ticks and handoffs, and the commits and files of its work."""
     found = read(session.project, catalog.resolve(session.project, given))
-    events = [(it.time[:19], it.actor, it.summary) for it in found.revisions]
-    events += [(it.time[:19], it.actor, _told(it)) for it in found.entries]
+    events = [(revision.time[:19], revision.actor, revision.summary) for revision in found.revisions]
+    events += [(entry.time[:19], entry.actor, _describe_entry(entry)) for entry in found.entries]
     lines = [f"{time}Z {actor}: {what}" for time, actor, what in sorted(events, key=lambda event: event[0])]
     work = found.work
     if work.commits or work.uncommitted:
@@ -45,7 +45,7 @@ def journal(session: Session, given: str) -> Reply:
     return Reply(result=found, text="\n".join(lines))
 
 
-def _told(entry: JournalRecord) -> str:
+def _describe_entry(entry: JournalRecord) -> str:
     if isinstance(entry, NoteRecord):
         return f"{entry.topic.title()}{f' on {entry.step}' if entry.step else ''}: {entry.text}"
     if isinstance(entry, HandoffRecord):

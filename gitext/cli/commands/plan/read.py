@@ -57,19 +57,22 @@ def list_plans(session: Session, everything: bool, status: str | None) -> Reply:
     except ConfigError as broken:
         stands = dict.fromkeys((summary.id for summary in listed), unknown(session.project, broken))
     if session.wants_json:
-        described = [vars(it) | {"approval": stands[it.id].state, "reviews": stands[it.id].reviews} for it in listed]
+        described = [
+            vars(summary) | {"approval": stands[summary.id].state, "reviews": stands[summary.id].reviews}
+            for summary in listed
+        ]
         return Reply(result={"plans": described})
     rows = [
         (
-            str(it.serial),
-            it.id,
-            "archived" if it.archived else it.status,
-            stands[it.id].state + (" (away)" if stands[it.id].delegated else ""),
-            str(stands[it.id].reviews),
-            f"{it.boxes - it.open_boxes}/{it.boxes}",
-            it.title,
+            str(summary.serial),
+            summary.id,
+            "archived" if summary.archived else summary.status,
+            stands[summary.id].state + (" (away)" if stands[summary.id].delegated else ""),
+            str(stands[summary.id].reviews),
+            f"{summary.boxes - summary.open_boxes}/{summary.boxes}",
+            summary.title,
         )
-        for it in listed
+        for summary in listed
     ]
     return Reply(
         result=None, table=Table(headings=("#", "ID", "STATUS", "APPROVAL", "REVIEWS", "BOXES", "TITLE"), rows=rows)
@@ -82,5 +85,5 @@ def list_plans(session: Session, everything: bool, status: str | None) -> Reply:
 def log(session: Session, given: str) -> Reply:
     """List its revisions, newest first."""
     history = revisions.revisions(session.project, catalog.resolve(session.project, given))
-    rows = [(it.revision[:12], it.time, it.actor, it.summary) for it in history]
+    rows = [(entry.revision[:12], entry.time, entry.actor, entry.summary) for entry in history]
     return Reply(result={"revisions": history}, table=Table(headings=("REVISION", "TIME", "BY", "CHANGE"), rows=rows))

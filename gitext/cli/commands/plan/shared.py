@@ -15,6 +15,7 @@ id_argument = click.argument("given", metavar="ID")
 
 
 def is_about_roadmaps(session: Session) -> bool:
+    """Tells whether the command was called under `roadmap` rather than `plan`."""
     return session.command[0] == "roadmap"
 
 
@@ -29,8 +30,10 @@ def report_change(stored: Plan, verb: str) -> Reply:
 
 
 def describe_standing(plan_id: str, standing: Standing) -> str:
+    """Says in a sentence whether a plan is approved, and how many reviews it has."""
     names = ", ".join(
-        f"{it} (by an agent, while away)" if it in standing.delegated else it for it in standing.approvers
+        f"{approver} (by an agent, while away)" if approver in standing.delegated else approver
+        for approver in standing.approvers
     )
     if standing.state == "unknown":
         return f"The approvals of {plan_id} are unknown."

@@ -8,7 +8,6 @@ from typing import BinaryIO
 
 import click
 
-from gitext import files
 from gitext.cli.commands.plan.shared import (
     id_argument,
     is_about_roadmaps,
@@ -16,12 +15,11 @@ from gitext.cli.commands.plan.shared import (
 )
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.errors import GitextError, UsageError
-from gitext.git import preferences
+from gitext.errors import UsageError
 from gitext.plans import catalog, model, revisions
+from gitext.plans.editor import edit_in_editor
 from gitext.plans.save import save_plan
 from gitext.plans.templates import TEMPLATES
-from gitext.text import shell_word
 
 _MAX_READ = (1 << 20) + 1
 
@@ -70,20 +68,9 @@ def save(
 @click.pass_obj
 def edit(session: Session, given: str) -> Reply:
     """Edit it in git's editor, and save it."""
-
     project = session.project
     current = revisions.load(project, catalog.resolve(project, given))
     if not (sys.stdin.isatty() or os.environ.get("GIT_EDITOR")):
         by_file = f"git repo plan show {current.id} > plan.md, edit that, then: git repo plan save plan.md"
         raise UsageError("NO_TERMINAL", "There is no terminal for an editor.", remediation=by_file)
-    path = project.state("drafts", f"{current.id}-{os.urandom(3).hex()}.md")
-    files.write_atomically(path, revisions.editable_text(project, current).encode())
-    try:
-        preferences.open_editor(project.repo, path)
-        saved = save_plan(project, files.read_bytes(path) or b"", plan_id=current.id, revision=current.revision)
-    except GitextError as error:
-        error.fields["draft"] = path
-        error.remediation += f"\nYour text is kept. To save it: git repo plan save {shell_word(path)}"
-        raise
-    files.remove(path)
-    return report_change(saved, "Saved")
+    return report_change(edit_in_editor(project, current), "Saved")

@@ -18,7 +18,9 @@ from gitext.workflow.worktrees import trash
 def list_worktrees(session: Session, in_trash: bool) -> Reply:
     """List the worktrees that gitext manages."""
     listed = (
-        _describe_trash(session) if in_trash else [describe_worktree(it) for it in registry.managed(session.project)]
+        _describe_trash(session)
+        if in_trash
+        else [describe_worktree(worktree) for worktree in registry.managed(session.project)]
     )
     columns = ("name", "branch", "reason", "time") if in_trash else ("name", "branch", "owner", "plan", "path")
     rows = [[entry[column] or "-" for column in columns] for entry in listed]

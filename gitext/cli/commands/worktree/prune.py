@@ -16,6 +16,8 @@ from gitext.workflow.worktrees.prune import prune_worktrees
 def prune(session: Session, dry_run: bool) -> Reply:
     """Clean up the worktrees whose work has landed, or whose folder is gone."""
     pruned = prune_worktrees(session.project, dry_run=dry_run)
-    lines = [f"{'Would remove' if dry_run else 'Removed'} {it.name}: {it.reason}." for it in pruned.removed]
+    lines = [
+        f"{'Would remove' if dry_run else 'Removed'} {worktree.name}: {worktree.reason}." for worktree in pruned.removed
+    ]
     lines += [f"Kept {name}: {reason}." for name, reason in pruned.kept.items()]
     return Reply(result=pruned, text="\n".join(lines) or "There are no worktrees.")

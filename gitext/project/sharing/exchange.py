@@ -13,8 +13,8 @@ from gitext.git.process import GitError
 from gitext.git.ref_transfer import Link, Rejection
 from gitext.git.refs import RefUpdate
 from gitext.project.project import Project
-from gitext.project.sharing.merge import merged
-from gitext.project.sharing.record_refs import NOTES
+from gitext.project.sharing.merge import FileMerge, merge_tips
+from gitext.project.sharing.record_refs import NOTES, PLANS
 from gitext.project.sharing.remote_copies import Copies, Sides
 
 _AHEAD = "records-ahead"
@@ -29,9 +29,10 @@ _STANDSTILLS = 3
 class Exchange:
     """As a context manager it waits for its turn: two fetches into the same copies would fail each other."""
 
-    def __init__(self, project: Project, link: Link, *, dry_run: bool = False) -> None:
+    def __init__(self, project: Project, link: Link, merge_plan: FileMerge | None, *, dry_run: bool = False) -> None:
         self._project = project
         self._link = link
+        self._merge_plan = merge_plan
         self._dry_run = dry_run
         self._lock = project.lock("sync")
         self.copies = Copies(project.repo, link)
@@ -79,11 +80,12 @@ class Exchange:
             return move.replace(new=ours)
 
         try:
-            new = merged(self._project.repo, ref, ours, theirs)
+            new = merge_tips(self._project.repo, ref, ours, theirs, self._merge_plan)
         except GitError as error:
             self.skipped[ref] = error.message
             return move.replace(new=ours)
-        if new == ours:
+        # Without `merge_plan`, staying put does not show that this clone is ahead.
+        if new == ours and (self._merge_plan or not ref.startswith(PLANS)):
             self._project.cache.put(_AHEAD, ref.encode(), (ours, theirs))
         return move.replace(new=new)
 

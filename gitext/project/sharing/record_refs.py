@@ -16,6 +16,7 @@ from gitext.project.project import Project
 # `records.model` has this too, and would bring json onto the path of every push.
 NOTES = "refs/notes/repo/"
 DOCUMENTS = "refs/repo/"
+PLANS = "refs/repo/plans/"
 PREFIXES = (NOTES, DOCUMENTS)
 
 _LONGEST = 200

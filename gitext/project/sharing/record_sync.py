@@ -1,4 +1,4 @@
-"""The ways to exchange records with a remote, given by name or URL. None of them deletes a ref or forces a push."""
+"""Exchanges records with a remote, given by name or URL. Nothing here deletes a ref or forces a push."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from gitext.git.refs import RefUpdate
 from gitext.project.project import Project
 from gitext.project.sharing import audience
 from gitext.project.sharing.exchange import Exchange, unsent
+from gitext.project.sharing.merge import FileMerge
 from gitext.project.sharing.record_refs import shield_records
 from gitext.text import printable, shell_word, some
 from gitext.value import Value
@@ -32,90 +33,99 @@ class Synced(Value):
     dry_run: bool = False
 
 
-def sync(project: Project, remote: str | None = None, *, dry_run: bool = False) -> Synced:
-    """One fetch, a merge and one push. A dry run fetches, and moves no record ref."""
-    if remote is None:
-        audience.refuse_guessed_home(project)
-    link = _link(project, remote)
-    with Exchange(project, link, dry_run=dry_run) as exchange:
-        if not dry_run:
-            shield_records(project)
-        exchange.copies.refresh()
-        rejections = exchange.give()
-    synced = _outcome(project, link, exchange).replace(dry_run=dry_run)
-    if rejections:
-        raise _rejected(project, link, rejections)
-    return synced
+class RecordSync:
+    """The ways to exchange records with a remote.
 
-
-def fetch(project: Project, remote: str | None = None, *, seconds: float | None = None) -> Synced:
-    """Takes in the remote's records, which needs neither write access nor an identity."""
-    link = _link(project, remote, seconds)
-    with Exchange(project, link) as exchange:
-        exchange.copies.refresh()
-        exchange.take_in()
-    return _outcome(project, link, exchange)
-
-
-def set_up(project: Project) -> None:
-    """Gives a fresh clone its records, and keeps a plain fetch away from them."""
-    shield_records(project)
-    fetch_if_possible(project)
-
-
-def fetch_if_possible(project: Project) -> None:
-    """Like `fetch`, but brief, and a failure is only a warning."""
-    try:
-        if project.remote:
-            fetch(project, seconds=_BRIEF_SECONDS)
-    except GitextError as error:
-        project.listener.warn(f"The records were not fetched ({_cause(error)}). Fetch them later with: git repo sync")
-
-
-def share(project: Project, remote: str | None = None, *, seconds: float = _BRIEF_SECONDS) -> str | None:
-    """Pushes what is new to the default branch's remote, if it can. Returns a sentence on what was not shared.
-
-    `remote` is where the caller has pushed its work. Any other remote than the default branch's gets nothing.
+    Only `plans` knows how to merge two edits of a plan, so the instance that commands use is `plans.merge.record_sync`.
+    With `merge_plan=None`, a plan that both sides have changed is left as it is for a later exchange.
     """
-    if not project.remote or (remote and not audience.is_home(project, remote)):
-        return None
-    link = _link(project, None, seconds)
-    exchange = Exchange(project, link)
-    wanted: list[str] = []
-    try:
-        wanted = sorted(unsent(exchange.copies.sides()))
-        if not wanted:
-            return None
-        audience.refuse_guessed_home(project)
-        with exchange:
+
+    def __init__(self, merge_plan: FileMerge | None) -> None:
+        self._merge_plan = merge_plan
+
+    def sync(self, project: Project, remote: str | None = None, *, dry_run: bool = False) -> Synced:
+        """One fetch, a merge and one push. A dry run fetches, and moves no record ref."""
+        if remote is None:
+            audience.refuse_guessed_home(project)
+        link = _link(project, remote)
+        with Exchange(project, link, self._merge_plan, dry_run=dry_run) as exchange:
+            if not dry_run:
+                shield_records(project)
+            exchange.copies.refresh()
             rejections = exchange.give()
-    except (GitextError, OSError) as error:
-        left = [ref for ref in wanted if ref not in exchange.sent]
-        problem = f"Could not share {some(left) or 'the records'} with {_shown(link)} ({_cause(error)})."
-    else:
-        held_back = [ref for ref in wanted if ref in exchange.skipped]
+        synced = _outcome(project, link, exchange).replace(dry_run=dry_run)
         if rejections:
-            problem = _rejected(project, link, rejections).message
-        elif held_back:
-            problem = _not_exchanged(link, exchange, held_back)
-        else:
+            raise _rejected(project, link, rejections)
+        return synced
+
+    def fetch(self, project: Project, remote: str | None = None, *, seconds: float | None = None) -> Synced:
+        """Takes in the remote's records, which needs neither write access nor an identity."""
+        link = _link(project, remote, seconds)
+        with Exchange(project, link, self._merge_plan) as exchange:
+            exchange.copies.refresh()
+            exchange.take_in()
+        return _outcome(project, link, exchange)
+
+    def set_up(self, project: Project) -> None:
+        """Gives a fresh clone its records, and keeps a plain fetch away from them."""
+        shield_records(project)
+        self.fetch_if_possible(project)
+
+    def fetch_if_possible(self, project: Project) -> None:
+        """Like `fetch`, but brief, and a failure is only a warning."""
+        try:
+            if project.remote:
+                self.fetch(project, seconds=_BRIEF_SECONDS)
+        except GitextError as error:
+            project.listener.warn(
+                f"The records were not fetched ({_cause(error)}). Fetch them later with: git repo sync"
+            )
+
+    def share(self, project: Project, remote: str | None = None, *, seconds: float = _BRIEF_SECONDS) -> str | None:
+        """Pushes what is new to the default branch's remote, if it can. Returns a sentence on what was not shared.
+
+        `remote` is where the caller has pushed its work. Any other remote than the default branch's gets nothing.
+        """
+        if not project.remote or (remote and not audience.is_home(project, remote)):
             return None
-    return printable(f"{problem} The records are safe in this clone; share them with: {_sync_command(project, link)}")
+        link = _link(project, None, seconds)
+        exchange = Exchange(project, link, self._merge_plan)
+        wanted: list[str] = []
+        try:
+            wanted = sorted(unsent(exchange.copies.sides()))
+            if not wanted:
+                return None
+            audience.refuse_guessed_home(project)
+            with exchange:
+                rejections = exchange.give()
+        except (GitextError, OSError) as error:
+            left = [ref for ref in wanted if ref not in exchange.sent]
+            problem = f"Could not share {some(left) or 'the records'} with {_shown(link)} ({_cause(error)})."
+        else:
+            held_back = [ref for ref in wanted if ref in exchange.skipped]
+            if rejections:
+                problem = _rejected(project, link, rejections).message
+            elif held_back:
+                problem = _not_exchanged(link, exchange, held_back)
+            else:
+                return None
+        return printable(
+            f"{problem} The records are safe in this clone; share them with: {_sync_command(project, link)}"
+        )
 
+    def publish(self, project: Project, update: RefUpdate, *, seconds: float | None = None) -> bool:
+        """Pushes one commit without force, and says whether it won. No local ref moves.
 
-def publish(project: Project, update: RefUpdate, *, seconds: float | None = None) -> bool:
-    """Pushes one commit without force, and says whether it won. No local ref moves.
-
-    Two racers who push the very same commit both win, so a claim must hold a nonce.
-    """
-    if update.new is None:
-        raise ValueError("a record ref is never deleted")
-    audience.refuse_guessed_home(project)
-    link = _link(project, None, seconds)
-    rejections = ref_transfer.push(project.repo, link, {update.ref: update.new})
-    if not all(rejection.is_race for rejection in rejections):
-        raise _rejected(project, link, rejections)
-    return not rejections
+        Two racers who push the very same commit both win, so a claim must hold a nonce.
+        """
+        if update.new is None:
+            raise ValueError("a record ref is never deleted")
+        audience.refuse_guessed_home(project)
+        link = _link(project, None, seconds)
+        rejections = ref_transfer.push(project.repo, link, {update.ref: update.new})
+        if not all(rejection.is_race for rejection in rejections):
+            raise _rejected(project, link, rejections)
+        return not rejections
 
 
 def _link(project: Project, remote: str | None, seconds: float | None = None) -> Link:
@@ -166,3 +176,10 @@ def _sync_command(project: Project, link: Link) -> str:
 
 def _cause(error: Exception) -> str:
     return str(error).rstrip(".")
+
+
+def __getattr__(name: str) -> object:
+    """Serves the callers that do not yet import `plans.merge.record_sync`."""
+    import pkgutil
+
+    return getattr(RecordSync(lambda **sides: pkgutil.resolve_name("gitext.plans.merge:merge_file")(**sides)), name)

@@ -1,7 +1,4 @@
-"""Merges in memory, with git's own merge machinery.
-
-Cherry-picks in memory, and writes commits that keep their author.
-"""
+"""Merges and cherry-picks in memory with git's own machinery, and writes commits that keep their author."""
 
 from __future__ import annotations
 
@@ -14,14 +11,21 @@ from gitext.git.process import GitError
 from gitext.git.repository import Repository
 from gitext.value import Value
 
+_NOBODY = {f"GIT_{role}_{part}": "gitext" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+
 
 class Merge(Value):
+    """The result of a merge: its tree, and the paths that conflict."""
+
     tree: str
     conflicts: tuple[str, ...]
 
 
 def merge_commits(repo: Repository, ours: str, theirs: str, *, drivers: bool = True) -> Merge:
-    """Without `drivers`, a file that the user's own merge driver would settle is a conflict."""
+    """Merges two commits, and touches no work tree.
+
+    Without `drivers`, a file that the user's own merge driver would settle is a conflict.
+    """
     disabled = [] if drivers else [key for key in repo.settings if key.startswith("merge.") and key.endswith(".driver")]
     settings = [word for key in disabled for word in ("-c", f"{key}=false")]
     options = ("--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z")
@@ -34,9 +38,6 @@ def merge_commits(repo: Repository, ours: str, theirs: str, *, drivers: bool = T
     return Merge(tree=tree, conflicts=conflicts or (("(a renamed directory)",) if merged.status else ()))
 
 
-_NOBODY = {f"GIT_{role}_{part}": "gitext" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
-
-
 class Committer(Value):
     """Who rewrites commits, and whether and how they sign. Empty parts are taken from the original commit."""
 
@@ -47,6 +48,8 @@ class Committer(Value):
 
     @classmethod
     def configured(cls, repo: Repository) -> Committer:
+        """Reads the committer from the environment and from git's config."""
+
         def part(name: str) -> str:
             given = os.environ.get(f"GIT_COMMITTER_{name.upper()}")
             return given or repo.setting(f"committer.{name}") or repo.setting(f"user.{name}")
@@ -56,10 +59,10 @@ class Committer(Value):
 
 
 def throwaway_commit(repo: Repository, tree: str, *parents: str) -> str:
-    """A commit that only serves to hand git a tree with an ancestry."""
+    """Writes a commit whose only use is to hand git a tree with an ancestry."""
     options = _parent_options(parents)
     # Git walks the newest commits first, so it would read all history before a commit that is older than its parents.
-    date = f"@{max((_seconds(repo, parent) for parent in parents), default=0) + 1} +0000"
+    date = f"@{max((_usable_commit_time(repo, parent) for parent in parents), default=0) + 1} +0000"
     people = _NOBODY | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
     return repo.run("commit-tree", "--no-gpg-sign", *options, "-m", "gitext", tree, env=people).text
 
@@ -68,14 +71,14 @@ def _parent_options(parents: Sequence[str]) -> list[str]:
     return [word for parent in parents for word in ("-p", parent)]
 
 
-def _seconds(repo: Repository, commit: str) -> int:
-    """When it was committed. Old importers wrote dates that git would not take again."""
+def _usable_commit_time(repo: Repository, commit: str) -> int:
+    """Returns when a commit was made, or 0 for one of the dates from old importers that git would not take again."""
     seconds = history.read_object(repo, commit).identity("committer").date.partition(" ")[0]
     return int(seconds) if seconds.isdecimal() and len(seconds) <= 10 else 0
 
 
 def pick(repo: Repository, onto_tree: str, commit: Commit) -> Merge:
-    """The tree that cherry-picking the commit onto `onto_tree` would give."""
+    """Returns the tree that cherry-picking the commit onto `onto_tree` would give, with any conflicts."""
     if commit.parents and repo.tree_of(commit.parents[0]) == onto_tree:
         return Merge(tree=commit.tree, conflicts=())
     # Git 2.39's merge-tree takes no merge base, so a commit on the picked one's parent supplies it.
@@ -93,7 +96,10 @@ def is_signed(repo: Repository, commit: str) -> bool:
 def recommit(
     repo: Repository, original: str, *, tree: str, parents: Sequence[str], message: str, committer: Committer
 ) -> str:
-    """A commit with the original's author and author date, signed if the committer signs or the original was."""
+    """Writes a copy of a commit with the original's author and author date.
+
+    The copy is signed if the committer always signs, or has a key and the original was signed.
+    """
     stored = history.read_object(repo, original)
     if "encoding" in stored.headers:
         shape = "--format=author %an <%ae> %ad%ncommitter %cn <%ce> %cd"

@@ -49,12 +49,16 @@ class CleanCheckout:
     """
 
     def __init__(self, repo: Repository, owner: Repository, stores: list[str] | None = None) -> None:
-        """`owner` has its settings, and `stores` are the git directories that may hold its submodules' repositories."""
+        """Opens the work tree of `repo`.
+
+        Git's settings are read from `owner`. `stores` are the git directories that may hold its submodules'
+        repositories.
+        """
         assert repo.root
         self.repo = repo
         self._owner = owner
         self.root = repo.root
-        self._stores = stores or _git_dirs(repo)
+        self._stores = stores or _list_git_dirs(repo)
         self._index = os.path.join(repo.git_dir, "gitext-index")
         self._submodules: dict[str, CleanCheckout] = {}
 
@@ -63,7 +67,9 @@ class CleanCheckout:
         files.remove(self._index)
 
     def reset(self, tree: str, head: str, *, held: str | None = None, settings: tuple[str, ...] = ()) -> list[str]:
-        """Gives what is left `untracked`. `held` is the tree of the last reset, if that is known to have ended.
+        """Makes the tracked files match `tree`, moves HEAD to `head`, and returns the untracked paths that remain.
+
+        `held` is the tree of the previous reset, if that one is known to have ended.
 
         The caller must be the only user of the work tree, so any lock in it was left by a crash.
         """
@@ -86,22 +92,25 @@ class CleanCheckout:
         return self.untracked()
 
     def _write_files(self, tree: str, held: str | None, settings: tuple[str, ...]) -> list[str]:
-        """Writing only what differs, and then looking for damage, takes half the time of a whole reset."""
+        """Writes the tree's files and returns the untracked paths.
+
+        Writing only what differs, and then looking for damage, takes half the time of a whole reset.
+        """
         if held and os.path.exists(self._index):
             if held != tree:
                 self._git(*settings, *READ_TREE, "--reset", "-u", held, tree)
             with ThreadPoolExecutor() as pool:
-                others = pool.submit(self._others)
+                others = pool.submit(self._list_untracked)
                 if not self._git(*STAT_DIRTY):
                     return others.result()
         self._git(*settings, *READ_TREE, "--reset", "-u", tree)
-        return self._others()
+        return self._list_untracked()
 
     def _move_head(self, head: str) -> None:
         if files.read_line(os.path.join(self.repo.git_dir, "HEAD")) != head:
             self._git(*NO_GUARD_IN_CONFIG, "update-ref", "--no-deref", "HEAD", head)
 
-    def _others(self) -> list[str]:
+    def _list_untracked(self) -> list[str]:
         return [path.removesuffix("/") for path in self._git("ls-files", "-z", "--others", "--directory")]
 
     @property
@@ -109,14 +118,16 @@ class CleanCheckout:
         return list(self._submodules)
 
     def untracked(self) -> list[str]:
-        """All that is not tracked, ignored or not. A wholly untracked folder is one entry."""
-        inside = [f"{at}/{path}" for at, inner in self._submodules.items() for path in inner.untracked()]
-        return self._others() + inside
+        """Lists all that is not tracked, ignored or not. A wholly untracked folder is one entry."""
+        inside = [f"{folder}/{path}" for folder, inner in self._submodules.items() for path in inner.untracked()]
+        return self._list_untracked() + inside
 
     def modified(self) -> list[str]:
-        """The tracked files whose content has changed since the reset."""
+        """Lists the tracked files whose content has changed since the reset."""
         found = self._git("ls-files", "-z", "--modified") if self._submodules or self._git(*STAT_DIRTY) else []
-        return found + [at for at, inner in self._submodules.items() if at not in found and inner.modified()]
+        return found + [
+            folder for folder, inner in self._submodules.items() if folder not in found and inner.modified()
+        ]
 
     def _git(self, *arguments: str) -> list[str]:
         environment = {"GIT_INDEX_FILE": self._index, "GIT_LFS_SKIP_SMUDGE": "0"}
@@ -133,22 +144,22 @@ class CleanCheckout:
                 self._submodules[path] = inner
 
     def _reset_submodule(self, name: str, path: str, commit: str) -> CleanCheckout | None:
-        inner = self._borrowing(name, path)
-        if not inner._has(commit):
+        inner = self._open_submodule(name, path)
+        if not inner._has_commit(commit):
             # Only a commit that no store here holds is worth the network.
             files.delete(inner.root)
             with_hooks_off = (*THOROUGH, "--literal-pathspecs", "submodule", "update", "--init", "--force")
             self.repo.run(*with_hooks_off, "--", path)
-            inner = self._borrowing(name, path)
-            if not inner._has(commit):
+            inner = self._open_submodule(name, path)
+            if not inner._has_commit(commit):
                 # Its `update` setting is `none`, so a fresh clone lacks it too.
                 return None
         large_files = [f"{store}/lfs" for store in inner._stores if os.path.isdir(f"{store}/lfs/objects")]
         inner.reset(commit, commit, settings=("-c", f"lfs.storage={large_files[0]}") if large_files else ())
         return inner
 
-    def _borrowing(self, name: str, path: str) -> CleanCheckout:
-        """A repository at a submodule's path that reads the objects of every local copy of that submodule."""
+    def _open_submodule(self, name: str, path: str) -> CleanCheckout:
+        """Makes a repository at a submodule's path, which borrows the objects of every local copy of that submodule."""
         root = os.path.join(self.root, path)
         git_dir = os.path.join(root, ".git")
         if os.path.isfile(git_dir):
@@ -160,20 +171,20 @@ class CleanCheckout:
             inner.run(*THOROUGH, "init", "--quiet", "--template=", f"--object-format={inner.object_format}")
         candidates = [os.path.join(store, "modules", name) for store in self._stores]
         # `submodule add` leaves a repository that was already in the work tree where it is.
-        candidates += [os.path.join(_work_tree(store), path, ".git") for store in self._stores]
+        candidates += [os.path.join(_work_tree_of(store), path, ".git") for store in self._stores]
         stores = [store for store in candidates if store != git_dir and os.path.isdir(f"{store}/objects")]
         alternates = "".join(f"{store}/objects\n" for store in stores)
         files.write_atomically(f"{git_dir}/objects/info/alternates", os.fsencode(alternates))
         return CleanCheckout(inner, inner, [*stores, git_dir])
 
-    def _has(self, commit: str) -> bool:
+    def _has_commit(self, commit: str) -> bool:
         return self.repo.run("cat-file", "-e", f"{commit}^{{tree}}", ok=(0, 1, 128)).status == 0
 
 
-def _git_dirs(repo: Repository) -> list[str]:
+def _list_git_dirs(repo: Repository) -> list[str]:
     linked = os.path.join(repo.common_dir, "worktrees")
     return [repo.common_dir, *(os.path.join(linked, name) for name in files.names_in(linked))]
 
 
-def _work_tree(git_dir: str) -> str:
+def _work_tree_of(git_dir: str) -> str:
     return os.path.dirname(os.path.normpath(os.path.join(git_dir, files.read_line(f"{git_dir}/gitdir"))))

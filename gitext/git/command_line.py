@@ -16,7 +16,9 @@ class Options:
     """Tells a command's options from their values and its operands, so that data is never taken for an option."""
 
     def __init__(self, words: Sequence[str], valued: str = "", *, attached: str = "", stop: bool = False) -> None:
-        """`valued` lists the options that take a value, and `attached` those whose value can only follow at once.
+        """Parses the words.
+
+        `valued` lists the options that take a value, and `attached` those whose value can only follow at once.
 
         With `stop`, the first operand ends the options, as for a program that starts another.
         """
@@ -53,7 +55,7 @@ class Options:
         return [*self.operands, *(self.after_dashes or ())]
 
     def has(self, names: str) -> bool:
-        """Whether any of these options is given. Git and the GNU tools take the start of a long one for all of it."""
+        """Says whether any of these options is given. Git and the GNU tools accept the start of a long one."""
         wanted = names.split()
         return any(
             name == full or (len(name) > 4 and full.startswith(name)) for name, _ in self.given for full in wanted
@@ -69,16 +71,18 @@ def parse_global_options(arguments: Sequence[str]) -> Options:
 
 
 class Invocation(Value):
+    """A git subcommand with its arguments."""
+
     command: str = ""
     arguments: tuple[str, ...] = ()
 
     def has(self, *options: str) -> bool:
-        """Whether one of these long options was given. Git also takes the start of an option's name."""
+        """Says whether one of these long options was given. Git also takes the start of an option's name."""
         given = [word for word in self.arguments if word.startswith("--") and len(word) > 2]
         return any(option.startswith(word) for option in options for word in given)
 
     def value_of(self, option: str) -> str:
-        """The last value given to a long option, in either of its forms."""
+        """Returns the last value given to a long option, in either of its forms."""
         return next(reversed(Options(self.arguments, option).values(option)), "")
 
     @property
@@ -87,7 +91,7 @@ class Invocation(Value):
 
 
 def calling_command() -> Invocation:
-    """The nearest git above this process, or an empty Invocation where a sandbox hides it."""
+    """Finds the nearest git above this process. The result is empty where a sandbox hides it."""
     above = (parse_invocation(words) for _, words in ancestors())
     nearest = next((invocation for invocation in above if invocation.command), Invocation())
     outer = next(above, nearest) if nearest.command == "commit" else nearest
@@ -96,7 +100,7 @@ def calling_command() -> Invocation:
 
 
 def rewriting_tool() -> str | None:
-    """The name of the tool above this process that is rewriting whole histories, if there is one."""
+    """Names the tool above this process that is rewriting whole histories, if there is one."""
     # The first word of a script's process is its interpreter.
     for caller in (parse_invocation(words[start:]) for _, words in ancestors() for start in (0, 1)):
         if caller.command in ("filter-repo", "filter-branch"):
@@ -107,12 +111,12 @@ def rewriting_tool() -> str | None:
 
 
 def process_of(command: str) -> int | None:
-    """The id of the nearest process above this one that runs that git command, unless a sandbox hides it."""
+    """Returns the id of the nearest process above this one that runs that git command, unless a sandbox hides it."""
     return next((pid for pid, words in ancestors() if parse_invocation(words).command == command), None)
 
 
 def ancestors() -> Iterator[tuple[int, list[str]]]:
-    """The id and the words of each process above this one, as far as they can be seen."""
+    """Yields the id and the words of each process above this one, as far as they can be seen."""
     # psutil reads the same two files on Linux, but its import would be half of the pre-push hook's time.
     return _ancestors_in_proc() if sys.platform == "linux" else _ancestors_by_psutil()
 
@@ -139,6 +143,7 @@ def _ancestors_by_psutil() -> Iterator[tuple[int, list[str]]]:
 
 
 def parse_invocation(words: list[str]) -> Invocation:
+    """Parses the command line of a process. The result is empty if the program is not git."""
     program = os.path.basename(words[0]) if words else ""
     if program.startswith("git-"):
         return Invocation(command=program.removeprefix("git-"), arguments=tuple(words[1:]))

@@ -1,9 +1,4 @@
-"""Finds what differs: between trees, in commits, and in a work tree.
-
-Lists the file contents that commits bring in.
-
-Counts the lines that commits add and remove. Renamed and binary files count for nothing.
-"""
+"""Finds what differs between trees, in commits and in a work tree, and counts the changed lines."""
 
 from __future__ import annotations
 
@@ -21,6 +16,8 @@ ABSENT = "000000"
 _LOOK_ONLY = {"GIT_OPTIONAL_LOCKS": "0"}
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 
+_COMMITS_FOR_ONE_GIT = 2500
+
 
 class TreeEntry(Value):
     mode: str
@@ -28,17 +25,20 @@ class TreeEntry(Value):
 
 
 class Change(Value):
+    """One path with its entries before and after. A side that lacks the path has the mode ABSENT."""
+
     path: str
     old: TreeEntry
     new: TreeEntry
 
 
 def between(repo: Repository, old: str, new: str) -> list[Change]:
-    return _parsed(repo.diff_trees(*_RAW, old, new).fields)
+    """Lists the changes from one tree or commit to another. A rename counts as a removal and an addition."""
+    return _parse_changes(repo.diff_trees(*_RAW, old, new).fields)
 
 
 def between_each(repo: Repository, trees: Sequence[tuple[str, str]]) -> dict[tuple[str, str], list[Change]]:
-    """`between` for many pairs of tree ids, in one process."""
+    """Lists the changes for many pairs of tree ids, with one process."""
     question = as_lines(dict.fromkeys(f"{old} {new}" for old, new in trees))
     fields = iter(os.fsdecode(repo.diff_trees(*_RAW, "--stdin", stdin=question).stdout).split("\0"))
     found: dict[tuple[str, str], list[Change]] = {}
@@ -48,16 +48,16 @@ def between_each(repo: Repository, trees: Sequence[tuple[str, str]]) -> dict[tup
         if pairs:
             old, new = pairs[-1].split()
         if header:
-            found.setdefault((old, new), []).extend(_parsed([header, next(fields)]))
+            found.setdefault((old, new), []).extend(_parse_changes([header, next(fields)]))
     return found
 
 
 def in_commits(repo: Repository, commits: Iterable[str]) -> list[Change]:
-    """What each commit changes against its parent. A merge gives nothing."""
-    return _parsed(repo.diff_trees(*_RAW, "--root", "--no-commit-id", "--stdin", stdin=as_lines(commits)).fields)
+    """Lists what each commit changes against its parent. A merge gives nothing."""
+    return _parse_changes(repo.diff_trees(*_RAW, "--root", "--no-commit-id", "--stdin", stdin=as_lines(commits)).fields)
 
 
-def _parsed(fields: list[str]) -> list[Change]:
+def _parse_changes(fields: list[str]) -> list[Change]:
     found = []
     for header, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = header[1:].split()
@@ -70,7 +70,7 @@ def _parsed(fields: list[str]) -> list[Change]:
 def uncommitted(
     repo: Repository, *, untracked: bool = True, each_file: bool = False, submodules: bool = True
 ) -> list[str]:
-    """The paths that `git status` lists, whatever the user's config hides."""
+    """Lists the paths that `git status` shows, including those that the user's config hides."""
     options = (
         f"--untracked-files={('all' if each_file else 'normal') if untracked else 'no'}",
         f"--ignore-submodules={'none' if submodules else 'all'}",
@@ -80,15 +80,14 @@ def uncommitted(
 
 
 def blob_ids(repo: Repository, paths: Sequence[str]) -> dict[str, str]:
-    """The id that each of the work tree's regular files would get if it were added."""
+    """Returns the id that each of the work tree's regular files would get if it were added."""
     ids = repo.run("hash-object", "--stdin-paths", stdin=as_lines(map(c_quoted, paths))).lines if paths else []
     return dict(zip(paths, ids, strict=True))
 
 
-_COMMITS_FOR_ONE_GIT = 2500
-
-
 class Addition(Value):
+    """The content of a regular file that a commit brings in."""
+
     commit: str
     path: str
     blob: str
@@ -97,19 +96,19 @@ class Addition(Value):
 
 
 def added_by_commits(repo: Repository, commits: Iterable[str]) -> list[Addition]:
-    """A merge brings in the files that none of its parents has as they are."""
+    """Lists the file contents that the commits bring in. For a merge, those are the ones that no parent has."""
     listed = list(commits)
     parts = [listed[start : start + _COMMITS_FOR_ONE_GIT] for start in range(0, len(listed), _COMMITS_FOR_ONE_GIT)]
     if len(parts) < 2:
-        return _of_some(repo, listed) if listed else []
+        return _list_additions(repo, listed) if listed else []
 
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return [added for found in pool.map(lambda part: _of_some(repo, part), parts) for added in found]
+        return [added for found in pool.map(lambda part: _list_additions(repo, part), parts) for added in found]
 
 
-def _of_some(repo: Repository, commits: list[str]) -> list[Addition]:
+def _list_additions(repo: Repository, commits: list[str]) -> list[Addition]:
     options = ("--stdin", "-r", "-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames")
     fields = iter(repo.diff_trees(*options, stdin=as_lines(commits)).fields)
     found, commit = [], ""
@@ -125,29 +124,32 @@ def _of_some(repo: Repository, commits: list[str]) -> list[Addition]:
 
 
 def files_holding(repo: Repository, commits: Sequence[str], line: bytes) -> list[str]:
-    """The files of these commits that hold the text, each as COMMIT:PATH. It never appears among git's arguments."""
+    """Lists the files of these commits that hold the text, each as COMMIT:PATH.
+
+    The text may be a secret, so it never appears among git's arguments.
+    """
     return repo.run("grep", "-z", "-l", "--no-color", "-F", "-f", "-", *commits, "--", stdin=line, ok=(0, 1)).fields
 
 
 def size_of_commits(repo: Repository, commits: Sequence[str]) -> dict[str, int]:
-    """The changed lines of each commit, none of which may be a merge."""
+    """Counts the changed lines of each commit, none of which may be a merge. Renames and binary files count as 0."""
     sizes = dict.fromkeys(commits, 0)
     current = ""
     for line in _numstat(repo, "--stdin", "--root", stdin=as_lines(commits)):
         if line in sizes:
             current = line
         else:
-            sizes[current] += _changed(line)
+            sizes[current] += _count_lines(line)
     return sizes
 
 
 def size_between(repo: Repository, old: str, new: str) -> int:
-    """The changed lines between two trees or commits."""
-    return sum(map(_changed, _numstat(repo, old, new, "--")))
+    """Counts the changed lines between two trees or commits."""
+    return sum(map(_count_lines, _numstat(repo, old, new, "--")))
 
 
 def _numstat(repo: Repository, *arguments: str, stdin: bytes = b"") -> list[str]:
-    """Content alone says what is binary.
+    """Runs `diff-tree --numstat` so that content alone says what is binary.
 
     Git would take `-diff` from whatever is checked out or staged, so a commit's size would depend on where it is
     judged, and a branch could hide its own. Seen from the git directory, with no index, there is no `.gitattributes`.
@@ -158,5 +160,5 @@ def _numstat(repo: Repository, *arguments: str, stdin: bytes = b"") -> list[str]
     return repo.view(repo.git_dir, repo.git_dir).run(*settings, *counting, *arguments, stdin=stdin, env=env).lines
 
 
-def _changed(line: str) -> int:
+def _count_lines(line: str) -> int:
     return sum(int(count) for count in line.split("\t")[:2] if count.isdigit())

@@ -1,6 +1,6 @@
-"""Names the change that a commit makes, whatever its message and its place in history.
+"""Recognises commits that make the same change, and finds out whether that change was later reverted.
 
-Finds the commits whose change the other side of a fork has made too, and has not taken back.
+Two commits that make the same change, whatever their messages and places in history, are called twins here.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ _BATCH = 200
 
 
 def change_ids(repo: Repository, commits: Sequence[Commit]) -> dict[str, str]:
-    """The id of each commit's change. A commit that changes nothing is left out.
+    """Returns an id for each commit's change. A commit that changes nothing is left out.
 
     `git patch-id` would not do: it overlooks changes of white space, or with --verbatim all that follows a NUL.
     """
@@ -49,7 +49,7 @@ class _Hunk(Value):
     added: Counter[bytes]
 
     def undoes(self, earlier: _Hunk) -> bool:
-        """Whether it takes out the lines that the earlier hunk added, and puts back those that it removed."""
+        """Says whether this hunk removes the lines that the earlier one added, and restores those that it removed."""
         if not (earlier.added <= self.removed and earlier.removed <= self.added):
             return False
         # With nothing to put back, new lines that are replaced were edited, and only those that go were reverted.
@@ -57,18 +57,18 @@ class _Hunk(Value):
 
 
 def is_undone_by(repo: Repository, commit: str, later: Sequence[str], *, ignored: Collection[str]) -> bool:
-    """Whether one of the later commits reverts a hunk of the commit, outside the `ignored` paths."""
+    """Says whether one of the later commits reverts a hunk of the commit, outside the `ignored` paths."""
     own = {change.path: change for change in diffs.in_commits(repo, [commit]) if change.path not in ignored}
     edits = [change for change in diffs.in_commits(repo, later) if change.path in own] if later else []
-    hunks = {path: _hunks(repo, own[path]) for path in {edit.path for edit in edits}}
+    hunks = {path: _read_hunks(repo, own[path]) for path in {edit.path for edit in edits}}
     return any(
         edit.new == own[edit.path].old
-        or any(hunk.undoes(earlier) for hunk in _hunks(repo, edit) for earlier in hunks[edit.path])
+        or any(hunk.undoes(earlier) for hunk in _read_hunks(repo, edit) for earlier in hunks[edit.path])
         for edit in edits
     )
 
 
-def _hunks(repo: Repository, change: diffs.Change) -> list[_Hunk]:
+def _read_hunks(repo: Repository, change: diffs.Change) -> list[_Hunk]:
     if diffs.GITLINK in (change.old.mode, change.new.mode):
         return []
     old, new = (
@@ -78,10 +78,10 @@ def _hunks(repo: Repository, change: diffs.Change) -> list[_Hunk]:
     options = ("--no-ext-diff", "--no-textconv", "--no-color", "--unified=0", "--inter-hunk-context=0")
     diff = repo.run("diff", *options, "--diff-algorithm=myers", old, new, "--", env={"GIT_DIFF_OPTS": ""}).stdout
     hunks = (hunk.split(b"\n")[1:] for hunk in diff.split(b"\n@@ ")[1:])
-    return [_Hunk(removed=_marked(lines, b"-"), added=_marked(lines, b"+")) for lines in hunks]
+    return [_Hunk(removed=_count_lines(lines, b"-"), added=_count_lines(lines, b"+")) for lines in hunks]
 
 
-def _marked(lines: list[bytes], mark: bytes) -> Counter[bytes]:
+def _count_lines(lines: list[bytes], mark: bytes) -> Counter[bytes]:
     return Counter(line[1:] for line in lines if line.startswith(mark))
 
 
@@ -91,18 +91,22 @@ def author_of(repo: Repository, commit: str) -> str:
 
 
 def _starting_tree(repo: Repository, commit: Commit) -> str:
-    """A merge's own change is what it adds to the result of merging automatically."""
+    """Returns the tree that a commit's own change starts from. For a merge, that is the result of merging
+    automatically.
+    """
     if len(commit.parents) == 2:
         return cherry_pick.merge_commits(repo, *commit.parents).tree
     return repo.tree_of(commit.parents[0]) if commit.parents else history.empty_tree(repo)
 
 
 def already_applied(repo: Repository, fork: Divergence, ours: Collection[str], there: str) -> set[str]:
-    """Those of `ours`, which are on the fork's second side, that have a twin in force at `there`, its first side.
+    """Picks those of `ours` whose change the other side of the fork has made too, and has not reverted.
 
-    A twin stays in force when its lines are edited further or its files are moved, and ends when any part of it
-    is reverted. The later commits that touch the files of a reverted one must follow it again, so their twins do not
-    count either.
+    `ours` are commits on the fork's second side, and `there` is the tip of its first side.
+
+    A twin stays in force when its lines are edited further or its files are moved, and ends when any part of it is
+    reverted. The later commits that touch the files of a reverted one must follow it again, so their twins do not count
+    either.
     """
     twin_of = pair_equivalents(repo, fork, ours)
     paths = {commit: {change.path for change in in_commits(repo, [commit.id])} for commit in twin_of}
@@ -118,7 +122,7 @@ def already_applied(repo: Repository, fork: Divergence, ours: Collection[str], t
 
 
 def pair_equivalents(repo: Repository, fork: Divergence, ours: Collection[str]) -> dict[Commit, Commit]:
-    """Each commit with its twin, oldest first.
+    """Pairs each of `ours` with its twin on the fork's first side, oldest first.
 
     An equal patch id is only a lead, as it ignores white space and where in a file a change is. A twin counts once, or
     a change that was made, reverted and made again would leave only its revert.
@@ -132,7 +136,7 @@ def pair_equivalents(repo: Repository, fork: Divergence, ours: Collection[str]) 
     twin_of = {}
     for commit in (by_id[commit] for commit in fork.equal_in_second if commit in leads):
         likeliest = sorted(theirs, key=lambda other: other.message != commit.message)
-        if twin := next((other for other in likeliest if _holds(repo, other.tree, commit)), None):
+        if twin := next((other for other in likeliest if _contains_change(repo, other.tree, commit)), None):
             theirs.remove(twin)
             twin_of[commit] = twin
     return twin_of
@@ -141,17 +145,22 @@ def pair_equivalents(repo: Repository, fork: Divergence, ours: Collection[str]) 
 def _is_reverted(
     repo: Repository, commit: Commit, twin_of: dict[Commit, Commit], last_twin: Commit, there: str
 ) -> bool:
-    """`last_twin` is the twin of the branch's last commit in the same files, which may itself have undone this one."""
+    """Says whether the commit's twin has been reverted by the time of `there`.
+
+    `last_twin` is the twin of the branch's last commit in the same files, which may itself have undone this one.
+    """
     twin, tree = twin_of[commit], repo.tree_of(there)
     if tree == twin.tree:
         return False
-    picked = _picked(repo, tree, commit)
+    picked = _pick_without_drivers(repo, tree, commit)
     if not picked.conflicts and picked.tree == tree:
         return False
     # A file that was added and has since been moved is missing from its first place, and yet is still there.
-    moved = _moved_files(repo, twin.tree, tree)
-    lacking = _lacking(repo, tree, picked) - moved
-    if lacking and lacking - _lacking(repo, last_twin.tree, _picked(repo, last_twin.tree, commit)):
+    moved = _list_moved_files(repo, twin.tree, tree)
+    lacking = _list_lacking_files(repo, tree, picked) - moved
+    if lacking and lacking - _list_lacking_files(
+        repo, last_twin.tree, _pick_without_drivers(repo, last_twin.tree, commit)
+    ):
         return True
 
     # The lines were edited since, so only the history can tell a revert from further work.
@@ -160,23 +169,24 @@ def _is_reverted(
     return is_undone_by(repo, twin.id, since, ignored=moved)
 
 
-def _moved_files(repo: Repository, old: str, new: str) -> set[str]:
-    """Their former paths. Git gives each rename as three fields: a score, and the two paths."""
+def _list_moved_files(repo: Repository, old: str, new: str) -> set[str]:
+    """Lists the former paths of renamed files. Git gives each rename as three fields: a score, and the two paths."""
     renames = repo.run("diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status", old, new)
     return set(renames.fields[1::3])
 
 
-def _holds(repo: Repository, tree: str, commit: Commit) -> bool:
+def _contains_change(repo: Repository, tree: str, commit: Commit) -> bool:
+    """Says whether picking the commit onto the tree would change nothing."""
     if tree == commit.tree:
         return True
-    picked = _picked(repo, tree, commit)
+    picked = _pick_without_drivers(repo, tree, commit)
     return not picked.conflicts and picked.tree == tree
 
 
-def _picked(repo: Repository, tree: str, commit: Commit) -> Merge:
+def _pick_without_drivers(repo: Repository, tree: str, commit: Commit) -> Merge:
     return merge_commits(repo, throwaway_commit(repo, tree, *commit.parents[:1]), commit.id, drivers=False)
 
 
-def _lacking(repo: Repository, tree: str, picked: Merge) -> set[str]:
-    """The files that the pick changed without a conflict, and in which the tree therefore lacks the change."""
+def _list_lacking_files(repo: Repository, tree: str, picked: Merge) -> set[str]:
+    """Lists the files that the pick changed without a conflict, in which the tree therefore lacks the change."""
     return set(history.changed_paths(repo, tree, picked.tree)).difference(picked.conflicts)

@@ -32,6 +32,7 @@ class Draft(Value):
 
 
 def blob_id(repo: Repository, content: bytes) -> str:
+    """Computes the id that git gives a blob with this content. Nothing is stored."""
     return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(content), content)).hexdigest()
 
 
@@ -41,14 +42,14 @@ def write_commits(repo: Repository, drafts: Sequence[Draft], author: str, when: 
     committer = os.fsencode(f"committer gitext <{identity}> {int(time.time()) if when is None else when} +0000\n")
     script = [b"feature done\n"]
     for mark, draft in enumerate(drafts, 1):
-        script += [b"commit refs/gitext/draft\nmark :%d\n" % mark, committer, _data(os.fsencode(draft.message))]
+        script += [b"commit refs/gitext/draft\nmark :%d\n" % mark, committer, _data_command(os.fsencode(draft.message))]
         for position, parent in enumerate(draft.parents):
             script.append(b"%s %s\n" % (b"merge" if position else b"from", parent.encode()))
         for path, content in draft.changes.items():
             if content is None:
                 script.append(b"D %s\n" % os.fsencode(c_quoted(path)))
             else:
-                script += [b"M 100644 inline %s\n" % os.fsencode(c_quoted(path)), _data(content)]
+                script += [b"M 100644 inline %s\n" % os.fsencode(c_quoted(path)), _data_command(content)]
         # Resetting the draft branch to nothing keeps fast-import from writing a ref.
         script.append(b"\nget-mark :%d\nreset refs/gitext/draft\n\n" % mark)
     settings = (*_SETTINGS, *(("-c", "core.fsync=-pack") if _is_unpacked_at_once(repo, drafts) else ()))
@@ -56,11 +57,13 @@ def write_commits(repo: Repository, drafts: Sequence[Draft], author: str, when: 
 
 
 def _is_unpacked_at_once(repo: Repository, drafts: Sequence[Draft]) -> bool:
-    """Git waits for a small pack to reach the disk, which can take long, and then unpacks and deletes it."""
+    """Says whether git will unpack the new pack and delete it, so that the long wait for it to reach the disk is
+    wasted.
+    """
     objects = sum(2 + sum(path.count("/") + 1 for path in draft.changes) for draft in drafts)
     is_as_usual = repo.settings.keys().isdisjoint(("core.fsync", "fastimport.unpacklimit", "transfer.unpacklimit"))
     return is_as_usual and objects < _UNPACK_LIMIT
 
 
-def _data(content: bytes) -> bytes:
+def _data_command(content: bytes) -> bytes:
     return b"data %d\n%s\n" % (len(content), content)

@@ -1,23 +1,24 @@
-"""Reads commits and how they relate.
-
-Finds what was pushed on top of a commit, and the refs that lead to it.
-
-Compares the commits that hold gitext's own data.
-
-Recognises what `git subtree` brings in: merges whose other side is another project's history, or its squash.
-"""
+"""Reads commits and reflogs, finds how commits relate, and recognises those that `git subtree` brought in."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from typing import Literal, cast
 
 from gitext.git import diffs
 from gitext.git.process import GitError, as_lines
 from gitext.git.refs import TAGS
 from gitext.git.repository import Repository
 from gitext.value import Value
+
+ObjectKind = Literal["commit", "tag", "tree", "blob"]
+
+_MOST_DESCENDANTS = 100
+
+_LATEST_TIME = 2**32 - 1
+
+_SUBTREE_MAINLINE = "git-subtree-mainline: "
 
 
 class Commit(Value):
@@ -35,14 +36,16 @@ class Commit(Value):
         return len(self.parents) > 1
 
 
-def _range(tips: Iterable[str], hidden: Iterable[str]) -> bytes:
+def _as_revisions(tips: Iterable[str], hidden: Iterable[str]) -> bytes:
     return as_lines([*tips, *(f"^{tip}" for tip in hidden)])
 
 
 def commits(repo: Repository, tips: Sequence[str], hidden: Sequence[str] = (), *options: str) -> list[Commit]:
-    """What `tips` reach and `hidden` do not, parents first. Pass resolved ids, never a user's text."""
+    """Reads the commits that `tips` reach and `hidden` do not, parents first. Pass ids, never a user's text."""
     shape = ("--no-commit-header", "--encoding=UTF-8", "--format=%H %T %P%x00%B%x00")
-    found = repo.run("rev-list", "--topo-order", "--reverse", *shape, *options, "--stdin", stdin=_range(tips, hidden))
+    found = repo.run(
+        "rev-list", "--topo-order", "--reverse", *shape, *options, "--stdin", stdin=_as_revisions(tips, hidden)
+    )
     parts = found.stdout.decode(errors="surrogateescape").split("\0")
     result = []
     for header, message in zip(parts[:-1:2], parts[1::2], strict=True):
@@ -52,8 +55,8 @@ def commits(repo: Repository, tips: Sequence[str], hidden: Sequence[str] = (), *
 
 
 def commit_ids(repo: Repository, tips: Sequence[str], hidden: Sequence[str] = (), *options: str) -> list[str]:
-    """Like `commits`, but only the ids, newest first."""
-    return repo.run("rev-list", *options, "--stdin", stdin=_range(tips, hidden)).lines
+    """Lists the ids of the commits that `tips` reach and `hidden` do not, newest first."""
+    return repo.run("rev-list", *options, "--stdin", stdin=_as_revisions(tips, hidden)).lines
 
 
 def is_ancestor(repo: Repository, ancestor: str, descendant: str) -> bool:
@@ -65,7 +68,7 @@ def merge_base(repo: Repository, first: str, second: str) -> str | None:
 
 
 def changed_paths(repo: Repository, old: str, new: str) -> list[str]:
-    """Every path that differs between two trees or commits. A rename counts as both of its names."""
+    """Lists every path that differs between two trees or commits. A rename counts as both of its names."""
     return repo.diff_trees("-r", "-z", "--name-only", "--ignore-submodules=none", old, new).fields
 
 
@@ -84,6 +87,7 @@ class Divergence(Value):
 
 
 def divergence(repo: Repository, first: str, second: str) -> Divergence:
+    """Compares the two sides of a fork by their patch ids."""
     marked = repo.run("rev-list", "--cherry-mark", "--topo-order", f"{first}...{second}", "--").lines
     equal = [line[1:] for line in reversed(marked) if line.startswith("=")]
     # Git marks an equal commit in place of its side.
@@ -101,12 +105,12 @@ def ahead_behind(repo: Repository, commit: str, base: str) -> tuple[int, int]:
 
 
 def former_values(repo: Repository, ref: str) -> list[str]:
-    """Where the ref has pointed, as far as its reflog goes."""
+    """Lists where the ref has pointed, as far as its reflog goes."""
     return repo.run("rev-list", "--walk-reflogs", ref, "--", ok=(0, 128)).lines
 
 
 def made_on(repo: Repository, ref: str) -> list[str]:
-    """The commits that were written on a branch or a HEAD, as far as its reflog goes; not those that it took in."""
+    """Lists the commits that a reflog shows as written on a branch or a HEAD, and not those that it only took in."""
     reasons = (
         r"^(commit|cherry-pick|revert|am)[: ]|^[^:]*\((pick|reword|squash|fixup|continue)\):|^[^:]*: Merge made by"
     )
@@ -121,7 +125,7 @@ class Creation(Value):
 
 
 def creation_of(repo: Repository, ref: str) -> Creation | None:
-    """Where a branch began, unless its reflog no longer says."""
+    """Finds where a branch began, unless its reflog no longer says."""
     entries = repo.run("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ref, "--", ok=(0, 128)).lines
     commit, _, reason = (entries[-1] if entries else "").partition(" ")
     source = reason.partition("branch: Created from ")[2]
@@ -137,7 +141,7 @@ class LogEntry(Value):
 
 
 def log(repo: Repository, ref: str) -> list[LogEntry]:
-    """Who made each commit of a ref and when, newest first."""
+    """Lists who made each commit of a ref and when, newest first."""
     shape = ("--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%P%x00%ce%x00%cI%x00%s")
     entries = (line.split("\0") for line in repo.run("rev-list", "--date-order", *shape, ref, "--").lines)
     return [
@@ -146,11 +150,8 @@ def log(repo: Repository, ref: str) -> list[LogEntry]:
     ]
 
 
-_LIMIT = 100
-
-
 def tips_containing(repo: Repository, remote: str, commit: str) -> list[str]:
-    """The tips of the remote's branches that contain the commit, as last fetched."""
+    """Lists the tips of the remote's branches that contain the commit, as last fetched."""
     listed = repo.run("for-each-ref", "--format=%(objectname)", f"--contains={commit}", f"refs/remotes/{remote}/")
     return list(dict.fromkeys(listed.lines))
 
@@ -160,17 +161,14 @@ def tags_at(repo: Repository, commit: str) -> list[str]:
 
 
 def descendants_up_to(repo: Repository, commit: str, tips: list[str]) -> list[str]:
-    """The newest descendants of the commit that the tips reach."""
-    options = ("--ancestry-path", "--topo-order", f"--max-count={_LIMIT}")
+    """Lists the newest descendants of the commit that the tips reach."""
+    options = ("--ancestry-path", "--topo-order", f"--max-count={_MOST_DESCENDANTS}")
     return commit_ids(repo, tips, [commit], *options) if set(tips) - {commit} else []
-
-
-_LATEST_TIME = 2**32 - 1
 
 
 class Tip(Value):
     id: str
-    kind: str
+    kind: ObjectKind
 
 
 class Difference(Value):
@@ -181,14 +179,14 @@ class Difference(Value):
 
 
 def tips(repo: Repository, *prefixes: str) -> dict[str, Tip]:
-    """Each ref under the prefixes, with what it points at."""
+    """Lists each ref under the prefixes, with the id and the type of what it points at."""
     lines = repo.run("for-each-ref", "--format=%(refname) %(objectname) %(objecttype)", *prefixes).lines
     rows = (line.rsplit(" ", 2) for line in lines)
-    return {ref: Tip(id=object_id, kind=kind) for ref, object_id, kind in rows}
+    return {ref: Tip(id=object_id, kind=cast("ObjectKind", kind)) for ref, object_id, kind in rows}
 
 
 def difference(repo: Repository, first: str, second: str) -> Difference:
-    """Git skips equal subtrees, so the cost follows the difference."""
+    """Compares the blobs of two trees. Git skips equal subtrees, so the cost follows the difference."""
     found = Difference(first={}, second={})
     for change in diffs.between(repo, first, second):
         for side, entry in ((found.first, change.old), (found.second, change.new)):
@@ -198,7 +196,7 @@ def difference(repo: Repository, first: str, second: str) -> Difference:
 
 
 def stable_merge_base(repo: Repository, first: str, second: str) -> str | None:
-    """Where there are several, the same one in every clone."""
+    """Finds a merge base. Where there are several, every clone gets the same one."""
     return min(repo.run("merge-base", "--all", first, second, ok=(0, 1)).lines, default=None)
 
 
@@ -243,17 +241,16 @@ def commit_time(repo: Repository, commit: str) -> int:
 
 
 def object_content(repo: Repository, object_id: str) -> bytes:
-    """An object that cannot be read is an error: taken for empty, it would be merged away."""
+    """Reads an object, and raises GitError if it is missing: taken for empty, it would be merged away."""
     found = repo.find(object_id, content=True)
     if found is None:
         raise GitError("cat-file", f"the object {object_id} is missing from this repository")
     return found.content
 
 
-_MAINLINE = "git-subtree-mainline: "
-
-
 class Subtrees(Value):
+    """What `git subtree` brought in: merges whose other side is another project's history, or its squash."""
+
     merges: Mapping[str, tuple[str, ...]]
     """Each merge that takes in a subtree, with those of its parents that are the subtree's."""
     imported: frozenset[str]
@@ -261,11 +258,11 @@ class Subtrees(Value):
 
 
 def find_subtrees(repo: Repository, commits: Sequence[Commit]) -> Subtrees:
-    """`commits` come parents first."""
+    """Finds the subtree merges among the commits, which must come parents first, and what they import."""
     by_id = {commit.id: commit for commit in commits}
     sides = [(commit.id, parent) for commit in commits for parent in commit.parents[1:] if parent in by_id]
-    squashes = _squashes(commits, {side for _, side in sides})
-    histories = _unsquashed(repo, [(merge, side) for merge, side in sides if side not in squashes])
+    squashes = _find_subtree_squashes(commits, {side for _, side in sides})
+    histories = _find_unsquashed_subtrees(repo, [(merge, side) for merge, side in sides if side not in squashes])
     merges: dict[str, tuple[str, ...]] = {}
     for merge, side in sides:
         if side in squashes or side in histories:
@@ -275,40 +272,40 @@ def find_subtrees(repo: Repository, commits: Sequence[Commit]) -> Subtrees:
 
 
 def without_subtree_commits(repo: Repository, commits: Sequence[Commit]) -> list[Commit]:
-    """The commits that were written in this project, and so answer to its rules."""
+    """Keeps the commits that were written in this project, and so answer to its rules."""
     imported = find_subtrees(repo, commits).imported
     return [commit for commit in commits if commit.id not in imported]
 
 
 def moved_subtree_message(merge: Commit, message: str, parent: str) -> str:
-    """The message for a copy of the merge on another parent. `git subtree split` looks up the parent that it names."""
-    return message.replace(f"{_MAINLINE}{merge.parents[0]}", f"{_MAINLINE}{parent}")
+    """Rewrites a merge's message for a copy on another parent, which `git subtree split` looks up there."""
+    return message.replace(f"{_SUBTREE_MAINLINE}{merge.parents[0]}", f"{_SUBTREE_MAINLINE}{parent}")
 
 
-def _squashes(commits: Sequence[Commit], sides: set[str]) -> set[str]:
-    """The squashes that merges take in, and the earlier ones below them. One that a rebase flattened is neither."""
+def _find_subtree_squashes(commits: Sequence[Commit], sides: set[str]) -> set[str]:
+    """Finds the squashes that merges take in, and those below them. One that a rebase flattened is neither."""
     found, reached = set(), set(sides)
     for commit in reversed(commits):
-        if commit.id in reached and _is_squash(commit):
+        if commit.id in reached and _is_subtree_squash(commit):
             found.add(commit.id)
             reached.update(commit.parents)
     return found
 
 
-def _is_squash(commit: Commit) -> bool:
+def _is_subtree_squash(commit: Commit) -> bool:
     trailers = ("\ngit-subtree-dir: ", "\ngit-subtree-split: ")
     return commit.message.startswith("Squashed '") and all(trailer in commit.message for trailer in trailers)
 
 
-def _unsquashed(repo: Repository, sides: Sequence[tuple[str, str]]) -> list[str]:
-    """Of merges and their other parents, the parents that belong to a history which `git subtree add` once joined.
+def _find_unsquashed_subtrees(repo: Repository, sides: Sequence[tuple[str, str]]) -> list[str]:
+    """Takes pairs of a merge and a side parent, and returns the parents whose history `git subtree add` once joined.
 
     Only that first merge is marked. A later `subtree pull` is a plain merge, whose other side shares history with what
     was added, and none with the project that it was added to.
     """
     if not sides:
         return []
-    marked = commits(repo, [merge for merge, _ in sides], (), "--merges", f"--grep=^{_MAINLINE}")
+    marked = commits(repo, [merge for merge, _ in sides], (), "--merges", f"--grep=^{_SUBTREE_MAINLINE}")
     return [side for _, side in sides if any(_is_joined_by(repo, addition, side) for addition in marked)]
 
 
@@ -320,4 +317,4 @@ def _is_joined_by(repo: Repository, addition: Commit, side: str) -> bool:
 
 def commits_touching(repo: Repository, path: str, tips: Sequence[str], hidden: Sequence[str] = ()) -> list[str]:
     """Lists the commits that change a path on any line of history, of those that `tips` reach and `hidden` do not."""
-    return repo.run("rev-list", "--full-history", "--stdin", "--", path, stdin=_range(tips, hidden)).lines
+    return repo.run("rev-list", "--full-history", "--stdin", "--", path, stdin=_as_revisions(tips, hidden)).lines

@@ -1,7 +1,4 @@
-"""Tells git where its hooks are, and asks it to run one.
-
-Finds out which git command is running a hook. Git tells its reference-transaction hook nothing of that.
-"""
+"""Finds where git looks for hooks, includes gitext's hook settings in git's config, and asks git to run a hook."""
 
 from __future__ import annotations
 
@@ -16,7 +13,7 @@ NO_GUARD_IN_CONFIG = ("-c", "hook.gitext-reference-transaction.enabled=false")
 
 
 def hooks_paths(repo: Repository) -> list[str]:
-    """Each core.hooksPath that holds for all worktrees and outlasts this command. The last one wins."""
+    """Lists each core.hooksPath that holds for all worktrees and outlasts this command. The last one wins."""
     if "core.hookspath" not in repo.settings:
         return []
     fields = repo.run("config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath", ok=(0, 1)).fields
@@ -35,7 +32,7 @@ def remove_include(repo: Repository, path: str) -> None:
 
 
 def quote_config_value(value: str) -> str:
-    """A value or a subsection's name, as a git config file spells it."""
+    """Quotes a value or a subsection's name as a git config file spells it."""
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 

@@ -1,11 +1,4 @@
-"""Lets git-crypt's filters work in a linked worktree.
-
-They look for their keys in the git directory of the worktree that they run in, and only the main one has them.
-
-Makes, inspects and repairs linked worktrees.
-
-Keeps a worktree usable while its admin directory is out of git's sight, where gc does not see what it needs.
-"""
+"""Makes, inspects and repairs linked worktrees, including those whose admin directory is out of git's sight."""
 
 from __future__ import annotations
 
@@ -21,15 +14,22 @@ from gitext.git.repository import ANY_STATUS, READ_TREE, Repository
 from gitext.git.worktrees import Checkout, retry_if_pruned
 from gitext.value import Value
 
-_KEYS = "git-crypt"
+_GIT_CRYPT_FOLDER = "git-crypt"
+
+_AUTOSTASH_FILES = ("rebase-merge/autostash", "rebase-apply/autostash")
+_HEADS_IN_USE = ("MERGE_AUTOSTASH", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
+_OWN_REFS = ("refs/worktree/", "refs/bisect/", "refs/rewritten/")
 
 
 def share_keys(common_dir: str, git_dir: str) -> bool:
-    """Links an admin directory to the keys while the repository is unlocked, and says whether that has changed.
+    """Links an admin directory to git-crypt's keys while the repository is unlocked, and says whether that changed.
+
+    The filters look for their keys in the git directory of the worktree that they run in, and only the main one has
+    them.
 
     With a link and no copy, `git-crypt lock` still removes every key from the disk.
     """
-    shared, link = os.path.join(common_dir, _KEYS), os.path.join(git_dir, _KEYS)
+    shared, link = os.path.join(common_dir, _GIT_CRYPT_FOLDER), os.path.join(git_dir, _GIT_CRYPT_FOLDER)
     present = os.readlink(link) if os.path.islink(link) else None
     wanted = os.path.relpath(shared, git_dir) if files.names_in(os.path.join(shared, "keys")) else None
     # A real folder holds the keys of someone who ran `git-crypt unlock` in that worktree.
@@ -75,7 +75,7 @@ def _is_entry_of(admin: str, path: str) -> bool:
 
 
 def populate(repo: Repository) -> None:
-    """Does what `git worktree add` does after registering, which needs no lock."""
+    """Writes the files and runs post-checkout, as `git worktree add` does after registering. This needs no lock."""
     head = repo.resolve("HEAD") or repo.null_id
     share_keys(repo.common_dir, repo.git_dir)
     repo.run(*READ_TREE, "--reset", "-u", "--no-recurse-submodules", head)
@@ -95,7 +95,7 @@ def connect(path: str, git_dir: str, *, relative: bool) -> None:
 
 
 def is_connected(repo: Repository, checkout: Checkout) -> bool:
-    """Whether git, started in the worktree, finds its admin directory. One folder may be mounted at two paths."""
+    """Says whether git, started in the worktree, finds its admin directory. One folder may be mounted at two paths."""
     found = repo.at(checkout.path).git_dir
     try:
         return checkout.exists and (found == checkout.git_dir or os.path.samefile(found, checkout.git_dir))
@@ -117,6 +117,7 @@ def forget_branch_settings(repo: Repository, branch: str) -> None:
 
 
 def tracked_files(repo: Repository) -> TrackedFiles:
+    """Sorts the tracked files by whether git could write them again exactly as they are."""
     listed = repo.run("-c", "core.fsmonitor=false", "ls-files", "-z", "-v", "--stage", "--modified", "--deleted")
     rows = listed.fields
     # Besides H, a path can be tagged as changed, removed, conflicted, or one whose edits git was told to overlook.
@@ -128,7 +129,7 @@ def tracked_files(repo: Repository) -> TrackedFiles:
 
 
 def filtered_files(repo: Repository) -> list[str]:
-    """Files whose clean filter may drop content, as nbstripout drops a notebook's results."""
+    """Lists the files whose clean filter may drop content, as nbstripout drops a notebook's results."""
     names = {key.removeprefix("filter.").rpartition(".")[0] for key in repo.settings if key.startswith("filter.")}
     names.discard("lfs")
     if not names:
@@ -139,32 +140,32 @@ def filtered_files(repo: Repository) -> list[str]:
 
 
 def unignored_files(repo: Repository) -> list[str]:
-    """The untracked files that git does not ignore."""
+    """Lists the untracked files that git does not ignore."""
     return repo.run("ls-files", "-z", "--others", "--exclude-standard").fields
 
 
 def present_files(repo: Repository) -> set[str]:
-    """The tracked paths that are not missing."""
+    """Lists the tracked paths that are not missing."""
     with ThreadPoolExecutor() as pool:
         deleted = pool.submit(repo.run, "ls-files", "-z", "--deleted")
         return set(repo.run("ls-files", "-z").fields).difference(deleted.result().fields)
 
 
 def write_files(repo: Repository, leave_out: Iterable[str]) -> None:
-    """Writes the other tracked files anew, even one that is there: a full disk or a kill leaves half of one."""
+    """Writes every tracked file but those to leave out, even one that is there: a full disk or a kill leaves half of
+    one.
+    """
     unwanted = set(leave_out)
     # In the index's order git finds each folder made, and each blob near the one before.
     wanted = [path for path in dict.fromkeys(repo.run("ls-files", "-z").fields) if path not in unwanted]
     repo.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=as_fields(wanted))
 
 
-_AUTOSTASH_FILES = ("rebase-merge/autostash", "rebase-apply/autostash")
-_HEADS_IN_USE = ("MERGE_AUTOSTASH", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
-_OWN_REFS = ("refs/worktree/", "refs/bisect/", "refs/rewritten/")
-
-
 def anchor(repo: Repository) -> str:
-    """A commit that reaches all that is staged, each side of a conflict, its own refs, and what an operation uses."""
+    """Writes a commit that keeps a worktree's objects from gc while its admin directory is out of git's sight.
+
+    It reaches all that is staged, each side of a conflict, the worktree's own refs, and what an operation uses.
+    """
     # Unlike write-tree, this works on an index that holds conflicts.
     entries = [entry.split(" ", 2) for entry in repo.run("ls-files", "-z", "--stage").fields]
     blobs = sorted({blob for mode, blob, _ in entries if mode != GITLINK})
@@ -183,7 +184,7 @@ def anchor(repo: Repository) -> str:
 
 
 def clear_locks(repo: Repository) -> None:
-    """No git can find a shelved worktree, so a lock in it is a dead one."""
+    """Removes the lock files of a shelved worktree. No git can find such a worktree, so they are dead."""
     for name in ("index", "HEAD", "logs/HEAD", "reftable/tables.list"):
         files.remove(os.path.join(repo.git_dir, f"{name}.lock"))
 
@@ -200,7 +201,10 @@ def forget_collected(repo: Repository) -> None:
 
 
 def _is_reflog_whole(repo: Repository) -> bool:
-    """Git's own listing of a reflog passes over the entries whose commits are gone. Reftable has no file to read."""
+    """Says whether every commit in HEAD's reflog is still here.
+
+    Git's own listing of a reflog passes over the entries whose commits are gone. Reftable has no file to read.
+    """
     log = files.read_bytes(os.path.join(repo.git_dir, "logs", "HEAD"))
     if log is None:
         return not os.path.isdir(os.path.join(repo.git_dir, "reftable"))

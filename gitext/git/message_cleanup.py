@@ -12,17 +12,17 @@ _AUTOMATIC_MARKS = frozenset("#;@!$%^&|:")
 
 
 def stored_text(repo: Repository | None, content: bytes, *, edited: bool, mode: str = "") -> str:
-    """The message without comments or what is below the scissors. Without a repository, git's defaults apply.
+    """Returns the message without comments or what is below the scissors. With no repository, git's defaults apply.
 
     `mode` is the value of `--cleanup`, which outranks the setting.
     """
-    text = _decoded(repo, content).replace("\r\n", "\n")
+    text = _decode_message(repo, content).replace("\r\n", "\n")
     lines = text.split("\n")
     if all(line[0].isalnum() for line in lines if line):
         # Nothing here looks like a comment, which spares most commits the process that reads git's config.
         return text
 
-    mark = _comment_mark(repo, lines)
+    mark = _find_comment_mark(repo, lines)
     if mark + _SCISSORS in lines:
         lines = lines[: lines.index(mark + _SCISSORS)]
     mode = mode or (repo.setting("commit.cleanup", "default") if repo else "default")
@@ -32,14 +32,14 @@ def stored_text(repo: Repository | None, content: bytes, *, edited: bool, mode: 
 
 
 def encode_message(repo: Repository, text: str) -> bytes:
-    """The text as git expects it in a message file."""
+    """Encodes the text as git expects it in a message file."""
     try:
         return text.encode(repo.setting("i18n.commitencoding", "utf-8"), "surrogateescape")
     except (LookupError, UnicodeError):
         return text.encode(errors="surrogateescape")
 
 
-def _decoded(repo: Repository | None, content: bytes) -> str:
+def _decode_message(repo: Repository | None, content: bytes) -> str:
     try:
         if repo and not content.isascii():
             return content.decode(repo.setting("i18n.commitencoding", "utf-8"), "surrogateescape")
@@ -48,7 +48,7 @@ def _decoded(repo: Repository | None, content: bytes) -> str:
     return content.decode(errors="surrogateescape")
 
 
-def _comment_mark(repo: Repository | None, lines: list[str]) -> str:
+def _find_comment_mark(repo: Repository | None, lines: list[str]) -> str:
     chosen = {repo.setting("core.commentchar").lower(), repo.setting("core.commentstring").lower()} if repo else {""}
     if repo is None or chosen == {""}:
         return "#"

@@ -1,7 +1,4 @@
-"""Gives gitext's files the permissions that git gives its own in a repository that several accounts share.
-
-Opens a file in the editor that git would use.
-"""
+"""Follows the user's git settings for what gitext does itself: file permissions and the editor."""
 
 from __future__ import annotations
 
@@ -14,7 +11,10 @@ from gitext.git.repository import Repository
 
 
 def follow_sharing(repo: Repository) -> None:
-    """Widens this process's umask, or the first account to make a folder of locks would shut the others out."""
+    """Gives gitext's files the permissions that git gives its own in a repository that several accounts share.
+
+    It widens this process's umask, or the first account to make a folder of locks would shut the others out.
+    """
     mode = os.stat(repo.common_dir).st_mode
     if mode & stat.S_IWGRP and _is_shared(repo):
         os.umask(os.umask(0o077) & ~mode)
@@ -25,6 +25,7 @@ def _is_shared(repo: Repository) -> bool:
 
 
 def open_editor(repo: Repository, path: str) -> None:
+    """Opens a file in the editor that git would use, and waits for it."""
     editor = repo.run("var", "GIT_EDITOR").text
     # As in git, the setting is a shell command and the path is an argument to it.
     if subprocess.run(["sh", "-c", f'{editor} "$@"', editor, path], stdout=2).returncode:

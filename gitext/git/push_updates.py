@@ -14,28 +14,28 @@ from gitext.git.repository import Repository
 
 
 def parse_pre_push(lines: bytes) -> list[RefUpdate]:
-    """pre-push gets `SOURCE NEW REF OLD`, where the source is as the user typed it and may hold spaces."""
+    """Parses pre-push's lines, `SOURCE NEW REF OLD`. The source is as the user typed it and may hold spaces."""
     rows = (line.rsplit(" ", 3) for line in os.fsdecode(lines).split("\n") if line)
-    return [_update(ref, old, new) for _source, new, ref, old in rows]
+    return [_make_update(ref, old, new) for _source, new, ref, old in rows]
 
 
 def parse_pre_receive(lines: bytes) -> list[RefUpdate]:
-    """pre-receive gets `OLD NEW REF`."""
+    """Parses pre-receive's lines, `OLD NEW REF`."""
     rows = (line.split(" ", 2) for line in os.fsdecode(lines).split("\n") if line)
-    return [_update(ref, old, new) for old, new, ref in rows]
+    return [_make_update(ref, old, new) for old, new, ref in rows]
 
 
-def _update(ref: str, old: str, new: str) -> RefUpdate:
+def _make_update(ref: str, old: str, new: str) -> RefUpdate:
     return RefUpdate(ref=ref, old=refs.object_or_none(old), new=refs.object_or_none(new))
 
 
 def commit_of(repo: Repository, name: str | None) -> str | None:
-    """The commit that an id or a tag leads to, if this repository has it."""
+    """Returns the commit that an id or a tag leads to, if this repository has it."""
     return repo.resolve(f"{name}^{{commit}}") if name else None
 
 
 def tag_messages(repo: Repository, updates: Sequence[RefUpdate]) -> Iterator[tuple[str, bytes]]:
-    """Each ref that gets an annotated tag, with the tag's message. A tag of a tag brings both."""
+    """Yields each ref that gets an annotated tag, with the tag's message. A tag of a tag brings both messages."""
     for update in updates:
         name = None if update.ref.startswith(refs.HEADS) else update.new
         while name and (found := repo.find(name)) and found.kind == "tag":
@@ -45,7 +45,7 @@ def tag_messages(repo: Repository, updates: Sequence[RefUpdate]) -> Iterator[tup
 
 
 def grafted_commits(repo: Repository, updates: Sequence[RefUpdate], published: Sequence[str]) -> list[history.Commit]:
-    """What the running push sends only because of `info/grafts`, parents first.
+    """Lists the commits that the running push sends only because of `info/grafts`, parents first.
 
     Git packs by grafted parents, unlike replaced ones. The remote keeps such commits, although no ref leads there.
     """
@@ -59,6 +59,7 @@ def grafted_commits(repo: Repository, updates: Sequence[RefUpdate], published: S
 
 
 def remote_named(repo: Repository, name_or_url: str) -> str | None:
+    """Finds the configured remote that has this name or URL."""
     names = refs.remotes(repo)
     by_url = (name for name in names if name_or_url in repo.settings[f"remote.{name}.url"])
     return name_or_url if name_or_url in names else next(by_url, None)
@@ -70,7 +71,7 @@ def advertised(repo: Repository, url: str) -> dict[str, str]:
 
 
 def mirror_deletions(repo: Repository, remote: str, url: str) -> list[RefUpdate]:
-    """What the running push deletes if it is a mirror. Git gives pre-push no line for these."""
+    """Lists what the running push deletes if it is a mirror. Git gives pre-push no line for these."""
     if not (repo.is_enabled(f"remote.{remote}.mirror") or calling_command().has("--mirror")):
         return []
     own = refs.list_refs(repo)
@@ -78,7 +79,7 @@ def mirror_deletions(repo: Repository, remote: str, url: str) -> list[RefUpdate]
 
 
 def commits_changing(repo: Repository, path: str, tip: str, hidden: str | None = None) -> list[str]:
-    """The commits on the first-parent line of `tip` that change a path, newest first."""
+    """Lists the commits on the first-parent line of `tip` that change a path, newest first."""
     return repo.run("rev-list", "--first-parent", tip, *([f"^{hidden}"] if hidden else []), "--", path).lines
 
 

@@ -62,7 +62,10 @@ def fetch(repo: Repository, link: Link, copies: Mapping[str, str]) -> bool:
 
 
 def fetch_all_of(repo: Repository, link: Link, copies: Mapping[str, str]) -> None:
-    """Like `fetch`, but each must be stored. Given no refspec git would fetch the branches, so none is no fetch."""
+    """Fetches the copies, and raises GitError unless each was stored.
+
+    Given no refspec git would fetch the branches, so with no copies nothing is run.
+    """
     if copies and (finished := _fetch(repo, link, copies)).status:
         raise GitError("fetch", finished.stderr)
 
@@ -70,19 +73,23 @@ def fetch_all_of(repo: Repository, link: Link, copies: Mapping[str, str]) -> Non
 def _fetch(repo: Repository, link: Link, copies: Mapping[str, str]) -> Finished:
     refspecs = as_lines(f"+{source}:{copy}" for source, copy in copies.items())
     settings = (*refs.PATIENT, *_WITHOUT_WORK, *repo.without_own_hook)
-    return _run(repo, link, [*settings, "fetch", *_FETCH_OPTIONS, "--prune", "--stdin", "--", link.remote], refspecs)
+    return _run_until_deadline(
+        repo, link, [*settings, "fetch", *_FETCH_OPTIONS, "--prune", "--stdin", "--", link.remote], refspecs
+    )
 
 
 def advertised(repo: Repository, link: Link, patterns: Iterable[str]) -> list[str]:
     """Lists the remote's refs that match the patterns."""
-    return list(ls_remote(lambda *arguments: _run(repo, link, arguments), link.remote, *patterns, only="--refs"))
+    return list(
+        ls_remote(lambda *arguments: _run_until_deadline(repo, link, arguments), link.remote, *patterns, only="--refs")
+    )
 
 
 def push(repo: Repository, link: Link, tips: Mapping[str, str]) -> list[Rejection]:
     """Pushes without force and without the pre-push hook, which may be the caller."""
     settings = refs.not_as_mirror(repo, link.remote)
     refspecs = [f"{commit}:{ref}" for ref, commit in tips.items()]
-    finished = _run(repo, link, [*settings, "push", *_PUSH_OPTIONS, "--", link.remote, *refspecs])
+    finished = _run_until_deadline(repo, link, [*settings, "push", *_PUSH_OPTIONS, "--", link.remote, *refspecs])
     rows = [line.split("\t", 2) for line in finished.lines if line.startswith("!\t")]
     if finished.status and not rows:
         raise GitError("push", finished.stderr)
@@ -92,7 +99,7 @@ def push(repo: Repository, link: Link, tips: Mapping[str, str]) -> list[Rejectio
     ]
 
 
-def _run(repo: Repository, link: Link, arguments: Sequence[str], stdin: bytes = b"") -> Finished:
+def _run_until_deadline(repo: Repository, link: Link, arguments: Sequence[str], stdin: bytes = b"") -> Finished:
     if link.deadline is None:
         return repo.start(*arguments).finish(stdin)
 
@@ -111,7 +118,10 @@ def _run(repo: Repository, link: Link, arguments: Sequence[str], stdin: bytes = 
 
 
 def _end_group(group: int) -> None:
-    """On SIGTERM git removes its lock files. An ssh that reached for the terminal is stopped, and must be woken."""
+    """Ends git and its children.
+
+    On SIGTERM git removes its lock files. An ssh that reached for the terminal is stopped, and must be woken.
+    """
 
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGTERM)

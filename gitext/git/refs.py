@@ -1,10 +1,4 @@
-"""Lists and moves refs.
-
-Names the refs that keep commits from gc and must never leave this clone.
-
-`git push --mirror` sends every ref with two or more levels below `refs/`, and `--no-verify` skips the hook that could
-stop it. It passes over a ref with one level, as it does `refs/stash`, and gc still honours those.
-"""
+"""Lists, names and moves refs."""
 
 from __future__ import annotations
 
@@ -34,6 +28,8 @@ _LONGEST_PAUSE_SECONDS = 1.0
 
 Result = TypeVar("Result")
 
+FORMER_PREFIXES = ("refs/gitext/trash/", "refs/gitext/kept/")
+
 
 class RefUpdate(Value):
     """A move from `old` to `new`, where None means that the ref does not exist."""
@@ -48,12 +44,12 @@ class RefUpdate(Value):
 
 
 def object_or_none(object_id: str) -> str | None:
-    """Git writes "no object" as zeros in the lines that it gives to hooks."""
+    """Returns the id, or None for the zeros with which git tells a hook of "no object" in its input."""
     return object_id if object_id.strip("0") else None
 
 
 def list_refs(repo: Repository, *prefixes: str) -> dict[str, str]:
-    """Each ref under the prefixes, with its id."""
+    """Lists each ref under the prefixes, with its id."""
     lines = repo.run("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).lines
     return dict(line.rsplit(" ", 1) for line in lines)
 
@@ -72,7 +68,7 @@ def swap(repo: Repository, updates: Iterable[RefUpdate], reason: str) -> None:
 
 
 def try_swap(repo: Repository, updates: Sequence[RefUpdate], reason: str) -> bool:
-    """Like `swap`, but says False where someone else moved one of the refs first. Any other failure is raised."""
+    """Makes the moves, or returns False if someone else moved one of the refs first. Any other failure is raised."""
     try:
         swap(repo, updates, reason)
     except GitError:
@@ -117,12 +113,12 @@ def clear_dead_locks(repo: Repository, ref: str, git_dir: str | None) -> None:
 
 
 def clear_own_locks(repo: Repository, *own_refs: str) -> None:
-    """The same for refs that only the killed command had any reason to write."""
+    """Removes the dead lock files of refs that only the killed command had any reason to write."""
     _clear_once_old([f"{repo.common_dir}/{ref}.lock" for ref in own_refs])
 
 
 def locked_below(repo: Repository, prefix: str) -> list[str]:
-    """The refs under the prefix that have a lock file."""
+    """Lists the refs under the prefix that have a lock file."""
     paths = (f"{folder}/{name}" for folder, _, names in os.walk(f"{repo.common_dir}/{prefix}") for name in names)
     return [os.path.relpath(path, repo.common_dir).removesuffix(".lock") for path in paths if path.endswith(".lock")]
 
@@ -138,6 +134,7 @@ def _clear_once_old(paths: list[str]) -> None:
 
 
 def symbolic_target(repo: Repository, name: str) -> str | None:
+    """Returns the ref that a symbolic ref points to, or None if it is not symbolic."""
     # Most commands ask for a HEAD. Only reftable, which has no such folder, keeps it anywhere but in a file.
     path = f"{repo.git_dir if name == 'HEAD' else repo.common_dir}/{name}"
     is_a_head = name == "HEAD" or name.startswith("refs/remotes/")
@@ -153,19 +150,19 @@ def current_branch(repo: Repository) -> str | None:
 
 
 def ignore_case(repo: Repository) -> bool:
-    """Whether refs are files on a disk that ignores case. Under reftable, `refs/heads` is no folder."""
+    """Says whether refs are files on a disk that ignores case. Under reftable, `refs/heads` is no folder."""
     return os.path.isdir(f"{repo.common_dir}/refs/HEADS")
 
 
 def is_same(repo: Repository, first: str | None, second: str) -> bool:
-    """Whether two names of refs, or two of branches, mean one ref in this repository."""
+    """Says whether two names of refs, or two of branches, mean one ref in this repository."""
     if first is None or first == second:
         return first == second
     return text.folded(first) == text.folded(second) and ignore_case(repo)
 
 
 def existing_branch(repo: Repository, ref: str) -> str | None:
-    """The branch that a new ref of this name would collide with. A packed one answers only to its own spelling."""
+    """Finds the branch that a new ref would collide with. A packed one answers only to its own spelling."""
     if ignore_case(repo):
         return next((other for other in list_refs(repo, HEADS) if is_same(repo, other, ref)), None)
     return ref if repo.resolve(ref) else None
@@ -181,20 +178,20 @@ def remotes(repo: Repository) -> list[str]:
 
 
 def not_as_mirror(repo: Repository, remote: str) -> tuple[str, ...]:
-    """Options that let a push name its refs. Git refuses refspecs for a remote that is set up as a mirror."""
+    """Returns the options that let a push name its refs. Git refuses refspecs for a mirror remote."""
     mirror = f"remote.{remote}.mirror"
     return ("-c", f"{mirror}=false") if mirror in repo.settings else ()
 
 
 def remote_of(repo: Repository, branch: str | None) -> str | None:
-    """The remote that a branch follows; else origin; else the first one."""
+    """Returns the remote that a branch follows; else origin; else the first one."""
     known = remotes(repo)
     wanted = (repo.setting(f"branch.{branch}.remote"), repo.setting("clone.defaultremotename"), "origin", *known)
     return next((name for name in wanted if name in known), None)
 
 
 def upstream_of(repo: Repository, branch: str) -> str | None:
-    """The name of the remote-tracking ref for a branch, whether or not it has been fetched."""
+    """Returns the name of the remote-tracking ref for a branch, whether or not it has been fetched."""
     remote = remote_of(repo, branch)
     if remote is None:
         return None
@@ -203,15 +200,17 @@ def upstream_of(repo: Repository, branch: str) -> str | None:
     return f"refs/remotes/{remote}/{there.removeprefix(HEADS)}"
 
 
-FORMER_PREFIXES = ("refs/gitext/trash/", "refs/gitext/kept/")
-
-
 def local_only_ref(*parts: str) -> str:
+    """Names a ref that keeps commits from gc and must never leave this clone.
+
+    `git push --mirror` sends every ref with two or more levels below `refs/`, and `--no-verify` skips the hook that
+    could stop it. It passes over a ref with one level, as it does `refs/stash`, and gc still honours those.
+    """
     return "-".join(("refs/gitext", *parts))
 
 
 def migrate_local_only_refs(repo: Repository) -> bool:
-    """Renames those that an earlier version left under `refs/gitext/`, and says whether there were any."""
+    """Renames the local-only refs that an earlier version left under `refs/gitext/`, and says if there were any."""
     moves = []
     for former, commit in list_refs(repo, *FORMER_PREFIXES).items():
         ref = local_only_ref(*former.split("/")[2:])

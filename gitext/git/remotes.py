@@ -1,13 +1,4 @@
-"""Where a remote is.
-
-Fetches, pushes and deletes branches on a remote.
-
-Reads what a fetch brought before, or without, moving a remote-tracking ref.
-
-Fetches the history that a shallow or single-branch clone lacks. No ref moves.
-
-Fetches one commit of another repository into a throwaway one.
-"""
+"""Talks to remotes: parses their URLs, lists their refs, and fetches and pushes branches and commits."""
 
 from __future__ import annotations
 
@@ -22,7 +13,15 @@ from gitext.git.process import LOCAL_VARIABLES, Finished, Git, GitError, as_line
 from gitext.git.repository import ANY_STATUS, Repository
 from gitext.value import Value
 
-_CLEARING_SINCE = (2, 46)
+_EMPTY_URL_CLEARS_SINCE = (2, 46)
+
+# Without an empty refmap, git also writes wherever the configured refspecs point, which may be at local branches.
+QUIET_FETCH = (
+    *("fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune-tags"),
+    *("--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"),
+)
+
+FETCHED = "FETCH_HEAD^{commit}"
 
 
 class RemoteUrl(Value):
@@ -75,22 +74,15 @@ def without_credentials(remote: str) -> str:
 
 
 def urls_of(repo: Repository, remote: str) -> list[str]:
-    """The URL that git fetches from, then the one in its config if `url.BASE.insteadOf` rewrites that."""
+    """Returns the URL that git fetches from, then the one in its config if `url.BASE.insteadOf` rewrites that."""
     listed = repo.settings.get(f"remote.{remote}.url", [])
     # An empty value clears the ones before it.
-    while "" in listed and repo.version >= _CLEARING_SINCE:
+    while "" in listed and repo.version >= _EMPTY_URL_CLEARS_SINCE:
         listed = listed[listed.index("") + 1 :]
     configured = listed[:1]
     if not configured or not any(key.endswith(".insteadof") for key in repo.settings):
         return configured
     return list(dict.fromkeys([repo.run("remote", "get-url", "--", remote).text, *configured]))
-
-
-# Without an empty refmap, git also writes wherever the configured refspecs point, which may be at local branches.
-QUIET_FETCH = (
-    *("fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune-tags"),
-    *("--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"),
-)
 
 
 class RemoteBranch(Value):
@@ -118,7 +110,7 @@ class PushRejected(Refusal):
 
 
 def upstream(repo: Repository, branch: str) -> RemoteBranch | None:
-    """The remote branch that a local one follows, or would."""
+    """Returns the remote branch that a local one follows, or would follow."""
     remote, tracking = refs.remote_of(repo, branch), refs.upstream_of(repo, branch)
     if remote is None or tracking is None:
         return None
@@ -126,36 +118,36 @@ def upstream(repo: Repository, branch: str) -> RemoteBranch | None:
 
 
 def push_remote(repo: Repository, branch: str) -> str | None:
-    """The remote that the user's config names for pushes of the branch, as in a fork's triangular workflow."""
+    """Returns the remote that the config names for pushes of the branch, as in a fork's triangular workflow."""
     return repo.setting(f"branch.{branch}.pushremote") or repo.setting("remote.pushdefault") or None
 
 
 def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
-    """The branch's tip on the remote right now, or None if it is not there."""
+    """Fetches the branch into its tracking ref and returns its tip, or None if the remote does not have it."""
     refspec = f"+{branch.ref}:{branch.tracking_ref}"
     command = (*refs.PATIENT, *repo.without_own_hook, *QUIET_FETCH)
     for _ in range(3):
         fetched = repo.run(*command, "--", branch.remote, refspec, ok=ANY_STATUS)
         if fetched.status == 0:
             return repo.resolve(branch.tracking_ref)
-        if _listed(repo, branch) is None:
+        if _ask_for_tip(repo, branch) is None:
             return None
         # The remote has the branch, so another fetch was moving the tracking ref.
     raise GitError("fetch", fetched.stderr)
 
 
 def fetch_if_moved(repo: Repository, branch: RemoteBranch) -> str | None:
-    """Like `fetch`, and quicker for a branch that others seldom move."""
-    there = _listed(repo, branch)
+    """Returns the branch's tip, and fetches only if it has moved. This suits a branch that others seldom move."""
+    there = _ask_for_tip(repo, branch)
     return there if there in (None, repo.resolve(branch.tracking_ref)) else fetch(repo, branch)
 
 
-def _listed(repo: Repository, branch: RemoteBranch) -> str | None:
-    """The branch's tip on the remote. If it is not there, its tracking ref goes too."""
+def _ask_for_tip(repo: Repository, branch: RemoteBranch) -> str | None:
+    """Asks the remote for the branch's tip. If the branch is not there, its tracking ref is deleted."""
     try:
         there = ls_remote(repo.run, branch.remote, branch.ref, only="--heads").get(branch.ref)
     except GitError as error:
-        raise _unreachable(branch.remote, str(error.fields["stderr"])) from None
+        raise _unreachable_error(branch.remote, str(error.fields["stderr"])) from None
     if there is None and (stale := repo.resolve(branch.tracking_ref)):
         refs.swap(repo, [refs.RefUpdate(ref=branch.tracking_ref, old=stale, new=None)], "prune")
     return there
@@ -173,7 +165,7 @@ def fetch_all(repo: Repository, remote: str) -> bool:
 
 
 def fetch_commit(repo: Repository, remote: str, commit: str) -> bool:
-    """Whether the commit is here, after asking the remote for it if need be."""
+    """Fetches a commit unless it is here already, and says whether it is here now."""
     if not repo.find(commit):
         repo.run(*QUIET_FETCH, "--", remote, commit, ok=ANY_STATUS)
     return repo.find(commit) is not None
@@ -187,7 +179,10 @@ def push(
     replacing: str | None = None,
     env: dict[str, str] | None = None,
 ) -> None:
-    """Sets the remote branch to `commit`, or deletes it. With `replacing`, it must be there, and may be rewritten."""
+    """Sets the remote branch to `commit`, or deletes it for None.
+
+    With `replacing`, the branch must be at that commit, and its history may be rewritten.
+    """
     lease = [f"--force-with-lease={branch.ref}:{replacing}"] if replacing else []
     minds_submodules = _minds_submodules(repo)
     # With `only`, git would report success without sending the branch. `on-demand` fails for a push of a commit's id.
@@ -205,7 +200,7 @@ def push(
     # Git ends with the same status for an unpushed submodule as for a remote that is down.
     if minds_submodules and _is_reachable(repo, branch):
         raise PushRejected(branch, "git stopped before sending it", pushed.stderr)
-    raise _unreachable(branch.remote, pushed.stderr)
+    raise _unreachable_error(branch.remote, pushed.stderr)
 
 
 def _is_reachable(repo: Repository, branch: RemoteBranch) -> bool:
@@ -228,7 +223,7 @@ def follow(repo: Repository, local: str, branch: RemoteBranch) -> None:
         repo.forget_settings()
 
 
-def _unreachable(remote: str, complaint: str) -> EnvironmentFailure:
+def _unreachable_error(remote: str, complaint: str) -> EnvironmentFailure:
     return EnvironmentFailure(
         "REMOTE_UNREACHABLE",
         f"The remote {remote} could not be reached.",
@@ -239,7 +234,7 @@ def _unreachable(remote: str, complaint: str) -> EnvironmentFailure:
 
 
 def fetched_tips(repo: Repository, remote: str, branch: str) -> list[str]:
-    """What FETCH_HEAD holds for that branch of that remote, whether it was fetched by name or by URL."""
+    """Returns what FETCH_HEAD holds for that branch of that remote, whether it was fetched by name or by URL."""
     lines = files.read_line(os.path.join(repo.git_dir, "FETCH_HEAD")).split("\n")
     sources = {}
     for line in filter(None, lines):
@@ -250,11 +245,11 @@ def fetched_tips(repo: Repository, remote: str, branch: str) -> list[str]:
             sources[description.removeprefix(f"branch '{branch}' of ")] = object_id
     if not sources:
         return []
-    wanted = _place(repo, repo.run("ls-remote", "--get-url", "--", remote).text)
-    return [object_id for url, object_id in sources.items() if _place(repo, url) == wanted]
+    wanted = _normalise_url(repo, repo.run("ls-remote", "--get-url", "--", remote).text)
+    return [object_id for url, object_id in sources.items() if _normalise_url(repo, url) == wanted]
 
 
-def _place(repo: Repository, url: str) -> str:
+def _normalise_url(repo: Repository, url: str) -> str:
     """Returns one text for every spelling of an address: SSH or HTTPS, with or without a user or `.git`."""
     address = parse_url(url)
     path = address.path.rstrip("/").removesuffix(".git").rstrip("/")
@@ -264,17 +259,17 @@ def _place(repo: Repository, url: str) -> str:
 
 
 def fork_point(repo: Repository, upstream: str, commit: str) -> str | None:
-    """The newest former tip of `upstream` that `commit` was built on, which is where `git pull --rebase` cuts."""
+    """Finds the newest former tip of `upstream` that `commit` was built on, which is where `git pull --rebase` cuts."""
     return repo.run("merge-base", "--fork-point", upstream, commit, ok=(0, 1, 128)).text or None
 
 
 def shallow_boundary(repo: Repository) -> frozenset[str]:
-    """The commits whose parents were not fetched."""
+    """Lists the commits whose parents were not fetched."""
     return frozenset(files.read_line(os.path.join(repo.common_dir, "shallow")).split())
 
 
 def deepen(repo: Repository, remote: str, by: int) -> bool:
-    """Whether it got more history."""
+    """Fetches more of a shallow clone's history, and says whether it got any. No ref moves."""
     before = shallow_boundary(repo)
     if before:
         repo.run(*QUIET_FETCH, f"--deepen={by}", "--stdin", "--", remote, stdin=as_lines(before))
@@ -292,26 +287,25 @@ def fetch_object(repo: Repository, remote: str, object_id: str) -> None:
 
 
 def resolve_on_remote(repo: Repository, remote: str, name: str) -> str | None:
-    """What a branch, a tag, a full ref name or HEAD stands for on the remote."""
+    """Returns the id that a branch, a tag, a full ref name or HEAD has on the remote."""
     candidates = [name] if name == "HEAD" or name.startswith("refs/") else [refs.HEADS + name, f"refs/tags/{name}"]
     listed = ls_remote(repo.run, remote, *candidates)
     return next((listed[ref] for ref in candidates if ref in listed), None)
 
 
-FETCHED = "FETCH_HEAD^{commit}"
-
-
 def download_commit(url: str, ref: str, folder: str) -> Repository:
-    """A bare repository in `folder`, in which FETCHED names the commit."""
+    """Fetches one commit of another repository into a new bare one in `folder`, where FETCHED then names it."""
     # Git fetches only between repositories of one object format.
-    first_id = next(iter(ls_remote(_git, url, "HEAD", ref).values()), ref)
+    first_id = next(iter(ls_remote(_run_outside_repository, url, "HEAD", ref).values()), ref)
     object_format = "sha256" if len(first_id) == 64 else "sha1"
-    _git("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}", folder)
-    _git("fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc", "--", url, ref, git_dir=folder)
+    _run_outside_repository("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}", folder)
+    _run_outside_repository(
+        "fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc", "--", url, ref, git_dir=folder
+    )
     return Repository(common_dir=folder, git_dir=folder, root=None, object_format=object_format)
 
 
-def _git(*arguments: str, git_dir: str = "") -> Finished:
+def _run_outside_repository(*arguments: str, git_dir: str = "") -> Finished:
     dropped = [name for name in LOCAL_VARIABLES if not name.startswith("GIT_CONFIG_")]
     environment = {name: value for name, value in os.environ.items() if name not in dropped}
     if not os.isatty(0):

@@ -33,11 +33,12 @@ def abort_rebase(repo: Repository) -> None:
 
 
 def is_replaying(repo: Repository) -> bool:
-    """False in a rebase that only fast-forwards, which keeps no state that `--abort` could use."""
+    """Says whether a rebase is replaying commits. One that only fast-forwards keeps no state for `--abort`."""
     return any(os.path.exists(os.path.join(repo.git_dir, folder, "head-name")) for folder in _REBASE_FOLDERS)
 
 
 def abort_fast_forward_rebase(repo: Repository, branch: str) -> None:
+    """Returns to the branch after a rebase that only fast-forwarded, and brings back edits that it stashed."""
     # `git switch` refuses while the folder that holds an autostash exists.
     repo.run("checkout", "--quiet", branch, "--", as_user=True)
     for folder in _REBASE_FOLDERS:
@@ -49,12 +50,13 @@ def abort_fast_forward_rebase(repo: Repository, branch: str) -> None:
 
 
 def renamed_tip(repo: Repository) -> str | None:
-    """The tip of the branch that is half-way through a rename, if it has a reflog."""
+    """Returns the tip of the branch that is half-way through a rename, if it has a reflog."""
     last_entry = files.read_line(os.path.join(repo.common_dir, _RENAMED_LOG)).rpartition("\n")[2]
     return object_or_none(last_entry.split(" ")[1]) if " " in last_entry else None
 
 
 def return_reflog(repo: Repository, ref: str) -> None:
+    """Gives a branch back the reflog that a refused rename left in a temporary file."""
     stranded = os.path.join(repo.common_dir, _RENAMED_LOG)
     log = os.path.join(repo.common_dir, "logs", ref)
     if os.path.exists(stranded) and not os.path.exists(log):

@@ -8,6 +8,7 @@ from gitext.git.repository import Repository
 
 
 def merged_into(repo: Repository, commit: str) -> list[str]:
+    """Lists the tags that the commit reaches."""
     return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--merged={commit}", TAGS).lines
 
 
@@ -43,7 +44,7 @@ def files_mentioning(repo: Repository, commit: str, texts: list[str]) -> list[st
 
 
 def create(repo: Repository, name: str, commit: str, message: str) -> None:
-    """An annotated tag, signed if the user's settings say so."""
+    """Makes an annotated tag, signed if the user's settings say so."""
     repo.run("tag", "--cleanup=whitespace", "--file=-", "--", name, commit, stdin=message.encode(errors="replace"))
 
 

@@ -1,9 +1,4 @@
-"""Lists the files of trees and work trees, and works out the id of any selection of them.
-
-Writes a tree that differs from another in one file.
-
-Stores the tree that some changes make of another.
-"""
+"""Lists the files of trees, computes the id of any selection of them, and stores edited copies."""
 
 from __future__ import annotations
 
@@ -48,7 +43,7 @@ def _ls_tree(repo: Repository, *arguments: str, env: Mapping[str, str] | None = 
 
 
 def tree_id(repo: Repository, listing: Listing) -> str:
-    """The id that git gives a tree of these files. Nothing is stored."""
+    """Computes the id that git gives a tree of these files. Nothing is stored."""
     open_folders: list[tuple[bytes, list[bytes]]] = [(b"", [])]
 
     def close_folder() -> bytes:
@@ -74,7 +69,7 @@ def tree_id(repo: Repository, listing: Listing) -> str:
 
 
 def ignored_paths(repo: Repository) -> list[str]:
-    """The ignored files of a work tree. A wholly ignored folder is one entry."""
+    """Lists the ignored files of a work tree. A wholly ignored folder is one entry."""
     found = repo.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").fields
     # Git also names a folder that merely holds nothing but ignored files, before those files.
     following = [*found[1:], ""]

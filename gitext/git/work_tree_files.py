@@ -1,10 +1,6 @@
-"""Asks git whether it ignores a path.
+"""Asks which files a work tree has: tracked, ignored, changed or in a nested repository.
 
-Asks about the repositories that are checked out inside a work tree: submodules and nested clones.
-
-Says which paths a commit of the whole work tree would hold.
-
-Asks what files a checkout has, without ever fetching what a partial clone lacks.
+The questions about commits and attributes never fetch what a partial clone lacks.
 """
 
 from __future__ import annotations
@@ -20,17 +16,19 @@ from gitext.git.diffs import GITLINK
 from gitext.git.process import Finished, Git, as_fields
 from gitext.git.repository import ANY_STATUS, Repository
 
+_GIT_DIRECTORY = frozenset(("HEAD", "objects", "refs"))
+
+# An older git ignores the first variable, and the second leaves it no way to reach a remote.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+
 
 def is_ignored(repo: Repository, path: str) -> bool:
     # A folder that does not exist yet matches a pattern such as build/ only if it is spelled as a folder.
     return repo.run("check-ignore", "--", f"./{path}", f"./{path}/", ok=ANY_STATUS).status == 0
 
 
-_GIT_DIRECTORY = frozenset(("HEAD", "objects", "refs"))
-
-
 def is_repository(folder: str, names: Set[str]) -> bool:
-    """Whether a folder with these entries is a work tree or a bare repository."""
+    """Says whether a folder with these entries is a work tree or a bare repository."""
     # uv marks its cache with an empty `.git` file.
     link = os.path.join(folder, ".git")
     is_work_tree = ".git" in names and not (os.path.isfile(link) and os.path.getsize(link) == 0)
@@ -38,39 +36,42 @@ def is_repository(folder: str, names: Set[str]) -> bool:
 
 
 def has_commit(root: str, commit: str) -> bool:
-    return os.path.exists(os.path.join(root, ".git")) and _ask(root, "cat-file", "-e", commit).status == 0
+    """Says whether the submodule or nested clone at `root` holds the commit."""
+    return os.path.exists(os.path.join(root, ".git")) and _run_in_nested(root, "cat-file", "-e", commit).status == 0
 
 
 def is_unpushed(root: str, commit: str) -> bool:
-    """Whether the repository at `root` holds the commit, and knows of no remote that does."""
-    return has_commit(root, commit) and bool(_ask(root, "rev-list", "-1", commit, "--not", "--remotes").stdout)
+    """Says whether the repository at `root` holds the commit, and knows of no remote that does."""
+    return has_commit(root, commit) and bool(
+        _run_in_nested(root, "rev-list", "-1", commit, "--not", "--remotes").stdout
+    )
 
 
-def _ask(root: str, *arguments: str) -> Finished:
+def _run_in_nested(root: str, *arguments: str) -> Finished:
     environment = {name: value for name, value in os.environ.items() if name not in process.LOCAL_VARIABLES}
     return Git(["-C", root, "--git-dir=.git", *arguments], environment).finish()
 
 
 class VisibleFiles:
-    """It looks at a file on disk only when it is asked about that one."""
+    """The paths that a commit of the whole work tree would hold. A file is looked up on disk only when asked about."""
 
     def __init__(self, repo: Repository) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
         self._repo = repo
         with ThreadPoolExecutor() as pool:
-            untracked = pool.submit(self._listed, "--others", "--exclude-standard")
-            tracked = self._listed()
+            untracked = pool.submit(self._ls_files, "--others", "--exclude-standard")
+            tracked = self._ls_files()
         self.candidates = sorted([*tracked, *untracked.result()])
         """The files, and the tracked ones that have been deleted."""
 
     def add(self, path: str) -> None:
-        """For a file that has just been written."""
+        """Adds a file that has just been written, unless git ignores it."""
         if self._first_from(path) != path and not is_ignored(self._repo, path):
             bisect.insort(self.candidates, path)
 
     def has_file(self, path: str) -> bool:
-        """A submodule counts as a file."""
+        """Says whether the path is a file. A submodule counts as a file."""
         return self._first_from(path) == path and self._is_there(path)
 
     def has_folder(self, path: str) -> bool:
@@ -90,19 +91,15 @@ class VisibleFiles:
 
     @cached_property
     def _deleted(self) -> set[str]:
-        """Git does not call a file deleted if it is merely outside a sparse checkout."""
-        return set(self._listed("--deleted"))
+        """Lists the deleted files. Git does not count one that is merely outside a sparse checkout."""
+        return set(self._ls_files("--deleted"))
 
     @cached_property
     def _submodules(self) -> set[str]:
-        return {row.partition("\t")[2] for row in self._listed("--stage") if row.startswith(GITLINK)}
+        return {row.partition("\t")[2] for row in self._ls_files("--stage") if row.startswith(GITLINK)}
 
-    def _listed(self, *options: str) -> list[str]:
+    def _ls_files(self, *options: str) -> list[str]:
         return self._repo.run("ls-files", "-z", *options).fields
-
-
-# An older git ignores the first variable, and the second leaves it no way to reach a remote.
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 def blobs(repo: Repository, commit: str) -> dict[str, str | None]:
@@ -116,7 +113,7 @@ def is_partial(repo: Repository) -> bool:
 
 
 def unfetched_objects(repo: Repository, commit: str) -> set[str]:
-    """The objects of a commit that a partial clone has not fetched."""
+    """Lists the objects of a commit that a partial clone has not fetched."""
     if not is_partial(repo):
         return set()
     listed = repo.run("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", commit, "--", env=_OFFLINE)
@@ -124,35 +121,35 @@ def unfetched_objects(repo: Repository, commit: str) -> set[str]:
 
 
 def changed_paths(repo: Repository, commit: str | None, *, with_new: bool = True) -> list[str]:
-    """The paths that may differ on disk from the commit."""
+    """Lists the paths that may differ on disk from the commit."""
     if not repo.root:
         return []
     if not with_new:
-        return _touched(repo, commit)
+        return _list_touched(repo, commit)
 
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor() as pool:
-        untracked = pool.submit(_untracked, repo)
-        return [*_touched(repo, commit), *untracked.result()]
+        untracked = pool.submit(_list_untracked, repo)
+        return [*_list_touched(repo, commit), *untracked.result()]
 
 
-def _touched(repo: Repository, commit: str | None) -> list[str]:
-    """The tracked paths that may differ on disk from the commit."""
+def _list_touched(repo: Repository, commit: str | None) -> list[str]:
+    """Lists the tracked paths that may differ on disk from the commit."""
     if commit is None:
         return repo.run("ls-files", "-z").fields
     options = ("-z", "--name-only", "--no-renames", "--ignore-submodules")
     return repo.run("diff-index", *options, commit, "--", env=_OFFLINE).fields
 
 
-def _untracked(repo: Repository) -> list[str]:
-    """Git names a nested repository or worktree with a closing slash, and those are left out."""
+def _list_untracked(repo: Repository) -> list[str]:
+    """Lists the untracked files, but no nested repository or worktree, which git names with a closing slash."""
     found = repo.run("ls-files", "-z", "--others", "--exclude-standard", env=_OFFLINE).fields
     return [path for path in found if not path.endswith("/")]
 
 
 def read_attributes(repo: Repository, paths: Iterable[str], names: Sequence[str]) -> dict[tuple[str, str], bool]:
-    """Whether each attribute is on or off, by path and name. One that is unspecified is left out."""
+    """Returns whether each attribute is on or off, by path and name. One that is unspecified is left out."""
     question = as_fields(paths)
     fields = repo.run("check-attr", "-z", "--stdin", "--all", stdin=question, env=_OFFLINE).fields
     answers = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
@@ -160,7 +157,7 @@ def read_attributes(repo: Repository, paths: Iterable[str], names: Sequence[str]
 
 
 def own_attributes(repo: Repository) -> list[bytes | None]:
-    """The attribute rules that no commit holds: this clone's and the user's."""
+    """Reads the attribute rules that no commit holds: this clone's and the user's."""
     usual = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/attributes")
     users = os.path.join(repo.root or repo.git_dir, os.path.expanduser(repo.setting("core.attributesfile", usual)))
     paths = (os.path.join(repo.common_dir, "info/attributes"), users)

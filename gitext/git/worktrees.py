@@ -40,12 +40,12 @@ class Checkout(Value):
 
     @property
     def head(self) -> str:
-        """A name for its HEAD that works from any worktree."""
+        """Returns a name for this worktree's HEAD that works from any worktree."""
         return "main-worktree/HEAD" if self.is_main else f"worktrees/{os.path.basename(self.git_dir)}/HEAD"
 
     @property
     def rebasing(self) -> str | None:
-        """The branch that it is rebasing. Git lists such a worktree as detached."""
+        """Returns the branch that this worktree is rebasing. Git lists such a worktree as detached."""
         names = (files.read_line(f"{self.git_dir}/{folder}/head-name") for folder in ("rebase-merge", "rebase-apply"))
         return next((name.removeprefix(refs.HEADS) for name in names if name.startswith(refs.HEADS)), None)
 
@@ -54,7 +54,9 @@ class Checkout(Value):
 
 
 def registry_lock(repo: Repository) -> Lock:
-    """Hold this to add or remove a worktree: concurrent `git worktree` commands trip over half-written files."""
+    """Returns the lock for adding or removing a worktree. Concurrent `git worktree` commands trip over half-written
+    files.
+    """
     return Lock(os.path.join(repo.common_dir, "gitext", "locks", "worktrees"))
 
 
@@ -71,7 +73,7 @@ def retry_if_pruned(add: Callable[[], object]) -> None:
 
 
 def main_root(repo: Repository) -> str | None:
-    """The main checkout, or None for a bare repository."""
+    """Finds the main checkout, or returns None for a bare repository."""
     folder, name = os.path.split(repo.common_dir)
     usual = folder if name == ".git" else None
     if repo.root and repo.git_dir == repo.common_dir:
@@ -89,14 +91,14 @@ def main_root(repo: Repository) -> str | None:
 
 
 def is_main_lost(repo: Repository, branch: str) -> bool:
-    """Whether the branch is checked out in a main checkout that cannot be found from here."""
-    if main_root(repo) or _branch(repo, repo.common_dir) != branch:
+    """Says whether the branch is checked out in a main checkout that cannot be found from here."""
+    if main_root(repo) or _read_branch(repo, repo.common_dir) != branch:
         return False
     return not repo.view(repo.common_dir, None).is_enabled("core.bare", default=True)
 
 
 def _note_main_root(repo: Repository, root: str) -> None:
-    """After `--separate-git-dir` only the checkout points to the git directory, and git records no way back."""
+    """Writes down where the main checkout is. After `--separate-git-dir`, git records no way back to it."""
     if files.read_line(_note_path(repo)) != root and os.access(repo.common_dir, os.W_OK):
         files.write_atomically(_note_path(repo), os.fsencode(f"{root}\n"))
 
@@ -106,25 +108,27 @@ def _note_path(repo: Repository) -> str:
 
 
 def home(repo: Repository) -> Repository:
-    """The repository seen from its main checkout, which outlives every linked worktree."""
+    """Returns the repository as seen from its main checkout, which outlives every linked worktree."""
     root = main_root(repo)
     return repo if (repo.git_dir, repo.root) == (repo.common_dir, root) else repo.view(repo.common_dir, root)
 
 
 def checkouts(repo: Repository) -> list[Checkout]:
-    """Every worktree, the main one first.
+    """Lists every worktree, the main one first.
 
     This reads the admin directories itself, as `git worktree list` dies on one that another process is removing.
     """
     found = []
     if root := main_root(repo):
-        found.append(Checkout(path=root, git_dir=repo.common_dir, branch=_branch(repo, repo.common_dir), is_main=True))
+        found.append(
+            Checkout(path=root, git_dir=repo.common_dir, branch=_read_branch(repo, repo.common_dir), is_main=True)
+        )
     others = (linked_checkout(repo, name) for name in files.names_in(os.path.join(repo.common_dir, "worktrees")))
     return [*found, *filter(None, others)]
 
 
 def paths(repo: Repository) -> list[str]:
-    """Where the worktrees are. Their branches would cost a process each with reftable."""
+    """Lists where the worktrees are, without their branches, which would cost a process each with reftable."""
     folder = os.path.join(repo.common_dir, "worktrees")
     linked = (_linked_path(os.path.join(folder, name)) for name in files.names_in(folder))
     return list(filter(None, (main_root(repo), *linked)))
@@ -133,7 +137,7 @@ def paths(repo: Repository) -> list[str]:
 def linked_checkout(repo: Repository, admin_name: str) -> Checkout | None:
     git_dir = os.path.join(repo.common_dir, "worktrees", admin_name)
     path = _linked_path(git_dir)
-    return Checkout(path=path, git_dir=git_dir, branch=_branch(repo, git_dir), is_main=False) if path else None
+    return Checkout(path=path, git_dir=git_dir, branch=_read_branch(repo, git_dir), is_main=False) if path else None
 
 
 def _linked_path(git_dir: str) -> str | None:
@@ -142,14 +146,14 @@ def _linked_path(git_dir: str) -> str | None:
 
 
 def current(repo: Repository) -> Checkout | None:
-    """The worktree that `repo` is seen from."""
+    """Returns the worktree that `repo` is seen from."""
     if repo.root is None:
         return None
     is_main = repo.git_dir == repo.common_dir
-    return Checkout(path=repo.root, git_dir=repo.git_dir, branch=_branch(repo, repo.git_dir), is_main=is_main)
+    return Checkout(path=repo.root, git_dir=repo.git_dir, branch=_read_branch(repo, repo.git_dir), is_main=is_main)
 
 
-def _branch(repo: Repository, git_dir: str) -> str | None:
+def _read_branch(repo: Repository, git_dir: str) -> str | None:
     path = os.path.join(git_dir, "HEAD")
     # With core.preferSymlinkRefs, HEAD is a symbolic link to its branch.
     head = f"ref: {os.readlink(path)}" if os.path.islink(path) else files.read_line(path)
@@ -160,7 +164,7 @@ def _branch(repo: Repository, git_dir: str) -> str | None:
 
 
 def operation_in_progress(repo: Repository) -> str | None:
-    """The git command that this worktree is in the middle of, if any."""
+    """Names the git command that this worktree is in the middle of, if any."""
     for marker, operation in _OPERATIONS.items():
         if os.path.exists(os.path.join(repo.git_dir, marker)):
             return operation

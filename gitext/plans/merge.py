@@ -13,7 +13,10 @@ _STRENGTH = {"blocked": 1, "done": 2}
 
 
 def merge_file(*, path: str, base: bytes | None, winner: bytes, loser: bytes) -> bytes:
-    """Ticks, statuses and mistakes of both sides count. Of two different scopes the winner's does, with a note."""
+    """Merges one file of a plan, keeping the ticks, statuses and mistakes of both sides.
+
+    If both sides changed the scope, the winner's is taken, with a note among the mistakes.
+    """
     if path != TEXT_FILE or base is None:
         return winner
     try:
@@ -22,7 +25,7 @@ def merge_file(*, path: str, base: bytes | None, winner: bytes, loser: bytes) ->
         return winner
     scopes = [text_edits.scope(document) for document in (original, won, lost)]
     merged, other = (lost, won) if scopes[1] == scopes[0] != scopes[2] else (won, lost)
-    merged = _with_ticks(merged, other, original)
+    merged = _carry_ticks(merged, other, original)
     for name in ("serial", "status", "archived"):
         before, theirs = getattr(original.front, name), getattr(other.front, name)
         ours = getattr(merged.front, name)
@@ -32,8 +35,8 @@ def merge_file(*, path: str, base: bytes | None, winner: bytes, loser: bytes) ->
     return text_edits.text(text_edits.with_mistakes(merged, [*other.mistakes, *note])).encode()
 
 
-def _with_ticks(merged: Document, other: Document, original: Document) -> Document:
-    """Boxes are matched by their text, as an edit may have renumbered them."""
+def _carry_ticks(merged: Document, other: Document, original: Document) -> Document:
+    """Applies the other side's ticks. Boxes are matched by their text, as an edit may have renumbered them."""
     before = {(box.number, box.text): box.done for box in original.leaves}
     flipped = [box for box in other.leaves if box.done != before.get((box.number, box.text), False)]
     for box in flipped:

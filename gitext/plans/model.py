@@ -46,6 +46,8 @@ class Front(Value):
 
 
 class Box(Value):
+    """A line with a tick box, numbered as in `2.1 [ ] a failing test`."""
+
     number: str
     done: bool
     text: str
@@ -63,12 +65,16 @@ class Box(Value):
 
 
 class Section(Value):
+    """A `##` heading with the range of lines that it spans."""
+
     name: str
     start: int
     end: int
 
 
 class Document(Value):
+    """The parsed text of a plan or a roadmap."""
+
     kind: str
     front: Front
     title: str
@@ -92,6 +98,7 @@ class Document(Value):
 
     @property
     def leaves(self) -> list[Box]:
+        """The boxes that have no box below them."""
         parents = {box.parent for box in self.boxes}
         return [box for box in self.boxes if box.number not in parents]
 
@@ -102,6 +109,7 @@ class Document(Value):
 
     @property
     def mistakes(self) -> list[str]:
+        """The entries under "Previous mistakes"."""
         return [line for line in self.text_of(MISTAKES).split("\n") if line.strip(" -").lower() not in ("", "(none)")]
 
     def section(self, name: str) -> Section | None:
@@ -126,6 +134,8 @@ class Plan(Value):
 
 
 class Slice(Value):
+    """A top-level box under a roadmap's Order, which a plan of its own usually carries out."""
+
     number: int
     done: bool
     text: str
@@ -157,8 +167,8 @@ class Summary(Value):
     slices: tuple[Slice, ...] = ()
 
     def slices_before(self, number: int) -> list[Slice]:
-        """Those that must land first: all before it, less its parallel group."""
-        position = [it.number for it in self.slices].index(number)
+        """Returns the slices that must land first: all before this one, less its parallel group."""
+        position = [part.number for part in self.slices].index(number)
         earlier = list(self.slices[:position])
         while self.slices[position].parallel is not None and earlier and earlier[-1].parallel is not None:
             earlier.pop()

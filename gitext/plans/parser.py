@@ -26,7 +26,7 @@ _CARD_LINE = re.compile(rf"(?i)\**({'|'.join(CARD)})(?::?\*\*:?|:|(?=\s|$))\s*(.
 
 
 def parse(content: bytes, written: dict[str, object] | None = None) -> tuple[Document, list[Fault]]:
-    """The document, and what is wrong with its frontmatter. `rules` judges the rest.
+    """Returns the document, and what is wrong with its frontmatter. `rules` judges the rest.
 
     `written` holds the valid fields from which gitext itself wrote that frontmatter.
     """
@@ -34,14 +34,18 @@ def parse(content: bytes, written: dict[str, object] | None = None) -> tuple[Doc
     outline = markdown.outline(source.lines)
     lines = list(source.lines)
     title = next((heading for heading in outline.headings if heading.level == 1), None)
-    sections = _sections(lines, [heading for heading in outline.headings if heading.level <= 2 and heading != title])
+    sections = _read_sections(
+        lines, [heading for heading in outline.headings if heading.level <= 2 and heading != title]
+    )
     opening = [index for index in range(sections[0].start if sections else len(lines)) if index not in outline.fenced]
     leading = _take_leading_fields(lines, opening)
     needs_validating = leading or (source.front and written is None)
-    front, faults = _front(source, leading) if needs_validating else (Front().replace(**source.front), [*source.faults])
-    card = _card(lines, [index for index in opening if not title or index >= title.end])
+    front, faults = (
+        _read_front(source, leading) if needs_validating else (Front().replace(**source.front), [*source.faults])
+    )
+    card = _read_card(lines, [index for index in opening if not title or index >= title.end])
     document = Document(
-        kind=_kind({section.name for section in sections}, has_card=bool(card)),
+        kind=_infer_kind({section.name for section in sections}, has_card=bool(card)),
         front=front,
         title=title.text if title else "",
         lines=(),
@@ -49,13 +53,14 @@ def parse(content: bytes, written: dict[str, object] | None = None) -> tuple[Doc
         key_lines=source.key_lines,
         emptied=tuple(_field_name(key) for key, value in source.front.items() if not value),
         sections=tuple(sections),
-        boxes=tuple(_boxes(lines, sections, outline.fenced)),
+        boxes=tuple(_read_boxes(lines, sections, outline.fenced)),
         card=card,
     )
     return document.replace(lines=tuple(lines)), faults
 
 
-def _sections(lines: list[str], headings: list[Heading]) -> list[Section]:
+def _read_sections(lines: list[str], headings: list[Heading]) -> list[Section]:
+    """Returns the sections, and rewrites their headings in `lines` to the standard spelling."""
     found = []
     for heading, end in zip(headings, [*(heading.start for heading in headings[1:]), len(lines)], strict=False):
         name = _SPELLINGS.get(re.sub(r"[\W\d_]", "", heading.text.lower()), heading.text)
@@ -65,7 +70,7 @@ def _sections(lines: list[str], headings: list[Heading]) -> list[Section]:
 
 
 def _take_leading_fields(lines: list[str], opening: list[int]) -> dict[str, object]:
-    """Agents put a name and a commit subject on bare lines at the top. They belong in the frontmatter."""
+    """Takes fields out of the opening lines. Agents put a name and a commit subject there, on bare lines."""
     fields: dict[str, object] = {}
     for index in opening:
         if found := _LEADING_FIELD.fullmatch(lines[index]):
@@ -78,7 +83,8 @@ def _field_name(key: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", key).lower()
 
 
-def _front(source: Source, leading: dict[str, object]) -> tuple[Front, list[Fault]]:
+def _read_front(source: Source, leading: dict[str, object]) -> tuple[Front, list[Fault]]:
+    """Validates the frontmatter. A wrong field is left out, and gets a fault."""
     from gitext.project import validation
 
     keys = {_field_name(key): key for key in source.front}
@@ -98,12 +104,14 @@ def _front(source: Source, leading: dict[str, object]) -> tuple[Front, list[Faul
     except validation.Invalid as invalid:
         wrong = {str(fault.place[0]) for fault in invalid.faults}
         faults += [
-            Fault(line=source.key_lines.get(keys.get(str(it.place[0]), "")), problem=str(it)) for it in invalid.faults
+            Fault(line=source.key_lines.get(keys.get(str(fault.place[0]), "")), problem=str(fault))
+            for fault in invalid.faults
         ]
         return validation.validate(Front, {name: fields[name] for name in fields.keys() - wrong}), faults
 
 
-def _card(lines: list[str], opening: list[int]) -> tuple[int, ...]:
+def _read_card(lines: list[str], opening: list[int]) -> tuple[int, ...]:
+    """Returns the indexes of the card's lines, and rewrites those in `lines` to the standard form."""
     matches = {index: found for index in opening if (found := _CARD_LINE.fullmatch(lines[index].strip()))}
     # One sentence that starts with "What" is prose.
     if len(matches) < 3 and not any(found[1].isupper() for found in matches.values()):
@@ -113,14 +121,17 @@ def _card(lines: list[str], opening: list[int]) -> tuple[int, ...]:
     return tuple(matches)
 
 
-def _kind(sections: set[str], *, has_card: bool) -> str:
+def _infer_kind(sections: set[str], *, has_card: bool) -> str:
     if ORDER in sections:
         return model.ROADMAP if has_card or GOAL in sections else model.FAST_ROADMAP
     return model.PLAN if has_card or len(sections.intersection(FULL_ONLY)) >= 3 else model.FAST_PLAN
 
 
-def _boxes(lines: list[str], sections: list[Section], fenced: frozenset[int]) -> list[Box]:
-    """Numbers the boxes that have no number, by their indentation. A plain list of steps gets boxes too."""
+def _read_boxes(lines: list[str], sections: list[Section], fenced: frozenset[int]) -> list[Box]:
+    """Returns the boxes, and rewrites them in `lines` to the standard form.
+
+    A box without a number gets one by its indentation. A plain list of steps gets boxes too.
+    """
     boxes: list[Box] = []
     for section in sections:
         indexes = [index for index in range(section.start + 1, section.end) if index not in fenced]
@@ -144,7 +155,7 @@ def _boxes(lines: list[str], sections: list[Section], fenced: frozenset[int]) ->
                 text=match["text"],
                 section=section.name,
                 index=index,
-                parallel=_parallel(match["text"]),
+                parallel=_read_parallel_paths(match["text"]),
                 location=location[1] if location else None,
             )
             lines[index] = box_line(box)
@@ -163,7 +174,8 @@ def _next_number(boxes: list[Box], parent: str) -> str:
     return f"{prefix}{last + 1}"
 
 
-def _parallel(text: str) -> tuple[str, ...] | None:
+def _read_parallel_paths(text: str) -> tuple[str, ...] | None:
+    """Returns the paths of a box that ends in `(parallel: PATH, …)`."""
     start = text.lower().rfind("(parallel:")
     if start < 0 or not text.endswith(")"):
         return None

@@ -12,7 +12,7 @@ from gitext.text import some
 
 
 def tick(project: Project, plan_id: str, numbers: Sequence[str], *, done: bool = True) -> Plan:
-    """A roadmap is done once all its boxes are ticked. A plan is done only when it has landed."""
+    """Ticks or unticks boxes. A roadmap is done once all its boxes are ticked; a plan only when it has landed."""
     numbers = [number.strip().rstrip(".") for number in numbers]
 
     def change(document: Document) -> Document:

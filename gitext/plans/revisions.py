@@ -1,7 +1,4 @@
-"""Reads and writes plans' revisions. Each is a commit whose tree holds the text and its scope.
-
-Shows a stored plan, and how two of its revisions differ.
-"""
+"""Stores and reads plans' revisions. Each is a commit whose tree holds the text and its scope."""
 
 from __future__ import annotations
 
@@ -24,6 +21,8 @@ SCOPE_FILE = "scope.md"
 
 
 class Revision(Value):
+    """One entry in a plan's history."""
+
     revision: str
     actor: str
     time: str
@@ -62,12 +61,12 @@ class Unreadable(Refusal):
 
 
 def load(project: Project, plan_id: str, revision: str | None = None) -> Plan:
-    """The plan's current revision, or an earlier one. `catalog` turns what users type into an id."""
+    """Reads the plan's current revision, or an earlier one. `catalog` turns what users type into an id."""
     revision = revision or project.repo.resolve(PREFIX + plan_id)
     blob = project.repo.resolve(f"{revision}:{TEXT_FILE}") if revision else None
     if revision is None or blob is None:
         raise Unreadable(plan_id, "it is not here.")
-    outcome = project.cache.remember("plans", blob.encode(), lambda: _parsed(project, blob))
+    outcome = project.cache.remember("plans", blob.encode(), lambda: _parse_blob(project, blob))
     if isinstance(outcome, str):
         raise Unreadable(plan_id, outcome)
     document, scope = outcome
@@ -77,8 +76,11 @@ def load(project: Project, plan_id: str, revision: str | None = None) -> Plan:
     return Plan(id=plan_id, revision=revision, scope=scope, document=document)
 
 
-def _parsed(project: Project, blob: str) -> tuple[Document, str] | str:
-    """The scope is worked out from the text: the one in a fetched tree could be another."""
+def _parse_blob(project: Project, blob: str) -> tuple[Document, str] | str:
+    """Returns a plan's document and scope, or the reason why it cannot be read.
+
+    The scope is worked out from the text, as the one in a fetched tree could be another.
+    """
 
     content = project.repo.read_up_to(blob, MAX_BYTES)
     if content is None:
@@ -93,14 +95,17 @@ def _parsed(project: Project, blob: str) -> tuple[Document, str] | str:
 def screen(project: Project, changes: Sequence[Change]) -> None:
     """Refuses a revision that brings a secret. A plan that came here with one can still be ticked and edited."""
     for change in changes:
-        stored = [_unticked(change.old.document)] if change.old else []
+        stored = [_text_without_ticks(change.old.document)] if change.old else []
         # An imported plan is one of many, and is named after its file. A typed one may be named after the secret.
         place = f"The plan {change.document.front.id}" if len(changes) > 1 else "The plan"
-        refuse_secrets(project, {place: _unticked(change.document)}, stored)
+        refuse_secrets(project, {place: _text_without_ticks(change.document)}, stored)
 
 
-def _unticked(document: Document) -> str:
-    """A private key that lacks its last line is known by the text after it, which a tick must not change."""
+def _text_without_ticks(document: Document) -> str:
+    """Returns the text with every box open.
+
+    A private key that lacks its last line is known by the text after it, which a tick must not change.
+    """
     return text_edits.text(document).replace("[x]", "[ ]")
 
 
@@ -157,7 +162,7 @@ def update(project: Project, plan_id: str, change: Callable[[Document], Document
 
 
 def revisions(project: Project, plan_id: str) -> list[Revision]:
-    """Newest first, with both sides of every merge."""
+    """Lists a plan's revisions, newest first, with both sides of every merge."""
     return [
         Revision(
             revision=entry.id,
@@ -172,10 +177,10 @@ def revisions(project: Project, plan_id: str) -> list[Revision]:
 
 
 def at(project: Project, plan_id: str, given: str | None) -> Plan:
-    """The current revision, or the one whose id starts with `given`."""
+    """Reads the revision whose id starts with `given`, or the current one if none is given."""
     if given is None:
         return load(project, plan_id)
-    matches = [it.revision for it in revisions(project, plan_id) if it.revision.startswith(given)]
+    matches = [entry.revision for entry in revisions(project, plan_id) if entry.revision.startswith(given)]
     if len(matches) != 1:
         raise UsageError(
             "REVISION_UNKNOWN", f"{given} is not one revision of {plan_id}.", remediation=f"git repo plan log {plan_id}"
@@ -184,8 +189,8 @@ def at(project: Project, plan_id: str, given: str | None) -> Plan:
 
 
 def with_scope(project: Project, plan_id: str, scope: str) -> Plan | None:
-    """The last revision that had this scope."""
-    matches = (load(project, plan_id, it.revision) for it in revisions(project, plan_id) if it.scope == scope)
+    """Reads the last revision that had this scope."""
+    matches = (load(project, plan_id, entry.revision) for entry in revisions(project, plan_id) if entry.scope == scope)
     return next((plan for plan in matches if plan.scope == scope), None)
 
 
@@ -194,7 +199,7 @@ def stored_text(project: Project, plan: Plan) -> str:
 
 
 def editable_text(project: Project, plan: Plan) -> str:
-    """The text with its revision, by which a later save notices that it is stale."""
+    """Returns the text with its revision, by which a later save notices that it is stale."""
     return stored_text(project, plan).replace("---\n", f"---\nrevision: {plan.revision[:12]}\n", 1)
 
 

@@ -33,21 +33,21 @@ _WAY_OUT = {
     model.FAST_ROADMAP: "write a full roadmap",
 }
 
+_Problems = Iterator[tuple[int | None, str]]
+"""Each problem comes with the index of its line, if it has one."""
+
 
 def judge(document: Document, saved: Document | None) -> list[Fault]:
-    """`saved` is the revision that this one replaces."""
-    found = [*_headings(document), *_card(document), *_boxes(document), *_size(document, saved)]
+    """Returns every fault of a document. `saved` is the revision that this one replaces."""
+    found = [*_judge_headings(document), *_judge_card(document), *_judge_boxes(document), *_judge_size(document, saved)]
     # Comparing every pair of boxes is for documents of a sane size.
     if len(document.boxes) <= 2 * max(CAPS.values()):
-        found += _parallel(document)
-    found += _changes(document, saved) if saved else _fresh(document)
+        found += _judge_parallel_boxes(document)
+    found += _judge_edit(document, saved) if saved else _judge_new_document(document)
     return [Fault(line=None if index is None else document.first_line + index, problem=text) for index, text in found]
 
 
-_Found = Iterator[tuple[int | None, str]]
-
-
-def _headings(document: Document) -> _Found:
+def _judge_headings(document: Document) -> _Problems:
     if not document.title:
         yield 0, "It needs a title: a line that starts with one #."
     order = _ROADMAP_ORDER if document.is_roadmap else _PLAN_ORDER
@@ -58,19 +58,19 @@ def _headings(document: Document) -> _Found:
             fix = (
                 f"did you mean {nearest[0]}?" if nearest else f"make it a ### heading under one of {', '.join(order)}."
             )
-            yield section.start, f'"{section.name[:100]}" is not a heading of a {_noun(document)}; {fix}'
+            yield section.start, f'"{section.name[:100]}" is not a heading of a {_kind_in_words(document)}; {fix}'
         elif order.index(section.name) <= furthest:
             yield section.start, f"{section.name} is repeated or out of place; the order is {', '.join(order)}."
         else:
             furthest = order.index(section.name)
     for name in _REQUIRED[document.kind]:
         if (required := document.section(name)) is None:
-            yield None, f"A {_noun(document)} needs the heading ## {name}."
+            yield None, f"A {_kind_in_words(document)} needs the heading ## {name}."
         elif not document.text_of(name).strip():
             yield required.start, f"{name} is empty{'; write (none) if that is meant' if name in FULL_ONLY else ''}."
 
 
-def _card(document: Document) -> _Found:
+def _judge_card(document: Document) -> _Problems:
     if document.is_fast or (document.is_roadmap and not document.card):
         return
     labels = tuple(document.lines[index].split()[0] for index in document.card)
@@ -89,7 +89,7 @@ def _card(document: Document) -> _Found:
             )
 
 
-def _boxes(document: Document) -> _Found:
+def _judge_boxes(document: Document) -> _Problems:
     work = ORDER if document.is_roadmap else STEPS
     seen: set[str] = set()
     for box in document.boxes:
@@ -117,25 +117,27 @@ def _boxes(document: Document) -> _Found:
             yield section.start, f"{VERIFY} has {count} boxes; keep it to {MAX_VERIFY_BOXES}."
 
 
-def _size(document: Document, saved: Document | None) -> _Found:
-    cap, size = CAPS[document.kind], _length(document)
+def _judge_size(document: Document, saved: Document | None) -> _Problems:
+    cap, size = CAPS[document.kind], _count_lines(document)
     # An imported plan may be longer, and must still take a correction.
-    if size > cap and not (saved and size <= _length(saved)):
-        limit = f"a {_noun(document)} may have {cap}"
+    if size > cap and not (saved and size <= _count_lines(saved)):
+        limit = f"a {_kind_in_words(document)} may have {cap}"
         yield None, f"It has {size} lines before {MISTAKES}, and {limit}; {_WAY_OUT[document.kind]}."
 
 
-def _length(document: Document) -> int:
+def _count_lines(document: Document) -> int:
+    """Counts the lines that the size limit applies to: those before the mistakes, less the slices' locations."""
     mistakes = document.section(MISTAKES)
     counted = (line for line in document.lines[: mistakes.start if mistakes else None] if not LOCATION.fullmatch(line))
     return "\n".join(counted).strip("\n").count("\n") + 1
 
 
 def parallel_groups(boxes: list[Box]) -> list[list[Box]]:
+    """Returns each run of neighbouring boxes that are marked as parallel."""
     return [list(run) for is_marked, run in itertools.groupby(boxes, lambda box: box.parallel is not None) if is_marked]
 
 
-def _parallel(document: Document) -> _Found:
+def _judge_parallel_boxes(document: Document) -> _Problems:
     paths = [path for box in document.boxes for path in box.parallel or ()]
     if len(paths) > MAX_PARALLEL_PATHS or max(map(len, paths), default=0) > MAX_PARALLEL_PATH:
         limit = f"{MAX_PARALLEL_PATHS} paths in all, of {MAX_PARALLEL_PATH} characters each"
@@ -159,29 +161,29 @@ def _parallel(document: Document) -> _Found:
                 yield second.index, f"The parallel boxes {first.number} and {second.number} overlap at {where}."
 
 
-def _fresh(document: Document) -> _Found:
+def _judge_new_document(document: Document) -> _Problems:
     if ticked := next((box for box in document.boxes if box.done), None):
-        yield ticked.index, f"A new {_noun(document)} starts with no box ticked."
-    yield from _status(document, None)
+        yield ticked.index, f"A new {_kind_in_words(document)} starts with no box ticked."
+    yield from _judge_status(document, None)
 
 
-def _changes(document: Document, saved: Document) -> _Found:
+def _judge_edit(document: Document, saved: Document) -> _Problems:
     if document.is_roadmap != saved.is_roadmap:
-        yield None, f"A {_noun(saved)} cannot become a {_noun(document)}; save it as a new one."
+        yield None, f"A {_kind_in_words(saved)} cannot become a {_kind_in_words(document)}; save it as a new one."
     section = document.section(MISTAKES)
     for old, new in itertools.zip_longest(saved.mistakes, document.mistakes[: len(saved.mistakes)]):
         if old != new:
             yield section.start if section else None, f"{MISTAKES} only grows. Put this back: {old}"
             break
-    yield from _status(document, saved.front.status)
+    yield from _judge_status(document, saved.front.status)
 
 
-def _status(document: Document, saved: str | None) -> _Found:
+def _judge_status(document: Document, saved: str | None) -> _Problems:
     status = document.front.status
     by_hand = ("draft", "locked", "blocked") if document.is_roadmap else ("ready", "blocked")
     if status not in (None, saved, *by_hand):
         yield None, f"status can be set to {' or '.join(by_hand)}. Starting the work and landing it set the others."
 
 
-def _noun(document: Document) -> str:
+def _kind_in_words(document: Document) -> str:
     return document.kind.replace("-", " ")

@@ -1,7 +1,4 @@
-"""The rule that a full plan cites the lessons for the files that it may change.
-
-Saves a plan: fills in what can be derived, and refuses with every fault that is left.
-"""
+"""Saves a plan: fills in what can be derived, and refuses with every fault that is left."""
 
 from __future__ import annotations
 
@@ -12,7 +9,6 @@ import unicodedata
 from gitext.errors import Refusal
 from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import parser, revisions, rules, text_edits
-from gitext.plans import text_edits as editing
 from gitext.plans.catalog import Catalog, cycle_refusal
 from gitext.plans.lessons import matches
 from gitext.plans.model import MAX_SERIAL, MISTAKES, PLAN, Document, Front, Plan
@@ -20,10 +16,14 @@ from gitext.project.project import Project
 from gitext.text import utc_time
 
 WATCH_OUTS = "Watch-outs"
+MAX_SLUG = 50
 
 
-def uncited(project: Project, document: Document, saved: Document | None) -> list[Fault]:
-    """A save that keeps the scope is exempt, as citing a newer lesson would void the plan's approval."""
+def _find_uncited_lessons(project: Project, document: Document, saved: Document | None) -> list[Fault]:
+    """Returns a fault for each lesson that concerns a full plan's paths and that its Watch-outs do not cite.
+
+    A save that keeps the scope is exempt, as citing a newer lesson would void the plan's approval.
+    """
     if document.kind != PLAN or (saved and text_edits.scope(saved) == text_edits.scope(document)):
         return []
     globs = [*document.front.paths, *(path for box in document.boxes for path in box.parallel or ())]
@@ -39,9 +39,6 @@ def uncited(project: Project, document: Document, saved: Document | None) -> lis
     ]
 
 
-MAX_SLUG = 50
-
-
 def save_plan(
     project: Project,
     content: bytes,
@@ -51,23 +48,26 @@ def save_plan(
     overrides: dict[str, object] | None = None,
     roadmap: bool | None = None,
 ) -> Plan:
-    """`overrides` are frontmatter from the command line. `roadmap` says which kind the caller expects."""
+    """Stores a text as a new plan, or as the next revision of one.
+
+    `overrides` are frontmatter from the command line. `roadmap` says which kind the caller expects.
+    """
     document, faults = parser.parse(content)
     document = document.with_front(**(overrides or {}))
     with project.lock("plans"):
         catalog = Catalog(project)
-        old = _replaced(project, catalog, document.front, plan_id, revision)
+        old = _load_replaced_plan(project, catalog, document.front, plan_id, revision)
         faults += rules.judge(document, old.document if old else None)
         if roadmap and not document.is_roadmap:
             faults.append(Fault(line=None, problem="A roadmap lists its slices under the heading ## Order."))
-        document = _linked(completed(project, catalog, document, old), catalog, faults)
-        faults += uncited(project, document, old.document if old else None)
+        document = _resolve_links(_fill_in_front(project, catalog, document, old), catalog, faults)
+        faults += _find_uncited_lessons(project, document, old.document if old else None)
         if faults:
             raise DocumentInvalid(faults, f"The {'roadmap' if document.is_roadmap else 'plan'}")
-        document = editing.as_stored(editing.ticked(document, ()))
+        document = text_edits.as_stored(text_edits.ticked(document, ()))
         if document.section(MISTAKES) is None:
             raise DocumentInvalid([Fault(line=None, problem="A code fence is never closed.")])
-        if same := _already_saved(project, catalog, document, old):
+        if same := _find_identical_plan(project, catalog, document, old):
             return same
         _refuse_cycle(catalog, document)
         return revisions.write(
@@ -75,7 +75,10 @@ def save_plan(
         )[0]
 
 
-def _replaced(project: Project, catalog: Catalog, front: Front, given: str | None, revision: str | None) -> Plan | None:
+def _load_replaced_plan(
+    project: Project, catalog: Catalog, front: Front, given: str | None, revision: str | None
+) -> Plan | None:
+    """Reads the revision that the text replaces, if any. Refuses a text that was made from an older one."""
     named = given or front.id
     if named is None:
         return None
@@ -91,8 +94,8 @@ def _replaced(project: Project, catalog: Catalog, front: Front, given: str | Non
     return old
 
 
-def completed(project: Project, catalog: Catalog, document: Document, old: Plan | None) -> Document:
-    """The document with the frontmatter that its author need not, or may not, write."""
+def _fill_in_front(project: Project, catalog: Catalog, document: Document, old: Plan | None) -> Document:
+    """Returns the document with the frontmatter that its author need not, or may not, write."""
     given = document.front
     next_serial = min(max((plan.serial for plan in catalog.plans.values()), default=0) + 1, MAX_SERIAL)
     if old is None:
@@ -125,12 +128,15 @@ def completed(project: Project, catalog: Catalog, document: Document, old: Plan 
 
 
 def slug(title: str) -> str:
-    plain = "".join(it for it in unicodedata.normalize("NFKD", title.lower()) if not unicodedata.combining(it))
+    """Turns a title into a name of small letters, digits and hyphens."""
+    plain = "".join(
+        letter for letter in unicodedata.normalize("NFKD", title.lower()) if not unicodedata.combining(letter)
+    )
     return re.sub(r"[^a-z0-9]+", "-", plain).strip("-")[:MAX_SLUG].rstrip("-") or "plan"
 
 
-def _linked(document: Document, catalog: Catalog, faults: list[Fault]) -> Document:
-    """Turns the serials and names by which it mentions other plans into ids, which never change."""
+def _resolve_links(document: Document, catalog: Catalog, faults: list[Fault]) -> Document:
+    """Turns the serials and names by which a document mentions other plans into ids, which never change."""
 
     def id_of(key: str, given: str) -> str:
         try:
@@ -142,7 +148,7 @@ def _linked(document: Document, catalog: Catalog, faults: list[Fault]) -> Docume
     front = document.front
     depends_on = tuple(dict.fromkeys(id_of("depends_on", given) for given in front.depends_on))
     roadmap = front.roadmap and id_of("roadmap", front.roadmap)
-    slices = [it.number for it in catalog.plans[roadmap].slices] if roadmap and roadmap in catalog.plans else None
+    slices = [part.number for part in catalog.plans[roadmap].slices] if roadmap and roadmap in catalog.plans else None
     if bool(roadmap) != bool(front.slice) or (slices is not None and front.slice not in slices):
         problem = "roadmap and slice go together, and must name a roadmap and one of its slices."
         faults.append(Fault(line=document.key_lines.get("roadmap"), problem=problem))
@@ -154,13 +160,15 @@ def _linked(document: Document, catalog: Catalog, faults: list[Fault]) -> Docume
     return document.replace(lines=tuple(lines)).with_front(depends_on=depends_on, roadmap=roadmap)
 
 
-def _already_saved(project: Project, catalog: Catalog, document: Document, old: Plan | None) -> Plan | None:
-    """Saving the same text again changes nothing, so a script can safely be run twice."""
+def _find_identical_plan(project: Project, catalog: Catalog, document: Document, old: Plan | None) -> Plan | None:
+    """Returns the stored plan that has this very text, so that a script can safely be run twice."""
     if old:
-        return old if editing.text(old.document) == editing.text(document) else None
-    namesakes = (it.id for it in catalog.plans.values() if it.name == document.front.name and not it.archived)
+        return old if text_edits.text(old.document) == text_edits.text(document) else None
+    namesakes = (
+        other.id for other in catalog.plans.values() if other.name == document.front.name and not other.archived
+    )
     for plan in (revisions.load(project, plan_id) for plan_id in namesakes):
-        is_same = editing.scope(document.with_front(id=plan.id)) == editing.scope(plan.document)
+        is_same = text_edits.scope(document.with_front(id=plan.id)) == text_edits.scope(plan.document)
         if is_same and plan.document.front.status != "done":
             return plan
     return None

@@ -10,12 +10,13 @@ from gitext.plans.model import MISTAKES, OUTSIDE_SCOPE, Document, Front
 
 
 def text(document: Document) -> str:
+    """Returns the document's text as it is stored."""
     log = "\n".join(document.mistakes) or "(none)"
-    return f"{_frontmatter(document.front)}\n{_body(document.lines, document)}\n\n## {MISTAKES}\n{log}\n"
+    return f"{_format_front(document.front)}\n{_format_body(document.lines, document)}\n\n## {MISTAKES}\n{log}\n"
 
 
 def scope(document: Document) -> bytes:
-    """All that an approval vouches for: everything but the ticks, the status and the log of mistakes.
+    """Returns all that an approval vouches for: everything but the ticks, the status and the log of mistakes.
 
     Approvals are notes on this blob, so any change to how it is written would void them all.
     """
@@ -25,35 +26,35 @@ def scope(document: Document) -> bytes:
     # Naming a slice's plan is progress too.
     locations = {box.index + 1 for box in document.boxes if box.location}
     front = document.front.replace(**{name: getattr(Front, name) for name in OUTSIDE_SCOPE})
-    return f"{_frontmatter(front)}\n{_body(lines, document, locations)}\n".encode()
+    return f"{_format_front(front)}\n{_format_body(lines, document, locations)}\n".encode()
 
 
-def _frontmatter(front: Front) -> str:
-    return markdown.frontmatter(_given(front))
+def _format_front(front: Front) -> str:
+    return markdown.frontmatter(_filled_fields(front))
 
 
-def _given(front: Front) -> dict[str, object]:
+def _filled_fields(front: Front) -> dict[str, object]:
     return {name: value for name in Front.FIELDS if (value := getattr(front, name))}
 
 
-def _body(lines: Sequence[str], document: Document, left_out: Collection[int] = ()) -> str:
+def _format_body(lines: Sequence[str], document: Document, left_out: Collection[int] = ()) -> str:
     mistakes = document.section(MISTAKES)
     log = range(mistakes.start, mistakes.end) if mistakes else range(0)
     return "\n".join(line for index, line in enumerate(lines) if index not in log and index not in left_out).strip("\n")
 
 
 def reread(document: Document) -> Document:
-    """The document as it will be read back once it is stored."""
+    """Returns the document as it will be read back once it is stored."""
     return parser.parse(text(document).encode())[0]
 
 
 def as_stored(document: Document) -> Document:
-    """Like `reread`, for a frontmatter that is valid already. It spares importing the YAML parser and the validator."""
-    return _parsed_again(document, text(document))
+    """Does as `reread` for a frontmatter that is valid already, without importing the YAML parser and pydantic."""
+    return _parse_with_known_front(document, text(document))
 
 
-def _parsed_again(document: Document, content: str) -> Document:
-    fields = _given(document.front)
+def _parse_with_known_front(document: Document, content: str) -> Document:
+    fields = _filled_fields(document.front)
     return parser.parse(content.encode(), fields if markdown.reads_back(fields) else None)[0]
 
 
@@ -77,6 +78,7 @@ def differ_only_in_ticks(first: Document, second: Document) -> bool:
 
 
 def with_mistakes(document: Document, entries: Sequence[str]) -> Document:
+    """Returns the document with those entries added that its log of mistakes lacks."""
     log = [*document.mistakes, *(entry for entry in entries if entry not in document.mistakes)]
     without_log = text(document).rpartition(f"\n## {MISTAKES}\n")[0]
-    return _parsed_again(document, "\n".join([without_log, f"## {MISTAKES}", *log]))
+    return _parse_with_known_front(document, "\n".join([without_log, f"## {MISTAKES}", *log]))

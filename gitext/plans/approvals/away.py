@@ -22,44 +22,48 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def subject(project: Project) -> str:
+    """Returns the blob that delegations are notes on, which is the empty one."""
     return fast_import.blob_id(project.repo, b"")
 
 
 def recorded(project: Project) -> list[AwayRecord]:
-    """Tombstones are not signed, so one must not bring back a delegation by withdrawing its end."""
+    """Returns every delegation and end, withdrawn ones too.
+
+    Tombstones are not signed, so one must not bring back a delegation by withdrawing its end.
+    """
     return store.read_many(project, AwayRecord, [subject(project)], withdrawn_too=True)
 
 
 def in_force(records: Sequence[AwayRecord], actor: str, when: str) -> AwayRecord | None:
     """Gives the actor's delegation at that time. Of several that did not see each other, the shortest counts."""
-    running = [leave for leave in _unended(_own(records, actor)) if when < leave.until]
+    running = [leave for leave in _unended_delegations(_records_by(records, actor)) if when < leave.until]
     return min(running, key=lambda leave: leave.until, default=None)
 
 
 def covering(records: Sequence[AwayRecord], approval: ApprovalRecord) -> AwayRecord | None:
     """Gives the delegation that an agent's approval names, if the approval was given while that ran."""
-    own = _own(records, approval.actor)
+    own = _records_by(records, approval.actor)
     leave = next((record for record in own if record.id == approval.away), None)
     if leave is None or leave.until <= approval.time:
         return None
     unaware = [record for record in own if approval.id not in (ranking.seen_by(record) or ())]
     # No clock can prove that an approval came before an end that had not seen it.
-    if any(record.is_end and leave in _replaced_by(record, own) for record in unaware):
+    if any(record.is_end and leave in _records_replaced_by(record, own) for record in unaware):
         return None
     earlier = [record for record in unaware if record.time <= approval.time]
-    return leave if leave in _unended([leave, *earlier]) else None
+    return leave if leave in _unended_delegations([leave, *earlier]) else None
 
 
-def _own(records: Sequence[AwayRecord], actor: str) -> list[AwayRecord]:
+def _records_by(records: Sequence[AwayRecord], actor: str) -> list[AwayRecord]:
     return [record for record in records if same_actor(record.actor, actor)]
 
 
-def _unended(own: Sequence[AwayRecord]) -> list[AwayRecord]:
+def _unended_delegations(own: Sequence[AwayRecord]) -> list[AwayRecord]:
     leaves = ranking.unreplaced(own)
     return [] if any(leave.is_end for leave in leaves) else [leave for leave in leaves if leave.via is None]
 
 
-def _replaced_by(record: AwayRecord, own: Sequence[AwayRecord]) -> list[AwayRecord]:
+def _records_replaced_by(record: AwayRecord, own: Sequence[AwayRecord]) -> list[AwayRecord]:
     seen = ranking.seen_by(record) or ()
     return ranking.unreplaced([other for other in own if other.id in seen])
 
@@ -69,29 +73,33 @@ def current(project: Project) -> AwayRecord | None:
 
 
 def begin(project: Project, duration: str, reason: str | None) -> AwayRecord:
+    """Records that the actor's agents may approve plans for a duration such as `8h`."""
     override.refuse_agent(project, "let agents approve plans")
-    until = timestamp(time.time() + _seconds(duration))
+    until = timestamp(time.time() + _parse_duration(duration))
     record_sync.fetch_if_possible(project)
     record = AwayRecord.new(project, subject(project), until=until, reason=reason)
     # A time that was moved past `until` would make it an end.
-    record = signed(project, _ranked(project, record).replace(time=record.time))
+    record = signed(project, _rank_after_others(project, record).replace(time=record.time))
     store.append(project, [record])
     return record
 
 
 def end(project: Project) -> AwayRecord | None:
-    """Gives the delegation that was ended. Ending needs no trust, so an agent may do it too."""
+    """Ends the actor's delegation, and returns it. Ending needs no trust, so an agent may do it too."""
     record_sync.fetch_if_possible(project)
     if ended := current(project):
         record = AwayRecord.new(project, subject(project), until=min(now(), ended.time))
-        store.append(project, [_ranked(project, record)])
+        store.append(project, [_rank_after_others(project, record)])
     return ended
 
 
-def _ranked(project: Project, record: AwayRecord) -> AwayRecord:
-    """Names the approvals that were given under the delegations which the record replaces, so that they stay valid."""
-    own = _own(recorded(project), project.actor)
-    leaves = {leave.id for leave in _unended(own)}
+def _rank_after_others(project: Project, record: AwayRecord) -> AwayRecord:
+    """Makes the record follow the actor's earlier ones.
+
+    It also names the approvals that were given under the delegations which it replaces, so that they stay valid.
+    """
+    own = _records_by(recorded(project), project.actor)
+    leaves = {leave.id for leave in _unended_delegations(own)}
     scopes = index.changed_subjects(project.repo, None, project.repo.resolve(index.APPROVALS)) if leaves else ()
     approvals = store.read_many(project, ApprovalRecord, scopes, withdrawn_too=True)
     return ranking.following(record, own, [approval for approval in approvals if approval.away in leaves])
@@ -101,7 +109,7 @@ def shown(moment: str) -> str:
     return f"{moment[:10]} {moment[11:16]} UTC"
 
 
-def _seconds(duration: str) -> int:
+def _parse_duration(duration: str) -> int:
     text = duration.strip().lower()
     amount, unit = text[:-1].strip(), text[-1:]
     seconds = int(amount) * _SECONDS.get(unit, 0) if amount.isdecimal() and len(amount) < 10 else 0

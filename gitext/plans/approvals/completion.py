@@ -16,18 +16,21 @@ from gitext.project.records.kinds import LandingRecord
 
 
 def follow(project: Project, added: Sequence[LandingRecord], withdrawn: Sequence[LandingRecord] = ()) -> None:
-    """Call this once the records are stored. The branch has moved by then, so a broken plan is only a warning."""
+    """Updates plans and roadmaps once landing records are stored or withdrawn.
+
+    The branch has moved by then, so a broken plan is only a warning.
+    """
     for record in (*withdrawn, *added):
         if record.plan is None or record.proposed:
             continue
         try:
-            _mark(project, revisions.load(project, record.plan), record.phase, done=record in added)
+            _update_status(project, revisions.load(project, record.plan), record.phase, done=record in added)
         except Refusal as refusal:
             project.listener.warn(f"The status of {record.plan} was left as it is. {refusal.message}")
 
 
 def declare_done(project: Project, plan: Plan, phase: int | None) -> Plan:
-    """For a plan, phase or slice whose work is on the default branch, although no landing there says so."""
+    """Records a landing for a plan, phase or slice whose work is on the default branch without one."""
     tip = project.default_tip()
     if tip is None:
         raise Refusal("NO_COMMITS", f"Nothing has landed on {project.default_branch} yet.", remediation="git pull")
@@ -36,7 +39,7 @@ def declare_done(project: Project, plan: Plan, phase: int | None) -> Plan:
         phase
         or not parts
         or parts & landed.absent(project, tip)
-        or not _phases_landed(project, plan, parallel_only=True)
+        or not _have_phases_landed(project, plan, parallel_only=True)
     ):
         override.refuse_agent(project, "declare a plan done whose work no landing shows")
     if faults := gate.Gate(project, project.gate_config().plans, tip).judge(plan, phase, (), tip):
@@ -48,23 +51,23 @@ def declare_done(project: Project, plan: Plan, phase: int | None) -> Plan:
     return revisions.load(project, plan.id)
 
 
-def _mark(project: Project, plan: Plan, phase: int | None, *, done: bool) -> None:
+def _update_status(project: Project, plan: Plan, phase: int | None, *, done: bool) -> None:
     document = plan.document
     if document.is_roadmap:
         progress.tick(project, plan.id, [str(phase)], done=done)
         return
-    if done and phase and not (all(box.done for box in document.leaves) and _phases_landed(project, plan)):
+    if done and phase and not (all(box.done for box in document.leaves) and _have_phases_landed(project, plan)):
         return
     if done or document.front.status == "done":
         progress.set_status(project, plan.id, "done" if done else "in-progress")
     catalog = Catalog(project)
     if place := catalog.place_of(plan.id):
         siblings = catalog.plans_of(place.roadmap.id, place.slice.number)
-        if not done or all(catalog.plans[it].status == "done" for it in siblings):
+        if not done or all(catalog.plans[sibling].status == "done" for sibling in siblings):
             progress.tick(project, place.roadmap.id, [str(place.slice.number)], done=done)
 
 
-def _phases_landed(project: Project, plan: Plan, *, parallel_only: bool = False) -> bool:
+def _have_phases_landed(project: Project, plan: Plan, *, parallel_only: bool = False) -> bool:
     parts = landed.landings(project)
     phases = (box for box in plan.document.phases if box.parallel or not parallel_only)
     return all((plan.id, int(box.number)) in parts for box in phases)

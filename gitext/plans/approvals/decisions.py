@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from gitext.errors import Refusal, UsageError
 from gitext.plans import revisions, text_edits
 from gitext.plans.approvals import away
@@ -20,31 +22,33 @@ from gitext.value import Value
 
 MAX_NOTE_LENGTH = 8000
 
+Baseline = Literal["approval", "revision", "creation"]
+
 
 class Difference(Value):
     plan: str
     old: str
     new: str
-    since: str
+    since: Baseline
     """What `old` is: an approval, a given revision, or the first one."""
     diff: str
 
 
 def standing_of(project: Project, plan: Plan) -> Standing:
-    return _counter(project).standing(summarise(plan))
+    return _make_counter(project).standing(summarise(plan))
 
 
 def review(project: Project, plan: Plan, note: str | None) -> ReviewRecord:
-    record = ReviewRecord.new(project, plan.scope, **_about(plan, note))
+    record = ReviewRecord.new(project, plan.scope, **_record_fields(plan, note))
     record = signed_if_possible(project, store.ranked(project, record))
     store.append(project, [record])
     return record
 
 
 def approve(project: Project, plan: Plan, note: str | None, read: str | None = None) -> ApprovalRecord:
-    """`read` is the revision that the approver read. An approval that would not count is refused."""
+    """Records an approval, and refuses one that would not count. `read` is the revision that the approver read."""
     rules = project.gate_config().plans
-    leave = _delegation(project, allowed=rules.away)
+    leave = _require_delegation(project, allowed=rules.away)
     if read and revisions.at(project, plan.id, read).scope != plan.scope:
         raise Refusal(
             "REVISION_CONFLICT",
@@ -64,12 +68,12 @@ def approve(project: Project, plan: Plan, note: str | None, read: str | None = N
             f"{project.actor} wrote part of {plan.id}, and [plans] non_author wants someone else's approval.",
             remediation=f"git repo sync, then ask someone else to run: git repo plan approve {plan.id}",
         )
-    return _decide(project, plan, note, decision="approve", away=leave.id if leave else None)
+    return _record_decision(project, plan, note, decision="approve", away=leave.id if leave else None)
 
 
 def withdraw(project: Project, plan: Plan, note: str | None) -> None:
     """Takes back the actor's approvals of every revision, so that reverting an edit revives none."""
-    approvals = _counter(project).in_force(records_of(project, plan.id))
+    approvals = _make_counter(project).in_force(records_of(project, plan.id))
     own = [record for record in approvals if same_actor(record.actor, project.actor)]
     if not own:
         raise Refusal(
@@ -78,20 +82,24 @@ def withdraw(project: Project, plan: Plan, note: str | None) -> None:
             remediation=f"git repo plan approvals {plan.id}",
         )
     for record in own:
-        _decide(project, plan.replace(scope=record.subject, revision=record.revision), note, decision="withdraw")
+        _record_decision(
+            project, plan.replace(scope=record.subject, revision=record.revision), note, decision="withdraw"
+        )
 
 
 def difference(project: Project, plan_id: str, old: str | None, new: str | None) -> Difference:
+    """Compares the scopes of two revisions: by default, the last approved one and the current one."""
     after = revisions.at(project, plan_id, new)
-    before, since = (revisions.at(project, plan_id, old), "revision") if old else _baseline(project, plan_id)
-    texts = [text_edits.scope(it.document).decode() for it in (before, after)]
+    since: Baseline
+    before, since = (revisions.at(project, plan_id, old), "revision") if old else _find_baseline(project, plan_id)
+    texts = [text_edits.scope(plan.document).decode() for plan in (before, after)]
     diff = revisions.difference(texts[0], texts[1], before.revision[:12], after.revision[:12])
     return Difference(plan=plan_id, old=before.revision, new=after.revision, since=since, diff=diff)
 
 
-def _baseline(project: Project, plan_id: str) -> tuple[Plan, str]:
-    """The revision of the last approval, the actor's own before anyone else's; or the first revision."""
-    approvals = _counter(project).in_force(records_of(project, plan_id))
+def _find_baseline(project: Project, plan_id: str) -> tuple[Plan, Baseline]:
+    """Returns the revision of the last approval, the actor's own before anyone else's; or the first revision."""
+    approvals = _make_counter(project).in_force(records_of(project, plan_id))
     own = [record for record in approvals if same_actor(record.actor, project.actor)]
     for record in reversed(own or approvals):
         if approved := revisions.with_scope(project, plan_id, record.subject):
@@ -99,8 +107,8 @@ def _baseline(project: Project, plan_id: str) -> tuple[Plan, str]:
     return revisions.load(project, plan_id, revisions.revisions(project, plan_id)[-1].revision), "creation"
 
 
-def _decide(project: Project, plan: Plan, note: str | None, **fields: object) -> ApprovalRecord:
-    record = ApprovalRecord.new(project, plan.scope, **_about(plan, note), **fields)
+def _record_decision(project: Project, plan: Plan, note: str | None, **fields: object) -> ApprovalRecord:
+    record = ApprovalRecord.new(project, plan.scope, **_record_fields(plan, note), **fields)
     record = signed(project, store.ranked(project, record))
     if project.gate_config().plans.signed and not Signers.at(project, project.default_or_upstream_tip()).signer_of(
         record
@@ -113,7 +121,8 @@ def _decide(project: Project, plan: Plan, note: str | None, **fields: object) ->
     return store.append_unless_repeated(project, record)
 
 
-def _delegation(project: Project, *, allowed: bool) -> AwayRecord | None:
+def _require_delegation(project: Project, *, allowed: bool) -> AwayRecord | None:
+    """Returns the delegation under which an agent approves, and refuses one without. A person needs none."""
     if project.agent is None:
         return None
     leave = away.current(project) if allowed else None
@@ -122,11 +131,11 @@ def _delegation(project: Project, *, allowed: bool) -> AwayRecord | None:
     return leave
 
 
-def _about(plan: Plan, note: str | None) -> dict[str, object]:
+def _record_fields(plan: Plan, note: str | None) -> dict[str, object]:
     if note and len(note) > MAX_NOTE_LENGTH:
         raise UsageError("USAGE", f"A note may have {MAX_NOTE_LENGTH} characters.", remediation="Use a shorter one.")
     return {"plan": plan.id, "revision": plan.revision, "note": note or None}
 
 
-def _counter(project: Project) -> Counter:
+def _make_counter(project: Project) -> Counter:
     return Counter(project, project.gate_config().plans, project.default_or_upstream_tip())

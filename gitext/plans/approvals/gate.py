@@ -1,7 +1,4 @@
-"""Says what the work on a plan, or on one phase of it, may change and must do.
-
-Gathers the facts by which work is held to its plan, for `finish`, `verify` and the server alike.
-"""
+"""Holds work to its plan, or to one phase of it, for `finish`, `verify` and the server alike."""
 
 from __future__ import annotations
 
@@ -23,7 +20,7 @@ from gitext.project.project import Project
 
 
 def path_limits(project: Project, catalog: Catalog, plan: Plan, phase: int | None) -> list[Globs]:
-    """A file must be within each of these."""
+    """Returns the paths of the plan, of its parallel phase and of its parallel slice. A file must be within each."""
     box, place = phase_box(plan, phase), catalog.place_of(plan.id)
     listed = (plan.document.front.paths, box.parallel if box else None, place.slice.parallel if place else None)
     return [Globs(paths, project.cache) for paths in listed if paths]
@@ -34,6 +31,7 @@ def phase_box(plan: Plan, phase: int | None) -> Box | None:
 
 
 def open_boxes(plan: Plan, phase: int | None) -> tuple[str, ...]:
+    """Returns the numbers of the boxes that must still be ticked before the plan or the phase can land."""
     numbers = [box.number for box in plan.document.leaves if not box.done]
     if phase is None:
         return tuple(numbers)
@@ -43,14 +41,14 @@ def open_boxes(plan: Plan, phase: int | None) -> tuple[str, ...]:
 
 
 class Gate:
-    """`trusted` is the commit whose allowed signers count."""
+    """Gathers the facts about a plan for `rules` to judge. `trusted` is the commit whose allowed signers count."""
 
     def __init__(self, project: Project, rules: PlansConfig, trusted: str | None) -> None:
         self._project = project
         self._counter = Counter(project, rules, trusted)
 
     def judge(self, plan: Plan, phase: int | None, files: Collection[str], onto: str | None) -> list[Fault]:
-        """`onto` is the commit that must hold the work of the plan's dependencies."""
+        """Returns why a change of `files` may not land. `onto` is the commit that must hold the dependencies' work."""
         if fault := misfit(plan, phase):
             return [fault]
         summary = summarise(plan)
@@ -80,7 +78,7 @@ class Gate:
 
 
 def misfit(plan: Plan, phase: int | None) -> Fault | None:
-    """Why no work can be tied to this plan or part, if so."""
+    """Returns a fault if the plan has no such phase, or is a roadmap and no slice is named."""
     if phase_box(plan, phase) or (phase is None and not plan.document.is_roadmap):
         return None
     word = "slice" if plan.document.is_roadmap else "phase"
@@ -94,6 +92,7 @@ def misfit(plan: Plan, phase: int | None) -> Fault | None:
 
 
 def current(project: Project, plan_id: str) -> Plan | Fault:
+    """Returns the plan's current revision, or the fault that it is unreadable or not here."""
     # The id may come from a fetched record, where it could spell any revision.
     try:
         if plan_id.replace("-", "").isalnum():
@@ -106,11 +105,13 @@ def current(project: Project, plan_id: str) -> Plan | Fault:
 
 
 def files_of(project: Project, commits: Sequence[Commit]) -> set[str]:
-    """What any of the commits changes, even if a later one changes it back. A merge counts for its own edits."""
+    """Returns the files that the commits change, even if a later one changes them back. A merge counts for its own
+    edits.
+    """
     repo = project.repo
     taken_in = history.find_subtrees(repo, commits)
     commits = [commit for commit in commits if commit.id not in taken_in.imported]
-    files = {change.path for change in diffs.in_commits(repo, [it.id for it in commits])} if commits else set()
+    files = {change.path for change in diffs.in_commits(repo, [commit.id for commit in commits])} if commits else set()
     for commit in commits:
         if commit.id in taken_in.merges:
             files.update(change.path for change in diffs.between(repo, commit.parents[0], commit.id))
@@ -118,6 +119,6 @@ def files_of(project: Project, commits: Sequence[Commit]) -> set[str]:
             plain = cherry_pick.merge_commits(repo, *commit.parents).tree
             files.update(change.path for change in diffs.between(repo, plain, commit.id))
         elif commit.is_merge:
-            sides = ({change.path for change in diffs.between(repo, it, commit.id)} for it in commit.parents)
+            sides = ({change.path for change in diffs.between(repo, parent, commit.id)} for parent in commit.parents)
             files.update(set.intersection(*sides))
     return files

@@ -15,18 +15,18 @@ Part = tuple[str, int | None]
 
 
 def landings(project: Project) -> dict[Part, list[str]]:
-    """The commits that each part landed as. A replay adds one, and any of them will do."""
+    """Returns the commits that each part landed as. A replay adds one, and any of them will do."""
     parts: dict[Part, list[str]] = _indexed(project)["parts"]
     return parts
 
 
 def proposals_of(project: Project, tree: str) -> list[str]:
-    """The commits with this content that were proposed for a plan."""
+    """Returns the commits with this content that were proposed for a plan."""
     return list(_indexed(project)["proposals"].get(tree, ()))
 
 
 def subjects_for(project: Project, plan_id: str) -> set[str]:
-    """The commits that may hold a landing or a proposal of the plan."""
+    """Returns the commits that may hold a landing or a proposal of the plan."""
     kept = _indexed(project)
     own = (commits for part, commits in kept["parts"].items() if part[0] == plan_id)
     return {commit for commits in (*own, *kept["proposals"].values()) for commit in commits}
@@ -51,7 +51,7 @@ def _indexed(project: Project) -> dict[str, Any]:
 
 
 def absent(project: Project, tip: str | None) -> set[Part]:
-    """The parts that have landed somewhere, and whose commits `tip` does not reach."""
+    """Returns the parts that have landed somewhere, and whose commits `tip` does not reach."""
     repo = project.repo
     key = (repo.resolve(index.LANDINGS), tip)
     if key[0] is None:
@@ -60,7 +60,7 @@ def absent(project: Project, tip: str | None) -> set[Part]:
     if kept.get("key") == key:
         return set(kept["parts"])
     landed = landings(project)
-    reached = _reached(project, {commit for commits in landed.values() for commit in commits}, tip)
+    reached = _select_reachable(project, {commit for commits in landed.values() for commit in commits}, tip)
     parts = {part for part, commits in landed.items() if reached.isdisjoint(commits)}
     # A plan that landed as a whole needs no proof for each phase.
     parts = {part for part in parts if (part[0], None) in parts or (part[0], None) not in landed}
@@ -70,7 +70,7 @@ def absent(project: Project, tip: str | None) -> set[Part]:
     return parts
 
 
-def _reached(project: Project, commits: set[str], tip: str | None) -> set[str]:
+def _select_reachable(project: Project, commits: set[str], tip: str | None) -> set[str]:
     here = [commit for commit in commits if project.repo.find(f"{commit}^{{commit}}")] if tip else []
     return set(here).difference(history.commit_ids(project.repo, here, [tip])) if here and tip else set()
 

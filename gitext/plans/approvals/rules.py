@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import Final, Literal
 
 from gitext.errors import ErrorCode
 from gitext.text import counted, some
 from gitext.value import Value
 
-APPROVED, MISSING, VOID, NEEDS_REVIEW = "approved", "missing", "void", "needs-review"
+ApprovalState = Literal["approved", "missing", "void", "needs-review", "unknown"]
+"""An approval is void if the plan was edited since, and unknown while the config is broken."""
+APPROVED: Final = "approved"
+MISSING: Final = "missing"
+VOID: Final = "void"
+NEEDS_REVIEW: Final = "needs-review"
 
 _TO_UNBLOCK = "Land that first, or git pull. If its commits were rewritten since they landed: git repo plan done ID"
 
 
 class Fault(Value):
-    """With `missing`, evidence is lacking that may only not have been shared yet."""
+    """A reason why work may not land. With `missing`, evidence is lacking that may only not have been shared yet."""
 
     code: ErrorCode
     message: str
@@ -23,8 +29,10 @@ class Fault(Value):
 
 
 class Facts(Value):
+    """What the rules need to know of a plan and of the work that is tied to it."""
+
     plan: str
-    approval: str
+    approval: ApprovalState
     approvers: int
     needed: int
     uncounted: tuple[str, ...] = ()
@@ -35,7 +43,7 @@ class Facts(Value):
     """The changed files that the plan's paths do not cover."""
 
 
-def approval_state(*, approvers: int, needed: int, lacks_review: bool, was_approved: bool) -> str:
+def approval_state(*, approvers: int, needed: int, lacks_review: bool, was_approved: bool) -> ApprovalState:
     if lacks_review:
         return NEEDS_REVIEW
     if approvers >= needed:
@@ -44,8 +52,9 @@ def approval_state(*, approvers: int, needed: int, lacks_review: bool, was_appro
 
 
 def judge(facts: Facts) -> list[Fault]:
+    """Returns every reason why the work on a plan may not land."""
     plan = facts.plan
-    faults = [] if facts.approval == APPROVED else [_unapproved(facts)]
+    faults = [] if facts.approval == APPROVED else [_explain_missing_approval(facts)]
     if facts.archived:
         faults.append(
             Fault(code="PLAN_ARCHIVED", message=f"{plan} is archived.", remediation=f"git repo plan restore {plan}")
@@ -72,6 +81,7 @@ def judge(facts: Facts) -> list[Fault]:
 
 
 def judge_unplanned(require: str, files: Collection[str]) -> list[Fault]:
+    """Returns a fault if the config requires a plan for a change of these files."""
     if require == "off" or len(files) < (1 if require == "always" else 2):
         return []
     which = "every change" if require == "always" else "a change of two files or more"
@@ -84,7 +94,7 @@ def judge_unplanned(require: str, files: Collection[str]) -> list[Fault]:
     ]
 
 
-def _unapproved(facts: Facts) -> Fault:
+def _explain_missing_approval(facts: Facts) -> Fault:
     plan = facts.plan
     approve = f"git repo plan approve {plan}"
     if facts.approval == NEEDS_REVIEW:

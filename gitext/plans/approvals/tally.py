@@ -20,7 +20,7 @@ from gitext.project.records.signatures import SIGNERS_PATH, Signers
 
 
 class Counter:
-    """`trusted` is the commit whose allowed signers count."""
+    """Counts plans' approvals under the config's rules. `trusted` is the commit whose allowed signers count."""
 
     def __init__(self, project: Project, rules: PlansConfig, trusted: str | None) -> None:
         self._project = project
@@ -28,18 +28,19 @@ class Counter:
         self._signers = Signers.at(project, trusted if rules.signed else None)
 
     def standing(self, plan: Summary, scopes: Collection[str] | None = None) -> Standing:
+        """Works out where a plan stands. `scopes` are those that have records, if the caller knows them."""
         records = records_of(self._project, plan.id, scopes)
         reviews = sum(isinstance(record, ReviewRecord) for record in records)
         approvals = self.in_force(records)
         current = [record for record in approvals if record.subject == plan.scope]
         authors = authors_of(self._project, plan) if current and self._rules.non_author else set()
-        objections = {record: self._objection(record, authors) for record in current}
+        objections = {record: self._find_objection(record, authors) for record in current}
         counted = [record for record in current if objections[record] is None]
         state = approval_state(
             approvers=len(counted),
             needed=self._rules.approvers,
             lacks_review=not (plan.is_fast or reviews),
-            was_approved=bool(approvals) and not any(_decides(record, plan.scope) for record in records),
+            was_approved=bool(approvals) and not any(_is_decision_on(record, plan.scope) for record in records),
         )
         return Standing(
             state=state,
@@ -47,11 +48,11 @@ class Counter:
             needed=self._rules.approvers,
             reviews=reviews,
             delegated=tuple(record.actor for record in counted if record.away),
-            uncounted=tuple(f"The approval of {it.actor} {why}." for it, why in objections.items() if why),
+            uncounted=tuple(f"The approval of {record.actor} {why}." for record, why in objections.items() if why),
         )
 
     def in_force(self, records: Sequence[PlanRecord]) -> list[ApprovalRecord]:
-        """Each person's approval of each scope, unless they withdrew it. Oldest first."""
+        """Returns each person's approval of each scope, oldest first, unless they withdrew it."""
         decisions = (record for record in records if isinstance(record, ApprovalRecord))
         # A record that could be anyone's must not displace a signed one.
         credible = (
@@ -61,7 +62,8 @@ class Counter:
         )
         return [record for record in ranking.standing(credible) if record.decision == "approve"]
 
-    def _objection(self, record: ApprovalRecord, authors: set[str]) -> str | None:
+    def _find_objection(self, record: ApprovalRecord, authors: set[str]) -> str | None:
+        """Says why an approval does not count, or returns None if it does."""
         if not self._is_trusted(record):
             return f"is not signed by a key that {SIGNERS_PATH} lists for them"
         if identity(record.actor) in authors:
@@ -83,7 +85,7 @@ class Counter:
 
 
 def records_of(project: Project, plan_id: str, scopes: Collection[str] | None = None) -> list[PlanRecord]:
-    """Of any revision, oldest first. Tombstones are not signed, so they withdraw none."""
+    """Returns the records of all a plan's revisions, oldest first. Tombstones are not signed, so they withdraw none."""
     if scopes is None:
         scopes = {revision.scope for revision in revisions.revisions(project, plan_id) if revision.scope}
     return [
@@ -92,11 +94,13 @@ def records_of(project: Project, plan_id: str, scopes: Collection[str] | None = 
 
 
 def authors_of(project: Project, plan: Summary) -> set[str]:
-    """Everyone who wrote a revision that changed the scope."""
+    """Returns everyone who wrote a revision that changed the scope."""
     writers = {entry.id: entry.committer for entry in history.log(project.repo, plan.revision)}
     commits = history.commits(project.repo, [plan.revision])
     scopes = {commit.id: _scope_at(project, plan.id, commit.id) for commit in commits}
-    changing = (it for it in commits if all(scopes[it.id] != scopes.get(parent) for parent in it.parents))
+    changing = (
+        commit for commit in commits if all(scopes[commit.id] != scopes.get(parent) for parent in commit.parents)
+    )
     return {identity(name) for name in (plan.author, *(writers[commit.id] for commit in changing))}
 
 
@@ -107,5 +111,5 @@ def _scope_at(project: Project, plan_id: str, revision: str) -> str:
         return revision
 
 
-def _decides(record: PlanRecord, scope: str) -> bool:
+def _is_decision_on(record: PlanRecord, scope: str) -> bool:
     return isinstance(record, ApprovalRecord) and record.subject == scope

@@ -18,7 +18,7 @@ _BRIEF_SECONDS = 5
 
 
 def owner_name(project: Project, given: str | None) -> str:
-    """Agents must name themselves: all those of one host would look like one owner."""
+    """Returns the name to claim under. Agents must name themselves: all those of one host would look like one owner."""
     name = (given or ("" if project.agent else project.actor)).strip()
     if not name or len(name) > 200 or not name.isprintable():
         raise UsageError(
@@ -60,12 +60,12 @@ def take(project: Project, owner: str, choose: Callable[[Ledger], str], *, local
 
 
 def renew(project: Project, plan_id: str) -> None:
-    """Counts as activity on the plan. It writes only once half of the lease has run, and never raises."""
+    """Renews the claim on a plan that is worked on. It writes only once half the lease has run, and never raises."""
     renew_since(project, {plan_id: time.time()})
 
 
 def renew_since(project: Project, activity: Mapping[str, float]) -> None:
-    """Like `renew`, given when each plan was last worked on."""
+    """Renews the actor's claims as `renew` does, given when each plan was last worked on."""
     try:
         current = ledger.read(project)
         if not current.claims.keys() & activity.keys():
@@ -76,13 +76,13 @@ def renew_since(project: Project, activity: Mapping[str, float]) -> None:
             return renewals(now, activity, project.actor, lease)
 
         if decide(current):
-            _write(project, decide)
+            _write_even_offline(project, decide)
     except (GitextError, OSError) as error:
         project.listener.warn(f"The claim was not renewed: {error}")
 
 
 def renewals(current: Ledger, activity: Mapping[str, float], actor: str, lease: int) -> list[Claim]:
-    """The actor's claims that this activity prolongs by half a lease or more, or keeps from having expired."""
+    """Returns the actor's claims that this activity prolongs by half a lease or more, or keeps from having expired."""
     now, renewed = time.time(), []
     for plan_id, claims in current.claims.items():
         claim, until = holder(claims, now) or claims[0], activity.get(plan_id, 0) + lease
@@ -93,6 +93,7 @@ def renewals(current: Ledger, activity: Mapping[str, float], actor: str, lease: 
 
 
 def prolong(project: Project, plan_id: str, owner: str | None) -> Claim:
+    """Gives the owner's claim a whole lease from now."""
     lease = project.gate_config().claims.lease
 
     def decide(current: Ledger) -> list[Claim]:
@@ -102,11 +103,11 @@ def prolong(project: Project, plan_id: str, owner: str | None) -> Claim:
             raise Refusal("CLAIM_NONE", f"Nobody has claimed {plan_id}.", remediation=take_it)
         return [claim.replace(expires=time.time() + lease)]
 
-    return _write(project, decide)[0]
+    return _write_even_offline(project, decide)[0]
 
 
 def release(project: Project, plan_id: str, owner: str | None, *, force: bool = False) -> Claim | None:
-    """The claim that was ended, if there was one. Its worktree stays as it is."""
+    """Ends the claim on a plan, and returns it if there was one. Its worktree stays as it is."""
 
     def decide(current: Ledger) -> list[Claim]:
         if not force:
@@ -114,7 +115,7 @@ def release(project: Project, plan_id: str, owner: str | None, *, force: bool = 
         # A claim that lost to this one must not come back to life.
         return [claim.replace(released=True) for claim in current.claims.get(plan_id, ())]
 
-    return next(iter(_write(project, decide)), None)
+    return next(iter(_write_even_offline(project, decide)), None)
 
 
 def held_refusal(claim: Claim) -> Refusal:
@@ -127,6 +128,7 @@ def held_refusal(claim: Claim) -> Refusal:
 
 
 def own_claim(project: Project, current: Ledger, plan_id: str, owner: str | None) -> Claim | None:
+    """Returns the plan's claim, even an expired one. Refuses if it is someone else's."""
     claims = current.claims.get(plan_id, ())
     claim = holder(claims, time.time()) or next(iter(claims), None)
     if claim and not claim.belongs_to(owner or claim.owner, project.actor):
@@ -138,8 +140,8 @@ def _has_referee(project: Project) -> bool:
     return bool(project.remote) and project.gate_config().claims.referee == "remote"
 
 
-def _write(project: Project, decide: Callable[[Ledger], Sequence[Claim]]) -> Sequence[Claim]:
-    """Renewing and releasing take nothing from anyone, so they work without the remote."""
+def _write_even_offline(project: Project, decide: Callable[[Ledger], Sequence[Claim]]) -> Sequence[Claim]:
+    """Extends the ledger, in this clone alone if the remote fails. Renewing and releasing take nothing from anyone."""
     if _has_referee(project):
         try:
             return ledger.extend(project, decide, refereed=True, seconds=_BRIEF_SECONDS)

@@ -1,6 +1,4 @@
-"""What a claim is, and who holds a plan.
-
-Reads and extends the ledger, which has a file of claims for each plan.
+"""Reads and extends the ledger, which has a file of claims for each plan.
 
 It is one ref, so that one swap decides between claims on different plans whose paths overlap.
 """
@@ -21,6 +19,9 @@ from gitext.value import Value, as_data
 
 if TYPE_CHECKING:
     from pydantic import Field
+REF = "refs/repo/claims/ledger"
+_SUFFIX = ".jsonl"
+_ATTEMPTS = 100
 
 
 class Claim(Value):
@@ -38,13 +39,16 @@ class Claim(Value):
     released: bool = False
 
     def belongs_to(self, owner: str, actor: str) -> bool:
-        """Two people may each call a worker `agent-1`. A person who names no worker goes by their address."""
+        """Says whether the claim is this worker's.
+
+        Two people may each call a worker `agent-1`. A person who names no worker goes by their address.
+        """
         is_in_person = same_actor(self.owner, actor) and same_actor(owner, actor)
         return same_actor(self.actor, actor) and (self.owner == owner or is_in_person)
 
 
 def unreleased(lines: Iterable[Claim]) -> tuple[Claim, ...]:
-    """The last state of each claim without a tombstone, strongest first, whatever the order of the lines."""
+    """Returns the last state of each claim without a tombstone, strongest first, whatever the order of the lines."""
     ordered = sorted(lines, key=lambda line: (line.released, line.expires, line.refereed, line.owner))
     latest = {line.nonce: line for line in ordered}
     standing = (claim for claim in latest.values() if not claim.released)
@@ -52,12 +56,10 @@ def unreleased(lines: Iterable[Claim]) -> tuple[Claim, ...]:
 
 
 def holder(claims: Iterable[Claim], now: float) -> Claim | None:
+    """Returns the first claim that has not expired."""
     return next((claim for claim in claims if claim.expires > now), None)
 
 
-REF = "refs/repo/claims/ledger"
-_SUFFIX = ".jsonl"
-_ATTEMPTS = 100
 _FIRST_PAUSE_SECONDS = 0.02
 
 
@@ -80,16 +82,16 @@ def read(project: Project) -> Ledger:
         return cached
     known = project.cache.get("ledger", b"files") or {}
     blobs = {path: blob for path, blob in trees.blobs_in(project.repo, tip).items() if path.endswith(_SUFFIX)}
-    parsed = {blob: known[blob] if blob in known else _claims_in(project, blob) for blob in blobs.values()}
+    parsed = {blob: known[blob] if blob in known else _read_claims(project, blob) for blob in blobs.values()}
     claims = {path.removesuffix(_SUFFIX): parsed[blob] for path, blob in blobs.items() if parsed[blob]}
-    own = {plan_id: tuple(it for it in found if it.plan == plan_id) for plan_id, found in claims.items()}
+    own = {plan_id: tuple(claim for claim in found if claim.plan == plan_id) for plan_id, found in claims.items()}
     ledger = Ledger(tip=tip, claims={plan_id: found for plan_id, found in own.items() if found})
     project.cache.put("ledger", b"files", parsed)
     project.cache.put("ledger", b"current", ledger)
     return ledger
 
 
-def _claims_in(project: Project, blob: str) -> tuple[Claim, ...]:
+def _read_claims(project: Project, blob: str) -> tuple[Claim, ...]:
     def parse() -> tuple[Claim, ...]:
         from gitext.project import validation
 
@@ -117,7 +119,7 @@ def extend(
         lines = decide(ledger)
         if not lines:
             return lines
-        update = refs.RefUpdate(ref=REF, old=ledger.tip, new=_commit(project, ledger, lines))
+        update = refs.RefUpdate(ref=REF, old=ledger.tip, new=_commit_lines(project, ledger, lines))
         if not refereed and _swapped(project, update):
             return lines
         if refereed and record_sync.publish(project, update, seconds=seconds):
@@ -138,7 +140,7 @@ def _swapped(project: Project, update: refs.RefUpdate) -> bool:
     return refs.try_swap(project.repo, [update], "gitext: claim")
 
 
-def _commit(project: Project, ledger: Ledger, lines: Sequence[Claim]) -> str:
+def _commit_lines(project: Project, ledger: Ledger, lines: Sequence[Claim]) -> str:
     changes: dict[str, bytes | None] = {}
     for plan_id in {line.plan for line in lines}:
         added = [line for line in lines if line.plan == plan_id]
@@ -154,5 +156,5 @@ def _commit(project: Project, ledger: Ledger, lines: Sequence[Claim]) -> str:
 
 
 def mentions(project: Project, ledger: Ledger, plan_id: str) -> bool:
-    """Whether the plan was ever claimed."""
+    """Says whether the plan was ever claimed."""
     return bool(ledger.tip and project.repo.find(f"{ledger.tip}:{plan_id}{_SUFFIX}"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from typing import Final, Literal
 
 from gitext import markdown
 from gitext.markdown import DocumentInvalid, Fault
@@ -10,14 +11,20 @@ from gitext.plans.model import Document
 from gitext.plans.save import slug
 from gitext.value import Value
 
-IMPORTED, UNCHANGED, SKIPPED = "imported", "unchanged", "skipped"
+Outcome = Literal["imported", "unchanged", "skipped"]
+IMPORTED: Final = "imported"
+UNCHANGED: Final = "unchanged"
+SKIPPED: Final = "skipped"
+
+Faults = dict[str, list[Fault]]
+"""What is wrong with each file, by its path."""
 
 
 class Entry(Value):
     """What became of one file."""
 
     path: str
-    outcome: str
+    outcome: Outcome
     kind: str = ""
     name: str = ""
     note: str = ""
@@ -31,16 +38,13 @@ class Candidate(Value):
     note: str = ""
 
 
-Faults = dict[str, list[Fault]]
-"""By file."""
-
-
 def stable_id(name: str, origin: str) -> str:
-    """The same in every run and every clone, so that nothing is imported twice."""
+    """Returns an id that is the same in every run and every clone, so that nothing is imported twice."""
     return f"{slug(name)[:30].rstrip('-')}-{hashlib.sha256(origin.encode(errors='replace')).hexdigest()[:8]}"
 
 
 def content_of(path: str) -> bytes:
+    """Reads a file up to one byte past the size limit, so that the parser can refuse a larger one."""
     try:
         with open(path, "rb") as file:
             return file.read(markdown.MAX_BYTES + 1)

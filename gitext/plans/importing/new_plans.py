@@ -5,8 +5,7 @@ from __future__ import annotations
 import itertools
 
 from gitext.markdown import DocumentInvalid, Fault
-from gitext.plans import revisions as shelf
-from gitext.plans import text_edits
+from gitext.plans import revisions, text_edits
 from gitext.plans.catalog import Catalog, cycle_refusal, summarise
 from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Candidate, Entry, Faults
 from gitext.plans.model import MISTAKES, Document, Plan
@@ -16,28 +15,29 @@ from gitext.text import utc_time
 
 def decide(
     project: Project, catalog: Catalog, candidates: list[Candidate], faults: Faults
-) -> tuple[list[shelf.Change], list[Entry]]:
+) -> tuple[list[revisions.Change], list[Entry]]:
+    """Returns the revisions to store, and what becomes of each file. What is wrong goes into `faults`."""
     entries = []
     fresh: dict[str, Candidate] = {}
     for candidate in candidates:
         plan_id = candidate.document.front.id or ""
         if plan_id in catalog.plans:
-            entries.append(_known(project, candidate))
+            entries.append(_compare_with_first_import(project, candidate))
         elif plan_id in fresh:
             faults[candidate.path] = [Fault(line=None, problem=f"It has the same name as {fresh[plan_id].path}.")]
         else:
             fresh[plan_id] = candidate
     changes = []
-    serials = _serials(catalog, list(fresh.values()))
+    serials = _assign_serials(catalog, list(fresh.values()))
     for (plan_id, candidate), serial in zip(fresh.items(), serials, strict=True):
         front = candidate.document.front
         filled = {"serial": serial, "created": front.created or utc_time(), "author": front.author or project.actor}
         try:
-            document = _storable(candidate.document.with_front(**filled), {*fresh, *catalog.plans})
+            document = _prepare_for_storing(candidate.document.with_front(**filled), {*fresh, *catalog.plans})
         except DocumentInvalid as invalid:
             faults[candidate.path] = invalid.faults
             continue
-        changes.append(shelf.Change(old=None, document=document, summary="Import"))
+        changes.append(revisions.Change(old=None, document=document, summary="Import"))
         moved = f"its serial {front.serial} was taken, so it has {serial}" if front.serial not in (None, serial) else ""
         note = "; ".join(filter(None, (moved, candidate.note)))
         entries.append(Entry(path=candidate.path, outcome=IMPORTED, kind=document.kind, name=plan_id, note=note))
@@ -45,7 +45,8 @@ def decide(
     return changes, entries
 
 
-def _serials(catalog: Catalog, candidates: list[Candidate]) -> list[int]:
+def _assign_serials(catalog: Catalog, candidates: list[Candidate]) -> list[int]:
+    """Gives each candidate the serial that it asks for, or the next one if that is taken."""
     taken = {plan.serial for plan in catalog.plans.values()}
     kept = []
     for wanted in (candidate.document.front.serial for candidate in candidates):
@@ -55,7 +56,7 @@ def _serials(catalog: Catalog, candidates: list[Candidate]) -> list[int]:
     return [serial or next(free) for serial in kept]
 
 
-def _storable(document: Document, known_ids: set[str]) -> Document:
+def _prepare_for_storing(document: Document, known_ids: set[str]) -> Document:
     front = document.front
     if unknown := [name for name in (*front.depends_on, front.roadmap) if name and name not in known_ids]:
         raise DocumentInvalid([Fault(line=None, problem=f"It names {unknown[0]}, which is not a plan's id here.")])
@@ -65,11 +66,14 @@ def _storable(document: Document, known_ids: set[str]) -> Document:
     return document
 
 
-def _known(project: Project, candidate: Candidate) -> Entry:
-    """A stored plan is never overwritten: it may have been worked on, and approved."""
+def _compare_with_first_import(project: Project, candidate: Candidate) -> Entry:
+    """Reports on a file that was imported before.
+
+    A stored plan is never overwritten: it may have been worked on, and approved.
+    """
     plan_id = candidate.document.front.id or ""
-    revisions = shelf.revisions(project, plan_id)
-    original = shelf.load(project, plan_id, revisions[-1].revision).document
+    first = revisions.revisions(project, plan_id)[-1]
+    original = revisions.load(project, plan_id, first.revision).document
     filled = {name: getattr(original.front, name) for name in ("serial", "created", "author")}
     entry = Entry(path=candidate.path, outcome=UNCHANGED, kind=original.kind, name=plan_id)
     if text_edits.text(candidate.document.with_front(**filled)) == text_edits.text(original):
@@ -77,8 +81,10 @@ def _known(project: Project, candidate: Candidate) -> Entry:
     return entry.replace(outcome=SKIPPED, note=f"it differs from what was imported as {plan_id}; edit that plan")
 
 
-def _refuse_cycle(catalog: Catalog, changes: list[shelf.Change]) -> None:
-    plans = [Plan(id=it.document.front.id or "", revision="", scope="", document=it.document) for it in changes]
+def _refuse_cycle(catalog: Catalog, changes: list[revisions.Change]) -> None:
+    plans = [
+        Plan(id=change.document.front.id or "", revision="", scope="", document=change.document) for change in changes
+    ]
     catalog.plans.update({plan.id: summarise(plan) for plan in plans})
     if plans:
         # This links every roadmap's slices anew.

@@ -9,7 +9,7 @@ from gitext.errors import Refusal
 from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import revisions
 from gitext.plans.catalog import Catalog
-from gitext.plans.importing import sources
+from gitext.plans.importing import agency, new_plans, sources, workerstack
 from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Entry, Faults, content_of
 from gitext.plans.importing.sources import AGENCY, LESSON, PLAN
 from gitext.plans.lessons import documents, events, store
@@ -19,8 +19,8 @@ from gitext.text import counted, some, utc_time
 
 
 def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool, dry_run: bool) -> list[Entry]:
-    """`lessons` says whether lesson files are wanted. Plans always are."""
-    paths, passed_over = _sorted_by_kind(given, lessons)
+    """Imports the plans at these paths, and with `lessons` the lessons too. Returns what became of each file."""
+    paths, passed_over = _sort_by_kind(given, lessons)
     if not any(paths.values()):
         raise Refusal(
             "NOTHING_TO_IMPORT",
@@ -33,7 +33,7 @@ def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool,
         changes, entries = _decide_plans(project, paths, faults) if paths[PLAN] or paths[AGENCY] else ([], [])
         news, lesson_entries = _decide_lessons(project, paths[LESSON], faults, replace)
         if faults:
-            raise _refusal(faults)
+            raise _build_refusal(faults)
         # Both come before either write, so that a refused import stores nothing.
         revisions.screen(project, changes)
         for lesson in news:
@@ -48,18 +48,17 @@ def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool,
 def _decide_plans(
     project: Project, paths: dict[str, list[str]], faults: Faults
 ) -> tuple[list[revisions.Change], list[Entry]]:
-    from gitext.plans.importing import agency, new_plans, workerstack
-
     catalog = Catalog(project)
     candidates = agency.read(paths[AGENCY], faults)
     candidates = workerstack.read(paths[PLAN], catalog.plans, faults) + candidates
     return new_plans.decide(project, catalog, candidates, faults)
 
 
-def _sorted_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[str]], list[Entry]]:
+def _sort_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[str]], list[Entry]]:
+    """Returns the files of each kind, and an entry for each file that is passed over."""
     paths: dict[str, list[str]] = {LESSON: [], PLAN: [], AGENCY: []}
     passed_over = []
-    found = (path for it in given for path in (sources.files_below(it) if os.path.isdir(it) else [it]))
+    found = (path for place in given for path in (sources.files_below(place) if os.path.isdir(place) else [place]))
     for path in {os.path.abspath(path): path for path in found}.values():
         # Reading a pipe would wait for ever.
         kind = sources.kind_of(path) if os.path.isfile(path) else None
@@ -102,7 +101,7 @@ def _decide_lessons(
     return news, list(entries.values())
 
 
-def _refusal(faults: Faults) -> Refusal:
+def _build_refusal(faults: Faults) -> Refusal:
     listed = [{"path": path, **vars(fault)} for path, found in faults.items() for fault in found]
     return Refusal(
         "IMPORT_REFUSED",

@@ -5,11 +5,15 @@ from __future__ import annotations
 import glob
 import os
 import re
+from typing import Final, Literal
 
 from gitext.markdown import DocumentInvalid
 from gitext.plans.importing.model import content_of
 
-LESSON, PLAN, AGENCY = "lesson", "plan", "agency"
+SourceKind = Literal["lesson", "plan", "agency"]
+LESSON: Final = "lesson"
+PLAN: Final = "plan"
+AGENCY: Final = "agency"
 PLAN_FOLDERS = ("plans", "plans-fast", "roadmaps", "roadmaps-fast")
 AGENCY_FILES = ("EPIC.md", "TASK.md", "PHASE.md")
 
@@ -32,8 +36,8 @@ def folder_of(path: str) -> str:
     return os.path.basename(os.path.dirname(os.path.abspath(path)))
 
 
-def kind_of(path: str) -> str | None:
-    """By its name and folder, else by its headings."""
+def kind_of(path: str) -> SourceKind | None:
+    """Tells what a file is by its name and folder, else by its headings."""
     name, folder = os.path.basename(path), folder_of(path)
     if name in AGENCY_FILES:
         return AGENCY

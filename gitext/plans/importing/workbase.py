@@ -24,11 +24,15 @@ _FILES = {"epics": "EPIC.md", "tasks": "TASK.md", "phases": "PHASE.md"}
 
 
 class Child(Value):
+    """A task or a phase as its parent lists it. The field names are agency's."""
+
     id: Name
     dependsOn: tuple[Name, ...] = ()
 
 
 class Header(Value):
+    """The frontmatter of an epic, a task or a phase."""
+
     ticketUrl: Annotated[str | None, Field(max_length=500)] = None
     description: str | None = None
     epic: Name | None = None
@@ -38,6 +42,8 @@ class Header(Value):
 
 
 class Item(Value):
+    """One epic, task or phase."""
+
     key: Key
     path: str
     is_archived: bool
@@ -53,7 +59,7 @@ class Item(Value):
 
     @property
     def children(self) -> dict[Key, list[Key]]:
-        """Each with the siblings that it depends on."""
+        """The tasks or phases that it lists, each with the siblings that it depends on."""
         is_epic = self.key[0] == "epics"
         listed = self.header.tasks if is_epic else self.header.phases if len(self.key) == 2 else ()
         folder = ("tasks",) if is_epic else (*self.key, "phases")
@@ -61,6 +67,7 @@ class Item(Value):
 
 
 def read(paths: list[str], faults: Faults) -> dict[Key, Item]:
+    """Reads these files, and all their parents and children. What is wrong goes into `faults`."""
     items: dict[Key, Item] = {}
     pending, seen = list(reversed(paths)), set()
     while pending:
@@ -68,11 +75,11 @@ def read(paths: list[str], faults: Faults) -> dict[Key, Item]:
         if os.path.abspath(path) in seen:
             continue
         seen.add(os.path.abspath(path))
-        key, root, is_archived = _place(path)
+        key, root, is_archived = _locate(path)
         try:
             if key in items:
                 raise DocumentInvalid([Fault(line=None, problem=f"It has the same id as {items[key].path}.")])
-            item = items[key] = _item(path, key, is_archived)
+            item = items[key] = _read_item(path, key, is_archived)
         except DocumentInvalid as invalid:
             faults[path] = invalid.faults
             continue
@@ -82,15 +89,15 @@ def read(paths: list[str], faults: Faults) -> dict[Key, Item]:
                 pending.append(os.path.abspath(found) if os.path.isabs(path) else os.path.relpath(found))
             elif relative != item.parent:
                 faults.setdefault(path, []).append(Fault(line=None, problem=f"{'/'.join(relative)} is missing."))
-        for name in {it[-1] for needs in item.children.values() for it in needs if it not in item.children}:
+        for name in {need[-1] for needs in item.children.values() for need in needs if need not in item.children}:
             faults.setdefault(path, []).append(
                 Fault(line=None, problem=f"dependsOn names {name}, which is not listed.")
             )
     return items
 
 
-def _place(path: str) -> tuple[Key, str, bool]:
-    """Its key, the workbase's root, and whether it is in the archive."""
+def _locate(path: str) -> tuple[Key, str, bool]:
+    """Returns a file's key, its workbase's root, and whether it is in the archive."""
     folder, name = os.path.split(os.path.abspath(path))
     # The padding stands in for folders above the file system's root.
     folders = ["", "", "", "", *folder.split(os.sep)]
@@ -102,7 +109,7 @@ def _place(path: str) -> tuple[Key, str, bool]:
     return key, os.path.join(os.sep, *(above[:-1] if is_archived else above)), is_archived
 
 
-def _item(path: str, key: Key, is_archived: bool) -> Item:
+def _read_item(path: str, key: Key, is_archived: bool) -> Item:
     source = markdown.read(content_of(path))
     fields = {name: value for name, value in source.front.items() if value is not None}
     if source.faults:
@@ -110,7 +117,9 @@ def _item(path: str, key: Key, is_archived: bool) -> Item:
     try:
         header = validation.validate(Header, fields, unknown="ignore")
     except validation.Invalid as invalid:
-        located = [Fault(line=source.key_lines.get(str(it.place[0])), problem=str(it)) for it in invalid.faults]
+        located = [
+            Fault(line=source.key_lines.get(str(fault.place[0])), problem=str(fault)) for fault in invalid.faults
+        ]
         raise DocumentInvalid(located) from None
     others = {name: value for name, value in fields.items() if name not in Header.FIELDS}
     return Item(key=key, path=path, is_archived=is_archived, header=header, other_fields=others, prose=source.lines)

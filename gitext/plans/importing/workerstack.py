@@ -20,34 +20,38 @@ _STRICT_KEYS = ("status", "paths", "depends_on", "dependson")
 
 
 def read(paths: list[str], stored: Container[str], faults: Faults) -> list[Candidate]:
-    ids = {_id_of(path) for path in paths}
+    """Returns a plan for each file. `stored` has the ids that are here already; what is wrong goes into `faults`."""
+    ids = {_plan_id(path) for path in paths}
     found = []
     for path in paths:
         try:
-            document = _document(path)
+            document = _read_document(path)
         except DocumentInvalid as invalid:
             faults[path] = invalid.faults
             continue
-        document, missing = _located(document, lambda plan_id: plan_id in ids or plan_id in stored)
+        document, missing = _resolve_locations(document, lambda plan_id: plan_id in ids or plan_id in stored)
         note = f"no plan was found for the Location of slice {', '.join(missing)}" if missing else ""
         found.append(Candidate(path=path, document=document, note=note))
     # Each folder counted its own serials. Full plans get the first pick.
-    return sorted(found, key=lambda it: (it.document.is_roadmap, it.document.is_fast, it.document.front.serial or 0))
+    return sorted(
+        found, key=lambda new: (new.document.is_roadmap, new.document.is_fast, new.document.front.serial or 0)
+    )
 
 
-def _name_parts(path: str) -> tuple[int | None, str]:
+def _split_file_name(path: str) -> tuple[int | None, str]:
+    """Returns the serial and the name in a file name such as `12-export-20260101T120000Z.md`."""
     found = _FILE_NAME.fullmatch(os.path.basename(path))
     assert found
     return int(found[1] or 0) or None, found[2]
 
 
-def _id_of(path: str) -> str:
+def _plan_id(path: str) -> str:
     folder = sources.folder_of(path)
     origin = f"workerstack/{folder if folder in sources.PLAN_FOLDERS else 'plans'}/{os.path.basename(path)}"
-    return stable_id(_name_parts(path)[1], origin)
+    return stable_id(_split_file_name(path)[1], origin)
 
 
-def _document(path: str) -> Document:
+def _read_document(path: str) -> Document:
     content = content_of(path)
     source = markdown.read(content)
     document, faults = parser.parse(content)
@@ -57,10 +61,10 @@ def _document(path: str) -> Document:
         raise DocumentInvalid(faults)
     if not document.sections:
         raise DocumentInvalid([markdown.Fault(line=None, problem="It has no ## headings, so it is not a plan.")])
-    serial, name = _name_parts(path)
+    serial, name = _split_file_name(path)
     front = document.front
     document = document.with_front(
-        id=_id_of(path),
+        id=_plan_id(path),
         serial=front.serial or serial,
         name=slug(front.name or name),
         status=front.status or ("draft" if document.is_roadmap else "ready"),
@@ -69,27 +73,27 @@ def _document(path: str) -> Document:
     if loose:
         added += [*markdown.as_bullets({key: source.front[key] for key in sorted(loose)}).split("\n"), ""]
     start = document.sections[0].start
-    return _with_lines(document, [*document.lines[:start], *added, *document.lines[start:]]) if added else document
+    return _replace_body(document, [*document.lines[:start], *added, *document.lines[start:]]) if added else document
 
 
-def _with_lines(document: Document, lines: list[str]) -> Document:
+def _replace_body(document: Document, lines: list[str]) -> Document:
     return parser.parse("\n".join(["---", "---", *lines]).encode())[0].replace(front=document.front)
 
 
-def _located(document: Document, is_known: Callable[[str], bool]) -> tuple[Document, list[str]]:
-    """Turns each slice's Location into a plan's id, right below the slice. Gives the slices that keep a path."""
+def _resolve_locations(document: Document, is_known: Callable[[str], bool]) -> tuple[Document, list[str]]:
+    """Turns each slice's Location into a plan's id, right below the slice. Also returns the slices that keep a path."""
     order = document.section(ORDER)
     if order is None:
         return document, []
     lines, missing = list(document.lines), []
     slices = [box for box in document.boxes if box.section == ORDER]
-    for box, end in zip(slices, [*(it.index for it in slices[1:]), order.end], strict=False):
+    for box, end in zip(slices, [*(later.index for later in slices[1:]), order.end], strict=False):
         # The older shape has its Goal and Why lines in between.
         for index in range(box.index + 1, end):
             if found := parser.LOCATION.fullmatch(lines[index]):
-                plan_id = _id_of(found[1].strip("`").replace("\\", "/"))
+                plan_id = _plan_id(found[1].strip("`").replace("\\", "/"))
                 line = lines.pop(index)
                 lines.insert(box.index + 1, f"      Location: {plan_id}" if is_known(plan_id) else line)
                 missing += [] if is_known(plan_id) else [box.number]
                 break
-    return _with_lines(document, lines), missing
+    return _replace_body(document, lines), missing

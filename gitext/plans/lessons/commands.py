@@ -11,10 +11,13 @@ from gitext.text import shell_word, utc_time
 
 
 def add(project: Project, slug: str, text: Text, *, evidence: tuple[str, ...] = (), replace: bool = False) -> Lesson:
-    """Adding the same lesson again changes nothing."""
-    text = Text(paths=tuple(map(model.tidy_path, text.paths)), **{it: _prose(getattr(text, it)) for it in model.CAPS})
+    """Stores a lesson. Adding the same one again changes nothing."""
+    text = Text(
+        paths=tuple(map(model.tidy_path, text.paths)),
+        **{name: _flatten_prose(getattr(text, name)) for name in model.CAPS},
+    )
     faults = [*model.slug_faults(slug), *model.style_faults(text), *model.path_faults(text.paths)]
-    _refuse(faults + model.evidence_faults(evidence))
+    _refuse_faults(faults + model.evidence_faults(evidence))
 
     def decide(_slug: str, state: State) -> list[Event]:
         old = state.lesson
@@ -31,13 +34,13 @@ def add(project: Project, slug: str, text: Text, *, evidence: tuple[str, ...] = 
     return find(project, slug)
 
 
-def _prose(text: str) -> str:
-    """One line that cannot open a heading or a code fence in the lesson's Markdown."""
+def _flatten_prose(text: str) -> str:
+    """Returns the text as one line that cannot open a heading or a code fence in the lesson's Markdown."""
     line = " ".join(text.encode(errors="replace").decode().split())
     return f"\\{line}" if line.startswith(("# ", "## ", "```", "~~~")) else line
 
 
-def _refuse(faults: list[str]) -> None:
+def _refuse_faults(faults: list[str]) -> None:
     if faults:
         raise Refusal(
             "LESSON_INVALID",
@@ -61,8 +64,8 @@ def find(project: Project, slug: str) -> Lesson:
 
 
 def hit(project: Project, slug: str, evidence: str) -> bool:
-    """Says whether the evidence is new, and so was counted."""
-    _refuse(model.evidence_faults((evidence,)))
+    """Counts another occasion of a lesson. Says whether the evidence is new, and so was counted."""
+    _refuse_faults(model.evidence_faults((evidence,)))
     find(project, slug)
 
     def decide(_slug: str, state: State) -> list[Event]:
@@ -82,7 +85,7 @@ def remove(project: Project, slug: str) -> None:
 
 
 def search(project: Project, words: list[str]) -> list[Lesson]:
-    """The lessons that hold every word, in any case."""
+    """Returns the lessons that hold every word, in any case."""
 
     def holds_all(lesson: Lesson) -> bool:
         text = lesson.text

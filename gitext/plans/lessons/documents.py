@@ -1,7 +1,4 @@
-"""A lesson as a Markdown file, in the form that workerstack keeps under .repo/lessons.
-
-Writes every lesson as a Markdown file.
-"""
+"""Reads and writes lessons as Markdown files, in the form that workerstack keeps under .repo/lessons."""
 
 from __future__ import annotations
 
@@ -28,13 +25,13 @@ def written(lesson: Lesson) -> str:
 
 
 def parse(content: bytes, file_name: str) -> Lesson:
-    """Keeps all the prose, whatever its length and headings. Raises DocumentInvalid."""
+    """Reads a lesson's file, keeping all the prose, whatever its length and headings. Raises DocumentInvalid."""
     source = markdown.read(content)
     keys = {re.sub(r"(?<=[a-z])(?=[A-Z])|[_ ]", "-", key).lower(): key for key in source.front}
     front = {name: source.front[key] for name, key in keys.items() if source.front[key] is not None}
     slug = re.sub(r"[ .]+", "-", str(front.get("name") or re.sub(r"(?i)\.md$", "", file_name)).strip().lower())
-    paths = tuple(model.tidy_path(path) for path in _strings(front.get("paths"), split=True))
-    evidence = tuple(entry.strip() for entry in _strings(front.get("evidence"), split=False))
+    paths = tuple(model.tidy_path(path) for path in _read_strings(front.get("paths"), split=True))
+    evidence = tuple(entry.strip() for entry in _read_strings(front.get("evidence"), split=False))
     hits, last_hit = str(front.get("hits", "1")), str(front.get("last-hit", ""))
     is_count = re.fullmatch(r"[0-9]{1,6}", hits)
     problems = {
@@ -55,24 +52,26 @@ def parse(content: bytes, file_name: str) -> Lesson:
         faults.append(Fault(line=None, problem="It has no text."))
     if faults or source.faults:
         raise DocumentInvalid([*source.faults, *faults])
-    text = _text(source, slug, paths)
+    text = _read_text(source, slug, paths)
     others = markdown.as_bullets({keys[name]: value for name, value in front.items() if name not in _KEYS})
     text = text.replace(intro="\n\n".join(filter(None, (text.intro, others))))
     return Lesson(slug=slug, text=text, hits=int(hits), evidence=evidence, last_hit=last_hit[:10])
 
 
 def _list_faults(value: object) -> list[str]:
-    is_sound = isinstance(value, str | None) or (isinstance(value, list) and all(isinstance(it, str) for it in value))
+    is_sound = isinstance(value, str | None) or (
+        isinstance(value, list) and all(isinstance(item, str) for item in value)
+    )
     return [] if is_sound else ['This must be a list of texts, such as ["one", "two"].']
 
 
-def _strings(value: object, *, split: bool) -> list[str]:
+def _read_strings(value: object, *, split: bool) -> list[str]:
     if isinstance(value, str):
         return markdown.comma_separated(value) if split else [value]
     return [str(item) for item in value] if isinstance(value, list) else []
 
 
-def _text(source: Source, slug: str, paths: tuple[str, ...]) -> Text:
+def _read_text(source: Source, slug: str, paths: tuple[str, ...]) -> Text:
     lines = source.lines
     headings = [heading for heading in markdown.outline(lines).headings if heading.level <= 2]
     title = headings.pop(0) if headings and headings[0].level == 1 else None
@@ -97,7 +96,7 @@ def _text(source: Source, slug: str, paths: tuple[str, ...]) -> Text:
 
 
 def export(project: Project, folder: str, *, force: bool, dry_run: bool) -> list[str]:
-    """Gives the files that change. Other files in the folder are left alone."""
+    """Writes every lesson to the folder, and returns the files that change. Other files there are left alone."""
     changed, at_risk = {}, []
     for lesson in store.everything(project):
         path = os.path.join(folder, f"{lesson.slug}.md")
@@ -121,6 +120,7 @@ def export(project: Project, folder: str, *, force: bool, dry_run: bool) -> list
 
 
 def _is_stored(content: bytes, lesson: Lesson) -> bool:
+    """Says whether the stored lesson has all that this file holds."""
     try:
         old = parse(content, lesson.slug)
     except DocumentInvalid:

@@ -12,6 +12,8 @@ TEXT, HIT, REMOVAL = "text", "hit", "removal"
 
 
 class Event(Value):
+    """One line of a lesson's file. Its kind is TEXT, HIT or REMOVAL; a newer gitext may write others."""
+
     version: int = 1
     kind: str = ""
     generation: int = 1
@@ -44,8 +46,8 @@ def line(event: Event) -> bytes:
     return json.dumps(fields, separators=(",", ":")).encode() + b"\n"
 
 
-def _parsed(content: bytes) -> Event | None:
-    """Checked without pydantic, as a commit may be the first to read a fetched lesson."""
+def _parse_line(content: bytes) -> Event | None:
+    """Returns the line's event if it is sound. Pydantic is not used, as a commit may be the first to read a lesson."""
     try:
         fields = {name: value for name, value in json.loads(content).items() if name in Event.FIELDS}
     except (ValueError, AttributeError, RecursionError):
@@ -66,10 +68,13 @@ def _parsed(content: bytes) -> Event | None:
 
 
 def state_of(slug: str, content: bytes) -> State:
-    events = [event for event in map(_parsed, content.splitlines()) if event]
+    """Adds up the events in a lesson's file."""
+    events = [event for event in map(_parse_line, content.splitlines()) if event]
     removed = max((event.generation for event in events if event.kind == REMOVAL), default=0)
     generation = max([removed + 1, *(event.generation for event in events if event.kind == TEXT)])
-    current = sorted((event for event in events if event.generation == generation), key=lambda it: (it.time, line(it)))
+    current = sorted(
+        (event for event in events if event.generation == generation), key=lambda event: (event.time, line(event))
+    )
     texts = [event for event in current if event.kind == TEXT]
     if not texts:
         return State(lesson=None, generation=generation, revision=0)
@@ -89,7 +94,7 @@ def state_of(slug: str, content: bytes) -> State:
 
 
 def towards(state: State, wanted: Lesson, now: str) -> list[Event]:
-    """The events that give a lesson this text and evidence, and at least this many hits."""
+    """Returns the events that give a lesson this text and evidence, and at least this many hits."""
     old = state.lesson
     known = {model.evidence_key(entry) for entry in old.evidence} if old else set()
     fresh = {key: entry for entry in wanted.evidence if (key := model.evidence_key(entry)) not in known}

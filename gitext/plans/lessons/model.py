@@ -1,7 +1,4 @@
-"""What a lesson holds.
-
-The rules for a lesson. Those that keep a reader safe hold for fetched lessons too.
-"""
+"""What a lesson holds, and the rules for it. Those that keep a reader safe hold for fetched lessons too."""
 
 from __future__ import annotations
 
@@ -12,6 +9,12 @@ from gitext.project import globs
 from gitext.value import Value
 
 REF = "refs/repo/lessons"
+CAPS = {"title": 72, "mistake": 280, "fix": 360}
+MAX_PATHS = 100
+MAX_GLOB = 300
+MAX_ALTERNATIVES = 100
+MAX_EVIDENCE = 500
+MAX_HITS = 1_000_000
 
 
 class Text(Value):
@@ -44,14 +47,6 @@ class LessonMatch(Value):
     fix: str
     hits: int
     paths: tuple[str, ...] = ()
-
-
-CAPS = {"title": 72, "mistake": 280, "fix": 360}
-MAX_PATHS = 100
-MAX_GLOB = 300
-MAX_ALTERNATIVES = 100
-MAX_EVIDENCE = 500
-MAX_HITS = 1_000_000
 
 
 def slug_faults(slug: str) -> list[str]:
@@ -87,7 +82,7 @@ def _path_problem(pattern: str) -> str | None:
 
 
 def style_faults(text: Text) -> list[str]:
-    """What a lesson that is written here must meet, and an imported one need not."""
+    """Returns the faults against the rules that a lesson written here must meet, and an imported one need not."""
     faults = [] if text.paths else ["It needs at least one path."]
     for name, cap in CAPS.items():
         length = len(getattr(text, name))
@@ -99,6 +94,7 @@ def style_faults(text: Text) -> list[str]:
 
 
 def evidence_key(evidence: str) -> str:
+    """Returns the form in which evidence is compared, so that one occasion counts once."""
     return " ".join(evidence.casefold().split())
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
+from typing import Literal
 
 from gitext.git import trees
 from gitext.plans.lessons import store
@@ -16,12 +17,12 @@ REPEATED = 2
 
 class Finding(Value):
     slug: str
-    kind: str
+    kind: Literal["unmatched", "repeated"]
     problem: str
 
 
 def check(project: Project) -> list[Finding]:
-    """A glob is alive if it matches a file in HEAD or on the default branch."""
+    """Finds lessons with repeated hits, and globs that match no file in HEAD or on the default branch."""
     tips = {project.repo.resolve("HEAD"), project.default_tip()}
     lessons = store.everything(project)
     wanted = (glob for lesson in lessons for glob in lesson.text.paths if not glob.startswith("!"))
@@ -29,7 +30,7 @@ def check(project: Project) -> list[Finding]:
     paths = sorted({path for tip in tips if tip for path in trees.paths_at(project.repo, tip, starts)})
     found = []
     for lesson in lessons:
-        dead = [glob for glob in lesson.text.paths if not glob.startswith("!") and not _is_alive(glob, paths)]
+        dead = [glob for glob in lesson.text.paths if not glob.startswith("!") and not _matches_any_file(glob, paths)]
         problems = [f"{glob} matches no file." for glob in dead] if lesson.text.paths else ["It has no paths."]
         found += [Finding(slug=lesson.slug, kind="unmatched", problem=problem) for problem in problems]
         if lesson.hits >= REPEATED:
@@ -38,7 +39,7 @@ def check(project: Project) -> list[Finding]:
     return found
 
 
-def _is_alive(glob: str, sorted_paths: list[str]) -> bool:
+def _matches_any_file(glob: str, sorted_paths: list[str]) -> bool:
     for segments in globs.parse(glob):
         prefix, literal = globs.literal_prefix(segments), globs.longest_literal(segments)
         start = bisect.bisect_left(sorted_paths, prefix)

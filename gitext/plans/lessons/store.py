@@ -27,7 +27,7 @@ def slug_at(path: str) -> str | None:
     return slug if not model.slug_faults(slug) and path == path_of(slug) else None
 
 
-def _content(project: Project, name: str) -> bytes:
+def _read_events_file(project: Project, name: str) -> bytes:
     found = project.repo.find(name)
     if found is None or found.kind != "blob":
         return b""
@@ -38,11 +38,11 @@ def _content(project: Project, name: str) -> bytes:
 
 
 def in_blobs(project: Project, blobs: dict[str, str]) -> Iterable[Lesson]:
-    """The living lessons among these files of the ref's tree. What cannot be read is passed over."""
+    """Yields the living lessons among these files of the ref's tree. What cannot be read is passed over."""
     for path, blob in blobs.items():
         slug = slug_at(path)
         try:
-            lesson = events.state_of(slug, _content(project, blob)).lesson if slug else None
+            lesson = events.state_of(slug, _read_events_file(project, blob)).lesson if slug else None
         except Refusal:
             continue
         if lesson:
@@ -50,14 +50,16 @@ def in_blobs(project: Project, blobs: dict[str, str]) -> Iterable[Lesson]:
 
 
 def everything(project: Project) -> list[Lesson]:
-    """Most hits first."""
+    """Returns all lessons, most hits first."""
     tip = project.repo.resolve(REF)
     found = in_blobs(project, trees.blobs_in(project.repo, tip)) if tip else ()
     return sorted(found, key=lambda lesson: (-lesson.hits, lesson.slug))
 
 
 def state(project: Project, slug: str) -> State:
-    return events.state_of(slug, b"" if model.slug_faults(slug) else _content(project, f"{REF}:{path_of(slug)}"))
+    return events.state_of(
+        slug, b"" if model.slug_faults(slug) else _read_events_file(project, f"{REF}:{path_of(slug)}")
+    )
 
 
 def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State], list[Event]], summary: str) -> bool:
@@ -70,7 +72,7 @@ def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State]
         tip = repo.resolve(REF)
         changes: dict[str, bytes | None] = {}
         for slug in slugs:
-            content = _content(project, f"{tip}:{path_of(slug)}") if tip else b""
+            content = _read_events_file(project, f"{tip}:{path_of(slug)}") if tip else b""
             old = events.state_of(slug, content)
             if added := decide(slug, old):
                 screen(project, slug, old, added)
@@ -93,17 +95,17 @@ def update(project: Project, slugs: Sequence[str], decide: Callable[[str, State]
 
 def screen(project: Project, slug: str, old: State, added: Sequence[Event]) -> None:
     """Refuses events that bring a secret. A lesson that came here with one can still be counted and edited."""
-    parts = [part for event in added for part in (*_parts(event), event.evidence)]
-    stored = [*_parts(old.lesson.text), *old.lesson.evidence] if old.lesson else []
-    refuse_secrets(project, {f"The lesson {slug}": _apart(parts)}, [_apart(stored)])
+    parts = [part for event in added for part in (*_text_parts(event), event.evidence)]
+    stored = [*_text_parts(old.lesson.text), *old.lesson.evidence] if old.lesson else []
+    refuse_secrets(project, {f"The lesson {slug}": _join_paragraphs(parts)}, [_join_paragraphs(stored)])
 
 
-def _parts(text: Event | Text) -> tuple[str, ...]:
+def _text_parts(text: Event | Text) -> tuple[str, ...]:
     return (text.title, text.intro, text.mistake, text.fix, text.more, *text.paths)
 
 
-def _apart(parts: Sequence[str]) -> str:
-    """With a blank line between them, a mark in one part allows nothing in the next."""
+def _join_paragraphs(parts: Sequence[str]) -> str:
+    """Puts a blank line between the parts, so that a mark in one allows no secret in the next."""
     return "\n\n".join(parts)
 
 

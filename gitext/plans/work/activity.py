@@ -16,26 +16,32 @@ from gitext.project.registry import Worktree
 
 
 class Activity:
+    """The worktrees of this clone that are tied to plans, and when each plan was last worked on."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self.worktrees: dict[str, Worktree] = {}
         """For each plan that has any, the current worktree, else the most recently active one."""
         self.times: dict[str, float] = {}
-        tied = [(_last_active(project, it), it.label.plan, it) for it in registry.managed(project) if it.label.plan]
+        tied = [
+            (_last_active(project, worktree), worktree.label.plan, worktree)
+            for worktree in registry.managed(project)
+            if worktree.label.plan
+        ]
         for when, plan_id, worktree in sorted(tied, key=lambda entry: entry[0]):
             self.times[plan_id] = when
             if plan_id not in self.worktrees or self.worktrees[plan_id].checkout.git_dir != project.repo.git_dir:
                 self.worktrees[plan_id] = worktree
 
     def holders(self, current: Ledger) -> dict[str, Claim]:
-        """The live claims, counting commits that have not renewed them yet."""
+        """Returns the live claims by plan, counting commits that have not renewed them yet."""
         if not self.times:
             return current.holders()
         renewed = leases.renewals(current, self.times, self._project.actor, self._project.gate_config().claims.lease)
         return current.holders() | {claim.plan: claim for claim in renewed}
 
     def unclaimed(self, current: Ledger) -> dict[str, Worktree]:
-        """Plans that someone recently worked on here without ever claiming them."""
+        """Returns the plans that someone recently worked on here without ever claiming them."""
         if not self.times:
             return {}
         since = time.time() - self._project.gate_config().claims.lease
@@ -62,12 +68,13 @@ def _last_active(project: Project, worktree: Worktree) -> float:
 
 
 def plan_here(project: Project) -> str | None:
-    """The plan that the current worktree is tied to."""
+    """Returns the id of the plan that the current worktree is tied to."""
     label = registry.label_of(project.repo.git_dir) if project.repo.git_dir != project.repo.common_dir else None
     return label.plan if label else None
 
 
 def meant_plan(project: Project, given: str | None) -> str:
+    """Returns the id of the plan that the user named, else that of the current worktree's."""
     plan_id = catalog.resolve(project, given) if given else plan_here(project)
     if plan_id is None:
         message = f"{os.path.basename(project.repo.root or 'This folder')} is not a plan's worktree, so name the plan."

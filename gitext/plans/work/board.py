@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Final, Literal
 
 from gitext.plans.approvals.dependencies import Dependencies
 from gitext.plans.approvals.rules import APPROVED, NEEDS_REVIEW, VOID
@@ -18,16 +19,23 @@ from gitext.project import overlap
 from gitext.project.project import Project
 from gitext.value import Value
 
+BlockerCode = Literal["unapproved", "blocked", "dependency", "claimed", "started", "overlap"]
 # What only a person can clear.
-UNAPPROVED, BLOCKED = "unapproved", "blocked"
+UNAPPROVED: Final = "unapproved"
+BLOCKED: Final = "blocked"
 # What ends when other work does.
-DEPENDENCY, CLAIMED, STARTED, OVERLAP = "dependency", "claimed", "started", "overlap"
+DEPENDENCY: Final = "dependency"
+CLAIMED: Final = "claimed"
+STARTED: Final = "started"
+OVERLAP: Final = "overlap"
 
 _REASONS_KEPT = 5
 
 
 class Blocker(Value):
-    code: str
+    """One reason why a plan is not ready."""
+
+    code: BlockerCode
     message: str
     command: str | None = None
     """What clears it, if one command can."""
@@ -44,6 +52,8 @@ class Entry(Value):
 
 
 class Board:
+    """The open plans, with their claims and whatever holds them up."""
+
     def __init__(self, project: Project, current: Ledger | None = None) -> None:
         self._project = project
         self.catalog = Catalog(project)
@@ -56,12 +66,18 @@ class Board:
             for plan_id, plan in plans.items()
             if plan.status != "done" and not plan.archived and not plan.is_roadmap
         }
-        self.claims = {it: claim for it, claim in self.activity.holders(current).items() if it in self.open}
-        self._started = {it: found for it, found in self.activity.unclaimed(current).items() if it in self.open}
-        self._live = overlap.Index({it: self.paths_of(plans[it]) for it in (*self.claims, *self._started)})
+        self.claims = {
+            plan_id: claim for plan_id, claim in self.activity.holders(current).items() if plan_id in self.open
+        }
+        self._started = {
+            plan_id: found for plan_id, found in self.activity.unclaimed(current).items() if plan_id in self.open
+        }
+        self._live = overlap.Index(
+            {plan_id: self.paths_of(plans[plan_id]) for plan_id in (*self.claims, *self._started)}
+        )
 
     def paths_of(self, plan: Summary) -> tuple[str, ...]:
-        """What it may change: its own paths, else those of its parallel slice."""
+        """Returns what a plan may change: its own paths, else those of its parallel slice."""
         place = None if plan.paths else self.catalog.place_of(plan.id)
         return plan.paths or (place and place.slice.parallel) or ()
 
@@ -80,7 +96,7 @@ class Board:
         ]
 
     def ranked(self) -> list[Entry]:
-        """Work that was begun comes first, then what most plans wait for, then the oldest."""
+        """Returns the open plans: work that was begun first, then what most plans wait for, then the oldest."""
         entries = self.entries(list(self.open.values()))
         return sorted(entries, key=lambda entry: (entry.status != "in-progress", -entry.unblocks))
 

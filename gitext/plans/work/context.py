@@ -53,28 +53,28 @@ class Context(Value):
 def context(
     project: Project, given: str | None = None, *, owner: str | None = None, limit: int = DEFAULT_LIMIT
 ) -> Context:
-    """Of the named plan, else this worktree's, else the one that `owner` holds. It changes nothing.
+    """Gathers the context of the named plan, else this worktree's, else the one that `owner` holds.
 
-    Both its JSON and its `rendered` text stay within `limit` bytes.
+    It changes nothing. Both its JSON and its text stay within `limit` bytes.
     """
     board = Board(project)
     plan_id = given or activity.plan_here(project) or (owner and next_plan.held_by(project, board, owner))
     if not plan_id:
         claim = f"git repo next --claim --owner {shell_word(owner or 'NAME')}"
         return Context(next=claim if board.open else "git repo worktree add NAME")
-    return _bounded(_of_plan(project, board, board.catalog.find(plan_id), owner), max(limit, MIN_LIMIT))
+    return _fit_to_limit(_gather_for_plan(project, board, board.catalog.find(plan_id), owner), max(limit, MIN_LIMIT))
 
 
-def _of_plan(project: Project, board: Board, plan: Summary, owner: str | None) -> Context:
+def _gather_for_plan(project: Project, board: Board, plan: Summary, owner: str | None) -> Context:
     stored = revisions.load(project, plan.id, plan.revision)
     entries = journal.entries(project, plan.id)
     handoff, claim = handoffs.latest(entries), board.claims.get(plan.id)
-    worktree = _worktree(project, board, plan.id, handoff)
+    worktree = _find_worktree(project, board, plan.id, handoff)
     phase = worktree.label.phase if worktree else None
     is_open = plan.id in board.open or (phase is not None and plan.status != "done" and not plan.archived)
     is_mine = claim is None or claim.belongs_to(owner or claim.owner, project.actor)
     found = board.blockers([plan])[plan.id] if is_open else ()
-    blockers = tuple(it for it in found if not (is_mine and it.code in (CLAIMED, STARTED)))
+    blockers = tuple(blocker for blocker in found if not (is_mine and blocker.code in (CLAIMED, STARTED)))
     unticked = set(gate.open_boxes(stored, phase))
     steps = [box for box in stored.document.leaves if box.number in unticked]
     part, place = gate.phase_box(stored, phase), board.catalog.place_of(plan.id)
@@ -100,17 +100,19 @@ def _of_plan(project: Project, board: Board, plan: Summary, owner: str | None) -
         within=() if within == paths else within,
         blockers=blockers,
         steps=tuple(f"{box.number} {box.text}" for box in steps),
-        lessons=tuple(f"{it.slug}: {it.title}. {it.fix}" for it in matches.for_patterns(project, paths)),
+        lessons=tuple(
+            f"{lesson.slug}: {lesson.title}. {lesson.fix}" for lesson in matches.for_patterns(project, paths)
+        ),
         mistakes=tuple(line.removeprefix("- ") for line in stored.document.mistakes),
-        notes=tuple(f"{it.topic}: {it.text}" for it in reversed(entries) if isinstance(it, NoteRecord)),
+        notes=tuple(f"{note.topic}: {note.text}" for note in reversed(entries) if isinstance(note, NoteRecord)),
         handoff=handoff.text if handoff else "",
         changed=handoff.files if handoff else (),
         next=step,
     )
 
 
-def _worktree(project: Project, board: Board, plan_id: str, handoff: HandoffRecord | None) -> Worktree | None:
-    """The plan's worktree, unless the work has since gone on elsewhere and was handed back."""
+def _find_worktree(project: Project, board: Board, plan_id: str, handoff: HandoffRecord | None) -> Worktree | None:
+    """Returns the plan's worktree, unless the work has since gone on elsewhere and was handed back."""
     worktree = board.activity.worktrees.get(plan_id)
     if worktree and handoff and handoff.tip and timestamp(board.activity.times[plan_id] + 1) < handoff.time:
         return worktree if project.repo.resolve(worktree.checkout.head) == handoff.tip else None
@@ -137,11 +139,11 @@ def _start_command(project: Project, board: Board, plan_id: str, handoff: Handof
     return f"git fetch {shell_word(project.remote)} && {start}"
 
 
-def _bounded(whole: Context, limit: int) -> Context:
-    """Halves the lists and the texts until it fits."""
+def _fit_to_limit(whole: Context, limit: int) -> Context:
+    """Halves the lists and the texts until the context fits."""
     length, count = _LONGEST_TEXT, _LONGEST_LIST
     while True:
-        cut = _cut(whole, length, count)
+        cut = _shorten(whole, length, count)
         cut = cut if cut == whole else cut.replace(truncated=True)
         if max(len(json.dumps(as_data(cut))), len(rendered(cut).encode())) <= limit:
             return cut
@@ -150,7 +152,7 @@ def _bounded(whole: Context, limit: int) -> Context:
         length, count = length // 2, count // 2
 
 
-def _cut(whole: Context, length: int, count: int) -> Context:
+def _shorten(whole: Context, length: int, count: int) -> Context:
     def short(text: str) -> str:
         return text if len(text) <= length else text[:length] + "..."
 
@@ -163,7 +165,7 @@ def _cut(whole: Context, length: int, count: int) -> Context:
 
 
 def rendered(found: Context) -> str:
-    """As Markdown, for a person or a model."""
+    """Returns the context as Markdown, for a person or a model."""
     if found.id is None:
         return f"No plan is tied to this checkout.\nNext: {found.next}"
     held = f", claimed by {found.claim.owner}" if found.claim else ""

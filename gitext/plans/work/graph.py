@@ -32,7 +32,10 @@ class Graph(Value):
 
 
 def graph(project: Project) -> Graph:
-    """Archived plans are left out, unless another depends on them. A sync can bring a cycle that no save made."""
+    """Returns the plans and their links. Archived plans are left out, unless another depends on them.
+
+    It refuses a cycle, which a sync can bring although no save made it.
+    """
     board = Board(project)
     catalog = board.catalog
     if cycle := catalog.cycle():
@@ -40,7 +43,9 @@ def graph(project: Project) -> Graph:
     edges = []
     for plan in catalog.plans.values():
         if not plan.archived:
-            edges += [Edge(type="depends_on", source=plan.id, target=it) for it in catalog.dependencies(plan.id)]
+            edges += [
+                Edge(type="depends_on", source=plan.id, target=needed) for needed in catalog.dependencies(plan.id)
+            ]
             if place := catalog.place_of(plan.id):
                 edges.append(Edge(type="owns", source=place.roadmap.id, target=plan.id))
     linked = {end for edge in edges for end in (edge.source, edge.target)}
@@ -60,7 +65,7 @@ def graph(project: Project) -> Graph:
         if not plan.archived or plan.id in linked
     ]
     missing = [
-        Node(id=it, kind="plan", serial=0, title=it, status="unknown", ready=False, owner=None, blockers=())
-        for it in sorted(linked - catalog.plans.keys())
+        Node(id=plan_id, kind="plan", serial=0, title=plan_id, status="unknown", ready=False, owner=None, blockers=())
+        for plan_id in sorted(linked - catalog.plans.keys())
     ]
     return Graph(nodes=(*nodes, *missing), edges=tuple(edges))

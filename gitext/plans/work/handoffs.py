@@ -19,14 +19,14 @@ _FILES_KEPT = 100
 
 
 def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
-    """The claim stays until a pickup takes it over, so that `next` does not start the plan afresh."""
+    """Records a handoff. The claim stays until a pickup takes it over, so `next` does not start the plan afresh."""
     board = Board(project)
     claim, worktree = board.claims.get(plan_id), board.activity.worktrees.get(plan_id)
     if plan_id not in board.open:
         raise Refusal("PLAN_NOT_OPEN", f"{plan_id} has no work left to hand off.", remediation="git repo next")
     if claim and not same_actor(claim.actor, project.actor):
         raise leases.held_refusal(claim)
-    work = journal.progress_in(project, worktree) if worktree else _inherited(project, plan_id)
+    work = journal.progress_in(project, worktree) if worktree else _progress_of_last_handoff(project, plan_id)
     handoff = HandoffRecord.new(
         project,
         journal.subject_of(project, plan_id),
@@ -45,14 +45,14 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
     return handoff
 
 
-def _inherited(project: Project, plan_id: str) -> journal.Progress:
-    """Someone who picks up and hands on without a worktree must not drop the commits."""
+def _progress_of_last_handoff(project: Project, plan_id: str) -> journal.Progress:
+    """Returns the commits that the last handoff named, so that handing on without a worktree does not drop them."""
     last = latest(journal.entries(project, plan_id))
     return journal.Progress(branch=last.branch, tip=last.tip, files=last.files) if last else journal.Progress()
 
 
 def push_command(project: Project, handoff: HandoffRecord) -> str | None:
-    """What sends the commits to other clones, if the remote lacks them."""
+    """Returns the command that sends the commits to other clones, if the remote lacks them."""
     if not (project.remote and handoff.tip and handoff.branch):
         return None
     is_pushed = project.repo.resolve(f"refs/remotes/{project.remote}/{handoff.branch}") == handoff.tip
@@ -60,21 +60,25 @@ def push_command(project: Project, handoff: HandoffRecord) -> str | None:
 
 
 def latest(entries: Iterable[JournalRecord]) -> HandoffRecord | None:
-    return next(iter(_standing(entries)), None)
+    return next(iter(_standing_handoffs(entries)), None)
 
 
-def _standing(entries: Iterable[JournalRecord]) -> list[HandoffRecord]:
+def _standing_handoffs(entries: Iterable[JournalRecord]) -> list[HandoffRecord]:
     return ranking.standing(entry for entry in entries if isinstance(entry, HandoffRecord))
 
 
 def waiting(project: Project, board: Board) -> dict[str, HandoffRecord]:
-    """By plan, the handoffs that nobody has picked up, oldest first."""
+    """Returns by plan the handoffs that nobody has picked up, oldest first."""
     records = store.read_many(project, JournalRecord, journal.noted_subjects(project, JournalRecord.NOTES))
     taken = {record.handoff for record in records if isinstance(record, PickupRecord)}
-    last = {record.plan: record for record in _standing(records)}
+    last = {record.plan: record for record in _standing_handoffs(records)}
     # A pickup's claim reaches the remote before its record does.
-    taken |= {it.id for it in last.values() if it.plan in board.claims and board.claims[it.plan].nonce != it.claim}
-    return {plan_id: it for plan_id, it in last.items() if it.id not in taken and plan_id in board.open}
+    taken |= {
+        handoff.id
+        for handoff in last.values()
+        if handoff.plan in board.claims and board.claims[handoff.plan].nonce != handoff.claim
+    }
+    return {plan_id: handoff for plan_id, handoff in last.items() if handoff.id not in taken and plan_id in board.open}
 
 
 def pick_up(project: Project, given: str | None, owner: str, *, local: bool = False) -> Claim:
@@ -88,7 +92,8 @@ def pick_up(project: Project, given: str | None, owner: str, *, local: bool = Fa
     claim = leases.take(project, owner, choose, local=local)
     handoff = chosen[0]
     if not any(
-        isinstance(it, PickupRecord) and it.handoff == handoff.id for it in journal.entries(project, claim.plan)
+        isinstance(entry, PickupRecord) and entry.handoff == handoff.id
+        for entry in journal.entries(project, claim.plan)
     ):
         pickup = PickupRecord.new(project, handoff.subject, plan=claim.plan, handoff=handoff.id, owner=owner)
         store.append(project, [pickup])
@@ -96,6 +101,7 @@ def pick_up(project: Project, given: str | None, owner: str, *, local: bool = Fa
 
 
 def available(project: Project, board: Board, given: str | None, owner: str) -> HandoffRecord:
+    """Returns the handoff to pick up: the named plan's, else that of the owner's plan, else the oldest that waits."""
     plan_id = board.catalog.find(given).id if given else next_plan.held_by(project, board, owner)
     found = latest(journal.entries(project, plan_id)) if plan_id else None
     if found is None and not given:

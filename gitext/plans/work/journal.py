@@ -37,11 +37,12 @@ class Journal(Value):
 
 
 def subject_of(project: Project, plan_id: str) -> str:
-    """Unlike the scope's blob, this outlives every edit of the plan."""
+    """Returns the blob that a plan's journal is a note on. Unlike the scope's, it outlives every edit of the plan."""
     return fast_import.blob_id(project.repo, plan_id.encode())
 
 
 def checked_text(text: str) -> str:
+    """Tidies the text of a note or a handoff, and refuses one that is empty or too long."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
     if not 0 < len(text) <= MAX_TEXT:
         message = f"The text must have between 1 and {MAX_TEXT} characters, and has {len(text)}."
@@ -71,34 +72,37 @@ def read(project: Project, plan_id: str) -> Journal:
         id=plan_id,
         entries=tuple(entries(project, plan_id)),
         revisions=tuple(reversed(revisions.revisions(project, plan_id))),
-        work=progress_in(project, worktree) if worktree else _landed(project, plan_id),
+        work=progress_in(project, worktree) if worktree else _landed_progress(project, plan_id),
     )
 
 
 def progress_in(project: Project, worktree: Worktree) -> Progress:
+    """Returns the worktree's commits that have not landed, and its uncommitted files."""
     repo, checkout = project.repo, worktree.checkout
     tip = repo.resolve(checkout.head)
-    published = [it for it in (project.default_tip(), project.upstream_tip()) if it]
+    published = [commit for commit in (project.default_tip(), project.upstream_tip()) if commit]
     uncommitted = diffs.uncommitted(checkout.open(repo), each_file=True) if checkout.exists else []
-    done = _progress(project, tip, published) if tip else Progress()
+    done = _progress_between(project, tip, published) if tip else Progress()
     return done.replace(branch=checkout.branch, uncommitted=tuple(uncommitted))
 
 
-def _progress(project: Project, tip: str, before: list[str]) -> Progress:
+def _progress_between(project: Project, tip: str, before: list[str]) -> Progress:
     commits = history.commit_ids(project.repo, [tip], before, "--reverse")
     files = sorted({change.path for change in diffs.in_commits(project.repo, commits)})
     return Progress(tip=tip if commits else None, commits=tuple(commits), files=tuple(files))
 
 
-def _landed(project: Project, plan_id: str) -> Progress:
+def _landed_progress(project: Project, plan_id: str) -> Progress:
+    """Returns the commits of the plan's last landing or proposal."""
     records = store.read_many(project, LandingRecord, landed.subjects_for(project, plan_id))
     for landing in reversed(records):
         if landing.plan == plan_id and landing.base and project.repo.find(landing.subject):
-            done = _progress(project, landing.subject, [landing.base])
+            done = _progress_between(project, landing.subject, [landing.base])
             return done.replace(branch=landing.branch, landed=not landing.proposed)
     return Progress()
 
 
 def noted_subjects(project: Project, notes: str) -> set[str]:
+    """Returns every object that has a note under this notes ref."""
     tip = project.repo.resolve(NOTES_PREFIX + notes)
     return {path.replace("/", "") for path in trees.blobs_in(project.repo, tip)} if tip else set()

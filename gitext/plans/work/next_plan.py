@@ -14,12 +14,13 @@ _REASONS_SHOWN = 10
 
 
 def claim_next(project: Project, owner: str, *, local: bool = False) -> Claim:
-    """An owner that holds a plan gets that one again, so a retry never hoards."""
+    """Claims the best plan that is ready. An owner that holds a plan gets that one again, so a retry never hoards."""
     activity.renew_claims(project)
     return leases.take(project, owner, lambda current: best_for(project, Board(project, current), owner), local=local)
 
 
 def best_for(project: Project, board: Board, owner: str) -> str:
+    """Returns the plan that the owner holds, else the best that is ready. Raises NoAnswer if there is none."""
     if held := held_by(project, board, owner):
         return held
     ranked = board.ranked()
@@ -37,6 +38,7 @@ def best_for(project: Project, board: Board, owner: str) -> str:
 
 
 def held_by(project: Project, board: Board, owner: str) -> str | None:
+    """Returns the id of the plan that the owner has claimed, if any."""
     return next((claim.plan for claim in board.claims.values() if claim.belongs_to(owner, project.actor)), None)
 
 
@@ -53,7 +55,11 @@ def claim_plan(
 
 
 def admit(project: Project, board: Board, plan_id: str, owner: str, taking_over: str | None = None) -> None:
-    """A named plan may be claimed before it is ready, but not beside live work. `taking_over` is a claim's nonce."""
+    """Refuses a plan that the owner may not claim.
+
+    A named plan may be claimed before it is ready, but not beside live work. `taking_over` is the nonce of a claim that
+    may be replaced.
+    """
     plan = board.catalog.find(plan_id)
     if plan.id not in board.open:
         state = "a roadmap" if plan.is_roadmap else "archived" if plan.archived else "done"

@@ -1,4 +1,4 @@
-"""A forge's REST API: pages, conditional requests, rate limits, and failures as errors with a cause."""
+"""Calls a forge's REST API, with pages, conditional requests and rate limits, and turns failures into errors."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Rejected(EnvironmentFailure):
     def __init__(self, host: str, response: Response, remediation: str) -> None:
         super().__init__(
             "FORGE_REJECTED",
-            f"{host} answered {response.status}: {_complaint(response)}",
+            f"{host} answered {response.status}: {_read_complaint(response)}",
             remediation=remediation,
             fields={"host": host, "status": response.status},
         )
@@ -50,27 +50,27 @@ class Api:
         self._token_checked = False
 
     def get(self, path: str, **query: object) -> Any:
-        return self._decoded(self._get(path, query))
+        return self._decode_json(self._get(path, query))
 
     def list_all(self, path: str, key: str = "", **query: object) -> list[Any]:
-        """The items of every page. Pages are asked for by number, so that no link can lead to another host."""
+        """Returns the items of every page. Pages are asked for by number, so that no link can lead to another host."""
         items = []
         for page in range(1, _MAX_PAGES + 1):
             response = self._get(path, {**query, "per_page": 100, "page": page})
-            items += self._decoded(response)[key] if key else self._decoded(response)
+            items += self._decode_json(response)[key] if key else self._decode_json(response)
             if 'rel="next"' not in response.headers.get("link", "") and not response.headers.get("x-next-page"):
                 return items
         raise NoAnswer("FORGE_LIST_TOO_LONG", f"{self.host} lists more than {_MAX_PAGES} pages of {path}.")
 
     def send(self, method: str, path: str, body: dict[str, object]) -> Any:
         options = ["-X", method, "-H", "Content-Type: application/json", "--input", "-"]
-        return self._decoded(self._request(path, options, json.dumps(body).encode()))
+        return self._decode_json(self._request(path, options, json.dumps(body).encode()))
 
     def download(self, path: str) -> bytes:
         return self._request(path, []).body
 
     def _get(self, path: str, query: dict[str, object]) -> Response:
-        """GitHub does not count an unchanged answer against the rate limit."""
+        """Sends a conditional GET, as GitHub does not count an unchanged answer against the rate limit."""
         target = f"{path}?{urlencode(query)}" if query else path
         key = f"{self.host}/{self._root}/{target}".encode()
         known: Response | None = self._cache.get("forge", key)
@@ -83,14 +83,14 @@ class Api:
         return response
 
     def _has_many_items(self, response: Response) -> bool:
-        content = self._decoded(response)
+        content = self._decode_json(response)
         return isinstance(content, list) and len(content) >= 100
 
     def _request(self, target: str, options: list[str], stdin: bytes = b"") -> Response:
         if (until := self._cache.get("forge-pause", self.host.encode()) or 0) > time.time():
             raise RateLimited(self.host, until)
         if not self._token_checked and programs.would_misdirect_token(self.program, self.host):
-            raise self._logged_out()
+            raise self._logged_out_error()
         self._token_checked = True
         headers = [word for header in self._headers for word in ("-H", header)]
         arguments = ["api", "--hostname", self.host, "--include", *headers, *options, f"{self._root}/{target}"]
@@ -98,9 +98,9 @@ class Api:
         # New releases of gh hold back a coloured log without this option, and old ones do not know it.
         if _RAW_OUTPUT.encode() in finished.stderr and not stdin:
             finished = programs.run(self.program, self.host, [*arguments, _RAW_OUTPUT])
-        response = _parsed(finished.stdout)
+        response = _parse_response(finished.stdout)
         if response is None and self.program == "gh" and finished.returncode == _GH_LOGGED_OUT:
-            raise self._logged_out()
+            raise self._logged_out_error()
         if response is None or (finished.returncode and response.status < 300):
             cause = " ".join(finished.stderr.decode(errors="replace").split())[:300]
             raise programs.Unreachable(self.host, cause or f"{self.program} gave no reason.")
@@ -112,7 +112,7 @@ class Api:
             self._cache.put("forge-pause", self.host.encode(), until)
             raise RateLimited(self.host, until)
         if response.status == 401:
-            raise self._logged_out()
+            raise self._logged_out_error()
         if response.status >= 500:
             raise programs.Unreachable(self.host, f"its server failed with status {response.status}.")
         if response.status in (403, 404):
@@ -120,7 +120,7 @@ class Api:
         if response.status >= 400:
             raise Rejected(self.host, response, "Fix that, then run the same command again.")
 
-    def _logged_out(self) -> EnvironmentFailure:
+    def _logged_out_error(self) -> EnvironmentFailure:
         return EnvironmentFailure(
             "FORGE_LOGGED_OUT",
             f"{self.program} is not logged in to {self.host}.",
@@ -128,14 +128,14 @@ class Api:
             fields={"host": self.host},
         )
 
-    def _decoded(self, response: Response) -> Any:
+    def _decode_json(self, response: Response) -> Any:
         try:
             return json.loads(response.body)
         except ValueError:
             raise programs.Unreachable(self.host, "what came back is not JSON; a proxy may be in the way.") from None
 
 
-def _parsed(output: bytes) -> Response | None:
+def _parse_response(output: bytes) -> Response | None:
     found = re.match(rb"HTTP/\S+ (\d{3})[^\n]*\n(.*?)^\r?\n", output, re.DOTALL | re.MULTILINE)
     if not found:
         return None
@@ -144,6 +144,7 @@ def _parsed(output: bytes) -> Response | None:
 
 
 def _paused_until(response: Response) -> float | None:
+    """Returns when the rate limit ends, or None if the response is not about a rate limit."""
     if response.status not in (403, 429):
         return None
     headers = {name.removeprefix("x-"): value for name, value in response.headers.items()}
@@ -156,7 +157,7 @@ def _paused_until(response: Response) -> float | None:
     return time.time() + _DEFAULT_PAUSE if limited else None
 
 
-def _complaint(response: Response) -> str:
+def _read_complaint(response: Response) -> str:
     try:
         content = json.loads(response.body)
         causes = [error.get("message") or error for error in content.get("errors", []) if isinstance(error, dict)]

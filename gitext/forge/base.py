@@ -1,4 +1,4 @@
-"""What works the same on every forge."""
+"""Defines what a client for any forge can do, and the steps that are the same on all of them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ class Forge(ABC):
     api: Api
 
     def find_pull_request(self, branch: str, head: str | None = None) -> PullRequest | None:
-        """A branch's name can be used again, so: the open one, else one that ends at `head`, else the newest."""
+        """Finds the branch's open pull request, else one that ends at `head`, else the newest.
+
+        There may be several, as a branch's name can be used again.
+        """
         found = self.pull_requests(branch)
         return max(found, key=lambda pull: (pull.state == "open", pull.head == head, pull.number), default=None)
 
@@ -31,14 +34,14 @@ class Forge(ABC):
 
     @abstractmethod
     def pull_requests(self, branch: str) -> list[PullRequest]:
-        """Those from this project's own branch, never from a fork's branch of the same name."""
+        """Lists the pull requests from this project's own branch, never from a fork's branch of the same name."""
 
     @abstractmethod
     def pull_request(self, number: int) -> PullRequest: ...
 
     @abstractmethod
     def jobs(self, commit: str) -> list[Job]:
-        """The latest attempt of each job. Names may repeat."""
+        """Lists the latest attempt of each job. Names may repeat."""
 
     @abstractmethod
     def activity(self, number: int) -> list[Activity]: ...

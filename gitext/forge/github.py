@@ -1,4 +1,4 @@
-"""GitHub, through `gh api`."""
+"""Reads and writes pull requests, CI jobs and secrets on GitHub, through `gh api`."""
 
 from __future__ import annotations
 
@@ -8,18 +8,22 @@ from gitext.errors import EnvironmentFailure
 from gitext.forge import programs
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
-from gitext.forge.model import Activity, Job, PullRequest
+from gitext.forge.model import Activity, ActivityKind, Job, JobState, PullRequest
 from gitext.project.cache import Cache
 
-_CONCLUSIONS = {
+_CONCLUSIONS: dict[str, JobState] = {
     "success": "success",
     "neutral": "success",
     "skipped": "success",
     "cancelled": "cancelled",
     "action_required": "blocked",
 }
-_STATUSES = {"success": "success", "pending": "pending"}
-_REVIEWS = {"APPROVED": "approved", "CHANGES_REQUESTED": "changes-requested", "DISMISSED": "dismissed"}
+_STATUSES: dict[str, JobState] = {"success": "success", "pending": "pending"}
+_REVIEWS: dict[str, ActivityKind] = {
+    "APPROVED": "approved",
+    "CHANGES_REQUESTED": "changes-requested",
+    "DISMISSED": "dismissed",
+}
 _UNKNOWN_COMMIT = 422
 
 
@@ -31,13 +35,13 @@ class GitHub(Forge):
 
     def pull_requests(self, branch: str) -> list[PullRequest]:
         return [
-            _pull_request(item)
+            _parse_pull_request(item)
             for item in self.api.list_all("pulls", head=f"{self._owner}:{branch}", state="all")
             if item["head"]["ref"] == branch and (item["head"]["repo"] or {}).get("id") == item["base"]["repo"]["id"]
         ]
 
     def pull_request(self, number: int) -> PullRequest:
-        return _pull_request(self.api.get(f"pulls/{number}"))
+        return _parse_pull_request(self.api.get(f"pulls/{number}"))
 
     def set_secret(self, name: str, value: str) -> None:
         # The API takes only a value that is encrypted for the repository, which gh does.
@@ -51,7 +55,7 @@ class GitHub(Forge):
 
     def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         fields = {"head": branch, "base": base, "title": title[:256], "body": body[:65536], "draft": draft}
-        return _pull_request(self.api.send("POST", "pulls", fields))
+        return _parse_pull_request(self.api.send("POST", "pulls", fields))
 
     def jobs(self, commit: str) -> list[Job]:
         try:
@@ -62,7 +66,7 @@ class GitHub(Forge):
             raise
         # The combined state is "pending" where there are no statuses at all, so only the list counts.
         statuses = self.api.list_all(f"commits/{commit}/status", "statuses")
-        return [*jobs_of_runs(checks, self._workflow_runs(commit)), *map(_status_job, statuses)]
+        return [*jobs_of_runs(checks, self._workflow_runs(commit)), *map(_parse_status, statuses)]
 
     def _workflow_runs(self, commit: str) -> list[Any]:
         try:
@@ -75,13 +79,16 @@ class GitHub(Forge):
 
     def activity(self, number: int) -> list[Activity]:
         paths = (f"pulls/{number}/reviews", f"pulls/{number}/comments", f"issues/{number}/comments")
-        found = [_activity(path, item) for path in paths for item in self.api.list_all(path)]
+        found = [_parse_activity(path, item) for path in paths for item in self.api.list_all(path)]
         # A review that is still a draft has no time, and one that only wraps line comments has no text.
         return [item for item in found if item.time and (item.text or item.kind != "commented")]
 
 
 def jobs_of_runs(checks: list[Any], runs: list[Any]) -> list[Job]:
-    """Check runs, without those of a replaced workflow run, and each workflow run that says more than its checks."""
+    """Turns check runs and workflow runs into jobs.
+
+    The checks of a replaced workflow run are left out. A workflow run is a job itself if it says more than its checks.
+    """
     oldest_first = sorted(runs, key=lambda run: run["id"])
     newest = {(run["workflow_id"], run["event"], _branch_of(run)): run for run in oldest_first}
     replaced = set(map(_suite_of, runs)) - set(map(_suite_of, newest.values()))
@@ -91,9 +98,9 @@ def jobs_of_runs(checks: list[Any], runs: list[Any]) -> list[Job]:
         if suite not in replaced:
             is_action = (check.get("app") or {}).get("slug") == "github-actions"
             log = f"actions/jobs/{check['id']}/logs" if is_action else None
-            suites.setdefault(suite, []).append(_run_job(check).replace(log=log))
+            suites.setdefault(suite, []).append(_parse_run(check).replace(log=log))
     for run in newest.values():
-        whole = _run_job(run)
+        whole = _parse_run(run)
         own = suites.setdefault(_suite_of(run), [])
         if not own or whole.state not in ("success", *(job.state for job in own)):
             own.append(whole)
@@ -102,28 +109,28 @@ def jobs_of_runs(checks: list[Any], runs: list[Any]) -> list[Job]:
 
 
 def _branch_of(run: Any) -> str | None:
-    """GitHub gives a tag's name here too. A fork's branch gets the fork's name, as it may well be called main."""
+    """Returns the branch or tag of a run. A fork's branch gets the fork's name, as it may well be called main."""
     branch: str | None = run.get("head_branch")
     source, own = (run.get(key) or {} for key in ("head_repository", "repository"))
     return branch if source.get("id") == own.get("id") else f"{source.get('full_name', 'fork')}:{branch}"
 
 
 def _suite_of(run: Any) -> int:
-    """GitHub may leave the suite out. Such a run stands alone, under a number that no suite has."""
+    """Returns the id of a run's check suite. Where GitHub leaves it out, the run gets a number that no suite has."""
     return int(run.get("check_suite_id") or -run["id"])
 
 
-def _run_job(run: Any) -> Job:
+def _parse_run(run: Any) -> Job:
     state = _CONCLUSIONS.get(run["conclusion"], "failure") if run["status"] == "completed" else "pending"
     reason = "GitHub asks for a person's action." if state == "blocked" else None
     return Job(name=run.get("name") or f"run {run['id']}", state=state, url=run.get("html_url"), reason=reason)
 
 
-def _status_job(status: Any) -> Job:
+def _parse_status(status: Any) -> Job:
     return Job(name=status["context"], state=_STATUSES.get(status["state"], "failure"), url=status.get("target_url"))
 
 
-def _pull_request(item: Any) -> PullRequest:
+def _parse_pull_request(item: Any) -> PullRequest:
     merged = bool(item["merged_at"])
     return PullRequest(
         number=item["number"],
@@ -138,7 +145,7 @@ def _pull_request(item: Any) -> PullRequest:
     )
 
 
-def _activity(path: str, item: Any) -> Activity:
+def _parse_activity(path: str, item: Any) -> Activity:
     return Activity(
         id=f"{path}/{item['id']}",
         kind=_REVIEWS.get(item.get("state"), "commented"),

@@ -1,4 +1,4 @@
-"""GitLab, through `glab api`."""
+"""Reads and writes merge requests, CI jobs and secrets on GitLab, through `glab api`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
-from gitext.forge.model import Activity, Job, PullRequest
+from gitext.forge.model import Activity, ActivityKind, Job, JobState, PullRequest, PullRequestState
 from gitext.project.cache import Cache
 
 _UNFINISHED = (
@@ -21,7 +21,7 @@ _UNFINISHED = (
     "scheduled",
     "canceling",
 )
-_STATES = {
+_STATES: dict[str, JobState] = {
     **dict.fromkeys(_UNFINISHED, "pending"),
     "success": "success",
     "skipped": "success",
@@ -29,10 +29,15 @@ _STATES = {
     "manual": "blocked",
 }
 _UNKNOWN_COMMIT = 404
-_REQUEST_STATES = {"opened": "open", "locked": "open", "merged": "merged", "closed": "closed"}
+_REQUEST_STATES: dict[str, PullRequestState] = {
+    "opened": "open",
+    "locked": "open",
+    "merged": "merged",
+    "closed": "closed",
+}
 
 # GitLab tells of reviews in notes that it writes itself.
-_REVIEWS = {
+_REVIEWS: dict[str, ActivityKind] = {
     "approved this merge request": "approved",
     "unapproved this merge request": "dismissed",
     "requested changes": "changes-requested",
@@ -45,13 +50,13 @@ class GitLab(Forge):
 
     def pull_requests(self, branch: str) -> list[PullRequest]:
         return [
-            _pull_request(item)
+            _parse_merge_request(item)
             for item in self.api.list_all("merge_requests", source_branch=branch, state="all")
             if item["source_branch"] == branch and item["source_project_id"] == item["target_project_id"]
         ]
 
     def pull_request(self, number: int) -> PullRequest:
-        return _pull_request(self.api.get(f"merge_requests/{number}"))
+        return _parse_merge_request(self.api.get(f"merge_requests/{number}"))
 
     def set_secret(self, name: str, value: str) -> None:
         fields: dict[str, object] = {"value": value, "masked": True, "raw": True}
@@ -67,7 +72,7 @@ class GitLab(Forge):
         # GitLab runs a line such as /merge in a description as a command, unless it is indented.
         description = ("\n" + body).replace("\r", "").replace("\n/", "\n /")[1:]
         fields: dict[str, object] = {"source_branch": branch, "target_branch": base, "description": description}
-        return _pull_request(self.api.send("POST", "merge_requests", {**fields, "title": title[:255]}))
+        return _parse_merge_request(self.api.send("POST", "merge_requests", {**fields, "title": title[:255]}))
 
     def jobs(self, commit: str) -> list[Job]:
         requests = self._requests_with(commit)
@@ -103,30 +108,33 @@ class GitLab(Forge):
 
     def _jobs_of(self, pipeline: Any) -> list[Job]:
         path = f"pipelines/{pipeline['id']}"
-        jobs = [_job(job).replace(log=f"jobs/{job['id']}/trace") for job in self.api.list_all(f"{path}/jobs")]
+        jobs = [_parse_job(job).replace(log=f"jobs/{job['id']}/trace") for job in self.api.list_all(f"{path}/jobs")]
         bridges = self.api.list_all(f"{path}/bridges")
-        own = jobs_of_pipeline(pipeline, [*jobs, *map(_job, bridges)])
+        own = jobs_of_pipeline(pipeline, [*jobs, *map(_parse_job, bridges)])
         return [*own, *(job for bridge in bridges for job in self._triggered_by(bridge, pipeline))]
 
     def _triggered_by(self, bridge: Any, parent: Any) -> list[Job]:
-        """A trigger job without a `strategy` passes once its pipeline exists, and GitLab lists no child pipeline."""
+        """Lists the jobs of the pipeline that a trigger job started.
+
+        A trigger job without a `strategy` passes once its pipeline exists, and GitLab lists no child pipeline.
+        """
         triggered = bridge.get("downstream_pipeline")
         if not triggered or bridge.get("allow_failure"):
             return []
         # Older servers do not name the project, and another project's jobs may be closed to this user.
         is_child = triggered["sha"] == parent["sha"] and triggered.get("project_id") in (None, parent.get("project_id"))
-        return self._jobs_of(triggered) if is_child else [_job({**triggered, "name": bridge["name"]})]
+        return self._jobs_of(triggered) if is_child else [_parse_job({**triggered, "name": bridge["name"]})]
 
     def activity(self, number: int) -> list[Activity]:
         notes = self.api.list_all(f"merge_requests/{number}/notes", sort="asc")
-        return [_activity(note) for note in notes if not note["system"] or note["body"] in _REVIEWS]
+        return [_parse_note(note) for note in notes if not note["system"] or note["body"] in _REVIEWS]
 
 
 def jobs_of_pipeline(pipeline: Any, jobs: list[Job]) -> list[Job]:
-    """The jobs, and the pipeline itself where it says more: it also covers statuses that other systems posted."""
+    """Adds the pipeline itself to its jobs where it says more: it also covers statuses that other systems posted."""
     if pipeline["status"] == "skipped":
         return []
-    whole = _job({**pipeline, "name": "pipeline"})
+    whole = _parse_job({**pipeline, "name": "pipeline"})
     if whole.state == "blocked":
         # The stages behind a manual job stay "created" until a person starts it.
         jobs = [job for job in jobs if job.state != "pending"]
@@ -135,7 +143,10 @@ def jobs_of_pipeline(pipeline: Any, jobs: list[Job]) -> list[Job]:
 
 
 def _branch_of(pipeline: Any, requests: list[Any]) -> str | None:
-    """A merge request's pipeline runs on a ref such as refs/merge-requests/7/head, for the request's branch."""
+    """Returns the branch that a pipeline ran for.
+
+    A merge request's pipeline runs on a ref such as refs/merge-requests/7/head, for the request's branch.
+    """
     ref: str | None = pipeline.get("ref")
     for request in requests:
         is_own = request["source_project_id"] == request["target_project_id"]
@@ -144,7 +155,7 @@ def _branch_of(pipeline: Any, requests: list[Any]) -> str | None:
     return ref
 
 
-def _job(item: Any) -> Job:
+def _parse_job(item: Any) -> Job:
     state = _STATES.get(item["status"], "failure")
     if item.get("allow_failure") and state != "pending":
         state = "success"
@@ -152,7 +163,7 @@ def _job(item: Any) -> Job:
     return Job(name=item["name"], state=state, url=item.get("web_url"), reason=reason)
 
 
-def _pull_request(item: Any) -> PullRequest:
+def _parse_merge_request(item: Any) -> PullRequest:
     state = _REQUEST_STATES[item["state"]]
     # A fast-forward merge makes no commit of its own.
     landed = item.get("merge_commit_sha") or item.get("squash_commit_sha") or item["sha"]
@@ -168,7 +179,7 @@ def _pull_request(item: Any) -> PullRequest:
     )
 
 
-def _activity(note: Any) -> Activity:
+def _parse_note(note: Any) -> Activity:
     position = note.get("position") or {}
     return Activity(
         id=f"notes/{note['id']}",

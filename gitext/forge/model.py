@@ -1,14 +1,20 @@
-"""What gitext knows of any forge."""
+"""Describes pull requests, CI jobs and reviews in terms that hold on any forge."""
 
 from __future__ import annotations
 
 import math
 import time
 from collections.abc import Collection
+from typing import Literal
 
 from gitext.errors import NoAnswer
 from gitext.project.records.kinds import BEST_TO_WORST
 from gitext.value import Value
+
+PullRequestState = Literal["open", "merged", "closed"]
+JobState = Literal["pending", "success", "failure", "cancelled", "blocked", "dropped"]
+"""A blocked job waits for a person. A dropped one is on record, and the forge no longer lists it."""
+ActivityKind = Literal["approved", "changes-requested", "dismissed", "commented"]
 
 
 class PullRequest(Value):
@@ -16,8 +22,7 @@ class PullRequest(Value):
 
     number: int
     url: str
-    state: str
-    """open, merged or closed."""
+    state: PullRequestState
     head: str
     base: str
     merge_commit: str | None = None
@@ -27,8 +32,7 @@ class PullRequest(Value):
 
 class Job(Value):
     name: str
-    state: str
-    """pending, success, failure, cancelled, or blocked: waiting for a person."""
+    state: JobState
     url: str | None = None
     reason: str | None = None
     """Why it is blocked."""
@@ -42,8 +46,7 @@ class Activity(Value):
     """A review or a comment. Its text is a stranger's."""
 
     id: str
-    kind: str
-    """approved, changes-requested, dismissed or commented."""
+    kind: ActivityKind
     author: str
     time: str
     text: str = ""
@@ -81,6 +84,6 @@ def for_branch(jobs: list[Job], branch: str | None, tags: Collection[str] = ()) 
 
 
 def worst_of_each(jobs: list[Job]) -> list[Job]:
-    """One job for each name, so that a pass in one run cannot hide a failure in another."""
+    """Keeps the worst job of each name, so that a pass in one run cannot hide a failure in another."""
     by_name = {job.name: job for job in sorted(jobs, key=lambda job: BEST_TO_WORST.index(job.state))}
     return [by_name[name] for name in sorted(by_name)]

@@ -45,13 +45,13 @@ class Unreachable(EnvironmentFailure):
 
 
 def token_host(program: str) -> str:
-    """The host that a token in the environment is meant for."""
+    """Returns the host that a token in the environment is meant for."""
     named = next(filter(None, map(os.environ.get, _HOSTS[program])), _HOMES[program])
     return urlsplit(named if "://" in named else f"//{named}").hostname or ""
 
 
 def foreign_tokens(program: str, host: str) -> tuple[str, ...]:
-    """The variables whose tokens are not meant for the host."""
+    """Lists the variables whose tokens are not meant for the host."""
     if host == token_host(program):
         return ()
     # gh also sends github.com's token to every tenant of ghe.com.
@@ -59,7 +59,10 @@ def foreign_tokens(program: str, host: str) -> tuple[str, ...]:
 
 
 def would_misdirect_token(program: str, host: str) -> bool:
-    """A token that glab's config holds for no host in particular goes to every host that has none of its own."""
+    """Says whether glab would send this host a token that is meant for another.
+
+    A token that glab's config holds for no host in particular goes to every host that has none of its own.
+    """
     if program != "glab" or host == token_host(program):
         return False
 
@@ -71,6 +74,7 @@ def would_misdirect_token(program: str, host: str) -> bool:
 
 
 def run(program: str, host: str, arguments: list[str], stdin: bytes = b"") -> CompletedProcess[bytes]:
+    """Runs `gh` or `glab` with no prompts, and without the tokens that are meant for other hosts."""
     withheld = (KEY_VARIABLE, *_DISTURBING, *foreign_tokens(program, host))
     environment = {name: value for name, value in os.environ.items() if name not in withheld} | _UNATTENDED
     try:

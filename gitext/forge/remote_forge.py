@@ -27,10 +27,14 @@ class Address(Value):
 
 
 def open_forge(project: Project, config: Config) -> Forge | None:
-    """The forge behind the project's remote. This sends no request."""
+    """Opens the forge behind the project's remote, if there is one. This sends no request."""
     if project.remote is None or config.forge.kind == "none":
         return None
-    addresses = [_unaliased(found) for url in remotes.urls_of(project.repo, project.remote) if (found := parse(url))]
+    addresses = [
+        _resolve_ssh_alias(found)
+        for url in remotes.urls_of(project.repo, project.remote)
+        if (found := _parse_address(url))
+    ]
     for address in sorted(addresses, key=lambda address: kind_of(address.host) is None):
         kind = _PUBLIC.get(address.host) or config.forge.kind or kind_of(address.host)
         if kind == "gitlab":
@@ -51,8 +55,8 @@ def require_forge(project: Project, config: Config) -> Forge:
     return forge
 
 
-def parse(url: str) -> Address | None:
-    """The host and project in a URL, without any password. None for a local path."""
+def _parse_address(url: str) -> Address | None:
+    """Finds the host and the project in a URL, without any password. A local path gives None."""
     parts = remotes.parse_url(url)
     host = parts.host
     path = parts.path.strip("/").removesuffix(".git")
@@ -70,8 +74,11 @@ def kind_of(host: str) -> str | None:
     return "gitlab" if "gitlab" in labels or host == programs.token_host("glab") else None
 
 
-def _unaliased(address: Address) -> Address:
-    """People with two accounts reach a forge under a name from their ssh config, such as github.com-work."""
+def _resolve_ssh_alias(address: Address) -> Address:
+    """Replaces a name from the user's ssh config by the real host.
+
+    People with two accounts reach a forge under a name such as github.com-work.
+    """
     if not address.over_ssh or address.host in _PUBLIC:
         return address
 

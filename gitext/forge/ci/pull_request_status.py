@@ -7,7 +7,7 @@ from gitext.forge.ci import pull_requests
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.refresh import Watch
 from gitext.forge.ci.shared_poll import Poller
-from gitext.forge.ci.wait import error, summary
+from gitext.forge.ci.wait import status_error, summary
 from gitext.forge.model import Activity, PullRequest
 from gitext.forge.remote_forge import require_forge
 from gitext.git import refs
@@ -16,6 +16,8 @@ from gitext.value import Value
 
 
 class Standing(Value):
+    """Where a branch's pull request stands: its state, its CI and its reviews."""
+
     branch: str
     pull_request: PullRequest
     ci: CiStatus
@@ -27,24 +29,26 @@ class Standing(Value):
 
 
 class Follower:
+    """Looks at one branch's pull request, and remembers what this worktree has been shown of it."""
+
     def __init__(self, project: Project, branch: str | None, timeout: float | None = None) -> None:
         self.project = project
         self.forge = require_forge(project, project.gate_config())
         self.poller = Poller(project, timeout)
-        self.branch = _chosen_branch(project, branch)
+        self.branch = _choose_branch(project, branch)
         self.watch = Watch(project, self.poller, self.branch)
         self._key = f"{project.repo.git_dir} {self.branch}".encode(errors="surrogateescape")
         self.shown: Standing | None = project.cache.get("pull-requests", self._key)
 
     def look(self) -> Standing:
-        pull, activity = self.poller.shared(f"pull request {self.branch!r}", self._ask)
+        pull, activity = self.poller.shared(f"pull request {self.branch!r}", self._ask_forge)
         fetched = self.project.repo.find(pull.head)
         seen = {item.id for item in self.shown.activity} if self.shown else set()
         verdicts = {item.author: item.kind for item in activity if item.kind != "commented"}
         return Standing(
             branch=self.branch,
             pull_request=pull,
-            ci=self.watch.look(pull.head) if fetched else self._unfetched(pull.head),
+            ci=self.watch.look(pull.head) if fetched else self._look_at_unfetched(pull.head),
             activity=activity,
             news=tuple(item for item in activity if item.id not in seen),
             approved_by=tuple(name for name, kind in verdicts.items() if kind == "approved"),
@@ -59,10 +63,10 @@ class Follower:
         turned_green = standing.ci.state == "success" and not (self.shown and self.shown.ci == standing.ci)
         return bool(standing.news) or turned_green
 
-    def _unfetched(self, head: str) -> CiStatus:
+    def _look_at_unfetched(self, head: str) -> CiStatus:
         return self.watch.own(head) if head else CiStatus(commit="", state="none")
 
-    def _ask(self) -> tuple[PullRequest, tuple[Activity, ...]]:
+    def _ask_forge(self) -> tuple[PullRequest, tuple[Activity, ...]]:
         pull = self.forge.find_pull_request(self.branch, self.project.repo.resolve(refs.HEADS + self.branch))
         if pull is None:
             raise NoAnswer(
@@ -92,7 +96,7 @@ def wait(project: Project, branch: str | None, *, until_merged: bool = False, ti
         if pull.state == "merged" or (not until_merged and follower.has_news(standing)):
             return follower.mark_shown(standing)
         if standing.ci.state in ("failure", "blocked"):
-            raise error(project, follower.watch.forge, standing.ci)
+            raise status_error(project, follower.watch.forge, standing.ci)
         project.listener.progress(f"Pull request {pull.number} is open. {summary(standing.ci)}")
         if not follower.poller.pause():
             raise NoAnswer(
@@ -104,7 +108,7 @@ def wait(project: Project, branch: str | None, *, until_merged: bool = False, ti
             )
 
 
-def _chosen_branch(project: Project, name: str | None) -> str:
+def _choose_branch(project: Project, name: str | None) -> str:
     branch = name or refs.current_branch(project.repo)
     if not branch:
         raise UsageError("USAGE", "No branch is checked out here.", remediation="git repo pr status BRANCH")

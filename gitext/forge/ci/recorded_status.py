@@ -1,47 +1,58 @@
-"""What the notes say about a commit's CI. Nothing here uses the network."""
+"""Reads what the notes say about a commit's CI. Nothing here uses the network."""
 
 from __future__ import annotations
 
-from gitext.forge.model import Job, for_branch
+from typing import Literal
+
+from gitext.forge.model import Job, JobState, for_branch
 from gitext.git import history, refs
 from gitext.project.project import Project
 from gitext.project.records import ranking, store
 from gitext.project.records.kinds import BlockRecord, CiRecord
 from gitext.value import Value
 
+CiState = Literal["none", "pending", "success", "failure", "cancelled", "blocked"]
+
+# The first of these that any job has is the state of the whole.
+_PRECEDENCE: tuple[CiState, ...] = ("failure", "pending", "blocked", "cancelled", "success")
 # The states in which a later push may have taken over.
 SUPERSEDABLE = ("none", "cancelled")
 
 
 class CiStatus(Value):
     commit: str
-    state: str
-    """none, pending, success, failure, cancelled or blocked."""
+    state: CiState
     jobs: tuple[Job, ...] = ()
     settled_by: str | None = None
     """The green descendant that stands in for this commit."""
 
-    def named(self, state: str) -> list[str]:
+    def named(self, state: JobState) -> list[str]:
+        """Lists the names of the jobs in this state."""
         return [job.name for job in self.jobs if job.state == state]
 
 
 def status(project: Project, commit: str) -> CiStatus:
+    """Returns a commit's CI status. If it has no run or a cancelled one, a green descendant stands in for it."""
     own = own_status(project, commit)
     if own.state not in SUPERSEDABLE:
         return own
     later = successors(project, commit)
     reported = {record.subject for record in store.read_many(project, CiRecord, later)}
     green = (other for other in later if other in reported and own_status(project, other).state == "success")
-    return settled(own, next(green, None))
+    return settle_by(own, next(green, None))
 
 
-def settled(own: CiStatus, descendant: str | None) -> CiStatus:
+def settle_by(own: CiStatus, descendant: str | None) -> CiStatus:
+    """Makes the status green on the strength of a descendant, if one is given."""
     return own.replace(state="success", settled_by=descendant) if descendant else own
 
 
 def own_status(project: Project, commit: str, from_forge: list[Job] | None = None) -> CiStatus:
-    """Anyone who can push can write a note, so what the forge has just said wins over every record."""
-    records = [record for record in latest(project, commit).values() if record.state != "dropped"]
+    """Returns the status of the commit's own jobs.
+
+    Anyone who can push can write a note, so what the forge has just said wins over every record.
+    """
+    records = [record for record in latest_records(project, commit).values() if record.state != "dropped"]
     if from_forge is None:
         from_forge = [_job_of(record) for record in records if record.source == "forge"]
         if any(job.branch for job in from_forge):
@@ -56,7 +67,7 @@ def own_status(project: Project, commit: str, from_forge: list[Job] | None = Non
         if block.reason and name in jobs and jobs[name].state != "success":
             jobs[name] = jobs[name].replace(state="blocked", reason=block.reason)
     states = {job.state for job in jobs.values()}
-    state = next((one for one in ("failure", "pending", "blocked", "cancelled", "success") if one in states), "none")
+    state: CiState = next((state for state in _PRECEDENCE if state in states), "none")
     return CiStatus(commit=commit, state=state, jobs=tuple(jobs[name] for name in sorted(jobs)))
 
 
@@ -74,7 +85,8 @@ def judged_branch(project: Project, commit: str) -> str | None:
     return upstream.removeprefix(f"refs/remotes/{project.remote}/") if reached == commit else None
 
 
-def latest(project: Project, commit: str) -> dict[str, CiRecord]:
+def latest_records(project: Project, commit: str) -> dict[str, CiRecord]:
+    """Returns the record that counts for each job, by name."""
     return {record.name: record for record in ranking.standing(store.read(project, CiRecord, commit))}
 
 
@@ -83,7 +95,7 @@ def blocks(project: Project, commit: str) -> dict[str, BlockRecord]:
 
 
 def successors(project: Project, commit: str) -> list[str]:
-    """The pushed commits that contain this one, newest first. A side branch cannot speak for the default branch."""
+    """Lists the pushed commits that contain this one, newest first. A side branch cannot speak for the default one."""
     if project.remote is None:
         return []
     upstream = project.upstream_tip()

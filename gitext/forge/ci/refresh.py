@@ -20,7 +20,7 @@ _FETCH_SECONDS = 120
 
 
 def ci_forge(project: Project) -> Forge | None:
-    """The forge, if CI results come from it."""
+    """Opens the forge, if CI results come from it."""
     config = project.gate_config()
     if config.forge.ci == "forge":
         return require_forge(project, config)
@@ -28,8 +28,10 @@ def ci_forge(project: Project) -> Forge | None:
 
 
 class Watch:
+    """Looks at commits' CI, and records what it sees."""
+
     def __init__(self, project: Project, poller: Poller, branch: str | None = None) -> None:
-        """`branch` is the remote's branch whose runs are awaited, if the caller knows it."""
+        """Opens the forge. `branch` is the remote's branch whose runs are awaited, if the caller knows it."""
         self.branch = branch
         self.project = project
         self.poller = poller
@@ -38,6 +40,7 @@ class Watch:
         """The later push that the last look followed."""
 
     def look(self, commit: str) -> CiStatus:
+        """Refreshes a commit's status, and follows a later push if that has taken over."""
         own = self.own(commit)
         state_records.announce(self.project, own)
         self.successor = None
@@ -51,24 +54,25 @@ class Watch:
         for later in recorded_status.successors(self.project, commit)[:1]:
             self.successor = self.own(later)
             if self.successor.state == "success":
-                return recorded_status.settled(own, later)
-        return recorded_status.settled(own, recorded_status.status(self.project, commit).settled_by)
+                return recorded_status.settle_by(own, later)
+        return recorded_status.settle_by(own, recorded_status.status(self.project, commit).settled_by)
 
     def own(self, commit: str) -> CiStatus:
+        """Refreshes the status of the commit's own jobs."""
         forge = self.forge
         jobs = None
         if forge:
             branch = self.branch or recorded_status.judged_branch(self.project, commit)
-            jobs = self.poller.shared(f"jobs {commit} {branch!r}", lambda: self._read(forge, commit, branch))
+            jobs = self.poller.shared(f"jobs {commit} {branch!r}", lambda: self._read_jobs(forge, commit, branch))
         status = recorded_status.own_status(self.project, commit, jobs)
         reported_elsewhere = not jobs or any(job not in jobs for job in status.jobs)
         # Another system may have reported a failure that this clone has not fetched.
         if (reported_elsewhere or status.state == "success") and self.project.remote:
-            self.poller.shared("notes", self._fetch)
+            self.poller.shared("notes", self._fetch_notes)
             status = recorded_status.own_status(self.project, commit, jobs)
         return status
 
-    def _read(self, forge: Forge, commit: str, branch: str | None) -> list[Job]:
+    def _read_jobs(self, forge: Forge, commit: str, branch: str | None) -> list[Job]:
         listed = forge.jobs(commit)
         ran_elsewhere = branch and any(job.branch not in (None, branch) for job in listed)
         own = for_branch(listed, branch, history.tags_at(self.project.repo, commit) if ran_elsewhere else ())
@@ -76,7 +80,7 @@ class Watch:
         state_records.note_forge(self.project, commit, jobs)
         return jobs
 
-    def _fetch(self) -> str | None:
+    def _fetch_notes(self) -> str | None:
         try:
             record_sync.fetch(self.project, seconds=_FETCH_SECONDS)
         except GitextError as error:
@@ -87,5 +91,5 @@ class Watch:
 
 
 def current(project: Project, commit: str) -> CiStatus:
-    """One look, without waiting."""
+    """Refreshes a commit's status once, without waiting."""
     return Watch(project, Poller(project)).look(commit)

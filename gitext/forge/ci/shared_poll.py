@@ -13,7 +13,7 @@ from gitext.forge.model import RateLimited
 from gitext.project.project import Project
 from gitext.value import Value
 
-T = TypeVar("T")
+Result = TypeVar("Result")
 
 _DEFAULT_INTERVAL = 5.0
 _GROWTH = 1.5
@@ -33,7 +33,7 @@ class Poller:
 
     def __init__(self, project: Project, timeout: float | None = None) -> None:
         self._project = project
-        self._interval = _configured_interval(project)
+        self._interval = _read_interval(project)
         self._started = time.time()
         self._timeout = timeout or 0
         self._answered = False
@@ -45,8 +45,8 @@ class Poller:
     def waited(self) -> float:
         return time.time() - self._started
 
-    def shared(self, topic: str, ask: Callable[[], T]) -> T:
-        """What `ask` returns, or returned a moment ago in any process."""
+    def shared(self, topic: str, ask: Callable[[], Result]) -> Result:
+        """Calls `ask`, unless any process has a fresh answer on this topic, which is then returned instead."""
         key = topic.encode()
         with self._project.lock(f"poll-{zlib.crc32(key) % 64}"):
             last: Answer | None = self._project.cache.get("polls", key)
@@ -55,15 +55,15 @@ class Poller:
                 slower = last.interval * _GROWTH if last and last.content == content else self._interval
                 last = Answer(content=content, time=time.time(), interval=min(slower, self._interval * _SLOWEST))
                 self._project.cache.put("polls", key, last)
-        answer: T = last.content
+        answer: Result = last.content
         return answer
 
     def _is_fresh(self, last: Answer) -> bool:
         # Someone who has just restarted a job must not be told of the attempt before.
         return self._started <= last.time <= time.time() < last.time + last.interval
 
-    def patiently(self, look: Callable[[], T]) -> T:
-        """Sits out a rate limit, and a few failures of a connection that has worked."""
+    def patiently(self, look: Callable[[], Result]) -> Result:
+        """Calls `look`, and sits out a rate limit and a few failures of a connection that has worked."""
         while True:
             try:
                 seen = look()
@@ -89,7 +89,7 @@ class Poller:
         return left > 0
 
 
-def _configured_interval(project: Project) -> float:
+def _read_interval(project: Project) -> float:
     setting = project.repo.setting("gitext.pollinterval", str(_DEFAULT_INTERVAL))
     try:
         seconds = float(setting)

@@ -1,9 +1,10 @@
-"""Writes CI states to the notes, each change once."""
+"""Writes the states of CI jobs to the notes, each change once."""
 
 from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from typing import Literal
 
 from gitext.checks.triggers import events
 from gitext.errors import UsageError
@@ -22,15 +23,15 @@ def note_forge(project: Project, commit: str, jobs: list[Job]) -> None:
     """Makes the notes say what the forge says."""
     jobs = [_without_secrets(project, job) for job in jobs]
     with project.lock("ci-records"):
-        known = recorded_status.latest(project, commit)
+        known = recorded_status.latest_records(project, commit)
         listed = {job.name for job in jobs}
         gone = [name for name, record in known.items() if record.source == "forge" and name not in listed]
         changes = [*jobs, *(Job(name=name, state="dropped") for name in gone)]
-        store.append(project, _changed(project, commit, changes, known, "forge"))
+        store.append(project, _make_changed_records(project, commit, changes, known, "forge"))
 
 
 def _without_secrets(project: Project, job: Job) -> Job:
-    """A result must be noted whatever the forge wrote in it."""
+    """Removes secrets from a job's texts, as its result must be noted whatever the forge wrote in it."""
     if secret_screen.holds_secret(project, job.name):
         # Jobs must keep distinct names, or one's success could stand for another's failure.
         job = job.replace(name=f"job-{hashlib.sha256(job.name.encode(errors='replace')).hexdigest()[:12]}")
@@ -51,7 +52,9 @@ def report(project: Project, commit: str, job: Job, *, dry_run: bool = False) ->
     if job.url is not None:
         _require_text("--url", job.url)
     with project.lock("ci-records"):
-        records = _changed(project, commit, [job], recorded_status.latest(project, commit), "report")
+        records = _make_changed_records(
+            project, commit, [job], recorded_status.latest_records(project, commit), "report"
+        )
         _append(project, records, dry_run=dry_run)
     if records and not dry_run:
         announce(project, recorded_status.own_status(project, commit))
@@ -89,13 +92,15 @@ def announce(project: Project, status: recorded_status.CiStatus) -> None:
     """Tells triggers if CI has finished. While one job has failed and others still run, it has not."""
 
     def results() -> str:
-        return " ".join(sorted(record.id for record in recorded_status.latest(project, status.commit).values()))
+        return " ".join(sorted(record.id for record in recorded_status.latest_records(project, status.commit).values()))
 
     if not status.named("pending"):
         events.ci_seen(project, status.commit, status.state, results)
 
 
-def _changed(project: Project, commit: str, jobs: list[Job], known: dict[str, CiRecord], source: str) -> list[CiRecord]:
+def _make_changed_records(
+    project: Project, commit: str, jobs: list[Job], known: dict[str, CiRecord], source: Literal["forge", "report"]
+) -> list[CiRecord]:
     records = [
         CiRecord.new(
             project,

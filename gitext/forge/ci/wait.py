@@ -1,7 +1,4 @@
-"""Says how a wait for CI ended.
-
-Waits until CI has judged a commit.
-"""
+"""Waits until CI has judged a commit, and says how that ended."""
 
 from __future__ import annotations
 
@@ -27,8 +24,12 @@ _TAIL_CHARACTERS = 4000
 # GitLab's section marks, and the time that GitHub puts before each line.
 _DECORATION = re.compile(r"section_(start|end):\S+|^\ufeff?\d{4}-[\d-]+T[\d:.]+Z ", re.MULTILINE)
 
+_DEFINITIONS = (".github/workflows", ".gitlab-ci.yml", ".circleci", ".buildkite", "Jenkinsfile", "azure-pipelines.yml")
+_RECENT_COMMITS = 50
+
 
 def summary(status: CiStatus) -> str:
+    """Says in one sentence where CI stands on a commit."""
     commit = status.commit[:12]
     if status.settled_by:
         return f"CI passed on {status.settled_by[:12]}, which contains {commit}."
@@ -45,12 +46,12 @@ def summary(status: CiStatus) -> str:
     }[status.state]
 
 
-def error(project: Project, forge: Forge | None, status: CiStatus) -> GitextError:
-    """The error for a status that is final and not green."""
+def status_error(project: Project, forge: Forge | None, status: CiStatus) -> GitextError:
+    """Builds the error for a status that is final and not green."""
     again = f"git repo ci wait {status.commit[:12]}"
     jobs = [job for job in status.jobs if job.state == status.state]
     tails = {job.name: _log_tail(forge, job) for job in jobs[:_LOGS_SHOWN] if status.state == "failure"}
-    details = [line for job in jobs[:_JOBS_SHOWN] for line in _described(job, tails.get(job.name, ""))]
+    details = [line for job in jobs[:_JOBS_SHOWN] for line in _describe_job(job, tails.get(job.name, ""))]
     listed = [{"name": job.name, "url": job.url, "reason": job.reason, "log": tails.get(job.name, "")} for job in jobs]
     endings: dict[str, tuple[type[GitextError], ErrorCode, str]] = {
         "failure": (Refusal, "CI_FAILED", "Commit a fix, then run: git repo push"),
@@ -66,7 +67,7 @@ def error(project: Project, forge: Forge | None, status: CiStatus) -> GitextErro
     return kind(code, summary(status), details=details, fields=fields, remediation=remediation)
 
 
-def timed_out(status: CiStatus, seconds: float) -> NoAnswer:
+def _timeout_error(status: CiStatus, seconds: float) -> NoAnswer:
     return NoAnswer(
         "CI_TIMEOUT",
         f"Stopped waiting after {seconds:.0f} s. {summary(status)}",
@@ -76,7 +77,8 @@ def timed_out(status: CiStatus, seconds: float) -> NoAnswer:
     )
 
 
-def tail(log: str) -> str:
+def _cut_log(log: str) -> str:
+    """Returns the last lines of a job's log up to its failure, safe to print."""
     # On GitHub, pages of clean-up follow the step that failed.
     failed_at = log.rfind("##[error]")
     if failed_at >= 0:
@@ -89,19 +91,15 @@ def _log_tail(forge: Forge | None, job: Job) -> str:
     if forge is None or job.log is None:
         return ""
     try:
-        return tail(forge.api.download(job.log).decode(errors="replace"))
+        return _cut_log(forge.api.download(job.log).decode(errors="replace"))
     except GitextError as failure:
         # Logs expire, and the job has failed all the same.
         return f"Its log could not be read. {failure.message}"
 
 
-def _described(job: Job, log_tail: str) -> list[str]:
+def _describe_job(job: Job, log_tail: str) -> list[str]:
     heading = "  ".join(filter(None, (job.name, job.reason, job.url)))
     return [" ".join(heading.splitlines()), *(f"  | {line}" for line in log_tail.splitlines())]
-
-
-_DEFINITIONS = (".github/workflows", ".gitlab-ci.yml", ".circleci", ".buildkite", "Jenkinsfile", "azure-pipelines.yml")
-_RECENT_COMMITS = 50
 
 
 def wait_for_ci(project: Project, commit: str, *, branch: str | None = None, timeout: float | None = None) -> CiStatus:
@@ -117,14 +115,14 @@ def wait_for_ci(project: Project, commit: str, *, branch: str | None = None, tim
         if status.state == "success":
             return status
         if not may_change(watch, status):
-            raise error(project, watch.forge, status)
+            raise status_error(project, watch.forge, status)
         project.listener.progress(summary(watch.successor or status))
         if not poller.pause():
-            raise timed_out(status, poller.waited)
+            raise _timeout_error(status, poller.waited)
 
 
 def may_change(watch: Watch, status: CiStatus) -> bool:
-    """Whether it is worth looking again."""
+    """Says whether it is worth looking again."""
     if status.state not in SUPERSEDABLE:
         return status.state == "pending"
     awaited = watch.successor or status
@@ -138,7 +136,7 @@ def may_change(watch: Watch, status: CiStatus) -> bool:
 
 
 def has_ci(project: Project) -> bool:
-    """Whether there is any reason to expect a result for a pushed commit."""
+    """Says whether there is any reason to expect a result for a pushed commit."""
     config = project.gate_config().forge
     if config.ci != "auto" or config.required:
         return config.ci != "off"

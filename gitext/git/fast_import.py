@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from gitext.git import hooks
 from gitext.git.process import c_quoted
 from gitext.git.repository import Repository
-from gitext.git.trees import blobs_in as blobs_in
 from gitext.value import Value
 
 _UNPACK_LIMIT = 100

@@ -11,7 +11,7 @@ from gitext.errors import UsageError
 from gitext.forge.ci import recorded_status, refresh, state_records
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.wait import summary, wait_for_ci
-from gitext.forge.model import Job
+from gitext.forge.model import Job, JobState
 from gitext.project.project import Project
 from gitext.project.sharing import record_sync
 
@@ -66,7 +66,7 @@ def record(
     session: Session,
     revision: str,
     name: str,
-    state: str,
+    state: JobState,
     url: str | None,
     reason: str | None,
     no_share: bool,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.errors import NoAnswer, Refusal, UsageError
-from gitext.forge.ci import pull_requests
+from gitext.forge.ci import state_records
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.refresh import Watch
 from gitext.forge.ci.shared_poll import Poller
@@ -74,7 +74,7 @@ class Follower:
                 f"{self.branch} has no pull request on {self.forge.api.host}.",
                 remediation="Under the pull-request workflow, open one with: git repo worktree finish",
             )
-        pull_requests.note(self.project, pull, self.branch)
+        state_records.note_pull_request(self.project, pull, self.branch)
         return pull, tuple(sorted(self.forge.activity(pull.number), key=lambda item: item.time))
 
 

@@ -1,4 +1,4 @@
-"""Writes the states of CI jobs to the notes, each change once."""
+"""Writes the states of CI jobs and pull requests to the notes, each change once."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import Literal
 from gitext.checks.triggers import events
 from gitext.errors import UsageError
 from gitext.forge.ci import recorded_status
-from gitext.forge.model import Job
+from gitext.forge.model import Job, PullRequest
 from gitext.project.project import Project
 from gitext.project.records import ranking, secret_screen, store
-from gitext.project.records.kinds import BlockRecord, CiRecord
+from gitext.project.records.kinds import BlockRecord, CiRecord, PullRequestRecord
 from gitext.project.records.model import Record
 from gitext.text import some
 
@@ -127,3 +127,18 @@ def _differs(record: CiRecord, job: Job) -> bool:
 def _require_text(option: str, text: str | None) -> None:
     if not text or not text.strip() or len(text) > MAX_TEXT:
         raise UsageError("USAGE", f"{option} needs a text of 1 to {MAX_TEXT} characters.", remediation="git repo ci -h")
+
+
+def note_pull_request(project: Project, pull_request: PullRequest, branch: str) -> None:
+    """Records the state on the head commit, unless that is the last thing on record. The title stays out."""
+    # Just after it opens a merge request, GitLab may not know its head yet.
+    if not pull_request.head:
+        return
+    with project.lock("ci-records"):
+        records = store.read(project, PullRequestRecord, pull_request.head)
+        last = {record.number: record for record in ranking.standing(records)}.get(pull_request.number)
+        if last and last.state == pull_request.state:
+            return
+        fields = {name: getattr(pull_request, name) for name in ("number", "state", "base", "url", "merge_commit")}
+        record = PullRequestRecord.new(project, pull_request.head, branch=branch, **fields)
+        store.append(project, [ranking.following(record, records)])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Mapping
 
@@ -20,7 +19,6 @@ from gitext.project.sharing.remote_copies import Copies, Sides
 _AHEAD = "records-ahead"
 _ATTEMPTS = 30
 _FIRST_PAUSE = 0.05
-_LONGEST_PAUSE = 1.0
 
 # A rejection that reads like a lost race is something else once the remote has stood still this often.
 _STANDSTILLS = 3
@@ -54,14 +52,15 @@ class Exchange:
 
     def take_in(self) -> Sides:
         """Merges the copies into this clone's refs. The lock spares work; the swap is what keeps other writes safe."""
-        repo = self._project.repo
         with self._project.lock("records"):
-            while True:
-                sides = self.copies.sides()
-                self.skipped = dict(sides.skipped)
-                moves = self._moves(sides)
-                if self._dry_run or refs.try_swap(repo, moves, "gitext: take in records"):
-                    break
+            return refs.retry_lost_races(self._try_to_take_in)
+
+    def _try_to_take_in(self) -> Sides | None:
+        sides = self.copies.sides()
+        self.skipped = dict(sides.skipped)
+        moves = self._moves(sides)
+        if not self._dry_run and not refs.try_swap(self._project.repo, moves, "gitext: take in records"):
+            return None
         self.received.update(move.ref for move in moves)
         tips = sides.ours | {move.ref: move.new for move in moves if move.new}
         return sides.replace(ours={ref: tip for ref, tip in tips.items() if ref not in self.skipped})
@@ -99,7 +98,7 @@ class Exchange:
                 break
             # The first rejection may only mean that the copies were old. After that, a random pause parts the racers.
             if attempt:
-                time.sleep(min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE) * os.urandom(1)[0] / 255)
+                refs.pause_after_race(attempt, _FIRST_PAUSE)
             self.copies.refresh()
             before, sides = sides, self.take_in()
             stood_still = all(sides.theirs.get(lost.ref) == before.theirs.get(lost.ref) for lost in rejections)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from gitext.git import fast_import, history
+from gitext.git import history, trees
 from gitext.git.fast_import import Draft, write_commits
 from gitext.git.repository import Repository
 from gitext.project.records import notes
@@ -68,8 +68,8 @@ def _merge_trees(
     repo: Repository, merge_file: FileMerge, *, base: str | None, winner: str, loser: str
 ) -> dict[str, bytes | None]:
     """Works out what to change in the winner's tree so that it holds the loser's work too."""
-    before = fast_import.blobs_in(repo, base) if base else {}
-    won, lost = fast_import.blobs_in(repo, winner), fast_import.blobs_in(repo, loser)
+    before = trees.blobs_in(repo, base) if base else {}
+    won, lost = trees.blobs_in(repo, winner), trees.blobs_in(repo, loser)
     # A change beats a deletion, and lines are never removed by a merge.
     deleted = {path for path in won if path not in lost and won[path] == before.get(path) and not _holds_lines(path)}
     result: dict[str, bytes | None] = dict.fromkeys(sorted(deleted))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gitext.checks.triggers import events
 from gitext.errors import EnvironmentFailure, Refusal
-from gitext.forge.ci import pull_requests
+from gitext.forge.ci import state_records
 from gitext.forge.model import PullRequest
 from gitext.forge.remote_forge import open_forge
 from gitext.git import history, refs, remotes
@@ -98,7 +98,7 @@ class _Proposal:
             title, body = self._write_description(replayed)
             pull = self.forge.create_pull_request(request.branch, self.base.name, title, body, draft=draft)
         pull = pull.replace(head=replayed.tip)
-        pull_requests.note(project, pull, request.branch)
+        state_records.note_pull_request(project, pull, request.branch)
         remote_branches.share_records(self.project, self.base.remote)
         if there != replayed.tip:
             events.pushed(project, self.base.remote, request.branch, replayed.tip)
@@ -215,7 +215,7 @@ class _Proposal:
     def _note_closed(self, pull: PullRequest) -> Refusal:
         """Records that the pull request was closed, and builds the refusal that says so."""
         if not self.dry_run:
-            pull_requests.note(self.project, pull, self.request.branch)
+            state_records.note_pull_request(self.project, pull, self.request.branch)
         anew = f"git branch -m {shell_word(self.request.branch)} NEW-NAME"
         return Refusal(
             "PULL_REQUEST_CLOSED",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from gitext.forge.ci import pull_requests
+from gitext.forge.ci import state_records
 from gitext.forge.model import PullRequest
 from gitext.forge.remote_forge import open_forge
 from gitext.git import history, remotes
@@ -33,7 +33,7 @@ def note_merge(
     landings = recorded or [_tied(project, LandingRecord.new(project, commit, branch=branch, original_tip=pull.head))]
     if dry_run:
         return tuple(landings)
-    pull_requests.note(project, pull, branch)
+    state_records.note_pull_request(project, pull, branch)
     if not recorded:
         store.append(project, landings)
     if any(landing.plan for landing in landings):

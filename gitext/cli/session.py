@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Sequence
+from functools import cached_property
 
 from gitext.errors import GitextError, UsageError
 from gitext.git.repository import Repository
@@ -12,7 +13,7 @@ from gitext.project.console import Console, spell
 from gitext.project.project import Project
 from gitext.setup.refresh import refresh
 from gitext.text import printable
-from gitext.value import Value, as_data, once
+from gitext.value import Value, as_data
 
 ENVELOPE_VERSION = 1
 
@@ -52,11 +53,11 @@ class Session:
         # `git NAME --help` opens the man page, so the hint uses -h.
         return UsageError("USAGE", problem, remediation=" ".join(["git repo", *self.command, "-h"]))
 
-    @once
+    @cached_property
     def repo(self) -> Repository:
         return Repository.discover()
 
-    @once
+    @cached_property
     def project(self) -> Project:
         project = Project(self.repo, self.console)
         refresh(project)

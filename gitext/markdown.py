@@ -10,16 +10,20 @@ import re
 from array import array
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import pyromark
 
 from gitext.errors import Refusal
 from gitext.value import Value
-from gitext.yaml_reader import MAX_CHARACTERS, YamlReader
-from gitext.yaml_reader import Fault as Fault
+
+if TYPE_CHECKING:
+    from ruamel.yaml.events import Event
 
 MAX_BYTES = 1 << 20
 MAX_LINES = 20_000
+_MAX_YAML_CHARACTERS = 1 << 16
+_MAX_DEPTH = 8
 
 # A commit subject holds ": ", which YAML does not allow in a value without quotes.
 _FREE_TEXT = re.compile(r"(?i)^((?:commit|source|title|description|advice): +)([^\s\"'|>&*!\[{].*)$")
@@ -40,6 +44,16 @@ _WIDE_MARKER = re.compile(r"^(?:[0-9]{1,8}(?=[0-9]))?([-+*]|[0-9][.)])[ \t]+")
 # What starts HTML or a definition, what the parser would take for a line's end or a space, and what is not UTF-8.
 _MASKED = re.compile("[<[\r\v\f\ud800-\udfff]")
 _HEADING_MARKS = re.compile(r"^#+|[ \t]#++$")
+
+
+class Fault(Value):
+    """Something that is wrong with a document."""
+
+    line: int | None
+    problem: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.problem}" if self.line else self.problem
 
 
 class DocumentInvalid(Refusal):
@@ -78,8 +92,71 @@ class Outline(Value):
     fenced: frozenset[int]
 
 
+class YamlReader:
+    """Builds strings, lists and mappings from YAML's events, which lets it refuse aliases before they expand."""
+
+    def __init__(self, first_line: int, what: str) -> None:
+        self.what = what
+        self.first_line = first_line
+        self.key_lines: dict[str, int] = {}
+        self.faults: list[Fault] = []
+
+    def mapping(self, lines: list[str]) -> dict[str, object]:
+        """Parses the lines as one mapping, with every scalar as text. What is wrong goes to `faults`."""
+        from ruamel.yaml import YAML, events
+        from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+        text = "\n".join(lines)
+        try:
+            if len(text) > _MAX_YAML_CHARACTERS:
+                raise MarkedYAMLError(problem="it is past the limit of 64 KB")
+            stream = YAML(typ="safe", pure=True).parse(text)
+            nodes = (event for event in stream if isinstance(event, events.NodeEvent | events.CollectionEndEvent))
+            first = next(nodes, None)
+            found = self._build_node(first, nodes, 0) if first else {}
+            if not isinstance(found, dict) or next(nodes, None):
+                raise MarkedYAMLError(problem="it must be lines of the form key: value")
+        except YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            problem = f"{self.what} is not valid YAML: {getattr(error, 'problem', 'it holds a control character')}."
+            self.faults.append(Fault(line=self.first_line + (mark.line if mark else 0), problem=problem))
+            return {}
+        return found
+
+    def _build_node(self, event: Event, rest: Iterator[Event], depth: int) -> object:
+        from ruamel.yaml import events
+        from ruamel.yaml.error import MarkedYAMLError
+
+        if getattr(event, "anchor", None) or getattr(event, "tag", None):
+            problem = 'anchors, aliases and tags are not allowed; put a value that starts with *, & or ! in "quotes"'
+            raise MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+        if depth > _MAX_DEPTH:
+            raise MarkedYAMLError(
+                problem=f"it nests deeper than {_MAX_DEPTH} levels", problem_mark=event.start_mark
+            )
+        if isinstance(event, events.ScalarEvent):
+            return None if not event.style and event.value.lower() in ("", "~", "null") else event.value
+        items: list[object] = []
+        fields: dict[str, object] = {}
+        while not isinstance(child := next(rest), events.CollectionEndEvent):
+            item = self._build_node(child, rest, depth + 1)
+            if isinstance(event, events.SequenceStartEvent):
+                items.append(item)
+                continue
+            key, line = str(item), self.first_line + child.start_mark.line
+            if key in fields:
+                self.faults.append(Fault(line=line, problem=f"The key {key} is there twice."))
+            fields[key] = self._build_node(next(rest), rest, depth + 1)
+            if depth == 0:
+                self.key_lines[key] = line
+        return items if isinstance(event, events.SequenceStartEvent) else fields
+
+
 def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
-    """`written` is what `frontmatter` made the content's block from, which then need not be parsed."""
+    """Splits a document into its frontmatter and its body.
+
+    `written` holds the fields from which `frontmatter` made the content's block, which then need not be parsed.
+    """
     if len(content) > MAX_BYTES or len(content.splitlines()) > MAX_LINES:
         raise DocumentInvalid([Fault(line=None, problem=f"It is past the limit of 1 MB or {MAX_LINES:,} lines.")])
     try:
@@ -89,7 +166,7 @@ def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
         raise DocumentInvalid([Fault(line=line, problem="This is not UTF-8 text. Save the file as UTF-8.")]) from None
     if "\0" in text:
         raise DocumentInvalid([Fault(line=None, problem="It holds NUL bytes, as UTF-16 does. Save it as UTF-8.")])
-    lines = [_body_line(line.rstrip()) for line in re.split(r"\r\n|\r|\n", text)]
+    lines = [_normalize_body_line(line.rstrip()) for line in re.split(r"\r\n|\r|\n", text)]
     start = next((index for index, line in enumerate(lines) if line), 0)
     if _JOINED_DASHES.fullmatch(lines[start]):
         raise DocumentInvalid([Fault(line=start + 1, problem="An editor has made a dash of ---. Type three hyphens.")])
@@ -100,7 +177,7 @@ def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
     end = lines.index("---", start + 1)
     reader = YamlReader(first_line=start + 2, what="The frontmatter")
     if written is None:
-        front = reader.mapping([_quoted(_front_line(line)) for line in lines[start + 1 : end]])
+        front = reader.mapping([_quote_free_text(_normalize_front_line(line)) for line in lines[start + 1 : end]])
     else:
         front = dict(written)
         reader.key_lines = {key: line for line, key in enumerate(written, reader.first_line)}
@@ -109,8 +186,11 @@ def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
 
 
 def outline(lines: tuple[str, ...]) -> Outline:
-    """As CommonMark reads them, but with no indented code, HTML blocks or link definitions to hide what is in them."""
-    text = shallow("\n".join(_shapes(lines)))
+    """Finds the headings and the fenced lines.
+
+    It follows CommonMark, except that indented code, HTML blocks and link definitions do not hide what is in them.
+    """
+    text = shallow("\n".join(_mask_lines(lines)))
     starts = line_starts(text.encode())
     headings, fenced, depth = [], set[int](), 0
     for event, span in pyromark.events_with_range(text, merge_text=True):
@@ -119,13 +199,13 @@ def outline(lines: tuple[str, ...]) -> Outline:
                 start, end = bisect(starts, span["start"]), bisect(starts, span["end"] - 1) + 1
                 match tag:
                     case {"Heading": {"level": str(level)}} if depth == 0:
-                        headings.append(_heading(int(level[1]), lines, start, end))
+                        headings.append(_make_heading(int(level[1]), lines, start, end))
                     case {"CodeBlock": {"Fenced": _}}:
                         fenced.update(range(start, end))
                 depth += 1
             case {"End": _}:
                 depth -= 1
-    return Outline(headings=tuple(it for it in headings if not _is_rule(it)), fenced=frozenset(fenced))
+    return Outline(headings=tuple(heading for heading in headings if not _is_rule(heading)), fenced=frozenset(fenced))
 
 
 def shallow(text: str) -> str:
@@ -134,12 +214,12 @@ def shallow(text: str) -> str:
 
 
 def line_starts(content: bytes) -> Sequence[int]:
-    """Where each line after the first starts, so that bisecting with an offset gives the index of its line."""
+    """Returns where each line after the first starts, so that bisecting with an offset gives its line's index."""
     return array("L", (found.end() for found in re.finditer(b"\n", content)))
 
 
-def _shapes(lines: tuple[str, ...]) -> Iterator[str]:
-    """pulldown-cmark cannot turn those three off, so it gets lines that start none of them."""
+def _mask_lines(lines: tuple[str, ...]) -> Iterator[str]:
+    """Rewrites the lines so that none starts indented code, HTML or a definition, which pulldown-cmark always reads."""
     shape = ""
     for line in lines:
         # Straight after a line of text, an indented line goes on with that text unless it is a fence.
@@ -150,58 +230,59 @@ def _shapes(lines: tuple[str, ...]) -> Iterator[str]:
         yield shape
 
 
-def _heading(level: int, lines: tuple[str, ...], start: int, end: int) -> Heading:
+def _make_heading(level: int, lines: tuple[str, ...], start: int, end: int) -> Heading:
     is_underlined = end - start > 1
     text = "\n".join(lines[start : end - 1]) if is_underlined else _HEADING_MARKS.sub("", lines[start].strip())
     return Heading(level=level, text=text.strip(), start=start, end=end)
 
 
 def _is_rule(heading: Heading) -> bool:
-    """A rule under a paragraph of boxes is meant as a rule."""
+    """Tells whether the heading is really a paragraph of several lines, such as boxes, above a horizontal rule."""
     return heading.level == 2 and heading.end - heading.start > 2
 
 
 def frontmatter(fields: Mapping[str, object]) -> str:
-    """The fields as a YAML block, one a line. JSON is YAML too, and needs no judgement about quotes."""
-    lines = (f"{key}: {_written(value)}\n" for key, value in fields.items())
+    """Writes the fields as a YAML block, one a line. JSON is YAML too, and needs no judgement about quotes."""
+    lines = (f"{key}: {_format_value(value)}\n" for key, value in fields.items())
     return f"---\n{''.join(lines)}---\n"
 
 
 def reads_back(fields: Mapping[str, object]) -> bool:
-    """Whether their block is sure to give these fields again: it is within the limit, and nothing needed an escape."""
+    """Tells whether their frontmatter is sure to give these fields again: it is within the limit and has no escape."""
     block = frontmatter(fields)
-    return len(block) <= MAX_CHARACTERS and "\\U" not in block
+    return len(block) <= _MAX_YAML_CHARACTERS and "\\U" not in block
 
 
 def as_bullets(fields: Mapping[str, object]) -> str:
-    """Frontmatter that has no place in a model, as prose."""
-    return "\n".join(f"- {' '.join(key.split())}: {_written(value)}" for key, value in fields.items())
+    """Writes frontmatter that has no place in a model as a Markdown list."""
+    return "\n".join(f"- {' '.join(key.split())}: {_format_value(value)}" for key, value in fields.items())
 
 
 def comma_separated(text: str) -> list[str]:
-    """A list that was written without brackets. A comma within braces is part of a glob."""
+    """Splits a list that was written without brackets. A comma within braces is part of a glob."""
     return [part.strip() for part in re.split(r",(?![^{}]{0,200}\})", text) if part.strip()]
 
 
-def _written(value: object) -> str:
+def _format_value(value: object) -> str:
     is_plain = isinstance(value, str) and re.fullmatch(r"\w([\w.@/-]|:\w)*", value) and value.lower() != "null"
     readable = json.dumps(value, ensure_ascii=False)
     # JSON leaves alone some characters that YAML takes for a line break or refuses.
-    return str(value) if is_plain else "".join(it if it.isprintable() else f"\\U{ord(it):08x}" for it in readable)
+    escaped = (character if character.isprintable() else f"\\U{ord(character):08x}" for character in readable)
+    return str(value) if is_plain else "".join(escaped)
 
 
-def _body_line(line: str) -> str:
-    return line if line.isascii() else _BODY_OPENING.sub(_plainly, line, count=1)
+def _normalize_body_line(line: str) -> str:
+    return line if line.isascii() else _BODY_OPENING.sub(_replace_odd_spaces, line, count=1)
 
 
-def _front_line(line: str) -> str:
-    return _FRONT_OPENING.sub(lambda opening: _plainly(opening).replace(":\t", ": "), line, count=1)
+def _normalize_front_line(line: str) -> str:
+    return _FRONT_OPENING.sub(lambda opening: _replace_odd_spaces(opening).replace(":\t", ": "), line, count=1)
 
 
-def _plainly(opening: re.Match[str]) -> str:
+def _replace_odd_spaces(opening: re.Match[str]) -> str:
     return opening[0].translate(_PLAIN_SPACES)
 
 
-def _quoted(line: str) -> str:
+def _quote_free_text(line: str) -> str:
     found = _FREE_TEXT.match(line)
     return f"{found[1]}{json.dumps(found[2], ensure_ascii=False)}" if found and ": " in found[2] else line

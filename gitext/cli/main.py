@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from gitext.cli.program import run_program
 from gitext.cli.session import Session
-from gitext.git import process
+from gitext.git import objects
 from gitext.project.console import explained
 
 
@@ -21,7 +21,7 @@ def main() -> NoReturn:
     try:
         sys.exit(_run(sys.argv[1:]))
     finally:
-        process.end_spare()
+        objects.close_readers()
         _flush_output()
 
 

@@ -19,7 +19,7 @@ from gitext import files
 from gitext.errors import EnvironmentFailure
 from gitext.git import diffs
 from gitext.git.diffs import TreeEntry
-from gitext.git.process import Git, as_fields
+from gitext.git.process import as_fields
 from gitext.git.repository import READ_TREE, Repository
 from gitext.value import Value
 
@@ -40,11 +40,11 @@ def tip_of(repo: Repository, ref: str) -> str | None:
     return before[-len(repo.null_id) :].decode() if found else None
 
 
-def list_paths(repo: Repository, index_file: str | None) -> Git:
-    """Starts listing what an index, by default the worktree's own, changes against HEAD, which may be unborn."""
+def list_paths(repo: Repository, index_file: str | None) -> list[str]:
+    """Lists what an index, by default the worktree's own, changes against HEAD, which may be unborn."""
     env = {"GIT_INDEX_FILE": index_file} if index_file else None
     shape = ("--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "-z")
-    return repo.start("diff", "--cached", *shape, env=env).spare()
+    return repo.run("diff", "--cached", *shape, env=env).fields
 
 
 def write_tree(repo: Repository, index: str) -> str:

@@ -9,6 +9,7 @@ from gitext.git.process import Git, GitError
 from gitext.value import Value
 
 _SMALLEST_PIPE = 4096
+_OPEN_READERS: set[ObjectReader] = set()
 
 
 class GitObject(Value):
@@ -22,7 +23,8 @@ class ObjectReader:
     """A running `git cat-file --batch-command`. Only one thread may use it at a time."""
 
     def __init__(self, start: Callable[..., Git]) -> None:
-        self._git = start("cat-file", "--batch-command", "-z").spare()
+        self._git = start("cat-file", "--batch-command", "-z")
+        _OPEN_READERS.add(self)
         self._answers = open(self._git.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115 - lives as long as the reader
         os.set_blocking(self._git.stderr.fileno(), False)
 
@@ -37,10 +39,10 @@ class ObjectReader:
                 self._git.stdin.write(b"".join([b"%s %s\0" % (command, question) for question in questions]))
             except BrokenPipeError:
                 raise self._explain_failure(earlier) from None
-            found += [self._answer(question, earlier, content=content) for question in questions]
+            found += [self._read_answer(question, earlier, content=content) for question in questions]
         return found
 
-    def _answer(self, question: bytes, earlier: bytes, *, content: bool) -> GitObject | None:
+    def _read_answer(self, question: bytes, earlier: bytes, *, content: bool) -> GitObject | None:
         header = self._answers.readline()
         if not header:
             raise self._explain_failure(earlier)
@@ -54,7 +56,8 @@ class ObjectReader:
         return GitObject(id=object_id, kind=kind, size=int(size), content=body)
 
     def close(self) -> None:
-        self._git.finish()
+        _OPEN_READERS.discard(self)
+        self._git.kill()
 
     def _read_complaints(self) -> bytes:
         """Returns what git has written to standard error since the last call, without waiting."""
@@ -62,6 +65,12 @@ class ObjectReader:
 
     def _explain_failure(self, earlier: bytes) -> GitError:
         return GitError("cat-file", os.fsdecode(self._read_complaints() or earlier))
+
+
+def close_readers() -> None:
+    """Ends every reader's git before this process ends. In a container with no init, they would stay zombies."""
+    for reader in list(_OPEN_READERS):
+        reader.close()
 
 
 def _group_to_fit_a_pipe(questions: Iterable[bytes]) -> Iterator[list[bytes]]:

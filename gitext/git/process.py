@@ -40,7 +40,6 @@ LOCAL_VARIABLES = (
     "GIT_SHALLOW_FILE",
 )
 
-_UNFINISHED_READERS: set[Git] = set()
 _VERSIONS_BY_PATH: dict[str | None, tuple[int, int]] = {}
 
 
@@ -122,11 +121,6 @@ class Git:
         self.stdout = cast("IO[bytes]", self._child.stdout)
         self.stderr = cast("IO[bytes]", self._child.stderr)
 
-    def spare(self) -> Git:
-        """Marks a git that only reads, so that `end_spare` kills it if nobody has finished it."""
-        _UNFINISHED_READERS.add(self)
-        return self
-
     def kill(self) -> None:
         with self._child:
             self._child.kill()
@@ -137,7 +131,6 @@ class Git:
         `Popen.communicate` would also wait for standard error to close. Git hands that pipe to its hooks, and a job
         that a hook leaves in the background holds it for as long as it runs.
         """
-        _UNFINISHED_READERS.discard(self)
         unsent = memoryview(stdin)
         received = {self.stdout: bytearray(), self.stderr: bytearray()}
         with selectors.PollSelector() as pipes:
@@ -169,12 +162,6 @@ class Git:
             return unsent[self.stdin.write(unsent[: select.PIPE_BUF]) :]
         except BrokenPipeError:
             return unsent[:0]
-
-
-def end_spare() -> None:
-    """Kills the gits that still read, before this process ends. In a container with no init they would stay zombies."""
-    while _UNFINISHED_READERS:
-        _UNFINISHED_READERS.pop().kill()
 
 
 def version() -> tuple[int, int]:

@@ -1,7 +1,4 @@
-"""Asks git which repository a folder is in. An entry point asks first, and imports the rest while git answers.
-
-A repository, seen from one of its worktrees or from its git directory.
-"""
+"""Finds a repository, and runs git in it from one of its worktrees or from its git directory."""
 
 from __future__ import annotations
 
@@ -17,59 +14,12 @@ from gitext.git.objects import GitObject, ObjectReader
 from gitext.git.process import Finished, Git, GitError
 from gitext.value import Value
 
-_QUESTIONS = ("--show-object-format", "--git-common-dir", "--git-dir", "--show-toplevel")
-
-
-class Place(Value):
-    common_dir: str
-    git_dir: str
-    root: str | None
-    object_format: str
-
-
-class Search:
-    """A failure is raised only when the answer is wanted, as some commands need no repository."""
-
-    def __init__(self, start: str = ".") -> None:
-        self._outcome: Git | Place | Exception
-        try:
-            self._outcome = Git(["-C", start, "rev-parse", "--path-format=absolute", *_QUESTIONS], os.environ).spare()
-        except (EnvironmentFailure, OSError) as failure:
-            self._outcome = failure
-
-    def place(self) -> Place:
-        if isinstance(self._outcome, Git):
-            self._outcome = _answer(self._outcome)
-        if isinstance(self._outcome, Exception):
-            raise self._outcome
-        return self._outcome
-
-
-def _answer(git: Git) -> Place | EnvironmentFailure:
-    answer = git.finish()
-    # Where there is no work tree, git answers the first three questions and then fails.
-    if len(answer.lines) < 3:
-        remediation = "Change into your repository, or make one with: git init"
-        if "gitext/hooks.gitconfig" in answer.stderr:
-            remediation = "Delete the damaged file that git names, then run: git repo doctor --fix"
-        return EnvironmentFailure(
-            "NOT_A_REPOSITORY",
-            "This is not a git repository that git can open.",
-            details=answer.stderr.splitlines(),
-            remediation=remediation,
-        )
-    object_format, common_dir, git_dir, *top = answer.lines
-    # A push runs its hooks inside the git directory, which git then takes for the work tree.
-    root = top[0] if top and top[0] != git_dir else None
-    return Place(common_dir=common_dir, git_dir=git_dir, root=root, object_format=object_format)
-
-
 ANY_STATUS = range(-255, 256)
 # Reading a whole tree meets each object once. A third of git's usual cache is then quicker, and far smaller.
 SMALL_CACHE = ("-c", "core.deltaBaseCacheLimit=32m")
 READ_TREE = (*SMALL_CACHE, "read-tree")
 
-_LIST_SETTINGS = ("config", "--list", "-z")
+_LOCATION_QUESTIONS = ("--show-object-format", "--git-common-dir", "--git-dir", "--show-toplevel")
 _WORKTREE_CONDITIONS = ("includeif.gitdir", "includeif.onbranch")
 _READ_TOGETHER = 256
 _SMALL_BYTES = 1 << 16
@@ -78,23 +28,16 @@ _SMALL_BYTES = 1 << 16
 _PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 
 
-def _git_dir_at(root: str) -> str:
+def _find_git_dir(root: str) -> str:
     git_dir = os.path.join(root, ".git")
     if os.path.isfile(git_dir):
         return os.path.realpath(os.path.join(root, files.read_line(git_dir).removeprefix("gitdir: ")))
     return git_dir
 
 
-def _checked(finished: Finished, arguments: Sequence[str], ok: Container[int] = (0,)) -> Finished:
-    if finished.status not in ok:
-        command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
-        raise GitError(command, finished.stderr)
-    return finished
-
-
-def _parsed_settings(listed: Finished) -> dict[str, list[str]]:
+def _parse_settings(entries: Iterable[str]) -> dict[str, list[str]]:
     settings: dict[str, list[str]] = {}
-    for entry in _checked(listed, _LIST_SETTINGS).fields:
+    for entry in entries:
         key, has_value, value = entry.partition("\n")
         settings.setdefault(key, []).append(value if has_value else "true")
     return settings
@@ -119,9 +62,8 @@ class Repository:
         self.own_hook = OwnHook()
         self._settings: dict[str, list[str]] | None = None
         self._shared_settings: dict[bytes | None, dict[str, list[str]]] = {}
-        self._early_settings: Git | None = None
         self._reader: ObjectReader | None = None
-        self._turn = threading.Lock()
+        self._reader_lock = threading.Lock()
 
     @cached_property
     def _environment(self) -> dict[str, str]:
@@ -132,27 +74,33 @@ class Repository:
 
     @classmethod
     def discover(cls, start: str = ".") -> Repository:
-        return cls.found_by(Search(start))
-
-    @classmethod
-    def found_by(cls, search: Search) -> Repository:
-        return cls(**vars(search.place()))
-
-    def read_ahead(self) -> None:
-        """Starts the two gits that nearly every command needs, to run while it is being imported."""
-        self._reader = ObjectReader(self.start)
-        self._early_settings = self.start(*_LIST_SETTINGS).spare()
+        """Asks git which repository the folder `start` is in."""
+        answer = Git(["-C", start, "rev-parse", "--path-format=absolute", *_LOCATION_QUESTIONS], os.environ).finish()
+        # Where there is no work tree, git answers the first three questions and then fails.
+        if len(answer.lines) < 3:
+            remediation = "Change into your repository, or make one with: git init"
+            if "gitext/hooks.gitconfig" in answer.stderr:
+                remediation = "Delete the damaged file that git names, then run: git repo doctor --fix"
+            raise EnvironmentFailure(
+                "NOT_A_REPOSITORY",
+                "This is not a git repository that git can open.",
+                details=answer.stderr.splitlines(),
+                remediation=remediation,
+            )
+        object_format, common_dir, git_dir, *top = answer.lines
+        # A push runs its hooks inside the git directory, which git then takes for the work tree.
+        root = top[0] if top and top[0] != git_dir else None
+        return cls(common_dir=common_dir, git_dir=git_dir, root=root, object_format=object_format)
 
     def at(self, root: str) -> Repository:
-        """The same repository, seen from the worktree at `root`."""
+        """Returns the same repository, seen from the worktree at `root`."""
         if root == self.root:
             return self
-        return self.view(_git_dir_at(root), root)
+        return self.view(_find_git_dir(root), root)
 
     def view(self, git_dir: str, root: str | None) -> Repository:
+        """Returns the same repository, seen through another git directory and work tree."""
         other = Repository(common_dir=self.common_dir, git_dir=git_dir, root=root, object_format=self.object_format)
-        if self._early_settings:
-            self._read_settings()
         other._shared_settings = self._shared_settings
         other._environment = self._environment
         other.own_hook = self.own_hook
@@ -160,7 +108,10 @@ class Repository:
 
     @property
     def without_own_hook(self) -> tuple[str, ...]:
-        """Any worktree may name a folder of other hook files, which the options would switch off too."""
+        """The options that switch off gitext's own hook.
+
+        There are none if a worktree may name a folder of other hook files, which they would switch off too.
+        """
         return () if self.own_hook.is_a_file and "core.hookspath" in self.settings else self.own_hook.off
 
     @property
@@ -174,13 +125,13 @@ class Repository:
     def start(
         self, *arguments: str, env: Mapping[str, str] | None = None, sheltered: bool = False, as_user: bool = False
     ) -> Git:
-        """`as_user` is for a command that runs the user's hooks.
+        """Starts git in this repository. `as_user` is for a command that runs the user's hooks.
 
         Git hands --git-dir and --work-tree on to a hook, where they aim the git commands of a test suite or a package
         manager at this repository. So they are left out wherever the folder alone leads here.
         """
         place = ["-C", self.root or self.git_dir, f"--git-dir={self.git_dir}"]
-        if as_user and self.root and _git_dir_at(self.root) == self.git_dir:
+        if as_user and self.root and _find_git_dir(self.root) == self.git_dir:
             place = ["-C", self.root]
         elif self.root:
             place.append(f"--work-tree={self.root}")
@@ -198,11 +149,15 @@ class Repository:
     ) -> Finished:
         """Runs git, and raises GitError unless its exit status is in `ok`."""
         finished = self.start(*arguments, env=env, sheltered=sheltered, as_user=as_user).finish(stdin)
-        return _checked(finished, arguments, ok)
+        if finished.status not in ok:
+            command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
+            raise GitError(command, finished.stderr)
+        return finished
 
     def diff_trees(self, *arguments: str, stdin: bytes = b"") -> Finished:
-        """For names and ids alone. Git would read the whole index first, for attributes that only a patch needs."""
-        # Into a pipe it would also write once for each commit.
+        """Runs `git diff-tree` for names and ids alone."""
+        # Git would read the whole index first, for attributes that only a patch needs. Into a pipe it would also write
+        # once for each commit.
         environment = {"GIT_INDEX_FILE": f"{self.git_dir}/gitext-no-index", "GIT_FLUSH": "0"}
         return self.run("diff-tree", *arguments, stdin=stdin, env=environment)
 
@@ -210,8 +165,8 @@ class Repository:
         return self.find_each([name], content=content)[0]
 
     def find_each(self, names: Iterable[str], *, content: bool = False) -> list[GitObject | None]:
-        """Many at once cost a third of what they do one by one."""
-        with self._turn:
+        """Looks up many objects at once, which costs a third of looking them up one by one."""
+        with self._reader_lock:
             self._reader = self._reader or ObjectReader(self.start)
             try:
                 return self._reader.find_each(names, content=content)
@@ -221,7 +176,7 @@ class Repository:
                 raise
 
     def resolve(self, name: str) -> str | None:
-        """The id that a revision stands for at this moment, or None. Any text is safe here: it is never an option."""
+        """Returns the id that a revision stands for now, or None. Any text is safe here: it is never an option."""
         found = self.find(name)
         return found.id if found else None
 
@@ -236,24 +191,24 @@ class Repository:
         return found.content if found and found.kind == "blob" else None
 
     def read_up_to(self, name: str, most_bytes: int) -> bytes | None:
-        """An object's content. One that is missing or larger gives None, and is never loaded."""
+        """Returns an object's content. One that is missing or larger gives None, and is never loaded."""
         return next(self.read_each_up_to([name], most_bytes))
 
     def read_each_up_to(self, names: Sequence[str], most_bytes: int) -> Iterator[bytes | None]:
-        """The same for many. Only small ones are read together, which bounds the memory."""
+        """Does `read_up_to` for many objects. Only small ones are read together, which bounds the memory."""
         for start in range(0, len(names), _READ_TOGETHER):
             listed = [
-                it if it and it.size <= most_bytes else None
-                for it in self.find_each(names[start : start + _READ_TOGETHER])
+                facts if facts and facts.size <= most_bytes else None
+                for facts in self.find_each(names[start : start + _READ_TOGETHER])
             ]
-            small = [it.id for it in listed if it and it.size <= _SMALL_BYTES]
+            small = [facts.id for facts in listed if facts and facts.size <= _SMALL_BYTES]
             read = dict(zip(small, self.find_each(small, content=True), strict=True))
             for facts in listed:
                 found = facts and (read.get(facts.id) or self.find(facts.id, content=True))
                 yield found.content if found else None
 
     def is_link(self, revision: str, path: str) -> bool:
-        """Whether the path is committed as a symbolic link, which `read_file` does not follow."""
+        """Tells whether the path is committed as a symbolic link, which `read_file` does not follow."""
         folder, _, name = path.rpartition("/")
         tree = self.find(f"{revision}:{folder}", content=True)
         return tree is not None and tree.kind == "tree" and b"120000 %s\0" % os.fsencode(name) in tree.content
@@ -264,12 +219,11 @@ class Repository:
         return self._settings or self._read_settings()
 
     def _read_settings(self) -> dict[str, list[str]]:
-        early, self._early_settings = self._early_settings, None
         # Worktrees have the same settings unless they differ in this file, or in what a condition includes.
         own = files.read_bytes(os.path.join(self.git_dir, "config.worktree"))
         settings = self._shared_settings.get(own)
         if settings is None:
-            settings = _parsed_settings((early or self.start(*_LIST_SETTINGS)).finish())
+            settings = _parse_settings(self.run("config", "--list", "-z").fields)
             if not any(key.startswith(_WORKTREE_CONDITIONS) for key in settings):
                 self._shared_settings[own] = settings
         self._settings = settings
@@ -282,7 +236,7 @@ class Repository:
         return self.setting(key, str(default)).lower() not in ("false", "no", "off", "0", "")
 
     def forget_settings(self) -> None:
-        self._settings = self._early_settings = None
+        self._settings = None
         self._shared_settings.clear()
 
     def close(self) -> None:

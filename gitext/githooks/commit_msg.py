@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from gitext.gates.messages.drafts import judge_commit_in_progress
-from gitext.plans.lessons.hints import Hints
+from gitext.plans.lessons.hints import show_hints
 from gitext.project.project import Project
 
 
 def run(project: Project, arguments: list[str]) -> None:
-    hints = Hints(project)
-
     judge_commit_in_progress(project, arguments[0])
-    hints.show()
+    show_hints(project)

@@ -11,7 +11,7 @@ import sys
 from gitext.agents.events import Event, Response
 from gitext.agents.responses import respond
 from gitext.errors import GitextError
-from gitext.git.repository import Repository, Search
+from gitext.git.repository import Repository
 from gitext.hosts import cursor, replies
 from gitext.hosts.payload import BadInput, Payload
 from gitext.project.project import Listener, Project
@@ -67,13 +67,13 @@ _ADAPTERS = {
 }
 
 
-def answer_or_log(search: Search, host: str, event: str) -> replies.Reply:
+def answer_or_log(folder: str, host: str, event: str) -> replies.Reply:
     listener = Log(f"{host} {event}")
     try:
         try:
             payload = Payload.read(sys.stdin.buffer)
         finally:
-            project = Project(Repository.found_by(search), listener)
+            project = Project(Repository.discover(folder), listener)
             listener.path = project.state(FILE)
         return _answer(project, host, event, payload)
     except Exception as exception:
@@ -102,7 +102,4 @@ def _answer(project: Project, host: str, event: str, payload: Payload) -> replie
 def _respond(project: Project, event: Event) -> Response:
     # Hosts mark the commands that their agent runs, but not their hooks.
     os.environ.setdefault("GITEXT_AGENT", event.host)
-    # Most shell lines are judged without the config.
-    if event.call is None or event.call.line is None:
-        project.repo.read_ahead()
     return respond(project, event)

@@ -5,27 +5,24 @@ from __future__ import annotations
 import json
 import os
 
-from gitext.git import process
-from gitext.git.repository import Search
+from gitext.git import objects
 from gitext.hosts.dispatch import answer_or_log
 
 
 def main(host: str = "", event: str = "", *_more: str) -> None:
-    """Always exits 0, as hosts read other statuses as a denial, or at a stop as an order to go on."""
+    """Answers the event and exits 0. Hosts read any other status as a denial, or at a stop as an order to go on."""
     try:
-        search = Search(_home(host))
-
         # Nothing but the reply may reach the host's end of standard output, whatever a setup command prints.
         with open(os.dup(1), "wb") as output:
             os.dup2(2, 1)
-            if reply := answer_or_log(search, host, event):
+            if reply := answer_or_log(_find_home(host), host, event):
                 output.write(os.fsencode(reply if isinstance(reply, str) else json.dumps(reply)) + b"\n")
-        process.end_spare()
+        objects.close_readers()
     finally:
         os._exit(0)
 
 
-def _home(host: str) -> str:
-    """Where the hook was registered. Claude Code runs its hooks wherever the agent has gone since."""
+def _find_home(host: str) -> str:
+    """Returns the folder where the hook was registered. Claude Code runs it wherever the agent has gone since."""
     began = os.environ.get("CLAUDE_PROJECT_DIR", "") if host == "claude-code" else ""
     return began if os.path.isdir(began) else os.curdir

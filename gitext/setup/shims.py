@@ -89,7 +89,8 @@ def _program(package: str, module: str) -> str:
     """`-I -S` hides site-packages, so the program names the folders that gitext and its libraries are in."""
     libraries = [path for path in sys.path if os.path.basename(path) in ("site-packages", "dist-packages")]
     paths = list(dict.fromkeys([os.path.dirname(package), *libraries]))
-    return f"import sys; sys.path += {paths!a}; from {module} import main; main(*sys.argv[1:])"
+    # Searching the imports for cycles would be a twentieth of a hook's time.
+    return f"import gc, sys; gc.disable(); sys.path += {paths!a}; from {module} import main; main(*sys.argv[1:])"
 
 
 def _has_commit_checks(project: Project) -> bool:

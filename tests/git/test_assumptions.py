@@ -90,7 +90,7 @@ def test_settings_change_neither_subjects_nor_paths(plain, project):
     draft = Draft(parents=(), changes={"A": b"one", "a": b"two"}, message="Write")
 
     assert history.log(project.repo, "HEAD")[0].subject == "feat: café"
-    assert index.list_paths(project.repo, None).finish().fields == ["library"]
+    assert index.list_paths(project.repo, None) == ["library"]
     assert set(trees.blobs_in(project.repo, *fast_import.write_commits(project.repo, [draft], "me"))) == {
         "A",
         "a",

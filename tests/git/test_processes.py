@@ -65,7 +65,7 @@ def test_a_look_up_after_an_interrupted_one_gets_its_own_answer(plain, project, 
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ObjectReader, "_answer", interrupt)
+        patch.setattr(ObjectReader, "_read_answer", interrupt)
         project.repo.resolve("HEAD^{tree}")
 
     assert project.repo.resolve("HEAD") == plain.tip()
@@ -76,7 +76,6 @@ def test_each_worktree_has_the_settings_that_are_included_for_it(plain, tmp_path
     plain.git("worktree", "add", "-b", "other", tmp_path / "other")
     plain.write({".git/signing": "[commit]\ngpgSign = true\n"}).git("config", f"includeIf.{condition}.path", "signing")
     other = Repository.discover(str(tmp_path / "other"))
-    other.read_ahead()
 
     assert not other.is_enabled("commit.gpgsign")
     assert other.at(str(plain.path)).is_enabled("commit.gpgsign")

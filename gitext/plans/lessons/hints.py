@@ -12,27 +12,17 @@ MAX_LESSONS = 5
 MAX_FILES = 2000
 
 
-class Hints:
-    """Git lists the files while the hook judges the message. A hint must never stop a commit, so nothing is raised."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        try:
-            has_lessons = index.tip_of(project.repo, REF)
-            # `commit -a` and `commit PATH` stage into a temporary index.
-            self._listing = index.list_paths(project.repo, os.environ.get("GIT_INDEX_FILE")) if has_lessons else None
-        except Exception:
-            self._listing = None
-
-    def show(self) -> None:
-        if self._listing is None:
+def show_hints(project: Project) -> None:
+    """Warns of each lesson that concerns a staged file. A hint must never stop a commit, so nothing is raised."""
+    try:
+        if not index.tip_of(project.repo, REF):
             return
-        try:
-            from gitext.plans.lessons import matches
+        from gitext.plans.lessons import matches
 
-            paths = self._listing.finish().fields[:MAX_FILES]
-            for it in matches.not_yet_shown(self._project, paths, limit=MAX_LESSONS):
-                self._project.listener.warn(f"The lesson {it.slug} concerns this commit: {it.title}\n  Fix: {it.fix}")
-        except Exception:
-            # Any lessons command reports the same cause.
-            return
+        # `commit -a` and `commit PATH` stage into a temporary index.
+        paths = index.list_paths(project.repo, os.environ.get("GIT_INDEX_FILE"))[:MAX_FILES]
+        for lesson in matches.not_yet_shown(project, paths, limit=MAX_LESSONS):
+            project.listener.warn(f"The lesson {lesson.slug} concerns this commit: {lesson.title}\n  Fix: {lesson.fix}")
+    except Exception:
+        # Any lessons command reports the same cause.
+        return

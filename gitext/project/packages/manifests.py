@@ -6,11 +6,11 @@ import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
+from gitext.markdown import YamlReader
 from gitext.project.cache import Cache
 from gitext.project.config.model import CheckConfig, CommandConfig
 from gitext.project.packages.contents import PackageInvalid
 from gitext.value import Value
-from gitext.yaml_reader import YamlReader
 
 if TYPE_CHECKING:
     from pydantic import Field

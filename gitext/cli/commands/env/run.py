@@ -12,7 +12,7 @@ import click
 from gitext.cli.commands.env.values import scope_to_read_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.git import process
+from gitext.git import objects
 from gitext.project import foreground
 from gitext.project.sealed import cipher, env_file
 
@@ -32,7 +32,7 @@ def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
         # Python ignores these, and a program that takes its place would inherit that.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
-        process.end_spare()
+        objects.close_readers()
         os.execvpe(words[0], words, environment)
     except OSError as error:
         raise foreground.not_run(words[0], error) from None

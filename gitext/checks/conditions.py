@@ -1,4 +1,4 @@
-"""What a pass depends on besides files and config: the caller's `pass_env` values, and the programs on their PATH.
+"""Digests what a pass depends on besides files and config: the `pass_env` values, and the programs on PATH.
 
 A digest from here can be guessed from a short value, so it never goes into a record or into output.
 """
@@ -18,7 +18,7 @@ _TOOLCHAINS = ("python", "python3", "node", "ruby", "java", "go", "cargo", "cc")
 
 
 def digest(project: Project, config: Config, check: str | None = None) -> str:
-    """The conditions of a check, or with no name those of setup."""
+    """Returns a digest of a check's conditions, or with no name of setup's."""
     commands = (config.worktree.setup or "", config.checks[check].run if check else "")
     given = tuple(variables.passable(project.variables).items())
     return _digest(project, given, variables.pass_env(config, check), commands)
@@ -34,14 +34,17 @@ def _digest(
     names = sorted({*_TOOLCHAINS, *(word for command in commands for word in inputs.words(command))})
     # A word with a slash is a file of the tree, or the same for every caller.
     found = [find_program(name, os.sep, folders) for name in names if "/" not in name]
-    programs = [_identity(program) for program in found if program]
+    programs = [_identify_program(program) for program in found if program]
     return inputs.digest(
         variables.named(dict(given), patterns), variables.named(outside, variables.SELECTORS), programs
     )
 
 
-def _identity(program: str) -> tuple[str, int, int]:
-    """Only the folder is resolved, because the Pythons of different environments are links to one file."""
+def _identify_program(program: str) -> tuple[str, int, int]:
+    """Returns a program's path, size and time.
+
+    Only the folder is resolved, because the Pythons of different environments are links to one file.
+    """
     folder, name = os.path.split(program)
     status = os.stat(program)
     return os.path.join(os.path.realpath(folder), name), status.st_size, status.st_mtime_ns

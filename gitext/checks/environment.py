@@ -1,4 +1,4 @@
-"""The environment of checks and setup: nothing in it leads to another checkout."""
+"""Builds the environment of checks and setup, in which nothing leads to another checkout."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _STEERING = ("HOME", "PWD", "ENV", "BASH_ENV", "SHELLOPTS", "LD_PRELOAD", "DYLD_
 
 
 def is_reserved(name: str) -> bool:
-    """Whether a branch that could set the variable could swap the programs of its own gate."""
+    """Tells whether a branch that could set the variable could swap the programs of its own gate."""
     return name in (*variables.NEVER_PASSED, *_PATH_VARIABLES, *_STEERING) or name.startswith("GITEXT_")
 
 
@@ -42,24 +42,25 @@ class Surroundings:
         self._roots = sorted(roots, key=len, reverse=True)
 
     def other_checkout(self, path: str) -> str | None:
-        """The other checkout that the path leads into, if any."""
+        """Returns the other checkout that the path leads into, if any."""
         resolved = os.path.realpath(os.path.join(self.root, path))
         owner = next((root for root in self._roots if files.is_within(resolved, root)), None)
         return None if owner == self.root else owner
 
     def environment(self, pass_env: Sequence[str]) -> dict[str, str]:
-        """The environment of a check or of setup: the fixed set, and what the patterns name."""
+        """Returns the environment of a check or of setup: the fixed set, and what the patterns name."""
         given = variables.allowed(self._project.variables, pass_env)
-        return self._activated(given) | {PARENT_VARIABLE: self._project.repo.common_dir}
+        return self._activate(given) | {PARENT_VARIABLE: self._project.repo.common_dir}
 
     def whole_environment(self) -> dict[str, str]:
-        """The environment of a named command, which is the user's own."""
+        """Returns the environment of a named command, which is the user's own."""
         given = variables.passable(self._project.variables)
         # A command holds no check slot that it could lend to the checks that it starts.
         given.pop(PARENT_VARIABLE, None)
-        return self._activated(given)
+        return self._activate(given)
 
     def without_other_checkouts(self, given: dict[str, str]) -> dict[str, str]:
+        """Returns the variables with every search-path entry that leads to another checkout removed."""
         kept = dict(given)
         for name in _PATH_VARIABLES:
             entries = kept.pop(name).split(os.pathsep) if name in kept else []
@@ -67,7 +68,8 @@ class Surroundings:
                 kept[name] = os.pathsep.join(entries)
         return kept
 
-    def _activated(self, given: dict[str, str]) -> dict[str, str]:
+    def _activate(self, given: dict[str, str]) -> dict[str, str]:
+        """Puts this worktree's own virtual environment and Node programs first on PATH."""
         kept = self.without_other_checkouts(given)
         existing = [name for name in _OWN_ENVIRONMENTS if os.path.isfile(f"{self.root}/{name}/pyvenv.cfg")]
         if existing:

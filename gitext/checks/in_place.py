@@ -101,7 +101,9 @@ def _inputs_id(project: Project, found: Survey, config: Config, name: str) -> st
 def _judged(result: CheckResult, before: Listing, after: Listing) -> CheckResult:
     changed = trees.differing_paths(before, after)
     return (
-        jobs.stale(result, changed, "If the check itself writes there, add that to .gitignore.") if changed else result
+        jobs.mark_stale(result, changed, "If the check itself writes there, add that to .gitignore.")
+        if changed
+        else result
     )
 
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import json
 
+from gitext.checks import variables
 from gitext.git.diffs import GITLINK
 from gitext.git.trees import SYMLINK, Listing, list_tree, tree_id
 from gitext.project.config.model import BASELINE_PATH, CheckConfig, Config
 from gitext.project.globs import Globs
 from gitext.project.project import Project
 from gitext.project.sealed.names import ENV_PATH
+from gitext.value import as_data
 
 _MANIFESTS = frozenset(
     {
@@ -32,36 +35,58 @@ _SHELL_PUNCTUATION = str.maketrans(dict.fromkeys(";&|()<>'\"=`", " "))
 
 
 def digest(*facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+    """Returns the SHA-256 of the facts as canonical JSON: an array with sorted keys, no spaces and only ASCII."""
+    text = json.dumps(as_data(facts), sort_keys=True, separators=(",", ":"), ensure_ascii=True)
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def definition(name: str, config: Config) -> str:
-    """A digest of all the config that can change the check's result."""
+    """Returns a digest of all the config that can change the check's result.
+
+    Records hold it, so it is a stored format. A setting that is None is left out, so that adding one voids no pass.
+    """
     check, worktree = config.checks[name], config.worktree
-    return digest(
-        name,
-        check.run,
-        check.paths,
-        float(check.timeout),
-        *filter(None, [check.format, check.env, config.pass_env, check.pass_env, worktree.setup_paths]),
-        worktree.setup,
-        worktree.copy,
-        worktree.keep,
-    )
+    settings = {
+        "name": name,
+        "run": check.run,
+        "paths": check.paths,
+        "timeout": float(check.timeout),
+        "format": check.format,
+        "env": check.env,
+        "pass_env": variables.pass_env(config, name),
+        "setup": worktree.setup,
+        "setup_paths": worktree.setup_paths,
+        "copy": worktree.copy,
+        "keep": worktree.keep,
+    }
+    return digest({key: value for key, value in settings.items() if value is not None})
+
+
+def former_definition(name: str, config: Config) -> str | None:
+    """Returns the digest that the first release wrote for this check, or None if it could not read this config.
+
+    Its records are signed, so they cannot be rewritten to hold today's digest.
+    """
+    check, worktree = config.checks[name], config.worktree
+    if variables.pass_env(config, name) or worktree.setup_paths is not None:
+        return None
+    of_check = (name, check.run, check.paths, float(check.timeout), *filter(None, [check.format, check.env]))
+    return hashlib.sha256(ascii((*of_check, worktree.setup, worktree.copy, worktree.keep)).encode()).hexdigest()
 
 
 def words(command: str) -> list[str]:
-    """Whatever in a shell command could be the name of a program or a file."""
+    """Splits a shell command into whatever could be the name of a program or a file."""
     return command.translate(_SHELL_PUNCTUATION).split()
 
 
 def read_by_setup(setup: str | None) -> frozenset[str]:
-    """The files that the setup command names."""
+    """Returns the files that a command names, with the Makefile or justfile of a `make` or `just` in it."""
     named = [word.removeprefix("./") for word in words(setup or "")]
     return frozenset([*named, *(recipe for word in named for recipe in _RECIPES.get(word, ()))])
 
 
 def is_manifest(path: str) -> bool:
+    """Tells whether a package manager reads the file to decide what to install."""
     name = path.rpartition("/")[2]
     if name.endswith((".txt", ".in")):
         return "requirements" in path or name.startswith("constraints")
@@ -69,7 +94,7 @@ def is_manifest(path: str) -> bool:
 
 
 def select(project: Project, files: Listing, check: CheckConfig, config: Config) -> Listing:
-    """The files that a check's result depends on."""
+    """Returns the files that a check's result depends on."""
     if not check.paths:
         return files
 
@@ -96,7 +121,7 @@ def select(project: Project, files: Listing, check: CheckConfig, config: Config)
 
 
 def trees(project: Project, tree: str, names: list[str], config: Config) -> dict[str, str]:
-    """The id of each check's inputs within a stored tree."""
+    """Returns the tree id of each check's inputs within a stored tree."""
 
     def compute() -> dict[str, str]:
         files = list_tree(project.repo, tree)

@@ -1,20 +1,13 @@
-"""The logs of checks and setup: where they go, their last lines, and when they are deleted.
-
-Keeps sealed values out of a check's log, by masking its output on the way there.
-"""
+"""The logs of checks and setup: where they go, their last lines, and when they are deleted."""
 
 from __future__ import annotations
 
-import base64
-import json
 import os
-import re
-import threading
 import time
-from collections.abc import Iterable
-from urllib.parse import quote, quote_plus
+from collections.abc import Sequence
 
 from gitext import files
+from gitext.checks.masking import MaskedOutput
 from gitext.project.project import Project
 from gitext.text import last_lines
 
@@ -25,17 +18,18 @@ _TAIL_BYTES = 8192
 
 
 def new_path(project: Project, name: str) -> str:
+    """Returns the path for a new log, and deletes the logs that are too old or too many."""
     folder = project.state("logs", "checks")
     os.makedirs(folder, exist_ok=True)
-    oldest = _stamp(time.time() - _KEPT_DAYS * 86400)
+    oldest = _format_time(time.time() - _KEPT_DAYS * 86400)
     for age, log in enumerate(reversed(files.names_in(folder)), 1):
         if age >= _KEPT_LOGS or log < oldest:
             files.remove(os.path.join(folder, log))
-    return os.path.join(folder, f"{_stamp(time.time())}-{name[:40]}-{os.urandom(3).hex()}.log")
+    return os.path.join(folder, f"{_format_time(time.time())}-{name[:40]}-{os.urandom(3).hex()}.log")
 
 
 def tail(path: str) -> str:
-    """The last lines as a terminal would leave them, without colours or overwritten progress."""
+    """Returns a log's last lines as a terminal would leave them, without colours or overwritten progress."""
     if not os.path.exists(path):
         return ""
     with open(path, "rb") as log:
@@ -44,72 +38,33 @@ def tail(path: str) -> str:
     return "\n".join(last_lines(text, _TAIL_LINES)).rstrip()
 
 
-def _stamp(seconds: float) -> str:
+def _format_time(seconds: float) -> str:
     return time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(seconds))
 
 
-MASK = b"***"
-_SHORTEST_LINE = 8
-_DRAIN_SECONDS = 5
+class JobOutput:
+    """The open files that a job prints to. With secrets, the job gets pipes that mask them on the way there."""
 
+    def __init__(self, log: str, secrets: Sequence[str], *, has_report: bool) -> None:
+        """With `has_report`, standard output goes to a file of its own, and the log has only the rest."""
+        self.log = log
+        self.report = f"{log}.report" if has_report else None
+        self._files = [open_private(path) for path in (self.log, self.report) if path]
+        self._masked = [MaskedOutput(file, secrets) for file in self._files] if secrets else []
+        descriptors = [masked.descriptor for masked in self._masked] or self._files
+        self.stderr = descriptors[0]
+        self.stdout = descriptors[-1]
 
-class Masker:
-    """Masks a stream that may be cut anywhere."""
-
-    def __init__(self, secrets: Iterable[str]) -> None:
-        forms = {form.encode() for secret in secrets for form in _forms(secret) if form}
-        self._forms = sorted(forms, key=len, reverse=True)
-        self._pattern = re.compile(b"|".join(map(re.escape, self._forms)) or b"(?!)")
-        self._held = b""
-
-    def feed(self, chunk: bytes) -> bytes:
-        """What is safe to write so far. An empty chunk ends the stream."""
-        text = self._held + chunk
-        undecided = len(self._forms[0]) - 1 if chunk and self._forms else 0
-        limit = max(len(text) - undecided, 0)
-        pieces = []
-        done = 0
-        for found in self._pattern.finditer(text):
-            if found.start() >= limit:
-                break
-            pieces += [text[done : found.start()], MASK]
-            done = found.end()
-        self._held = text[max(done, limit) :]
-        return b"".join([*pieces, text[done:limit]])
-
-
-class MaskedOutput:
-    """A pipe to hand to a child in place of a file."""
-
-    def __init__(self, target: int, secrets: Iterable[str]) -> None:
-        source, self.descriptor = os.pipe()
-        self._thread = threading.Thread(target=_copy, args=[source, os.dup(target), Masker(secrets)], daemon=True)
-        self._thread.start()
+    def largest_size(self) -> int:
+        return max(os.fstat(file).st_size for file in self._files)
 
     def close(self) -> None:
-        os.close(self.descriptor)
-        # A process that left the check's group can keep the pipe open for ever.
-        self._thread.join(_DRAIN_SECONDS)
+        for masked in self._masked:
+            masked.close()
+        for file in self._files:
+            os.close(file)
 
 
-def _copy(source: int, target: int, masker: Masker) -> None:
-    with open(source, "rb", buffering=0) as pipe, open(target, "wb") as log:
-        while chunk := pipe.read(1 << 16):
-            log.write(masker.feed(chunk))
-            log.flush()
-        log.write(masker.feed(b""))
-
-
-def _forms(secret: str) -> list[str]:
-    """The ways in which programs commonly print a value."""
-    lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORTEST_LINE]
-    encoded = base64.b64encode(secret.encode()).decode().rstrip("=")
-    escaped = [json.dumps(secret)[1:-1], repr(secret)[1:-1], quote(secret), quote(secret, safe=""), quote_plus(secret)]
-    return [secret, secret.strip(), encoded, *escaped, *lines, *_within_base64(secret.encode())]
-
-
-def _within_base64(secret: bytes) -> list[str]:
-    """Inside longer data, as in a Basic Authorization header, a value has three spellings, by where it starts."""
-    groups = [secret[skipped : len(secret) - (len(secret) - skipped) % 3] for skipped in range(3)]
-    spellings = [base64.b64encode(group).decode() for group in groups]
-    return [spelling for spelling in spellings if len(spelling) >= _SHORTEST_LINE]
+def open_private(path: str, flags: int = os.O_WRONLY | os.O_CREAT | os.O_APPEND) -> int:
+    """Opens a log that only its owner can read."""
+    return os.open(path, flags, 0o600)

@@ -1,9 +1,10 @@
-"""The passes that may stand in for a run: those in this clone's index, which never syncs, and signed ones."""
+"""Finds and records the passes that may stand in for a run: signed ones, and those in this clone's own index."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Collection, Sequence
+from typing import Final, Literal
 
 from gitext import files
 from gitext.checks import conditions, inputs, variables
@@ -15,13 +16,19 @@ from gitext.project.records.kinds import CheckRecord
 from gitext.project.records.signatures import Signers, signed_if_possible
 
 # What a run judges: a commit, the staged content with the last commit as HEAD, or the files in a user's checkout.
-COMMITTED, STAGED, IN_PLACE = "committed", "staged", "in place"
+Subject = Literal["committed", "staged", "in place"]
+COMMITTED: Final = "committed"
+STAGED: Final = "staged"
+IN_PLACE: Final = "in place"
 
 
 class Passes:
-    """The index has a folder for each check and its inputs, with a file for each way in which those have passed."""
+    """This clone's index of passes, which never syncs.
 
-    def __init__(self, project: Project, config: Config, copies: str, subject: str, head: str | None) -> None:
+    It has a folder for each check and its inputs, with a file for each way in which those have passed.
+    """
+
+    def __init__(self, project: Project, config: Config, copies: str, subject: Subject, head: str | None) -> None:
         """`copies` is the digest of the `copy` files. `head` is the commit that the checks would see as HEAD."""
         self._project = project
         self._config = config
@@ -31,7 +38,7 @@ class Passes:
         self._conditions: dict[str, str] = {}
 
     def find(self, name: str, tree: str, *, reuse: bool = True) -> CheckResult:
-        """A reusable pass, or else a result whose state is unknown."""
+        """Returns a reusable pass, this clone's or a signed one, or else a result whose state is unknown."""
         own = self.produced_here(name, tree, reuse=reuse)
         # No record says what the `copy` files or the `pass_env` variables held, and a signer's may differ.
         if own.passed or not reuse or self._config.worktree.copy or variables.pass_env(self._config, name):
@@ -39,15 +46,18 @@ class Passes:
         # A signed record may be that of a run here, whose pass the index has just found not to apply.
         if os.path.isdir(self._folder(own)):
             return own
-        run = self._signed_pass(name, tree)
+        run = self._find_signed_pass(name, tree)
         return reused(own, run.seconds) if run else own
 
     def produced_here(self, name: str, tree: str, *, reuse: bool = True) -> CheckResult:
+        """Returns a reusable pass from this clone's index, or else a result whose state is unknown."""
         unknown = CheckResult(name=name, inputs=tree, definition=inputs.definition(name, self._config))
         if not reuse or not os.path.isdir(self._folder(unknown)):
             return unknown
-        trusted = [IN_PLACE] if self._config.checks[name].trust_in_place else []
-        subjects = (COMMITTED, STAGED, IN_PLACE) if self._subject == IN_PLACE else (COMMITTED, self._subject, *trusted)
+        trusted: list[Subject] = [IN_PLACE] if self._config.checks[name].trust_in_place else []
+        subjects: list[Subject] = [COMMITTED, self._subject, *trusted]
+        if self._subject == IN_PLACE:
+            subjects = [COMMITTED, STAGED, IN_PLACE]
         for subject in subjects:
             for used_git in (False, True):
                 # A power cut can leave a file empty, or filled with zeros.
@@ -55,16 +65,17 @@ class Passes:
                     return reused(unknown, float(seconds))
         return unknown
 
-    def _signed_pass(self, name: str, tree: str) -> CheckRecord | None:
+    def _find_signed_pass(self, name: str, tree: str) -> CheckRecord | None:
         if not self._is_noted(name):
             return None
 
         signers = Signers.at(self._project, self._project.default_or_upstream_tip())
         if not signers:
             return None
-        runs = recorded_runs(self._project, self._config, name, tree)
+        definition = inputs.definition(name, self._config)
+        runs = [run for run in _read_runs(self._project, self._config, name, tree) if run.definition == definition]
         # Any failure, even an unsigned one, is a reason to look for oneself.
-        return None if any(run.result == "fail" for run in runs) else latest_signed(signers, runs)
+        return None if any(run.result == "fail" for run in runs) else _latest_signed(signers, runs)
 
     def record(self, results: Sequence[CheckResult], used_git: Collection[str]) -> None:
         """Writes the notes of these runs, and then lets their passes be reused.
@@ -84,11 +95,13 @@ class Passes:
                 files.write_atomically(path, f"{result.seconds}\n".encode())
 
     def _is_noted(self, name: str) -> bool:
-        """No gate asks about a check that runs only at a commit, and each note would give a push more to send."""
+        """Tells whether the check's runs get records.
+
+        No gate asks about a check that runs only at a commit, and each note would give a push more to send.
+        """
         return set(self._config.checks[name].stages) != {"commit"}
 
     def _write_notes(self, results: Sequence[CheckResult]) -> None:
-
         records = [
             CheckRecord.new(
                 self._project,
@@ -108,7 +121,7 @@ class Passes:
         key = inputs.digest(result.inputs, result.definition)
         return self._project.state("cache", "passes", key[:2], key[2:])
 
-    def _path(self, result: CheckResult, subject: str, used_git: bool) -> str:
+    def _path(self, result: CheckResult, subject: Subject, used_git: bool) -> str:
         if result.name not in self._conditions:
             self._conditions[result.name] = conditions.digest(self._project, self._config, result.name)
         key = inputs.digest(self._conditions[result.name], self._copies, subject, used_git and self._head)
@@ -116,20 +129,29 @@ class Passes:
 
 
 def reused(result: CheckResult, seconds: float) -> CheckResult:
+    """Returns the result as a pass that an earlier run gave."""
     return result.replace(state=PASSED, reused=True, seconds=seconds)
 
 
-def recorded_runs(project: Project, config: Config, name: str, tree: str) -> list[CheckRecord]:
-    """Everyone's runs of this very check on these inputs, oldest first, less the passes that no gate may use."""
+def find_signed_run(project: Project, config: Config, signers: Signers, name: str, tree: str) -> CheckRecord | None:
+    """Returns the signed run of the check on these inputs that counts for `verify` and the server, if there is one.
 
-    definition = inputs.definition(name, config)
+    A record with the first release's digest counts until a signed one with today's digest exists.
+    """
+    runs = _read_runs(project, config, name, tree)
+    for definition in (inputs.definition(name, config), inputs.former_definition(name, config)):
+        if latest := _latest_signed(signers, [run for run in runs if run.definition == definition]):
+            return latest
+    return None
+
+
+def _read_runs(project: Project, config: Config, name: str, tree: str) -> list[CheckRecord]:
+    """Returns everyone's runs on these inputs, oldest first, less the passes that no gate may use for this check."""
     # Tombstones are not signed, so none may hide a failure.
     runs = store.read_many(project, CheckRecord, [tree], withdrawn_too=True)
     in_place_counts = config.checks[name].trust_in_place
-    return [
-        run for run in runs if run.definition == definition and (run.clean or in_place_counts or run.result == "fail")
-    ]
+    return [run for run in runs if run.clean or in_place_counts or run.result == "fail"]
 
 
-def latest_signed(signers: Signers, runs: Sequence[CheckRecord]) -> CheckRecord | None:
+def _latest_signed(signers: Signers, runs: Sequence[CheckRecord]) -> CheckRecord | None:
     return next(reversed(ranking.standing(run for run in runs if signers.signer_of(run))), None)

@@ -11,9 +11,8 @@ import threading
 import time
 from collections.abc import Sequence
 
-from gitext import parallel
 from gitext.checks import logs, scripts
-from gitext.checks.logs import MaskedOutput
+from gitext.checks.logs import JobOutput
 from gitext.checks.run_folder import RunFolder
 from gitext.checks.slots import Slots, Turn
 from gitext.project.project import Project
@@ -37,6 +36,8 @@ interrupted = threading.Event()
 
 
 class Job(Value):
+    """A shell command, with all that is needed to start it."""
+
     name: str
     command: str
     root: str
@@ -50,127 +51,29 @@ class Job(Value):
 
 
 class Outcome(Value):
-    """`fault` is empty if the command succeeded. `status` is None if it broke a limit."""
+    """How a job ended."""
 
     fault: str
+    """A sentence on why it failed, or "" if it succeeded."""
     seconds: float
     log: str
     tail: str
     status: int | None = None
+    """The exit status, or None if gitext ended the command for breaking a limit."""
+    timed_out: bool = False
     report: str | None = None
     """The file that holds standard output, for a job that prints a report. The log then has only the rest."""
     used_git: bool = False
     """Whether it ran git in its work tree, and so may have read history."""
 
 
-class _Process:
-    def __init__(self, project: Project, job: Job, ended: queue.SimpleQueue[_Process]) -> None:
-        self.job = job
-        self._log = logs.new_path(project, job.name)
-        self._exceeded = ""
-        self._kill_at = float("inf")
-        self._started = time.monotonic()
-        self._folder = RunFolder(job.environment)
-        self._output = os.open(self._log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-        self._report = f"{self._log}.report" if job.prints_report else None
-        self._stdout = (
-            os.open(self._report, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600) if self._report else self._output
-        )
-        self._masked = _masked({self._output, self._stdout}, job.secrets)
-        pipes = {target: masked.descriptor for target, masked in self._masked.items()}
-        self._child = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHED, "sh", *scripts.shell_arguments(job.command)],
-            cwd=job.root,
-            env=job.environment | self._folder.variables,
-            stdin=subprocess.PIPE,
-            stdout=pipes.get(self._stdout, self._stdout),
-            stderr=pipes.get(self._output, self._output),
-            start_new_session=True,
-        )
-        threading.Thread(target=self._wait, args=[ended], daemon=True).start()
-
-    def enforce_limits(self) -> None:
-        if time.monotonic() > self._kill_at:
-            self._signal(signal.SIGKILL)
-        elif not self._exceeded and self._child.returncode is None and (exceeded := self._limit_exceeded()):
-            self._exceeded = exceeded
-            self._kill_at = time.monotonic() + _GRACE_SECONDS
-            self.ask_to_end()
-
-    def _limit_exceeded(self) -> str:
-        if time.monotonic() > self._started + self.job.timeout:
-            return f"timed out after {self.job.timeout:g} s"
-        if max(os.fstat(self._output).st_size, os.fstat(self._stdout).st_size) > _MAX_LOG_MEGABYTES << 20:
-            return f"printed more than the limit of {_MAX_LOG_MEGABYTES} MB"
-        return ""
-
-    def ask_to_end(self) -> None:
-        self._signal(signal.SIGTERM)
-
-    def end(self, deadline: float = 0) -> Outcome:
-        """Kills what is left of its process group, once it has ended or the deadline has come."""
-        while self._child.returncode is None and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
-        self._signal(signal.SIGKILL)
-        assert self._child.stdin
-        self._child.stdin.close()
-        for masked in self._masked.values():
-            masked.close()
-        for descriptor in {self._output, self._stdout}:
-            os.close(descriptor)
-        fault = self._fault(self._child.wait())
-        seconds = round(time.monotonic() - self._started, 3)
-        return Outcome(
-            fault=fault,
-            seconds=seconds,
-            log=self._log,
-            tail=logs.tail(self._log) if fault else "",
-            status=None if self._exceeded else self._child.returncode,
-            report=self._report,
-            used_git=self._folder.saw_git_in(self.job.root),
-        )
-
-    def clear(self, *, alone: bool) -> bool:
-        """Deletes the folder of a run that has ended and gives up its turn. False means that it has to wait.
-
-        A check's daemon would answer the next run in place of that run's own, so it is ended. That waits until the
-        run is `alone`, as the gate's other checks may be using the same build server.
-        """
-        daemons = self._folder.daemons()
-        if daemons and self.job.turn:
-            if not alone:
-                return False
-            self._folder.end_daemons()
-        if self.job.turn or not daemons:
-            self._folder.delete()
-        _release_turns([self.job])
-        return True
-
-    def _fault(self, status: int) -> str:
-        if self._exceeded:
-            return f"{self.job.name} {self._exceeded}."
-        if status < 0:
-            return f"{self.job.name} was ended by signal {-status}."
-        return f"{self.job.name} exited with status {status}." if status else ""
-
-    def _wait(self, ended: queue.SimpleQueue[_Process]) -> None:
-        self._child.wait()
-        ended.put(self)
-
-    def _signal(self, number: int) -> None:
-        # macOS answers with a permission error for a group in which only zombies are left.
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._child.pid, number)
-
-
-def _masked(targets: set[int], secrets: tuple[str, ...]) -> dict[int, MaskedOutput]:
-    if not secrets:
-        return {}
-
-    return {target: MaskedOutput(target, secrets) for target in targets}
+def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> dict[str, Outcome]:
+    """Runs the jobs and returns each one's outcome by its name. Without slots, they run one after another."""
+    return _Scheduler(project, jobs, slots).run()
 
 
 def wait_for_slot(project: Project, slots: Slots) -> None:
+    """Blocks until `slots` holds one slot."""
     if not slots.hold(1):
         project.listener.progress(_WAITING)
     while not slots.hold(1):
@@ -178,64 +81,179 @@ def wait_for_slot(project: Project, slots: Slots) -> None:
         time.sleep(_POLL_SECONDS)
 
 
-def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> dict[str, Outcome]:
-    """Each job's outcome by name. With no slots, they run one after another."""
-    waiting = list(jobs)
-    active: list[_Process] = []
-    uncleared: list[_Process] = []
-    ended: queue.SimpleQueue[_Process] = queue.SimpleQueue()
-    outcomes = {}
-    announced = None
-    parallel.import_meanwhile("psutil")
-    try:
-        while waiting or active:
-            _stop_if_interrupted()
-            room = slots.hold(len(active) + len(waiting)) if slots else 1
-            for job in list(waiting):
-                if len(active) >= room:
-                    # Whoever stands back for it may hold the slot that it needs.
-                    _release_turns([job])
-                elif job.turn is None or job.turn.take():
-                    active.append(_Process(project, job, ended))
-                    waiting.remove(job)
-            if slots and len(active) < room:
-                slots.hold(max(len(active), 1))
-            names = [process.job.name for process in active]
-            if names != announced:
-                project.listener.progress(f"Running {some(names)}" if names else _WAITING)
-                announced = names
-            with contextlib.suppress(queue.Empty):
-                done = ended.get(timeout=_POLL_SECONDS)
-                active.remove(done)
-                outcomes[done.job.name] = done.end()
-                uncleared = [process for process in (*uncleared, done) if not process.clear(alone=not active)]
-                if slots:
-                    # Letting go between checks is what lets a landing go first.
-                    slots.hold(len(active))
-            for process in active:
-                process.enforce_limits()
-    finally:
-        _end_all(active)
-        for process in (*active, *uncleared):
-            process.clear(alone=True)
-        _release_turns(waiting)
-    return outcomes
-
-
-def _release_turns(jobs: Sequence[Job]) -> None:
-    for job in jobs:
-        if job.turn:
-            job.turn.release()
-
-
-def _end_all(processes: list[_Process]) -> None:
-    for process in processes:
-        process.ask_to_end()
-    deadline = time.monotonic() + _GRACE_SECONDS
-    for process in processes:
-        process.end(deadline)
-
-
 def _stop_if_interrupted() -> None:
     if interrupted.is_set():
         raise KeyboardInterrupt
+
+
+class _Scheduler:
+    """Takes each job of one `run` through three stages: waiting, running, and finished but not yet cleaned up."""
+
+    def __init__(self, project: Project, jobs: Sequence[Job], slots: Slots | None) -> None:
+        self._project = project
+        self._slots = slots
+        self._waiting = list(jobs)
+        self._running: list[_Process] = []
+        self._finished: list[_Process] = []
+        self._exits: queue.SimpleQueue[_Process] = queue.SimpleQueue()
+        self._outcomes: dict[str, Outcome] = {}
+        self._announced: list[str] | None = None
+
+    def run(self) -> dict[str, Outcome]:
+        try:
+            while self._waiting or self._running:
+                _stop_if_interrupted()
+                self._start_jobs()
+                self._announce_progress()
+                self._collect_next_exit()
+                for process in self._running:
+                    process.enforce_limits()
+        finally:
+            self._stop_everything()
+        return self._outcomes
+
+    def _start_jobs(self) -> None:
+        """Starts each waiting job that can get both a slot and its turn."""
+        room = self._slots.hold(len(self._running) + len(self._waiting)) if self._slots else 1
+        for job in list(self._waiting):
+            if len(self._running) >= room:
+                # Whoever stands back for this job's turn may hold the slot that it needs.
+                _release_turn(job)
+            elif job.turn is None or job.turn.take():
+                self._running.append(_Process(self._project, job, self._exits))
+                self._waiting.remove(job)
+        if self._slots and len(self._running) < room:
+            self._slots.hold(max(len(self._running), 1))
+
+    def _announce_progress(self) -> None:
+        names = [process.job.name for process in self._running]
+        if names != self._announced:
+            self._project.listener.progress(f"Running {some(names)}" if names else _WAITING)
+            self._announced = names
+
+    def _collect_next_exit(self) -> None:
+        """Waits a moment for a process to exit. If one does, this notes its outcome and frees its slot."""
+        try:
+            exited = self._exits.get(timeout=_POLL_SECONDS)
+        except queue.Empty:
+            return
+        self._running.remove(exited)
+        self._finished.append(exited)
+        self._outcomes[exited.job.name] = exited.finish()
+        others_running = bool(self._running)
+        self._finished = [process for process in self._finished if not process.clean_up(others_running=others_running)]
+        if self._slots:
+            # Letting go between checks is what lets a landing go first.
+            self._slots.hold(len(self._running))
+
+    def _stop_everything(self) -> None:
+        """Ends whatever still runs, and gives up every turn."""
+        for process in self._running:
+            process.terminate()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for process in self._running:
+            process.finish(deadline)
+        for process in (*self._running, *self._finished):
+            process.clean_up(others_running=False)
+        for job in self._waiting:
+            _release_turn(job)
+
+
+class _Process:
+    """A job that has started, in a process group of its own. When its shell exits, it puts itself in `exits`."""
+
+    def __init__(self, project: Project, job: Job, exits: queue.SimpleQueue[_Process]) -> None:
+        self.job = job
+        self._started = time.monotonic()
+        self._timed_out = False
+        self._printed_too_much = False
+        self._kill_at: float | None = None
+        self._folder = RunFolder(job.environment)
+        self._output = JobOutput(logs.new_path(project, job.name), job.secrets, has_report=job.prints_report)
+        self._shell = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHED, "sh", *scripts.shell_arguments(job.command)],
+            cwd=job.root,
+            env=job.environment | self._folder.variables,
+            stdin=subprocess.PIPE,
+            stdout=self._output.stdout,
+            stderr=self._output.stderr,
+            start_new_session=True,
+        )
+        threading.Thread(target=self._report_exit, args=[exits], daemon=True).start()
+
+    def enforce_limits(self) -> None:
+        """Sends SIGTERM once the job has run too long or printed too much, and SIGKILL if it then lingers."""
+        now = time.monotonic()
+        if self._kill_at is not None:
+            if now > self._kill_at:
+                self._signal_group(signal.SIGKILL)
+        elif self._shell.returncode is None:
+            self._timed_out = now > self._started + self.job.timeout
+            self._printed_too_much = self._output.largest_size() > _MAX_LOG_MEGABYTES << 20
+            if self._timed_out or self._printed_too_much:
+                self._kill_at = now + _GRACE_SECONDS
+                self.terminate()
+
+    def terminate(self) -> None:
+        self._signal_group(signal.SIGTERM)
+
+    def finish(self, deadline: float = 0) -> Outcome:
+        """Waits until the shell exits or the deadline comes, kills the rest of its group, and returns the outcome."""
+        while self._shell.returncode is None and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        self._signal_group(signal.SIGKILL)
+        assert self._shell.stdin
+        self._shell.stdin.close()
+        self._output.close()
+        status = self._shell.wait()
+        fault = self._describe_fault(status)
+        return Outcome(
+            fault=fault,
+            seconds=round(time.monotonic() - self._started, 3),
+            log=self._output.log,
+            tail=logs.tail(self._output.log) if fault else "",
+            status=None if self._timed_out or self._printed_too_much else status,
+            timed_out=self._timed_out,
+            report=self._output.report,
+            used_git=self._folder.saw_git_in(self.job.root),
+        )
+
+    def clean_up(self, *, others_running: bool) -> bool:
+        """Deletes a finished job's folder and gives up its turn. Returns False if that has to wait.
+
+        A check's daemon would answer the next run in place of that run's own, so it is ended. That waits while the
+        gate's other checks run, as they may be using the same build server.
+        """
+        if self._folder.find_daemons():
+            if self.job.turn is None:
+                # A job that may overlap other runs may leave a daemon, which still needs its TMPDIR.
+                return True
+            if others_running:
+                return False
+            self._folder.end_daemons()
+        self._folder.delete()
+        _release_turn(self.job)
+        return True
+
+    def _describe_fault(self, status: int) -> str:
+        if self._timed_out:
+            return f"{self.job.name} timed out after {self.job.timeout:g} s."
+        if self._printed_too_much:
+            return f"{self.job.name} printed more than the limit of {_MAX_LOG_MEGABYTES} MB."
+        if status < 0:
+            return f"{self.job.name} was ended by signal {-status}."
+        return f"{self.job.name} exited with status {status}." if status else ""
+
+    def _report_exit(self, exits: queue.SimpleQueue[_Process]) -> None:
+        self._shell.wait()
+        exits.put(self)
+
+    def _signal_group(self, number: int) -> None:
+        # macOS answers with a permission error for a group in which only zombies are left.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._shell.pid, number)
+
+
+def _release_turn(job: Job) -> None:
+    if job.turn:
+        job.turn.release()

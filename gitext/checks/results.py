@@ -1,19 +1,24 @@
-"""What came of running checks."""
+"""The results of checks, and the error that reports those that did not pass."""
 
 from __future__ import annotations
+
+from typing import Final, Literal
 
 from gitext.errors import ErrorCode, GitextError, NoAnswer, Refusal
 from gitext.text import some
 from gitext.value import Value, as_data
 
-PASSED = "passed"
-FAILED = "failed"
-STALE = "stale"
-UNKNOWN = "unknown"
+CheckState = Literal["passed", "failed", "stale", "unknown"]
+PASSED: Final = "passed"
+FAILED: Final = "failed"
+STALE: Final = "stale"
+UNKNOWN: Final = "unknown"
+
+_COMMAND_NOT_FOUND = 127
 
 PASS_ENV_NOTE = "Checks and setup get a fixed set of environment variables. Name any others in pass_env."
 
-_VERDICTS: dict[str, tuple[ErrorCode, str]] = {
+_VERDICTS: dict[CheckState, tuple[ErrorCode, str]] = {
     FAILED: ("CHECK_FAILED", "failed"),
     STALE: ("CHECK_STALE", "ran on files that changed meanwhile"),
     UNKNOWN: ("CHECK_UNKNOWN", "did not run on this content"),
@@ -21,10 +26,13 @@ _VERDICTS: dict[str, tuple[ErrorCode, str]] = {
 
 
 class CheckResult(Value):
-    """`inputs` is the id of the tree that the check reads. `reason` says why it has not passed."""
+    """The result of one check.
+
+    `inputs` is the id of the tree that the check reads, and `reason` says why it has not passed.
+    """
 
     name: str
-    state: str = UNKNOWN
+    state: CheckState = UNKNOWN
     reused: bool = False
     inputs: str
     definition: str
@@ -33,6 +41,8 @@ class CheckResult(Value):
     tail: str = ""
     reason: str = ""
     exit_status: int | None = None
+    """None if the command did not run, or gitext ended it for breaking a limit."""
+    timed_out: bool = False
 
     @property
     def passed(self) -> bool:
@@ -40,12 +50,12 @@ class CheckResult(Value):
 
     @property
     def lacks_program(self) -> bool:
-        """A shell exits 127 when it cannot find a command, which says nothing about the content."""
-        return self.state == FAILED and self.exit_status == 127
+        """Tells whether the shell could not find a command, which says nothing about the content."""
+        return self.state == FAILED and self.exit_status == _COMMAND_NOT_FOUND
 
 
 class GateResult(Value):
-    """`commit` is None where the content that was checked is not committed."""
+    """The results of a gate's checks. `commit` is None where the checked content is not committed."""
 
     commit: str | None
     results: tuple[CheckResult, ...]
@@ -54,12 +64,13 @@ class GateResult(Value):
     def passed(self) -> bool:
         return all(result.passed for result in self.results)
 
-    def named(self, state: str) -> list[str]:
+    def named(self, state: CheckState) -> list[str]:
+        """Returns the names of the checks that are in this state."""
         return [result.name for result in self.results if result.state == state]
 
     def error(self, what: str, remediation: str) -> GitextError:
-        """Why it did not pass. `what` is the consequence, such as "wt/a was not landed"."""
-        state = next((state for state in (FAILED, STALE) if self.named(state)), UNKNOWN)
+        """Returns the error that says why the gate did not pass. `what` is the effect, as "wt/a was not landed"."""
+        state: CheckState = FAILED if self.named(FAILED) else STALE if self.named(STALE) else UNKNOWN
         code, verdict = _VERDICTS[state]
         names = self.named(state)
         first = next(result for result in self.results if result.state == state)
@@ -83,4 +94,5 @@ class GateResult(Value):
 
 
 def described(reason: str, tail: str, log: str | None) -> list[str]:
+    """Returns the lines that show a failed run: why it failed, the end of its output, and where its log is."""
     return [reason, *(f"  {line}" for line in tail.splitlines()), *([f"Full log: {log}"] if log else [])]

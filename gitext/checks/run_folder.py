@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+import signal
+import sys
 import time
-from typing import TYPE_CHECKING
 
 from gitext import files
-
-if TYPE_CHECKING:
-    import psutil
-
 
 _MARK = "GITEXT_RUN_FOLDER"
 _GRACE_SECONDS = 2
@@ -35,37 +32,54 @@ class RunFolder:
         }
 
     def saw_git_in(self, root: str) -> bool:
-        """Whether git was started in that work tree, rather than not at all or in a test's own repository."""
+        """Tells whether git was started in that work tree, rather than not at all or in a test's own repository."""
         wanted = b"worktree " + os.fsencode(os.path.realpath(root)) + b"\n"
         with contextlib.suppress(FileNotFoundError), open(self._trace, "rb") as trace:
             return wanted in trace
         return False
 
-    def daemons(self) -> list[psutil.Process]:
-        """The processes that still have this run's variables, such as a server that left its process group."""
-        import psutil
-
-        found = []
-        for pid in psutil.pids():
-            with contextlib.suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                if process.environ().get(_MARK) == self._path:
-                    found.append(process)
-        return found
+    def find_daemons(self) -> list[int]:
+        """Returns the ids of the processes that still have this run's variables, though its group was killed."""
+        return _find_processes_with(_MARK, self._path)
 
     def end_daemons(self) -> None:
-        import psutil
-
-        for end in (psutil.Process.terminate, psutil.Process.kill):
-            for process in self.daemons():
-                with contextlib.suppress(psutil.Error):
-                    end(process)
+        """Sends each daemon SIGTERM, and SIGKILL if it lingers."""
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            for process_id in self.find_daemons():
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.kill(process_id, number)
             # A zombie has no variables, so this does not wait for one in a container that never reaps them.
             deadline = time.monotonic() + _GRACE_SECONDS
-            while self.daemons() and time.monotonic() < deadline:
+            while self.find_daemons() and time.monotonic() < deadline:
                 time.sleep(_POLL_SECONDS)
 
     def delete(self) -> None:
         # A container may have left files that belong to root.
         with contextlib.suppress(OSError):
             files.delete(self._path)
+
+
+def _find_processes_with(name: str, value: str) -> list[int]:
+    """Returns the ids of the processes that were started with this environment variable."""
+    if sys.platform == "linux":
+        return _search_proc(name, value)
+    import psutil
+
+    found = []
+    for process_id in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            if psutil.Process(process_id).environ().get(name) == value:
+                found.append(process_id)
+    return found
+
+
+def _search_proc(name: str, value: str) -> list[int]:
+    """Searches Linux's /proc directly. Every run ends with this, and psutil would add some 30 ms to each."""
+    wanted = os.fsencode(f"\0{name}={value}\0")
+    found = []
+    for process_id in filter(str.isdigit, files.names_in("/proc")):
+        # The process may have ended meanwhile, or be another user's.
+        with contextlib.suppress(OSError), open(f"/proc/{process_id}/environ", "rb", buffering=0) as variables:
+            if wanted in b"\0" + variables.read():
+                found.append(int(process_id))
+    return found

@@ -15,8 +15,8 @@ from gitext.text import some
 PROD_SETTING = "gitext.prodChecks"
 
 
-def prepare(project: Project, jobs: list[Job], config: Config) -> tuple[list[Job], dict[str, Outcome]]:
-    """The jobs that can run, and the failures of the others.
+def add_to_jobs(project: Project, jobs: list[Job], config: Config) -> tuple[list[Job], dict[str, Outcome]]:
+    """Returns the jobs that can run, each with its scope's values, and the outcomes of those that cannot.
 
     A fault in the file fails the check, so that only its branch drops out of a batch. A missing key blames no branch.
     """
@@ -25,15 +25,15 @@ def prepare(project: Project, jobs: list[Job], config: Config) -> tuple[list[Job
     for job in jobs:
         scope = config.checks[job.name].env
         try:
-            ready.append(_with_scope(project, job, scope) if scope else job)
+            ready.append(_add_scope(project, job, scope) if scope else job)
         except BadContent as error:
             fault = f"{job.name} did not run. {error.message}"
             failed[job.name] = Outcome(fault=fault, seconds=0, log="", tail=error.remediation)
     return ready, failed
 
 
-def _with_scope(project: Project, job: Job, scope: str) -> Job:
-    """The values are those of the tree being checked, so the result is bound to them."""
+def _add_scope(project: Project, job: Job, scope: str) -> Job:
+    """Adds the scope's values to a job. They come from the tree being checked, so the result is bound to them."""
     # Any branch can write a config that asks for prod, but none can change this clone's settings.
     if scope == "prod" and not project.repo.is_enabled(PROD_SETTING.lower()):
         raise Refusal(

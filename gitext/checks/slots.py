@@ -1,13 +1,13 @@
-"""The cap on how many checks run at once in a repository, across all of gitext's processes.
+"""Decides when a check may start, across all of gitext's processes.
 
-Keeps the runs of one check apart, as they may use the same port, database or folder.
+Slots cap how many checks run at once in a repository. Turns keep the runs of one check apart, as they may use the same
+port, database or folder.
 """
 
 from __future__ import annotations
 
 import os
 
-from gitext import locks
 from gitext.checks import inputs
 from gitext.locks import Lock
 from gitext.project.config.model import Config
@@ -16,8 +16,12 @@ from gitext.project.project import Project
 PARENT_VARIABLE = "GITEXT_CHECKING"
 """Set for a check's processes, to the git directory of the repository in which it holds a slot."""
 
+IN_PLACE, GATE, LANDING = range(3)
+"""Who asks, from the lowest priority to the highest. Runs in place may overlap each other, as no gate trusts them."""
+
 
 def parallel_limit(config: Config) -> int:
+    """Returns how many checks may run at once: the config's number, or one for each core."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return config.max_parallel_checks or cores or 1
 
@@ -50,6 +54,7 @@ class Slots:
         return count
 
     def _announce(self, *, waiting: bool) -> None:
+        """Tells other processes whether a landing is waiting for a slot, so that they take no new ones."""
         if waiting and not self._claim:
             self._claim = self._project.lock("check-slot-wanted")
             self._claim.acquire(shared=True)
@@ -64,10 +69,6 @@ class Slots:
         self.hold(0)
 
 
-IN_PLACE, GATE, LANDING = range(3)
-"""Who asks, from the lowest priority to the highest. Runs in place may overlap each other, as no gate trusts them."""
-
-
 class Turn:
     """One run's right to start a check, across all of gitext's processes."""
 
@@ -76,10 +77,10 @@ class Turn:
         self._rank = rank
         self._lock = project.lock(name)
         self._claims = {asker: project.lock(f"{name}-wanted-{asker}") for asker in (GATE, LANDING)}
-        self._claimed: locks.Lock | None = None
+        self._claimed: Lock | None = None
 
     def take(self) -> bool:
-        """Never waits. If it is not this run's turn yet, those of a lower rank stand back until `release`."""
+        """Takes the turn if it is free, without waiting. If not, runs of a lower rank stand back until `release`."""
         outranked = any(claim.is_taken() for asker, claim in self._claims.items() if asker > self._rank)
         if not outranked and self._lock.acquire(wait=False, shared=self._rank == IN_PLACE):
             self._withdraw()

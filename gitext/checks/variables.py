@@ -1,7 +1,8 @@
-"""Which of a caller's environment variables reach checks and setup."""
+"""Decides which of a caller's environment variables reach checks and setup."""
 
 from __future__ import annotations
 
+import fnmatch
 from collections.abc import Mapping, Sequence
 
 from gitext.git import process
@@ -57,12 +58,12 @@ _CREDENTIAL_ENDINGS = ("_TOKEN", "_PASSWORD", "_KEY")
 
 
 def pass_env(config: Config, check: str | None = None) -> tuple[str, ...]:
-    """The patterns that apply to a check, or with no name to setup."""
+    """Returns the `pass_env` patterns that apply to a check, or with no name to setup."""
     return (*config.pass_env, *(config.checks[check].pass_env if check else ()))
 
 
 def passable(variables: Mapping[str, str]) -> dict[str, str]:
-    """Leaves out what git and gitext set for themselves."""
+    """Returns the variables without those that git and gitext set for themselves."""
     dropped = {*NEVER_PASSED, *(_SET_BY_COMMIT if "GIT_INDEX_FILE" in variables else ())}
     kept = {name: value for name, value in variables.items() if name not in dropped}
     if "PATH" in kept:
@@ -72,33 +73,26 @@ def passable(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def allowed(variables: Mapping[str, str], patterns: Sequence[str]) -> dict[str, str]:
-    """The variables of the fixed set, and those that the `pass_env` patterns name."""
+    """Returns the variables of the fixed set, and those that the `pass_env` patterns name."""
     return named(passable(variables), (*_FIXED_PATTERNS, *patterns))
 
 
 def named(variables: Mapping[str, str], patterns: Sequence[str]) -> dict[str, str]:
+    """Returns the variables whose names match a pattern. The config allows no wildcard but `*`."""
     exact = set(patterns)
     wild = [pattern for pattern in patterns if "*" in pattern]
     return {
         name: value
         for name, value in sorted(variables.items())
-        if name in exact or any(_matches(name, pattern) for pattern in wild)
+        if name in exact or any(fnmatch.fnmatchcase(name, pattern) for pattern in wild)
     }
 
 
 def credentials(variables: Mapping[str, str]) -> dict[str, str]:
-    """Those of the fixed set that hold a login, such as an index's token or a proxy's URL with a password."""
+    """Returns the fixed variables that hold a login, such as an index's token or a proxy's URL with a password."""
     fixed = allowed(variables, ())
     return {
         name: value
         for name, value in fixed.items()
         if name.endswith(_CREDENTIAL_ENDINGS) or ("://" in value and "@" in value)
     }
-
-
-def _matches(name: str, pattern: str) -> bool:
-    """Only `*` is special. `fnmatch` would import `re`, which looking up a pass cannot afford."""
-    start, star, rest = pattern.partition("*")
-    if not star or not name.startswith(start):
-        return name == pattern
-    return any(_matches(name[cut:], rest) for cut in range(len(start), len(name) + 1))

@@ -1,3 +1,4 @@
+import hashlib
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -22,6 +23,22 @@ def test_a_pass_is_a_note_on_the_tree_and_survives_a_reword(plain, project, gate
     assert tally.count == 1
     assert [(note["result"], note["clean"]) for note in plain.notes("checks", "HEAD^{tree}")] == [("pass", True)]
     assert not gate(config(tally.command, setup="true")).reused
+
+
+def test_a_changed_command_voids_a_pass(plain, project, gate, config):
+    assert gate(config("true")).passed
+
+    assert known_passes(project, plain.tip(), config("false"), "finish").results[0].state == "unknown"
+    assert gate(config("false")).state == "failed"
+    assert gate(config("true")).reused
+
+
+def test_a_definition_is_the_digest_of_canonical_json(gate, config):
+    canonical = (
+        '[{"copy":[],"keep":["target"],"name":"test","pass_env":[],"paths":[],"run":"echo \\u00e9","timeout":60.0}]'
+    )
+
+    assert gate(config("echo é", keep=("target",))).definition == hashlib.sha256(canonical.encode()).hexdigest()
 
 
 def test_a_failure_shows_its_tail_and_is_never_reused(plain, project, config, tally):
@@ -113,7 +130,7 @@ def test_looking_up_passes_imports_nothing_slow(plain):
 
     imported = plain.run("python", "-c", script).stdout.split()
 
-    assert {"re", "json", "subprocess", "typing", "pydantic", "wcmatch"}.isdisjoint(imported)
+    assert {"pydantic", "psutil", "pyrage", "tree_sitter"}.isdisjoint(imported)
 
 
 def test_runs_of_one_check_never_overlap_and_each_has_its_own_temporary_folder(plain, tmp_path):

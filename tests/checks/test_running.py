@@ -32,7 +32,15 @@ def test_the_time_limit_ends_the_whole_group_and_is_never_a_pass(gate, config, c
     result = gate(config(f"trap 'exit 0' TERM; {child.command}; wait", timeout=0.5))
 
     assert (result.state, result.reason) == ("failed", "test timed out after 0.5 s.")
+    assert (result.timed_out, result.exit_status) == (True, None)
     wait_until(child.ended)
+
+
+def test_a_result_keeps_the_exit_status_whatever_the_check_prints(gate, config):
+    missing, failing = gate(config("no-such-program")), gate(config("echo timed out with status 127.; exit 124"))
+
+    assert (missing.exit_status, missing.lacks_program, missing.timed_out) == (127, True, False)
+    assert (failing.exit_status, failing.lacks_program, failing.timed_out) == (124, False, False)
 
 
 def test_a_passing_check_leaves_nothing_running(gate, config, child):

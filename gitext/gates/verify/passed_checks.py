@@ -63,7 +63,7 @@ def _inputs(span: Span) -> dict[str, str]:
 
 
 def _signed_run(span: Span, name: str, tree: str) -> CheckRecord | None:
-    return passes.latest_signed(span.signers, passes.recorded_runs(span.project, span.config, name, tree))
+    return passes.find_signed_run(span.project, span.config, span.signers, name, tree)
 
 
 def _failure(span: Span, name: str, message: str) -> Finding:

@@ -3,8 +3,8 @@ import pytest
 from gitext.errors import NoAnswer, Refusal
 from gitext.gates.verify.evidence import judge_evidence
 from gitext.project.records import store
-from gitext.project.records.kinds import VerdictRecord
-from gitext.project.records.signatures import SIGNERS_PATH
+from gitext.project.records.kinds import CheckRecord, VerdictRecord
+from gitext.project.records.signatures import SIGNERS_PATH, signed_if_possible
 
 LINES = [f"line {number}\n" for number in range(30)]
 
@@ -37,6 +37,25 @@ def test_only_a_pass_that_the_base_trusts_stands_in_for_a_run(plain, tmp_path, k
     for options in ([], ["--run"]):
         failed = plain.json("verify", *options, revisions, check=False)
         assert (failed.status, failed.error["code"]) == (1, "CHECK_FAILED")
+
+
+def test_a_pass_that_the_first_release_signed_verifies_until_a_newer_run_is_signed(plain, project, key, monkeypatch):
+    line, signer = key("trusted")
+    plain.commit({SIGNERS_PATH: line}).configure('[verify]\nsigned_checks = true\n[checks.test]\nrun = "false"')
+    revisions = f"{plain.tip()}..HEAD"
+    plain.commit({"a": "1"})
+    for name, value in signer.items():
+        monkeypatch.setenv(name, value)
+    # That release wrote this digest for the check above.
+    definition = "d6dbc2c828c3b7f70e615120f2e6ad296c7de2c4df6072e619719c49913defe6"
+    tree = project.repo.tree_of(plain.tip())
+    record = CheckRecord.new(project, tree, name="test", result="pass", definition=definition, seconds=1.0, clean=True)
+    store.append(project, [signed_if_possible(project, record)])
+
+    plain.gitext("verify", revisions)
+
+    assert plain.json("check", "--clean", env=signer, check=False).error["code"] == "CHECK_FAILED"
+    assert plain.json("verify", revisions, check=False).error["code"] == "CHECK_FAILED"
 
 
 def test_a_verdict_follows_the_change_and_not_an_edit(plain, project, key):

@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitext.checks.logs import Masker
+from gitext.checks.masking import Masker
 
 FILE = ".repo/env.toml"
 CONFIG = """\

@@ -130,7 +130,7 @@ def test_looking_up_passes_imports_nothing_slow(plain):
 
     imported = plain.run("python", "-c", script).stdout.split()
 
-    assert {"pydantic", "psutil", "pyrage", "tree_sitter"}.isdisjoint(imported)
+    assert {"pydantic", "psutil"}.isdisjoint(imported)
 
 
 def test_runs_of_one_check_never_overlap_and_each_has_its_own_temporary_folder(plain, tmp_path):

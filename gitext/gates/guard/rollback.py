@@ -15,33 +15,36 @@ from gitext.text import shell_word
 _APPLYING = ("merge", "cherry-pick", "revert", "am")
 
 
-def advise(project: Project, refusal: Refusal, update: RefUpdate, caller: Invocation) -> None:
-    """Fits a refusal's advice to the command that was refused."""
+def advise(project: Project, refusal: Refusal, update: RefUpdate, caller: Invocation) -> Refusal:
+    """Returns the refusal with advice that fits the command that was refused."""
     if update.new and (tool := rewriting_tool()):
-        refusal.message += f" Only a person may run git {tool}, and it may have rewritten other refs already."
-        refusal.remediation = "Ask the person you work for to run the same command in their own terminal."
-        return
+        warning = f"Only a person may run git {tool}, and it may have rewritten other refs already."
+        return refusal.replace(
+            message=f"{refusal.message} {warning}",
+            remediation="Ask the person you work for to run the same command in their own terminal.",
+        )
     if refusal.code == "DEFAULT_BRANCH_MISSPELLED" and refs.current_branch(project.repo) == update.branch:
-        refusal.remediation = f"git switch {shell_word(project.default_branch)}"
+        return refusal.replace(remediation=f"git switch {shell_word(project.default_branch)}")
     if refusal.code != "DEFAULT_BRANCH_GUARDED":
-        return
+        return refusal
     operation = worktrees.operation_in_progress(project.repo)
     if caller.command == "commit" and operation in (None, "bisect"):
-        refusal.message += " Your changes are still here."
-        refusal.remediation = "git repo worktree add NAME --carry"
-    elif operation in _APPLYING and (caller.command == "commit" or _was_resumed(caller)):
-        refusal.message += f" The {operation} is still in progress."
-        refusal.remediation = f"Keep it on a branch, then give up here: git branch NAME {update.new}"
-        refusal.remediation += f" && git {operation} --abort"
+        return refusal.replace(
+            message=f"{refusal.message} Your changes are still here.", remediation="git repo worktree add NAME --carry"
+        )
+    if operation in _APPLYING and (caller.command == "commit" or _was_resumed(caller)):
+        advice = f"Keep it on a branch, then give up here: git branch NAME {update.new} && git {operation} --abort"
         if "files" in refusal.fields:
-            refusal.remediation = "Take those changes out of the merge, then run: git commit"
-    elif caller.command == "rebase" and _is_rebasing_another(project.repo, update.branch):
+            advice = "Take those changes out of the merge, then run: git commit"
+        return refusal.replace(message=f"{refusal.message} The {operation} is still in progress.", remediation=advice)
+    if caller.command == "rebase" and _is_rebasing_another(project.repo, update.branch):
         # `rebase --update-refs` moves other branches last, after its own.
-        refusal.remediation = f"To end the rebase without moving {update.branch}: git rebase --quit"
-    elif caller.command == "reset" and _workflow_lands(project):
-        refusal.remediation = "To take back the last landing: git repo undo"
-    elif caller.command == "merge" and _workflow_lands(project):
-        refusal.remediation = "git repo worktree finish NAME"
+        return refusal.replace(remediation=f"To end the rebase without moving {update.branch}: git rebase --quit")
+    if caller.command == "reset" and _workflow_lands(project):
+        return refusal.replace(remediation="To take back the last landing: git repo undo")
+    if caller.command == "merge" and _workflow_lands(project):
+        return refusal.replace(remediation="git repo worktree finish NAME")
+    return refusal
 
 
 def may_have_changed_something(caller: Invocation) -> bool:

@@ -83,8 +83,7 @@ def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) ->
         caller = calling_command()
         if rollback.may_have_changed_something(caller):
             state_files.save(_follow_up_path(project), FollowUp(update=update, refused=caller))
-        rollback.advise(project, refusal, update, caller)
-        raise refusal
+        raise rollback.advise(project, refusal, update, caller)
 
 
 def _fetched_without_trace(project: Project, update: RefUpdate) -> RefUpdate | None:

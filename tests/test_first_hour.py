@@ -10,7 +10,7 @@ from gitext.cli import guide
 from gitext.cli.program import COMMANDS
 from gitext.errors import Refusal
 from gitext.project.console import Console
-from gitext.setup.starter_config import Proposal, missing_programs
+from gitext.setup.starter_config import Proposal, find_missing_programs
 
 
 def test_the_help_lists_every_command_whole_within_80_columns(plain):
@@ -29,7 +29,7 @@ def test_a_wrong_guess_names_the_command_that_was_meant(plain):
 
 
 def test_a_missing_program_is_named_at_init_and_not_blamed_on_main(plain):
-    assert missing_programs(Proposal(checks={"a": "SKIP=x absent-tool run", "b": "git status"})) == ["absent-tool"]
+    assert find_missing_programs(Proposal(checks={"a": "SKIP=x absent-tool run", "b": "git status"})) == ["absent-tool"]
     repo = plain.adopt('[checks.lint]\nrun = "absent-tool check"\n')
 
     error = repo.worktree("change").commit({"a.txt": "a"}).finish(check=False).error

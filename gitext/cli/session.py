@@ -1,4 +1,4 @@
-"""One run of the program: the project that it acts on, and how its reply is shown."""
+"""A session is one run of the program: it finds the project, and shows the reply or the error."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from gitext.errors import GitextError, UsageError
 from gitext.git.repository import Repository
 from gitext.project.console import Console, spell
 from gitext.project.project import Project
-from gitext.setup.refresh import refresh
+from gitext.setup.refresh import refresh_hooks
 from gitext.text import printable
 from gitext.value import Value, as_data
 
@@ -27,7 +27,7 @@ class Table(Value):
 
 
 class Reply(Value):
-    """`result` is what `--json` prints; `text` and `table` are what people read."""
+    """What a command has to say. `result` is what `--json` prints; `text` and `table` are what people read."""
 
     result: object
     text: str = ""
@@ -36,7 +36,7 @@ class Reply(Value):
 
 
 class Session:
-    """One run of the program."""
+    """Every command gets this as its first argument. The repository is looked for only when one is needed."""
 
     def __init__(self, *, wants_json: bool) -> None:
         self.wants_json = wants_json
@@ -44,7 +44,10 @@ class Session:
         self.command: tuple[str, ...] = ()
 
     def refuse_empty(self, options: dict[str, str | None]) -> None:
-        """An unset shell variable gives an empty value, which must not pass for an option that was left out."""
+        """Refuses any of these options whose value is empty.
+
+        An unset shell variable gives an empty value, which must not pass for an option that was left out.
+        """
         for name, value in options.items():
             if value == "":
                 raise self.usage_error(f"{name} was given an empty value.")
@@ -59,8 +62,9 @@ class Session:
 
     @cached_property
     def project(self) -> Project:
+        """The project, after its hooks have been brought up to date."""
         project = Project(self.repo, self.console)
-        refresh(project)
+        refresh_hooks(project)
         return project
 
     @property
@@ -74,7 +78,7 @@ class Session:
             _print_envelope(ok=True, result=reply.result)
             return
         if reply.table and reply.table.rows:
-            print(_columns(reply.table))
+            print(_format_table(reply.table))
         if reply.text:
             print(printable(reply.text))
 
@@ -98,20 +102,20 @@ def _print_envelope(**body: object) -> None:
     print(json.dumps({"version": ENVELOPE_VERSION, **body}, separators=(",", ":"), default=vars))
 
 
-def _columns(table: Table) -> str:
-    rows = [[_one_line(cell) for cell in row] for row in (table.headings, *table.rows)]
+def _format_table(table: Table) -> str:
+    rows = [[_flatten_cell(cell) for cell in row] for row in (table.headings, *table.rows)]
     if sys.stdout.isatty() and len(rows) <= _MOST_ROWS_FITTED:
-        return _fitted(rows)
+        return _fit_to_terminal(rows)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def _one_line(cell: str) -> str:
+def _flatten_cell(cell: str) -> str:
     return cell if cell.isprintable() else printable(" ".join(cell.splitlines()))
 
 
-def _fitted(rows: list[list[str]]) -> str:
-    """The table folded to the terminal's width."""
+def _fit_to_terminal(rows: list[list[str]]) -> str:
+    """Folds the rows to the terminal's width."""
     import rich.console
     import rich.table
 

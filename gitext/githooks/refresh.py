@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from gitext.project.project import Project
-from gitext.setup.refresh import refresh
+from gitext.setup.refresh import refresh_hooks
 
 
 def run(project: Project, _arguments: list[str]) -> None:
-    refresh(project)
+    refresh_hooks(project)

@@ -11,8 +11,8 @@ from gitext.project.project import Project
 from gitext.setup.stamp import Installation
 
 
-def probe(project: Project, installed: Installation, event: str) -> str | None:
-    """Why the hook does not fire exactly once, or None if it does."""
+def probe_hook(project: Project, installed: Installation, event: str) -> str | None:
+    """Has git run the hook, and returns why it did not fire exactly once, or None if it did."""
     repo = project.repo
     names = [key.removesuffix(".event") for key in repo.settings if key.startswith("hook.") and key.endswith(".event")]
     silenced = {f"{name}.enabled": "false" for name in names if not name.startswith("hook.gitext-")}

@@ -14,7 +14,8 @@ from gitext.setup.stamp import Installation
 _INCLUDE = "gitext/hooks.gitconfig"
 
 
-def plan(project: Project, *, allow_config_hooks: bool = True) -> Installation:
+def plan_installation(project: Project, *, allow_config_hooks: bool = True) -> Installation:
+    """Chooses the hooks to install and the way to connect them, and changes nothing."""
     repo = project.repo
     other_paths = [path for path in hooks.hooks_paths(repo) if not path.endswith(redirect.FOLDER)]
     usual_folder = os.path.join(repo.common_dir, "hooks")
@@ -23,6 +24,7 @@ def plan(project: Project, *, allow_config_hooks: bool = True) -> Installation:
     root = worktrees.main_root(repo)
     expects_husky = root is not None and os.path.isdir(os.path.join(root, ".husky"))
 
+    method: stamp.HookMethod
     if allow_config_hooks and repo.version >= hooks.CONFIG_HOOKS_SINCE:
         method = "config"
     elif other_hooks not in ("", usual_folder) or expects_husky or os.path.islink(usual_folder):
@@ -31,7 +33,7 @@ def plan(project: Project, *, allow_config_hooks: bool = True) -> Installation:
         method = "files"
     return Installation(
         method=method,
-        events=shims.wanted_events(project),
+        events=shims.choose_events(project),
         default_branch=project.default_branch,
         other_hooks=other_hooks,
         common_dir=repo.common_dir,
@@ -39,35 +41,39 @@ def plan(project: Project, *, allow_config_hooks: bool = True) -> Installation:
 
 
 def connect(project: Project, installed: Installation) -> None:
-    """Can be run again after a crash at any point. Hold the "install" lock."""
+    """Writes the shims and connects them to git. The caller holds the "install" lock.
+
+    After a crash at any point, it can be run again.
+    """
     shims.write_if_changed(project.state("default-branch"), f"{installed.default_branch}\n")
-    shims.write(project, installed)
+    shims.write_shims(project, installed)
     if installed.method == "files":
-        hook_files.place(project.repo.common_dir, installed.events)
-        _exclude(project)
+        hook_files.place_stubs(project.repo.common_dir, installed.events)
+        _remove_included_config(project)
     elif installed.method == "config":
-        _include(project, "".join(map(_config_hook, installed.events)))
+        _include_config(project, "".join(map(_render_config_hook, installed.events)))
     else:
-        _include(project, redirect.place(project, installed))
+        _include_config(project, redirect.write_folder(project, installed))
 
     if installed.method != "files":
         _remove_hook_files(project)
     if installed.method != "redirect":
-        redirect.remove(project)
-    is_alone = installed.method == "files" and hook_files.is_alone(project.repo.common_dir, "reference-transaction")
+        redirect.remove_folder(project)
+    is_alone = installed.method == "files" and hook_files.runs_alone(project.repo.common_dir, "reference-transaction")
     stamp.write(project, installed.replace(is_only_ref_hook=is_alone))
 
 
 def disconnect(project: Project) -> None:
-    _exclude(project)
+    """Removes the shims, and gives other tools' hooks their places back."""
+    _remove_included_config(project)
     _remove_hook_files(project)
-    redirect.remove(project)
+    redirect.remove_folder(project)
     for name in files.names_in(project.state("shims")):
         files.remove(project.state("shims", name))
 
 
 def is_connected(project: Project, installed: Installation, event: str) -> bool:
-    """Whether git would reach the shim before any hook of another tool that does not call it."""
+    """Tells whether git would reach the shim before any hook of another tool that does not call it."""
     repo = project.repo
     if not os.path.exists(project.state("shims", event)):
         return False
@@ -80,17 +86,20 @@ def is_connected(project: Project, installed: Installation, event: str) -> bool:
 
 
 def _remove_hook_files(project: Project) -> None:
-    hook_files.place(project.repo.common_dir, ())
+    hook_files.place_stubs(project.repo.common_dir, ())
 
 
-def _config_hook(event: str) -> str:
-    lines = shims.sh_source("config-hook.sh", event).splitlines()
+def _render_config_hook(event: str) -> str:
+    lines = shims.read_sh("config-hook.sh", event).splitlines()
     command = "; ".join(line for line in lines if not line.startswith("#"))
     return f'[hook "gitext-{event}"]\nevent = {event}\ncommand = {hooks.quote_config_value(command)}\n'
 
 
-def _include(project: Project, config: str) -> None:
-    """An included file comes after the `[core]` section, so it wins however often husky sets core.hooksPath there."""
+def _include_config(project: Project, config: str) -> None:
+    """Writes gitext's git config, and has the repository's config include it.
+
+    An included file comes after the `[core]` section, so it wins however often husky sets core.hooksPath there.
+    """
     shims.write_if_changed(os.path.join(project.repo.common_dir, _INCLUDE), config)
     # Git refuses every command while a file that its config includes is damaged.
     files.flush(os.path.join(project.repo.common_dir, _INCLUDE))
@@ -99,7 +108,7 @@ def _include(project: Project, config: str) -> None:
     project.repo.forget_settings()
 
 
-def _exclude(project: Project) -> None:
+def _remove_included_config(project: Project) -> None:
     if _INCLUDE in project.repo.settings.get("include.path", []):
         hooks.remove_include(project.repo, _INCLUDE)
     files.remove(os.path.join(project.repo.common_dir, _INCLUDE))

@@ -1,4 +1,4 @@
-"""What `init` and `uninstall` do."""
+"""Carries out `init` and `uninstall`."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from gitext.gates.guard import unseen_moves
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
 from gitext.project.sharing import record_sync
-from gitext.setup import hooks, server, shims, stamp
-from gitext.setup.agent_files.sync import remove
+from gitext.setup import hooks, server, stamp
+from gitext.setup.agent_files.sync import remove_agent_files
 from gitext.setup.stamp import Installation
-from gitext.setup.starter_config import missing_programs, propose, starter_config
+from gitext.setup.starter_config import find_missing_programs, propose_commands, render_config
 from gitext.value import Value
 from gitext.workflow.worktrees import excludes
 
@@ -22,7 +22,7 @@ _OLDEST_GIT = (2, 39)
 
 
 class Initialised(Value):
-    """`new_config` is the text of the config if `init` wrote one."""
+    """What `init` did. `new_config` is the text of the config if it wrote one."""
 
     hooks: Installation
     new_config: str | None
@@ -30,20 +30,23 @@ class Initialised(Value):
 
 
 class Uninstalled(Value):
+    """The hooks and the agent files that `uninstall` took gitext out of."""
+
     hooks: tuple[str, ...]
     agent_files: tuple[str, ...]
 
 
 def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Initialised:
+    """Installs the hooks, and writes a config if the project has none."""
     repo = project.repo
     if repo.version < _OLDEST_GIT:
         raise EnvironmentFailure("GIT_TOO_OLD", "gitext needs git 2.39 or later.", remediation="Upgrade git.")
 
     is_committed = repo.read_file(project.default_ref, CONFIG_PATH) is not None
-    new_config = None if is_committed else _new_config(project, workflow or "worktree")
+    new_config = None if is_committed else _draft_config(project, workflow or "worktree")
     if workflow and not new_config and project.gate_config().workflow != workflow:
         project.listener.warn(f"The config was left as it is. To change the workflow, edit {CONFIG_PATH}.")
-    planned = hooks.plan(project)
+    planned = hooks.plan_installation(project)
     if not dry_run:
         if new_config:
             files.remove_drafts(f"{repo.root}/{CONFIG_PATH}")
@@ -54,6 +57,7 @@ def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Init
 
 
 def install(project: Project, planned: Installation) -> None:
+    """Installs the planned hooks. The first time, the default branch is accepted as it stands."""
     excludes.ignore_folder(project)
     with project.lock("install"):
         is_first = stamp.read(project) is None
@@ -64,15 +68,15 @@ def install(project: Project, planned: Installation) -> None:
 
 
 def uninstall_from_repository(project: Project, *, dry_run: bool) -> Uninstalled:
-    """The config, records, worktrees and trash all stay."""
+    """Removes the hooks and the agent files. The config, records, worktrees and trash all stay."""
     installed = stamp.read(project)
-    on_server = (shims.SERVER_EVENT,) if server.is_installed(project) else ()
+    on_server = (stamp.SERVER_EVENT,) if server.is_installed(project) else ()
     if dry_run:
-        removed = remove(project, dry_run=True)
+        removed = remove_agent_files(project, dry_run=True)
     else:
         with project.lock("install"):
             # Before the shim, without which Claude Code's worktree hooks could not answer.
-            removed = remove(project, dry_run=False)
+            removed = remove_agent_files(project, dry_run=False)
             server.remove(project)
             hooks.disconnect(project)
         remove_landing_worktrees(project)
@@ -83,15 +87,16 @@ def uninstall_from_repository(project: Project, *, dry_run: bool) -> Uninstalled
     )
 
 
-def _new_config(project: Project, workflow: str) -> str | None:
+def _draft_config(project: Project, workflow: str) -> str | None:
+    """Returns the text of a first config, or None if there is a config already or no checkout."""
     root = project.repo.root
     if root is None or os.path.lexists(os.path.join(root, CONFIG_PATH)):
         return None
 
-    proposal = propose(root)
-    for program in missing_programs(proposal):
+    proposal = propose_commands(root)
+    for program in find_missing_programs(proposal):
         project.listener.warn(
             f"The new config needs {program}, which is not on PATH, and nothing lands while a check fails. "
             f"Install it, or edit {CONFIG_PATH} before you commit that."
         )
-    return starter_config(workflow, project.default_branch, proposal)
+    return render_config(workflow, project.default_branch, proposal)

@@ -11,7 +11,7 @@ from gitext import files
 from gitext.git import worktrees
 from gitext.git.hooks import quote_config_value
 from gitext.project.project import Project
-from gitext.setup.shims import sh_source, write_if_changed
+from gitext.setup.shims import read_sh, write_if_changed
 from gitext.setup.stamp import Installation
 
 FOLDER = "gitext/redirect"
@@ -28,16 +28,16 @@ _FORWARDED_IF_PRESENT = (
 )
 
 
-def place(project: Project, installed: Installation) -> str:
+def write_folder(project: Project, installed: Installation) -> str:
     """Writes the folder, and returns the git config that selects it."""
     folder = project.state("redirect")
     base = worktrees.main_root(project.repo) or project.repo.common_dir
     others = os.path.join(base, installed.other_hooks or os.path.join(project.repo.common_dir, "hooks"))
     write_if_changed(f"{folder}/other-hooks", f"{installed.other_hooks}\n")
     for event in (*_ALWAYS_FORWARDED, *_FORWARDED_IF_PRESENT):
-        _rescue(project, event)
+        _rescue_foreign_hook(project, event)
         if event in _ALWAYS_FORWARDED or event in installed.events or os.path.exists(f"{others}/{event}"):
-            write_if_changed(f"{folder}/{event}", sh_source("forward.sh", event), executable=True)
+            write_if_changed(f"{folder}/{event}", read_sh("forward.sh", event), executable=True)
         else:
             files.remove(f"{folder}/{event}")
 
@@ -51,22 +51,25 @@ def place(project: Project, installed: Installation) -> str:
     )
 
 
-def remove(project: Project) -> None:
+def remove_folder(project: Project) -> None:
     folder = project.state("redirect")
     if os.path.isdir(folder):
         for event in (*_ALWAYS_FORWARDED, *_FORWARDED_IF_PRESENT):
-            _rescue(project, event)
+            _rescue_foreign_hook(project, event)
         for name in os.listdir(folder):
             os.unlink(os.path.join(folder, name))
         os.rmdir(folder)
 
 
 def is_placed(project: Project, event: str) -> bool:
-    return files.read_bytes(project.state("redirect", event)) == sh_source("forward.sh", event).encode()
+    return files.read_bytes(project.state("redirect", event)) == read_sh("forward.sh", event).encode()
 
 
-def _rescue(project: Project, event: str) -> None:
-    """A tool that installs into core.hooksPath has written into our folder. Its hook belongs in `.git/hooks`."""
+def _rescue_foreign_hook(project: Project, event: str) -> None:
+    """Moves a hook that another tool wrote into gitext's folder to `.git/hooks`.
+
+    That happens when the tool installs into core.hooksPath.
+    """
     path = project.state("redirect", event)
     content = files.read_bytes(path)
     if content is None or b"# Written by gitext." in content:

@@ -12,11 +12,14 @@ from gitext.project.project import Project
 from gitext.setup import hooks, stamp
 
 
-def refresh(project: Project) -> None:
-    """Follows the config, the default branch, gitext itself and other tools' hooks. It never installs afresh."""
+def refresh_hooks(project: Project) -> None:
+    """Rewrites the hooks if the config, the default branch, gitext itself or another tool's hooks have changed.
+
+    It never installs them where they were not installed.
+    """
     installed = stamp.read(project)
     if installed and stamp.is_current(project, installed):
-        project.repo.own_hook = _own_hook(installed)
+        project.repo.own_hook = _describe_own_hook(installed)
         return
     # A second copy of gitext, perhaps in a worktree's own environment, may be gone tomorrow. Only `init` picks it.
     if installed is None or installed.is_from_another_gitext:
@@ -34,15 +37,18 @@ def refresh(project: Project) -> None:
     try:
         if lock.acquire(wait=False) and stamp.read(project):
             # Hook files also serve an older git, such as an editor's own, so an upgrade of git leaves them.
-            hooks.connect(project, hooks.plan(project, allow_config_hooks=installed.method == "config"))
+            hooks.connect(project, hooks.plan_installation(project, allow_config_hooks=installed.method == "config"))
     except (OSError, GitextError) as error:
         project.listener.warn(f"gitext's hooks could not be brought up to date ({error}). Run: git repo doctor --fix")
     finally:
         lock.release()
 
 
-def _own_hook(installed: stamp.Installation) -> OwnHook:
-    """Two starts of the shim are more than half of a ref's move. Another tool's hook is never switched off."""
+def _describe_own_hook(installed: stamp.Installation) -> OwnHook:
+    """Says how gitext can switch off its own reference-transaction hook when it moves a ref itself.
+
+    Two starts of the shim are more than half of a ref's move. Another tool's hook is never switched off.
+    """
     guarded = HEADS + installed.default_branch
     if installed.method == "config":
         return OwnHook(guarded=guarded, off=NO_GUARD_IN_CONFIG)

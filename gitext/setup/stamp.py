@@ -1,9 +1,10 @@
-"""Notes how the hooks were installed, and tells from file times alone whether anything has changed since."""
+"""The stamp notes how the hooks were installed, and its file time tells whether anything has changed since."""
 
 from __future__ import annotations
 
 import os
 import sys
+from typing import Literal
 
 import gitext
 from gitext.project import state_files
@@ -11,16 +12,22 @@ from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH
 from gitext.project.project import Project
 from gitext.value import Value
 
+# Each has a script in sh/ and a module in gitext/githooks/.
+EVENTS = ("commit-msg", "pre-commit", "pre-push", "reference-transaction")
+SERVER_EVENT = "pre-receive"
+
 PACKAGE = os.path.dirname(os.path.abspath(gitext.__file__))
 SH_FOLDER = os.path.join(PACKAGE, "setup", "sh")
 # As deep as `hooks`, so that a hook keeps its own name and its relative links.
 KEPT_FOLDER = "hooks.before-gitext"
 
+HookMethod = Literal["config", "files", "redirect"]
+
 
 class Installation(Value):
-    """`method` is "config", "files" or "redirect". `other_hooks` is the folder of the hooks that run beside ours."""
+    """How the hooks are connected to git. `other_hooks` is the folder of the hooks that run beside ours."""
 
-    method: str
+    method: HookMethod
     events: tuple[str, ...]
     default_branch: str
     other_hooks: str
@@ -41,22 +48,20 @@ class Installation(Value):
         return self.package != PACKAGE and os.path.exists(self.python) and os.path.exists(f"{self.package}/__init__.py")
 
 
-def _path(project: Project) -> str:
+def _stamp_path(project: Project) -> str:
     return project.state("shims", "installed")
 
 
 def read(project: Project) -> Installation | None:
-    """None means that `init` has not run here."""
-    installed = state_files.load(_path(project), Installation)
-    if installed is None and os.path.exists(_path(project)):
-        return _reconstructed(project)
+    """Returns the installation that the stamp notes, or None if `init` has not run here."""
+    installed = state_files.load(_stamp_path(project), Installation)
+    if installed is None and os.path.exists(_stamp_path(project)):
+        return _reconstruct(project)
     return installed
 
 
-def _reconstructed(project: Project) -> Installation:
-    """Stands in for a stamp that this version cannot read. It is never current, so the hooks get written again."""
-    from gitext.setup.shims import EVENTS
-
+def _reconstruct(project: Project) -> Installation:
+    """Guesses what a stamp that cannot be read said. The guess is never current, so the hooks get written again."""
     return Installation(
         method="config" if "hook.gitext-commit-msg.command" in project.repo.settings else "files",
         events=tuple(event for event in EVENTS if os.path.exists(project.state("shims", event))),
@@ -67,22 +72,24 @@ def _reconstructed(project: Project) -> Installation:
 
 
 def write(project: Project, installed: Installation) -> None:
-    state_files.save(_path(project), installed)
+    """Saves the stamp, dated like the newest of the files that the hooks depend on."""
+    state_files.save(_stamp_path(project), installed)
     # Not the present time: a change in this tick of the clock would be missed, and a file dated in the future
     # would look changed to every hook until that day.
-    newest = max(_changed_at(path) for path in _watched(project, installed))
-    os.utime(_path(project), ns=(newest, newest))
+    newest = max(_read_change_time(path) for path in _list_watched_paths(project, installed))
+    os.utime(_stamp_path(project), ns=(newest, newest))
 
 
 def is_current(project: Project, installed: Installation) -> bool:
+    """Tells whether nothing that the hooks depend on has changed since the stamp was written."""
     if (installed.common_dir, installed.package) != (project.repo.common_dir, PACKAGE):
         return False
-    stamped = os.stat(_path(project)).st_mtime_ns
-    unchanged = all(_changed_at(path) <= stamped for path in _watched(project, installed))
+    stamped = os.stat(_stamp_path(project)).st_mtime_ns
+    unchanged = all(_read_change_time(path) <= stamped for path in _list_watched_paths(project, installed))
     return unchanged and os.path.exists(installed.python)
 
 
-def _watched(project: Project, installed: Installation) -> list[str]:
+def _list_watched_paths(project: Project, installed: Installation) -> list[str]:
     common_dir = project.repo.common_dir
     hook_folders = (f"{common_dir}/hooks", f"{common_dir}/{KEPT_FOLDER}", project.state("redirect"), SH_FOLDER)
     checkout = (CONFIG_PATH, PACKAGES_PATH, ".husky") if project.repo.root else ()
@@ -99,7 +106,7 @@ def _watched(project: Project, installed: Installation) -> list[str]:
     ]
 
 
-def _changed_at(path: str) -> int:
+def _read_change_time(path: str) -> int:
     try:
         status = os.stat(path)
     except OSError:

@@ -1,7 +1,4 @@
-"""Proposes a setup command and checks from the files that a project has.
-
-Writes the text of a project's first config.
-"""
+"""Writes a project's first config, with a setup command and checks that are guessed from its files."""
 
 from __future__ import annotations
 
@@ -22,71 +19,84 @@ _NODE_TOOLS = {
     "package-lock.json": ("npm ci", "npm run"),
 }
 _PYTHON_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
+_GUESSED_BRANCHES = ("main", "master")
 
 
 class Proposal(Value):
+    """The commands that set a new worktree up, and each check's command by its name."""
+
     setup: tuple[str, ...] = ()
     checks: dict[str, str] = {}
 
 
-def propose(root: str) -> Proposal:
-    """Where two languages both have a `test`, the second is named after its language."""
+def propose_commands(root: str) -> Proposal:
+    """Guesses the commands from the files at `root`.
+
+    Where two languages both have a `test`, the second is named after its language.
+    """
     setup: list[str] = []
     checks: dict[str, str] = {}
-    found = {"python": _python(root), "node": _node(root), "rust": _rust(root), "go": _go(root)}
+    found = {
+        "python": _propose_for_python(root),
+        "node": _propose_for_node(root),
+        "rust": _propose_for_rust(root),
+        "go": _propose_for_go(root),
+    }
     for language, proposal in found.items():
         setup += proposal.setup
         checks |= {f"{language}-{name}" if name in checks else name: run for name, run in proposal.checks.items()}
 
     # A Makefile's targets most often wrap the commands above, so they only fill gaps.
-    makefile = _text(root, "GNUmakefile") or _text(root, "Makefile") or _text(root, "makefile")
+    makefile = _read_text(root, "GNUmakefile") or _read_text(root, "Makefile") or _read_text(root, "makefile")
     for name, targets in {"test": ("test", "check"), "lint": ("lint",)}.items():
         for target in targets:
             if re.search(rf"^{target}[ \t]*:(?!:?=)", makefile, re.MULTILINE):
                 checks.setdefault(name, f"make {target}")
-    if _has(root, ".pre-commit-config.yaml"):
-        runner = "uv run " if 'name = "pre-commit"' in _text(root, "uv.lock") else ""
+    if _has_file(root, ".pre-commit-config.yaml"):
+        runner = "uv run " if 'name = "pre-commit"' in _read_text(root, "uv.lock") else ""
         # That hook fails on the default branch whatever the content, and gitext's guard does its job.
-        skip = "SKIP=no-commit-to-branch " if "no-commit-to-branch" in _text(root, ".pre-commit-config.yaml") else ""
+        skip = (
+            "SKIP=no-commit-to-branch " if "no-commit-to-branch" in _read_text(root, ".pre-commit-config.yaml") else ""
+        )
         checks["pre-commit"] = f"{skip}{runner}pre-commit run --all-files"
     return Proposal(setup=tuple(setup), checks=checks)
 
 
-def missing_programs(proposal: Proposal) -> list[str]:
-    """The programs that the proposed commands start and PATH lacks. Nothing could land until they are there."""
+def find_missing_programs(proposal: Proposal) -> list[str]:
+    """Returns the programs that the commands start and PATH lacks. Nothing could land until they are there."""
     commands = (*proposal.setup, *proposal.checks.values())
     programs = (next(word for word in command.split() if "=" not in word) for command in commands)
     return [program for program in dict.fromkeys(programs) if not shutil.which(program)]
 
 
-def _python(root: str) -> Proposal:
-    declared = "\n".join(_text(root, name) for name in _PYTHON_FILES)
+def _propose_for_python(root: str) -> Proposal:
+    declared = "\n".join(_read_text(root, name) for name in _PYTHON_FILES)
     setup: tuple[str, ...] = ()
     runner = ""
-    if _has(root, "uv.lock"):
+    if _has_file(root, "uv.lock"):
         # Plain `uv sync` installs the dev group, but not an extra of that name.
         extras = re.search(r"^\[project\.optional-dependencies\]\n((?:[^\[\n].*\n|\n)*)", declared, re.MULTILINE)
         names = re.findall(r"^(dev|tests?|lint) *=", extras[1], re.MULTILINE) if extras else []
         setup, runner = (" --extra ".join(["uv sync", *names]),), "uv run "
-    elif _has(root, "poetry.lock"):
+    elif _has_file(root, "poetry.lock"):
         setup, runner = ("poetry install",), "poetry run "
 
     checks = {}
-    if re.search(r"\bpytest\b", declared) or _has(root, "pytest.ini", "conftest.py", "tests/conftest.py"):
+    if re.search(r"\bpytest\b", declared) or _has_file(root, "pytest.ini", "conftest.py", "tests/conftest.py"):
         checks["test"] = f"{runner}pytest -q"
-    if re.search(r"\bruff\b", declared) or _has(root, "ruff.toml", ".ruff.toml"):
+    if re.search(r"\bruff\b", declared) or _has_file(root, "ruff.toml", ".ruff.toml"):
         checks["lint"] = f"{runner}ruff check"
     return Proposal(setup=setup, checks=checks)
 
 
-def _node(root: str) -> Proposal:
+def _propose_for_node(root: str) -> Proposal:
     try:
-        manifest = json.loads(_text(root, "package.json"))
+        manifest = json.loads(_read_text(root, "package.json"))
     except ValueError:
         return Proposal()
     scripts = manifest.get("scripts") if isinstance(manifest, dict) else None
     scripts = scripts if isinstance(scripts, dict) else {}
-    locked = (commands for lock, commands in _NODE_TOOLS.items() if _has(root, lock))
+    locked = (commands for lock, commands in _NODE_TOOLS.items() if _has_file(root, lock))
     install, runner = next(locked, ("npm install --no-package-lock", "npm run"))
     # `npm init` writes a test script that only fails.
     names = [name for name in ("test", "lint", "typecheck") if name in scripts]
@@ -94,46 +104,43 @@ def _node(root: str) -> Proposal:
     return Proposal(setup=(install,), checks=checks)
 
 
-def _rust(root: str) -> Proposal:
-    return Proposal(checks={"test": "cargo test"} if _has(root, "Cargo.toml") else {})
+def _propose_for_rust(root: str) -> Proposal:
+    return Proposal(checks={"test": "cargo test"} if _has_file(root, "Cargo.toml") else {})
 
 
-def _go(root: str) -> Proposal:
-    return Proposal(checks={"test": "go test ./...", "lint": "go vet ./..."} if _has(root, "go.mod") else {})
+def _propose_for_go(root: str) -> Proposal:
+    return Proposal(checks={"test": "go test ./...", "lint": "go vet ./..."} if _has_file(root, "go.mod") else {})
 
 
-def _has(root: str, *names: str) -> bool:
+def _has_file(root: str, *names: str) -> bool:
     return any(os.path.isfile(os.path.join(root, name)) for name in names)
 
 
-def _text(root: str, name: str) -> str:
+def _read_text(root: str, name: str) -> str:
     return files.read_loosely(os.path.join(root, name))
 
 
-_GUESSED_BRANCHES = ("main", "master")
-
-
-def starter_config(workflow: str, default_branch: str, proposal: Proposal) -> str:
+def render_config(workflow: str, default_branch: str, proposal: Proposal) -> str:
     lines = [
         "# gitext's settings. Gates read this file as it is committed on the default branch.",
         "",
         '# How work reaches the default branch: "worktree", "pull-request" or "main".',
-        f"workflow = {_string(workflow)}",
+        f"workflow = {_quote_toml(workflow)}",
     ]
     if default_branch not in _GUESSED_BRANCHES:
-        lines.append(f"default_branch = {_string(default_branch)}")
+        lines.append(f"default_branch = {_quote_toml(default_branch)}")
     lines += ["", '# pass_env = ["DATABASE_URL"]  # variables that checks and setup get besides the usual ones']
     lines += ["", "[commit]", 'preset = "conventional"  # or "strict" or "off"', "", "[worktree]"]
-    setup = f"setup = {_string(' && '.join(proposal.setup))}" if proposal.setup else '# setup = "make install"'
+    setup = f"setup = {_quote_toml(' && '.join(proposal.setup))}" if proposal.setup else '# setup = "make install"'
     lines += [f"{setup}  # runs in each new worktree", '# copy = [".env"]  # ignored files to bring along']
     lines += ["", "# A branch lands only when every check passes. Try them with: git ext check"]
     for name, run in proposal.checks.items():
-        lines += [f"[checks.{name}]", f"run = {_string(run)}", ""]
+        lines += [f"[checks.{name}]", f"run = {_quote_toml(run)}", ""]
     if not proposal.checks:
         lines += ["# [checks.test]", '# run = "make test"']
     return "\n".join(lines).rstrip() + "\n"
 
 
-def _string(text: str) -> str:
-    """JSON's escapes are TOML's too."""
+def _quote_toml(text: str) -> str:
+    """Quotes text as a TOML string. JSON's escapes are TOML's too."""
     return json.dumps(text, ensure_ascii=False)

@@ -89,11 +89,11 @@ def test_cursor_reads_its_hooks_as_they_were_written(plain):
 
 @pytest.mark.parametrize("workflow", ["worktree", "pull-request", "main"])
 def test_what_agents_are_told_is_short_and_names_real_commands(workflow):
-    skills = wording.skills(workflow).values()
+    skills = wording.render_skills(workflow).values()
     descriptions = "".join(skill.split("---")[1] for skill in skills)
-    assert len((wording.instructions(workflow) + descriptions).encode()) < 4096
+    assert len((wording.render_instructions(workflow) + descriptions).encode()) < 4096
 
-    lines = re.findall(r"`git-repo ([^`]+)`", "\n".join([wording.instructions(workflow), *skills]))
+    lines = re.findall(r"`git-repo ([^`]+)`", "\n".join([wording.render_instructions(workflow), *skills]))
     assert lines
     for line in lines:
         command, words = program, line.split()

@@ -159,4 +159,4 @@ def test_hooks_are_silent_without_gitext_and_worktrees_still_get_made(plain, tmp
 
 
 def test_the_command_line_that_codex_trusts_does_not_change():
-    assert wording.sealed(settings.command("codex", "Stop"), "").split()[-1] == "0ed2d4ed93b5"
+    assert wording.add_seal(settings.render_command("codex", "Stop"), "").split()[-1] == "0ed2d4ed93b5"

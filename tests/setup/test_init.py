@@ -6,7 +6,7 @@ import pytest
 
 from gitext.project.cache import Cache
 from gitext.project.config.loading import load
-from gitext.setup.starter_config import propose, starter_config
+from gitext.setup.starter_config import propose_commands, render_config
 from tests.scratch import Checkout
 
 
@@ -75,7 +75,7 @@ def test_an_unusual_default_branch_goes_into_the_new_config(tmp_path):
 def test_the_first_config_proposes_what_the_project_uses(tmp_path, files, setup, checks):
     Checkout(tmp_path).write(files)
 
-    text = starter_config("worktree", "main", propose(str(tmp_path)))
+    text = render_config("worktree", "main", propose_commands(str(tmp_path)))
 
     config = load(text.encode(), "the proposal", Cache(str(tmp_path / "cache")))
     assert config.worktree.setup == setup

@@ -10,7 +10,7 @@ from gitext.cli.session import Reply, Session
 from gitext.git import worktrees
 from gitext.project.console import spell
 from gitext.project.project import Project
-from gitext.setup.agent_files import sync as syncing
+from gitext.setup.agent_files.sync import Synced, describe_changes, require_current, sync_agent_files
 
 agents = click.Group("agents", help="Connect coding agents to gitext.")
 
@@ -22,10 +22,10 @@ agents = click.Group("agents", help="Connect coding agents to gitext.")
 def sync(session: Session, check: bool, dry_run: bool) -> Reply:
     """Write each agent host's hooks, the region in AGENTS.md and the skills."""
     project = session.project
-    synced = syncing.check(project) if check else syncing.sync_agent_files(project, dry_run=dry_run)
+    synced = require_current(project) if check else sync_agent_files(project, dry_run=dry_run)
     hosts = ", ".join(synced.hosts) or "no host"
-    lines = syncing.describe(synced.changes)
-    lines += [f"{line} (in the main checkout; not to commit)" for line in syncing.describe(synced.local_changes)]
+    lines = describe_changes(synced.changes)
+    lines += [f"{line} (in the main checkout; not to commit)" for line in describe_changes(synced.local_changes)]
     if dry_run and lines:
         lines.append(f"That would set up {hosts}. Nothing was changed.")
     else:
@@ -40,7 +40,7 @@ def sync(session: Session, check: bool, dry_run: bool) -> Reply:
     return Reply(result=result, text="\n".join(lines))
 
 
-def _list_next_steps(project: Project, synced: syncing.Synced) -> list[str]:
+def _list_next_steps(project: Project, synced: Synced) -> list[str]:
     steps = []
     if synced.changes:
         is_main_checkout = project.repo.root == worktrees.main_root(project.repo)

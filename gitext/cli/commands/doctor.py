@@ -6,7 +6,7 @@ import click
 
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.setup.doctor import describe, examine
+from gitext.setup.doctor import describe_diagnoses, examine_installation
 
 
 @click.command("doctor", cls=ReplyCommand)
@@ -14,5 +14,5 @@ from gitext.setup.doctor import describe, examine
 @click.pass_obj
 def doctor(session: Session, fix: bool) -> Reply:
     """Prove that each hook fires, and find what needs repair."""
-    findings = examine(session.project_without_refresh, fix=fix)
-    return Reply(result={"findings": findings}, text="\n".join(describe(findings)))
+    findings = examine_installation(session.project_without_refresh, fix=fix)
+    return Reply(result={"findings": findings}, text="\n".join(describe_diagnoses(findings)))

@@ -11,7 +11,7 @@ from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.console import spell
 from gitext.setup import server
 from gitext.setup.init import initialise, uninstall_from_repository
-from gitext.setup.shims import SERVER_EVENT
+from gitext.setup.stamp import SERVER_EVENT
 
 
 @click.command("init", cls=ReplyCommand)

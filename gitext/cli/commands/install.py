@@ -9,7 +9,7 @@ from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.project.config.loading import PACKAGES_PATH
-from gitext.setup.refresh import refresh
+from gitext.setup.refresh import refresh_hooks
 
 # The project's own .gitignore may match a package's files.
 _HOW_TO_COMMIT = f"Stage it for a commit with: git add --force :/{PACKAGES_PATH}"
@@ -38,7 +38,7 @@ def install(
     else:
         done = package_installs.install(session.project, source, ref, subdir, dry_run=dry_run)
     # A commit-stage check needs the pre-commit hook.
-    refresh(session.project)
+    refresh_hooks(session.project)
     text = _describe_installation(done, dry_run) if done.changed else f"{done.name} is up to date."
     return Reply(result={**vars(done), "dry_run": dry_run}, text=text)
 

@@ -19,25 +19,30 @@ _IMPORT = f"@./{INSTRUCTIONS}"
 _WORKFLOWS = ("worktree", "pull-request", "main")
 
 
-def shared_files(root: str, hosts: tuple[str, ...], workflow: str | None) -> Draft:
-    """The files that get committed. With no workflow and no hosts, nothing of gitext's is left."""
+def draft_shared_files(root: str, hosts: tuple[str, ...], workflow: str | None) -> Draft:
+    """Drafts the files that get committed. With no workflow and no hosts, nothing of gitext's is left in them."""
     draft = Draft(root)
     if workflow:
-        draft.edit(INSTRUCTIONS, partial(generated_regions.put, name=_REGION, body=wording.instructions(workflow)))
+        draft.edit(
+            INSTRUCTIONS, partial(generated_regions.put, name=_REGION, body=wording.render_instructions(workflow))
+        )
     else:
-        any_body = "".join(map(wording.instructions, _WORKFLOWS))
+        any_body = "".join(map(wording.render_instructions, _WORKFLOWS))
         draft.tidy(INSTRUCTIONS, partial(generated_regions.remove, name=_REGION, body=any_body))
 
     # Those that are wanted come last, so that they win where links make two hosts' files one.
     for name in sorted(LAYOUTS, key=lambda name: name in hosts):
-        _hooks(draft, name, is_wanted=name in hosts)
-        _memory(draft, name, is_wanted=name in hosts)
-    _skills(draft, hosts, wording.skills(workflow) if workflow else {})
+        _edit_hooks(draft, name, is_wanted=name in hosts)
+        _edit_memory(draft, name, is_wanted=name in hosts)
+    _edit_skills(draft, hosts, wording.render_skills(workflow) if workflow else {})
     return draft
 
 
-def local_file(root: str, hosts: tuple[str, ...]) -> Draft:
-    """Claude Code's worktree events. The rest works without them, so a file in the way only earns a note."""
+def draft_local_settings(root: str, hosts: tuple[str, ...]) -> Draft:
+    """Drafts the local settings that hold Claude Code's worktree events.
+
+    The rest works without them, so a file in the way only earns a note.
+    """
     draft = Draft(root)
     host = HOSTS["claude-code"]
     hooks = tuple(hook for hook in host.hooks if hook.event in LOCAL_EVENTS and host.name in hosts)
@@ -49,10 +54,10 @@ def local_file(root: str, hosts: tuple[str, ...]) -> Draft:
     return draft
 
 
-def _hooks(draft: Draft, name: str, *, is_wanted: bool) -> None:
+def _edit_hooks(draft: Draft, name: str, *, is_wanted: bool) -> None:
     host, path = HOSTS[name], LAYOUTS[name].hooks
     if host.plugin:
-        _whole_file(draft, path, (files.read_bytes(host.plugin) or b"").decode() if is_wanted else "")
+        _edit_whole_file(draft, path, (files.read_bytes(host.plugin) or b"").decode() if is_wanted else "")
     elif is_wanted:
         shared = tuple(hook for hook in host.hooks if hook.event not in LOCAL_EVENTS)
         draft.edit(path, partial(settings.register, host=host, hooks=shared))
@@ -60,43 +65,45 @@ def _hooks(draft: Draft, name: str, *, is_wanted: bool) -> None:
         draft.tidy(path, partial(settings.register, host=host, hooks=()))
 
 
-def _memory(draft: Draft, name: str, *, is_wanted: bool) -> None:
+def _edit_memory(draft: Draft, name: str, *, is_wanted: bool) -> None:
+    """Makes the file that a host reads in place of AGENTS.md import that, or takes the import out."""
     path = LAYOUTS[name].memory
     if path is None or draft.resolve(path) == draft.resolve(INSTRUCTIONS):
         return
     if is_wanted:
-        draft.edit(path, _with_import)
+        draft.edit(path, _add_import)
     else:
         draft.tidy(path, partial(generated_regions.remove, name=_IMPORT_REGION, body=_IMPORT))
 
 
-def _with_import(text: str) -> str:
+def _add_import(text: str) -> str:
     theirs = generated_regions.remove(text, _IMPORT_REGION, _IMPORT)
     is_imported = re.search(r"(?:^\ufeff?|\s)@(?:\./)?AGENTS\.md(?!\S)", theirs)
     return theirs if is_imported else generated_regions.put(text, _IMPORT_REGION, _IMPORT)
 
 
-def _skills(draft: Draft, hosts: tuple[str, ...], skills: dict[str, str]) -> None:
+def _edit_skills(draft: Draft, hosts: tuple[str, ...], skills: dict[str, str]) -> None:
     wanted = {f"{LAYOUTS[host].skills}/{name}/SKILL.md": text for host in hosts for name, text in skills.items()}
     for path, text in wanted.items():
-        _whole_file(draft, path, text)
+        _edit_whole_file(draft, path, text)
 
     in_use = set(map(draft.resolve, wanted))
     for folder in sorted({layout.skills for layout in LAYOUTS.values()}):
         names = os.listdir(f"{draft.root}/{folder}") if os.path.isdir(f"{draft.root}/{folder}") else []
         for path in (f"{folder}/{name}/SKILL.md" for name in sorted(names) if name.startswith(wording.SKILL_PREFIX)):
             if draft.resolve(path) not in in_use:
-                _whole_file(draft, path, "")
+                _edit_whole_file(draft, path, "")
 
 
-def _whole_file(draft: Draft, path: str, source: str) -> None:
-    wanted = wording.sealed(source, path) if source else ""
+def _edit_whole_file(draft: Draft, path: str, source: str) -> None:
+    """Writes a file that is wholly gitext's, or deletes it if `source` is empty. One that someone edited stays."""
+    wanted = wording.add_seal(source, path) if source else ""
 
     def replace(text: str) -> str:
         if text and not wording.is_untouched(text, path):
             if wanted or wording.was_sealed(text):
                 draft.notes.append(f"{path} holds someone's own text, so it was left as it is.")
             return text
-        return text if wording.plain(text) == wanted else wanted
+        return text if wording.normalise(text) == wanted else wanted
 
     (draft.edit if wanted else draft.tidy)(path, replace)

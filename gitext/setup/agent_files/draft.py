@@ -5,24 +5,27 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Callable
+from typing import Literal
 
 from gitext import files
 from gitext.errors import Refusal
 from gitext.setup.agent_files.settings import Unreadable
 from gitext.value import Value
 
-_LARGEST = 4_000_000
+_MAX_BYTES = 4_000_000
+
+FileAction = Literal["create", "update", "delete"]
 
 
-class Change(Value):
-    """`action` is "create", "update" or "delete"."""
+class FileChange(Value):
+    """What a draft does to one file."""
 
     path: str
-    action: str
+    action: FileAction
 
 
 class Draft:
-    """A file that is missing reads as "", and one that is edited down to "" gets deleted."""
+    """Edits that are not saved yet. A missing file reads as "", and one that is edited down to "" gets deleted."""
 
     def __init__(self, root: str) -> None:
         self.root = os.path.realpath(root)
@@ -32,13 +35,14 @@ class Draft:
         self._linked: set[str] = set()
 
     def resolve(self, name: str) -> str:
-        """The file's path from the root, after links."""
+        """Returns the file's path from the root, after following links."""
         return os.path.relpath(os.path.realpath(os.path.join(self.root, name)), self.root)
 
     def is_inside(self, name: str) -> bool:
         return not {"..", ".git"} & set(self.resolve(name).lower().split("/"))
 
     def edit(self, name: str, change: Callable[[str], str]) -> None:
+        """Passes the file's text through `change`, and refuses if the file cannot be edited."""
         try:
             self._edit(name, change)
         except Unreadable as error:
@@ -50,16 +54,16 @@ class Draft:
             ) from None
 
     def tidy(self, name: str, change: Callable[[str], str]) -> None:
-        """For taking gitext's part out of a file, where a file in the way is no reason to stop."""
+        """Edits a file to take gitext's part out. A file that cannot be edited only earns a note."""
         try:
             if self.is_inside(name) and os.path.isfile(os.path.join(self.root, name)):
                 self._edit(name, change)
         except Unreadable as error:
             self.notes.append(f"{name} was left as it is: {error}.")
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         changed = sorted(path for path, text in self._after.items() if text != self._before[path])
-        return [Change(path=path, action=self._action(path)) for path in changed]
+        return [FileChange(path=path, action=self._choose_action(path)) for path in changed]
 
     def save(self) -> None:
         changes = self.changes()
@@ -80,10 +84,10 @@ class Draft:
         if os.path.islink(os.path.join(self.root, name)):
             self._linked.add(path)
         if path not in self._after:
-            self._before[path] = self._after[path] = _read(os.path.join(self.root, path))
+            self._before[path] = self._after[path] = _read_text(os.path.join(self.root, path))
         self._after[path] = change(self._after[path])
 
-    def _action(self, path: str) -> str:
+    def _choose_action(self, path: str) -> FileAction:
         if not self._after[path] and path not in self._linked:
             return "delete"
         return "update" if os.path.exists(os.path.join(self.root, path)) else "create"
@@ -94,10 +98,10 @@ class Draft:
             folder = os.path.dirname(folder)
 
 
-def _read(path: str) -> str:
+def _read_text(path: str) -> str:
     try:
         status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST:
+        if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
             raise Unreadable("it is not a plain file of at most 4 MB")
         content = files.read_bytes(path) or b""
     except FileNotFoundError:

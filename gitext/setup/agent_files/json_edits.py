@@ -13,7 +13,7 @@ _FILLER = re.compile(r"[\s,:\ufeff]*")
 _DECODER = json.JSONDecoder()
 
 
-class _Entry(Value):
+class _JsonEntry(Value):
     key: str | int
     start: int
     value_start: int
@@ -22,13 +22,13 @@ class _Entry(Value):
 
 class _Container(Value):
     opening: int
-    entries: tuple[_Entry, ...]
+    entries: tuple[_JsonEntry, ...]
     closing: int
 
 
 def append(text: str, path: Path, value: object, key: str | None = None) -> str:
     """Adds to the array at `path`, or with a key to the object there."""
-    container = _container_at(text, path)
+    container = _find_container(text, path)
     first_indent = re.search(r"\n([ \t]+)\S", text)
     step = first_indent[1] if first_indent else "  "
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -50,36 +50,37 @@ def append(text: str, path: Path, value: object, key: str | None = None) -> str:
 
 
 def remove(text: str, path: Path) -> str:
-    container = _container_at(text, path[:-1])
+    """Removes the entry at `path`, with one comma."""
+    container = _find_container(text, path[:-1])
     entries = container.entries
-    at = [entry.key for entry in entries].index(path[-1])
+    index = [entry.key for entry in entries].index(path[-1])
     if len(entries) == 1:
         return text[: container.opening + 1] + text[container.closing :]
-    if at == 0:
+    if index == 0:
         return text[: entries[0].start] + text[entries[1].start :]
-    return text[: entries[at - 1].end] + text[entries[at].end :]
+    return text[: entries[index - 1].end] + text[entries[index].end :]
 
 
-def _container_at(text: str, path: Path) -> _Container:
-    container = _container(text, _skip(text, 0))
+def _find_container(text: str, path: Path) -> _Container:
+    container = _parse_container(text, _skip_filler(text, 0))
     for key in path:
-        container = _container(text, next(entry.value_start for entry in container.entries if entry.key == key))
+        container = _parse_container(text, next(entry.value_start for entry in container.entries if entry.key == key))
     return container
 
 
-def _container(text: str, opening: int) -> _Container:
-    entries: list[_Entry] = []
-    start = _skip(text, opening + 1)
+def _parse_container(text: str, opening: int) -> _Container:
+    entries: list[_JsonEntry] = []
+    start = _skip_filler(text, opening + 1)
     while text[start] not in "]}":
         key, key_end = _DECODER.raw_decode(text, start) if text[opening] == "{" else (len(entries), start)
-        value_start = _skip(text, key_end)
+        value_start = _skip_filler(text, key_end)
         _, end = _DECODER.raw_decode(text, value_start)
-        entries.append(_Entry(key=key, start=start, value_start=value_start, end=end))
-        start = _skip(text, end)
+        entries.append(_JsonEntry(key=key, start=start, value_start=value_start, end=end))
+        start = _skip_filler(text, end)
     return _Container(opening=opening, entries=tuple(entries), closing=start)
 
 
-def _skip(text: str, at: int) -> int:
-    filler = _FILLER.match(text, at)
+def _skip_filler(text: str, position: int) -> int:
+    filler = _FILLER.match(text, position)
     assert filler
     return filler.end()

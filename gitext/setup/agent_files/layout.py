@@ -1,4 +1,4 @@
-"""Where each agent host looks in a repository."""
+"""Says where each agent host looks in a repository."""
 
 from __future__ import annotations
 
@@ -15,8 +15,12 @@ _USUAL_HOSTS = ("claude-code", "codex")
 _NEVER_COMMITTED = {"settings.local.json", "worktrees"}
 
 
-class Layout(Value):
-    """`hooks` is a settings file or a plug-in. `memory` is what the host reads in place of AGENTS.md."""
+class HostLayout(Value):
+    """One host's paths.
+
+    `hooks` is a settings file or a plug-in. `signs` are the files and folders that show that the host is used.
+    `memory` is what the host reads in place of AGENTS.md.
+    """
 
     hooks: str
     signs: tuple[str, ...]
@@ -25,23 +29,27 @@ class Layout(Value):
 
 
 LAYOUTS = {
-    "claude-code": Layout(
+    "claude-code": HostLayout(
         hooks=".claude/settings.json", signs=(".claude", "CLAUDE.md"), skills=".claude/skills", memory="CLAUDE.md"
     ),
-    "codex": Layout(hooks=".codex/hooks.json", signs=(".codex",)),
-    "gemini": Layout(hooks=".gemini/settings.json", signs=(".gemini", "GEMINI.md"), memory="GEMINI.md"),
-    "cursor": Layout(hooks=".cursor/hooks.json", signs=(".cursor", ".cursorrules")),
-    "opencode": Layout(hooks=".opencode/plugins/gitext.js", signs=(".opencode", "opencode.json", "opencode.jsonc")),
-    "pi": Layout(hooks=".pi/extensions/gitext.js", signs=(".pi",)),
+    "codex": HostLayout(hooks=".codex/hooks.json", signs=(".codex",)),
+    "gemini": HostLayout(hooks=".gemini/settings.json", signs=(".gemini", "GEMINI.md"), memory="GEMINI.md"),
+    "cursor": HostLayout(hooks=".cursor/hooks.json", signs=(".cursor", ".cursorrules")),
+    "opencode": HostLayout(hooks=".opencode/plugins/gitext.js", signs=(".opencode", "opencode.json", "opencode.jsonc")),
+    "pi": HostLayout(hooks=".pi/extensions/gitext.js", signs=(".pi",)),
 }
 
 
-def hosts_seen_in(root: str) -> tuple[str, ...]:
+def detect_hosts(root: str) -> tuple[str, ...]:
+    """Returns the hosts that the checkout shows signs of, or else the usual two."""
     seen = [name for name, layout in LAYOUTS.items() if any(_is_sign(f"{root}/{sign}") for sign in layout.signs)]
     return tuple(seen) or _USUAL_HOSTS
 
 
 def _is_sign(path: str) -> bool:
-    """One person's local settings must not change what `--check` expects of everyone."""
+    """Tells whether the path shows that a host is used.
+
+    One person's local settings do not count, as they must not change what `--check` expects of everyone.
+    """
     entries = set(os.listdir(path)) if os.path.isdir(path) else set()
     return not entries <= _NEVER_COMMITTED if entries else os.path.exists(path)

@@ -14,13 +14,14 @@ _SHIM = f"gitext/shims/{shims.AGENT}"
 
 
 class Unreadable(Exception):
-    """Says what is wrong with the text."""
+    """A file cannot be edited. The message says what is wrong with its text."""
 
 
-def command(host: str, event: str) -> str:
+def render_command(host: str, event: str) -> str:
+    """Returns the shell command by which a host's hook finds and runs gitext's shim."""
     # Claude Code runs hooks wherever the agent has gone, which may be a submodule. The others stay where they began.
     start = "$CLAUDE_PROJECT_DIR" if host == "claude-code" else "."
-    lines = shims.sh_source("find-agent.sh").replace("@START@", start).splitlines()
+    lines = shims.read_sh("find-agent.sh").replace("@START@", start).splitlines()
     steps = [line for line in lines if not line.startswith("#")]
     if event in LOCAL_EVENTS:
         steps.append(f'echo "gitext is gone. Take its hooks out of {LOCAL_SETTINGS}." >&2')
@@ -32,11 +33,11 @@ def command(host: str, event: str) -> str:
 
 
 def register(text: str, host: Host, hooks: tuple[Hook, ...]) -> str:
-    """Leaves exactly these hooks of gitext's. Returns "" if nothing else is left of the file."""
+    """Returns the text with exactly these hooks of gitext's in it, or "" if nothing else is left of the file."""
     if not hooks and _SHIM not in text:
         return text
     is_flat = host.name == "cursor"
-    missing = {hook.event: _entry(host, hook, is_flat) for hook in hooks}
+    missing = {hook.event: _make_entry(host, hook, is_flat) for hook in hooks}
     edited = text if text.strip("\ufeff \t\r\n") else "{}\n"
 
     for event, entries in _parse(edited).get("hooks", {}).items():
@@ -47,23 +48,23 @@ def register(text: str, host: Host, hooks: tuple[Hook, ...]) -> str:
             continue
         # An entry that is right keeps its place, by which Codex remembers that it is trusted.
         kept = entries.index(missing.pop(event)) if event in missing and missing[event] in entries else None
-        for at in reversed(range(len(entries))):
-            if at != kept:
-                edited = _without_ours(edited, ("hooks", event, at), entries[at], host)
+        for index in reversed(range(len(entries))):
+            if index != kept:
+                edited = _remove_own_handlers(edited, ("hooks", event, index), entries[index], host)
         if entries and event not in missing and not _parse(edited)["hooks"][event]:
             edited = json_edits.remove(edited, ("hooks", event))
 
     if missing and is_flat and "version" not in _parse(edited):
         edited = json_edits.append(edited, (), 1, "version")
     for event, entry in missing.items():
-        edited = _with_entry(edited, event, entry)
+        edited = _add_entry(edited, event, entry)
     if not _parse(edited).get("hooks", True):
         edited = json_edits.remove(edited, ("hooks",))
     return "" if _parse(edited) in ({}, {"version": 1}) else edited
 
 
-def _entry(host: Host, hook: Hook, is_flat: bool) -> dict[str, object]:
-    handler = {"command": command(host.name, hook.event), "timeout": hook.timeout * host.ticks_per_second}
+def _make_entry(host: Host, hook: Hook, is_flat: bool) -> dict[str, object]:
+    handler = {"command": render_command(host.name, hook.event), "timeout": hook.timeout * host.ticks_per_second}
     matcher = {"matcher": hook.matcher} if hook.matcher else {}
     if is_flat:
         # Past its limit Cursor skips a stop hook, and gitext would not hear that the turn's messages were taken in.
@@ -71,7 +72,7 @@ def _entry(host: Host, hook: Hook, is_flat: bool) -> dict[str, object]:
     return {**matcher, "hooks": [{"type": "command", **handler}]}
 
 
-def _with_entry(text: str, event: str, entry: object) -> str:
+def _add_entry(text: str, event: str, entry: object) -> str:
     settings = _parse(text)
     if "hooks" not in settings:
         return json_edits.append(text, (), {event: [entry]}, "hooks")
@@ -80,16 +81,16 @@ def _with_entry(text: str, event: str, entry: object) -> str:
     return json_edits.append(text, ("hooks", event), entry)
 
 
-def _without_ours(text: str, path: json_edits.Path, entry: object, host: Host) -> str:
-    """Someone may have put a handler of their own into gitext's group."""
+def _remove_own_handlers(text: str, path: json_edits.Path, entry: object, host: Host) -> str:
+    """Removes gitext's handlers from an entry. The entry stays if someone has put a handler of their own in it."""
     handlers = entry.get("hooks") if isinstance(entry, dict) else None
     if not isinstance(handlers, list):
         handlers = [entry]
-    ours = [at for at, handler in enumerate(handlers) if _is_ours(handler, host)]
+    ours = [index for index, handler in enumerate(handlers) if _is_ours(handler, host)]
     if ours and len(ours) == len(handlers):
         return json_edits.remove(text, path)
-    for at in reversed(ours):
-        text = json_edits.remove(text, (*path, "hooks", at))
+    for index in reversed(ours):
+        text = json_edits.remove(text, (*path, "hooks", index))
     return text
 
 
@@ -100,7 +101,7 @@ def _is_ours(handler: object, host: Host) -> bool:
 
 def _parse(text: str) -> dict[str, Any]:
     try:
-        settings = json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_without_repeats)
+        settings = json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_refuse_repeated_keys)
     except json.JSONDecodeError as error:
         problem = f"it is not plain JSON at line {error.lineno} (comments and trailing commas are not)"
         raise Unreadable(problem) from None
@@ -111,7 +112,7 @@ def _parse(text: str) -> dict[str, Any]:
     return settings
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _refuse_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     members: dict[str, object] = {}
     for key, value in pairs:
         # Other repeats do no harm, and people repeat "//" for comments.

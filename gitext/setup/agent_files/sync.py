@@ -1,4 +1,4 @@
-"""What `agents sync` does, and how `uninstall` takes it back."""
+"""Carries out `agents sync`, and takes it back for `uninstall`."""
 
 from __future__ import annotations
 
@@ -10,50 +10,50 @@ from gitext.git import worktrees
 from gitext.project.project import Project
 from gitext.setup import shims, stamp
 from gitext.setup.agent_files import contents
-from gitext.setup.agent_files.draft import Change, Draft
-from gitext.setup.agent_files.layout import LAYOUTS, LOCAL_SETTINGS, hosts_seen_in
+from gitext.setup.agent_files.draft import Draft, FileChange
+from gitext.setup.agent_files.layout import LAYOUTS, LOCAL_SETTINGS, detect_hosts
 from gitext.value import Value
 from gitext.workflow.worktrees import excludes
 from gitext.workflow.worktrees.add import let_hooks_run
 
 
 class Synced(Value):
-    """`changes` are to files that get committed, and `local_changes` to the main checkout's own settings."""
+    """What a sync changes: `changes` in files that get committed, `local_changes` in the main checkout's settings."""
 
     hosts: tuple[str, ...]
-    changes: tuple[Change, ...]
-    local_changes: tuple[Change, ...] = ()
+    changes: tuple[FileChange, ...]
+    local_changes: tuple[FileChange, ...] = ()
 
 
 def sync_agent_files(project: Project, *, dry_run: bool = False) -> Synced:
     if dry_run:
-        return _carry_out(project, *_wanted(project), dry_run=True)
+        return _apply_drafts(project, *_draft_wanted_files(project), dry_run=True)
     with project.lock("install"):
-        hosts, draft = _wanted(project)
+        hosts, draft = _draft_wanted_files(project)
         files.write_atomically(_begun_path(project), " ".join(hosts).encode())
-        synced = _carry_out(project, hosts, draft, dry_run=False)
+        synced = _apply_drafts(project, hosts, draft, dry_run=False)
         files.remove(_begun_path(project))
-        shims.write_agent(project, stamp.read(project))
+        shims.write_agent_shim(project, stamp.read(project))
     for checkout in worktrees.checkouts(project.repo):
         if checkout.exists:
             let_hooks_run(project, checkout.path)
     return synced
 
 
-def outdated(project: Project) -> Synced:
-    """Looks only at what gets committed, so a fresh clone in CI gives the same answer."""
-    hosts, draft = _wanted(project)
-    _tell(project, draft)
+def find_outdated(project: Project) -> Synced:
+    """Returns what a sync would change in committed files alone, so a fresh clone in CI gives the same answer."""
+    hosts, draft = _draft_wanted_files(project)
+    _warn_of_notes(project, draft)
     return Synced(hosts=hosts, changes=tuple(draft.changes()))
 
 
-def check(project: Project) -> Synced:
-    found = outdated(project)
+def require_current(project: Project) -> Synced:
+    found = find_outdated(project)
     if found.changes:
         raise Refusal(
             "AGENT_FILES_OUTDATED",
             "The agent files are out of date.",
-            details=describe(found.changes),
+            details=describe_changes(found.changes),
             fields={"changes": found.changes},
             remediation="git repo agents sync",
         )
@@ -62,22 +62,22 @@ def check(project: Project) -> Synced:
 
 def is_set_up(project: Project) -> bool:
     root = project.repo.root
-    return root is not None and bool(contents.shared_files(root, (), None).changes())
+    return root is not None and bool(contents.draft_shared_files(root, (), None).changes())
 
 
-def remove(project: Project, *, dry_run: bool) -> Synced:
-    """Hold the "install" lock."""
+def remove_agent_files(project: Project, *, dry_run: bool) -> Synced:
+    """Takes gitext's part out of every agent file. The caller holds the "install" lock."""
     root = project.repo.root or worktrees.main_root(project.repo)
     if root is None:
         return Synced(hosts=(), changes=())
-    return _carry_out(project, (), contents.shared_files(root, (), None), dry_run=dry_run)
+    return _apply_drafts(project, (), contents.draft_shared_files(root, (), None), dry_run=dry_run)
 
 
-def describe(changes: tuple[Change, ...]) -> list[str]:
+def describe_changes(changes: tuple[FileChange, ...]) -> list[str]:
     return [f"{change.action:7} {change.path}" for change in changes]
 
 
-def _wanted(project: Project) -> tuple[tuple[str, ...], Draft]:
+def _draft_wanted_files(project: Project) -> tuple[tuple[str, ...], Draft]:
     root = project.repo.root
     if root is None:
         raise Refusal("NO_CHECKOUT", "Agent files belong in a checkout.", remediation="git worktree list")
@@ -88,13 +88,16 @@ def _wanted(project: Project) -> tuple[tuple[str, ...], Draft]:
             remediation="In a project's own repository, run: git repo agents sync",
         )
     config = project.checkout_config()
-    hosts = _likely_hosts(project, root) if config.agents.hosts is None else tuple(dict.fromkeys(config.agents.hosts))
-    return hosts, contents.shared_files(root, hosts, config.workflow)
+    hosts = _guess_hosts(project, root) if config.agents.hosts is None else tuple(dict.fromkeys(config.agents.hosts))
+    return hosts, contents.draft_shared_files(root, hosts, config.workflow)
 
 
-def _likely_hosts(project: Project, root: str) -> tuple[str, ...]:
-    """What a killed run wrote for its first host would otherwise pass for a sign that only that one is used."""
-    likely = {*hosts_seen_in(root), *files.read_line(_begun_path(project)).split()}
+def _guess_hosts(project: Project, root: str) -> tuple[str, ...]:
+    """Returns the hosts that the checkout shows signs of, with those that an interrupted sync had chosen.
+
+    What that sync wrote for its first host would otherwise pass for a sign that only that one is used.
+    """
+    likely = {*detect_hosts(root), *files.read_line(_begun_path(project)).split()}
     return tuple(name for name in LAYOUTS if name in likely)
 
 
@@ -102,11 +105,11 @@ def _begun_path(project: Project) -> str:
     return os.path.join(project.repo.git_dir, "gitext-hosts-begun")
 
 
-def _carry_out(project: Project, hosts: tuple[str, ...], shared: Draft, *, dry_run: bool) -> Synced:
-    local = _local_file(project, worktrees.main_root(project.repo) or shared.root, hosts)
+def _apply_drafts(project: Project, hosts: tuple[str, ...], shared: Draft, *, dry_run: bool) -> Synced:
+    local = _draft_local_settings(project, worktrees.main_root(project.repo) or shared.root, hosts)
     synced = Synced(hosts=hosts, changes=tuple(shared.changes()), local_changes=tuple(local.changes()))
-    _tell(project, shared)
-    _tell(project, local)
+    _warn_of_notes(project, shared)
+    _warn_of_notes(project, local)
     if dry_run:
         return synced
 
@@ -121,16 +124,16 @@ def _carry_out(project: Project, hosts: tuple[str, ...], shared: Draft, *, dry_r
     return synced
 
 
-def _local_file(project: Project, root: str, hosts: tuple[str, ...]) -> Draft:
+def _draft_local_settings(project: Project, root: str, hosts: tuple[str, ...]) -> Draft:
     untouched = Draft(root)
     if os.path.realpath(root) == os.path.realpath(os.path.expanduser("~")) or not untouched.is_inside(LOCAL_SETTINGS):
         return untouched
     if "claude-code" in hosts and project.repo.read_file("HEAD", untouched.resolve(LOCAL_SETTINGS)) is not None:
         untouched.notes.append(f"{LOCAL_SETTINGS} is committed, so Claude Code goes on making its own worktrees.")
         return untouched
-    return contents.local_file(root, hosts)
+    return contents.draft_local_settings(root, hosts)
 
 
-def _tell(project: Project, draft: Draft) -> None:
+def _warn_of_notes(project: Project, draft: Draft) -> None:
     for note in draft.notes:
         project.listener.warn(note)

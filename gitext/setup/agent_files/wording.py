@@ -1,4 +1,4 @@
-"""What gitext tells agents: the region in AGENTS.md, the skills, and the seal on files that are wholly gitext's.
+"""Renders what gitext tells agents, and seals the files that are wholly gitext's so that an edit shows.
 
 The texts say `git-repo`, the one spelling that works with every teammate's git.
 """
@@ -15,37 +15,40 @@ SKILL_PREFIX = "gitext-"
 _SKILLS = ("write-plan", "review-plan", "implement-plan", "finish", "record-lesson")
 
 
-def instructions(workflow: str) -> str:
-    return _for_workflow("instructions", workflow)
+def render_instructions(workflow: str) -> str:
+    """Returns gitext's region of AGENTS.md."""
+    return _read_for_workflow("instructions", workflow)
 
 
-def skills(workflow: str) -> dict[str, str]:
-    return {SKILL_PREFIX + name: _for_workflow(name, workflow) for name in _SKILLS}
+def render_skills(workflow: str) -> dict[str, str]:
+    """Returns each skill's text by its name."""
+    return {SKILL_PREFIX + name: _read_for_workflow(name, workflow) for name in _SKILLS}
 
 
-def sealed(text: str, path: str) -> str:
-    """The text with a last line that holds its hash."""
+def add_seal(text: str, path: str) -> str:
+    """Adds a last line that holds the hash of the text."""
     text = text.rstrip("\n") + "\n\n"
     seal = f"{_SEAL} {hashlib.sha256(text.encode(errors='surrogateescape')).hexdigest()[:12]}"
     return text + (f"<!-- {seal} -->\n" if path.endswith(".md") else f"// {seal}\n")
 
 
 def is_untouched(text: str, path: str) -> bool:
-    """Whether some release of gitext wrote exactly this, whatever git or an editor has done to its line ends."""
-    text = plain(text)
-    return text == sealed(text.rstrip("\n").rpartition("\n")[0], path)
+    """Tells whether some release of gitext wrote exactly this, whatever has happened to its line ends."""
+    text = normalise(text)
+    return text == add_seal(text.rstrip("\n").rpartition("\n")[0], path)
 
 
 def was_sealed(text: str) -> bool:
     return _SEAL in text
 
 
-def plain(text: str) -> str:
+def normalise(text: str) -> str:
+    """Drops a byte order mark, and evens out the line ends."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n") + "\n"
 
 
-def _for_workflow(name: str, workflow: str) -> str:
-    """A line that starts with `@worktree,main ` is for those workflows only."""
+def _read_for_workflow(name: str, workflow: str) -> str:
+    """Reads a text from `texts/`. A line that starts with `@worktree,main ` is kept for those workflows only."""
     lines = []
     with open(os.path.join(_TEXTS, f"{name}.md"), encoding="utf-8") as file:
         for line in file:

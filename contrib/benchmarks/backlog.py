@@ -6,8 +6,8 @@ import sys
 
 from gitext.git.repository import Repository
 from gitext.plans import parser, revisions
-from gitext.plans.lessons.model import Lesson, Text
-from gitext.plans.lessons.store import put_many
+from gitext.plans.lessons.edits import put_many
+from gitext.plans.lessons.model import Lesson, LessonText
 from gitext.plans.model import FAST_PLAN
 from gitext.plans.templates import TEMPLATES
 from gitext.project.project import Project
@@ -28,13 +28,15 @@ def fill(project: Project, count: int) -> None:
         )
         for number in range(count)
     ]
-    plans = revisions.write(project, [revisions.Change(old=None, document=it, summary="Create") for it in documents])
+    plans = revisions.write(
+        project, [revisions.PlanChange(old=None, document=it, summary="Create") for it in documents]
+    )
     approvals = [
         ApprovalRecord.new(project, it.scope, plan=it.id, revision=it.revision, decision="approve") for it in plans[::2]
     ]
     store.append(project, approvals)
     texts = [
-        Text(title=f"Lesson {number}", paths=(f"src/area{number}/**",), mistake="It broke.", fix="Test it first.")
+        LessonText(title=f"Lesson {number}", paths=(f"src/area{number}/**",), mistake="It broke.", fix="Test it first.")
         for number in range(count)
     ]
     put_many(project, [Lesson(slug=f"lesson-{number}", text=text) for number, text in enumerate(texts)])

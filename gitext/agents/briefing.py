@@ -64,7 +64,7 @@ def at_start(project: Project, event: Event, session: sessions.Session) -> str:
 def _context(project: Project) -> str:
     from gitext.plans.work import context
 
-    return context.rendered(context.context(project, limit=CONTEXT_BYTES))
+    return context.to_markdown(context.context(project, limit=CONTEXT_BYTES))
 
 
 def _map(project: Project) -> str:

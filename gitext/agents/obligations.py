@@ -117,12 +117,12 @@ class _Session:
         if not (label and label.plan):
             return False
 
-        plan = gate.current(self.project, label.plan)
+        plan = gate.load_or_fault(self.project, label.plan)
         # Approvals and dependencies are for others to supply, and a plan with open boxes cannot land yet.
         return (
             not isinstance(plan, Plan)
-            or bool(gate.Gate(self.project, self.config.plans, base).judge(plan, label.phase, (), base))
-            or label.plan in handoffs.waiting(self.project, Board(self.project))
+            or bool(gate.PlanGate(self.project, self.config.plans, base).judge(plan, label.phase, (), base))
+            or label.plan in handoffs.find_waiting(self.project, Board(self.project))
         )
 
     def _on_default_branch(self, checkouts: list[Checkout], branches: set[str | None]) -> Iterator[Work]:

@@ -100,7 +100,7 @@ class Places:
 
         try:
             plan = revisions.load(self._project, label.plan)
-        except revisions.Unreadable:
+        except revisions.PlanUnreadable:
             return None
         is_folder = os.path.isdir(os.path.join(place.root, place.relative))
         limits = path_limits(self._project, Catalog(self._project), plan, label.phase)

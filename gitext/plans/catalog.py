@@ -15,7 +15,7 @@ from gitext.text import some
 from gitext.value import Value
 
 
-class Place(Value):
+class RoadmapPlace(Value):
     """Where a plan is in a roadmap."""
 
     roadmap: Summary
@@ -27,7 +27,7 @@ class Catalog:
         self.plans: dict[str, Summary] = _summaries(project)
         """By id, in the order of their serials. Roadmaps and archived plans are among them."""
         self._slice_plans: dict[tuple[str, int], list[str]] = {}
-        self._places: dict[str, Place] = {}
+        self._places: dict[str, RoadmapPlace] = {}
         self._link_slices()
 
     def find(self, given: str) -> Summary:
@@ -52,7 +52,7 @@ class Catalog:
             fields={"given": given, "ids": ids},
         )
 
-    def place_of(self, plan_id: str) -> Place | None:
+    def place_of(self, plan_id: str) -> RoadmapPlace | None:
         return self._places.get(plan_id)
 
     def plans_of(self, roadmap_id: str, slice_number: int) -> list[str]:
@@ -90,7 +90,9 @@ class Catalog:
     def _link_slices(self) -> None:
         roadmaps = [plan for plan in self.plans.values() if plan.slices]
         slices = {
-            (roadmap.id, it.number): Place(roadmap=roadmap, slice=it) for roadmap in roadmaps for it in roadmap.slices
+            (roadmap.id, it.number): RoadmapPlace(roadmap=roadmap, slice=it)
+            for roadmap in roadmaps
+            for it in roadmap.slices
         }
         self._places = {place.slice.location: place for place in slices.values() if place.slice.location in self.plans}
         for plan in self.plans.values():
@@ -160,7 +162,7 @@ def _summaries(project: Project) -> dict[str, Summary]:
         try:
             summary = summarise(revisions.load(project, plan_id, tip))
             current[plan_id] = vars(summary) | {"slices": [vars(it) for it in summary.slices]}
-        except revisions.Unreadable as error:
+        except revisions.PlanUnreadable as error:
             unreadable.append(error.message)
     if unreadable:
         project.listener.warn(f"{unreadable[0]} It is left out.")

@@ -41,5 +41,5 @@ def _carry_ticks(merged: Document, other: Document, original: Document) -> Docum
     flipped = [box for box in other.leaves if box.done != before.get((box.number, box.text), False)]
     for box in flipped:
         same_text = [leaf.number for leaf in merged.leaves if leaf.text == box.text]
-        merged = text_edits.ticked(merged, [box.number] if box.number in same_text else same_text[:1], done=box.done)
+        merged = text_edits.set_ticks(merged, [box.number] if box.number in same_text else same_text[:1], done=box.done)
     return merged

@@ -23,7 +23,7 @@ def tick(project: Project, plan_id: str, numbers: Sequence[str], *, done: bool =
                 f"{plan_id} has no box {some(unknown)}. Its boxes are {some(known, 30) or 'none'}.",
                 remediation=f"git repo plan show {plan_id}",
             )
-        ticked = text_edits.ticked(document, numbers, done=done)
+        ticked = text_edits.set_ticks(document, numbers, done=done)
         return ticked.with_front(status=_roadmap_status(ticked)) if ticked.is_roadmap else ticked
 
     return revisions.update(project, plan_id, change, f"{'Tick' if done else 'Untick'} {', '.join(numbers)}")

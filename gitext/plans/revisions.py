@@ -31,7 +31,7 @@ class Revision(Value):
     is_merge: bool
 
 
-class Change(Value):
+class PlanChange(Value):
     """A new revision. `old` is the one that it was made from, or None for a new plan."""
 
     old: Plan | None
@@ -50,7 +50,7 @@ class RevisionConflict(Refusal):
         )
 
 
-class Unreadable(Refusal):
+class PlanUnreadable(Refusal):
     def __init__(self, plan_id: str, cause: str) -> None:
         super().__init__(
             "PLAN_UNREADABLE",
@@ -65,14 +65,14 @@ def load(project: Project, plan_id: str, revision: str | None = None) -> Plan:
     revision = revision or project.repo.resolve(PREFIX + plan_id)
     blob = project.repo.resolve(f"{revision}:{TEXT_FILE}") if revision else None
     if revision is None or blob is None:
-        raise Unreadable(plan_id, "it is not here.")
+        raise PlanUnreadable(plan_id, "it is not here.")
     outcome = project.cache.remember("plans", blob.encode(), lambda: _parse_blob(project, blob))
     if isinstance(outcome, str):
-        raise Unreadable(plan_id, outcome)
+        raise PlanUnreadable(plan_id, outcome)
     document, scope = outcome
     # The id is in the scope, so this keeps a copy from sharing the original's approvals.
     if document.front.id != plan_id:
-        raise Unreadable(plan_id, "its text is another plan's.")
+        raise PlanUnreadable(plan_id, "its text is another plan's.")
     return Plan(id=plan_id, revision=revision, scope=scope, document=document)
 
 
@@ -92,7 +92,7 @@ def _parse_blob(project: Project, blob: str) -> tuple[Document, str] | str:
     return str(faults[0]) if faults else (document, fast_import.blob_id(project.repo, text_edits.scope(document)))
 
 
-def screen(project: Project, changes: Sequence[Change]) -> None:
+def refuse_new_secrets(project: Project, changes: Sequence[PlanChange]) -> None:
     """Refuses a revision that brings a secret. A plan that came here with one can still be ticked and edited."""
     for change in changes:
         stored = [_text_without_ticks(change.old.document)] if change.old else []
@@ -109,15 +109,15 @@ def _text_without_ticks(document: Document) -> str:
     return text_edits.text(document).replace("[x]", "[ ]")
 
 
-def write(project: Project, changes: Sequence[Change]) -> list[Plan]:
+def write(project: Project, changes: Sequence[PlanChange]) -> list[Plan]:
     """Stores all the revisions or none. Raises RevisionConflict if a plan has moved on from its `old`."""
-    screen(project, changes)
+    refuse_new_secrets(project, changes)
     drafts, plans = [], []
     for change in changes:
         document = change.document.with_front(revision=None)
         # Ticks move no line, so the Markdown parser, which is slow to import, would find nothing new.
         if not (change.old and text_edits.differ_only_in_ticks(change.old.document, document)):
-            document = text_edits.as_stored(document)
+            document = text_edits.reread_valid(document)
         text, scope = text_edits.text(document).encode(), text_edits.scope(document)
         parents = (change.old.revision,) if change.old else ()
         drafts.append(
@@ -152,7 +152,7 @@ def update(project: Project, plan_id: str, change: Callable[[Document], Document
         if changed == plan.document:
             return plan
         try:
-            return write(project, [Change(old=plan, document=changed, summary=summary)])[0]
+            return write(project, [PlanChange(old=plan, document=changed, summary=summary)])[0]
         except RevisionConflict:
             # A sync moved it.
             return None
@@ -161,7 +161,7 @@ def update(project: Project, plan_id: str, change: Callable[[Document], Document
         return refs.retry_lost_races(attempt)
 
 
-def revisions(project: Project, plan_id: str) -> list[Revision]:
+def list_revisions(project: Project, plan_id: str) -> list[Revision]:
     """Lists a plan's revisions, newest first, with both sides of every merge."""
     return [
         Revision(
@@ -176,11 +176,11 @@ def revisions(project: Project, plan_id: str) -> list[Revision]:
     ]
 
 
-def at(project: Project, plan_id: str, given: str | None) -> Plan:
+def load_by_prefix(project: Project, plan_id: str, given: str | None) -> Plan:
     """Reads the revision whose id starts with `given`, or the current one if none is given."""
     if given is None:
         return load(project, plan_id)
-    matches = [entry.revision for entry in revisions(project, plan_id) if entry.revision.startswith(given)]
+    matches = [entry.revision for entry in list_revisions(project, plan_id) if entry.revision.startswith(given)]
     if len(matches) != 1:
         raise UsageError(
             "REVISION_UNKNOWN", f"{given} is not one revision of {plan_id}.", remediation=f"git repo plan log {plan_id}"
@@ -188,9 +188,11 @@ def at(project: Project, plan_id: str, given: str | None) -> Plan:
     return load(project, plan_id, matches[0])
 
 
-def with_scope(project: Project, plan_id: str, scope: str) -> Plan | None:
+def load_by_scope(project: Project, plan_id: str, scope: str) -> Plan | None:
     """Reads the last revision that had this scope."""
-    matches = (load(project, plan_id, entry.revision) for entry in revisions(project, plan_id) if entry.scope == scope)
+    matches = (
+        load(project, plan_id, entry.revision) for entry in list_revisions(project, plan_id) if entry.scope == scope
+    )
     return next((plan for plan in matches if plan.scope == scope), None)
 
 
@@ -203,5 +205,5 @@ def editable_text(project: Project, plan: Plan) -> str:
     return stored_text(project, plan).replace("---\n", f"---\nrevision: {plan.revision[:12]}\n", 1)
 
 
-def difference(old: str, new: str, old_label: str, new_label: str) -> str:
+def diff_texts(old: str, new: str, old_label: str, new_label: str) -> str:
     return "\n".join(difflib.unified_diff(old.splitlines(), new.splitlines(), old_label, new_label, lineterm=""))

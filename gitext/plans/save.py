@@ -64,14 +64,14 @@ def save_plan(
         faults += _find_uncited_lessons(project, document, old.document if old else None)
         if faults:
             raise DocumentInvalid(faults, f"The {'roadmap' if document.is_roadmap else 'plan'}")
-        document = text_edits.as_stored(text_edits.ticked(document, ()))
+        document = text_edits.reread_valid(text_edits.set_ticks(document, ()))
         if document.section(MISTAKES) is None:
             raise DocumentInvalid([Fault(line=None, problem="A code fence is never closed.")])
         if same := _find_identical_plan(project, catalog, document, old):
             return same
         _refuse_cycle(catalog, document)
         return revisions.write(
-            project, [revisions.Change(old=old, document=document, summary="Edit" if old else "Create")]
+            project, [revisions.PlanChange(old=old, document=document, summary="Edit" if old else "Create")]
         )[0]
 
 

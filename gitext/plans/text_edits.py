@@ -48,7 +48,7 @@ def reread(document: Document) -> Document:
     return parser.parse(text(document).encode())[0]
 
 
-def as_stored(document: Document) -> Document:
+def reread_valid(document: Document) -> Document:
     """Does as `reread` for a frontmatter that is valid already, without importing the YAML parser and pydantic."""
     return _parse_with_known_front(document, text(document))
 
@@ -58,7 +58,7 @@ def _parse_with_known_front(document: Document, content: str) -> Document:
     return parser.parse(content.encode(), fields if markdown.reads_back(fields) else None)[0]
 
 
-def ticked(document: Document, numbers: Collection[str], *, done: bool = True) -> Document:
+def set_ticks(document: Document, numbers: Collection[str], *, done: bool = True) -> Document:
     """Sets these boxes and all below them. A box with others below it is ticked when they all are."""
     prefixes = tuple(f"{number}." for number in numbers)
     states = {leaf.number: done if f"{leaf.number}.".startswith(prefixes) else leaf.done for leaf in document.leaves}
@@ -74,7 +74,7 @@ def ticked(document: Document, numbers: Collection[str], *, done: bool = True) -
 
 def differ_only_in_ticks(first: Document, second: Document) -> bool:
     numbers = [box.number for box in first.boxes]
-    return ticked(first, numbers) == ticked(second, numbers)
+    return set_ticks(first, numbers) == set_ticks(second, numbers)
 
 
 def with_mistakes(document: Document, entries: Sequence[str]) -> Document:

@@ -22,7 +22,7 @@ def overlap(first: str, second: str) -> bool:
     return any(globs.may_share_a_path(one, other, wildcards_collide=True) for one, other in pairs)
 
 
-class Index:
+class OverlapIndex:
     """Finds which of thousands of named sets of patterns overlaps another set.
 
     Two patterns overlap only if the leading folders of one start with those of the other, so only those are compared.

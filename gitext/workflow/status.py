@@ -110,7 +110,7 @@ def _list_waiting(project: Project) -> tuple[Waiting, ...]:
             message=f"{handoff.actor} handed it off.",
             command=f"git repo pickup {plan_id}",
         )
-        for plan_id, handoff in handoffs.waiting(project, board).items()
+        for plan_id, handoff in handoffs.find_waiting(project, board).items()
     ]
     return (*handed_off, *blocked)
 

@@ -132,7 +132,7 @@ def test_patterns_overlap_by_segment(first, second, expected):
 
 def test_progress_keeps_the_scope_and_any_other_edit_changes_it():
     start = document(FULL)
-    progressed = text_edits.with_mistakes(text_edits.ticked(start, ["1.1", "1.2"]), ["- verify: oops"])
+    progressed = text_edits.with_mistakes(text_edits.set_ticks(start, ["1.1", "1.2"]), ["- verify: oops"])
 
     assert [box.number for box in progressed.boxes if box.done] == ["1", "1.1", "1.2"]
     assert text_edits.scope(progressed.with_front(status="blocked", serial=7)) == text_edits.scope(start)
@@ -165,7 +165,7 @@ def test_whatever_is_valid_keeps_its_scope_when_it_is_stored_and_ticked(insertio
         return
     stored = text_edits.reread(document(text))
     if stored.section("Previous mistakes"):
-        assert text_edits.scope(text_edits.reread(text_edits.ticked(stored, ["1"]))) == text_edits.scope(stored)
+        assert text_edits.scope(text_edits.reread(text_edits.set_ticks(stored, ["1"]))) == text_edits.scope(stored)
 
 
 @pytest.mark.parametrize("kind", TEMPLATES)
@@ -174,12 +174,12 @@ def test_a_plan_is_kept_here_just_as_another_clone_will_read_it(kind, author):
     front = {"id": "a-1", "serial": 7, "author": author, "archived": True, "paths": ("*.py", "a/{b,c}")}
     saved = document(TEMPLATES[kind]).with_front(**front)
 
-    assert text_edits.as_stored(saved) == text_edits.reread(saved)
+    assert text_edits.reread_valid(saved) == text_edits.reread(saved)
 
 
 def test_only_a_tick_spares_reading_a_plan_again():
     stored = text_edits.reread(document(FULL).with_front(id="a-1"))
-    ticked = text_edits.ticked(stored, ["1"])
+    ticked = text_edits.set_ticks(stored, ["1"])
 
     assert ticked != stored and text_edits.differ_only_in_ticks(stored, ticked) and text_edits.reread(ticked) == ticked
     assert not text_edits.differ_only_in_ticks(stored, ticked.with_front(status="done"))

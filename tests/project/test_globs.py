@@ -68,7 +68,7 @@ def test_two_patterns_that_match_one_path_overlap(seed):
     assert len(pairs) > 200
     for one, other in pairs:
         assert overlap.overlap(one, other), (one, other)
-        assert overlap.Index({"live": [one]}).first_overlapping([other]) == "live", (one, other)
+        assert overlap.OverlapIndex({"live": [one]}).first_overlapping([other]) == "live", (one, other)
         assert any(
             globs.may_share_a_path((*ours, "**"), (*theirs, "**"))
             for ours in globs.parse(one)

@@ -28,7 +28,7 @@ def manage_away(session: Session, duration: str | None, reason: str | None, end:
         return Reply(result={"away": False, "until": None}, text=f"No agent may approve for {project.actor}.")
     if not project.gate_config().plans.away:
         project.listener.warn("away is off under [plans], so no agent's approval will count here.")
-    text = f"Agents may approve for {record.actor} until {away.shown(record.until)}."
+    text = f"Agents may approve for {record.actor} until {away.format_time(record.until)}."
     return Reply(
         result={"away": True, "until": record.until, "id": record.id},
         text=text + spell(" To end that: git repo away --end"),

@@ -40,7 +40,7 @@ def next_plans(
     if wants_claim:
         owner = leases.owner_name(project, owner)
         if dry_run:
-            return report_dry_run("claim", next_plan.best_for(project, Board(project), owner))
+            return report_dry_run("claim", next_plan.choose_plan(project, Board(project), owner))
         return _report_claim(project, next_plan.claim_next(project, owner, local=local))
     ranked = Board(project).ranked()
     ready = [plan for plan in ranked if not plan.blockers]
@@ -67,9 +67,9 @@ def next_plans(
 def take(session: Session, given: str | None, owner: str | None, local: bool, dry_run: bool) -> Reply:
     """Claim one plan."""
     project = session.project
-    plan_id, owner = activity.meant_plan(project, given), leases.owner_name(project, owner)
+    plan_id, owner = activity.resolve_plan(project, given), leases.owner_name(project, owner)
     if dry_run:
-        next_plan.admit(project, Board(project), plan_id, owner)
+        next_plan.require_claimable(project, Board(project), plan_id, owner)
         return report_dry_run("claim", plan_id)
     return _report_claim(project, next_plan.claim_plan(project, plan_id, owner, local=local))
 
@@ -81,7 +81,7 @@ def take(session: Session, given: str | None, owner: str | None, local: bool, dr
 @click.pass_obj
 def renew(session: Session, given: str | None, owner: str | None, dry_run: bool) -> Reply:
     """Start your claim's lease afresh."""
-    plan_id = activity.meant_plan(session.project, given)
+    plan_id = activity.resolve_plan(session.project, given)
     if dry_run:
         leases.own_claim(session.project, ledger.read(session.project), plan_id, owner)
         return report_dry_run("renew the claim on", plan_id)
@@ -97,7 +97,7 @@ def renew(session: Session, given: str | None, owner: str | None, dry_run: bool)
 @click.pass_obj
 def release(session: Session, given: str | None, owner: str | None, force: bool, dry_run: bool) -> Reply:
     """Free a plan. Its worktree stays."""
-    plan_id = activity.meant_plan(session.project, given)
+    plan_id = activity.resolve_plan(session.project, given)
     if dry_run:
         if not force:
             leases.own_claim(session.project, ledger.read(session.project), plan_id, owner)

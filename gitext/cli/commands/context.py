@@ -44,11 +44,11 @@ def handoff(session: Session, given: str | None, message: str) -> Reply:
     """Write a brief for whoever goes on with a plan."""
     project = session.project
     text = sys.stdin.read(2 * journal.MAX_TEXT) if message == "-" else message
-    written = handoffs.hand_off(project, activity.meant_plan(project, given), text)
+    written = handoffs.hand_off(project, activity.resolve_plan(project, given), text)
     steps = [handoffs.push_command(project, written), "git repo sync" if project.remote else None]
     share = spell(" && ".join(filter(None, steps)))
     pick_up = f"git repo pickup {written.plan} --owner NAME"
-    brief = spell(context.rendered(context.context(project, written.plan, limit=_BRIEF_LIMIT).replace(next=pick_up)))
+    brief = spell(context.to_markdown(context.context(project, written.plan, limit=_BRIEF_LIMIT).replace(next=pick_up)))
     lines = [brief]
     if share:
         lines.append(f"For a pickup in another clone, first run: {share}")
@@ -67,10 +67,10 @@ def pickup(session: Session, given: str | None, owner: str | None, local: bool, 
     project = session.project
     owner = leases.owner_name(project, owner)
     if dry_run:
-        return report_dry_run("pick up", handoffs.available(project, Board(project), given, owner).plan)
+        return report_dry_run("pick up", handoffs.choose_handoff(project, Board(project), given, owner).plan)
     taken = handoffs.pick_up(project, given, owner, local=local)
     return _report_context(context.context(project, taken.plan, owner=owner, limit=_BRIEF_LIMIT))
 
 
-def _report_context(found: context.Context) -> Reply:
-    return Reply(result=found.replace(next=spell(found.next)), text=spell(context.rendered(found)))
+def _report_context(found: context.PlanContext) -> Reply:
+    return Reply(result=found.replace(next=spell(found.next)), text=spell(context.to_markdown(found)))

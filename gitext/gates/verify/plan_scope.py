@@ -7,7 +7,7 @@ from gitext.git import history
 from gitext.git.history import Commit
 from gitext.plans import revisions
 from gitext.plans.approvals import gate, landed
-from gitext.plans.approvals.rules import Fault, judge_unplanned
+from gitext.plans.approvals.rules import PlanFault, judge_unplanned
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.value import Value
@@ -31,7 +31,7 @@ def kept_to_plans(span: Span) -> list[Finding]:
         return []
 
     project, findings = span.project, []
-    judging = gate.Gate(project, rules, span.base)
+    judging = gate.PlanGate(project, rules, span.base)
     merged = {record.original_tip for record in records if not record.proposed}
     for work in _works(span, records):
         record, files = work.record, gate.files_of(project, work.commits)
@@ -39,12 +39,12 @@ def kept_to_plans(span: Span) -> list[Finding]:
             faults = [it.replace(missing=True, remediation=_TO_RECORD) for it in judge_unplanned(rules.require, files)]
         elif record.plan is None:
             faults = judge_unplanned(rules.require, files)
-        elif isinstance(plan := gate.current(project, record.plan), Fault):
+        elif isinstance(plan := gate.load_or_fault(project, record.plan), PlanFault):
             faults = [plan]
         else:
             # What has landed answers to the scope of that day. A proposal has yet to land, and answers to today's.
             if record.scope not in (None, plan.scope) and (not record.proposed or record.subject in merged):
-                plan = revisions.with_scope(project, plan.id, record.scope or "") or plan
+                plan = revisions.load_by_scope(project, plan.id, record.scope or "") or plan
             faults = judging.judge(plan, record.phase, files, span.tip if record.proposed else record.subject)
         findings += [Finding(commit=work.commits[-1].id, **vars(fault)) for fault in faults]
     return findings

@@ -26,7 +26,7 @@ def subject(project: Project) -> str:
     return fast_import.blob_id(project.repo, b"")
 
 
-def recorded(project: Project) -> list[AwayRecord]:
+def read_delegations(project: Project) -> list[AwayRecord]:
     """Returns every delegation and end, withdrawn ones too.
 
     Tombstones are not signed, so one must not bring back a delegation by withdrawing its end.
@@ -40,7 +40,7 @@ def in_force(records: Sequence[AwayRecord], actor: str, when: str) -> AwayRecord
     return min(running, key=lambda leave: leave.until, default=None)
 
 
-def covering(records: Sequence[AwayRecord], approval: ApprovalRecord) -> AwayRecord | None:
+def find_covering(records: Sequence[AwayRecord], approval: ApprovalRecord) -> AwayRecord | None:
     """Gives the delegation that an agent's approval names, if the approval was given while that ran."""
     own = _records_by(records, approval.actor)
     leave = next((record for record in own if record.id == approval.away), None)
@@ -69,7 +69,7 @@ def _records_replaced_by(record: AwayRecord, own: Sequence[AwayRecord]) -> list[
 
 
 def current(project: Project) -> AwayRecord | None:
-    return in_force(recorded(project), project.actor, now())
+    return in_force(read_delegations(project), project.actor, now())
 
 
 def begin(project: Project, duration: str, reason: str | None) -> AwayRecord:
@@ -98,14 +98,14 @@ def _rank_after_others(project: Project, record: AwayRecord) -> AwayRecord:
 
     It also names the approvals that were given under the delegations which it replaces, so that they stay valid.
     """
-    own = _records_by(recorded(project), project.actor)
+    own = _records_by(read_delegations(project), project.actor)
     leaves = {leave.id for leave in _unended_delegations(own)}
     scopes = index.changed_subjects(project.repo, None, project.repo.resolve(index.APPROVALS)) if leaves else ()
     approvals = store.read_many(project, ApprovalRecord, scopes, withdrawn_too=True)
     return ranking.following(record, own, [approval for approval in approvals if approval.away in leaves])
 
 
-def shown(moment: str) -> str:
+def format_time(moment: str) -> str:
     return f"{moment[:10]} {moment[11:16]} UTC"
 
 

@@ -15,7 +15,7 @@ from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 
 
-def follow(project: Project, added: Sequence[LandingRecord], withdrawn: Sequence[LandingRecord] = ()) -> None:
+def follow_landings(project: Project, added: Sequence[LandingRecord], withdrawn: Sequence[LandingRecord] = ()) -> None:
     """Updates plans and roadmaps once landing records are stored or withdrawn.
 
     The branch has moved by then, so a broken plan is only a warning.
@@ -38,16 +38,16 @@ def declare_done(project: Project, plan: Plan, phase: int | None) -> Plan:
     if (
         phase
         or not parts
-        or parts & landed.absent(project, tip)
+        or parts & landed.find_absent_parts(project, tip)
         or not _have_phases_landed(project, plan, parallel_only=True)
     ):
         override.refuse_agent(project, "declare a plan done whose work no landing shows")
-    if faults := gate.Gate(project, project.gate_config().plans, tip).judge(plan, phase, (), tip):
+    if faults := gate.PlanGate(project, project.gate_config().plans, tip).judge(plan, phase, (), tip):
         raise Refusal(faults[0].code, faults[0].message, remediation=faults[0].remediation)
     tie = {"plan": plan.id, "scope": plan.scope, "phase": phase}
     record = LandingRecord.new(project, tip, branch=project.default_branch, original_tip=tip, base=tip, **tie)
     store.append(project, [record])
-    follow(project, [record])
+    follow_landings(project, [record])
     return revisions.load(project, plan.id)
 
 

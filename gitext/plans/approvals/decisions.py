@@ -7,9 +7,8 @@ from typing import Literal
 from gitext.errors import Refusal, UsageError
 from gitext.plans import revisions, text_edits
 from gitext.plans.approvals import away
-from gitext.plans.approvals.rules import NEEDS_REVIEW
-from gitext.plans.approvals.standing import Standing
-from gitext.plans.approvals.tally import Counter, authors_of, records_of
+from gitext.plans.approvals.rules import NEEDS_REVIEW, Standing
+from gitext.plans.approvals.tally import ApprovalCounter, authors_of, records_of
 from gitext.plans.catalog import summarise
 from gitext.plans.model import Plan
 from gitext.project import override
@@ -25,7 +24,7 @@ MAX_NOTE_LENGTH = 8000
 Baseline = Literal["approval", "revision", "creation"]
 
 
-class Difference(Value):
+class ScopeDifference(Value):
     plan: str
     old: str
     new: str
@@ -49,7 +48,7 @@ def approve(project: Project, plan: Plan, note: str | None, read: str | None = N
     """Records an approval, and refuses one that would not count. `read` is the revision that the approver read."""
     rules = project.gate_config().plans
     leave = _require_delegation(project, allowed=rules.away)
-    if read and revisions.at(project, plan.id, read).scope != plan.scope:
+    if read and revisions.load_by_prefix(project, plan.id, read).scope != plan.scope:
         raise Refusal(
             "REVISION_CONFLICT",
             f"{plan.id} has been edited since {read}, so it was not approved.",
@@ -87,14 +86,16 @@ def withdraw(project: Project, plan: Plan, note: str | None) -> None:
         )
 
 
-def difference(project: Project, plan_id: str, old: str | None, new: str | None) -> Difference:
+def diff_scopes(project: Project, plan_id: str, old: str | None, new: str | None) -> ScopeDifference:
     """Compares the scopes of two revisions: by default, the last approved one and the current one."""
-    after = revisions.at(project, plan_id, new)
+    after = revisions.load_by_prefix(project, plan_id, new)
     since: Baseline
-    before, since = (revisions.at(project, plan_id, old), "revision") if old else _find_baseline(project, plan_id)
+    before, since = (
+        (revisions.load_by_prefix(project, plan_id, old), "revision") if old else _find_baseline(project, plan_id)
+    )
     texts = [text_edits.scope(plan.document).decode() for plan in (before, after)]
-    diff = revisions.difference(texts[0], texts[1], before.revision[:12], after.revision[:12])
-    return Difference(plan=plan_id, old=before.revision, new=after.revision, since=since, diff=diff)
+    diff = revisions.diff_texts(texts[0], texts[1], before.revision[:12], after.revision[:12])
+    return ScopeDifference(plan=plan_id, old=before.revision, new=after.revision, since=since, diff=diff)
 
 
 def _find_baseline(project: Project, plan_id: str) -> tuple[Plan, Baseline]:
@@ -102,9 +103,9 @@ def _find_baseline(project: Project, plan_id: str) -> tuple[Plan, Baseline]:
     approvals = _make_counter(project).in_force(records_of(project, plan_id))
     own = [record for record in approvals if same_actor(record.actor, project.actor)]
     for record in reversed(own or approvals):
-        if approved := revisions.with_scope(project, plan_id, record.subject):
+        if approved := revisions.load_by_scope(project, plan_id, record.subject):
             return approved, "approval"
-    return revisions.load(project, plan_id, revisions.revisions(project, plan_id)[-1].revision), "creation"
+    return revisions.load(project, plan_id, revisions.list_revisions(project, plan_id)[-1].revision), "creation"
 
 
 def _record_decision(project: Project, plan: Plan, note: str | None, **fields: object) -> ApprovalRecord:
@@ -137,5 +138,5 @@ def _record_fields(plan: Plan, note: str | None) -> dict[str, object]:
     return {"plan": plan.id, "revision": plan.revision, "note": note or None}
 
 
-def _make_counter(project: Project) -> Counter:
-    return Counter(project, project.gate_config().plans, project.default_or_upstream_tip())
+def _make_counter(project: Project) -> ApprovalCounter:
+    return ApprovalCounter(project, project.gate_config().plans, project.default_or_upstream_tip())

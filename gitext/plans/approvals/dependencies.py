@@ -65,7 +65,7 @@ class Dependencies:
 
     @cached_property
     def _absent(self) -> set[landed.Part]:
-        return landed.absent(self._project, self._tip or self._project.default_or_upstream_tip())
+        return landed.find_absent_parts(self._project, self._tip or self._project.default_or_upstream_tip())
 
     @cached_property
     def _absent_plans(self) -> set[str]:

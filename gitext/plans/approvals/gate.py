@@ -10,8 +10,8 @@ from gitext.git.history import Commit
 from gitext.plans import revisions
 from gitext.plans.approvals import rules
 from gitext.plans.approvals.dependencies import Dependencies
-from gitext.plans.approvals.rules import Facts, Fault
-from gitext.plans.approvals.tally import Counter
+from gitext.plans.approvals.rules import PlanFacts, PlanFault
+from gitext.plans.approvals.tally import ApprovalCounter
 from gitext.plans.catalog import Catalog, summarise
 from gitext.plans.model import Box, Plan
 from gitext.project.config.model import PlansConfig
@@ -40,16 +40,16 @@ def open_boxes(plan: Plan, phase: int | None) -> tuple[str, ...]:
     return tuple(number for number in numbers if number == own or number.startswith(f"{phase}."))
 
 
-class Gate:
+class PlanGate:
     """Gathers the facts about a plan for `rules` to judge. `trusted` is the commit whose allowed signers count."""
 
     def __init__(self, project: Project, rules: PlansConfig, trusted: str | None) -> None:
         self._project = project
-        self._counter = Counter(project, rules, trusted)
+        self._counter = ApprovalCounter(project, rules, trusted)
 
-    def judge(self, plan: Plan, phase: int | None, files: Collection[str], onto: str | None) -> list[Fault]:
+    def judge(self, plan: Plan, phase: int | None, files: Collection[str], onto: str | None) -> list[PlanFault]:
         """Returns why a change of `files` may not land. `onto` is the commit that must hold the dependencies' work."""
-        if fault := misfit(plan, phase):
+        if fault := judge_phase(plan, phase):
             return [fault]
         summary = summarise(plan)
         standing = self._counter.standing(summary)
@@ -59,7 +59,7 @@ class Gate:
         else:
             unmet = dependencies.unmet(plan.id, summary.depends_on)
         limits = path_limits(self._project, self._catalog, plan, phase) if files else []
-        facts = Facts(
+        facts = PlanFacts(
             plan=plan.id,
             approval=standing.state,
             approvers=len(standing.approvers),
@@ -77,31 +77,31 @@ class Gate:
         return Catalog(self._project)
 
 
-def misfit(plan: Plan, phase: int | None) -> Fault | None:
+def judge_phase(plan: Plan, phase: int | None) -> PlanFault | None:
     """Returns a fault if the plan has no such phase, or is a roadmap and no slice is named."""
     if phase_box(plan, phase) or (phase is None and not plan.document.is_roadmap):
         return None
     word = "slice" if plan.document.is_roadmap else "phase"
     numbers = ", ".join(box.number for box in plan.document.phases)
     problem = f"{plan.id} has no {word} {phase}" if phase else f"{plan.id} is a roadmap, which lands a slice at a time"
-    return Fault(
+    return PlanFault(
         code="PLAN_PHASE_UNKNOWN",
         message=f"{problem}. Its {word}s are {numbers}.",
         remediation=f"Name one with --{word} N. To read them: git repo plan show {plan.id}",
     )
 
 
-def current(project: Project, plan_id: str) -> Plan | Fault:
+def load_or_fault(project: Project, plan_id: str) -> Plan | PlanFault:
     """Returns the plan's current revision, or the fault that it is unreadable or not here."""
     # The id may come from a fetched record, where it could spell any revision.
     try:
         if plan_id.replace("-", "").isalnum():
             return revisions.load(project, plan_id)
-    except revisions.Unreadable as error:
+    except revisions.PlanUnreadable as error:
         if project.repo.find(revisions.PREFIX + plan_id):
-            return Fault(code=error.code, message=error.message, remediation=error.remediation)
+            return PlanFault(code=error.code, message=error.message, remediation=error.remediation)
     message = f"The plan {plan_id} is not in this repository."
-    return Fault(code="PLAN_UNKNOWN", message=message, remediation="git repo sync", missing=True)
+    return PlanFault(code="PLAN_UNKNOWN", message=message, remediation="git repo sync", missing=True)
 
 
 def files_of(project: Project, commits: Sequence[Commit]) -> set[str]:

@@ -50,7 +50,7 @@ def _indexed(project: Project) -> dict[str, Any]:
     return kept
 
 
-def absent(project: Project, tip: str | None) -> set[Part]:
+def find_absent_parts(project: Project, tip: str | None) -> set[Part]:
     """Returns the parts that have landed somewhere, and whose commits `tip` does not reach."""
     repo = project.repo
     key = (repo.resolve(index.LANDINGS), tip)

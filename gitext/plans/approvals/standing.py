@@ -6,34 +6,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from gitext.plans.approvals import away, index
-from gitext.plans.approvals.rules import APPROVED, MISSING, NEEDS_REVIEW
+from gitext.plans.approvals.rules import MISSING, NEEDS_REVIEW, Standing
+from gitext.plans.approvals.tally import ApprovalCounter
 from gitext.plans.model import Summary
 from gitext.project.config.loading import ConfigError
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import PlanRecord
-from gitext.value import Value
 
 
-class Standing(Value):
-    state: str
-    """approved, missing, void (edited since its approval), needs-review, or unknown while the config is broken."""
-    approvers: tuple[str, ...] = ()
-    """Those whose approval of this scope counts."""
-    needed: int = 1
-    reviews: int = 0
-    delegated: tuple[str, ...] = ()
-    """Those of the approvers for whom an agent approved, under `away`."""
-    uncounted: tuple[str, ...] = ()
-    """Why each other approval of this scope does not count."""
-
-    @property
-    def is_approved(self) -> bool:
-        return self.state == APPROVED
-
-
-def unknown(project: Project, broken: ConfigError) -> Standing:
+def warn_unknown(project: Project, broken: ConfigError) -> Standing:
     """Plans stay readable under a broken config, but only its rules could say whose approvals count."""
     project.listener.warn(f"{broken.message} Approvals are unknown until it is repaired.")
     return Standing(state="unknown")
@@ -60,9 +43,7 @@ def standings(project: Project, summaries: Sequence[Summary], config: Config) ->
         version = summary.revision if rules.non_author else summary.scope
         entry = known.get(summary.id)
         if entry is None or entry[0] != version:
-            from gitext.plans.approvals.tally import Counter
-
-            counter = counter or Counter(project, rules, trusted)
+            counter = counter or ApprovalCounter(project, rules, trusted)
             standing = counter.standing(summary, scopes[summary.id])
             entry = known[summary.id] = (version, tuple(getattr(standing, name) for name in Standing.FIELDS))
         if entry[1] not in shared:

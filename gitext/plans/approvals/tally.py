@@ -8,8 +8,7 @@ from functools import cached_property
 from gitext.git import history
 from gitext.plans import revisions
 from gitext.plans.approvals import away
-from gitext.plans.approvals.rules import approval_state
-from gitext.plans.approvals.standing import Standing
+from gitext.plans.approvals.rules import Standing, approval_state
 from gitext.plans.model import Summary
 from gitext.project.actors import identity
 from gitext.project.config.model import PlansConfig
@@ -19,7 +18,7 @@ from gitext.project.records.kinds import ApprovalRecord, AwayRecord, PlanRecord,
 from gitext.project.records.signatures import SIGNERS_PATH, Signers
 
 
-class Counter:
+class ApprovalCounter:
     """Counts plans' approvals under the config's rules. `trusted` is the commit whose allowed signers count."""
 
     def __init__(self, project: Project, rules: PlansConfig, trusted: str | None) -> None:
@@ -72,7 +71,7 @@ class Counter:
             return None
         if not self._rules.away:
             return "came from an agent, and away is off under [plans]"
-        leave = away.covering(self._delegations, record)
+        leave = away.find_covering(self._delegations, record)
         is_covered = leave is not None and self._is_trusted(leave)
         return None if is_covered else "came from an agent that no valid away covered"
 
@@ -81,13 +80,13 @@ class Counter:
 
     @cached_property
     def _delegations(self) -> list[AwayRecord]:
-        return away.recorded(self._project)
+        return away.read_delegations(self._project)
 
 
 def records_of(project: Project, plan_id: str, scopes: Collection[str] | None = None) -> list[PlanRecord]:
     """Returns the records of all a plan's revisions, oldest first. Tombstones are not signed, so they withdraw none."""
     if scopes is None:
-        scopes = {revision.scope for revision in revisions.revisions(project, plan_id) if revision.scope}
+        scopes = {revision.scope for revision in revisions.list_revisions(project, plan_id) if revision.scope}
     return [
         record for record in store.read_many(project, PlanRecord, scopes, withdrawn_too=True) if record.plan == plan_id
     ]
@@ -107,7 +106,7 @@ def authors_of(project: Project, plan: Summary) -> set[str]:
 def _scope_at(project: Project, plan_id: str, revision: str) -> str:
     try:
         return revisions.load(project, plan_id, revision).scope
-    except revisions.Unreadable:
+    except revisions.PlanUnreadable:
         return revision
 
 

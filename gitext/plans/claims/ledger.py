@@ -47,7 +47,7 @@ class Claim(Value):
         return same_actor(self.actor, actor) and (self.owner == owner or is_in_person)
 
 
-def unreleased(lines: Iterable[Claim]) -> tuple[Claim, ...]:
+def find_unreleased(lines: Iterable[Claim]) -> tuple[Claim, ...]:
     """Returns the last state of each claim without a tombstone, strongest first, whatever the order of the lines."""
     ordered = sorted(lines, key=lambda line: (line.released, line.expires, line.refereed, line.owner))
     latest = {line.nonce: line for line in ordered}
@@ -102,7 +102,7 @@ def _read_claims(project: Project, blob: str) -> tuple[Claim, ...]:
                 lines.append(validation.validate(Claim, json.loads(line), "ignore"))
             except (ValueError, RecursionError, validation.Invalid):
                 project.listener.warn(f"Skipped a line in {REF} that is no claim.")
-        return unreleased(lines)
+        return find_unreleased(lines)
 
     return project.cache.remember("claims", blob.encode(), parse)
 
@@ -150,7 +150,7 @@ def _commit_lines(project: Project, ledger: Ledger, lines: Sequence[Claim]) -> s
         changes[plan_id + _SUFFIX] = content
         # What this clone wrote needs no validation, so readers can skip the validator's import.
         blob = fast_import.blob_id(project.repo, content)
-        project.cache.put("claims", blob.encode(), unreleased([*ledger.claims.get(plan_id, ()), *added]))
+        project.cache.put("claims", blob.encode(), find_unreleased([*ledger.claims.get(plan_id, ()), *added]))
     draft = fast_import.Draft(parents=(ledger.tip,) if ledger.tip else (), changes=changes, message="Update claims")
     return fast_import.write_commits(project.repo, [draft], project.actor)[0]
 

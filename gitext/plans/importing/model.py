@@ -20,7 +20,7 @@ Faults = dict[str, list[Fault]]
 """What is wrong with each file, by its path."""
 
 
-class Entry(Value):
+class ImportEntry(Value):
     """What became of one file."""
 
     path: str
@@ -43,7 +43,7 @@ def stable_id(name: str, origin: str) -> str:
     return f"{slug(name)[:30].rstrip('-')}-{hashlib.sha256(origin.encode(errors='replace')).hexdigest()[:8]}"
 
 
-def content_of(path: str) -> bytes:
+def read_content(path: str) -> bytes:
     """Reads a file up to one byte past the size limit, so that the parser can refuse a larger one."""
     try:
         with open(path, "rb") as file:

@@ -7,7 +7,7 @@ import itertools
 from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import revisions, text_edits
 from gitext.plans.catalog import Catalog, cycle_refusal, summarise
-from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Candidate, Entry, Faults
+from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Candidate, Faults, ImportEntry
 from gitext.plans.model import MISTAKES, Document, Plan
 from gitext.project.project import Project
 from gitext.text import utc_time
@@ -15,7 +15,7 @@ from gitext.text import utc_time
 
 def decide(
     project: Project, catalog: Catalog, candidates: list[Candidate], faults: Faults
-) -> tuple[list[revisions.Change], list[Entry]]:
+) -> tuple[list[revisions.PlanChange], list[ImportEntry]]:
     """Returns the revisions to store, and what becomes of each file. What is wrong goes into `faults`."""
     entries = []
     fresh: dict[str, Candidate] = {}
@@ -37,10 +37,10 @@ def decide(
         except DocumentInvalid as invalid:
             faults[candidate.path] = invalid.faults
             continue
-        changes.append(revisions.Change(old=None, document=document, summary="Import"))
+        changes.append(revisions.PlanChange(old=None, document=document, summary="Import"))
         moved = f"its serial {front.serial} was taken, so it has {serial}" if front.serial not in (None, serial) else ""
         note = "; ".join(filter(None, (moved, candidate.note)))
-        entries.append(Entry(path=candidate.path, outcome=IMPORTED, kind=document.kind, name=plan_id, note=note))
+        entries.append(ImportEntry(path=candidate.path, outcome=IMPORTED, kind=document.kind, name=plan_id, note=note))
     _refuse_cycle(catalog, changes)
     return changes, entries
 
@@ -66,22 +66,22 @@ def _prepare_for_storing(document: Document, known_ids: set[str]) -> Document:
     return document
 
 
-def _compare_with_first_import(project: Project, candidate: Candidate) -> Entry:
+def _compare_with_first_import(project: Project, candidate: Candidate) -> ImportEntry:
     """Reports on a file that was imported before.
 
     A stored plan is never overwritten: it may have been worked on, and approved.
     """
     plan_id = candidate.document.front.id or ""
-    first = revisions.revisions(project, plan_id)[-1]
+    first = revisions.list_revisions(project, plan_id)[-1]
     original = revisions.load(project, plan_id, first.revision).document
     filled = {name: getattr(original.front, name) for name in ("serial", "created", "author")}
-    entry = Entry(path=candidate.path, outcome=UNCHANGED, kind=original.kind, name=plan_id)
+    entry = ImportEntry(path=candidate.path, outcome=UNCHANGED, kind=original.kind, name=plan_id)
     if text_edits.text(candidate.document.with_front(**filled)) == text_edits.text(original):
         return entry
     return entry.replace(outcome=SKIPPED, note=f"it differs from what was imported as {plan_id}; edit that plan")
 
 
-def _refuse_cycle(catalog: Catalog, changes: list[revisions.Change]) -> None:
+def _refuse_cycle(catalog: Catalog, changes: list[revisions.PlanChange]) -> None:
     plans = [
         Plan(id=change.document.front.id or "", revision="", scope="", document=change.document) for change in changes
     ]

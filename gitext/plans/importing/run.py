@@ -10,15 +10,15 @@ from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import revisions
 from gitext.plans.catalog import Catalog
 from gitext.plans.importing import agency, new_plans, sources, workerstack
-from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Entry, Faults, content_of
+from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Faults, ImportEntry, read_content
 from gitext.plans.importing.sources import AGENCY, LESSON, PLAN
-from gitext.plans.lessons import documents, events, store
+from gitext.plans.lessons import documents, edits, events, store
 from gitext.plans.lessons.model import Lesson
 from gitext.project.project import Project
 from gitext.text import counted, some, utc_time
 
 
-def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool, dry_run: bool) -> list[Entry]:
+def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool, dry_run: bool) -> list[ImportEntry]:
     """Imports the plans at these paths, and with `lessons` the lessons too. Returns what became of each file."""
     paths, passed_over = _sort_by_kind(given, lessons)
     if not any(paths.values()):
@@ -35,26 +35,26 @@ def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool,
         if faults:
             raise _build_refusal(faults)
         # Both come before either write, so that a refused import stores nothing.
-        revisions.screen(project, changes)
+        revisions.refuse_new_secrets(project, changes)
         for lesson in news:
-            old = store.state(project, lesson.slug)
-            store.screen(project, lesson.slug, old, events.towards(old, lesson, utc_time()))
+            old = store.read_state(project, lesson.slug)
+            edits.refuse_new_secrets(project, lesson.slug, old, events.events_to_reach(old, lesson, utc_time()))
         if not dry_run:
             revisions.write(project, changes)
-            store.put_many(project, news, f"Import {counted(len(news), 'lesson')}")
+            edits.put_many(project, news, f"Import {counted(len(news), 'lesson')}")
     return [*entries, *lesson_entries, *passed_over]
 
 
 def _decide_plans(
     project: Project, paths: dict[str, list[str]], faults: Faults
-) -> tuple[list[revisions.Change], list[Entry]]:
+) -> tuple[list[revisions.PlanChange], list[ImportEntry]]:
     catalog = Catalog(project)
     candidates = agency.read(paths[AGENCY], faults)
     candidates = workerstack.read(paths[PLAN], catalog.plans, faults) + candidates
     return new_plans.decide(project, catalog, candidates, faults)
 
 
-def _sort_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[str]], list[Entry]]:
+def _sort_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[str]], list[ImportEntry]]:
     """Returns the files of each kind, and an entry for each file that is passed over."""
     paths: dict[str, list[str]] = {LESSON: [], PLAN: [], AGENCY: []}
     passed_over = []
@@ -65,9 +65,11 @@ def _sort_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[s
         if kind is None and path in given and os.path.isfile(path) and os.path.basename(path) != "INDEX.md":
             kind = LESSON if lessons else PLAN
         if kind is None:
-            passed_over.append(Entry(path=path, outcome=SKIPPED, note="it is not a plan, a roadmap or a lesson"))
+            passed_over.append(ImportEntry(path=path, outcome=SKIPPED, note="it is not a plan, a roadmap or a lesson"))
         elif kind == LESSON and not lessons:
-            passed_over.append(Entry(path=path, outcome=SKIPPED, note="it is a lesson, which lessons import takes"))
+            passed_over.append(
+                ImportEntry(path=path, outcome=SKIPPED, note="it is a lesson, which lessons import takes")
+            )
         else:
             paths[kind].append(path)
     return paths, passed_over
@@ -75,25 +77,25 @@ def _sort_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[s
 
 def _decide_lessons(
     project: Project, paths: list[str], faults: Faults, replace: bool
-) -> tuple[list[Lesson], list[Entry]]:
+) -> tuple[list[Lesson], list[ImportEntry]]:
     news = []
-    entries: dict[str, Entry] = {}
+    entries: dict[str, ImportEntry] = {}
     for path in paths:
         try:
-            lesson = documents.parse(content_of(path), os.path.basename(path))
+            lesson = documents.parse(read_content(path), os.path.basename(path))
         except DocumentInvalid as invalid:
             faults[path] = invalid.faults
             continue
         if lesson.slug in entries:
             faults[path] = [Fault(line=None, problem=f"It has the same name as {entries[lesson.slug].path}.")]
             continue
-        state = store.state(project, lesson.slug)
-        entry = Entry(path=path, outcome=IMPORTED, kind=LESSON, name=lesson.slug)
+        state = store.read_state(project, lesson.slug)
+        entry = ImportEntry(path=path, outcome=IMPORTED, kind=LESSON, name=lesson.slug)
         if not replace and state.lesson is None and state.generation > 1:
             entry = entry.replace(outcome=SKIPPED, note="that lesson was removed; --replace brings it back")
         elif not replace and state.lesson and state.lesson.text != lesson.text:
             entry = entry.replace(outcome=SKIPPED, note="the stored lesson's text differs; --replace takes this one")
-        elif events.towards(state, lesson, utc_time()):
+        elif events.events_to_reach(state, lesson, utc_time()):
             news.append(lesson)
         else:
             entry = entry.replace(outcome=UNCHANGED)

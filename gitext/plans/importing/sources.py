@@ -8,7 +8,7 @@ import re
 from typing import Final, Literal
 
 from gitext.markdown import DocumentInvalid
-from gitext.plans.importing.model import content_of
+from gitext.plans.importing.model import read_content
 
 SourceKind = Literal["lesson", "plan", "agency"]
 LESSON: Final = "lesson"
@@ -48,7 +48,7 @@ def kind_of(path: str) -> SourceKind | None:
     if folder in PLAN_FOLDERS:
         return PLAN
     try:
-        found = re.search(rb"(?im)^## +(?:(mistake)|steps|order)\s*$", content_of(path))
+        found = re.search(rb"(?im)^## +(?:(mistake)|steps|order)\s*$", read_content(path))
     except DocumentInvalid:
         return None
     return None if found is None else LESSON if found[1] else PLAN

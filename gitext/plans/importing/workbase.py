@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from gitext import markdown
 from gitext.markdown import DocumentInvalid, Fault
-from gitext.plans.importing.model import Faults, content_of
+from gitext.plans.importing.model import Faults, read_content
 from gitext.project import validation
 from gitext.value import Value
 
@@ -110,7 +110,7 @@ def _locate(path: str) -> tuple[Key, str, bool]:
 
 
 def _read_item(path: str, key: Key, is_archived: bool) -> Item:
-    source = markdown.read(content_of(path))
+    source = markdown.read(read_content(path))
     fields = {name: value for name, value in source.front.items() if value is not None}
     if source.faults:
         raise DocumentInvalid(list(source.faults))

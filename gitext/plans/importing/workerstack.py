@@ -10,7 +10,7 @@ from gitext import markdown
 from gitext.markdown import DocumentInvalid
 from gitext.plans import parser
 from gitext.plans.importing import sources
-from gitext.plans.importing.model import Candidate, Faults, content_of, stable_id
+from gitext.plans.importing.model import Candidate, Faults, read_content, stable_id
 from gitext.plans.model import ORDER, Document
 from gitext.plans.save import slug
 
@@ -52,7 +52,7 @@ def _plan_id(path: str) -> str:
 
 
 def _read_document(path: str) -> Document:
-    content = content_of(path)
+    content = read_content(path)
     source = markdown.read(content)
     document, faults = parser.parse(content)
     keys = {line: key for key, line in source.key_lines.items()}

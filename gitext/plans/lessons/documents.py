@@ -9,14 +9,14 @@ from gitext import files, markdown
 from gitext.errors import Refusal
 from gitext.markdown import DocumentInvalid, Fault, Source
 from gitext.plans.lessons import model, store
-from gitext.plans.lessons.model import Lesson, Text
+from gitext.plans.lessons.model import Lesson, LessonText
 from gitext.project.project import Project
 from gitext.text import shell_word, some
 
 _KEYS = ("name", "paths", "hits", "last-hit", "evidence")
 
 
-def written(lesson: Lesson) -> str:
+def to_markdown(lesson: Lesson) -> str:
     text = lesson.text
     values = (lesson.slug, list(text.paths), lesson.hits, lesson.last_hit, list(lesson.evidence))
     parts = (f"# {text.title}", text.intro, f"## Mistake\n{text.mistake}", f"## Fix\n{text.fix}", text.more)
@@ -71,7 +71,7 @@ def _read_strings(value: object, *, split: bool) -> list[str]:
     return [str(item) for item in value] if isinstance(value, list) else []
 
 
-def _read_text(source: Source, slug: str, paths: tuple[str, ...]) -> Text:
+def _read_text(source: Source, slug: str, paths: tuple[str, ...]) -> LessonText:
     lines = source.lines
     headings = [heading for heading in markdown.outline(lines).headings if heading.level <= 2]
     title = headings.pop(0) if headings and headings[0].level == 1 else None
@@ -85,7 +85,7 @@ def _read_text(source: Source, slug: str, paths: tuple[str, ...]) -> Text:
             named[name] = "\n".join(lines[heading.end : end]).strip("\n")
         else:
             more.append("\n".join(lines[heading.start : end]).strip("\n"))
-    return Text(
+    return LessonText(
         title=" ".join(title.text.split()) if title and title.text else slug,
         paths=paths,
         mistake=named.get("mistake", ""),
@@ -98,9 +98,9 @@ def _read_text(source: Source, slug: str, paths: tuple[str, ...]) -> Text:
 def export(project: Project, folder: str, *, force: bool, dry_run: bool) -> list[str]:
     """Writes every lesson to the folder, and returns the files that change. Other files there are left alone."""
     changed, at_risk = {}, []
-    for lesson in store.everything(project):
+    for lesson in store.read_all(project):
         path = os.path.join(folder, f"{lesson.slug}.md")
-        old, new = files.read_bytes(path), written(lesson).encode(errors="replace")
+        old, new = files.read_bytes(path), to_markdown(lesson).encode(errors="replace")
         if old != new:
             changed[path] = new
             if old and not force and not _is_stored(old, lesson):

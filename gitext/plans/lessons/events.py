@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from gitext.plans.lessons import model
-from gitext.plans.lessons.model import Lesson, Text
+from gitext.plans.lessons.model import Lesson, LessonText
 from gitext.value import Value, as_data
 
 TEXT, HIT, REMOVAL = "text", "hit", "removal"
@@ -32,7 +32,7 @@ class Event(Value):
     more: str = ""
 
 
-class State(Value):
+class LessonState(Value):
     """What a lesson's events add up to."""
 
     lesson: Lesson | None
@@ -41,7 +41,7 @@ class State(Value):
     revision: int
 
 
-def line(event: Event) -> bytes:
+def to_line(event: Event) -> bytes:
     fields = {name: value for name, value in as_data(event).items() if value}
     return json.dumps(fields, separators=(",", ":")).encode() + b"\n"
 
@@ -67,17 +67,17 @@ def _parse_line(content: bytes) -> Event | None:
     return event if is_sound else None
 
 
-def state_of(slug: str, content: bytes) -> State:
+def state_of(slug: str, content: bytes) -> LessonState:
     """Adds up the events in a lesson's file."""
     events = [event for event in map(_parse_line, content.splitlines()) if event]
     removed = max((event.generation for event in events if event.kind == REMOVAL), default=0)
     generation = max([removed + 1, *(event.generation for event in events if event.kind == TEXT)])
     current = sorted(
-        (event for event in events if event.generation == generation), key=lambda event: (event.time, line(event))
+        (event for event in events if event.generation == generation), key=lambda event: (event.time, to_line(event))
     )
     texts = [event for event in current if event.kind == TEXT]
     if not texts:
-        return State(lesson=None, generation=generation, revision=0)
+        return LessonState(lesson=None, generation=generation, revision=0)
     latest = max(reversed(texts), key=lambda event: event.revision)
     hits: dict[str, Event] = {}
     for event in current:
@@ -85,15 +85,15 @@ def state_of(slug: str, content: bytes) -> State:
             hits.setdefault(model.evidence_key(event.evidence), event)
     lesson = Lesson(
         slug=slug,
-        text=Text(**{name: getattr(latest, name) for name in Text.FIELDS}),
+        text=LessonText(**{name: getattr(latest, name) for name in LessonText.FIELDS}),
         hits=max(event.unnamed_hits for event in texts) + len(hits),
         evidence=tuple(event.evidence for event in hits.values()),
         last_hit=max(event.time for event in (texts[0], *hits.values()))[:10],
     )
-    return State(lesson=lesson, generation=generation, revision=latest.revision)
+    return LessonState(lesson=lesson, generation=generation, revision=latest.revision)
 
 
-def towards(state: State, wanted: Lesson, now: str) -> list[Event]:
+def events_to_reach(state: LessonState, wanted: Lesson, now: str) -> list[Event]:
     """Returns the events that give a lesson this text and evidence, and at least this many hits."""
     old = state.lesson
     known = {model.evidence_key(entry) for entry in old.evidence} if old else set()

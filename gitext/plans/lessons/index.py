@@ -48,7 +48,7 @@ def _updated(project: Project, known_tip: str | None, known: list[Row], tip: str
         kept, blobs = [row for row in known if row[0] not in stale], difference.second
     else:
         kept, blobs = [], trees.blobs_in(project.repo, tip)
-    return sorted([*kept, *map(_row, store.in_blobs(project, blobs))], key=lambda row: (-row[1], row[0]))
+    return sorted([*kept, *map(_row, store.read_blobs(project, blobs))], key=lambda row: (-row[1], row[0]))
 
 
 def _row(lesson: Lesson) -> Row:

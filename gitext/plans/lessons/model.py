@@ -17,7 +17,7 @@ MAX_EVIDENCE = 500
 MAX_HITS = 1_000_000
 
 
-class Text(Value):
+class LessonText(Value):
     """What a lesson's author writes."""
 
     title: str
@@ -32,7 +32,7 @@ class Text(Value):
 
 class Lesson(Value):
     slug: str
-    text: Text
+    text: LessonText
     hits: int = 1
     evidence: tuple[str, ...] = ()
     last_hit: str = ""
@@ -81,7 +81,7 @@ def _path_problem(pattern: str) -> str | None:
     return "must be relative to the repository's root and stay inside it" if leaves else None
 
 
-def style_faults(text: Text) -> list[str]:
+def style_faults(text: LessonText) -> list[str]:
     """Returns the faults against the rules that a lesson written here must meet, and an imported one need not."""
     faults = [] if text.paths else ["It needs at least one path."]
     for name, cap in CAPS.items():

@@ -15,16 +15,16 @@ from gitext.value import Value
 REPEATED = 2
 
 
-class Finding(Value):
+class LessonFinding(Value):
     slug: str
     kind: Literal["unmatched", "repeated"]
     problem: str
 
 
-def check(project: Project) -> list[Finding]:
+def check(project: Project) -> list[LessonFinding]:
     """Finds lessons with repeated hits, and globs that match no file in HEAD or on the default branch."""
     tips = {project.repo.resolve("HEAD"), project.default_tip()}
-    lessons = store.everything(project)
+    lessons = store.read_all(project)
     wanted = (glob for lesson in lessons for glob in lesson.text.paths if not glob.startswith("!"))
     starts = {"/".join(globs.leading_folders(segments)) for glob in wanted for segments in globs.parse(glob)}
     paths = sorted({path for tip in tips if tip for path in trees.paths_at(project.repo, tip, starts)})
@@ -32,10 +32,10 @@ def check(project: Project) -> list[Finding]:
     for lesson in lessons:
         dead = [glob for glob in lesson.text.paths if not glob.startswith("!") and not _matches_any_file(glob, paths)]
         problems = [f"{glob} matches no file." for glob in dead] if lesson.text.paths else ["It has no paths."]
-        found += [Finding(slug=lesson.slug, kind="unmatched", problem=problem) for problem in problems]
+        found += [LessonFinding(slug=lesson.slug, kind="unmatched", problem=problem) for problem in problems]
         if lesson.hits >= REPEATED:
             advice = f"It has {lesson.hits} hits. Turn it into a check, then remove it."
-            found.append(Finding(slug=lesson.slug, kind="repeated", problem=advice))
+            found.append(LessonFinding(slug=lesson.slug, kind="repeated", problem=advice))
     return found
 
 

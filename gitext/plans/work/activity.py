@@ -73,7 +73,7 @@ def plan_here(project: Project) -> str | None:
     return label.plan if label else None
 
 
-def meant_plan(project: Project, given: str | None) -> str:
+def resolve_plan(project: Project, given: str | None) -> str:
     """Returns the id of the plan that the user named, else that of the current worktree's."""
     plan_id = catalog.resolve(project, given) if given else plan_here(project)
     if plan_id is None:

@@ -41,7 +41,7 @@ class Blocker(Value):
     """What clears it, if one command can."""
 
 
-class Entry(Value):
+class BoardEntry(Value):
     id: str
     serial: int
     title: str
@@ -72,7 +72,7 @@ class Board:
         self._started = {
             plan_id: found for plan_id, found in self.activity.unclaimed(current).items() if plan_id in self.open
         }
-        self._live = overlap.Index(
+        self._live = overlap.OverlapIndex(
             {plan_id: self.paths_of(plans[plan_id]) for plan_id in (*self.claims, *self._started)}
         )
 
@@ -81,10 +81,10 @@ class Board:
         place = None if plan.paths else self.catalog.place_of(plan.id)
         return plan.paths or (place and place.slice.parallel) or ()
 
-    def entries(self, plans: Sequence[Summary]) -> list[Entry]:
+    def entries(self, plans: Sequence[Summary]) -> list[BoardEntry]:
         blockers = self.blockers(plans)
         return [
-            Entry(
+            BoardEntry(
                 id=plan.id,
                 serial=plan.serial,
                 title=plan.title,
@@ -95,7 +95,7 @@ class Board:
             for plan in plans
         ]
 
-    def ranked(self) -> list[Entry]:
+    def ranked(self) -> list[BoardEntry]:
         """Returns the open plans: work that was begun first, then what most plans wait for, then the oldest."""
         entries = self.entries(list(self.open.values()))
         return sorted(entries, key=lambda entry: (entry.status != "in-progress", -entry.unblocks))

@@ -24,7 +24,7 @@ _LONGEST_TEXT = 4000
 _LONGEST_LIST = 64
 
 
-class Context(Value):
+class PlanContext(Value):
     id: str | None = None
     title: str = ""
     status: str = ""
@@ -52,23 +52,23 @@ class Context(Value):
 
 def context(
     project: Project, given: str | None = None, *, owner: str | None = None, limit: int = DEFAULT_LIMIT
-) -> Context:
+) -> PlanContext:
     """Gathers the context of the named plan, else this worktree's, else the one that `owner` holds.
 
     It changes nothing. Both its JSON and its text stay within `limit` bytes.
     """
     board = Board(project)
-    plan_id = given or activity.plan_here(project) or (owner and next_plan.held_by(project, board, owner))
+    plan_id = given or activity.plan_here(project) or (owner and next_plan.find_held_plan(project, board, owner))
     if not plan_id:
         claim = f"git repo next --claim --owner {shell_word(owner or 'NAME')}"
-        return Context(next=claim if board.open else "git repo worktree add NAME")
+        return PlanContext(next=claim if board.open else "git repo worktree add NAME")
     return _fit_to_limit(_gather_for_plan(project, board, board.catalog.find(plan_id), owner), max(limit, MIN_LIMIT))
 
 
-def _gather_for_plan(project: Project, board: Board, plan: Summary, owner: str | None) -> Context:
+def _gather_for_plan(project: Project, board: Board, plan: Summary, owner: str | None) -> PlanContext:
     stored = revisions.load(project, plan.id, plan.revision)
     entries = journal.entries(project, plan.id)
-    handoff, claim = handoffs.latest(entries), board.claims.get(plan.id)
+    handoff, claim = handoffs.find_latest(entries), board.claims.get(plan.id)
     worktree = _find_worktree(project, board, plan.id, handoff)
     phase = worktree.label.phase if worktree else None
     is_open = plan.id in board.open or (phase is not None and plan.status != "done" and not plan.archived)
@@ -88,7 +88,7 @@ def _gather_for_plan(project: Project, board: Board, plan: Summary, owner: str |
             if worktree
             else _start_command(project, board, plan.id, handoff)
         )
-    return Context(
+    return PlanContext(
         id=plan.id,
         title=plan.title,
         status=plan.status,
@@ -139,20 +139,20 @@ def _start_command(project: Project, board: Board, plan_id: str, handoff: Handof
     return f"git fetch {shell_word(project.remote)} && {start}"
 
 
-def _fit_to_limit(whole: Context, limit: int) -> Context:
+def _fit_to_limit(whole: PlanContext, limit: int) -> PlanContext:
     """Halves the lists and the texts until the context fits."""
     length, count = _LONGEST_TEXT, _LONGEST_LIST
     while True:
         cut = _shorten(whole, length, count)
         cut = cut if cut == whole else cut.replace(truncated=True)
-        if max(len(json.dumps(as_data(cut))), len(rendered(cut).encode())) <= limit:
+        if max(len(json.dumps(as_data(cut))), len(to_markdown(cut).encode())) <= limit:
             return cut
         if not count:
-            return Context(id=whole.id, status=whole.status, next=f"git repo plan show {whole.id}", truncated=True)
+            return PlanContext(id=whole.id, status=whole.status, next=f"git repo plan show {whole.id}", truncated=True)
         length, count = length // 2, count // 2
 
 
-def _shorten(whole: Context, length: int, count: int) -> Context:
+def _shorten(whole: PlanContext, length: int, count: int) -> PlanContext:
     def short(text: str) -> str:
         return text if len(text) <= length else text[:length] + "..."
 
@@ -164,7 +164,7 @@ def _shorten(whole: Context, length: int, count: int) -> Context:
     return whole.replace(**texts, **lists)
 
 
-def rendered(found: Context) -> str:
+def to_markdown(found: PlanContext) -> str:
     """Returns the context as Markdown, for a person or a model."""
     if found.id is None:
         return f"No plan is tied to this checkout.\nNext: {found.next}"

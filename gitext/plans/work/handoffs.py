@@ -31,7 +31,7 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
         project,
         journal.subject_of(project, plan_id),
         plan=plan_id,
-        text=journal.checked_text(text),
+        text=journal.validate_text(text),
         claim=claim.nonce if claim else None,
         phase=worktree.label.phase if worktree else None,
         branch=work.branch,
@@ -45,10 +45,10 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
     return handoff
 
 
-def _progress_of_last_handoff(project: Project, plan_id: str) -> journal.Progress:
+def _progress_of_last_handoff(project: Project, plan_id: str) -> journal.PlanProgress:
     """Returns the commits that the last handoff named, so that handing on without a worktree does not drop them."""
-    last = latest(journal.entries(project, plan_id))
-    return journal.Progress(branch=last.branch, tip=last.tip, files=last.files) if last else journal.Progress()
+    last = find_latest(journal.entries(project, plan_id))
+    return journal.PlanProgress(branch=last.branch, tip=last.tip, files=last.files) if last else journal.PlanProgress()
 
 
 def push_command(project: Project, handoff: HandoffRecord) -> str | None:
@@ -59,7 +59,7 @@ def push_command(project: Project, handoff: HandoffRecord) -> str | None:
     return None if is_pushed else f"git push {shell_word(project.remote)} {shell_word(handoff.branch)}"
 
 
-def latest(entries: Iterable[JournalRecord]) -> HandoffRecord | None:
+def find_latest(entries: Iterable[JournalRecord]) -> HandoffRecord | None:
     return next(iter(_standing_handoffs(entries)), None)
 
 
@@ -67,7 +67,7 @@ def _standing_handoffs(entries: Iterable[JournalRecord]) -> list[HandoffRecord]:
     return ranking.standing(entry for entry in entries if isinstance(entry, HandoffRecord))
 
 
-def waiting(project: Project, board: Board) -> dict[str, HandoffRecord]:
+def find_waiting(project: Project, board: Board) -> dict[str, HandoffRecord]:
     """Returns by plan the handoffs that nobody has picked up, oldest first."""
     records = store.read_many(project, JournalRecord, journal.noted_subjects(project, JournalRecord.NOTES))
     taken = {record.handoff for record in records if isinstance(record, PickupRecord)}
@@ -86,7 +86,7 @@ def pick_up(project: Project, given: str | None, owner: str, *, local: bool = Fa
     chosen: list[HandoffRecord] = []
 
     def choose(current: ledger.Ledger) -> str:
-        chosen[:] = [available(project, Board(project, current), given, owner)]
+        chosen[:] = [choose_handoff(project, Board(project, current), given, owner)]
         return chosen[0].plan
 
     claim = leases.take(project, owner, choose, local=local)
@@ -100,14 +100,14 @@ def pick_up(project: Project, given: str | None, owner: str, *, local: bool = Fa
     return claim
 
 
-def available(project: Project, board: Board, given: str | None, owner: str) -> HandoffRecord:
+def choose_handoff(project: Project, board: Board, given: str | None, owner: str) -> HandoffRecord:
     """Returns the handoff to pick up: the named plan's, else that of the owner's plan, else the oldest that waits."""
-    plan_id = board.catalog.find(given).id if given else next_plan.held_by(project, board, owner)
-    found = latest(journal.entries(project, plan_id)) if plan_id else None
+    plan_id = board.catalog.find(given).id if given else next_plan.find_held_plan(project, board, owner)
+    found = find_latest(journal.entries(project, plan_id)) if plan_id else None
     if found is None and not given:
-        found = next(iter(waiting(project, board).values()), None)
+        found = next(iter(find_waiting(project, board).values()), None)
     if found is None:
         message = f"No handoff of {plan_id} has reached this clone." if given else "No handoff is waiting."
         raise NoAnswer("NO_HANDOFF", message, remediation="Have its author run: git repo sync")
-    next_plan.admit(project, board, found.plan, owner, found.claim)
+    next_plan.require_claimable(project, board, found.plan, owner, found.claim)
     return found

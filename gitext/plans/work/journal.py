@@ -18,7 +18,7 @@ from gitext.value import Value
 MAX_TEXT = 4000
 
 
-class Progress(Value):
+class PlanProgress(Value):
     """The commits made for a plan, oldest first, and the files that they change."""
 
     branch: str | None = None
@@ -33,7 +33,7 @@ class Journal(Value):
     id: str
     entries: tuple[JournalRecord, ...]
     revisions: tuple[revisions.Revision, ...]
-    work: Progress
+    work: PlanProgress
 
 
 def subject_of(project: Project, plan_id: str) -> str:
@@ -41,7 +41,7 @@ def subject_of(project: Project, plan_id: str) -> str:
     return fast_import.blob_id(project.repo, plan_id.encode())
 
 
-def checked_text(text: str) -> str:
+def validate_text(text: str) -> str:
     """Tidies the text of a note or a handoff, and refuses one that is empty or too long."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
     if not 0 < len(text) <= MAX_TEXT:
@@ -55,7 +55,7 @@ def add_note(project: Project, plan_id: str, text: str, *, topic: str, step: str
     if step and step not in [box.number for box in revisions.load(project, plan_id).document.boxes]:
         raise Refusal("BOX_UNKNOWN", f"{plan_id} has no box {step}.", remediation=f"git repo plan show {plan_id}")
     subject = subject_of(project, plan_id)
-    note = NoteRecord.new(project, subject, plan=plan_id, topic=topic, step=step, text=checked_text(text))
+    note = NoteRecord.new(project, subject, plan=plan_id, topic=topic, step=step, text=validate_text(text))
     note = store.ranked(project, note)
     store.append(project, [note])
     leases.renew(project, plan_id)
@@ -71,35 +71,35 @@ def read(project: Project, plan_id: str) -> Journal:
     return Journal(
         id=plan_id,
         entries=tuple(entries(project, plan_id)),
-        revisions=tuple(reversed(revisions.revisions(project, plan_id))),
+        revisions=tuple(reversed(revisions.list_revisions(project, plan_id))),
         work=progress_in(project, worktree) if worktree else _landed_progress(project, plan_id),
     )
 
 
-def progress_in(project: Project, worktree: Worktree) -> Progress:
+def progress_in(project: Project, worktree: Worktree) -> PlanProgress:
     """Returns the worktree's commits that have not landed, and its uncommitted files."""
     repo, checkout = project.repo, worktree.checkout
     tip = repo.resolve(checkout.head)
     published = [commit for commit in (project.default_tip(), project.upstream_tip()) if commit]
     uncommitted = diffs.uncommitted(checkout.open(repo), each_file=True) if checkout.exists else []
-    done = _progress_between(project, tip, published) if tip else Progress()
+    done = _progress_between(project, tip, published) if tip else PlanProgress()
     return done.replace(branch=checkout.branch, uncommitted=tuple(uncommitted))
 
 
-def _progress_between(project: Project, tip: str, before: list[str]) -> Progress:
+def _progress_between(project: Project, tip: str, before: list[str]) -> PlanProgress:
     commits = history.commit_ids(project.repo, [tip], before, "--reverse")
     files = sorted({change.path for change in diffs.in_commits(project.repo, commits)})
-    return Progress(tip=tip if commits else None, commits=tuple(commits), files=tuple(files))
+    return PlanProgress(tip=tip if commits else None, commits=tuple(commits), files=tuple(files))
 
 
-def _landed_progress(project: Project, plan_id: str) -> Progress:
+def _landed_progress(project: Project, plan_id: str) -> PlanProgress:
     """Returns the commits of the plan's last landing or proposal."""
     records = store.read_many(project, LandingRecord, landed.subjects_for(project, plan_id))
     for landing in reversed(records):
         if landing.plan == plan_id and landing.base and project.repo.find(landing.subject):
             done = _progress_between(project, landing.subject, [landing.base])
             return done.replace(branch=landing.branch, landed=not landing.proposed)
-    return Progress()
+    return PlanProgress()
 
 
 def noted_subjects(project: Project, notes: str) -> set[str]:

@@ -16,12 +16,14 @@ _REASONS_SHOWN = 10
 def claim_next(project: Project, owner: str, *, local: bool = False) -> Claim:
     """Claims the best plan that is ready. An owner that holds a plan gets that one again, so a retry never hoards."""
     activity.renew_claims(project)
-    return leases.take(project, owner, lambda current: best_for(project, Board(project, current), owner), local=local)
+    return leases.take(
+        project, owner, lambda current: choose_plan(project, Board(project, current), owner), local=local
+    )
 
 
-def best_for(project: Project, board: Board, owner: str) -> str:
+def choose_plan(project: Project, board: Board, owner: str) -> str:
     """Returns the plan that the owner holds, else the best that is ready. Raises NoAnswer if there is none."""
-    if held := held_by(project, board, owner):
+    if held := find_held_plan(project, board, owner):
         return held
     ranked = board.ranked()
     if ready := next((entry for entry in ranked if not entry.blockers), None):
@@ -37,7 +39,7 @@ def best_for(project: Project, board: Board, owner: str) -> str:
     )
 
 
-def held_by(project: Project, board: Board, owner: str) -> str | None:
+def find_held_plan(project: Project, board: Board, owner: str) -> str | None:
     """Returns the id of the plan that the owner has claimed, if any."""
     return next((claim.plan for claim in board.claims.values() if claim.belongs_to(owner, project.actor)), None)
 
@@ -48,13 +50,13 @@ def claim_plan(
     activity.renew_claims(project)
 
     def choose(current: Ledger) -> str:
-        admit(project, Board(project, current), plan_id, owner, taking_over)
+        require_claimable(project, Board(project, current), plan_id, owner, taking_over)
         return plan_id
 
     return leases.take(project, owner, choose, local=local)
 
 
-def admit(project: Project, board: Board, plan_id: str, owner: str, taking_over: str | None = None) -> None:
+def require_claimable(project: Project, board: Board, plan_id: str, owner: str, taking_over: str | None = None) -> None:
     """Refuses a plan that the owner may not claim.
 
     A named plan may be claimed before it is ready, but not beside live work. `taking_over` is the nonce of a claim that

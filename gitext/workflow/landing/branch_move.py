@@ -127,7 +127,7 @@ def _update_records(project: Project, add: Sequence[Record], withdraw: Sequence[
         [record for record in side if isinstance(record, LandingRecord) and record.plan] for side in (add, withdraw)
     )
     if landed or undone:
-        completion.follow(project, landed, undone)
+        completion.follow_landings(project, landed, undone)
 
 
 def _resume(project: Project, index: HeldIndex | None, journal: MoveJournal, was_held: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext.errors import Refusal
 from gitext.gates.verify.rejections import refuse_rejected
 from gitext.plans.approvals import gate
-from gitext.plans.approvals.rules import Fault, judge_unplanned
+from gitext.plans.approvals.rules import PlanFault, judge_unplanned
 from gitext.plans.claims import leases
 from gitext.plans.model import Plan
 from gitext.project.project import Project
@@ -29,10 +29,10 @@ def judge(project: Project, admitted: AdmittedRequest) -> AdmittedRequest:
     # The first config is the default branch's, so a branch cannot choose its own approvers.
     rules = admitted.configs[0].plans
     files = gate.files_of(project, admitted.commits)
-    plan = gate.current(project, plan_id) if plan_id else None
+    plan = gate.load_or_fault(project, plan_id) if plan_id else None
     if isinstance(plan, Plan):
         tip = admitted.default_tip
-        faults = gate.Gate(project, rules, tip).judge(plan, label.phase if label else None, files, tip)
+        faults = gate.PlanGate(project, rules, tip).judge(plan, label.phase if label else None, files, tip)
         admitted = admitted.replace(scope=plan.scope)
     else:
         faults = [plan] if plan else judge_unplanned(rules.require, files)
@@ -47,7 +47,7 @@ def renew_claim(project: Project, admitted: AdmittedRequest) -> None:
         leases.renew(project, label.plan)
 
 
-def _build_refusal(branch: str, plan_id: str | None, faults: list[Fault]) -> Refusal:
+def _build_refusal(branch: str, plan_id: str | None, faults: list[PlanFault]) -> Refusal:
     return Refusal(
         faults[0].code,
         f"{branch} was not landed. {faults[0].message}",

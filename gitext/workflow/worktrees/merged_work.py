@@ -37,7 +37,7 @@ def note_merge(
     if not recorded:
         store.append(project, landings)
     if any(landing.plan for landing in landings):
-        completion.follow(project, landings)
+        completion.follow_landings(project, landings)
     return tuple(landings)
 
 

@@ -16,7 +16,7 @@ def workable(project: Project, given: str, phase: int | None) -> Plan:
     """The plan that a user means, if work can start on it."""
     plan = revisions.load(project, catalog.resolve(project, given))
     front = plan.document.front
-    if fault := gate.misfit(plan, phase):
+    if fault := gate.judge_phase(plan, phase):
         raise UsageError(fault.code, fault.message, remediation=fault.remediation)
     if front.archived:
         raise Refusal("PLAN_ARCHIVED", f"{plan.id} is archived.", remediation=f"git repo plan restore {plan.id}")

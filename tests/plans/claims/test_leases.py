@@ -2,7 +2,7 @@ import itertools
 import time
 
 from gitext.plans.claims import leases, ledger
-from gitext.plans.claims.ledger import Claim, holder, unreleased
+from gitext.plans.claims.ledger import Claim, find_unreleased, holder
 from gitext.plans.work.board import Board
 from tests.plans.work.backlog import approved, holders, race, second_clone
 
@@ -21,7 +21,7 @@ def test_every_order_of_the_same_lines_gives_the_same_holder():
         line("gone", refereed=True, taken=0, released=True),
     ]
 
-    assert {holder(unreleased(order), 50).nonce for order in itertools.permutations(lines)} == {"confirmed"}
+    assert {holder(find_unreleased(order), 50).nonce for order in itertools.permutations(lines)} == {"confirmed"}
 
 
 def test_twenty_workers_in_two_clones_get_twenty_plans_and_never_two_that_overlap(repo, tmp_path):

@@ -1,11 +1,11 @@
-from gitext.plans.lessons import matches, store
-from gitext.plans.lessons.model import Lesson, Text
+from gitext.plans.lessons import edits, matches
+from gitext.plans.lessons.model import Lesson, LessonText
 from gitext.project.globs import Globs
 
 
 def store_lessons(project, paths_by_slug):
-    texts = {slug: Text(title="T", paths=paths, mistake="M", fix="F") for slug, paths in paths_by_slug.items()}
-    store.put_many(project, [Lesson(slug=slug, text=text) for slug, text in texts.items()])
+    texts = {slug: LessonText(title="T", paths=paths, mistake="M", fix="F") for slug, paths in paths_by_slug.items()}
+    edits.put_many(project, [Lesson(slug=slug, text=text) for slug, text in texts.items()])
 
 
 def test_lessons_match_the_same_files_as_the_config(plain, project):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gitext.plans.work.context import context, rendered
+from gitext.plans.work.context import context, to_markdown
 from gitext.project import overlap
 from gitext.value import as_data
 from tests.plans import texts
@@ -69,7 +69,7 @@ def test_context_keeps_its_bound_and_its_next_command(plain, project, limit):
 
     assert found.truncated
     assert plan in found.next
-    assert max(len(json.dumps(as_data(found))), len(rendered(found).encode())) <= limit
+    assert max(len(json.dumps(as_data(found))), len(to_markdown(found).encode())) <= limit
 
 
 def test_the_index_of_patterns_agrees_with_comparing_each_pair():
@@ -77,7 +77,7 @@ def test_the_index_of_patterns_agrees_with_comparing_each_pair():
 
     for one in patterns:
         for other in patterns:
-            indexed = overlap.Index({"live": [one]}).first_overlapping([other])
+            indexed = overlap.OverlapIndex({"live": [one]}).first_overlapping([other])
             assert bool(indexed) == bool(overlap.first_overlap([one], [other])), (one, other)
 
 

@@ -10,8 +10,8 @@ from gitext.cli.commands.lessons.find import tabulate_lessons
 from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.plans.lessons import commands, documents
-from gitext.plans.lessons.model import Lesson, Text
+from gitext.plans.lessons import documents, edits, store
+from gitext.plans.lessons.model import Lesson, LessonText
 from gitext.text import counted
 from gitext.value import as_data
 
@@ -38,8 +38,8 @@ def add(
     replace: bool,
 ) -> Reply:
     """Write a lesson."""
-    text = Text(title=title, paths=paths, mistake=mistake, fix=fix)
-    lesson = commands.add(session.project, slug, text, evidence=evidence, replace=replace)
+    text = LessonText(title=title, paths=paths, mistake=mistake, fix=fix)
+    lesson = edits.add(session.project, slug, text, evidence=evidence, replace=replace)
     return Reply(result=_describe_lesson(lesson), text=f"Saved the lesson {slug}.")
 
 
@@ -48,8 +48,8 @@ def add(
 @click.pass_obj
 def show(session: Session, slug: str) -> Reply:
     """Print a lesson in full."""
-    lesson = commands.find(session.project, slug)
-    return Reply(result=_describe_lesson(lesson), text=documents.written(lesson).rstrip())
+    lesson = store.find(session.project, slug)
+    return Reply(result=_describe_lesson(lesson), text=documents.to_markdown(lesson).rstrip())
 
 
 @click.command("search", cls=ReplyCommand)
@@ -58,7 +58,7 @@ def show(session: Session, slug: str) -> Reply:
 def search(session: Session, words: tuple[str, ...]) -> Reply:
     """List the lessons that hold every word."""
     return tabulate_lessons(
-        session.project, {lesson.slug for lesson in commands.search(session.project, " ".join(words).split())}
+        session.project, {lesson.slug for lesson in store.search(session.project, " ".join(words).split())}
     )
 
 
@@ -68,8 +68,8 @@ def search(session: Session, words: tuple[str, ...]) -> Reply:
 @click.pass_obj
 def hit(session: Session, slug: str, evidence: str) -> Reply:
     """Count a repeat of the mistake."""
-    is_new = commands.hit(session.project, slug, evidence)
-    lesson = commands.find(session.project, slug)
+    is_new = edits.hit(session.project, slug, evidence)
+    lesson = store.find(session.project, slug)
     text = f"{'' if is_new else 'That was counted before. '}{slug} has {counted(lesson.hits, 'hit')}."
     return Reply(result=_describe_lesson(lesson) | {"counted": is_new}, text=text)
 
@@ -80,9 +80,9 @@ def hit(session: Session, slug: str, evidence: str) -> Reply:
 @click.pass_obj
 def remove(session: Session, slug: str, dry_run: bool) -> Reply:
     """Remove a lesson, here and by sync in every clone. Its text stays in the ref's history."""
-    lesson = commands.find(session.project, slug)
+    lesson = store.find(session.project, slug)
     if not dry_run:
-        commands.remove(session.project, slug)
+        edits.remove(session.project, slug)
     text = f"{'Would remove' if dry_run else 'Removed'} the lesson {slug}."
     return Reply(result=_describe_lesson(lesson) | {"dry_run": dry_run}, text=text)
 

@@ -52,10 +52,10 @@ def approvals(session: Session, given: str) -> Reply:
     """List its reviews and approvals, oldest first."""
     project, plan = session.project, _load_plan(session, given)
     records = tally.records_of(project, plan.id)
-    until = {record.id: f", away until {away.shown(record.until)}" for record in away.recorded(project)}
+    until = {record.id: f", away until {away.format_time(record.until)}" for record in away.read_delegations(project)}
     rows = [
         (
-            away.shown(record.time),
+            away.format_time(record.time),
             getattr(record, "decision", record.kind),
             record.actor + (f" via {record.via}" if record.via else "") + until.get(getattr(record, "away", ""), ""),
             record.revision[:12] + ("" if record.subject == plan.scope else " (edited since)"),
@@ -80,7 +80,7 @@ def diff(session: Session, given: str, old: str | None, new: str | None) -> Repl
     """Show how its scope has changed since its last approval, or between the revisions OLD and NEW."""
     if old and new is None and ".." in old:
         old, _, new = old.partition("..")
-    found = decisions.difference(session.project, _load_plan(session, given).id, old or None, new or None)
+    found = decisions.diff_scopes(session.project, _load_plan(session, given).id, old or None, new or None)
     since = found.old[:12] if found.since == "revision" else f"its {found.since}"
     return Reply(result=found, text=found.diff or f"The scope of {found.plan} has not changed since {since}.")
 

@@ -14,7 +14,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.plans import catalog, revisions
 from gitext.plans.approvals import decisions
-from gitext.plans.approvals.standing import standings, unknown
+from gitext.plans.approvals.standing import standings, warn_unknown
 from gitext.project.config.loading import ConfigError
 
 
@@ -25,13 +25,13 @@ from gitext.project.config.loading import ConfigError
 def show(session: Session, given: str, revision: str | None) -> Reply:
     """Print it, in a form that can be edited and saved again."""
     project = session.project
-    shown = revisions.at(project, catalog.resolve(project, given), revision)
+    shown = revisions.load_by_prefix(project, catalog.resolve(project, given), revision)
     text = revisions.editable_text(project, shown)
     steps = [{"number": box.number, "done": box.done, "text": box.text} for box in shown.document.boxes]
     try:
         standing = decisions.standing_of(project, shown)
     except ConfigError as broken:
-        standing = unknown(project, broken)
+        standing = warn_unknown(project, broken)
     if not session.wants_json:
         session.console.say(describe_standing(shown.id, standing))
     extras = {"approval": standing, "reviews": standing.reviews, "steps": steps, "text": text}
@@ -55,7 +55,7 @@ def list_plans(session: Session, everything: bool, status: str | None) -> Reply:
     try:
         stands = standings(session.project, listed, session.project.gate_config())
     except ConfigError as broken:
-        stands = dict.fromkeys((summary.id for summary in listed), unknown(session.project, broken))
+        stands = dict.fromkeys((summary.id for summary in listed), warn_unknown(session.project, broken))
     if session.wants_json:
         described = [
             vars(summary) | {"approval": stands[summary.id].state, "reviews": stands[summary.id].reviews}
@@ -84,6 +84,6 @@ def list_plans(session: Session, everything: bool, status: str | None) -> Reply:
 @click.pass_obj
 def log(session: Session, given: str) -> Reply:
     """List its revisions, newest first."""
-    history = revisions.revisions(session.project, catalog.resolve(session.project, given))
+    history = revisions.list_revisions(session.project, catalog.resolve(session.project, given))
     rows = [(entry.revision[:12], entry.time, entry.actor, entry.summary) for entry in history]
     return Reply(result={"revisions": history}, table=Table(headings=("REVISION", "TIME", "BY", "CHANGE"), rows=rows))

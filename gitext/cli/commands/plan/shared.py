@@ -6,7 +6,7 @@ import click
 
 from gitext.cli.session import Reply, Session
 from gitext.plans import catalog
-from gitext.plans.approvals.standing import Standing
+from gitext.plans.approvals.rules import Standing
 from gitext.plans.model import Plan
 from gitext.text import counted
 from gitext.value import as_data

@@ -20,7 +20,7 @@ from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.project.records.model import timestamp
 from gitext.project.registry import Label
-from gitext.workflow.status import check_state
+from gitext.workflow.status import read_check_state
 from gitext.workflow.worktrees import own_work, trash
 
 __all__ = ["Obligation", "owed"]
@@ -55,7 +55,7 @@ class _Session:
         for checkout in checkouts:
             yield from self._in_checkout(checkout)
         if needs_remote(self.endpoint) and self.config.workflow != "pull-request":
-            gone = (entry for entry in trash.entries(self.project) if os.path.realpath(entry.path) in roots)
+            gone = (entry for entry in trash.list_entries(self.project) if os.path.realpath(entry.path) in roots)
             branches = {it.branch for it in checkouts} | {it.branch for it in gone if it.time >= self.started}
             yield from self._on_default_branch(checkouts, branches)
 
@@ -98,7 +98,7 @@ class _Session:
 
         is_proposed = self.config.workflow == "pull-request"
         base = (project.upstream_tip() if is_proposed else None) or self.default_tip
-        commits = [commit.id for commit in own_work.own_work(project, work.branch, tip, base, label).commits]
+        commits = [commit.id for commit in own_work.find_own_work(project, work.branch, tip, base, label).commits]
         if is_proposed:
             pull = published.last_pull_request(project, work.branch, [*commits, tip])
             is_gone = published.was_deleted(project, work.branch)
@@ -112,7 +112,7 @@ class _Session:
         return work.replace(unlanded=len(commits), is_held_up=self._is_held_up(label, base))
 
     def _is_held_up(self, label: Label | None, base: str) -> bool:
-        if check_state(self.project, base, self.config) == "failed":
+        if read_check_state(self.project, base, self.config) == "failed":
             return True
         if not (label and label.plan):
             return False

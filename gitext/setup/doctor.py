@@ -16,7 +16,7 @@ from gitext.setup.stamp import Installation
 from gitext.text import counted
 from gitext.value import Value
 from gitext.workflow.landing import branch_move
-from gitext.workflow.worktrees import prune, reconnecting
+from gitext.workflow.worktrees import prune, restore
 
 
 class Diagnosis(Value):
@@ -35,7 +35,7 @@ def examine_installation(project: Project, *, fix: bool) -> list[Diagnosis]:
         (_examine_hooks, _reinstall),
         (_examine_landing, branch_move.recover),
         (_examine_default_branch, unseen_moves.accept_current_tip),
-        (_examine_worktree_links, reconnecting.reconnect),
+        (_examine_worktree_links, restore.reconnect_displaced),
         (_examine_worktrees, prune.prune_worktrees),
         (_examine_agent_files, sync_agent_files),
     )
@@ -172,12 +172,12 @@ def _examine_worktree_links(project: Project) -> list[Diagnosis]:
     cause = "as after a move. If this is a container, they are right outside it and need no repair"
     return [
         _report_problem("worktrees", f"Git's links to the worktree {worktree.name} name another place, {cause}.")
-        for worktree in reconnecting.displaced(project)
+        for worktree in restore.find_displaced(project)
     ]
 
 
 def _examine_worktrees(project: Project) -> list[Diagnosis]:
-    stale = prune.stale(project)
+    stale = prune.find_stale(project)
     problems = [
         _report_problem("worktrees", f"The worktree {worktree.name} is stale: {worktree.reason.rstrip('.')}.")
         for worktree in stale

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
+from typing import Literal
 
 from gitext.checks import gate
 from gitext.git import diffs, history, worktrees
@@ -19,10 +20,14 @@ from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.registry import Worktree
 from gitext.value import Value
 from gitext.workflow.landing import queue
-from gitext.workflow.worktrees.own_work import own_work
+from gitext.workflow.worktrees.own_work import find_own_work
+
+CheckState = Literal["passed", "failed", "unknown", "none"]
 
 
 class Waiting(Value):
+    """A plan that only a person can move on."""
+
     plan: str
     code: str
     message: str
@@ -48,8 +53,8 @@ class WorktreeStatus(Value):
     uncommitted: tuple[str, ...]
     ahead: int
     behind: int
-    checks: str
-    """One of "passed", "failed" or "unknown" for its last commit; "none" if there are no checks."""
+    checks: CheckState
+    """How the checks stand for its last commit; "none" if there are no checks."""
     queue_position: int | None
     files: tuple[str, ...]
     """All that it changes, committed or not."""
@@ -69,7 +74,7 @@ class Overview(Value):
     waiting: tuple[Waiting, ...]
 
 
-def overview(project: Project) -> Overview:
+def gather_overview(project: Project) -> Overview:
     config = project.gate_config()
     tip, upstream = project.default_tip(), project.upstream_tip()
     queued = [admitted.request.branch for ticket in queue.list_waiting(project) if (admitted := ticket.read_request())]
@@ -138,7 +143,7 @@ def _gather_status(
         uncommitted=tuple(uncommitted),
         ahead=standing.ahead,
         behind=standing.behind,
-        checks=check_state(project, tip, config) if tip else "unknown",
+        checks=read_check_state(project, tip, config) if tip else "unknown",
         queue_position=queued.index(checkout.branch) + 1 if checkout.branch in queued else None,
         files=tuple(sorted({*standing.paths, *uncommitted})),
     )
@@ -159,7 +164,7 @@ def _read_working_state(project: Project, worktree: Worktree) -> tuple[str, list
         there.close()
 
 
-def check_state(project: Project, tip: str, config: Config) -> str:
+def read_check_state(project: Project, tip: str, config: Config) -> CheckState:
     """Says from passes and records how the finish checks stand for a commit. It runs none of them."""
     known = gate.known_passes(project, tip, config, "finish")
     if known.passed:
@@ -192,7 +197,7 @@ def _measure_standing(project: Project, worktree: Worktree, tip: str, default_ti
         behind and _list_changed_since(project, base, default_tip) & set(whole.paths)
     ):
         return whole
-    own = own_work(project, worktree.checkout.branch or "", tip, default_tip, worktree.label).commits
+    own = find_own_work(project, worktree.checkout.branch or "", tip, default_tip, worktree.label).commits
     if len(own) == ahead:
         return whole
     # A diff from the fork would hold the changes of those that have landed under other ids.

@@ -12,7 +12,7 @@ from gitext.cli.session import Reply, Session, Table
 from gitext.errors import UsageError
 from gitext.project.console import spell
 from gitext.text import counted, some
-from gitext.workflow.status import Overview, WorktreeStatus, overview
+from gitext.workflow.status import Overview, WorktreeStatus, gather_overview
 
 _WATCH_SECONDS = 2
 _OVERLAPS_SHOWN = 10
@@ -25,7 +25,7 @@ _WAITING_SHOWN = 10
 def status(session: Session, watch: bool) -> Reply:
     """Show each worktree's owner, changes, checks and place in the queue, and what waits on a person."""
     if not watch:
-        return _report_overview(overview(session.project))
+        return _report_overview(gather_overview(session.project))
     if session.wants_json:
         raise UsageError(
             "USAGE", "--json prints one envelope, so it cannot watch.", remediation="git repo status --json"
@@ -33,7 +33,7 @@ def status(session: Session, watch: bool) -> Reply:
 
     shown = None
     while True:
-        current = overview(session.project)
+        current = gather_overview(session.project)
         if current != shown:
             click.clear()
             session.show(_report_overview(current))

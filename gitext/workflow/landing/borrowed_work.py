@@ -53,7 +53,7 @@ def find_loans(
     published = [default_tip, *filter(None, [project.upstream_tip()])]
     taken_in = set(held).difference(history.made_on(repo, refs.HEADS + branch))
     if taken_in:
-        taken_in -= own_work.written_for(project, branch, label)
+        taken_in -= own_work.find_written_commits(project, branch, label)
     if taken_in:
         taken_in.intersection_update(history.commit_ids(repo, [tip], published))
     originals = {commit: commit for commit in taken_in}
@@ -102,7 +102,7 @@ class _Lenders:
         branch = worktree.checkout.branch or worktree.checkout.rebasing or registry.BRANCH_PREFIX + label.name
         commits: set[str] = set()
         if branch not in (self.branch, self.project.default_branch) and (tip := repo.resolve(refs.HEADS + branch)):
-            commits = own_work.written_for(self.project, branch, label)
+            commits = own_work.find_written_commits(self.project, branch, label)
             if self.started_from and repo.find(label.base):
                 commits |= self.started_from.intersection(history.commit_ids(repo, [tip], [label.base]))
         return Loan(ref=refs.HEADS + branch, worktree=label.name, commits=tuple(commits))

@@ -11,7 +11,7 @@ from gitext.text import shell_word
 from gitext.value import Value
 from gitext.workflow.landing.request import CheckSummary, Landed, LandingRequest
 from gitext.workflow.worktrees import own_work, trash
-from gitext.workflow.worktrees.remove import reason_to_stay
+from gitext.workflow.worktrees.remove import find_reason_to_stay
 
 
 class Finished(Value):
@@ -33,7 +33,7 @@ class Finished(Value):
 def complete_earlier_finish(project: Project, name: str) -> Finished | None:
     """Completes the clean-up of a run that was killed after its branch had landed."""
     with registry.lock(project, name):
-        entry = trash.complete(project, name)
+        entry = trash.complete_interrupted(project, name)
     if entry is None or entry.reason != "landed" or registry.find(project, name):
         return None
     default = project.default_branch
@@ -51,7 +51,7 @@ def _is_still_landed(project: Project, branch: str, tip: str) -> bool:
     if own_work.has_landed(project, branch, tip, None):
         return True
     # It may have landed without the commits that it inherited.
-    work = own_work.own_work(project, branch, tip, project.default_tip() or tip, None)
+    work = own_work.find_own_work(project, branch, tip, project.default_tip() or tip, None)
     return not work.commits and tip not in work.inherited
 
 
@@ -88,7 +88,7 @@ def _remove_worktree(project: Project, request: LandingRequest, name: str) -> st
         return "it is on another branch now"
     if project.repo.resolve(worktree.checkout.head) != request.tip:
         return moved_on
-    if reason := reason_to_stay(project, worktree):
+    if reason := find_reason_to_stay(project, worktree):
         return reason
     return None if trash.discard(project, worktree, request.tip, reason="landed", delete_branch=True) else moved_on
 

@@ -34,7 +34,7 @@ from gitext.workflow.landing.checker import Checker
 from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.replay import Replayed, replay
 from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed, LandingRequest
-from gitext.workflow.worktrees import merged_work
+from gitext.workflow.worktrees import merged_pull_requests
 
 
 def finish(project: Project, request: LandingRequest, *, draft: bool, dry_run: bool) -> Finished:
@@ -75,7 +75,11 @@ class _Proposal:
         there = remotes.fetch(project.repo, self.copy)
         if pull and pull.state == "closed" and self._has_had(pull.head):
             raise self._note_closed(pull)
-        merges = merged_work.note_merge(project, pull, request.branch, upstream, dry_run=self.dry_run) if pull else ()
+        merges = (
+            merged_pull_requests.note_merge(project, pull, request.branch, upstream, dry_run=self.dry_run)
+            if pull
+            else ()
+        )
         merged = pull if merges else None
 
         admitted = admit(project, request, upstream, merges)

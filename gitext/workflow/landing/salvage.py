@@ -36,7 +36,7 @@ def keep_filtered(project: Project, checkout: Repository, target: str) -> None:
 
 
 def _name_trash_folder(project: Project) -> str:
-    return trash.folder(project, trash.new_id("checkout.salvaged"), "files")
+    return trash.entry_path(project, trash.new_id("checkout.salvaged"), "files")
 
 
 def force_checkout(project: Project, index: HeldIndex, source: str, target: str) -> None:

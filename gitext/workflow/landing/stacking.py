@@ -11,7 +11,7 @@ from gitext.text import counted, shell_word
 from gitext.workflow.landing import queue
 from gitext.workflow.landing.borrowed_work import find_loans
 from gitext.workflow.landing.request import AdmittedRequest, Declined, LandingRequest
-from gitext.workflow.worktrees.own_work import own_work
+from gitext.workflow.worktrees.own_work import find_own_work
 
 PARENT_UNFINISHED: ErrorCode = "PARENT_UNFINISHED"
 
@@ -76,7 +76,7 @@ def wait_for_parent(project: Project, request: LandingRequest, declined: Decline
         # A landing's record is written after the branch has moved, so the last look does not go by the tip.
         if tip and (tip != judged_tip or is_over):
             judged_tip = tip
-            work = own_work(project, request.branch, request.tip, tip, request.label)
+            work = find_own_work(project, request.branch, request.tip, tip, request.label)
             left = find_loans(project, request.branch, request.tip, tip, request.label, work)
             if sum(len(loan.commits) for loan in left) < len(borrowed):
                 return True

@@ -87,7 +87,7 @@ def _find_last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:
 def _erase_traces_if_refused(project: Project, step: Undo, intent_path: str) -> Iterator[None]:
     """Removes the note and the ref that a refused undo made. Those of an earlier undo of the same commit stay."""
     note_path, ref = own_work.undone_path(project, step.commit), kept_refs.ref_for(step.commit)
-    earlier_note, was_kept = state_files.load(note_path, own_work.Undone), project.repo.resolve(ref)
+    earlier_note, was_kept = state_files.load(note_path, own_work.UndoneLanding), project.repo.resolve(ref)
     try:
         yield
     except GitextError:
@@ -106,7 +106,9 @@ def _erase_traces_if_refused(project: Project, step: Undo, intent_path: str) -> 
 def _take_off_default_branch(project: Project, step: Undo, landings: list[LandingRecord]) -> None:
     # The commits get a ref that never expires before they lose the one they have.
     kept_refs.keep(project, step.commit)
-    undone = own_work.Undone(branch=step.branch, commit=step.commit, original_tip=step.original_tip, time=time.time())
+    undone = own_work.UndoneLanding(
+        branch=step.branch, commit=step.commit, original_tip=step.original_tip, time=time.time()
+    )
     own_work.remember_undone(project, undone)
     move = RefUpdate(ref=project.default_ref, old=step.commit, new=step.default_tip)
     branch_move.advance(project, move, f"gitext: undo the landing of {step.branch}", withdraw=landings)
@@ -122,7 +124,7 @@ def _restore_branch(project: Project, step: Undo) -> str | None:
         return None
     if tip is None:
         refs.swap(project.repo, [RefUpdate(ref=ref, old=None, new=step.original_tip)], "gitext: undo a landing")
-    name = trash.name_for(project, step.branch)
+    name = trash.find_name_of_branch(project, step.branch)
     if name is None and step.branch.startswith(registry.BRANCH_PREFIX):
         name = step.branch.removeprefix(registry.BRANCH_PREFIX)
     try:

@@ -1,7 +1,4 @@
-"""Lets Codex's hooks run in a linked worktree.
-
-Makes a worktree for a change, or takes over one that was made by hand.
-"""
+"""Makes a worktree for a change, or takes over one that was made by hand."""
 
 from __future__ import annotations
 
@@ -20,13 +17,6 @@ from gitext.project.registry import Label, Worktree
 from gitext.text import shell_word
 from gitext.value import Value
 from gitext.workflow.worktrees import carried_changes, excludes, plan_link, trash
-
-
-def let_hooks_run(project: Project, path: str) -> None:
-    """Codex runs the main checkout's hooks only in a worktree that has a `.codex` folder. Git ignores an empty one."""
-    root = worktrees.main_root(project.repo)
-    if root and os.path.isfile(f"{root}/.codex/hooks.json") and not os.path.lexists(f"{path}/.codex"):
-        os.makedirs(f"{path}/.codex", exist_ok=True)
 
 
 class Added(Value):
@@ -48,11 +38,14 @@ def add_worktree(
     plan: str | None = None,
     phase: int | None = None,
 ) -> Added:
-    """A failed add leaves nothing behind, and a killed one is cleared away by the next add of that name."""
+    """Makes the branch `wt/NAME` and a worktree for it, set up and ready for work.
+
+    A failed add leaves nothing behind, and a killed one is cleared away by the next add of that name.
+    """
     if plan is None:
         return _add(project, name, base, carry, owner, None, None)
 
-    planned = plan_link.workable(project, plan, phase)
+    planned = plan_link.load_workable_plan(project, plan, phase)
     return _add(project, name, base, carry, owner, planned, phase).replace(plan=planned.id)
 
 
@@ -61,33 +54,34 @@ def _add(
 ) -> Added:
     with registry.lock(project, name):
         branch = registry.BRANCH_PREFIX + name
-        path = _path(project, name)
-        if carry and (interrupted := carried_changes.resume(project, name, path)):
+        path = _worktree_path(project, name)
+        if carry and (interrupted := carried_changes.clear_main_checkout(project, name, path)):
             return Added(name=name, path=path, branch=branch, base=interrupted.head, carried=interrupted.paths)
-        trash.complete(project, name)
-        if os.path.exists(_intent(project, name)):
-            refs.clear_own_locks(project.repo, _ref(name))
+        trash.complete_interrupted(project, name)
+        if os.path.exists(_add_note_path(project, name)):
+            refs.clear_own_locks(project.repo, _branch_ref(name))
         _clear_unfinished(project, name, path)
         _refuse_taken(project, name, path)
-        label = registry.new_label(project, name, _start(project, base, carry), owner)
-        label = label.replace(plan=plan.id if plan else None, phase=phase, parent=_parent(project, base))
-        state_files.save(_intent(project, name), label)
+        label = registry.new_label(project, name, _choose_start(project, base, carry), owner)
+        label = label.replace(plan=plan.id if plan else None, phase=phase, parent=_find_parent_branch(project, base))
+        state_files.save(_add_note_path(project, name), label)
         try:
             _create(project, label, path)
             if carry:
                 carried_changes.copy_changes(project, name, path)
             if plan:
-                plan_link.start(project, plan)
+                plan_link.start_plan(project, plan)
         except BaseException:
             _clear_unfinished(project, name, path)
             raise
-        files.remove(_intent(project, name))
-        carried = carried_changes.resume(project, name, path) if carry else None
+        files.remove(_add_note_path(project, name))
+        carried = carried_changes.clear_main_checkout(project, name, path) if carry else None
     trash.empty_old(project)
     return Added(name=name, path=path, branch=branch, base=label.base, carried=carried.paths if carried else ())
 
 
 def adopt_worktree(project: Project, path: str, owner: str | None = None) -> Worktree:
+    """Labels a worktree that plain git made, so that gitext manages it from now on."""
     path = os.path.realpath(path)
     candidates = (checkout for checkout in worktrees.checkouts(project.repo) if not checkout.is_main)
     checkout = next((checkout for checkout in candidates if os.path.realpath(checkout.path) == path), None)
@@ -110,23 +104,33 @@ def adopt_worktree(project: Project, path: str, owner: str | None = None) -> Wor
 
 
 def reattach(project: Project, name: str, tip: str) -> None:
-    """Makes a worktree for a branch that has lost its own. Hold the name's lock."""
+    """Makes a worktree for a branch that has lost its own. The caller holds the name's lock."""
     label = registry.new_label(project, name, tip)
-    state_files.save(_reattaching(project, name), label)
-    _attach(project, label, _path(project, name))
-    files.remove(_reattaching(project, name))
+    state_files.save(_reattach_note_path(project, name), label)
+    _attach(project, label, _worktree_path(project, name))
+    files.remove(_reattach_note_path(project, name))
 
 
 def clear_unfinished_reattach(project: Project, name: str) -> None:
-    """Half a checkout looks like a worktree whose files were deleted on purpose, so it must not stay."""
-    if label := state_files.load(_reattaching(project, name), Label):
-        if project.repo.resolve(_ref(name)) == label.base:
-            _discard_half_made(project, label, _path(project, name), label.base, delete_branch=False)
-        files.remove(_reattaching(project, name))
+    """Discards what a killed `reattach` left.
+
+    Half a checkout looks like a worktree whose files were deleted on purpose, so it must not stay.
+    """
+    if label := state_files.load(_reattach_note_path(project, name), Label):
+        if project.repo.resolve(_branch_ref(name)) == label.base:
+            _discard_half_made(project, label, _worktree_path(project, name), label.base, delete_branch=False)
+        files.remove(_reattach_note_path(project, name))
+
+
+def enable_codex_hooks(project: Project, path: str) -> None:
+    """Makes an empty `.codex` folder, which git ignores. Without one, Codex runs no hook in a linked worktree."""
+    root = worktrees.main_root(project.repo)
+    if root and os.path.isfile(f"{root}/.codex/hooks.json") and not os.path.lexists(f"{path}/.codex"):
+        os.makedirs(f"{path}/.codex", exist_ok=True)
 
 
 def _attach(project: Project, label: Label, path: str) -> None:
-    """Makes the worktree for a `wt/` branch that exists."""
+    """Makes, labels and sets up the worktree for a `wt/` branch that exists."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     excludes.ignore_folder(project)
     with worktrees.registry_lock(project.repo):
@@ -135,7 +139,7 @@ def _attach(project: Project, label: Label, path: str) -> None:
     there = project.repo.at(path)
     registry.write_label(there.git_dir, label)
     linked_worktrees.populate(there)
-    let_hooks_run(project, path)
+    enable_codex_hooks(project, path)
     try:
         config = project.config_at(label.base) or project.checkout_config()
     except ConfigError as error:
@@ -146,12 +150,13 @@ def _attach(project: Project, label: Label, path: str) -> None:
 
 
 def _create(project: Project, label: Label, path: str) -> None:
-    branch = refs.RefUpdate(ref=_ref(label.name), old=None, new=label.base)
+    branch = refs.RefUpdate(ref=_branch_ref(label.name), old=None, new=label.base)
     refs.swap(project.repo, [branch], "gitext: add a worktree")
     _attach(project, label, path)
 
 
-def _start(project: Project, base: str | None, carry: bool) -> str:
+def _choose_start(project: Project, base: str | None, carry: bool) -> str:
+    """Chooses the commit to start from: `base`, the main checkout's with `carry`, or else the default branch's tip."""
     if carry and base:
         raise UsageError(
             "USAGE",
@@ -159,7 +164,7 @@ def _start(project: Project, base: str | None, carry: bool) -> str:
             remediation="Leave out one of the two.",
         )
     if carry:
-        return carried_changes.starting_commit(project)
+        return carried_changes.find_starting_commit(project)
     start = project.default_or_upstream_tip() if base is None else project.repo.resolve(f"{base}^{{commit}}")
     if start is None and base is None:
         raise Refusal(
@@ -172,7 +177,8 @@ def _start(project: Project, base: str | None, carry: bool) -> str:
     return start
 
 
-def _parent(project: Project, base: str | None) -> str | None:
+def _find_parent_branch(project: Project, base: str | None) -> str | None:
+    """Returns the `wt/` branch that `base` names, on which the new worktree is then stacked."""
     branch = (base or "").removeprefix(refs.HEADS)
     is_branch = branch.startswith(registry.BRANCH_PREFIX) and refs.is_valid(project.repo, refs.HEADS + branch)
     return branch if is_branch else None
@@ -185,7 +191,7 @@ def _refuse_taken(project: Project, name: str, path: str) -> None:
     elif os.path.lexists(path):
         remediation = f"git repo worktree adopt {shell_word(path)}"
         message = f"{path} already exists."
-    elif ref := refs.existing_branch(project.repo, _ref(name)):
+    elif ref := refs.existing_branch(project.repo, _branch_ref(name)):
         remediation = f"git repo worktree restore {shell_word(ref.rpartition('/')[2])}"
         message = f"The branch {ref.removeprefix(refs.HEADS)} already exists."
     else:
@@ -194,15 +200,16 @@ def _refuse_taken(project: Project, name: str, path: str) -> None:
 
 
 def _clear_unfinished(project: Project, name: str, path: str) -> None:
-    label = state_files.load(_intent(project, name), Label)
+    """Discards what a failed or killed add of this name left."""
+    label = state_files.load(_add_note_path(project, name), Label)
     if label is None:
         return
     carried_changes.abandon(project, name)
-    tip = project.repo.resolve(_ref(name))
+    tip = project.repo.resolve(_branch_ref(name))
     # Someone has committed in what a killed add left, which makes it theirs.
     if tip in (None, label.base):
         _discard_half_made(project, label, path, tip, delete_branch=True)
-    files.remove(_intent(project, name))
+    files.remove(_add_note_path(project, name))
 
 
 def _discard_half_made(project: Project, label: Label, path: str, tip: str | None, *, delete_branch: bool) -> None:
@@ -214,20 +221,20 @@ def _discard_half_made(project: Project, label: Label, path: str, tip: str | Non
         worktree = Worktree(label=label, checkout=checkout)
         trash.discard(project, worktree, tip, reason=trash.UNFINISHED, delete_branch=delete_branch)
     elif tip and delete_branch:
-        refs.swap(project.repo, [refs.RefUpdate(ref=_ref(label.name), old=tip, new=None)], "gitext: undo an add")
+        refs.swap(project.repo, [refs.RefUpdate(ref=_branch_ref(label.name), old=tip, new=None)], "gitext: undo an add")
 
 
-def _path(project: Project, name: str) -> str:
+def _worktree_path(project: Project, name: str) -> str:
     return os.path.join(os.path.realpath(registry.folder(project)), name)
 
 
-def _reattaching(project: Project, name: str) -> str:
+def _reattach_note_path(project: Project, name: str) -> str:
     return project.state("reattaching", name)
 
 
-def _intent(project: Project, name: str) -> str:
+def _add_note_path(project: Project, name: str) -> str:
     return project.state("adding", name)
 
 
-def _ref(name: str) -> str:
+def _branch_ref(name: str) -> str:
     return refs.HEADS + registry.BRANCH_PREFIX + name

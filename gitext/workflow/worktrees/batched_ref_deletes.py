@@ -22,12 +22,16 @@ class _WantedMoves(Value):
 
 
 def swap(project: Project, key: str, moves: list[RefUpdate]) -> None:
-    """Makes all the moves or none. The first must create a ref that nobody else would, which shows that it is done."""
+    """Makes all the moves or none.
+
+    The first must create a ref that nobody else would. That ref shows that the moves are made, whichever process made
+    them.
+    """
     request = project.state("joint-moves", key)
     state_files.save(request, _WantedMoves(moves=tuple(moves)))
     with locks.Lock(request), project.lock("deleting-refs"):
         files.remove(request)
-        if _is_done(project, moves) or _swapped_with_others(project, moves):
+        if _is_done(project, moves) or _swap_with_others(project, moves):
             return
         try:
             refs.swap(project.repo, moves, _REASON)
@@ -37,7 +41,8 @@ def swap(project: Project, key: str, moves: list[RefUpdate]) -> None:
                 raise
 
 
-def _swapped_with_others(project: Project, own: list[RefUpdate]) -> bool:
+def _swap_with_others(project: Project, own: list[RefUpdate]) -> bool:
+    """Makes `own` and every waiting clean-up's moves at once. Returns False if none waits or the transaction fails."""
     others: list[RefUpdate] = []
     for key in files.names_in(project.state("joint-moves")):
         request = project.state("joint-moves", key)

@@ -8,8 +8,9 @@ index is copied entry by entry. Nothing leaves the main checkout unless the work
 from __future__ import annotations
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import files, parallel
+from gitext import files
 from gitext.errors import Refusal
 from gitext.git import diffs, index, linked_worktrees, worktrees
 from gitext.git.index import UNTRACKED
@@ -22,6 +23,8 @@ from gitext.workflow.worktrees.files_on_disk import FilesOnDisk
 
 
 class Carried(Value):
+    """The note of what was copied, from which the main checkout is then cleared."""
+
     head: str
     paths: tuple[str, ...]
     submodules: tuple[str, ...] = ()
@@ -30,7 +33,8 @@ class Carried(Value):
     """Whether git may have begun to put the main checkout's files back."""
 
 
-def starting_commit(project: Project) -> str:
+def find_starting_commit(project: Project) -> str:
+    """Returns the main checkout's commit, or refuses if its changes cannot be carried now."""
     home = worktrees.home(project.repo)
     head = home.resolve("HEAD") if home.root else None
     if head is None:
@@ -49,6 +53,7 @@ def starting_commit(project: Project) -> str:
 
 
 def copy_changes(project: Project, name: str, path: str) -> None:
+    """Copies the main checkout's changes into the worktree at `path`, and notes them for `clear_main_checkout`."""
     home, there = worktrees.home(project.repo), project.repo.at(path)
     head = there.resolve("HEAD") or ""
     with project.lock("carry"):
@@ -60,21 +65,22 @@ def copy_changes(project: Project, name: str, path: str) -> None:
             remediation="Run the same command again.",
             retryable=True,
         )
-    state_files.save(_note(project, name), carried)
+    state_files.save(_note_path(project, name), carried)
 
 
 def _copy(home: Repository, there: Repository, head: str) -> Carried:
-    source, target = _files_of(home), _files_of(there)
-    listed = parallel.start(lambda: diffs.uncommitted(home, each_file=True, submodules=False))
-    intents = parallel.start(lambda: index.intent_to_add_paths(home))
-    staged, fresh = parallel.together(lambda: index.index_entries(home), lambda: index.index_entries(there))
+    source, target = _open_files(home), _open_files(there)
+    with ThreadPoolExecutor() as pool:
+        listed = pool.submit(diffs.uncommitted, home, each_file=True, submodules=False)
+        intents = pool.submit(index.intent_to_add_paths, home)
+        staged, fresh = pool.map(index.index_entries, (home, there))
 
     changed = {
         path for path in staged | fresh if staged.get(path, UNTRACKED).stages != fresh.get(path, UNTRACKED).stages
     }
     # Git lists a nested repository as a folder.
-    changed.update(path for path in listed() if not path.endswith("/"))
-    submodules = {path for path in changed if any(index.get(path, UNTRACKED).is_submodule for index in (staged, fresh))}
+    changed.update(path for path in listed.result() if not path.endswith("/"))
+    submodules = {path for path in changed if any(side.get(path, UNTRACKED).is_submodule for side in (staged, fresh))}
     submodules -= {path for path in submodules if source.is_file(path)}
     # A folder that has taken a tracked file's place must go as a whole before that file can come back.
     changed.update([inner for path in changed - submodules if path in fresh for inner in source.files_in(path)])
@@ -90,31 +96,32 @@ def _copy(home: Repository, there: Repository, head: str) -> Carried:
     for path in sorted(copied, key=lambda path: path not in staged):
         if source.is_file(path) and not target.is_file(path):
             target.copy_from(source, path)
-    index.set_entries(there, {path: staged.get(path, UNTRACKED) for path in copied}, intents() & copied)
+    index.set_entries(there, {path: staged.get(path, UNTRACKED) for path in copied}, intents.result() & copied)
     return Carried(head=head, paths=tuple(sorted(changed - submodules)), submodules=tuple(sorted(submodules)))
 
 
-def resume(project: Project, name: str, path: str) -> Carried | None:
+def clear_main_checkout(project: Project, name: str, path: str) -> Carried | None:
     """Takes what `copy_changes` copied out of the main checkout. What was edited or staged again since then stays."""
-    carried = state_files.load(_note(project, name), Carried)
+    carried = state_files.load(_note_path(project, name), Carried)
     if carried is None or files.read_bytes(project.state("adding", name)):
         return None
     if not os.path.isfile(os.path.join(path, ".git")):
         abandon(project, name)
         return None
     with project.lock("carry"):
-        state_files.save(_note(project, name), carried.replace(is_clearing=True))
-        left = _clear(worktrees.home(project.repo), project.repo.at(path), carried)
+        state_files.save(_note_path(project, name), carried.replace(is_clearing=True))
+        left = _put_back_paths(worktrees.home(project.repo), project.repo.at(path), carried)
     abandon(project, name)
     if left:
         project.listener.warn(f"The main checkout keeps {some(left)}, as the worktree does not hold the same there.")
     return carried
 
 
-def _clear(home: Repository, there: Repository, carried: Carried) -> list[str]:
-    """Puts the carried paths back as HEAD has them, and gives those that must stay as they are."""
-    source, target = _files_of(home), _files_of(there)
-    staged, copies = parallel.together(lambda: index.index_entries(home), lambda: index.index_entries(there))
+def _put_back_paths(home: Repository, there: Repository, carried: Carried) -> list[str]:
+    """Puts the carried paths back as HEAD has them, and returns those that must stay as they are."""
+    source, target = _open_files(home), _open_files(there)
+    with ThreadPoolExecutor() as pool:
+        staged, copies = pool.map(index.index_entries, (home, there))
     committed = index.committed_stages(home)
 
     def is_safe(path: str) -> bool:
@@ -140,7 +147,7 @@ def _clear(home: Repository, there: Repository, carried: Carried) -> list[str]:
 
 def _is_put_back(home: Repository, path: str, is_committed: bool) -> bool:
     """Whether an interrupted run has removed the file, or has written all or the start of HEAD's version."""
-    source = _files_of(home)
+    source = _open_files(home)
     if not source.is_file(path) or not is_committed:
         return not source.is_file(path)
     whole = index.read_as_checked_out(home, path)
@@ -149,14 +156,15 @@ def _is_put_back(home: Repository, path: str, is_committed: bool) -> bool:
     return whole.startswith(files.read_bytes(source.at(path)) or b"")
 
 
-def _files_of(repo: Repository) -> FilesOnDisk:
+def _open_files(repo: Repository) -> FilesOnDisk:
     assert repo.root
     return FilesOnDisk(repo.root)
 
 
 def abandon(project: Project, name: str) -> None:
-    files.remove(_note(project, name))
+    """Forgets a carry, and leaves the main checkout as it is."""
+    files.remove(_note_path(project, name))
 
 
-def _note(project: Project, name: str) -> str:
+def _note_path(project: Project, name: str) -> str:
     return project.state("carrying", name)

@@ -19,8 +19,8 @@ def ignore_folder(project: Project) -> None:
 
 
 def stop_ignoring_folder(project: Project) -> None:
-    """It stays ignored while it may hold a worktree."""
-    if not any(f"/{FOLDER}/" in each.path or label_of(each.git_dir) for each in checkouts(project.repo)):
+    """Stops ignoring the worktrees' folder, unless it may still hold a worktree."""
+    if not any(f"/{FOLDER}/" in checkout.path or label_of(checkout.git_dir) for checkout in checkouts(project.repo)):
         stop_excluding(project, FOLDER)
 
 

@@ -17,10 +17,11 @@ class FilesOnDisk:
         self._root = root
 
     def at(self, path: str) -> str:
+        """Returns the full path."""
         return os.path.join(self._root, path)
 
     def mode(self, path: str) -> int:
-        """The type and permissions of what is at the path, or 0 if nothing is."""
+        """Returns the type and permissions of what is at the path, or 0 if nothing is."""
         folder = os.path.dirname(path)
         if folder and not self.is_folder(folder):
             return 0
@@ -41,7 +42,7 @@ class FilesOnDisk:
         return not self.mode(path) and (not folder or self.is_folder(folder) or self.is_free(folder))
 
     def files_in(self, folder: str) -> list[str]:
-        """All files below a folder, ignored or not, apart from those of a nested repository."""
+        """Lists all files below a folder, ignored or not, apart from those of a nested repository."""
         if not self.is_folder(folder) or self.mode(f"{folder}/.git"):
             return []
         paths = (f"{folder}/{name}" for name in os.listdir(self.at(folder)))
@@ -65,7 +66,7 @@ class FilesOnDisk:
         self.remove_empty_folders(os.path.dirname(path))
 
     def remove_empty_folders(self, folder: str) -> None:
-        """Goes up from `folder`. Like git, it spares the one that the user's shell is in."""
+        """Removes `folder` and those above it while they are empty. Like git, it spares the shell's own folder."""
         while folder and self.is_folder(folder) and not os.listdir(self.at(folder)):
             if os.path.samefile(self.at(folder), os.curdir):
                 return
@@ -82,7 +83,10 @@ class FilesOnDisk:
                     os.rmdir(parent)
 
     def copy_from(self, source: FilesOnDisk, path: str) -> None:
-        """The copy gets the present time, so that build tools take it for newer than what they have built here."""
+        """Copies a file or link from another folder, in place of whatever is at the path.
+
+        The copy gets the present time, so that build tools take it for newer than what they have built here.
+        """
         self._make_folder(source, os.path.dirname(path))
         files.delete(self.at(path))
         shutil.copy(source.at(path), self.at(path), follow_symlinks=False)

@@ -1,8 +1,29 @@
-"""Works out which of a branch's commits are its own and have not landed yet."""
+"""Works out which of a branch's commits are its own and have not landed yet.
+
+Ancestry alone cannot say, because a landing copies commits and `undo` takes them off again. Take this history:
+
+      A'--B'               main
+     /
+    o---X---A---B---C      wt/feature
+
+The branch started at X while that was on `main`, and X's landing has since been undone. A landed as A' in an earlier
+`finish` that kept the worktree. A teammate cherry-picked B as B'. `find_own_work` goes in four steps:
+
+1. Ancestry: `main` lacks X, A, B and C. These are `unmerged`.
+2. Records: the landing record on A' says that the branch landed up to A, with X left out. Anyone can push a record,
+   so git is asked too: merging A into A' would change only X's files. A has landed, which leaves X, B and C.
+3. Patches: B' has the patch of B, and has not been reverted. B has landed, which leaves X and C.
+4. Withdrawals: the reflog of `main`, or the note that `undo` wrote, shows that X was taken off. This branch neither
+   wrote X nor chose to start from it afterwards, so X is `inherited`. Landing it would quietly undo the undo.
+
+The branch's own work is C.
+"""
 
 from __future__ import annotations
 
-from gitext import files, parallel
+from concurrent.futures import ThreadPoolExecutor
+
+from gitext import files
 from gitext.git import cherry_pick, diffs, equivalent_commits, history, refs
 from gitext.git.history import Commit
 from gitext.project import registry, state_files
@@ -16,7 +37,7 @@ from gitext.value import Value
 UNLANDED = "unlanded"
 
 
-class Undone(Value):
+class UndoneLanding(Value):
     """A landing that `undo` took back."""
 
     branch: str
@@ -26,6 +47,8 @@ class Undone(Value):
 
 
 class OwnWork(Value):
+    """The commits that a branch has and the default branch lacks, sorted by whose they are."""
+
     commits: tuple[Commit, ...]
     """Its own commits, parents first, merges included."""
     unmerged: frozenset[str]
@@ -35,10 +58,18 @@ class OwnWork(Value):
     landed_as: str | None = None
     """The commit that a landing made of the branch's very tip."""
     has_lookalikes: bool = False
-    """Whether a plain `git rebase` would drop one of its own commits, for an equal patch that is no twin in force."""
+    """Whether a plain `git rebase` would drop one of its own commits, for an equal patch that does not count."""
 
 
-def own_work(
+class _Withdrawn(Value):
+    """The commits that were on the default branch, or in an undone landing, and are on it no more."""
+
+    commits: set[str]
+    undone: list[UndoneLanding]
+    undone_tips: list[str]
+
+
+def find_own_work(
     project: Project,
     branch: str,
     tip: str,
@@ -46,37 +77,42 @@ def own_work(
     label: Label | None,
     merges: tuple[LandingRecord, ...] = (),
 ) -> OwnWork:
-    """`merges` are landings that the forge has told of, which a dry run does not put on record."""
+    """Sorts the branch's commits into its own, landed and inherited ones, as the module's example shows.
+
+    `merges` are landings that the forge has reported, which a dry run does not put on record.
+    """
     repo = project.repo
-    finding_withdrawn = parallel.start(lambda: _withdrawn(project, default_tip))
-    commits = history.commits(repo, [tip], [default_tip])
+    with ThreadPoolExecutor(1) as pool:
+        finding_withdrawn = pool.submit(_find_withdrawn, project, default_tip)
+        commits = history.commits(repo, [tip], [default_tip])
     unmerged = frozenset(commit.id for commit in commits)
-    withdrawn = finding_withdrawn()
+    withdrawn = finding_withdrawn.result()
     if not commits:
         return OwnWork(commits=(), unmerged=unmerged)
     landings: dict[str, str] = {}
     landed: set[str] = set()
     has_lookalikes = False
+    # A straight line on top of the default branch's tip has no copy there, so records and patches need no look.
     if not any(default_tip in commit.parents for commit in commits) or any(commit.is_merge for commit in commits):
         fork = history.divergence(repo, default_tip, tip)
         since = store.read_many(project, LandingRecord, fork.commits - unmerged)
         since += [record for record in merges if record.subject in fork.commits - unmerged]
-        since = _credible(
+        since = _keep_credible(
             project, [record for record in since if repo.find(record.original_tip)], unmerged, default_tip
         )
         landings = {record.original_tip: record.subject for record in since if not record.left_out}
-        landed = _reached(project, list(landings), default_tip)
+        landed = _list_reachable(project, list(landings), default_tip)
         for record in since:
             if record.left_out:
-                landed |= _reached(project, [record.original_tip], default_tip).difference(record.left_out)
+                landed |= _list_reachable(project, [record.original_tip], default_tip).difference(record.left_out)
         # All empty commits have the same patch.
         equal = set(fork.equal_in_second) - landed
-        leads = [commit.id for commit in commits if commit.id in equal and not cherry_pick.is_empty(repo, commit)]
-        landed |= equivalent_commits.already_applied(repo, fork, leads, default_tip)
-        has_lookalikes = not landed.issuperset(leads)
+        lookalikes = [commit.id for commit in commits if commit.id in equal and not cherry_pick.is_empty(repo, commit)]
+        landed |= equivalent_commits.already_applied(repo, fork, lookalikes, default_tip)
+        has_lookalikes = not landed.issuperset(lookalikes)
     inherited = (unmerged - landed) & withdrawn.commits
     if inherited:
-        inherited &= _unclaimed(project, withdrawn, branch, default_tip, label)
+        inherited &= _find_unclaimed(project, withdrawn, branch, default_tip, label)
     return OwnWork(
         commits=tuple(commit for commit in commits if commit.id not in landed and commit.id not in inherited),
         unmerged=unmerged,
@@ -86,10 +122,10 @@ def own_work(
     )
 
 
-def _credible(
+def _keep_credible(
     project: Project, records: list[LandingRecord], unmerged: frozenset[str], default_tip: str
 ) -> list[LandingRecord]:
-    """The records that speak of the branch's commits, less those that git contradicts. Anyone can push a record."""
+    """Keeps the records that speak of the branch's commits and that git does not contradict. Anyone can push one."""
     if not records:
         return []
     related = set(unmerged)
@@ -114,19 +150,23 @@ def has_landed(
 ) -> bool:
     """Whether all of the branch's work is on the default branch, here or upstream, by whatever means it got there."""
     places = list(dict.fromkeys(filter(None, (project.default_tip(), project.upstream_tip()))))
-    return tip in places or any(parallel.each(lambda place: _is_on(project, branch, tip, place, label, merges), places))
+    if tip in places:
+        return True
+    with ThreadPoolExecutor() as pool:
+        verdicts = list(pool.map(lambda place: _has_landed_on(project, branch, tip, place, label, merges), places))
+    return any(verdicts)
 
 
-def _is_on(
+def _has_landed_on(
     project: Project, branch: str, tip: str, default_tip: str, label: Label | None, merges: tuple[LandingRecord, ...]
 ) -> bool:
-
+    """Says whether all of the branch's work is in `default_tip`."""
     # Only a "no" is remembered, as acting on an outdated one deletes nothing.
     landings = project.repo.resolve(NOTES_PREFIX + LandingRecord.NOTES)
-    question = f"{tip} {default_tip} {landings} {[(it.subject, it.original_tip) for it in merges]}".encode()
+    question = f"{tip} {default_tip} {landings} {[(merge.subject, merge.original_tip) for merge in merges]}".encode()
     if project.cache.get(UNLANDED, question):
         return False
-    work = own_work(project, branch, tip, default_tip, label, merges)
+    work = find_own_work(project, branch, tip, default_tip, label, merges)
     if work.inherited:
         return False
     if not work.commits or _adds_nothing(project, work, tip, default_tip):
@@ -136,11 +176,12 @@ def _is_on(
 
 
 def _adds_nothing(project: Project, work: OwnWork, tip: str, default_tip: str) -> bool:
+    """Says whether merging the branch would change nothing, or it has been squashed into one commit there."""
     # A driver such as `merge=ours` adds nothing by throwing the branch's edits away.
     merged = cherry_pick.merge_commits(project.repo, default_tip, tip, drivers=False)
     if not merged.conflicts and merged.tree == project.repo.tree_of(default_tip):
         return True
-    # A lone commit's twin has been looked for already.
+    # A copy of a lone commit has been looked for already.
     is_lone = len(work.unmerged) == 1 and not work.commits[0].is_merge
     return not is_lone and was_squashed(project, tip, default_tip)
 
@@ -155,7 +196,7 @@ def was_squashed(project: Project, tip: str, default_tip: str) -> bool:
     return bool(equivalent_commits.already_applied(project.repo, fork, [whole], default_tip))
 
 
-def remember_undone(project: Project, undone: Undone) -> None:
+def remember_undone(project: Project, undone: UndoneLanding) -> None:
     state_files.save(undone_path(project, undone.commit), undone)
 
 
@@ -163,16 +204,11 @@ def undone_path(project: Project, commit: str) -> str:
     return project.state("undone", commit)
 
 
-class _Withdrawn(Value):
-    """What was on the default branch, or in an undone landing, and is on it no more."""
-
-    commits: set[str]
-    undone: list[Undone]
-    undone_tips: list[str]
-
-
-def _withdrawn(project: Project, default_tip: str) -> _Withdrawn:
-    notes = (state_files.load(undone_path(project, name), Undone) for name in files.names_in(project.state("undone")))
+def _find_withdrawn(project: Project, default_tip: str) -> _Withdrawn:
+    """Finds what has left the default branch, from its reflog and from the notes of `undo`."""
+    notes = (
+        state_files.load(undone_path(project, name), UndoneLanding) for name in files.names_in(project.state("undone"))
+    )
     undone = [note for note in notes if note]
     noted = project.repo.find_each(commit for note in undone for commit in (note.commit, note.original_tip))
     tips = [commit.id for commit in noted if commit]
@@ -180,36 +216,43 @@ def _withdrawn(project: Project, default_tip: str) -> _Withdrawn:
     # Each branch of a batch asks the same question, and the answer is nearly always none.
     question = " ".join([default_tip, *former]).encode()
     is_none = project.cache.get("withdrawn", b"none for") == question
-    commits = set() if is_none else _reached(project, former, default_tip)
+    commits = set() if is_none else _list_reachable(project, former, default_tip)
     if not (commits or is_none):
         project.cache.put("withdrawn", b"none for", question)
     return _Withdrawn(commits=commits, undone=undone, undone_tips=tips)
 
 
-def _unclaimed(project: Project, found: _Withdrawn, branch: str, default_tip: str, label: Label | None) -> set[str]:
-    """The withdrawn commits that this branch has no claim to."""
+def _find_unclaimed(
+    project: Project, found: _Withdrawn, branch: str, default_tip: str, label: Label | None
+) -> set[str]:
+    """Finds the withdrawn commits that this branch has no claim to.
+
+    It has a claim to its own undone landing, to the commits of an undone landing that it wrote, and to those that it
+    was started from on purpose.
+    """
     withdrawn, undone, tips = set(found.commits), found.undone, found.undone_tips
     claimed = [note.original_tip for note in undone if note.branch == branch and note.original_tip in withdrawn]
-    withdrawn -= _reached(project, claimed, default_tip)
+    withdrawn -= _list_reachable(project, claimed, default_tip)
     # A branch that was stacked on this one may have landed its commits, and been undone.
-    if tips and (written := withdrawn & written_for(project, branch, label)):
-        withdrawn -= written & _reached(project, tips, default_tip)
+    if tips and (written := withdrawn & find_written_commits(project, branch, label)):
+        withdrawn -= written & _list_reachable(project, tips, default_tip)
     if label and label.default_tip and project.repo.find(label.base) and project.repo.find(label.default_tip):
-        on_purpose = _reached(project, [label.base], label.default_tip)
+        on_purpose = _list_reachable(project, [label.base], label.default_tip)
         # What it was stacked on is still another branch's, if that landed and was undone only afterwards.
         later = [note.original_tip for note in undone if note.time > label.created and note.original_tip in withdrawn]
-        withdrawn -= on_purpose - _reached(project, later, default_tip)
+        withdrawn -= on_purpose - _list_reachable(project, later, default_tip)
     return withdrawn
 
 
-def written_for(project: Project, branch: str, label: Label | None) -> set[str]:
-    """The commits that were written on the branch or in its worktree, as far as the reflogs go."""
+def find_written_commits(project: Project, branch: str, label: Label | None) -> set[str]:
+    """Finds the commits that were written on the branch or in its worktree, as far back as the reflogs go."""
     worktree = registry.find(project, label.name) if label else None
     # Only HEAD's reflog has each commit of a rebase.
     logs = [refs.HEADS + branch, *([worktree.checkout.head] if worktree else [])]
     return {commit for log in logs for commit in history.made_on(project.repo, log)}
 
 
-def _reached(project: Project, tips: list[str], hidden: str) -> set[str]:
+def _list_reachable(project: Project, tips: list[str], hidden: str) -> set[str]:
+    """Lists the commits that the tips reach and `hidden` does not."""
     beyond = [tip for tip in dict.fromkeys(tips) if tip != hidden]
     return set(history.commit_ids(project.repo, beyond, [hidden])) if beyond else set()

@@ -12,8 +12,8 @@ from gitext.project.project import Project
 from gitext.project.registry import Worktree
 
 
-def workable(project: Project, given: str, phase: int | None) -> Plan:
-    """The plan that a user means, if work can start on it."""
+def load_workable_plan(project: Project, given: str, phase: int | None) -> Plan:
+    """Loads the plan that a user means, and refuses if work cannot start on it."""
     plan = revisions.load(project, catalog.resolve(project, given))
     front = plan.document.front
     if fault := gate.judge_phase(plan, phase):
@@ -29,16 +29,17 @@ def workable(project: Project, given: str, phase: int | None) -> Plan:
     return plan
 
 
-def start(project: Project, plan: Plan) -> None:
+def start_plan(project: Project, plan: Plan) -> None:
+    """Marks the plan as in progress, renews its claim, and warns if it lacks approval."""
     started = progress.set_status(project, plan.id, "in-progress")
     leases.renew(project, plan.id)
     if not decisions.standing_of(project, started).is_approved:
         project.listener.warn(f"{plan.id} cannot land until it is approved: git repo plan approve {plan.id}")
 
 
-def tie(project: Project, name: str | None, given: str | None, phase: int | None) -> Worktree:
-    """Without a name, the worktree that the command runs in. Without a plan, it is untied."""
-    plan = workable(project, given, phase) if given else None
+def tie_to_plan(project: Project, name: str | None, given: str | None, phase: int | None) -> Worktree:
+    """Ties the named worktree, or the current one, to a plan. Without a plan, it unties the worktree."""
+    plan = load_workable_plan(project, given, phase) if given else None
     here = registry.label_of(project.repo.git_dir)
     name = name or (here.name if here else None)
     if name is None:
@@ -50,5 +51,5 @@ def tie(project: Project, name: str | None, given: str | None, phase: int | None
         label = worktree.label.replace(plan=plan.id if plan else None, phase=phase if plan else None)
         registry.write_label(worktree.checkout.git_dir, label)
     if plan:
-        start(project, plan)
+        start_plan(project, plan)
     return worktree.replace(label=label)

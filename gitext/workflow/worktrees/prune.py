@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import parallel
 from gitext.errors import GitextError
 from gitext.git import refs, worktrees
 from gitext.git.process import GitError
@@ -13,8 +13,8 @@ from gitext.project.project import Project
 from gitext.project.records.kinds import LandingRecord
 from gitext.project.registry import Worktree
 from gitext.value import Value
-from gitext.workflow.worktrees import merged_work, own_work, trash
-from gitext.workflow.worktrees.remove import reason_to_stay, take_away
+from gitext.workflow.worktrees import merged_pull_requests, own_work, trash
+from gitext.workflow.worktrees.remove import find_reason_to_stay, move_to_trash
 
 
 class StaleWorktree(Value):
@@ -29,21 +29,23 @@ class Pruned(Value):
     """Why each other worktree stays."""
 
 
-def stale(project: Project) -> list[StaleWorktree]:
-    """What `prune` would remove without asking the forge."""
+def find_stale(project: Project) -> list[StaleWorktree]:
+    """Lists the worktrees that `prune` would remove without asking the forge."""
     project = project.from_home()
     listed = registry.managed(project)
-    unfinished = parallel.each(lambda worktree: _unfinished(project, worktree, ()), listed)
+    with ThreadPoolExecutor() as pool:
+        unfinished = list(pool.map(lambda worktree: _explain_unfinished(project, worktree, ()), listed))
     idle = [worktree for worktree, reason in zip(listed, unfinished, strict=True) if not reason]
     return list(_prune(project, idle, (), dry_run=True).removed)
 
 
 def prune_worktrees(project: Project, *, dry_run: bool = False) -> Pruned:
+    """Tidies the trash, then moves to it each worktree whose work has landed or whose folder is gone."""
     project = project.from_home()
     if not dry_run:
-        for name in {entry.name for entry in trash.entries(project) if entry.state != "kept"}:
+        for name in {entry.name for entry in trash.list_entries(project) if entry.state != "kept"}:
             with registry.lock(project, name):
-                trash.complete(project, name)
+                trash.complete_interrupted(project, name)
         trash.empty_old(project)
         project.cache.expire(own_work.UNLANDED, time.time() - trash.DAYS * 86400)
     merges = _ask_the_forge(project, dry_run)
@@ -51,19 +53,21 @@ def prune_worktrees(project: Project, *, dry_run: bool = False) -> Pruned:
 
 
 def _prune(project: Project, listed: list[Worktree], merges: tuple[LandingRecord, ...], *, dry_run: bool) -> Pruned:
-    """Looks at all of them side by side, and again under its lock at each that may go."""
+    """Removes those of the worktrees that may go. It looks at all side by side, then again at each under its lock."""
     paths = worktrees.paths(project.repo)
 
-    def first_look(worktree: Worktree) -> str | None:
+    def look_without_lock(worktree: Worktree) -> str | None:
         try:
-            return reason_to_stay(project, worktree, paths) or _unfinished(project, worktree, merges)
+            return find_reason_to_stay(project, worktree, paths) or _explain_unfinished(project, worktree, merges)
         except GitError:
             # A `finish` may be taking it away. Any other fault shows again under the lock.
             return None
 
+    with ThreadPoolExecutor() as pool:
+        reasons = list(pool.map(look_without_lock, listed))
     removed: list[StaleWorktree] = []
     kept = {}
-    for seen, reason in zip(listed, parallel.each(first_look, listed), strict=True):
+    for seen, reason in zip(listed, reasons, strict=True):
         if reason and not any(gone.path.startswith(f"{seen.path}/") for gone in removed):
             kept[seen.name] = reason
             continue
@@ -71,28 +75,29 @@ def _prune(project: Project, listed: list[Worktree], merges: tuple[LandingRecord
             worktree = registry.find(project, seen.name)
             if worktree is None:
                 continue
-            if reason := reason_to_stay(project, worktree) or _unfinished(project, worktree, merges):
+            if reason := find_reason_to_stay(project, worktree) or _explain_unfinished(project, worktree, merges):
                 kept[worktree.name] = reason
                 continue
             reason = "its work has landed" if worktree.checkout.exists else "its folder is gone"
-            take_away(project, worktree, dry_run=dry_run)
+            move_to_trash(project, worktree, dry_run=dry_run)
             removed.append(StaleWorktree(name=worktree.name, path=worktree.path, reason=reason))
     return Pruned(removed=tuple(removed), kept=kept)
 
 
 def _ask_the_forge(project: Project, dry_run: bool) -> tuple[LandingRecord, ...]:
+    """Learns which branches the forge has merged. A forge that cannot be reached is only a warning."""
     branches = filter(None, (worktree.checkout.branch for worktree in registry.managed(project)))
     tips = {branch: tip for branch in branches if (tip := project.repo.resolve(refs.HEADS + branch))}
     try:
         if tips and project.gate_config().workflow == "pull-request":
-            return merged_work.note_merges(project, tips, dry_run=dry_run)
+            return merged_pull_requests.note_merges(project, tips, dry_run=dry_run)
     except GitextError as error:
         project.listener.warn(f"Only what is known here was pruned. {error.message}")
     return ()
 
 
-def _unfinished(project: Project, worktree: Worktree, merges: tuple[LandingRecord, ...]) -> str | None:
-    """Why its branch still needs it."""
+def _explain_unfinished(project: Project, worktree: Worktree, merges: tuple[LandingRecord, ...]) -> str | None:
+    """Says why the worktree's branch still needs it, or returns None."""
     if not worktree.checkout.exists:
         return None
     branch, tip = worktree.checkout.branch, project.repo.resolve(worktree.checkout.head)

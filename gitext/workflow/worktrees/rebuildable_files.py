@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import files, parallel
+from gitext import files
 from gitext.git import linked_worktrees, work_tree_files
 from gitext.git.linked_worktrees import TrackedFiles
 from gitext.git.repository import Repository
@@ -19,7 +20,8 @@ _ENVIRONMENT_MARK = "pyvenv.cfg"
 _ENVIRONMENT_PARTS = ("bin", "etc", "include", "lib", "lib64", "man", "share", ".lock", _CACHE_TAG, _ENVIRONMENT_MARK)
 
 
-def slim(repo: Repository, tracked: TrackedFiles) -> None:
+def delete_rebuildable(repo: Repository, tracked: TrackedFiles) -> None:
+    """Deletes the caches, the tracked files that git can write again, and the folders that this leaves empty."""
     assert repo.root
     # A cache-like folder with tracked files in it, or above one, is the project's own.
     own_folders = set()
@@ -27,21 +29,22 @@ def slim(repo: Repository, tracked: TrackedFiles) -> None:
         while path and path not in own_folders:
             own_folders.add(path)
             path = os.path.dirname(path)
-    found = _Rebuildable(tracked, own_folders)
+    found = _RebuildableSearch(tracked, own_folders)
     found.search(repo.root, "")
-    # The caches go first, while the tracked ignore files still say what git ignores.
-    if found.caches:
-        unignored = {os.path.join(repo.root, path) for path in linked_worktrees.unignored_files(repo)}
-        parallel.each(lambda cache: _clear_cache(cache, unignored), found.caches)
     # Deleting is the system's work, which several cores do at once.
-    parallel.each(lambda folder: _unlink_all(folder, found.files[folder]), list(found.files))
+    with ThreadPoolExecutor() as pool:
+        # The caches go first, while the tracked ignore files still say what git ignores.
+        if found.caches:
+            unignored = {os.path.join(repo.root, path) for path in linked_worktrees.unignored_files(repo)}
+            list(pool.map(lambda cache: _clear_cache(cache, unignored), found.caches))
+        list(pool.map(_unlink_all, found.files.keys(), found.files.values()))
     for folder in found.own_folders:
         if not os.listdir(folder):
             os.rmdir(folder)
 
 
-def repositories_in_caches(root: str) -> list[str]:
-    """The nested repositories that `slim` spared in a folder that a package manager takes for its own."""
+def find_repositories_in_caches(root: str) -> list[str]:
+    """Lists the nested repositories that were spared in a folder which a package manager takes for its own."""
     found = []
     for folder, subfolders, names in os.walk(root):
         path = os.path.relpath(folder, root)
@@ -51,14 +54,16 @@ def repositories_in_caches(root: str) -> list[str]:
     return [path for path in found if not set(path.split("/")).isdisjoint((*_CACHE_FOLDERS, ".venv"))]
 
 
-class _Rebuildable:
+class _RebuildableSearch:
+    """Walks a worktree, and collects its caches and, folder by folder, the files that git can restore."""
+
     def __init__(self, tracked: TrackedFiles, own_folders: set[str]) -> None:
         self._restorable = tracked.restorable
         self._own = own_folders
         self.files: dict[str, list[str]] = {}
         self.caches: list[str] = []
         self.own_folders: list[str] = []
-        """Each comes after those in it."""
+        """The folders that held tracked files, each after those inside it."""
 
     def search(self, folder: str, prefix: str) -> None:
         entries = list(os.scandir(folder))
@@ -78,7 +83,7 @@ class _Rebuildable:
 
 
 def _unlink_all(folder: str, names: list[str]) -> None:
-    """From an open folder, the system need not walk the whole path for each file."""
+    """Deletes the named files through their open folder, so that the system need not walk the whole path for each."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         for name in names:

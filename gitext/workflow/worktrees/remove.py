@@ -25,8 +25,11 @@ class Removed(Value):
     trash: str | None
 
 
-def reason_to_stay(project: Project, worktree: Worktree, all_paths: list[str] | None = None) -> str | None:
-    """Why the worktree must not be cleaned up, asking git at this moment. `all_paths` are those of every worktree."""
+def find_reason_to_stay(project: Project, worktree: Worktree, all_paths: list[str] | None = None) -> str | None:
+    """Says why the worktree must not be cleaned up at this moment, or returns None.
+
+    `all_paths` are the paths of every worktree, if the caller has them already.
+    """
     if worktree.checkout.is_locked:
         return "it is locked"
     if registry.is_out_of_sight(project, worktree):
@@ -48,27 +51,28 @@ def reason_to_stay(project: Project, worktree: Worktree, all_paths: list[str] | 
 
 
 def _holds_this_gitext(worktree: Worktree) -> bool:
-    """As it does in the worktree's own environment. Modules that have yet to be imported would go with it."""
+    """Says whether this gitext is installed inside the worktree. Modules yet to be imported would go with it."""
     return files.is_within(os.path.realpath(gitext.__file__), os.path.realpath(worktree.path))
 
 
 def remove_worktree(project: Project, name: str, *, force: bool = False, dry_run: bool = False) -> Removed:
+    """Moves a worktree to the trash. One that has a reason to stay is refused, unless `force` can overrule that."""
     project = project.from_home()
     with registry.lock(project, name):
-        entry = None if dry_run else trash.complete(project, name)
+        entry = None if dry_run else trash.complete_interrupted(project, name)
         worktree = registry.find(project, name)
         if worktree is None and entry:
-            return Removed(name=name, path=entry.path, kept_ref=None, trash=trash.folder(project, entry.id))
+            return Removed(name=name, path=entry.path, kept_ref=None, trash=trash.entry_path(project, entry.id))
         if worktree is None:
             raise registry.unknown(project, name)
-        reason = reason_to_stay(project, worktree)
-        if reason and (remediation := _way_to_remove(worktree, force=force)):
+        reason = find_reason_to_stay(project, worktree)
+        if reason and (remediation := _advise_on_removal(worktree, force=force)):
             raise Refusal("WORKTREE_IN_USE", f"{name} was not removed: {reason}.", remediation=remediation)
-        return take_away(project, worktree, is_in_use=bool(reason), dry_run=dry_run)
+        return move_to_trash(project, worktree, is_in_use=bool(reason), dry_run=dry_run)
 
 
-def _way_to_remove(worktree: Worktree, *, force: bool) -> str | None:
-    """What the user must do about a worktree that has a reason to stay, or None if `force` is enough."""
+def _advise_on_removal(worktree: Worktree, *, force: bool) -> str | None:
+    """Says what the user must do about a worktree that has a reason to stay, or returns None if `force` is enough."""
     command = f"git repo worktree remove {shell_word(worktree.name)}"
     if worktree.checkout.is_locked:
         return f"git worktree unlock {shell_word(worktree.path)}"
@@ -79,8 +83,11 @@ def _way_to_remove(worktree: Worktree, *, force: bool) -> str | None:
     return f"{command} --force" if worktree.checkout.exists else f"If it was deleted, run: {command} --force"
 
 
-def take_away(project: Project, worktree: Worktree, *, is_in_use: bool = False, dry_run: bool = False) -> Removed:
-    """Moves the worktree to the trash. Its branch goes too only if all its work has landed. Hold its name's lock."""
+def move_to_trash(project: Project, worktree: Worktree, *, is_in_use: bool = False, dry_run: bool = False) -> Removed:
+    """Moves the worktree to the trash, and deletes its branch only if all its work has landed.
+
+    The caller holds the name's lock.
+    """
     branch = worktree.checkout.branch
     tip = project.repo.resolve(worktree.checkout.head)
     landed = bool(tip and own_work.has_landed(project, branch or "", tip, worktree.label))
@@ -104,4 +111,4 @@ def take_away(project: Project, worktree: Worktree, *, is_in_use: bool = False, 
             f"{worktree.name} was not removed: it got a new commit just now.",
             remediation=f"git repo worktree finish {shell_word(worktree.name)}",
         )
-    return removed.replace(trash=trash.folder(project, entry.id))
+    return removed.replace(trash=trash.entry_path(project, entry.id))

@@ -1,4 +1,4 @@
-"""Brings a worktree back."""
+"""Brings a worktree back: from the trash, from its branch, or after the repository was moved or copied."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _SETUP_DUE = "gitext-setup-due"
 def restore_worktree(project: Project, name: str) -> Worktree:
     """Brings a worktree back from the trash or, once that has been emptied, from its branch."""
     with registry.lock(project, name):
-        entry = trash.complete(project, name)
+        entry = trash.complete_interrupted(project, name)
         clear_unfinished_reattach(project, name)
         if existing := registry.find(project, name):
             return _set_up_again(project, existing)
@@ -41,12 +41,15 @@ def restore_worktree(project: Project, name: str) -> Worktree:
     )
 
 
-def _ask_for_setup(project: Project, entry: trash.Entry) -> None:
-    """`npm ci` and its like empty their folder first, with any repository that the trash has kept in it."""
-    if spared := rebuildable_files.repositories_in_caches(trash.folder(project, entry.id, "files")):
+def _ask_for_setup(project: Project, entry: trash.TrashEntry) -> None:
+    """Marks the entry as needing its setup again, unless the trash has kept a repository inside one of its caches.
+
+    `npm ci` and its like empty their folder first, and would delete that repository.
+    """
+    if spared := rebuildable_files.find_repositories_in_caches(trash.entry_path(project, entry.id, "files")):
         project.listener.warn(f"No setup was run, as it might delete the repository in {some(spared)}.")
     else:
-        files.write_atomically(trash.folder(project, entry.id, "admin", _SETUP_DUE), b"")
+        files.write_atomically(trash.entry_path(project, entry.id, "admin", _SETUP_DUE), b"")
 
 
 def _set_up_again(project: Project, worktree: Worktree) -> Worktree:
@@ -57,3 +60,19 @@ def _set_up_again(project: Project, worktree: Worktree) -> Worktree:
         prepare_worktree(project, worktree.path, config.replace(worktree=config.worktree.replace(copy=())))
         files.remove(mark)
     return worktree
+
+
+def find_displaced(project: Project) -> list[Worktree]:
+    """Lists the worktrees whose links to the repository still name its old place."""
+    return [worktree for worktree in registry.managed(project) if worktree.is_displaced]
+
+
+def reconnect_displaced(project: Project) -> None:
+    """Mends git's links to the displaced worktrees.
+
+    Only a person's request leads here: from inside a container, a mount looks just like a move.
+    """
+    for seen in find_displaced(project):
+        with registry.lock(project, seen.name):
+            if (worktree := registry.find(project, seen.name)) and worktree.is_displaced:
+                registry.connect(project, worktree.path, worktree.checkout.git_dir)

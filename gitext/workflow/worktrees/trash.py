@@ -1,7 +1,7 @@
 """Takes a worktree away without losing anything, and brings it back.
 
 An entry holds the worktree's admin directory, its files less those that can be rebuilt, and a ref to its tip. The
-entry's manifest is written first, so `complete` can carry on from wherever a crash stopped the move.
+entry's manifest is written first, so `complete_interrupted` can carry on from wherever a crash stopped the move.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
+from typing import Literal
 
 from gitext import files
 from gitext.errors import Refusal
@@ -24,10 +25,14 @@ from gitext.value import Value
 from gitext.workflow.worktrees import batched_ref_deletes, rebuildable_files
 
 DAYS = 14
-UNFINISHED = "unfinished"
+Reason = Literal["landed", "removed", "unfinished"]
+UNFINISHED: Reason = "unfinished"
+"""The reason of a worktree that an add left half made."""
 
 
-class Entry(Value):
+class TrashEntry(Value):
+    """The manifest of one worktree in the trash."""
+
     id: str
     name: str
     path: str
@@ -36,10 +41,10 @@ class Entry(Value):
     tip: str | None
     staged: str | None
     """A commit that reaches its staged work, if any: git does not protect an index outside a worktree from gc."""
-    reason: str
+    reason: Reason
     delete_branch: bool
-    state: str = "leaving"
-    """Then "slimming", "kept" and perhaps "returning"."""
+    state: Literal["leaving", "slimming", "kept", "returning"] = "leaving"
+    """It goes through these in order. While it is "slimming", its rebuildable files are being deleted."""
     deleted: tuple[str, ...] = ()
     """Tracked files that were missing, and so must stay missing."""
     present: tuple[str, ...] | None = None
@@ -50,11 +55,11 @@ class Entry(Value):
         return int(self.id.partition("-")[0]) / 1e9
 
 
-def folder(project: Project, entry_id: str, *parts: str) -> str:
+def entry_path(project: Project, entry_id: str, *parts: str) -> str:
     return project.state("trash", entry_id, *parts)
 
 
-def _ref(entry_id: str, part: str) -> str:
+def _entry_ref(entry_id: str, part: str) -> str:
     return refs.local_only_ref("trash", entry_id, part)
 
 
@@ -62,15 +67,16 @@ def new_id(name: str) -> str:
     return f"{time.time_ns()}-{name}"
 
 
-def entries(project: Project, name: str | None = None) -> Iterator[Entry]:
-    """Newest first."""
+def list_entries(project: Project, name: str | None = None) -> Iterator[TrashEntry]:
+    """Yields all entries, or those of one name, newest first."""
     for entry_id in reversed(files.names_in(project.state("trash"))):
         if name in (None, entry_id.partition("-")[2]) and (entry := _load(project, entry_id)):
             yield entry
 
 
-def name_for(project: Project, branch: str) -> str | None:
-    return next((entry.name for entry in entries(project) if entry.branch == branch), None)
+def find_name_of_branch(project: Project, branch: str) -> str | None:
+    """Finds the name of the latest trashed worktree that was on the branch."""
+    return next((entry.name for entry in list_entries(project) if entry.branch == branch), None)
 
 
 def discard(
@@ -78,12 +84,15 @@ def discard(
     worktree: Worktree,
     tip: str | None,
     *,
-    reason: str,
+    reason: Reason,
     delete_branch: bool,
     staged: str | None = None,
-) -> Entry | None:
-    """Moves the worktree to the trash; None means that its branch left `tip`, so it stays. Hold its name's lock."""
-    entry = Entry(
+) -> TrashEntry | None:
+    """Moves the worktree to the trash. If its branch has left `tip`, it stays and the result is None.
+
+    The caller holds the name's lock.
+    """
+    entry = TrashEntry(
         id=new_id(worktree.name),
         name=worktree.name,
         path=worktree.path,
@@ -94,49 +103,50 @@ def discard(
         reason=reason,
         delete_branch=delete_branch,
     )
-    return _take_away(project, _saved(project, entry))
+    return _move_in(project, _save(project, entry))
 
 
-def complete(project: Project, name: str) -> Entry | None:
-    """Finishes an interrupted move of this name, and gives its latest entry. Hold the name's lock."""
-    entry = next(entries(project, name), None)
+def complete_interrupted(project: Project, name: str) -> TrashEntry | None:
+    """Completes an interrupted move of this name, and returns its latest entry. The caller holds the name's lock."""
+    entry = next(list_entries(project, name), None)
     if entry is None:
         return None
     if entry.state == "returning":
         bring_back(project, entry)
         return None
     if entry.state == "leaving":
-        refs.clear_own_locks(project.repo, _ref(entry.id, "tip"), _ref(entry.id, "staged"))
+        refs.clear_own_locks(project.repo, _entry_ref(entry.id, "tip"), _entry_ref(entry.id, "staged"))
         refs.migrate_local_only_refs(project.repo)
     if (
         entry.state == "leaving"
         and os.path.exists(entry.path)
-        and not os.path.exists(folder(project, entry.id, "files"))
+        and not os.path.exists(entry_path(project, entry.id, "files"))
     ):
         # Nothing had moved yet, and the worktree may have been used since.
-        _forget(project, entry.id)
+        _delete_entry(project, entry.id)
         return None
-    return entry if entry.state == "kept" else _take_away(project, entry)
+    return entry if entry.state == "kept" else _move_in(project, entry)
 
 
-def _take_away(project: Project, entry: Entry) -> Entry | None:
-    kept_files, admin = folder(project, entry.id, "files"), folder(project, entry.id, "admin")
+def _move_in(project: Project, entry: TrashEntry) -> TrashEntry | None:
+    """Takes an entry from any earlier state to "kept". Returns None if a new commit kept the worktree in place."""
+    kept_files, admin = entry_path(project, entry.id, "files"), entry_path(project, entry.id, "admin")
     if entry.state == "leaving":
         # Once the folder is gone no new commit can start there, and the swap catches one that was under way.
         if not os.path.exists(kept_files) and os.path.exists(entry.path):
-            _move(entry.path, kept_files)
+            _move_folder(entry.path, kept_files)
         try:
             _release_branch(project, entry)
         except GitError:
             if os.path.exists(kept_files):
-                _move(kept_files, entry.path)
-            _forget(project, entry.id)
+                _move_folder(kept_files, entry.path)
+            _delete_entry(project, entry.id)
             if project.repo.resolve(f"{refs.HEADS}{entry.branch}") in (entry.tip, None):
                 raise
             return None
         with worktrees.registry_lock(project.repo):
             if not os.path.exists(admin) and os.path.exists(entry.git_dir):
-                _move(entry.git_dir, admin)
+                _move_folder(entry.git_dir, admin)
             if entry.branch and entry.delete_branch:
                 linked_worktrees.forget_branch_settings(project.repo, entry.branch)
     if os.path.exists(kept_files) and os.path.exists(admin):
@@ -144,34 +154,36 @@ def _take_away(project: Project, entry: Entry) -> Entry | None:
         shelved = project.repo.view(admin, kept_files)
         tracked = linked_worktrees.tracked_files(shelved)
         if entry.state == "leaving":
-            entry = _saved(project, entry.replace(state="slimming", deleted=tracked.deleted))
-        rebuildable_files.slim(shelved, tracked)
-    return _saved(project, entry.replace(state="kept"))
+            entry = _save(project, entry.replace(state="slimming", deleted=tracked.deleted))
+        rebuildable_files.delete_rebuildable(shelved, tracked)
+    return _save(project, entry.replace(state="kept"))
 
 
-def _release_branch(project: Project, entry: Entry) -> None:
+def _release_branch(project: Project, entry: TrashEntry) -> None:
     """Makes the entry's refs and deletes the branch in one step, which fails if the branch has moved on."""
-    if entry.tip is None or project.repo.resolve(_ref(entry.id, "tip")):
+    if entry.tip is None or project.repo.resolve(_entry_ref(entry.id, "tip")):
         return
-    moves = [RefUpdate(ref=_ref(entry.id, "tip"), old=None, new=entry.tip)]
+    moves = [RefUpdate(ref=_entry_ref(entry.id, "tip"), old=None, new=entry.tip)]
     if entry.staged:
-        moves.append(RefUpdate(ref=_ref(entry.id, "staged"), old=None, new=entry.staged))
+        moves.append(RefUpdate(ref=_entry_ref(entry.id, "staged"), old=None, new=entry.staged))
     branch = f"{refs.HEADS}{entry.branch}"
     if entry.branch and entry.delete_branch:
         moves.append(RefUpdate(ref=branch, old=entry.tip, new=None))
     batched_ref_deletes.swap(project, entry.id, moves)
 
 
-def bring_back(project: Project, entry: Entry) -> None:
-    """Puts the worktree back as it was, on its branch. Hold its name's lock."""
-    kept_files, admin = folder(project, entry.id, "files"), folder(project, entry.id, "admin")
+def bring_back(project: Project, entry: TrashEntry) -> None:
+    """Puts the worktree back as it was, on its branch. The caller holds the name's lock."""
+    kept_files, admin = entry_path(project, entry.id, "files"), entry_path(project, entry.id, "admin")
     branch = f"{refs.HEADS}{entry.branch}"
     if entry.state != "returning":
         _refuse_obstacles(project, entry)
         os.makedirs(kept_files, exist_ok=True)
         linked_worktrees.anchor_admin(project.repo, admin)
         present = tuple(linked_worktrees.present_files(project.repo.view(admin, kept_files)))
-        entry = _saved(project, entry.replace(state="returning", git_dir=_free_admin(entry.git_dir), present=present))
+        entry = _save(
+            project, entry.replace(state="returning", git_dir=_find_free_admin_path(entry.git_dir), present=present)
+        )
     if entry.branch and entry.tip and not project.repo.resolve(branch):
         refs.swap(project.repo, [RefUpdate(ref=branch, old=None, new=entry.tip)], "gitext: restore a worktree")
     if os.path.exists(kept_files):
@@ -181,16 +193,16 @@ def bring_back(project: Project, entry: Entry) -> None:
         if entry.present is not None:
             linked_worktrees.write_files(shelved, [*entry.present, *entry.deleted])
         linked_worktrees.forget_collected(shelved)
-        _move(kept_files, entry.path)
+        _move_folder(kept_files, entry.path)
     with worktrees.registry_lock(project.repo):
         if os.path.exists(admin):
-            _move(admin, entry.git_dir)
+            _move_folder(admin, entry.git_dir)
         linked_worktrees.anchor_admin(project.repo, entry.git_dir)
         registry.connect(project, entry.path, entry.git_dir)
-    _forget(project, entry.id)
+    _delete_entry(project, entry.id)
 
 
-def _refuse_obstacles(project: Project, entry: Entry) -> None:
+def _refuse_obstacles(project: Project, entry: TrashEntry) -> None:
     tip = project.repo.resolve(f"{refs.HEADS}{entry.branch}") if entry.branch else None
     holders = [checkout.path for checkout in worktrees.checkouts(project.repo) if checkout.branch == entry.branch]
     if os.path.lexists(entry.path):
@@ -204,11 +216,12 @@ def _refuse_obstacles(project: Project, entry: Entry) -> None:
     raise Refusal("CANNOT_RESTORE", f"{entry.name} cannot be restored: {cause}.", remediation=remediation)
 
 
-def _free_admin(git_dir: str) -> str:
-    return _free_admin(f"{git_dir}1") if os.path.exists(git_dir) else git_dir
+def _find_free_admin_path(git_dir: str) -> str:
+    return _find_free_admin_path(f"{git_dir}1") if os.path.exists(git_dir) else git_dir
 
 
 def empty_old(project: Project) -> None:
+    """Deletes the entries that are older than `DAYS`."""
     refs.migrate_local_only_refs(project.repo)
     oldest = time.time_ns() - DAYS * 86400 * 10**9
     for entry_id in files.names_in(project.state("trash")):
@@ -219,26 +232,26 @@ def empty_old(project: Project) -> None:
                 entry = _load(project, entry_id)
                 # An entry on its way in or out may be the only copy of a worktree that its owner never gave up.
                 if entry is None or entry.state in ("slimming", "kept"):
-                    _forget(project, entry_id)
+                    _delete_entry(project, entry_id)
             finally:
                 turn.release()
 
 
-def _forget(project: Project, entry_id: str) -> None:
+def _delete_entry(project: Project, entry_id: str) -> None:
     refs.migrate_local_only_refs(project.repo)
-    held = refs.list_refs(project.repo, _ref(entry_id, "tip"), _ref(entry_id, "staged"))
+    held = refs.list_refs(project.repo, _entry_ref(entry_id, "tip"), _entry_ref(entry_id, "staged"))
     refs.swap(project.repo, [RefUpdate(ref=ref, old=old, new=None) for ref, old in held.items()], "gitext: empty trash")
-    files.remove(folder(project, entry_id, "manifest.json"))
-    files.delete(folder(project, entry_id))
+    files.remove(entry_path(project, entry_id, "manifest.json"))
+    files.delete(entry_path(project, entry_id))
 
 
-def _load(project: Project, entry_id: str) -> Entry | None:
-    entry = state_files.load(folder(project, entry_id, "manifest.json"), Entry)
-    return _followed(project, entry) if entry else None
+def _load(project: Project, entry_id: str) -> TrashEntry | None:
+    entry = state_files.load(entry_path(project, entry_id, "manifest.json"), TrashEntry)
+    return _follow_moved_repository(project, entry) if entry else None
 
 
-def _followed(project: Project, entry: Entry) -> Entry:
-    """Follows a repository that was moved or copied, whose entries still name the old place."""
+def _follow_moved_repository(project: Project, entry: TrashEntry) -> TrashEntry:
+    """Corrects the paths of an entry that still names the place from which the repository was moved or copied."""
     git_dir = os.path.join(project.repo.common_dir, "worktrees", os.path.basename(entry.git_dir))
     if git_dir == entry.git_dir:
         return entry
@@ -248,12 +261,12 @@ def _followed(project: Project, entry: Entry) -> Entry:
     return entry.replace(git_dir=git_dir, path=os.path.join(parent, name))
 
 
-def _saved(project: Project, entry: Entry) -> Entry:
-    state_files.save(folder(project, entry.id, "manifest.json"), entry)
+def _save(project: Project, entry: TrashEntry) -> TrashEntry:
+    state_files.save(entry_path(project, entry.id, "manifest.json"), entry)
     return entry
 
 
-def _move(source: str, target: str) -> None:
+def _move_folder(source: str, target: str) -> None:
     """Moves a folder so that `target` is whole whenever it exists, across file systems too."""
     if os.path.lexists(target):
         raise FileExistsError(0, "Something is in the way of a worktree", target)

@@ -47,7 +47,7 @@ def _describe_trash(session: Session) -> list[dict[str, str | None]]:
             "tip": entry.tip,
             "reason": entry.reason,
             "time": time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time)),
-            "files": trash.folder(session.project, entry.id, "files"),
+            "files": trash.entry_path(session.project, entry.id, "files"),
         }
-        for entry in trash.entries(session.project)
+        for entry in trash.list_entries(session.project)
     ]

@@ -17,7 +17,7 @@ from gitext.project.records.kinds import LandingRecord
 def note_merge(
     project: Project, pull: PullRequest, branch: str, upstream: str, *, dry_run: bool
 ) -> tuple[LandingRecord, ...]:
-    """The pull request's landings, if it is merged into `upstream`. Except in a dry run, they go on record."""
+    """Returns the pull request's landings if it is merged into `upstream`, and records them unless in a dry run."""
     commit = pull.merge_commit or pull.head
     # One that was merged into another branch has not landed.
     if (
@@ -28,9 +28,13 @@ def note_merge(
         return ()
     remotes.fetch_commit(project.repo, project.remote or "", pull.head)
     recorded = [
-        it for it in store.read(project, LandingRecord, commit) if it.original_tip == pull.head and not it.proposed
+        record
+        for record in store.read(project, LandingRecord, commit)
+        if record.original_tip == pull.head and not record.proposed
     ]
-    landings = recorded or [_tied(project, LandingRecord.new(project, commit, branch=branch, original_tip=pull.head))]
+    landings = recorded or [
+        _add_proposed_plan(project, LandingRecord.new(project, commit, branch=branch, original_tip=pull.head))
+    ]
     if dry_run:
         return tuple(landings)
     state_records.note_pull_request(project, pull, branch)
@@ -41,26 +45,30 @@ def note_merge(
     return tuple(landings)
 
 
-def _tied(project: Project, merge: LandingRecord) -> LandingRecord:
-    """The record of a merge, with the plan of the branch's last proposal."""
+def _add_proposed_plan(project: Project, merge: LandingRecord) -> LandingRecord:
+    """Returns the record of a merge with the plan that the branch's last proposal named, if it named one."""
     repo, head = project.repo, merge.original_tip
     onto = repo.resolve(f"{merge.subject}^")
     own = history.commit_ids(repo, [head], [onto]) if onto and repo.find(head) else [head]
-    proposals = [it for it in store.read_many(project, LandingRecord, own) if it.proposed and it.branch == merge.branch]
+    proposals = [
+        record
+        for record in store.read_many(project, LandingRecord, own)
+        if record.proposed and record.branch == merge.branch
+    ]
     if not (proposals and proposals[-1].plan):
         return merge
     proposal = proposals[-1]
     if proposal.base and repo.find(head) and repo.find(proposal.base):
         # A merge by rebase puts each commit on the branch, and the forge names only the last.
-        proposed = [it.subject for it in history.commits(repo, [head], [proposal.base], "--no-merges")]
+        proposed = [commit.subject for commit in history.commits(repo, [head], [proposal.base], "--no-merges")]
         last = history.commits(repo, [merge.subject], (), "--first-parent", f"--max-count={len(proposed)}")
-        if last and last[0].parents and [it.subject for it in last] == proposed:
+        if last and last[0].parents and [commit.subject for commit in last] == proposed:
             onto = last[0].parents[0]
     return merge.replace(plan=proposal.plan, scope=proposal.scope, phase=proposal.phase, merged_onto=onto)
 
 
 def note_merges(project: Project, tips: Mapping[str, str], *, dry_run: bool) -> tuple[LandingRecord, ...]:
-    """Fetches the default branch, and asks the forge about each of these branches."""
+    """Fetches the default branch, and notes the merge of each of these branches that the forge has merged."""
     base = remotes.upstream(project.repo, project.default_branch)
     forge = open_forge(project, project.gate_config())
     if base is None or forge is None:

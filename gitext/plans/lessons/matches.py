@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
 import math
 import os
@@ -63,6 +62,9 @@ def not_yet_shown(
         # Git deletes this folder with the worktree.
         memory = os.path.join(project.repo.git_dir, "gitext-lessons-shown")
     else:
+        # The commit-msg hook has no key, and loading OpenSSL would cost it 4 ms.
+        import hashlib
+
         memory = project.state("lessons-shown", hashlib.sha256(os.fsencode(key)).hexdigest()[:32])
     shown = files.read_line(memory).split()
     found = for_files(project, paths, limit, without=set(shown), seconds=MAX_HINT_SECONDS)
@@ -76,14 +78,14 @@ class _NamedFiles:
 
     def __init__(self, paths: Sequence[str], seconds: float = math.inf) -> None:
         self._paths = paths
-        self._joined = "\0".join(paths)
+        self._joined = "".join(f"\0{path}" for path in paths)
         self._deadline = time.process_time() + seconds
 
     def concern(self, row: index.Row) -> bool:
         """Says whether the lesson names one of the paths. Its literal text rules most lessons out at once."""
         unpacked = None
-        for position, literal in enumerate(row[2]):
-            if literal in self._joined and self._has_time():
+        for position, (literal, prefix) in enumerate(zip(row[2], row[3], strict=True)):
+            if literal in self._joined and f"\0{prefix}" in self._joined and self._has_time():
                 wanted, unwanted = unpacked = unpacked or index.globs_of(row)
                 if self._has_match(literal, wanted[position], unwanted):
                     return True

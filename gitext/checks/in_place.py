@@ -13,7 +13,7 @@ from gitext.checks.results import STALE, CheckResult, GateResult
 from gitext.checks.slots import Slots
 from gitext.checks.worktree_setup import Copies
 from gitext.git import snapshots, trees
-from gitext.git.snapshots import Rewrites, Survey
+from gitext.git.snapshots import LaterWrites, Survey
 from gitext.git.trees import Listing
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -61,7 +61,7 @@ def run(project: Project, root: str, config: Config, names: list[str], *, reuse:
             if not slots.hold(1):
                 processes.wait_for_slot(project, slots)
                 before, known = look()
-            rewrites = Rewrites(before)
+            rewrites = LaterWrites(before)
             _remove_outdated_bytecode(root, before.folders())
             pending = [result for result in known if not result.passed]
             results, used_git = jobs.run_checks(project, root, pending, config, slots)

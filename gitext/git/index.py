@@ -1,12 +1,4 @@
-"""Cheap questions for a hook that runs in every commit.
-
-Copies what one checkout's index says of some paths to another's, and takes it out of the first.
-
-Moves a checkout's files from one commit to another while holding its index, in a way that survives a crash.
-
-Git's own `index.lock` does not say who took it. Ours does, so a later run can tell a dead landing's lock from a
-living `git commit`'s. Git works on a private copy of the index, which replaces the real one when the files are done.
-"""
+"""Reads and edits a checkout's index, and holds it while the checkout's files move to another commit."""
 
 from __future__ import annotations
 
@@ -25,9 +17,15 @@ from gitext.value import Value
 
 _MAX_SEARCHED_BYTES = 1 << 20
 
+# A sparse index holds whole folders in place of the files outside its patterns.
+_NOT_SPARSE = ("-c", "index.sparse=false")
+
+_LOCK_MARK = b"gitext is updating this checkout. If it was killed, run: git ext doctor --fix\n"
+_PATIENCE_SECONDS = 5
+
 
 def tip_of(repo: Repository, ref: str) -> str | None:
-    """The id of a ref that all worktrees share. Where refs are small files, it starts no git."""
+    """Returns the id of a ref that all worktrees share. Where refs are small files, it starts no git."""
     # Git packs a ref before it deletes the loose one, so this order cannot miss it.
     loose, packed = f"{repo.common_dir}/{ref}", f"{repo.common_dir}/packed-refs"
     tip = files.read_line(loose) if os.path.isfile(loose) else ""
@@ -48,6 +46,7 @@ def list_paths(repo: Repository, index_file: str | None) -> list[str]:
 
 
 def write_tree(repo: Repository, index: str) -> str:
+    """Stores the tree of an index file, and leaves that file alone."""
     # `write-tree` locks and rewrites the index that it reads, which belongs to the commit in progress.
     copy = os.path.join(repo.git_dir, f"gitext-staged-{os.urandom(6).hex()}")
     try:
@@ -58,13 +57,9 @@ def write_tree(repo: Repository, index: str) -> str:
 
 
 def copy_index(index: str, copy: str) -> None:
-    """Git needs the index's own time to notice an edit made within the same second. No index is an empty one."""
+    """Copies an index, if there is one, with its time, which git needs to notice an edit within the same second."""
     if os.path.exists(index):
         files.copy_with_time(index, copy)
-
-
-# A sparse index holds whole folders in place of the files outside its patterns.
-_EACH_FILE = ("-c", "index.sparse=false")
 
 
 class IndexEntry(Value):
@@ -82,6 +77,7 @@ UNTRACKED = IndexEntry()
 
 
 def index_entries(repo: Repository) -> dict[str, IndexEntry]:
+    """Reads the whole index, by path."""
     entries: dict[str, IndexEntry] = {}
     for row in repo.run("ls-files", "-z", "-v", "--stage").fields:
         tag, (stage, _, path) = row[0], row[2:].partition("\t")
@@ -91,14 +87,14 @@ def index_entries(repo: Repository) -> dict[str, IndexEntry]:
 
 
 def committed_stages(repo: Repository) -> dict[str, tuple[str, ...]]:
-    """What `IndexEntry.stages` would be for each of HEAD's paths if nothing were staged."""
+    """Returns what `IndexEntry.stages` would be for each of HEAD's paths if nothing were staged."""
     from gitext.git import trees
 
     return {path: (f"{entry} 0",) for path, entry in trees.list_tree(repo, "HEAD").items()}
 
 
 def intent_to_add_paths(repo: Repository) -> set[str]:
-    """The paths that were given to `git add --intent-to-add`. The index lists them as empty files."""
+    """Lists the paths that were given to `git add --intent-to-add`. The index holds them as empty files."""
     return set(repo.run("diff-files", "-z", "--name-only", "--ita-invisible-in-index", "--diff-filter=A").fields)
 
 
@@ -106,36 +102,37 @@ def set_entries(repo: Repository, entries: Mapping[str, IndexEntry], intents: Co
     """Replaces these entries of the index, and touches no file. The paths in `intents` must exist as files."""
     rows = [f"0 {repo.null_id}\t{path}" for path in entries]
     rows += [f"{stage}\t{path}" for path, entry in entries.items() if path not in intents for stage in entry.stages]
-    _feed(repo, rows, "update-index", "-z", "--index-info")
+    _run_with_fields(repo, rows, "update-index", "-z", "--index-info")
     from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    _feed(repo, intents, "--literal-pathspecs", "add", "--intent-to-add", "--force", "--sparse", *from_input)
+    _run_with_fields(repo, intents, "--literal-pathspecs", "add", "--intent-to-add", "--force", "--sparse", *from_input)
     assumed = (path for path, entry in entries.items() if entry.stages and entry.assumes_unchanged)
-    _feed(repo, assumed, "update-index", "--assume-unchanged", "-z", "--stdin")
+    _run_with_fields(repo, assumed, "update-index", "--assume-unchanged", "-z", "--stdin")
     skipped = (path for path, entry in entries.items() if entry.stages and entry.skips_worktree)
-    _feed(repo, skipped, "update-index", "--skip-worktree", "-z", "--stdin")
+    _run_with_fields(repo, skipped, "update-index", "--skip-worktree", "-z", "--stdin")
 
 
 def write_missing(repo: Repository, paths: Iterable[str]) -> None:
     """Writes files from the index. Without --force, git fails where it would have to replace something."""
-    _feed(repo, paths, "checkout-index", "--index", "--ignore-skip-worktree-bits", "-z", "--stdin")
+    _run_with_fields(repo, paths, "checkout-index", "--index", "--ignore-skip-worktree-bits", "-z", "--stdin")
 
 
 def read_as_checked_out(repo: Repository, path: str) -> bytes:
-    """HEAD's version of a file as git would write it, after line endings and filters."""
+    """Reads HEAD's version of a file as git would write it, after line endings and filters."""
     return repo.run("cat-file", "--filters", f"HEAD:{path}").stdout
 
 
-def _feed(repo: Repository, fields: Iterable[str], *command: str) -> None:
+def _run_with_fields(repo: Repository, fields: Iterable[str], *command: str) -> None:
     if listed := as_fields(fields):
-        repo.run(*_EACH_FILE, *command, stdin=listed, sheltered=True)
-
-
-_MARK = b"gitext is updating this checkout. If it was killed, run: git ext doctor --fix\n"
-_PATIENCE_SECONDS = 5
+        repo.run(*_NOT_SPARSE, *command, stdin=listed, sheltered=True)
 
 
 class HeldIndex:
-    """While this is entered, no other git command can stage or commit in the checkout."""
+    """Moves a checkout's files between commits in a way that survives a crash. Meanwhile no other git can stage there.
+
+    Git's own `index.lock` does not say who took it. Ours does, so a later run can tell a dead landing's lock from a
+    living `git commit`'s. Git works on a private copy of the index, which replaces the real one when the files are
+    done.
+    """
 
     def __init__(self, repo: Repository) -> None:
         self.repo = repo
@@ -146,7 +143,7 @@ class HeldIndex:
 
     @property
     def is_ours(self) -> bool:
-        return files.read_bytes(self._lock) == _MARK
+        return files.read_bytes(self._lock) == _LOCK_MARK
 
     def __enter__(self) -> HeldIndex:
         """Takes the lock, or takes it over from a dead landing. Call it only under the landing lock."""
@@ -169,13 +166,13 @@ class HeldIndex:
 
     def _try_to_lock(self) -> bool:
         try:
-            files.create(self._lock, _MARK)
+            files.create(self._lock, _LOCK_MARK)
         except FileExistsError:
             return self.is_ours
         return True
 
     def begin(self, entries: Mapping[str, TreeEntry] | None = None) -> None:
-        """Starts from the real index, with `entries` set in it."""
+        """Makes a private copy of the real index, and sets `entries` in it."""
         files.remove(f"{self._copy}.lock")
         files.remove(self._copy)
         copy_index(self._index, self._copy)
@@ -193,7 +190,7 @@ class HeldIndex:
             self._read_tree("--dry-run", old, new)
 
     def switch(self, *trees: str) -> None:
-        """Goes from the first tree through each of the others."""
+        """Moves the files from the first tree through each of the others, and then puts the private index in place."""
         for old, new in itertools.pairwise(trees):
             self._read_tree(old, new)
         os.replace(self._copy, self._index)

@@ -126,7 +126,7 @@ def _submodule_id(repo: Repository, root: str) -> str:
         inner.close()
 
 
-class Rewrites:
+class LaterWrites:
     """Notices the files that are written after a survey, even with the same content and within the same second.
 
     Git compares whole seconds, quickly. So only the files that were written just now are looked at here.

@@ -38,8 +38,8 @@ def test_commands_and_hooks_leave_no_zombie_where_nothing_would_collect_it(repo)
 
 def test_both_ways_to_see_the_ancestors_agree():
     script = (
-        "from gitext.git import hooks as it\nfor way in it.ancestors, it._ancestors_by_psutil: print(next(way()))",
-        command_line,
+        "from gitext.git.command_line import _ancestors_by_psutil, ancestors\n"
+        "for way in ancestors, _ancestors_by_psutil: print(next(way()))"
     )
     shell = ["sh", "-c", '"$0" -c "$1"; :', sys.executable, script, "odd ) words"]
 

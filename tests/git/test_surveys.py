@@ -7,7 +7,7 @@ import pytest
 
 import gitext
 from gitext.git import snapshots
-from gitext.git.snapshots import Rewrites
+from gitext.git.snapshots import LaterWrites
 
 SECOND = 1_700_000_000
 
@@ -28,7 +28,7 @@ def test_a_rewrite_is_seen_even_within_the_second_of_the_last_one(plain, project
     monkeypatch.setattr(time, "time", lambda: SECOND + 0.5)
 
     with snapshots.survey(project.repo) as found:
-        rewrites = Rewrites(found)
+        rewrites = LaterWrites(found)
         assert found.is_surely_current()
         assert rewrites.all() == set()
 

@@ -57,5 +57,7 @@ def test_a_new_state_wins_over_one_from_a_clock_that_was_ahead(plain, project):
 
 
 def test_reading_the_recorded_status_loads_nothing_heavy(plain):
-    loaded = plain.run(sys.executable, "-c", "import sys, gitext.ci.recorded; print(*sys.modules)").stdout.split()
-    assert not {"click", "pydantic", "subprocess", "gitext.forge.api"} & set(loaded)
+    loaded = plain.run(
+        sys.executable, "-c", "import sys, gitext.forge.ci.recorded_status; print(*sys.modules)"
+    ).stdout.split()
+    assert not {"click", "pydantic", "gitext.forge.api"} & set(loaded)

@@ -63,9 +63,9 @@ def test_a_note_copied_onto_another_commit_does_not_count_there(plain, project):
 WRITER = """
 import sys
 from gitext.git.repository import Repository
-from gitext.project import Project
-from gitext.records import store
-from gitext.records.kinds import OverrideRecord
+from gitext.project.project import Project
+from gitext.project.records import store
+from gitext.project.records.kinds import OverrideRecord
 
 project = Project(Repository.discover())
 number = int(sys.argv[1])

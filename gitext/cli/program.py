@@ -42,7 +42,7 @@ COMMANDS = {
     "status": "status:status",
     "sync": "sync:sync",
     "undo": "undo:undo",
-    "uninstall": "init:uninstall",
+    "uninstall": "uninstall:uninstall",
     "verdict": "verdict:verdict",
     "verify": "verify:verify",
     "worktree": "worktree:worktree",

@@ -1,18 +1,16 @@
-"""Carries out `init` and `uninstall`."""
+"""Carries out `init`, which installs the hooks and writes a first config."""
 
 from __future__ import annotations
 
 import os
 
 from gitext import files
-from gitext.checks.location import remove_landing_worktrees
 from gitext.errors import EnvironmentFailure
 from gitext.gates.guard import unseen_moves
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
 from gitext.project.sharing import record_sync
-from gitext.setup import hooks, server, stamp
-from gitext.setup.agent_files.sync import remove_agent_files
+from gitext.setup import hooks, stamp
 from gitext.setup.stamp import Installation
 from gitext.setup.starter_config import find_missing_programs, propose_commands, render_config
 from gitext.value import Value
@@ -27,13 +25,6 @@ class Initialised(Value):
     hooks: Installation
     new_config: str | None
     config_is_committed: bool
-
-
-class Uninstalled(Value):
-    """The hooks and the agent files that `uninstall` took gitext out of."""
-
-    hooks: tuple[str, ...]
-    agent_files: tuple[str, ...]
 
 
 def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Initialised:
@@ -65,26 +56,6 @@ def install(project: Project, planned: Installation) -> None:
     # Running `init` again must not hide a move that `doctor` would report.
     if is_first:
         unseen_moves.accept_current_tip(project)
-
-
-def uninstall_from_repository(project: Project, *, dry_run: bool) -> Uninstalled:
-    """Removes the hooks and the agent files. The config, records, worktrees and trash all stay."""
-    installed = stamp.read(project)
-    on_server = (stamp.SERVER_EVENT,) if server.is_installed(project) else ()
-    if dry_run:
-        removed = remove_agent_files(project, dry_run=True)
-    else:
-        with project.lock("install"):
-            # Before the shim, without which Claude Code's worktree hooks could not answer.
-            removed = remove_agent_files(project, dry_run=False)
-            server.remove(project)
-            hooks.disconnect(project)
-        remove_landing_worktrees(project)
-        excludes.stop_ignoring_folder(project)
-    return Uninstalled(
-        hooks=(*(installed.events if installed else ()), *on_server),
-        agent_files=tuple(change.path for change in (*removed.changes, *removed.local_changes)),
-    )
 
 
 def _draft_config(project: Project, workflow: str) -> str | None:

@@ -1,4 +1,4 @@
-"""`init` installs gitext in a repository, and `uninstall` takes it out again."""
+"""`init` sets gitext up in a clone, or on a server."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from gitext.cli.session import Reply, Session
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.console import spell
 from gitext.setup import server
-from gitext.setup.init import initialise, uninstall_from_repository
+from gitext.setup.init import initialise
 from gitext.setup.stamp import SERVER_EVENT
 
 
@@ -62,20 +62,3 @@ def _init_server(session: Session, workflow: str | None, dry_run: bool) -> Reply
     server.install(session.project_without_refresh, dry_run=dry_run)
     text = f"{'Would install' if dry_run else 'Installed'} the hook {SERVER_EVENT}, which judges every push."
     return Reply(result={"hooks": [SERVER_EVENT], "server": True, "dry_run": dry_run}, text=text)
-
-
-@click.command("uninstall", cls=ReplyCommand)
-@dry_run_option
-@click.pass_obj
-def uninstall(session: Session, dry_run: bool) -> Reply:
-    """Remove the hooks and the agent files, and restore the earlier hooks. Records stay."""
-    removed = uninstall_from_repository(session.project_without_refresh, dry_run=dry_run)
-    text = "gitext's hooks are not installed here."
-    if removed.hooks:
-        text = f"{'Would remove' if dry_run else 'Removed'} the hooks {', '.join(removed.hooks)}."
-        text += " The config, records and worktrees stay."
-    if removed.agent_files:
-        text += f"\n{'Would take' if dry_run else 'Took'} gitext's part out of these agent files:"
-        text += "".join(f"\n  {path}" for path in removed.agent_files)
-        text += "\nIf teammates still use those that are committed, bring them back with git restore."
-    return Reply(result={"hooks": removed.hooks, "agent_files": removed.agent_files, "dry_run": dry_run}, text=text)

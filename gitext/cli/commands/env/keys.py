@@ -8,14 +8,11 @@ from gitext.cli import secret_input
 from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
-from gitext.forge.remote_forge import require_forge
 from gitext.project.console import spell
 from gitext.project.sealed import env_file, recipients
 from gitext.project.sealed.model import SCOPES, STAGES
-from gitext.project.sealed.names import ENV_PATH, KEY_VARIABLE
+from gitext.project.sealed.names import ENV_PATH
 from gitext.text import counted, shell_word
-
-key = click.Group("key", help="Manage who can open sealed values.")
 
 
 @click.command("init", cls=ReplyCommand)
@@ -31,7 +28,7 @@ def init(session: Session) -> Reply:
     return Reply(result=me, text="\n".join(lines))
 
 
-@key.command("ls", cls=ReplyCommand)
+@click.command("ls", cls=ReplyCommand)
 @click.pass_obj
 def list_keys(session: Session) -> Reply:
     """List the recipients."""
@@ -40,7 +37,7 @@ def list_keys(session: Session) -> Reply:
     return Reply(result={"recipients": listed}, table=Table(headings=("NAME", "SCOPES", "KEY"), rows=rows))
 
 
-@key.command("import", cls=ReplyCommand, context_settings=secret_input.CONTEXT_SETTINGS)
+@click.command("import", cls=ReplyCommand, context_settings=secret_input.CONTEXT_SETTINGS)
 @click.pass_obj
 def import_key(session: Session) -> Reply:
     """Save a recipient's private key, from standard input or a hidden prompt."""
@@ -49,7 +46,7 @@ def import_key(session: Session) -> Reply:
     return Reply(result=me, text=f"The key of {me.name} {where}.")
 
 
-@key.command("add", cls=ReplyCommand)
+@click.command("add", cls=ReplyCommand)
 @click.argument("name")
 @click.argument("words", nargs=-1, required=True, metavar="PUBLIC_KEY")
 @click.option(
@@ -65,53 +62,32 @@ def import_key(session: Session) -> Reply:
 def add_key(session: Session, name: str, words: tuple[str, ...], scopes: tuple[str, ...], dry_run: bool) -> Reply:
     """Add an age or SSH public key, or change its scopes, and reseal."""
     change = recipients.add(session.project, name, " ".join(words), scopes, dry_run=dry_run)
-    return _report_change(change, dry_run, f"{name} {'would read' if dry_run else 'reads'} {_join_scopes(scopes)}.")
+    return report_change(change, dry_run, f"{name} {'would read' if dry_run else 'reads'} {join_scopes(scopes)}.")
 
 
-@key.command("remove", cls=ReplyCommand)
+@click.command("remove", cls=ReplyCommand)
 @click.argument("name")
 @dry_run_option
 @click.pass_obj
 def remove_key(session: Session, name: str, dry_run: bool) -> Reply:
     """Remove a recipient, reseal, and list the values to rotate."""
     change = recipients.remove(session.project, name, dry_run=dry_run)
-    return _report_change(change, dry_run, f"{'Would remove' if dry_run else 'Removed'} {name}.")
+    return report_change(change, dry_run, f"{'Would remove' if dry_run else 'Removed'} {name}.")
 
 
-@key.command("reseal", cls=ReplyCommand)
+@click.command("reseal", cls=ReplyCommand)
 @dry_run_option
 @click.pass_obj
 def reseal(session: Session, dry_run: bool) -> Reply:
     """Reseal the values that a merge left sealed for other recipients than those listed."""
-    return _report_change(recipients.reseal(session.project, dry_run=dry_run), dry_run)
+    return report_change(recipients.reseal(session.project, dry_run=dry_run), dry_run)
 
 
-@key.command("ci", cls=ReplyCommand)
-@click.option(
-    "--scope",
-    "scopes",
-    type=click.Choice(SCOPES),
-    multiple=True,
-    default=("dev",),
-    help="A scope that CI reads besides global; repeat it for more. By default dev.",
-)
-@dry_run_option
-@click.pass_obj
-def add_ci_key(session: Session, scopes: tuple[str, ...], dry_run: bool) -> Reply:
-    """Give CI a key of its own, as the forge's secret GITEXT_ENV_KEY."""
-    project = session.project
-    forge = require_forge(project, project.gate_config())
-    change = recipients.add_ci(project, scopes, lambda secret: forge.set_secret(KEY_VARIABLE, secret), dry_run=dry_run)
-    verb = "Would set" if dry_run else "Set"
-    done = f"{verb} {KEY_VARIABLE} on {forge.api.host} to a new key for {_join_scopes(scopes)}."
-    return _report_change(change, dry_run, done)
-
-
-def _join_scopes(scopes: tuple[str, ...]) -> str:
+def join_scopes(scopes: tuple[str, ...]) -> str:
     return ", ".join(["global", *(scope for scope in STAGES if scope in scopes)])
 
 
-def _report_change(change: recipients.Change, dry_run: bool, *opening: str) -> Reply:
+def report_change(change: recipients.Change, dry_run: bool, *opening: str) -> Reply:
     lines = [*opening, f"{'Would reseal' if dry_run else 'Resealed'} {counted(len(change.resealed), 'value')}."]
     if change.rotate:
         lines.append(

@@ -19,11 +19,11 @@ from gitext.workflow.release import preview, steps, versions
 @click.pass_obj
 def release(session: Session, wanted: str | None, timeout: float | None, dry_run: bool) -> Reply:
     """Land the next version with its changelog, wait for CI, then tag and push."""
-    version = versions.parsed(wanted.removeprefix("v")) if wanted else None
+    version = versions.parse(wanted.removeprefix("v")) if wanted else None
     if wanted is not None and (version is None or "+" in wanted):
         raise session.usage_error(f"Invalid value for --version: {wanted} is not of the form 1.2.3 or 1.2.3-rc.1.")
     if dry_run:
-        done = preview.preview(session.project, version)
+        done = preview.preview_release(session.project, version)
     else:
         done = steps.release(session.project, version, timeout=timeout)
     again = f"git repo release --version {version}" if version else "git repo release"

@@ -1,1 +1,1 @@
-"""`release`: works out the next version, lands it, and tags it once CI has passed."""
+"""Works out the next version, lands it, and tags it once CI has passed."""

@@ -13,8 +13,8 @@ from gitext.project.config.model import ReleaseConfig
 from gitext.project.globs import Globs
 from gitext.text import some
 from gitext.workflow.release import refusals, versions
-from gitext.workflow.release.tree import Tree
-from gitext.workflow.release.versions import GROUPS, Entry, Version
+from gitext.workflow.release.edited_tree import EditedTree
+from gitext.workflow.release.versions import GROUPS, ChangelogEntry, Version
 
 _DEFAULT = "CHANGELOG.md"
 _NAME = re.compile(
@@ -32,18 +32,20 @@ _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _COMPARE_LINK = re.compile(r"(?im)^(\[unreleased\]: *)(\S+/compare/)(\S+?)\.\.\.(HEAD|main|master)$")
 
 
-def is_named_so(path: str) -> bool:
+def has_changelog_name(path: str) -> bool:
     return bool(_NAME.fullmatch(posixpath.basename(path)))
 
 
-def find(tree: Tree, config: ReleaseConfig, last: Version | None) -> str | None:
-    """Gives the path of the file that gets the section, or None if the settings leave it alone."""
+def find_path(tree: EditedTree, config: ReleaseConfig, last: Version | None) -> str | None:
+    """Finds the file that gets the section, or returns None if the settings leave it alone."""
     ignored = Globs(config.ignore).matches
     if config.changelog:
         return None if ignored(config.changelog) else config.changelog
     found: list[str] = []
     for folders in (("",), ("doc", "docs")):
-        found = found or [path for path in tree.paths if path.rpartition("/")[0] in folders and is_named_so(path)]
+        found = found or [
+            path for path in tree.paths if path.rpartition("/")[0] in folders and has_changelog_name(path)
+        ]
     usable = [path for path in found or [_DEFAULT] if not ignored(path)]
     current = [path for path in usable if last and str(last) in tree.read(path)] or usable
     if len(current) > 1 and _DEFAULT not in current:
@@ -52,11 +54,13 @@ def find(tree: Tree, config: ReleaseConfig, last: Version | None) -> str | None:
 
 
 class Changelog:
+    """A changelog's text, with its version headings and its Unreleased heading worked out."""
+
     def __init__(self, text: str) -> None:
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._lines = tuple((text.replace("\r\n", "\n") or "# Changelog").split("\n"))
         self._headings = markdown.outline(self._lines).headings
-        self._versioned = {heading: version for heading in self._headings if (version := _version_of(heading))}
+        self._versioned = {heading: version for heading in self._headings if (version := _read_version(heading))}
         # Notes for a later version may wait above the Unreleased heading.
         waiting = list(takewhile(lambda heading: _UNDATED.search(heading.text), self._versioned))
         if waiting and any(_is_unreleased(heading) for heading in self._headings if heading.start > waiting[-1].start):
@@ -81,28 +85,32 @@ class Changelog:
         return order[-1 if self._is_ascending else 0] if order else None
 
     def is_dated(self, version: Version) -> bool:
-        return any(re.search(r"\b(19|20)[0-9]{2}\b", heading.text) for heading in self._sections(version))
+        """Says whether the version's heading has a year, as that of a released version does."""
+        return any(re.search(r"\b(19|20)[0-9]{2}\b", heading.text) for heading in self._find_sections(version))
 
     def can_take_a_section(self, path: str) -> bool:
-        """Markdown can, unless its versions are no headings. Other text can if it underlines them as Markdown would."""
+        """Says whether a section can be added to this file.
+
+        Markdown can, unless its versions are no headings. Other text can if it underlines them as Markdown would.
+        """
         if not self._versioned:
             has_versions = any(_VERSIONED.match(line) for line in self._lines if not line.startswith(("- ", "* ")))
             return not has_versions and not path.lower().endswith((".rst", ".adoc"))
         start = next(iter(self._versioned)).start
         return not (path.lower().endswith(".rst") and start and self._lines[start - 1].strip())
 
-    def unreleased_lines(self) -> list[str]:
-        return self._body(self._unreleased) if self._unreleased else []
+    def read_unreleased_lines(self) -> list[str]:
+        return self._read_body(self._unreleased) if self._unreleased else []
 
     def with_section(
         self,
         version: Version,
-        changes: Sequence[Entry],
+        changes: Sequence[ChangelogEntry],
         *,
         date: str,
         tag: str,
         replacing: Version | None = None,
-        outdated: Sequence[Entry] = (),
+        outdated: Sequence[ChangelogEntry] = (),
         placeholder: Sequence[str] = (),
     ) -> str:
         """Adds the section, with what people wrote under Unreleased, under this version or under `replacing`.
@@ -110,25 +118,30 @@ class Changelog:
         `outdated` are the changes that an earlier attempt listed. `placeholder` is what stood under Unreleased in the
         last release, and stays there.
         """
-        absorbed = self._sections(version, replacing)
+        absorbed = self._find_sections(version, replacing)
         listed = {f"- {change.text}" for change in (*outdated, *changes)}
         fixed = {line for line in placeholder if line.strip() and not line.startswith("#")}
-        fixed |= set(filter(_NOTHING_YET.fullmatch, self.unreleased_lines()))
-        by_hand = [line for line in self.unreleased_lines() if line not in fixed]
+        fixed |= set(filter(_NOTHING_YET.fullmatch, self.read_unreleased_lines()))
+        by_hand = [line for line in self.read_unreleased_lines() if line not in fixed]
         for heading in absorbed:
-            by_hand += [line for line in self._body(heading) if line not in listed and line.lower() != "unreleased"]
+            by_hand += [
+                line for line in self._read_body(heading) if line not in listed and line.lower() != "unreleased"
+            ]
 
-        model = self._model(absorbed)
-        section = [self._title(model, version, date), self._grouped("\n".join(by_hand), changes, model)]
-        removed = {index for heading in absorbed for index in range(heading.start, self._end(heading))}
+        model = self._pick_model_heading(absorbed)
+        section = [
+            self._format_title(model, version, date),
+            self._add_grouped_changes("\n".join(by_hand), changes, model),
+        ]
+        removed = {index for heading in absorbed for index in range(heading.start, self._find_end(heading))}
         if self._unreleased:
-            at = self._end(self._unreleased)
+            at = self._find_end(self._unreleased)
             body = range(self._unreleased.end, at)
             kept = {index for index in body if self._lines[index] in fixed}
             removed |= set(body) - kept - {index - 1 for index in kept if not self._lines[index - 1].strip()}
             at = self._unreleased.start if self._is_ascending else at
         else:
-            at = self._place()
+            at = self._find_insertion_line()
         above, below = (
             "\n".join(self._lines[index] for index in indexes if index not in removed)
             for indexes in (range(at), range(at, len(self._lines)))
@@ -138,10 +151,11 @@ class Changelog:
             text = _COMPARE_LINK.sub(rf"\1\g<2>{tag}...\4\n[{version}]: \2\3...{tag}", text)
         return text.replace("\n", self._newline)
 
-    def _sections(self, *wanted: Version | None) -> list[Heading]:
+    def _find_sections(self, *wanted: Version | None) -> list[Heading]:
         return [heading for heading, version in self._versioned.items() if version in wanted]
 
-    def _place(self) -> int:
+    def _find_insertion_line(self) -> int:
+        """Finds the line at which a new section goes in a changelog without an Unreleased heading."""
         if self._versioned and not self._is_ascending:
             first = next(iter(self._versioned)).start
             # An anchor or a reStructuredText label belongs to the heading below it.
@@ -149,10 +163,11 @@ class Changelog:
                 first -= 1
             return first
         if self._versioned:
-            return self._end(list(self._versioned)[-1])
+            return self._find_end(list(self._versioned)[-1])
         return next((heading.start for heading in self._headings if heading.level == 2), len(self._lines))
 
-    def _end(self, heading: Heading) -> int:
+    def _find_end(self, heading: Heading) -> int:
+        """Finds the line before which the heading's section ends."""
         for later in self._headings:
             if later.start > heading.start and (later.level <= heading.level or later in self._versioned):
                 return later.start
@@ -162,15 +177,16 @@ class Changelog:
             end -= 1
         return end
 
-    def _body(self, heading: Heading) -> list[str]:
-        return list(self._lines[heading.end : self._end(heading)])
+    def _read_body(self, heading: Heading) -> list[str]:
+        return list(self._lines[heading.end : self._find_end(heading)])
 
-    def _model(self, absorbed: list[Heading]) -> Heading | None:
+    def _pick_model_heading(self, absorbed: list[Heading]) -> Heading | None:
         """Picks the heading whose style the new one takes."""
         released = [heading for heading in self._versioned if heading not in absorbed] or absorbed
         return released[-1 if self._is_ascending else 0] if released else None
 
-    def _title(self, model: Heading | None, version: Version, date: str) -> str:
+    def _format_title(self, model: Heading | None, version: Version, date: str) -> str:
+        """Writes the new section's heading in the style of `model`."""
         text = f"{version} - {date}"
         if model and (old := _VERSIONED.match(model.text)):
             opening, rest = _DATE.sub(date, old["opening"]), model.text[old.end() :]
@@ -182,7 +198,7 @@ class Changelog:
             return f"{text}\n{self._lines[model.end - 1].strip()[0] * len(text)}"
         return f"{'#' * (model.level if model else 2)} {text}"
 
-    def _grouped(self, by_hand: str, changes: Sequence[Entry], model: Heading | None) -> str:
+    def _add_grouped_changes(self, by_hand: str, changes: Sequence[ChangelogEntry], model: Heading | None) -> str:
         """Adds the changes to the text, each under its group's heading, which people may have written already."""
         marks = "#" * min(max(model.level + 1 if model else 0, 3), 6)
         text = by_hand.strip("\n")
@@ -197,13 +213,13 @@ class Changelog:
         return text
 
 
-def _version_of(heading: Heading) -> Version | None:
+def _read_version(heading: Heading) -> Version | None:
     found = _VERSIONED.match(heading.text)
-    return versions.parsed(found["version"]) if found else None
+    return versions.parse(found["version"]) if found else None
 
 
 def _is_unreleased(heading: Heading) -> bool:
-    return bool(_UNRELEASED.match(heading.text)) and not _version_of(heading)
+    return bool(_UNRELEASED.match(heading.text)) and not _read_version(heading)
 
 
 def _is_underlined(heading: Heading) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 import tomlkit
 
-from gitext.workflow.release.tree import Tree
+from gitext.workflow.release.edited_tree import EditedTree
 
 Keys = tuple[str | int, ...]
 
@@ -17,6 +17,7 @@ _PUNCTUATION = re.compile(r"[\s:,]*")
 
 
 def value_at(data: Any, *keys: str | int) -> Any:
+    """Follows the keys into nested tables, and returns None where one is missing."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data
@@ -27,14 +28,14 @@ def table_at(data: Any, *keys: str | int) -> dict[str, Any]:
     return table if isinstance(table, dict) else {}
 
 
-def set_values(tree: Tree, path: str, values: Mapping[Keys, str]) -> None:
+def set_values(tree: EditedTree, path: str, values: Mapping[Keys, str]) -> None:
     """Replaces values that the document already has."""
     if not values:
         return
     text = tree.read(path)
     if path.endswith(".json"):
         for keys, value in values.items():
-            start, end = _json_span(text, keys)
+            start, end = _find_json_span(text, keys)
             text = text[:start] + json.dumps(value) + text[end:]
     else:
         document = tomlkit.parse(text)
@@ -47,7 +48,7 @@ def set_values(tree: Tree, path: str, values: Mapping[Keys, str]) -> None:
     tree.write(path, text)
 
 
-def _json_span(text: str, keys: Keys) -> tuple[int, int]:
+def _find_json_span(text: str, keys: Keys) -> tuple[int, int]:
     """Finds where a value stands, since writing the data out again would reformat the file."""
     decoder = json.JSONDecoder()
 

@@ -7,7 +7,7 @@ import posixpath
 from gitext.value import Value
 from gitext.workflow.release import versions
 from gitext.workflow.release.documents import Keys, value_at
-from gitext.workflow.release.tree import Tree
+from gitext.workflow.release.edited_tree import EditedTree
 from gitext.workflow.release.versions import Version
 
 CARGO, NPM, PYTHON = "Cargo.toml", "package.json", "pyproject.toml"
@@ -36,12 +36,12 @@ class Manifest(Value):
         return posixpath.dirname(self.path)
 
 
-def read(tree: Tree, path: str) -> Manifest | None:
-    """Gives None for a manifest that inherits or computes its version, or has none."""
-    data = tree.data(path)
+def read(tree: EditedTree, path: str) -> Manifest | None:
+    """Reads a manifest. Returns None for one that inherits or computes its version, or has none."""
+    data = tree.parse(path)
     tables = _TABLES[posixpath.basename(path)]
     written = {table: value_at(data, *table, "version") for table in tables}
-    declared = {table: versions.parsed(text.removeprefix("v")) for table, text in written.items() if type(text) is str}
+    declared = {table: versions.parse(text.removeprefix("v")) for table, text in written.items() if type(text) is str}
     version = next(filter(None, declared.values()), None)
     if version is None:
         return None
@@ -54,12 +54,12 @@ def read(tree: Tree, path: str) -> Manifest | None:
     )
 
 
-def beside(path: str, relative: str) -> str:
-    """Resolves a path that a manifest or lock file gives."""
+def resolve_beside(path: str, relative: str) -> str:
+    """Resolves a relative path that the manifest or lock file at `path` gives."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
 
 
-def above(path: str) -> list[str]:
+def list_ancestors(path: str) -> list[str]:
     """Lists this manifest and those of its name in each folder above it, nearest first."""
     *folders, name = path.split("/")
     return ["/".join([*folders[:depth], name]) for depth in range(len(folders), -1, -1)]

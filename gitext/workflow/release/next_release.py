@@ -17,27 +17,29 @@ from gitext.text import counted, excerpt, shell_word
 from gitext.value import Value
 from gitext.workflow.release import changelog, refusals, versions
 from gitext.workflow.release.changelog import Changelog
-from gitext.workflow.release.places import PastRelease, Places
+from gitext.workflow.release.edited_tree import EditedTree
 from gitext.workflow.release.release_tags import ReleaseTags
-from gitext.workflow.release.tree import Tree
-from gitext.workflow.release.versions import ZERO, Entry, Version
+from gitext.workflow.release.version_places import PastRelease, VersionPlaces
+from gitext.workflow.release.versions import ZERO, ChangelogEntry, Version
 
 
-class Prepared(Value):
+class ReleaseCommit(Value):
     """A release commit that has landed. `commit` is where it joined the default branch."""
 
     version: Version
     commit: str
 
 
-class Draft(Value):
+class ReleaseDraft(Value):
+    """A release that has been worked out and not yet committed."""
+
     version: Version
     notes: str
     files: dict[str, str]
     """The files that it changes, with their new content."""
 
 
-class History:
+class ReleaseHistory:
     """The default branch since its last release."""
 
     def __init__(self, project: Project, tip: str) -> None:
@@ -59,93 +61,98 @@ class History:
         self.last_tag = self.tags.last.name if self.tags.last else None
         self._since = [TAGS + self.last_tag] if self.last_tag else []
 
-    def subject(self, version: Version) -> str:
+    def format_subject(self, version: Version) -> str:
+        """Writes the subject of the version's release commit."""
         return f"{self._config.subject} {version}"
 
-    def changes(self, end: str) -> list[Entry]:
-        return versions.entries(self._commits if end == self.tip else self._commits_up_to(end))
+    def list_changes(self, end: str) -> list[ChangelogEntry]:
+        """Lists the changes for the changelog, from the last release up to `end`."""
+        return versions.list_changes(self._commits if end == self.tip else self._list_commits_up_to(end))
 
-    def fits(self, prepared: Prepared, wanted: Version | None) -> bool:
+    def fits(self, prepared: ReleaseCommit, wanted: Version | None) -> bool:
         """Says whether the commit may be tagged: its version is the right one, is free, and is in every place."""
-        if wanted not in (None, prepared.version) or self.tags.taking(prepared.version):
+        if wanted not in (None, prepared.version) or self.tags.find_tag(prepared.version):
             return False
-        if not wanted and versions.following(self.last, self.changes(prepared.commit)) > prepared.version.final:
+        if not wanted and versions.derive_next(self.last, self.list_changes(prepared.commit)) > prepared.version.final:
             return False
-        declared = self._places(Tree(self._repo, prepared.commit)).declared()
+        declared = self._find_places(EditedTree(self._repo, prepared.commit)).read_declared()
         return all(version == prepared.version for version in declared.values())
 
     @cached_property
-    def untagged(self) -> Prepared | None:
+    def untagged(self) -> ReleaseCommit | None:
+        """The latest release commit that has landed and has no tag yet, if there is one."""
         # A forge adds the number of the pull request to a squashed commit's subject.
         subject = re.compile(rf"{re.escape(self._config.subject)} ({versions.PATTERN})(?: \(\S*[#!][0-9]+\))?")
-        for commit in reversed(versions.standing(self._commits)):
-            version = versions.parsed(found[1]) if (found := subject.fullmatch(commit.subject)) else None
+        for commit in reversed(versions.drop_reverted(self._commits)):
+            version = versions.parse(found[1]) if (found := subject.fullmatch(commit.subject)) else None
             if version and version > self.last:
                 line = history.commit_ids(self._repo, [self.tip], self._since, "--first-parent")
                 holders = {commit.id, *history.commit_ids(self._repo, [self.tip], [commit.id], "--ancestry-path")}
-                return Prepared(version=version, commit=[it for it in line if it in holders][-1])
+                return ReleaseCommit(version=version, commit=[step for step in line if step in holders][-1])
         return None
 
-    def draft(self, wanted: Version | None) -> Draft | None:
-        changes = self.changes(self.tip)
+    def draft_release(self, wanted: Version | None) -> ReleaseDraft | None:
+        """Works out the next version and the edits that release it. Returns None if there is nothing to release."""
+        changes = self.list_changes(self.tip)
         if wanted and wanted <= self.last:
             message = f"{wanted} is not after the last release, {self.last_tag or '0.0.0'}."
             raise UsageError("USAGE", message, remediation="git repo release --dry-run")
         if not (changes or wanted or self.untagged or self._untyped):
             return None
-        tree = Tree(self._repo, self.tip)
-        places = self._places(tree)
+        tree = EditedTree(self._repo, self.tip)
+        places = self._find_places(tree)
         self._require_spelling(places, wanted)
         places.require_complete()
-        version = wanted or self._derive(places, changes)
+        version = wanted or self._derive_version(places, changes)
         self._require_free(version, is_chosen=wanted is not None)
         places.set_version(version)
         self._add_section(tree, version, changes, is_chosen=wanted is not None)
-        changed = tree.changes()
+        changed = tree.list_edits()
         if links := list(filter(tree.is_link, changed)):
             raise EnvironmentFailure(
                 "MANIFEST_INVALID",
                 f"{links[0]} is a symbolic link, which a release would replace with a file.",
                 remediation=f"Under [release] in {CONFIG_PATH}, name the file that it points to, and land that.",
             )
-        return Draft(version=version, notes=versions.section(changes), files=changed)
+        return ReleaseDraft(version=version, notes=versions.format_notes(changes), files=changed)
 
     def _require_free(self, version: Version, *, is_chosen: bool) -> None:
         """Refuses a version that has a tag on any branch, and a derived one below such a version."""
-        highest = self.tags.highest_final()
-        blocking = self.tags.taking(version)
+        highest = self.tags.find_highest_final()
+        blocking = self.tags.find_tag(version)
         if not is_chosen and highest and highest.version > version:
             blocking = blocking or highest
         if blocking:
-            likely = versions.following((highest or blocking).version, self.changes(self.tip))
+            likely = versions.derive_next((highest or blocking).version, self.list_changes(self.tip))
             cause = f"{version} cannot be next, as {blocking.name} exists outside the default branch."
-            raise refusals.needs_version(cause, None if self.tags.taking(likely) else likely)
+            raise refusals.needs_version(cause, None if self.tags.find_tag(likely) else likely)
 
     @cached_property
     def _commits(self) -> list[Commit]:
-        return self._commits_up_to(self.tip)
+        return self._list_commits_up_to(self.tip)
 
-    def _commits_up_to(self, end: str) -> list[Commit]:
-        """A subtree's commits speak of another project's versions."""
+    def _list_commits_up_to(self, end: str) -> list[Commit]:
+        """Lists the commits since the last release, less a subtree's, which speak of another project's versions."""
         return history.without_subtree_commits(self._repo, history.commits(self._repo, [end], self._since))
 
     @cached_property
     def _untyped(self) -> list[Commit]:
-        """The first release promises nothing about earlier ones, so its commits need no types."""
-        return versions.untyped(self._commits, self._types) if self.last_tag else []
+        """The commits that do not say their kind. They do not count in a first release, which promises nothing."""
+        return versions.list_untyped(self._commits, self._types) if self.last_tag else []
 
     @cached_property
     def _releases(self) -> list[PastRelease]:
         return [
-            PastRelease(version=tag.version, tree=Tree(self._repo, TAGS + tag.name)) for tag in self.tags.last_two()
+            PastRelease(version=tag.version, tree=EditedTree(self._repo, TAGS + tag.name))
+            for tag in self.tags.list_last_two()
         ]
 
-    def _places(self, tree: Tree) -> Places:
-        return Places(tree, self._config, self._releases, self.untagged.version if self.untagged else None)
+    def _find_places(self, tree: EditedTree) -> VersionPlaces:
+        return VersionPlaces(tree, self._config, self._releases, self.untagged.version if self.untagged else None)
 
-    def _require_spelling(self, places: Places, wanted: Version | None) -> None:
+    def _require_spelling(self, places: VersionPlaces, wanted: Version | None) -> None:
         """Refuses if tags of another spelling may be the project's releases."""
-        declared = set(places.declared().values())
+        declared = set(places.read_declared().values())
         if self.last_tag and (declared == {self.last} or self._config.tag_prefix is not None):
             return
         recent = {commit.id for commit in self._commits}
@@ -163,8 +170,9 @@ class History:
             cause = f"No version tag has the `tag_prefix` under [release], though there is {rival.name}."
             raise refusals.needs_version(cause, None)
 
-    def _derive(self, places: Places, changes: list[Entry]) -> Version:
-        derived = versions.following(self.last, changes)
+    def _derive_version(self, places: VersionPlaces, changes: list[ChangelogEntry]) -> Version:
+        """Derives the next version from the commits and the manifests, and refuses where they do not settle it."""
+        derived = versions.derive_next(self.last, changes)
         if self.untagged:
             return self.untagged.version if self.untagged.version.final >= derived else derived
         if self.last.is_prerelease:
@@ -172,7 +180,7 @@ class History:
         if not self.last.is_semantic or str(self.last).isdigit():
             raise refusals.needs_version(f"Commits cannot tell what follows {self.last_tag}.", None)
         # A manifest that is ahead of the tags names the version that is being worked on.
-        declared = places.declared()
+        declared = places.read_declared()
         ahead = max(declared.values(), default=ZERO)
         if ahead.final > self.last:
             details = [f"{path}: {version}" for path, version in declared.items()]
@@ -191,8 +199,11 @@ class History:
             raise refusals.needs_version(cause, derived, details)
         return derived
 
-    def _add_section(self, tree: Tree, version: Version, changes: list[Entry], *, is_chosen: bool) -> None:
-        path = changelog.find(tree, self._config, self.last if self.last_tag else None)
+    def _add_section(
+        self, tree: EditedTree, version: Version, changes: list[ChangelogEntry], *, is_chosen: bool
+    ) -> None:
+        """Adds the version's section to the changelog, unless the settings leave that alone."""
+        path = changelog.find_path(tree, self._config, self.last if self.last_tag else None)
         if path is None:
             return
         log = Changelog(tree.read(path))
@@ -203,21 +214,21 @@ class History:
         if not (is_chosen or self.untagged) and log.newest and log.newest > self.last:
             is_released = not self.last_tag and log.is_dated(log.newest)
             if log.newest != version or is_released:
-                likely = versions.following(log.newest, changes) if log.is_dated(log.newest) else log.newest
+                likely = versions.derive_next(log.newest, changes) if log.is_dated(log.newest) else log.newest
                 raise refusals.needs_version(f"{path} has a section for {log.newest}, which has no tag.", likely)
         text = log.with_section(
             version,
             changes,
             date=time.strftime("%Y-%m-%d"),
-            tag=self.tags.name(version),
+            tag=self.tags.format_name(version),
             replacing=self.untagged.version if self.untagged else None,
-            outdated=self.changes(self.untagged.commit) if self.untagged else (),
-            placeholder=Changelog(self._releases[0].tree.read(path)).unreleased_lines() if self._releases else (),
+            outdated=self.list_changes(self.untagged.commit) if self.untagged else (),
+            placeholder=Changelog(self._releases[0].tree.read(path)).read_unreleased_lines() if self._releases else (),
         )
         tree.write(path, text)
 
-    def unlisted(self, commit: str) -> list[Entry]:
+    def find_unlisted_changes(self, commit: str) -> list[ChangelogEntry]:
         """Lists the changes up to a commit that its changelog lacks."""
-        tree = Tree(self._repo, commit)
-        path = changelog.find(tree, self._config, self.last if self.last_tag else None)
-        return [change for change in self.changes(commit) if path and change.text not in tree.read(path)]
+        tree = EditedTree(self._repo, commit)
+        path = changelog.find_path(tree, self._config, self.last if self.last_tag else None)
+        return [change for change in self.list_changes(commit) if path and change.text not in tree.read(path)]

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from gitext.errors import Refusal
 from gitext.git import history, tags
 from gitext.project.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
 from gitext.workflow.landing.preflight import build_no_default_branch_error
-from gitext.workflow.release.next_release import Draft, History
+from gitext.workflow.release.next_release import ReleaseDraft, ReleaseHistory
 from gitext.workflow.release.versions import Version
+
+ReleaseState = Literal["released", "proposed", "planned", "nothing"]
 
 
 class Release(Value):
-    state: str
-    """One of "released", "proposed", "planned" and "nothing"."""
+    """How far a `release` got, or what a dry run would do."""
+
+    state: ReleaseState
     version: str | None = None
     tag: str | None = None
     commit: str | None = None
@@ -23,19 +28,19 @@ class Release(Value):
     pull_request: str | None = None
 
 
-def preview(project: Project, wanted: Version | None) -> Release:
+def preview_release(project: Project, wanted: Version | None) -> Release:
     project = project.from_home()
     tip, upstream = project.default_tip(), project.upstream_tip()
     is_behind = tip and upstream and history.is_ancestor(project.repo, tip, upstream)
-    past = history_at(project, upstream if is_behind else tip)
+    past = read_history(project, upstream if is_behind else tip)
     if project.remote and not past.last_tag:
         _require_fetched_tags(project, project.remote)
-    draft = past.draft(wanted)
-    return described("planned", past, draft) if draft else Release(state="nothing", tag=past.last_tag)
+    draft = past.draft_release(wanted)
+    return describe_draft("planned", past, draft) if draft else Release(state="nothing", tag=past.last_tag)
 
 
 def _require_fetched_tags(project: Project, remote: str) -> None:
-    """A clone that was made without tags looks like a project that has never been released."""
+    """Refuses if the remote has tags that this clone lacks, since it would then look as if it was never released."""
     if tags.on_remote(project.repo, remote).keys() - tags.names(project.repo):
         raise Refusal(
             "HISTORY_INCOMPLETE",
@@ -44,15 +49,19 @@ def _require_fetched_tags(project: Project, remote: str) -> None:
         )
 
 
-def history_at(project: Project, tip: str | None = None) -> History:
+def read_history(project: Project, tip: str | None = None) -> ReleaseHistory:
     tip = tip or project.default_tip()
     if tip is None:
         raise build_no_default_branch_error(project)
-    return History(project, tip)
+    return ReleaseHistory(project, tip)
 
 
-def described(state: str, past: History, draft: Draft) -> Release:
+def describe_draft(state: ReleaseState, past: ReleaseHistory, draft: ReleaseDraft) -> Release:
     version = str(draft.version)
     return Release(
-        state=state, version=version, tag=past.tags.name(draft.version), notes=draft.notes, files=tuple(draft.files)
+        state=state,
+        version=version,
+        tag=past.tags.format_name(draft.version),
+        notes=draft.notes,
+        files=tuple(draft.files),
     )

@@ -1,4 +1,4 @@
-"""The refusals of a release that is not sure of a version, or of the places that hold it."""
+"""Builds the refusals of a release that is not sure of a version, or of the places that hold it."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from gitext.workflow.release.versions import Version
 
 
 def needs_version(cause: str, likely: Version | None, details: Sequence[str] = ()) -> Refusal:
+    """Builds a refusal that asks for `--version`, suggesting the likely one."""
     return Refusal(
         "VERSION_UNCLEAR",
         f"{cause} Say which version to release.",
@@ -20,6 +21,7 @@ def needs_version(cause: str, likely: Version | None, details: Sequence[str] = (
 
 
 def needs_setting(cause: str, name: str, value: str | Sequence[str], details: Sequence[str] = ()) -> Refusal:
+    """Builds a refusal that asks for a setting under [release], suggesting its value."""
     return Refusal(
         "RELEASE_SETTING_NEEDED",
         cause,
@@ -31,6 +33,7 @@ def needs_setting(cause: str, name: str, value: str | Sequence[str], details: Se
 
 
 def unreadable(path: str, cause: str) -> EnvironmentFailure:
+    """Builds the error for a file in which the version cannot be set."""
     return EnvironmentFailure(
         "MANIFEST_INVALID",
         f"The version in {path} cannot be set: {cause}.",

@@ -13,7 +13,10 @@ _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": ope
 
 
 def admits(requirement: str, version: Version, *, bare: str) -> bool:
-    """Reads Cargo's, npm's and Python's ranges. `bare` is the operator of a version that is written without one."""
+    """Says whether a range in Cargo's, npm's or Python's syntax takes in the version.
+
+    `bare` is the operator of a version that is written without one.
+    """
     alternatives = re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", requirement).split("||")
     return any(
         all(
@@ -24,8 +27,12 @@ def admits(requirement: str, version: Version, *, bare: str) -> bool:
     )
 
 
-def moved(requirement: str, old: Version, new: Version, *, bare: str, otherwise: str) -> str:
-    """Gives a requirement that admits `new`. One that named `old` names `new`, and one that is wide enough stays."""
+def move_to_version(requirement: str, old: Version, new: Version, *, bare: str, otherwise: str) -> str:
+    """Returns a requirement that admits `new`.
+
+    One that named `old` now names `new`, and one that is wide enough stays. Any other is replaced, with the operator
+    `otherwise` if it has none that can be kept.
+    """
     only = _BOUND.fullmatch(requirement.strip())
     sign = only[1] if only and only[1] not in ("<", "<=", ">", "!=") else None
     if only and sign is not None and only[2] == str(old) and not only[3]:
@@ -36,7 +43,7 @@ def moved(requirement: str, old: Version, new: Version, *, bare: str, otherwise:
 
 
 def _meets(version: Version, sign: str, text: str, *, is_open: bool) -> bool:
-    bound = versions.parsed(text) or Version((int(text), 0, 0))
+    bound = versions.parse(text) or Version((int(text), 0, 0))
     given = min(text.count(".") + 1, 3)
     # A range takes in a pre-release only if it names one of the same version.
     if version.is_prerelease and not (bound.is_prerelease and bound.final == version.final):

@@ -18,8 +18,8 @@ from gitext.workflow.landing import catch_up, remote_branches
 from gitext.workflow.landing.finish import finish_branch
 from gitext.workflow.push import push_branch
 from gitext.workflow.release import versions
-from gitext.workflow.release.next_release import Draft, History, Prepared
-from gitext.workflow.release.preview import Release, described, history_at
+from gitext.workflow.release.next_release import ReleaseCommit, ReleaseDraft, ReleaseHistory
+from gitext.workflow.release.preview import Release, describe_draft, read_history
 from gitext.workflow.release.versions import Version
 from gitext.workflow.worktrees.add import add_worktree
 from gitext.workflow.worktrees.remove import remove_worktree
@@ -29,12 +29,13 @@ _ALL_HISTORY = 1 << 30
 
 
 def release(project: Project, wanted: Version | None, *, timeout: float | None) -> Release:
-    run = _Run(project.from_home(), timeout)
+    """Lands the release commit, pushes it, waits for CI and tags it, skipping what an earlier run has done."""
+    run = _ReleaseRun(project.from_home(), timeout)
     with project.lock("release"):
         return run.release(wanted)
 
 
-class _Run:
+class _ReleaseRun:
     def __init__(self, project: Project, timeout: float | None) -> None:
         self.project, self.repo, self.timeout = project, project.repo, timeout
         self.upstream = remotes.upstream(project.repo, project.default_branch)
@@ -45,19 +46,19 @@ class _Run:
             return proposed
         if self.upstream and (there := remotes.fetch(self.repo, self.upstream)):
             catch_up.catch_up(self.project, there)
-        past = history_at(self.project)
+        past = read_history(self.project)
         if self._is_unpushed(past, published):
             return self._push_tag(past, past.last)
         self._require_same_tags(past, published)
         if past.untagged is None or self._is_superseded(past, past.untagged, wanted):
-            draft = past.draft(wanted)
+            draft = past.draft_release(wanted)
             if draft is None:
                 return Release(state="nothing", tag=past.last_tag)
             if not draft.files:
-                return self._publish(wanted, Prepared(version=draft.version, commit=past.tip))
+                return self._publish(wanted, ReleaseCommit(version=draft.version, commit=past.tip))
             self._commit(past, draft)
             if proposed := self._land_waiting_commit(wanted):
-                return described("proposed", past, draft).replace(pull_request=proposed.pull_request)
+                return describe_draft("proposed", past, draft).replace(pull_request=proposed.pull_request)
         return self._publish(wanted, None)
 
     def _take_in_tags(self) -> dict[str, str]:
@@ -67,14 +68,14 @@ class _Run:
         remotes.deepen(self.repo, self.upstream.remote, _ALL_HISTORY)
         return tags.fetch(self.repo, self.upstream.remote)
 
-    def _is_unpushed(self, past: History, published: dict[str, str]) -> bool:
-        """Whether the last run was stopped between making its tag and pushing it."""
+    def _is_unpushed(self, past: ReleaseHistory, published: dict[str, str]) -> bool:
+        """Says whether the last run was stopped between making its tag and pushing it."""
         if self.upstream is None or past.last_tag is None or past.last_tag in published:
             return False
         tag = self.repo.find(TAGS + past.last_tag, content=True)
         return bool(tag and tag.kind == "tag" and f"\n\nRelease {past.last}\n".encode() in tag.content)
 
-    def _require_same_tags(self, past: History, published: dict[str, str]) -> None:
+    def _require_same_tags(self, past: ReleaseHistory, published: dict[str, str]) -> None:
         """Refuses if this clone and the remote disagree about the last release."""
         if self.upstream is None:
             return
@@ -94,29 +95,30 @@ class _Run:
                     remediation=f"git push {shell_word(remote)} tag {shell_word(name)}",
                 )
 
-    def _is_superseded(self, past: History, untagged: Prepared, wanted: Version | None) -> bool:
-        """A release commit is made again if its version no longer fits, or it failed and a repair may have landed."""
+    def _is_superseded(self, past: ReleaseHistory, untagged: ReleaseCommit, wanted: Version | None) -> bool:
+        """Says whether a release commit must be made again: its version no longer fits, or a repair may have landed."""
         has_failed = recorded_status.status(self.project, untagged.commit).state == "failure"
         return not past.fits(untagged, wanted) or (has_failed and past.tip != untagged.commit)
 
-    def _commit(self, past: History, draft: Draft) -> None:
+    def _commit(self, past: ReleaseHistory, draft: ReleaseDraft) -> None:
+        """Commits the draft's files in a worktree of their own, from which they land like any change."""
         name = f"release-{draft.version}-{past.tip[:7]}"
         path = add_worktree(self.project, name, base=past.tip).path
         for relative, text in draft.files.items():
             files.rewrite(os.path.join(path, relative), text.encode(errors="surrogateescape"))
-        tags.commit_files(self.repo.at(path), list(draft.files), past.subject(draft.version))
+        tags.commit_files(self.repo.at(path), list(draft.files), past.format_subject(draft.version))
 
     def _land_waiting_commit(self, wanted: Version | None) -> Release | None:
-        """Finishes the worktree of a release commit, if there is one. The result is a pull request that is open."""
+        """Finishes the worktree of a release commit, if there is one. Only an open pull request is returned."""
         for worktree in registry.managed(self.project):
             named = _WORKTREE.fullmatch(worktree.name)
-            version = versions.parsed(named[1]) if named else None
+            version = versions.parse(named[1]) if named else None
             if version is None:
                 continue
             if self.repo.resolve(worktree.checkout.head) == worktree.label.base:
                 remove_worktree(self.project, worktree.name, force=True)
                 continue
-            taken = history_at(self.project).tags.taking(version)
+            taken = read_history(self.project).tags.find_tag(version)
             if taken or wanted not in (None, version):
                 reason = f"{taken.name} exists" if taken else f"{wanted} was asked for"
                 raise Refusal(
@@ -133,7 +135,7 @@ class _Run:
                 return Release(state="proposed", version=str(version), pull_request=pull.url)
         return None
 
-    def _publish(self, wanted: Version | None, unchanged: Prepared | None) -> Release:
+    def _publish(self, wanted: Version | None, unchanged: ReleaseCommit | None) -> Release:
         """Tags the release commit, or the commit of `unchanged` where the release had no file to change."""
         project = self.project
         if self.upstream and project.gate_config().workflow != "pull-request":
@@ -142,7 +144,7 @@ class _Run:
                 # Git counts a push as done even if it could not move the remote-tracking ref.
                 remotes.fetch(self.repo, self.upstream)
         # The push may have replayed the release commit onto commits that it knows nothing of.
-        past = history_at(project, project.upstream_tip())
+        past = read_history(project, project.upstream_tip())
         untagged = unchanged.replace(commit=past.tip) if unchanged else past.untagged
         if untagged is None or not past.fits(untagged, wanted):
             raise Refusal(
@@ -153,12 +155,12 @@ class _Run:
             )
         commit = untagged.commit
         self._await_ci(commit)
-        changes = past.changes(commit)
-        if unlisted := past.unlisted(commit):
+        changes = past.list_changes(commit)
+        if unlisted := past.find_unlisted_changes(commit):
             project.listener.warn(f"The changelog lacks {counted(len(unlisted), 'late change')}; the tag lists all.")
-        message = f"Release {untagged.version}\n\n{versions.section(changes)}\n"
-        tags.create(self.repo, past.tags.name(untagged.version), commit, message)
-        return self._push_tag(past, untagged.version).replace(notes=versions.section(changes))
+        message = f"Release {untagged.version}\n\n{versions.format_notes(changes)}\n"
+        tags.create(self.repo, past.tags.format_name(untagged.version), commit, message)
+        return self._push_tag(past, untagged.version).replace(notes=versions.format_notes(changes))
 
     def _await_ci(self, commit: str) -> None:
         try:
@@ -171,8 +173,8 @@ class _Run:
             if self.upstream:
                 remote_branches.share_records(self.project, self.upstream.remote)
 
-    def _push_tag(self, past: History, version: Version) -> Release:
-        tag = past.tags.name(version)
+    def _push_tag(self, past: ReleaseHistory, version: Version) -> Release:
+        tag = past.tags.format_name(version)
         if self.upstream:
             tags.push(self.repo, self.upstream.remote, tag)
         commit = self.repo.resolve(f"{TAGS}{tag}^{{commit}}")

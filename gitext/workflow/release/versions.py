@@ -29,7 +29,9 @@ _BREAKING_FOOTER = re.compile(r"(?ms)^BREAKING[ -]CHANGE: *(.+?)(?:\n\n|\Z)")
 _REVERTS = re.compile(r"(?m)^This reverts commit ([0-9a-f]{7,64})")
 
 
-class Entry(Value):
+class ChangelogEntry(Value):
+    """One change that users need to hear of, and the heading that it goes under."""
+
     group: str
     text: str
 
@@ -67,7 +69,8 @@ class Version:
 ZERO = Version((0, 0, 0))
 
 
-def parsed(text: str) -> Version | None:
+def parse(text: str) -> Version | None:
+    """Parses a version, or returns None if the text is not one."""
     found = re.fullmatch(PATTERN, text) and re.match(rf"({_NUMBERS})([^+]*)", text)
     if not found:
         return None
@@ -81,42 +84,43 @@ def parsed(text: str) -> Version | None:
     return Version(numbers, stage, steps, text)
 
 
-def standing(commits: Sequence[Commit]) -> list[Commit]:
+def drop_reverted(commits: Sequence[Commit]) -> list[Commit]:
     """Leaves out each commit that is reverted among these, with its revert. `commits` come parents first."""
     cancelled: set[str] = set()
     for commit in reversed(commits):
         reverted = None if commit.id in cancelled else _REVERTS.search(commit.message)
-        if reverted and (original := next((it.id for it in commits if it.id.startswith(reverted[1])), None)):
+        if reverted and (original := next((other.id for other in commits if other.id.startswith(reverted[1])), None)):
             cancelled |= {commit.id, original}
     return [commit for commit in commits if commit.id not in cancelled]
 
 
-def entries(commits: Sequence[Commit]) -> list[Entry]:
+def list_changes(commits: Sequence[Commit]) -> list[ChangelogEntry]:
     """Lists the changes that users need to hear of."""
-    return list(dict.fromkeys(filter(None, map(_entry, standing(commits)))))
+    return list(dict.fromkeys(filter(None, map(_read_change, drop_reverted(commits)))))
 
 
-def untyped(commits: Sequence[Commit], types: Collection[str]) -> list[Commit]:
+def list_untyped(commits: Sequence[Commit], types: Collection[str]) -> list[Commit]:
     """Lists the commits that do not say what kind of change they are."""
     return [
         commit
-        for commit in standing(commits)
-        if not (commit.is_merge or _entry(commit) or split_header(commit.subject)[0].lower() in types)
+        for commit in drop_reverted(commits)
+        if not (commit.is_merge or _read_change(commit) or split_header(commit.subject)[0].lower() in types)
     ]
 
 
-def _entry(commit: Commit) -> Entry | None:
+def _read_change(commit: Commit) -> ChangelogEntry | None:
     kind, scope, subject = split_header(commit.subject)
     text = f"{scope}: {subject}" if scope else subject
     if footer := _BREAKING_FOOTER.search(commit.message):
-        return Entry(group=BREAKING, text=f"{text}. {' '.join(footer[1].split())}")
+        return ChangelogEntry(group=BREAKING, text=f"{text}. {' '.join(footer[1].split())}")
     if kind and commit.subject.partition(":")[0].endswith("!"):
-        return Entry(group=BREAKING, text=text)
+        return ChangelogEntry(group=BREAKING, text=text)
     group = _GROUPS.get("revert" if subject.startswith('Revert "') else kind.lower())
-    return Entry(group=group, text=text) if group else None
+    return ChangelogEntry(group=group, text=text) if group else None
 
 
-def following(last: Version, changes: Sequence[Entry]) -> Version:
+def derive_next(last: Version, changes: Sequence[ChangelogEntry]) -> Version:
+    """Derives the version after `last` from the changes. After a pre-release, that is its final version."""
     if last.is_prerelease or not last.is_semantic:
         return last.final
     major, minor, patch = last.numbers
@@ -127,13 +131,15 @@ def following(last: Version, changes: Sequence[Entry]) -> Version:
     return Version((major, minor + 1, 0) if groups & {BREAKING, FEATURES} else (major, minor, patch + 1))
 
 
-def successors(last: Version) -> list[Version]:
+def list_successors(last: Version) -> list[Version]:
+    """Lists the next patch, minor and major versions."""
     major, minor, patch = last.numbers[:3]
     return [Version(numbers) for numbers in ((major, minor, patch + 1), (major, minor + 1, 0), (major + 1, 0, 0))]
 
 
-def section(changes: Sequence[Entry]) -> str:
-    groups = ((group, [it.text for it in changes if it.group == group]) for group in GROUPS)
+def format_notes(changes: Sequence[ChangelogEntry]) -> str:
+    """Writes the changes as Markdown, each under its group's heading."""
+    groups = ((group, [change.text for change in changes if change.group == group]) for group in GROUPS)
     return "\n\n".join(
         f"### {group}\n\n" + "\n".join(f"- {text}" for text in texts) for group, texts in groups if texts
     )

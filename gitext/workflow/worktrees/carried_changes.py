@@ -146,7 +146,7 @@ def _put_back_paths(home: Repository, there: Repository, carried: Carried) -> li
 
 
 def _is_put_back(home: Repository, path: str, is_committed: bool) -> bool:
-    """Whether an interrupted run has removed the file, or has written all or the start of HEAD's version."""
+    """Says whether an interrupted run has removed the file, or has written all or the start of HEAD's version."""
     source = _open_files(home)
     if not source.is_file(path) or not is_committed:
         return not source.is_file(path)

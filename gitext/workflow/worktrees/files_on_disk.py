@@ -37,7 +37,7 @@ class FilesOnDisk:
         return stat.S_IFMT(self.mode(path)) in (stat.S_IFREG, stat.S_IFLNK)
 
     def is_free(self, path: str) -> bool:
-        """Whether a file can be written at the path without replacing anything."""
+        """Says whether a file can be written at the path without replacing anything."""
         folder = os.path.dirname(path)
         return not self.mode(path) and (not folder or self.is_folder(folder) or self.is_free(folder))
 
@@ -49,7 +49,7 @@ class FilesOnDisk:
         return [found for path in paths for found in ([path] if self.is_file(path) else self.files_in(path))]
 
     def matches(self, other: FilesOnDisk, path: str) -> bool:
-        """Whether both have the same file at the path, or neither has one."""
+        """Says whether both have the same file at the path, or neither has one."""
         if not (self.is_file(path) and other.is_file(path)):
             return self.is_file(path) == other.is_file(path)
         if self.mode(path) != other.mode(path):

@@ -136,7 +136,7 @@ def _keep_credible(
 
 
 def _lacks_work(project: Project, record: LandingRecord) -> bool:
-    """Whether the landed commit plainly lacks a change of the branch. A conflict proves nothing either way."""
+    """Says whether the landed commit plainly lacks a change of the branch. A conflict proves nothing either way."""
     repo = project.repo
     merged = cherry_pick.merge_commits(repo, record.subject, record.original_tip)
     lacking = set(history.changed_paths(repo, record.subject, merged.tree)).difference(merged.conflicts)
@@ -148,7 +148,7 @@ def _lacks_work(project: Project, record: LandingRecord) -> bool:
 def has_landed(
     project: Project, branch: str, tip: str, label: Label | None, merges: tuple[LandingRecord, ...] = ()
 ) -> bool:
-    """Whether all of the branch's work is on the default branch, here or upstream, by whatever means it got there."""
+    """Says whether all of the branch's work is on the default branch, here or upstream, however it got there."""
     places = list(dict.fromkeys(filter(None, (project.default_tip(), project.upstream_tip()))))
     if tip in places:
         return True
@@ -187,7 +187,10 @@ def _adds_nothing(project: Project, work: OwnWork, tip: str, default_tip: str) -
 
 
 def was_squashed(project: Project, tip: str, default_tip: str) -> bool:
-    """Whether one commit on the default branch has the whole branch's patch. A revert ends that; later edits do not."""
+    """Says whether one commit on the default branch has the whole branch's patch.
+
+    A revert of that commit ends this; later edits do not.
+    """
     base = history.merge_base(project.repo, default_tip, tip)
     if base is None or base == default_tip:
         return False

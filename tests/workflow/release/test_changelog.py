@@ -1,15 +1,15 @@
 import pytest
 
 from gitext.workflow.release.changelog import Changelog
-from gitext.workflow.release.versions import Entry, parsed
+from gitext.workflow.release.versions import ChangelogEntry, parse
 from tests.workflow.release.stories import follow_hint, note, refusal, tagged
 
-FIX = Entry(group="Fixes", text="close it")
+FIX = ChangelogEntry(group="Fixes", text="close it")
 NOTES = "### Fixes\n\n- close it\n"
 
 
 def added(text, **options):
-    return Changelog(text).with_section(parsed("1.1.0"), [FIX], date="2030-01-02", tag="v1.1.0", **options)
+    return Changelog(text).with_section(parse("1.1.0"), [FIX], date="2030-01-02", tag="v1.1.0", **options)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_what_people_wrote_moves_into_the_section_and_a_placeholder_stays():
 def test_a_section_that_is_written_again_keeps_what_people_added_to_it():
     before = "## 1.0.1 - 2030-01-01\n\n### Features\n\n- reverted\n\n### Fixes\n\n- by hand\n- close it\n"
 
-    assert added(before, replacing=parsed("1.0.1"), outdated=[Entry(group="Features", text="reverted")]) == (
+    assert added(before, replacing=parse("1.0.1"), outdated=[ChangelogEntry(group="Features", text="reverted")]) == (
         f"## 1.1.0 - 2030-01-02\n\n{NOTES}- by hand\n"
     )
 

@@ -21,14 +21,14 @@ PYPROJECT = '[project]\nname = "notes"\nversion = "1.0.0"  # Set by release.\n'
 def test_the_next_version_follows_from_the_commits(last, messages, expected):
     commits = [Commit(id=str(at) * 40, tree="", parents=(), message=text) for at, text in enumerate(messages)]
 
-    assert str(versions.following(versions.parsed(last), versions.entries(commits))) == expected
+    assert str(versions.derive_next(versions.parse(last), versions.list_changes(commits))) == expected
 
 
 def test_versions_are_ordered_whatever_their_spelling():
     ascending = ["1.9", "2.0.0.dev1", "2.0.0a2", "2.0.0-beta.2", "2.0.0-beta.10", "2.0rc1", "2.0.0", "2.0.0.post1"]
 
-    assert [str(version) for version in sorted(map(versions.parsed, reversed(ascending)))] == ascending
-    assert versions.parsed("2.0.0-rc.1") == versions.parsed("2.0rc1")
+    assert [str(version) for version in sorted(map(versions.parse, reversed(ascending)))] == ascending
+    assert versions.parse("2.0.0-rc.1") == versions.parse("2.0rc1")
 
 
 @pytest.fixture

@@ -38,9 +38,9 @@ def assert_released(repo, files, version):
     ],
 )
 def test_a_requirement_changes_if_it_named_the_old_version_or_shuts_out_the_new(requirement, bare, expected):
-    old, new = versions.parsed("0.3.1"), versions.parsed("0.4.0")
+    old, new = versions.parse("0.3.1"), versions.parse("0.4.0")
 
-    assert requirements.moved(requirement, old, new, bare=bare, otherwise=">=") == expected
+    assert requirements.move_to_version(requirement, old, new, bare=bare, otherwise=">=") == expected
 
 
 def test_a_cargo_workspace_moves_with_its_requirements_and_its_lock(plain):

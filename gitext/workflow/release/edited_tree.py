@@ -15,7 +15,9 @@ from gitext.workflow.release import refusals
 _BYTE_ORDER_MARK = "\ufeff"
 
 
-class Tree:
+class EditedTree:
+    """The files of a commit, with edits that are held in memory."""
+
     def __init__(self, repo: Repository, commit: str) -> None:
         self._repo, self._commit = repo, commit
         self._committed: dict[str, str] = {}
@@ -25,25 +27,27 @@ class Tree:
     def paths(self) -> list[str]:
         return trees.paths_at(self._repo, self._commit, {""})
 
-    def named(self, *names: str) -> list[str]:
+    def find_named(self, *names: str) -> list[str]:
+        """Lists the files that have one of these names, in any folder."""
         endings = tuple(f"/{name}" for name in names)
         return [path for path in self.paths if path in names or path.endswith(endings)]
 
-    def mentioning(self, texts: list[str]) -> list[str]:
+    def find_mentioning(self, texts: list[str]) -> list[str]:
+        """Lists the committed files that contain one of these texts."""
         return tags.files_mentioning(self._repo, self._commit, texts) if texts else []
 
     def is_link(self, path: str) -> bool:
         return self._repo.is_link(self._commit, path)
 
     def read(self, path: str) -> str:
-        """Gives the file's text with any edits. A missing file is empty."""
-        return self._edited.get(path, self._as_committed(path)).removeprefix(_BYTE_ORDER_MARK)
+        """Reads the file's text with any edits. A missing file is empty."""
+        return self._edited.get(path, self._read_committed(path)).removeprefix(_BYTE_ORDER_MARK)
 
     def write(self, path: str, text: str) -> None:
-        has_mark = self._as_committed(path).startswith(_BYTE_ORDER_MARK)
+        has_mark = self._read_committed(path).startswith(_BYTE_ORDER_MARK)
         self._edited[path] = _BYTE_ORDER_MARK + text if has_mark else text
 
-    def data(self, path: str) -> dict[str, Any]:
+    def parse(self, path: str) -> dict[str, Any]:
         """Parses a TOML or JSON file. Below the root a broken one is empty, as test data is often broken by design."""
         text = self.read(path)
         try:
@@ -53,10 +57,11 @@ class Tree:
                 return {}
             raise refusals.unreadable(path, str(error)) from None
 
-    def changes(self) -> dict[str, str]:
+    def list_edits(self) -> dict[str, str]:
+        """Maps each file that now differs from the commit to its new text."""
         return {path: text for path, text in self._edited.items() if text != self._committed[path]}
 
-    def _as_committed(self, path: str) -> str:
+    def _read_committed(self, path: str) -> str:
         if path not in self._committed:
             self._committed[path] = (self._repo.read_file(self._commit, path) or b"").decode(errors="surrogateescape")
         return self._committed[path]

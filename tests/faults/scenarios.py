@@ -9,7 +9,7 @@ from tests.checks.commands.test_packages import package
 from tests.checks.ratchet import test_stories
 from tests.plans import texts
 from tests.plans.importing.test_importing import LESSON, OLD_PLAN
-from tests.workflow.release.test_releasing import PYPROJECT
+from tests.workflow.release.test_steps import PYPROJECT
 
 SCENARIOS = {}
 

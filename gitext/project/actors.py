@@ -4,7 +4,10 @@ from __future__ import annotations
 
 
 def identity(actor: str) -> str:
-    """The form to compare. Git keeps an address as it was typed, and one person's clones may spell it differently."""
+    """Returns the form in which addresses are compared.
+
+    Git keeps an address as it was typed, and one person's clones may spell it differently.
+    """
     return actor.strip().casefold()
 
 

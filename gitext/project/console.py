@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 
@@ -21,7 +22,10 @@ def spell(text: str) -> str:
 
 
 class Console(Listener):
-    """On a terminal, progress rewrites one line; elsewhere each new step is a line of its own."""
+    """Prints progress, warnings and errors.
+
+    On a terminal, progress rewrites one line. Elsewhere each new step is a line of its own.
+    """
 
     def __init__(self) -> None:
         self._terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
@@ -54,7 +58,7 @@ class Console(Listener):
         self.end_progress()
         coloured = self._terminal and not os.environ.get("NO_COLOR")
         prefix = label and (f"\x1b[{_COLOURS[label]}m{label}:\x1b[0m " if coloured else f"{label}: ")
-        self._write(f"{prefix}{self._folded(printable(text), label)}\n")
+        self._write(f"{prefix}{self._wrap(printable(text), label)}\n")
 
     def show_error(self, error: GitextError) -> None:
         self.say(error.message, label="error")
@@ -63,7 +67,7 @@ class Console(Listener):
         if error.remediation:
             self.say(spell(error.remediation), label="hint")
 
-    def _folded(self, text: str, label: str) -> str:
+    def _wrap(self, text: str, label: str) -> str:
         """Breaks lines between words on a terminal. A command or path to copy is never broken."""
         width = self._width() if self._terminal else 0
         taken = len(label) + 2 if label else 0
@@ -95,14 +99,12 @@ class Console(Listener):
 
     def _write(self, text: str) -> None:
         # A reader that went away, as in `finish 2>&1 | head`, must not stop a landing that others wait on.
-        try:  # noqa: SIM105 - contextlib is too slow an import for a hook
+        with contextlib.suppress(OSError):
             os.write(2, text.encode())
-        except OSError:
-            pass
 
 
 def explained(exception: BaseException) -> GitextError:
-    """Any exception as an error with a cause and an exit status."""
+    """Turns any exception into an error with a cause and an exit status. A bug's traceback goes to a file."""
     if isinstance(exception, GitextError):
         return exception
     if isinstance(exception, KeyboardInterrupt):

@@ -11,12 +11,15 @@ from gitext.errors import UsageError
 
 
 def wait(child: subprocess.Popen[bytes], *, with_descendants: bool = True) -> int:
-    """The child's status as a shell would give it. This process outlives it, to report or record the outcome."""
+    """Waits for the child, and returns its status as a shell would give it.
+
+    Signals go to the child, as this process must outlive it to report or record the outcome.
+    """
 
     def pass_on(number: int, _frame: object) -> None:
         # A terminal sends Ctrl-C to the child too, which decides what that means.
         if number != signal.SIGINT:
-            for pid in [child.pid, *(_descendants(child.pid) if with_descendants else ())]:
+            for pid in [child.pid, *(_list_descendants(child.pid) if with_descendants else ())]:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.kill(pid, number)
 
@@ -30,7 +33,7 @@ def wait(child: subprocess.Popen[bytes], *, with_descendants: bool = True) -> in
 
 
 def not_run(program: str, error: OSError) -> UsageError:
-    """For a command that was given as words after `--`."""
+    """Makes the error for a command, given as words after `--`, that could not be started."""
     return UsageError(
         "COMMAND_NOT_RUN",
         f"{program} cannot be run: {error.strerror}.",
@@ -38,8 +41,8 @@ def not_run(program: str, error: OSError) -> UsageError:
     )
 
 
-def _descendants(pid: int) -> list[int]:
-    """A shell passes on no signal, and a process group of its own would lose the terminal."""
+def _list_descendants(pid: int) -> list[int]:
+    """Lists a process's descendants. A shell passes on no signal, and a new process group would lose the terminal."""
     import psutil
 
     try:

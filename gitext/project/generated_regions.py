@@ -11,6 +11,7 @@ import hashlib
 import itertools
 import re
 from collections import Counter
+from typing import Literal
 
 from gitext.value import Value
 
@@ -21,47 +22,50 @@ _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})(.*)")
 
 class _Marker(Value):
     line: int
-    kind: str
+    kind: Literal["begin", "end", "edge"]
     hashes: tuple[str, ...] = ()
 
 
 def put(text: str, name: str, body: str) -> str:
     """Writes the region where it was, else at the end. Lines that someone added inside come to stand below it."""
-    lines = _lines(text)
+    lines = _split_lines(text)
     newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
     wanted = body.strip("\n").split("\n")
     hashes = "".join(_hash(line) for line in wanted if line.strip())
     region = newline.join([f"<!-- gitext:{name} begin {hashes} -->", *wanted, f"<!-- gitext:{name} end -->"])
 
-    ours = _our_lines(lines, name, wanted) or _unmarked_copy(lines, wanted)
+    ours = _find_generated_lines(lines, name, wanted) or _find_unmarked_copy(lines, wanted)
     if ours:
-        before, after = _around(lines, ours)
+        before, after = _split_around(lines, ours)
     else:
         before, after = "".join(lines), ""
         before += newline * (1 if before.endswith("\n") else 2) if before else ""
     # A file with no last newline stays so, which lets `remove` give back the very bytes.
     ending = newline if after or not lines or text.endswith("\n") else ""
-    return _bom(text) + before + region + ending + after
+    return _leading_bom(text) + before + region + ending + after
 
 
 def remove(text: str, name: str, body: str = "") -> str:
-    """Lines that someone added stay. `body` helps to find the rest of a region whose opening marker is lost."""
-    lines = _lines(text)
-    ours = _our_lines(lines, name, body.split("\n"))
+    """Removes the region, and keeps the lines that someone added to it.
+
+    `body` helps to find the rest of a region whose opening marker is lost.
+    """
+    lines = _split_lines(text)
+    ours = _find_generated_lines(lines, name, body.split("\n"))
     if not ours:
         return text
-    before, after = _around(lines, ours)
+    before, after = _split_around(lines, ours)
     if not after and before.endswith(("\n\n", "\n\r\n")):
         for _ in range(1 if text.endswith("\n") else 2):
             before = before.removesuffix("\n").removesuffix("\r")
-    return _bom(text) + before + after
+    return _leading_bom(text) + before + after
 
 
-def _bom(text: str) -> str:
+def _leading_bom(text: str) -> str:
     return _BOM if text.startswith(_BOM) else ""
 
 
-def _lines(text: str) -> list[str]:
+def _split_lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix(_BOM))
 
 
@@ -70,41 +74,47 @@ def _hash(line: str) -> str:
     return base64.b64encode(digest).decode()[:_HASH_LENGTH]
 
 
-def _around(lines: list[str], ours: set[int]) -> tuple[str, str]:
+def _split_around(lines: list[str], ours: set[int]) -> tuple[str, str]:
+    """Returns the text before the first generated line, and what follows without the generated lines."""
     first = min(ours)
-    return "".join(lines[:first]), "".join(lines[at] for at in range(first, len(lines)) if at not in ours)
+    return "".join(lines[:first]), "".join(lines[index] for index in range(first, len(lines)) if index not in ours)
 
 
-def _markers(lines: list[str], name: str) -> list[_Marker]:
-    """Also those that have lost a bracket or a space, or changed case."""
+def _find_markers(lines: list[str], name: str) -> list[_Marker]:
+    """Finds the region's markers, even those that have lost a bracket or a space, or changed case."""
     shape = re.compile(
         rf"(?:<!?-*|!-+|-{{2,}})?\s*gitext:\s*{re.escape(name)}\s+(begin|end)\b\s*([A-Z0-9+/]*)[\s>-]*", re.IGNORECASE
     )
-    quoted = _fenced(lines)
+    quoted = _find_fenced_lines(lines)
     markers = []
-    for at, line in enumerate(lines):
-        if at not in quoted and (found := shape.fullmatch(line.strip())):
+    for index, line in enumerate(lines):
+        if index not in quoted and (found := shape.fullmatch(line.strip())):
             hashes = re.findall("." * _HASH_LENGTH, found[2])
-            markers.append(_Marker(line=at, kind=found[1].lower(), hashes=tuple(hashes)))
+            is_begin = found[1].casefold() != "end"
+            markers.append(_Marker(line=index, kind="begin" if is_begin else "end", hashes=tuple(hashes)))
     return markers
 
 
-def _fenced(lines: list[str]) -> set[int]:
-    """Unlike in Markdown, a fence that never closes hides nothing: each run would add one more region to it."""
+def _find_fenced_lines(lines: list[str]) -> set[int]:
+    """Finds the lines inside code fences.
+
+    Unlike in Markdown, a fence that never closes hides nothing: each run would add one more region to it.
+    """
     inside: set[int] = set()
     opening, opened_at = "", 0
-    for at, line in enumerate(lines):
+    for index, line in enumerate(lines):
         fence = _FENCE.match(line)
         if fence and not opening:
-            opening, opened_at = fence[1], at
+            opening, opened_at = fence[1], index
         elif fence and fence[1].startswith(opening) and not fence[2].strip():
-            inside.update(range(opened_at, at))
+            inside.update(range(opened_at, index))
             opening = ""
     return inside
 
 
-def _our_lines(lines: list[str], name: str, wanted: list[str]) -> set[int]:
-    markers = _markers(lines, name)
+def _find_generated_lines(lines: list[str], name: str, wanted: list[str]) -> set[int]:
+    """Finds the lines that gitext wrote: the markers, the lines of known hash beside them, and blanks between those."""
+    markers = _find_markers(lines, name)
     known = Counter(_hash(line) for line in wanted if line.strip())
     for marker in markers:
         known |= Counter(marker.hashes)
@@ -115,30 +125,30 @@ def _our_lines(lines: list[str], name: str, wanted: list[str]) -> set[int]:
     for above, below in itertools.pairwise(edges):
         if above.kind == "begin" or below.kind == "end" or are_swapped:
             between = range(above.line + 1, below.line)
-            ours.update(_known_among(lines, between if above.kind == "begin" else between[::-1], known))
+            ours.update(_find_known_lines(lines, between if above.kind == "begin" else between[::-1], known))
 
-    filled = [at for at, line in enumerate(lines) if line.strip()]
+    filled = [index for index, line in enumerate(lines) if line.strip()]
     for upper, lower in itertools.pairwise(filled):
         if upper in ours and lower in ours:
             ours.update(range(upper, lower))
     return ours
 
 
-def _known_among(lines: list[str], places: range, known: Counter[str]) -> list[int]:
-    """Nearest to the marker first, and no line more often than it was written."""
+def _find_known_lines(lines: list[str], places: range, known: Counter[str]) -> list[int]:
+    """Finds the lines of known hash, nearest to the marker first, and none more often than it was written."""
     left = known.copy()
     found = []
-    for at in places:
-        if left[digest := _hash(lines[at])] > 0:
+    for index in places:
+        if left[digest := _hash(lines[index])] > 0:
             left[digest] -= 1
-            found.append(at)
+            found.append(index)
     return found
 
 
-def _unmarked_copy(lines: list[str], wanted: list[str]) -> set[int]:
-    """What is left when a tool has stripped the comments."""
+def _find_unmarked_copy(lines: list[str], wanted: list[str]) -> set[int]:
+    """Finds the region's body in a file from which a tool has stripped the comments."""
     bare = [line.rstrip() for line in lines]
-    for at, line in enumerate(bare):
-        if line == wanted[0] and bare[at : at + len(wanted)] == wanted:
-            return set(range(at, at + len(wanted)))
+    for index, line in enumerate(bare):
+        if line == wanted[0] and bare[index : index + len(wanted)] == wanted:
+            return set(range(index, index + len(wanted)))
     return set()

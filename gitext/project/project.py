@@ -11,7 +11,7 @@ from gitext.git import preferences, refs, worktrees
 from gitext.git.repository import Repository
 from gitext.locks import Lock
 from gitext.project.cache import Cache
-from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError, defaults, load
+from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError, load
 from gitext.project.config.model import Config
 
 # Variables that coding-agent hosts set for the commands that they run.
@@ -34,16 +34,18 @@ class Listener:
     """Hears what a feature has to say while it works. The edges print it; this one ignores it."""
 
     def progress(self, text: str) -> None:
-        """What is going on right now."""
+        """Hears what is going on right now."""
 
     def warn(self, text: str) -> None:
-        """Something that the user should know, although the command goes on."""
+        """Hears something that the user should know, although the command goes on."""
 
     def report(self, text: str) -> None:
-        """The result of something that ran alongside the command."""
+        """Hears the result of something that ran alongside the command."""
 
 
 class Project:
+    """Gives every feature the repository, its config, its cache and a listener to report to."""
+
     def __init__(self, repo: Repository, listener: Listener | None = None) -> None:
         self.repo = repo
         self.listener = listener or Listener()
@@ -54,24 +56,24 @@ class Project:
         preferences.follow_sharing(repo)
 
     def from_home(self) -> Project:
-        """The same project seen from the main checkout, for work that may remove the current worktree."""
+        """Returns the project as the main checkout sees it, for work that may remove the current worktree."""
         other = Project(worktrees.home(self.repo), self.listener)
         other._default_branch = self._default_branch
         return self if other.repo is self.repo else other
 
     def for_caller(self, variables: Mapping[str, str]) -> Project:
-        """The same project, for running checks that another process asked for."""
+        """Returns a copy whose checks run in the environment of the process that asked for them."""
         other = Project(self.repo, self.listener)
         other._default_branch = self._default_branch
         other.variables = variables
         return other
 
     def state(self, *parts: str) -> str:
-        """A path in the folder that holds this clone's queue, caches, logs and trash."""
+        """Returns a path in the folder that holds this clone's queue, caches, logs and trash."""
         return os.path.join(self.repo.common_dir, "gitext", *parts)
 
     def checkout_root(self) -> str:
-        """For a command that works on the files here."""
+        """Returns the top of the work tree, and refuses if there is none."""
         if self.repo.root is None:
             raise UsageError(
                 "NO_WORK_TREE", "There are no files here to work on.", remediation="Change into a checkout."
@@ -79,6 +81,7 @@ class Project:
         return self.repo.root
 
     def lock(self, name: str) -> Lock:
+        """Returns the lock of that name, which all worktrees of this clone share."""
         return Lock(self.state("locks", name))
 
     @property
@@ -97,11 +100,11 @@ class Project:
         return os.environ.get("GITEXT_AGENT") or next(hosts, None)
 
     def checkout_config(self) -> Config:
-        """The config for feedback: the file in this checkout."""
+        """Reads the config in this checkout, which serves for feedback and not for gates."""
         content = files.read_bytes(os.path.join(self.repo.root, CONFIG_PATH)) if self.repo.root else None
         if content is None and (self.repo.root is None or self.repo.is_enabled("core.sparsecheckout")):
             content = self.repo.read_file("HEAD", CONFIG_PATH)
-            return self._with_packages_at("HEAD", load(content, CONFIG_PATH, self.cache), CONFIG_PATH)
+            return self._add_packages_at("HEAD", load(content, CONFIG_PATH, self.cache), CONFIG_PATH)
         config = load(content, CONFIG_PATH, self.cache)
         if not (self.repo.root and os.path.isdir(os.path.join(self.repo.root, PACKAGES_PATH))):
             return config
@@ -110,19 +113,19 @@ class Project:
         return config_entries.with_packages(config, installed.on_disk(self.repo.root, self.cache))
 
     def config_at(self, revision: str, label: str = "") -> Config | None:
-        """The config committed at a revision, or None if it has none."""
+        """Reads the config committed at a revision, or returns None if it has none."""
         content = self.repo.read_file(revision, CONFIG_PATH)
         origin = f"{CONFIG_PATH} on {label or revision[:12]}"
         if content is None:
             self._refuse_link(revision, os.path.dirname(CONFIG_PATH), origin)
             return None
         try:
-            return self._with_packages_at(revision, load(content, origin, self.cache), origin)
+            return self._add_packages_at(revision, load(content, origin, self.cache), origin)
         except ConfigError:
             self._refuse_link(revision, CONFIG_PATH, origin)
             raise
 
-    def _with_packages_at(self, revision: str, config: Config, origin: str) -> Config:
+    def _add_packages_at(self, revision: str, config: Config, origin: str) -> Config:
         folder = self.repo.find(f"{revision}:{PACKAGES_PATH}")
         if folder is None:
             return config
@@ -133,30 +136,33 @@ class Project:
         return config_entries.with_packages(config, installed.in_tree(self.repo, folder.id, self.cache))
 
     def _refuse_link(self, revision: str, path: str, origin: str) -> None:
-        """Behind a link, the rules could change without any change to the config's own path."""
+        """Refuses a symbolic link, behind which the rules could change with no change to the config's path."""
         if self.repo.is_link(revision, path):
             raise ConfigError(origin, [f"{path} is a symbolic link. Commit what it points to in its place."])
 
     def gate_config(self) -> Config:
-        """The config for gates: the default branch's, so that a branch cannot weaken its own gate."""
-        return self._committed_config(self.default_branch) or self.checkout_config()
+        """Reads the default branch's config, so that a branch cannot weaken its own gate."""
+        return self._read_committed_config(self.default_branch) or self.checkout_config()
 
     def gate_config_or_defaults(self) -> Config:
-        """For what must go on while the config is broken, so that it can be repaired."""
+        """Reads the gates' config, or the defaults while it is broken, so that it can be repaired."""
         try:
             return self.gate_config()
         except ConfigError:
-            return defaults()
+            return Config()
 
     def valid_config_at(self, revision: str | None) -> Config | None:
-        """Like `config_at`, but a broken config counts as none."""
+        """Reads the config at a revision, and returns None if it is absent or broken."""
         try:
             return self.config_at(revision) if revision else None
         except ConfigError:
             return None
 
-    def _committed_config(self, branch: str) -> Config | None:
-        """The local branch may be missing, or date from before a teammate adopted gitext."""
+    def _read_committed_config(self, branch: str) -> Config | None:
+        """Reads the config on a branch, or else on its upstream.
+
+        The local branch may be missing, or date from before a teammate adopted gitext.
+        """
         tip = self.repo.resolve(refs.HEADS + branch)
         if tip and (config := self.config_at(tip, branch)):
             return config
@@ -181,25 +187,25 @@ class Project:
         return refs.remote_of(self.repo, self.default_branch)
 
     def upstream_tip(self) -> str | None:
-        """Where the remote's default branch was when it was last fetched or pushed."""
+        """Returns where the remote's default branch was when it was last fetched or pushed."""
         upstream = refs.upstream_of(self.repo, self.default_branch)
         return self.repo.resolve(upstream) if upstream else None
 
     def default_or_upstream_tip(self) -> str | None:
-        """A clone that has only ever had other branches checked out lacks the default branch itself."""
+        """Returns the default branch's tip, or its upstream's in a clone that never checked that branch out."""
         return self.default_tip() or self.upstream_tip()
 
     def _find_default_branch(self) -> str:
-        """A committed config decides before the checkout's, which any branch can edit."""
-        for name in self._likely_default_branches():
+        """Finds the default branch. A committed config decides before the checkout's, which any branch can edit."""
+        for name in self._guess_default_branches():
             upstream = refs.upstream_of(self.repo, name)
             tip = self.repo.resolve(refs.HEADS + name) or (self.repo.resolve(upstream) if upstream else None)
             if tip:
-                return self._named_default_branch(name) or name
+                return self._read_default_branch_setting(name) or name
         unborn = refs.current_branch(worktrees.home(self.repo))
-        return self._named_default_branch(None) or unborn or "main"
+        return self._read_default_branch_setting(None) or unborn or "main"
 
-    def _likely_default_branches(self) -> Iterator[str]:
+    def _guess_default_branches(self) -> Iterator[str]:
         if remote := refs.remote_of(self.repo, None):
             head = refs.symbolic_target(self.repo, f"refs/remotes/{remote}/HEAD")
             if head:
@@ -208,8 +214,8 @@ class Project:
         noted = files.read_line(self.state("default-branch"))
         yield from filter(None, (noted, self.repo.setting("init.defaultbranch"), "main", "master"))
 
-    def _named_default_branch(self, branch: str | None) -> str | None:
+    def _read_default_branch_setting(self, branch: str | None) -> str | None:
         try:
-            return ((self._committed_config(branch) if branch else None) or self.checkout_config()).default_branch
+            return ((self._read_committed_config(branch) if branch else None) or self.checkout_config()).default_branch
         except ConfigError:
             return None

@@ -21,6 +21,8 @@ LABEL_FILE = "gitext.json"
 
 
 class Label(Value):
+    """What gitext knows of a worktree that it manages."""
+
     name: str
     owner: str
     created: float
@@ -36,6 +38,8 @@ class Label(Value):
 
 
 class Worktree(Value):
+    """A managed worktree: its label, and the checkout as git knows it."""
+
     label: Label
     checkout: Checkout
     is_displaced: bool = False
@@ -51,16 +55,18 @@ class Worktree(Value):
 
 
 def folder(project: Project) -> str:
+    """Returns the folder in which gitext makes worktrees."""
     return os.path.join(worktrees.main_root(project.repo) or project.repo.common_dir, FOLDER)
 
 
 def lock(project: Project, name: str) -> Lock:
-    """Held while the worktree of that name is made, removed or restored."""
+    """Returns the lock that is held while the worktree of that name is made, removed or restored."""
     check_name(name)
     return project.lock(f"worktree/{name}")
 
 
 def check_name(name: str) -> None:
+    """Refuses a name that cannot serve both as a folder and as part of a branch's name."""
     forbidden = any(character in "/\\ ~^:?*[" or not character.isprintable() for character in name)
     misshapen = name.startswith(".") or name.endswith((".", ".lock")) or ".." in name or "@{" in name
     if not name or forbidden or misshapen or len(os.fsencode(name)) > 100:
@@ -85,8 +91,9 @@ def label_of(git_dir: str) -> Label | None:
 
 
 def managed(project: Project) -> list[Worktree]:
+    """Lists the worktrees that have a label."""
     labelled = ((label_of(checkout.git_dir), checkout) for checkout in worktrees.checkouts(project.repo))
-    return list(filter(None, (_located(project, label, checkout) for label, checkout in labelled if label)))
+    return list(filter(None, (_locate(project, label, checkout) for label, checkout in labelled if label)))
 
 
 def find(project: Project, name: str) -> Worktree | None:
@@ -94,12 +101,12 @@ def find(project: Project, name: str) -> Worktree | None:
     likely = worktrees.linked_checkout(project.repo, name)
     label = label_of(likely.git_dir) if likely else None
     if likely and label and label.name == name:
-        return _located(project, label, likely)
+        return _locate(project, label, likely)
     return next((worktree for worktree in managed(project) if worktree.name == name), None)
 
 
 def named(project: Project, given: str) -> str:
-    """The name that a user means by a name, a `wt/` branch or a path."""
+    """Returns the name of the worktree that a user means by a name, a `wt/` branch or a path."""
     if os.sep in given and not given.startswith(BRANCH_PREFIX):
         path = os.path.realpath(given)
         return next((worktree.name for worktree in managed(project) if worktree.path == path), os.path.basename(path))
@@ -107,6 +114,7 @@ def named(project: Project, given: str) -> str:
 
 
 def unknown(project: Project, name: str) -> Refusal:
+    """Makes the refusal for a name that no managed worktree has."""
     names = [worktree.name for worktree in managed(project)]
     by_hand = [checkout.path for checkout in worktrees.checkouts(project.repo) if checkout.path.endswith(f"/{name}")]
     return Refusal(
@@ -117,7 +125,7 @@ def unknown(project: Project, name: str) -> Refusal:
     )
 
 
-def _located(project: Project, label: Label, checkout: Checkout) -> Worktree | None:
+def _locate(project: Project, label: Label, checkout: Checkout) -> Worktree | None:
     """Finds a worktree whose links name another place, and changes nothing: they may be right outside a container."""
     from gitext.git import linked_worktrees
 
@@ -140,7 +148,7 @@ def _located(project: Project, label: Label, checkout: Checkout) -> Worktree | N
 
 
 def is_out_of_sight(project: Project, worktree: Worktree) -> bool:
-    """Whether its folder is missing from a place that a container or an unmounted disk may hide."""
+    """Says whether the worktree's folder is missing from a place that a container or an unmounted disk may hide."""
     if worktree.checkout.exists:
         return False
     parent = os.path.dirname(worktree.path)

@@ -1,9 +1,4 @@
-"""Recognises text that has a token's shape and is no secret: placeholders, and what is public by design.
-
-Finds private keys and providers' tokens. Only shapes that nothing else has count, so each is worth a refusal.
-
-Judges whether an environment value looks like a credential. It casts a wider net than the scan of commits.
-"""
+"""Finds private keys and providers' tokens. Only shapes that nothing else has count, so each is worth a refusal."""
 
 from __future__ import annotations
 
@@ -12,62 +7,6 @@ import re
 from collections.abc import Iterator
 
 from gitext.value import Value
-
-_REACH = 600
-_RUN = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+|\d+")
-_TELLTALE = re.compile(rb"your|token|secret|dummy|sample|replace|change|insert|placeholder|redacted|fake")
-_SHORTEST_FILLER = 6
-
-_SIGNED_LINK_NAME = re.compile(rb"(?:[?&]|&amp;|\\u0026)AWSAccessKeyId=\Z")
-_SIGNATURE_SCOPE = re.compile(rb"\w{20}(?:/|\\/|%2F|%252F)\d{8}(?:/|\\/|%2F|%252F)", re.IGNORECASE)
-
-# How each of Firebase's client configs names its key, and what else that config holds.
-_FIREBASE_CONFIGS = (
-    (rb'"current_key"\s*:\s*"', rb""),
-    (rb"<key>API_KEY</key>\s*<string>", rb"GCM_SENDER_ID|GOOGLE_APP_ID"),
-    (rb"""\bapiKey['"]?\s*[:=]\s*['"`]""", rb"authDomain|messagingSenderId|\.firebaseio\.com"),
-    (rb"""FIREBASE_(?:WEB_)?API_?KEY['"]?\s*[:=]\s*['"]?""", rb""),
-)
-
-
-def is_placeholder(body: bytes) -> bool:
-    """`body` is the part that would be random. Chance spells no words, and seldom repeats or counts for long."""
-    return b"example" in body.lower() or _is_words(body) or _is_filler(body)
-
-
-def _is_words(body: bytes) -> bool:
-    parts = [part for part in re.split(rb"[_-]", body) if part]
-    if sum(part.isalpha() for part in parts) > 1 and all(_RUN.fullmatch(part) for part in parts):
-        return True
-    runs = _RUN.findall(body)
-    return len(runs) <= len(body) / 3 and any(_TELLTALE.search(run.lower()) for run in runs)
-
-
-def _is_filler(body: bytes) -> bool:
-    """Half of it or more lies in stretches such as xxxxxx, 123456 or aBcDeF."""
-    steps = (second - first in (0, 1) for first, second in itertools.pairwise(body.lower()))
-    stretches = [len(list(group)) + 1 for is_even, group in itertools.groupby(steps) if is_even]
-    filled = sum(length for length in stretches if length >= _SHORTEST_FILLER)
-    return filled >= len(body) / 2 or not body.strip(b"xX0_-")
-
-
-def is_in_aws_signature(content: bytes, offset: int) -> bool:
-    """A signed link or request names the key that signed it, and does not hold that key's secret."""
-    return bool(_SIGNATURE_SCOPE.match(content, offset) or _SIGNED_LINK_NAME.search(_before(content, offset)))
-
-
-def is_in_firebase_config(content: bytes, offset: int) -> bool:
-    """Every copy of an app holds this key. Another Google key in the same file is still a secret."""
-    before = _before(content, offset)
-    same_braces = re.split(rb"[{}]", before)[-1] + re.split(rb"[{}]", content[offset : offset + _REACH])[0]
-    return any(
-        re.search(name + rb"\Z", before) and re.search(others, same_braces) for name, others in _FIREBASE_CONFIGS
-    )
-
-
-def _before(content: bytes, offset: int) -> bytes:
-    return content[max(offset - _REACH, 0) : offset]
-
 
 ALLOW_MARK = "gitext:allow-secret"
 _ALLOW_MARKS = (ALLOW_MARK.encode(), b"gitleaks:allow", b"pragma: allowlist secret")
@@ -124,8 +63,27 @@ _LEAD_BYTES = 30
 _WORD_OR_SPACE = b"".join(b"w" if bytes([code]).isalnum() or code in b"_+/-" else b" " for code in range(256))
 _WORD_OR_NUL = b"\0" + _WORD_OR_SPACE[1:]
 
+# What follows recognises text that has a token's shape and is no secret: placeholders, and what is public by design.
+_REACH = 600
+_RUN = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+|\d+")
+_TELLTALE = re.compile(rb"your|token|secret|dummy|sample|replace|change|insert|placeholder|redacted|fake")
+_SHORTEST_FILLER = 6
+
+_SIGNED_LINK_NAME = re.compile(rb"(?:[?&]|&amp;|\\u0026)AWSAccessKeyId=\Z")
+_SIGNATURE_SCOPE = re.compile(rb"\w{20}(?:/|\\/|%2F|%252F)\d{8}(?:/|\\/|%2F|%252F)", re.IGNORECASE)
+
+# How each of Firebase's client configs names its key, and what else that config holds.
+_FIREBASE_CONFIGS = (
+    (rb'"current_key"\s*:\s*"', rb""),
+    (rb"<key>API_KEY</key>\s*<string>", rb"GCM_SENDER_ID|GOOGLE_APP_ID"),
+    (rb"""\bapiKey['"]?\s*[:=]\s*['"`]""", rb"authDomain|messagingSenderId|\.firebaseio\.com"),
+    (rb"""FIREBASE_(?:WEB_)?API_?KEY['"]?\s*[:=]\s*['"]?""", rb""),
+)
+
 
 class Secret(Value):
+    """A key or token, and where in the content it starts."""
+
     kind: str
     offset: int
     body: bytes
@@ -134,11 +92,12 @@ class Secret(Value):
 
 
 def secrets_in(content: bytes) -> Iterator[Secret]:
-    suspect = _long_words(content)
+    """Yields each secret in the content, those that a mark allows included."""
+    suspect = _extract_long_words(content)
     for start, kind, rest in _SHAPES:
         offset = content.find(start) if start in _HEADINGS or start in suspect else -1
         while offset >= 0:
-            if body := _body(content, offset, start, rest):
+            if body := _match_body(content, offset, start, rest):
                 yield Secret(kind=kind, offset=offset, body=body, is_allowed=_is_marked(content, offset))
             offset = content.find(start, offset + 1)
 
@@ -155,8 +114,11 @@ def readings(content: bytes) -> Iterator[bytes]:
             yield from (content.decode(f"{family}-{order}", errors="replace").encode() for order in ("le", "be"))
 
 
-def _long_words(content: bytes) -> bytes:
-    """Each word that is long enough for a token, with what leads up to it. In most text they are a small part."""
+def _extract_long_words(content: bytes) -> bytes:
+    """Extracts each word that is long enough for a token, with what leads up to it.
+
+    In most text they are a small part, which is quicker to search than the whole.
+    """
     shape = content.translate(_WORD_OR_SPACE) + b" "
     words: list[bytes] = []
     end = 0
@@ -168,7 +130,8 @@ def _long_words(content: bytes) -> bytes:
     return b" ".join(words)
 
 
-def _body(content: bytes, offset: int, start: bytes, rest: bytes) -> bytes | None:
+def _match_body(content: bytes, offset: int, start: bytes, rest: bytes) -> bytes | None:
+    """Returns the secret part of what starts at the offset, or None if that is no secret."""
     before = content[max(offset - 30, 0) : offset]
     # In the middle of a word or of encoded data, a prefix is chance.
     if before[-1:].isalnum() and not re.search(_ESCAPE, before):
@@ -188,7 +151,6 @@ def _body(content: bytes, offset: int, start: bytes, rest: bytes) -> bytes | Non
 
 
 def _is_harmless(content: bytes, offset: int, start: bytes, body: bytes) -> bool:
-
     return (
         is_placeholder(body)
         or (start in (b"AKIA", b"ASIA") and is_in_aws_signature(content, offset))
@@ -197,44 +159,52 @@ def _is_harmless(content: bytes, offset: int, start: bytes, body: bytes) -> bool
 
 
 def _is_marked(content: bytes, offset: int) -> bool:
-    """A mark counts on the secret's own line and on the one above."""
+    """Says whether a mark allows the secret. A mark counts on the secret's own line and on the one above."""
     above = content[max(offset - _MARK_REACH, 0) : offset].split(b"\n")[-2:]
     nearby = b"".join([*above, content[offset : offset + _MARK_REACH].partition(b"\n")[0]])
     return any(mark in nearby for mark in _ALLOW_MARKS)
 
 
-_PUBLISHABLE = re.compile(r"pk_(live|test)_\w+|age1\w+|ssh-\w+ \S+( .*)?")
-_PREFIX = re.compile(r"([sr]k_(test|live)|whsec)_")
-_URL_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s]+@|[?&;](password|pwd|token|secret|api_?key)=[^&;\s]", re.IGNORECASE)
-_NAME = re.compile(
-    r"(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|_PASS|_PWD|SECRET_KEY_BASE"
-    r"|(API|ACCESS|SECRET|PRIVATE|SIGNING|ENCRYPTION|MASTER|AUTH)_?KEY)"
-    r"(_?\d+|_(PROD|PRODUCTION|STAGING|DEV|TEST|LIVE|OLD|NEW|B64|BASE64))?$"
-)
-# These words are too common to count alone, and so is a long hexadecimal number.
-_HINTING_NAME = re.compile(r"(^|_)(KEY|SECRET|TOKEN|PASSWORD|SALT|PEPPER|AUTH|HMAC)(_|$)(?!.*ID$)")
-_HEXADECIMAL = re.compile(r"[0-9a-f-]{32,}", re.IGNORECASE)
-_SETTING = re.compile(r"|true|false|yes|no|on|off|none|[01]|\.{0,2}/[\w./-]+\.\w+", re.IGNORECASE)
-_ENCODED = re.compile(r"[\w+/=.-]{24,}", re.ASCII)
-_UNBROKEN_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
+def is_placeholder(body: bytes) -> bool:
+    """Says whether the part of a token that should be random was made up by a person.
+
+    Chance spells no words, and seldom repeats or counts for long.
+    """
+    return b"example" in body.lower() or _is_words(body) or _is_filler(body)
 
 
-def why_credential(name: str, value: str) -> str | None:
-    if secret := next(secrets_in(value.encode()), None):
-        return secret.kind
-    if _PUBLISHABLE.fullmatch(value):
-        return None
-    if _PREFIX.match(value):
-        return "a provider's prefix"
-    if _URL_PASSWORD.search(value):
-        return "a password in an address"
-    if _NAME.search(name.upper()) and not _SETTING.fullmatch(value):
-        return "its name"
-    is_hex_key = _HINTING_NAME.search(name.upper()) and _HEXADECIMAL.fullmatch(value)
-    return "random characters" if is_hex_key or _is_random(value.strip().removeprefix("base64:")) else None
+def _is_words(body: bytes) -> bool:
+    parts = [part for part in re.split(rb"[_-]", body) if part]
+    if sum(part.isalpha() for part in parts) > 1 and all(_RUN.fullmatch(part) for part in parts):
+        return True
+    runs = _RUN.findall(body)
+    return len(runs) <= len(body) / 3 and any(_TELLTALE.search(run.lower()) for run in runs)
 
 
-def _is_random(value: str) -> bool:
-    """Words keep to one kind of character for longer than chance does. Ids in hexadecimal have only one case."""
-    mixes_cases = value not in (value.lower(), value.upper())
-    return bool(mixes_cases and _ENCODED.fullmatch(value)) and len(_UNBROKEN_RUN.findall(value)) > len(value) / 3
+def _is_filler(body: bytes) -> bool:
+    """Says whether half of the body or more lies in stretches such as xxxxxx, 123456 or aBcDeF."""
+    steps = (second - first in (0, 1) for first, second in itertools.pairwise(body.lower()))
+    stretches = [len(list(group)) + 1 for is_even, group in itertools.groupby(steps) if is_even]
+    filled = sum(length for length in stretches if length >= _SHORTEST_FILLER)
+    return filled >= len(body) / 2 or not body.strip(b"xX0_-")
+
+
+def is_in_aws_signature(content: bytes, offset: int) -> bool:
+    """Says whether the key id is part of a signed link or request, which does not hold that key's secret."""
+    return bool(_SIGNATURE_SCOPE.match(content, offset) or _SIGNED_LINK_NAME.search(_text_before(content, offset)))
+
+
+def is_in_firebase_config(content: bytes, offset: int) -> bool:
+    """Says whether this is the key of a Firebase client config, which every copy of an app holds.
+
+    Another Google key in the same file is still a secret.
+    """
+    before = _text_before(content, offset)
+    same_braces = re.split(rb"[{}]", before)[-1] + re.split(rb"[{}]", content[offset : offset + _REACH])[0]
+    return any(
+        re.search(name + rb"\Z", before) and re.search(others, same_braces) for name, others in _FIREBASE_CONFIGS
+    )
+
+
+def _text_before(content: bytes, offset: int) -> bytes:
+    return content[max(offset - _REACH, 0) : offset]

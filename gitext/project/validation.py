@@ -12,7 +12,7 @@ import functools
 import operator
 from collections.abc import Mapping
 from types import UnionType
-from typing import Annotated, Any, ClassVar, Literal, NotRequired, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, NotRequired, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict  # pydantic refuses the one in `typing` before Python 3.12.
@@ -25,7 +25,6 @@ UnknownKeys = Literal["forbid", "ignore"]
 Place = tuple[str | int, ...]
 
 _TYPE_CHECKING_NAMES = {
-    "ClassVar": ClassVar,
     "Field": Field,
     **{name: getattr(constraints, name) for name in constraints.__all__},
 }
@@ -59,7 +58,7 @@ class Invalid(Exception):
 def validate(model: type[ValueT], data: object, unknown: UnknownKeys = "forbid") -> ValueT:
     """Builds an instance of the model from parsed JSON, TOML or YAML, or raises `Invalid`."""
     try:
-        valid: ValueT = _adapter(model, unknown).validate_python(data)
+        valid: ValueT = _adapter(cast(type, model), unknown).validate_python(data)
     except ValidationError as error:
         raise Invalid([_explain_error(model, detail) for detail in error.errors(include_url=False)]) from None
     return valid
@@ -67,22 +66,22 @@ def validate(model: type[ValueT], data: object, unknown: UnknownKeys = "forbid")
 
 def json_schema(model: type[Value], unknown: UnknownKeys = "forbid") -> dict[str, Any]:
     """Returns the JSON Schema of the data that `validate` accepts for the model."""
-    return _adapter(model, unknown).json_schema()
+    return _adapter(cast(type, model), unknown).json_schema()
 
 
 @functools.cache
-def _adapter(model: type[Value], unknown: UnknownKeys) -> TypeAdapter[Any]:
+def _adapter(model: type, unknown: UnknownKeys) -> TypeAdapter[Any]:
     return TypeAdapter(_translate_model(model, unknown))
 
 
 @functools.cache
-def _field_types(model: type[Value]) -> dict[str, Any]:
+def _field_types(model: Any) -> dict[str, Any]:
     hints = get_type_hints(model, localns=_TYPE_CHECKING_NAMES, include_extras=True)
     return {name: hints[name] for name in model.FIELDS}
 
 
 @functools.cache
-def _translate_model(model: type[Value], unknown: UnknownKeys) -> Any:
+def _translate_model(model: Any, unknown: UnknownKeys) -> Any:
     """Returns a type that pydantic validates as a TypedDict of the model's fields and then turns into the model."""
     fields = {}
     for name, annotation in _field_types(model).items():

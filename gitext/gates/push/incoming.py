@@ -12,7 +12,8 @@ from gitext.git.refs import RefUpdate
 from gitext.project.config.loading import ConfigError
 from gitext.project.config.model import Config
 from gitext.project.project import Project
-from gitext.project.sharing.erasure import is_record_ref, lost_records
+from gitext.project.sharing.erasure import lost_records
+from gitext.project.sharing.record_refs import is_record_ref
 
 
 class Server(Project):

@@ -12,14 +12,14 @@ from gitext.gates.verify.span import Finding, Span
 from gitext.gates.verify.verdicts import approving_verdicts, standing_rejections
 from gitext.project.config.model import Config
 from gitext.project.project import Project
-from gitext.project.sharing.record_refs import NOTES
+from gitext.project.records.model import NOTES_PREFIX
 from gitext.text import counted
 from gitext.value import as_data
 
 Requirement = Callable[[Span], list[Finding]]
 
 _MAX_LINES = 100
-_LANDINGS = f"{NOTES}landings"
+_LANDINGS = f"{NOTES_PREFIX}landings"
 
 
 def judge_evidence(project: Project, base: str | None, tip: str, config: Config) -> None:

@@ -17,6 +17,8 @@ REPAIR_CONFIG = "Repair it on a branch, which can land: git repo worktree add re
 
 
 class ConfigError(EnvironmentFailure):
+    """The config cannot be used. `faults` has a sentence for each thing that is wrong with it."""
+
     def __init__(self, origin: str, faults: list[str]) -> None:
         super().__init__(
             "CONFIG_INVALID",
@@ -28,19 +30,14 @@ class ConfigError(EnvironmentFailure):
 
 
 def is_config(path: str) -> bool:
-    """Whether a change to this path can change what the gates ask for."""
+    """Says whether a change to this path can change what the gates ask for."""
     return path == CONFIG_PATH or f"{path}/".startswith(f"{PACKAGES_PATH}/")
 
 
-def defaults() -> Config:
-    """The model is fourteen modules, which a run that reads no config need not import."""
-    return Config()
-
-
 def load(content: bytes | None, origin: str, cache: Cache) -> Config:
-    """`origin` says in an error where the content came from. No content means the defaults."""
+    """Returns the config that the bytes hold, or the defaults for None. An error names `origin` as their source."""
     if content is None:
-        return defaults()
+        return Config()
     if len(content) > MAX_BYTES:
         raise ConfigError(origin, ["It is larger than the limit of 1 MB."])
     outcome = cache.remember("config", content, lambda: _validate(content))
@@ -50,6 +47,7 @@ def load(content: bytes | None, origin: str, cache: Cache) -> Config:
 
 
 def _validate(content: bytes) -> Config | list[str]:
+    """Returns the config or the sentences on what is wrong with it, so that either outcome can be cached."""
     import tomllib
 
     from gitext.project import validation
@@ -61,14 +59,16 @@ def _validate(content: bytes) -> Config | list[str]:
     except RecursionError:
         return ["Its lists or tables are nested too deeply."]
     except tomllib.TOMLDecodeError as error:
-        return [f"It is not TOML: {error}.{_unseen_cause(content, str(error))}"]
+        return [f"It is not TOML: {error}.{_name_odd_character(content, str(error))}"]
     except validation.Invalid as error:
         return [str(fault) for fault in error.faults]
 
 
-def _unseen_cause(content: bytes, complaint: str) -> str:
-    """Before Python 3.14 only the message says where the parser stopped."""
+def _name_odd_character(content: bytes, complaint: str) -> str:
+    """Names the character at which the TOML parser stopped, if it is invisible or looks like another.
 
+    Before Python 3.14 only the parser's message says where that is.
+    """
     place = re.search(r"line (\d+), column (\d+)\)$", complaint)
     if place is None:
         return ""

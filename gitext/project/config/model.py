@@ -1,30 +1,7 @@
-"""The `[agents]` section.
+"""Declares what `.repo/config.toml` may hold.
 
-The `[checks.NAME]` tables.
-
-The `[claims]` section.
-
-The `[commands]` and `[triggers.NAME]` tables.
-
-The `[commit]` table.
-
-The `[docs]` table.
-
-The `[forge]` table. It never names a host: that comes from the remote's URL alone.
-
-The `[plans]` table.
-
-The `[push]` table.
-
-The `[release]` table.
-
-The `[rules]` table.
-
-The `[secrets]` table.
-
-The `[verify]` table.
-
-The top of `.repo/config.toml`.
+Each table has a class, in the order of `docs/configuration.md`, and `Config` at the end puts them together. That page
+is generated from the docstrings and descriptions here. `[forge]` never names a host: that comes from the remote's URL.
 """
 
 from __future__ import annotations
@@ -48,96 +25,10 @@ if TYPE_CHECKING:
         VariablePattern,
     )
 
+BASELINE_PATH = ".repo/lint-baseline.json"
 
 # The nearest point at which work is out of the agent's hands. Under `main`, people often commit for it.
 _USUAL_ENDPOINT = {"worktree": "landed", "pull-request": "pr", "main": "off"}
-
-
-class AgentsConfig(Value):
-    """What gitext does inside coding agents."""
-
-    hosts: Annotated[
-        tuple[Literal["claude-code", "codex", "gemini", "cursor", "opencode", "pi"], ...] | None,
-        Field(description="The hosts to set up. By default those with files here, else claude-code and codex."),
-    ] = None
-    review: Annotated[
-        bool, Field(description="Keep a reviewing agent from writing product files, and its implementer from commits.")
-    ] = False
-    endpoint: Annotated[
-        Literal["committed", "landed", "pr", "green", "merged", "off"] | None,
-        Field(description="How far an agent takes its work before it stops. By workflow: landed, pr, or off for main."),
-    ] = None
-
-    def endpoint_under(self, workflow: str) -> str:
-        return self.endpoint or _USUAL_ENDPOINT[workflow]
-
-
-BASELINE_PATH = ".repo/lint-baseline.json"
-
-
-class CheckConfig(Value):
-    """One check."""
-
-    run: Annotated[Command, Field(description="The shell command; exit status 0 is a pass.")]
-    paths: Annotated[tuple[Glob, ...], Field(description="All that the check reads; by default the whole tree.")] = ()
-    stages: Annotated[tuple[Literal["commit", "finish", "push"], ...], Field(description="The gates that run it.")] = (
-        "finish",
-        "push",
-    )
-    timeout: Annotated[float, Field(gt=0, description="Seconds after which the check is ended and fails.")] = 900
-    fix: Annotated[
-        Command | None, Field(description="A shell command that `check --fix` runs first, such as a formatter.")
-    ] = None
-    format: Annotated[
-        Literal["ruff", "sarif"] | None,
-        Field(description="The report that `run` prints. Only findings beyond the lint baseline then fail."),
-    ] = None
-    env: Annotated[
-        Literal["global", "local", "dev", "prod"] | None,
-        Field(description="The scope of `.repo/env.toml` whose values this check gets."),
-    ] = None
-    pass_env: Annotated[
-        tuple[VariablePattern, ...], Field(description="More of the caller's variables that this check gets.")
-    ] = ()
-    concurrent: Annotated[
-        bool, Field(description="Let runs of this check overlap, as they share no port, database or folder.")
-    ] = False
-    trust_in_place: Annotated[
-        bool, Field(description="Let gates reuse a pass of plain `check`, although ignored files may have helped it.")
-    ] = False
-
-
-class ClaimsConfig(Value):
-    """How plans are claimed."""
-
-    lease: Annotated[
-        int, Field(ge=1, le=366 * 86400, description="The seconds without activity after which a claim expires.")
-    ] = 4 * 3600
-    referee: Annotated[
-        Literal["remote", "local"], Field(description="Whether a claim counts only once the remote has accepted it.")
-    ] = "remote"
-
-
-class CommandConfig(Value):
-    """A named command. Under `[commands]`, `NAME = "text"` is short for a table with `run` alone."""
-
-    run: Annotated[Command, Field(description="The shell command.")]
-    description: Annotated[str, Field(description="What it is for.")] = ""
-    timeout: Annotated[float, Field(gt=0, description="Seconds after which a trigger's run of it is ended.")] = 900
-    snapshot: Annotated[
-        Literal["git"] | None, Field(description="Call the result stale if the checkout changed while it ran.")
-    ] = None
-
-
-class TriggerConfig(Value):
-    """Runs a named command when something happens."""
-
-    on: Annotated[Literal["pushed", "landed", "landing-failed", "ci-finished"], Field(description="The event.")]
-    command: Annotated[Name, Field(description="The name of a command under `[commands]`.")]
-    deliver: Annotated[
-        Literal["inbox", "print"],
-        Field(description="Run it in the background for the owner's inbox, or wait for it and print its result."),
-    ] = "inbox"
 
 
 class CommitConfig(Value):
@@ -179,16 +70,64 @@ class CommitConfig(Value):
     ] = None
 
 
-class DocsConfig(Value):
-    """The Markdown pages that `docs` checks and indexes."""
+class PushConfig(Value):
+    """Which refs a push may not delete or rewrite."""
 
-    folder: Annotated[Glob, Field(description="The folder whose pages are checked and indexed.")] = "docs"
-    index: Annotated[
-        str, Field(pattern=r"^([^/\x00]+\.md)?$", description='The index page in that folder; "" for none.')
-    ] = "README.md"
-    paths: Annotated[
-        tuple[Glob, ...], Field(description="More pages to check. A pattern with `!` leaves pages out, anywhere.")
-    ] = ("*.md",)
+    protected: Annotated[
+        tuple[RefPattern, ...], Field(description="Branches to protect besides the default one, such as release/*.")
+    ] = ()
+    movable_tags: Annotated[
+        tuple[RefPattern, ...], Field(description="Tags that may be moved or deleted once published, such as nightly.")
+    ] = ()
+
+
+class WorktreeConfig(Value):
+    """What a new worktree, or the one that checks run in, needs besides the tracked files."""
+
+    setup: Annotated[Command | None, Field(description="A shell command to run in each new worktree.")] = None
+    setup_paths: Annotated[
+        tuple[Glob, ...] | None,
+        Field(
+            description="All that `setup` reads besides manifests. Without it, a script counts as reading every file."
+        ),
+    ] = None
+    copy: Annotated[tuple[Glob, ...], Field(description="Ignored files to bring along from the main checkout.")] = ()
+    keep: Annotated[tuple[Glob, ...], Field(description="Dependency folders that survive between check runs.")] = (
+        ".venv",
+        "**/node_modules",
+        "target",
+    )
+
+
+class VerifyConfig(Value):
+    """The evidence that `verify` and the server's hook require."""
+
+    signed_checks: Annotated[
+        bool, Field(description="Require a signed pass of each push-stage check on the last commit's content.")
+    ] = False
+    verdicts: Annotated[
+        Literal["off", "any", "non-author"], Field(description="Whose approving verdict each commit needs.")
+    ] = "off"
+    signed_verdicts: Annotated[
+        bool, Field(description="Count only signed verdicts. Anyone who can push can forge an unsigned one.")
+    ] = True
+
+
+class PlansConfig(Value):
+    """Which changes need a plan, and what makes a plan approved."""
+
+    require: Annotated[
+        Literal["off", "multi-file", "always"],
+        Field(description="Which changes need a plan: none, those of two files or more, or all."),
+    ] = "off"
+    approvers: Annotated[int, Field(ge=1, le=100, description="How many people must approve a plan.")] = 1
+    non_author: Annotated[
+        bool, Field(description="Count no approval from anyone who wrote a revision that changed the scope.")
+    ] = False
+    signed: Annotated[
+        bool, Field(description="Count only signed approvals. Anyone who can push can forge an unsigned one.")
+    ] = False
+    away: Annotated[bool, Field(description="Count approvals that an agent gave under a person's `away`.")] = True
 
 
 class ForgeConfig(Value):
@@ -211,32 +150,42 @@ class ForgeConfig(Value):
     ] = 120
 
 
-class PlansConfig(Value):
-    """Which changes need a plan, and what makes a plan approved."""
+class ClaimsConfig(Value):
+    """How plans are claimed."""
 
-    require: Annotated[
-        Literal["off", "multi-file", "always"],
-        Field(description="Which changes need a plan: none, those of two files or more, or all."),
-    ] = "off"
-    approvers: Annotated[int, Field(ge=1, le=100, description="How many people must approve a plan.")] = 1
-    non_author: Annotated[
-        bool, Field(description="Count no approval from anyone who wrote a revision that changed the scope.")
+    lease: Annotated[
+        int, Field(ge=1, le=366 * 86400, description="The seconds without activity after which a claim expires.")
+    ] = 4 * 3600
+    referee: Annotated[
+        Literal["remote", "local"], Field(description="Whether a claim counts only once the remote has accepted it.")
+    ] = "remote"
+
+
+class AgentsConfig(Value):
+    """What gitext does inside coding agents."""
+
+    hosts: Annotated[
+        tuple[Literal["claude-code", "codex", "gemini", "cursor", "opencode", "pi"], ...] | None,
+        Field(description="The hosts to set up. By default those with files here, else claude-code and codex."),
+    ] = None
+    review: Annotated[
+        bool, Field(description="Keep a reviewing agent from writing product files, and its implementer from commits.")
     ] = False
-    signed: Annotated[
-        bool, Field(description="Count only signed approvals. Anyone who can push can forge an unsigned one.")
-    ] = False
-    away: Annotated[bool, Field(description="Count approvals that an agent gave under a person's `away`.")] = True
+    endpoint: Annotated[
+        Literal["committed", "landed", "pr", "green", "merged", "off"] | None,
+        Field(description="How far an agent takes its work before it stops. By workflow: landed, pr, or off for main."),
+    ] = None
+
+    def endpoint_under(self, workflow: str) -> str:
+        """Returns the configured endpoint, or the usual one for that workflow."""
+        return self.endpoint or _USUAL_ENDPOINT[workflow]
 
 
-class PushConfig(Value):
-    """Which refs a push may not delete or rewrite."""
+class SecretsConfig(Value):
+    """The scan of new commits, tags and shared text for private keys and tokens."""
 
-    protected: Annotated[
-        tuple[RefPattern, ...], Field(description="Branches to protect besides the default one, such as release/*.")
-    ] = ()
-    movable_tags: Annotated[
-        tuple[RefPattern, ...], Field(description="Tags that may be moved or deleted once published, such as nightly.")
-    ] = ()
+    scan: Annotated[bool, Field(description="Whether a commit, tag or record with a secret is refused.")] = True
+    allow: Annotated[tuple[Glob, ...], Field(description="Files that may hold them, such as test keys.")] = ()
 
 
 class ReleaseConfig(Value):
@@ -262,6 +211,18 @@ class ReleaseConfig(Value):
     subject: Annotated[str, Field(min_length=1, description="The release commit's subject, before the version.")] = (
         "chore: release"
     )
+
+
+class DocsConfig(Value):
+    """The Markdown pages that `docs` checks and indexes."""
+
+    folder: Annotated[Glob, Field(description="The folder whose pages are checked and indexed.")] = "docs"
+    index: Annotated[
+        str, Field(pattern=r"^([^/\x00]+\.md)?$", description='The index page in that folder; "" for none.')
+    ] = "README.md"
+    paths: Annotated[
+        tuple[Glob, ...], Field(description="More pages to check. A pattern with `!` leaves pages out, anywhere.")
+    ] = ("*.md",)
 
 
 class RulesConfig(Value):
@@ -295,43 +256,58 @@ class RulesConfig(Value):
     )
 
 
-class SecretsConfig(Value):
-    """The scan of new commits, tags and shared text for private keys and tokens."""
+class CheckConfig(Value):
+    """One check."""
 
-    scan: Annotated[bool, Field(description="Whether a commit, tag or record with a secret is refused.")] = True
-    allow: Annotated[tuple[Glob, ...], Field(description="Files that may hold them, such as test keys.")] = ()
-
-
-class VerifyConfig(Value):
-    """The evidence that `verify` and the server's hook require."""
-
-    signed_checks: Annotated[
-        bool, Field(description="Require a signed pass of each push-stage check on the last commit's content.")
-    ] = False
-    verdicts: Annotated[
-        Literal["off", "any", "non-author"], Field(description="Whose approving verdict each commit needs.")
-    ] = "off"
-    signed_verdicts: Annotated[
-        bool, Field(description="Count only signed verdicts. Anyone who can push can forge an unsigned one.")
-    ] = True
-
-
-class WorktreeConfig(Value):
-    """What a new worktree, or the one that checks run in, needs besides the tracked files."""
-
-    setup: Annotated[Command | None, Field(description="A shell command to run in each new worktree.")] = None
-    setup_paths: Annotated[
-        tuple[Glob, ...] | None,
-        Field(
-            description="All that `setup` reads besides manifests. Without it, a script counts as reading every file."
-        ),
-    ] = None
-    copy: Annotated[tuple[Glob, ...], Field(description="Ignored files to bring along from the main checkout.")] = ()
-    keep: Annotated[tuple[Glob, ...], Field(description="Dependency folders that survive between check runs.")] = (
-        ".venv",
-        "**/node_modules",
-        "target",
+    run: Annotated[Command, Field(description="The shell command; exit status 0 is a pass.")]
+    paths: Annotated[tuple[Glob, ...], Field(description="All that the check reads; by default the whole tree.")] = ()
+    stages: Annotated[tuple[Literal["commit", "finish", "push"], ...], Field(description="The gates that run it.")] = (
+        "finish",
+        "push",
     )
+    timeout: Annotated[float, Field(gt=0, description="Seconds after which the check is ended and fails.")] = 900
+    fix: Annotated[
+        Command | None, Field(description="A shell command that `check --fix` runs first, such as a formatter.")
+    ] = None
+    format: Annotated[
+        Literal["ruff", "sarif"] | None,
+        Field(description="The report that `run` prints. Only findings beyond the lint baseline then fail."),
+    ] = None
+    env: Annotated[
+        Literal["global", "local", "dev", "prod"] | None,
+        Field(description="The scope of `.repo/env.toml` whose values this check gets."),
+    ] = None
+    pass_env: Annotated[
+        tuple[VariablePattern, ...], Field(description="More of the caller's variables that this check gets.")
+    ] = ()
+    concurrent: Annotated[
+        bool, Field(description="Let runs of this check overlap, as they share no port, database or folder.")
+    ] = False
+    trust_in_place: Annotated[
+        bool, Field(description="Let gates reuse a pass of plain `check`, although ignored files may have helped it.")
+    ] = False
+
+
+class CommandConfig(Value):
+    """A named command. Under `[commands]`, `NAME = "text"` is short for a table with `run` alone."""
+
+    run: Annotated[Command, Field(description="The shell command.")]
+    description: Annotated[str, Field(description="What it is for.")] = ""
+    timeout: Annotated[float, Field(gt=0, description="Seconds after which a trigger's run of it is ended.")] = 900
+    snapshot: Annotated[
+        Literal["git"] | None, Field(description="Call the result stale if the checkout changed while it ran.")
+    ] = None
+
+
+class TriggerConfig(Value):
+    """Runs a named command when something happens."""
+
+    on: Annotated[Literal["pushed", "landed", "landing-failed", "ci-finished"], Field(description="The event.")]
+    command: Annotated[Name, Field(description="The name of a command under `[commands]`.")]
+    deliver: Annotated[
+        Literal["inbox", "print"],
+        Field(description="Run it in the background for the owner's inbox, or wait for it and print its result."),
+    ] = "inbox"
 
 
 class Config(Value):

@@ -15,17 +15,19 @@ _ANY_PUSH = ("git push", "git push*", "git push *")
 
 
 def with_packages(config: Config, packages: Sequence[Package]) -> Config:
+    """Returns the config with the packages' checks, commands and triggers added."""
     for package in packages:
-        config = config.replace(checks=_checks(package) | config.checks)
+        config = config.replace(checks=_collect_checks(package) | config.checks)
         if package.manifest:
             config = with_workspace(config, package.manifest, package)
     return config
 
 
 def with_workspace(config: Config, workspace: Workspace, package: Package | None = None) -> Config:
+    """Returns the config with a workspace's commands and triggers added. A package's get its name as a prefix."""
     prefix = f"{package.name}:" if package else ""
     commands = {
-        prefix + name: command.replace(run=_with_variables(command.run, prefix + name, package))
+        prefix + name: command.replace(run=_export_variables(command.run, prefix + name, package))
         for name, command in workspace.commands.items()
     }
     triggers = {
@@ -41,7 +43,7 @@ def with_workspace(config: Config, workspace: Workspace, package: Package | None
 
 
 def unmapped(workspace: Workspace, origin: str) -> list[str]:
-    """A sentence for each trigger that will never fire."""
+    """Returns a sentence for each trigger that will never fire."""
     return [
         f"The trigger {name} of {origin} never fires: gitext sees pushes, but not commands such as {trigger.match}"
         for name, trigger in workspace.triggers.items()
@@ -49,30 +51,33 @@ def unmapped(workspace: Workspace, origin: str) -> list[str]:
     ]
 
 
-def _checks(package: Package) -> dict[str, CheckConfig]:
+def _collect_checks(package: Package) -> dict[str, CheckConfig]:
     if package.manifest is None:
-        return _failing(package)
+        return _make_failing_checks(package)
     checks = {}
     for short_name, check in package.manifest.checks.items():
         name = f"{package.name}:{short_name}"
         checks[name] = check.replace(
-            run=_with_variables(check.run, name, package),
-            fix=check.fix and _with_variables(check.fix, name, package),
+            run=_export_variables(check.run, name, package),
+            fix=check.fix and _export_variables(check.fix, name, package),
             paths=check.paths and (*check.paths, f"{PACKAGES_PATH}/{package.name}/**"),
         )
     return checks
 
 
-def _failing(package: Package) -> dict[str, CheckConfig]:
-    """A refused package's checks fail, because leaving them out would open the gate."""
+def _make_failing_checks(package: Package) -> dict[str, CheckConfig]:
+    """Makes a refused package's checks fail, because leaving them out would open the gate."""
     explanation = shell_word(f"{package.refusal} Run: {package.repair}")
     failing = CheckConfig(run=f"printf '%s\\n' {explanation}; exit 1")
     stages = package.lock.checks if package.lock else {"lock": failing.stages}
     return {f"{package.name}:{name}": failing.replace(stages=stages[name]) for name in stages}
 
 
-def _with_variables(command: str, name: str, package: Package | None) -> str:
-    """The variables are part of the command, so whatever runs it sets them and a new digest is a new check."""
+def _export_variables(command: str, name: str, package: Package | None) -> str:
+    """Puts the package's variables in front of a command.
+
+    As they are part of the command, whatever runs it sets them, and a new digest makes a new check.
+    """
     variables = f'AW_WORKSPACE_ROOT="$PWD" AW_COMMAND="{name}"'
     if package and package.lock:
         folder = f'"$PWD/{PACKAGES_PATH}/{package.name}"'

@@ -1,4 +1,4 @@
-"""A package's files, from a folder or a tree, and their digest."""
+"""Reads a package's files from a folder or a tree, and works out their digest."""
 
 from __future__ import annotations
 
@@ -32,8 +32,9 @@ Contents = dict[str, File]
 
 
 def in_folder(folder: str) -> Contents:
+    """Reads the files of a package on disk, by path."""
     if os.path.islink(folder):
-        raise _irregular(os.path.basename(folder))
+        raise _irregular_file_error(os.path.basename(folder))
     found: Contents = {}
     size = 0
     waiting = [""] if os.path.isdir(folder) else []
@@ -46,7 +47,7 @@ def in_folder(folder: str) -> Contents:
                 waiting.append(f"{path}/")
                 continue
             if not stat.S_ISREG(facts.st_mode):
-                raise _irregular(path)
+                raise _irregular_file_error(path)
             size += facts.st_size
             _refuse_past_limits(len(found) + 1, size)
             content = files.read_bytes(os.path.join(folder, path)) or b""
@@ -55,6 +56,7 @@ def in_folder(folder: str) -> Contents:
 
 
 def in_tree(repo: Repository, name: str) -> Contents:
+    """Reads the files of a package in the tree that `name` stands for, by path."""
     tree = repo.find(name)
     if tree is None:
         return {}
@@ -71,7 +73,7 @@ def in_tree(repo: Repository, name: str) -> Contents:
         mode, blob_id = entry.split()
         blob = repo.find(blob_id, content=True) if mode.startswith("100") else None
         if blob is None:
-            raise _irregular(path)
+            raise _irregular_file_error(path)
         size += len(blob.content)
         _refuse_past_limits(len(found) + 1, size)
         found[path] = File(content=blob.content, is_executable=mode == "100755")
@@ -79,7 +81,10 @@ def in_tree(repo: Repository, name: str) -> Contents:
 
 
 def digest(contents: Contents) -> str:
-    """Line ends and modes are left out, since core.autocrlf and core.fileMode make them differ between clones."""
+    """Hashes the paths and contents of a package's files.
+
+    Line ends and modes are left out, since core.autocrlf and core.fileMode make them differ between clones.
+    """
     whole = hashlib.sha256()
     for path in sorted(contents, key=os.fsencode):
         content = contents[path].content
@@ -88,7 +93,7 @@ def digest(contents: Contents) -> str:
     return f"sha256:{whole.hexdigest()}"
 
 
-def _irregular(path: str) -> PackageInvalid:
+def _irregular_file_error(path: str) -> PackageInvalid:
     return PackageInvalid(f"{path} is a symbolic link, a submodule or a special file. A package holds plain files.")
 
 

@@ -19,7 +19,7 @@ LOCK_ENDING = ".json"
 
 
 class Package(Value):
-    """One that is refused has a `fault` and no manifest."""
+    """An installed package. One that is refused has a `fault` and no manifest."""
 
     name: str
     lock: PackageLock | None = None
@@ -36,11 +36,12 @@ class Package(Value):
 
 
 def on_disk(root: str, cache: Cache) -> list[Package]:
+    """Lists the packages in the checkout at `root`."""
     folder = os.path.join(root, PACKAGES_PATH)
     if not os.path.isdir(folder):
         return []
-    entries = (it + "/" * os.path.isdir(f"{folder}/{it}") for it in files.names_in(folder))
-    return _verified(
+    entries = (name + "/" * os.path.isdir(f"{folder}/{name}") for name in files.names_in(folder))
+    return _verify_packages(
         entries,
         lambda path: files.read_bytes(f"{folder}/{path}"),
         lambda name: contents.in_folder(f"{folder}/{name}"),
@@ -49,10 +50,10 @@ def on_disk(root: str, cache: Cache) -> list[Package]:
 
 
 def in_tree(repo: Repository, tree: str, cache: Cache) -> list[Package]:
-    """`tree` is the id of the folder that holds them all."""
+    """Lists the packages of a commit, given the id of the tree that holds them all."""
 
     def read() -> list[Package]:
-        return _verified(
+        return _verify_packages(
             trees.list_tree(repo, tree),
             lambda path: repo.read_file(tree, path),
             lambda name: contents.in_tree(repo, f"{tree}:{name}"),
@@ -68,9 +69,11 @@ def manifest_of(found: Contents, cache: Cache) -> Manifest:
     return manifests.from_yaml(Manifest, found[MANIFEST].content, MANIFEST, cache)
 
 
-def _verified(
+def _verify_packages(
     paths: Iterable[str], read_file: Callable[[str], bytes | None], read_folder: Callable[[str], Contents], cache: Cache
 ) -> list[Package]:
+    """Reads each package that the paths name, and holds its files against its lock."""
+
     def verify(name: str) -> Package:
         lock = None
         try:

@@ -1,4 +1,4 @@
-"""The formats of package.yaml, .agent/workspace.yaml and a package's lock."""
+"""Reads package.yaml, .agent/workspace.yaml and a package's lock."""
 
 from __future__ import annotations
 
@@ -32,18 +32,24 @@ class ShellTrigger(Value):
 
 
 class Workspace(Value):
+    """What .agent/workspace.yaml holds."""
+
     version: str = ""
     commands: dict[Name, Annotated[CommandConfig, OrItsCommand]] = {}
     triggers: dict[Name, ShellTrigger] = {}
 
 
 class Manifest(Workspace):
+    """What a package's package.yaml holds."""
+
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=50)]
     description: str = ""
     checks: dict[Name, CheckConfig] = {}
 
 
 class PackageLock(Value):
+    """Where an installed package came from, and the digest of its files."""
+
     source: str
     ref: str | None = None
     subdir: str = ""
@@ -54,14 +60,16 @@ class PackageLock(Value):
 
 
 def from_yaml(kind: type[ValueT], content: bytes, origin: str, cache: Cache) -> ValueT:
-    return _read(kind, content, origin, cache, _yaml)
+    return _read(kind, content, origin, cache, _parse_yaml)
 
 
 def lock_from(content: bytes, origin: str, cache: Cache) -> PackageLock:
-    return _read(PackageLock, content, origin, cache, _json)
+    return _read(PackageLock, content, origin, cache, json.loads)
 
 
 def _read(kind: type[ValueT], content: bytes, origin: str, cache: Cache, parse: Callable[[str], object]) -> ValueT:
+    """Parses and validates a file, once for each content. An error names `origin` as its source."""
+
     def validate() -> ValueT | str:
         from gitext.project import validation
 
@@ -78,13 +86,9 @@ def _read(kind: type[ValueT], content: bytes, origin: str, cache: Cache, parse: 
     return outcome
 
 
-def _yaml(text: str) -> object:
+def _parse_yaml(text: str) -> object:
     reader = YamlReader(first_line=1, what="It")
     fields = reader.mapping(text.split("\n"))
     if reader.faults:
         raise ValueError(reader.faults[0])
     return {key: value for key, value in fields.items() if value is not None}
-
-
-def _json(text: str) -> object:
-    return json.loads(text)

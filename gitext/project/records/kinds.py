@@ -1,10 +1,6 @@
-"""The kinds of record in `refs/notes/repo/ci`.
+"""Declares the kinds of record. `notes/` describes them for other programs.
 
-The kinds of record in `refs/notes/repo/journal`. Their subject is the id of a blob that holds a plan's id.
-
-The records about plans.
-
-The kinds of record. `notes/` describes them for other programs.
+The docstrings and descriptions here become those of the schemas in `notes/schemas/`.
 """
 
 from __future__ import annotations
@@ -28,7 +24,7 @@ BEST_TO_WORST = ("dropped", "success", "cancelled", "blocked", "pending", "failu
 
 
 class Report(RankedRecord):
-    """git-appraise takes every line of a CI note for a report, and needs these two fields in each."""
+    """A record in the CI notes. git-appraise takes every line there for a report, and needs these two fields."""
 
     NOTES = "ci"
 
@@ -102,11 +98,13 @@ class PullRequestRecord(Report):
 
     @property
     def severity(self) -> int:
-        """A merge is final, so no other state can be newer."""
+        """Merged ranks highest, as a merge is final and no other state can be newer."""
         return ("open", "closed", "merged").index(self.state)
 
 
 class JournalRecord(RankedRecord):
+    """A record in a plan's journal. Its subject is the id of a blob that holds the plan's id."""
+
     NOTES = "journal"
 
     plan: str
@@ -146,6 +144,8 @@ class PickupRecord(JournalRecord):
 
 
 class PlanRecord(RankedRecord):
+    """A review or an approval of a plan."""
+
     NOTES = "approvals"
     SCREENED = ("note",)
 

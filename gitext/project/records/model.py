@@ -1,4 +1,4 @@
-"""What every record holds, and how a record is a line."""
+"""Declares what every record holds, and writes a record as a line."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ MAX_LINE_BYTES = 64 * 1024
 
 
 class Record(Value):
+    """One immutable statement about a git object, stored as a line of that object's note."""
+
     NOTES: ClassVar[str]
     """The notes ref that holds this kind, below `refs/notes/repo/`."""
 
@@ -41,26 +43,31 @@ class Record(Value):
 
     @classmethod
     def new(cls, project: Project, subject: str, **fields: object) -> Self:
+        """Makes a record with a fresh id, stamped with the time and the actor."""
         stamp = {"version": VERSION, "id": os.urandom(8).hex(), "time": now(), "actor": project.actor}
         return cls(**{**stamp, "via": project.agent, "subject": subject, **fields})  # type: ignore[arg-type]
 
     def moved_to(self, subject: str) -> Self:
-        """The same record for the commit that its subject was rewritten to. A signature would not hold there."""
+        """Copies the record for the commit that its subject was rewritten to. A signature would not hold there."""
         return self.replace(id=os.urandom(8).hex(), subject=subject, signature=None)
 
     def says_the_same(self, earlier: Record) -> bool:
+        """Says whether the two records differ only in id, time and signature."""
         return self.replace(id=earlier.id, time=earlier.time, signature=earlier.signature).line() == earlier.line()
 
     def line(self) -> bytes:
-        """ASCII JSON, so that no record can hold a line break or a terminal escape."""
+        """Encodes the record as ASCII JSON, so that it can hold neither a line break nor a terminal escape."""
         fields = {name: value for name, value in as_data(self).items() if value is not None}
         # Undecodable bytes in a name would be lone surrogates, which strict JSON readers refuse.
         whole = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
         return json.dumps(json.loads(whole), separators=(",", ":")).encode()
 
     def payload(self) -> bytes:
-        """What a signature covers. A field that is added later must default to None, or old signatures would break."""
-        fields = json.loads(self.replace(signature=None).line(), parse_float=_plain_number)
+        """Returns the bytes that a signature covers.
+
+        A field that is added later must default to None, or old signatures would break.
+        """
+        fields = json.loads(self.replace(signature=None).line(), parse_float=_parse_number)
         return json.dumps(fields, separators=(",", ":"), sort_keys=True).encode()
 
 
@@ -72,22 +79,25 @@ class RankedRecord(Record):
 
     @property
     def question(self) -> Hashable:
-        """Records compete if this is equal."""
+        """The question that the record answers. Records with an equal one compete."""
         return (self.kind, self.subject)
 
     @property
     def severity(self) -> int:
-        """Between records that did not see each other, the greater one counts."""
+        """How bad the answer is. Between records that did not see each other, the greater one counts."""
         return 0
 
     def says_the_same(self, earlier: Record) -> bool:
-        return isinstance(earlier, RankedRecord) and Record.says_the_same(self._unranked(), earlier._unranked())
+        return isinstance(earlier, RankedRecord) and Record.says_the_same(self._without_rank(), earlier._without_rank())
 
     def payload(self) -> bytes:
-        """The signed id vouches for `after`, so the signature also holds for a reader that does not know the field."""
-        return Record.payload(self._unranked())
+        """Returns the signed bytes without `after` and `salt`.
 
-    def _unranked(self) -> Self:
+        The signed id vouches for both, so the signature also holds for a reader that does not know them.
+        """
+        return Record.payload(self._without_rank())
+
+    def _without_rank(self) -> Self:
         return self.replace(after=None, salt=None)
 
 
@@ -98,8 +108,8 @@ class Tombstone(Record):
     target: Annotated[str, Field(description="The id of the record that no longer counts.")]
 
 
-def _plain_number(text: str) -> float:
-    """Validation turns 2 into 2.0, which must not change what was signed."""
+def _parse_number(text: str) -> float:
+    """Reads 2.0 as 2. Validation turns the one into the other, which must not change what was signed."""
     number = float(text)
     return int(number) if number.is_integer() else number
 
@@ -118,5 +128,5 @@ def just_after(moment: str) -> str:
 
 
 def timestamp(seconds: float) -> str:
-    """Times in this form sort as text."""
+    """Formats a time in UTC, in a form that sorts as text."""
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1e6):06d}Z"

@@ -1,4 +1,4 @@
-"""Where a note lies in a notes tree, and the lines that it holds."""
+"""Finds a note in a notes tree, and reads and writes its lines."""
 
 from __future__ import annotations
 
@@ -14,11 +14,12 @@ _DEEPEST_FAN_OUT = 3
 
 
 def path_of(subject: str, fan_out: int = _FAN_OUT) -> str:
+    """Returns the path of an object's note, with `fan_out` levels of two-character folders."""
     return "/".join([*(subject[2 * level : 2 * level + 2] for level in range(fan_out)), subject[2 * fan_out :]])
 
 
 def by_subject(repo: Repository, files: Mapping[str, str]) -> dict[str, list[str]]:
-    """The blobs of each note among a notes tree's files. Any other file is no note."""
+    """Groups the blobs of a notes tree by the object that they annotate. Any other file is left out."""
     notes: dict[str, list[str]] = {}
     for path, blob in files.items():
         subject, fan_out = path.replace("/", ""), path.count("/")
@@ -29,12 +30,15 @@ def by_subject(repo: Repository, files: Mapping[str, str]) -> dict[str, list[str
 
 
 def blobs_of(repo: Repository, tip: str | None, subject: str) -> dict[str, str]:
-    """The note's blobs by path."""
+    """Returns the blobs of one object's note, by path."""
     return blobs_of_each(repo, tip, [subject])[subject]
 
 
 def blobs_of_each(repo: Repository, tip: str | None, subjects: Iterable[str]) -> dict[str, dict[str, str]]:
-    """`git notes` picks the fan-out by the number of notes, so any may be in use. Each tree is read once."""
+    """Returns the blobs of each object's note, by path, reading each tree once.
+
+    `git notes` picks the fan-out by the number of notes, so any may be in use.
+    """
     found: dict[str, dict[str, str]] = {subject: {} for subject in subjects}
     below = {f"{tip}^{{tree}}": list(found)} if tip else {}
     for fan_out in range(_DEEPEST_FAN_OUT + 1):
@@ -55,7 +59,7 @@ def blobs_of_each(repo: Repository, tip: str | None, subjects: Iterable[str]) ->
 
 
 def _may_hold(tree: GitObject, name: str) -> bool:
-    """The bytes of an id can look like a name, so git has the last word."""
+    """Says whether the tree may have that entry. The bytes of an id can look like a name, so git has the last word."""
     return tree.kind == "tree" and b" %s\0" % name.encode() in tree.content
 
 
@@ -64,7 +68,7 @@ def lines_of(repo: Repository, blobs: Iterable[str]) -> list[bytes]:
 
 
 def distinct_lines(contents: Iterable[bytes]) -> list[bytes]:
-    """Each line once, in order. `git notes` trims the ends of lines, so space there does not tell two apart."""
+    """Returns each line once, in order. `git notes` trims line ends, so space there does not tell two apart."""
     lines = (line.rstrip() for content in contents for line in content.split(b"\n"))
     return list(dict.fromkeys(filter(None, lines)))
 
@@ -74,5 +78,5 @@ def joined(lines: Iterable[bytes]) -> bytes:
 
 
 def rewritten(subject: str, old_paths: Iterable[str], content: bytes) -> dict[str, bytes | None]:
-    """The changes to a notes tree that leave the note in one blob."""
+    """Returns the changes to a notes tree that leave the note in one blob."""
     return {**dict.fromkeys(old_paths), path_of(subject): content}

@@ -14,8 +14,11 @@ _MAX_FINDINGS = 50
 
 
 def refuse_secrets(project: Project, texts: Mapping[str, str], stored: Iterable[str] = ()) -> None:
-    """`texts` are keyed by what to call each. A secret that the `stored` texts hold already is not new."""
-    found = _new_secrets(project, texts, stored)[:_MAX_FINDINGS]
+    """Refuses texts that bring a new secret, each of which is keyed by what the refusal calls it.
+
+    A secret that the `stored` texts hold already is not new.
+    """
+    found = _find_new_secrets(project, texts, stored)[:_MAX_FINDINGS]
     if found:
         raise Refusal(
             "SECRET_FOUND",
@@ -36,19 +39,19 @@ def refuse_in_records(project: Project, records: Iterable[Record]) -> None:
 
 
 def holds_secret(project: Project, text: str | None) -> bool:
-    """For a write that must not fail, and so leaves the text out."""
-    return bool(text and _new_secrets(project, {"": text}, ()))
+    """Says whether the text holds a secret, for a write that must not fail and so leaves the text out."""
+    return bool(text and _find_new_secrets(project, {"": text}, ()))
 
 
-def _new_secrets(project: Project, texts: Mapping[str, str], stored: Iterable[str]) -> list[tuple[str, Secret]]:
-    found = [(place, secret) for place, text in texts.items() for secret in _secrets(text)]
+def _find_new_secrets(project: Project, texts: Mapping[str, str], stored: Iterable[str]) -> list[tuple[str, Secret]]:
+    found = [(place, secret) for place, text in texts.items() for secret in _find_secrets(text)]
     if not found:
         return []
     passing = {secret.body for _, secret in found if secret.is_allowed}
-    passing.update(secret.body for text in stored for secret in _secrets(text))
+    passing.update(secret.body for text in stored for secret in _find_secrets(text))
     new = [(place, secret) for place, secret in found if secret.body not in passing]
     return new if new and project.gate_config_or_defaults().secrets.scan else []
 
 
-def _secrets(text: str) -> Iterable[Secret]:
+def _find_secrets(text: str) -> Iterable[Secret]:
     return secrets_in(text.encode(errors="replace"))

@@ -23,27 +23,27 @@ _TIMEOUT_SECONDS = 30
 
 
 def signing_key(project: Project) -> str | None:
-    """The path of the key that this clone has opted in with."""
+    """Returns the path of the key that this clone has opted in with."""
     path = os.environ.get(KEY_VARIABLE) or project.repo.setting(KEY_SETTING.lower())
     return os.path.expanduser(path) if path else None
 
 
 def signed(project: Project, record: RecordT, *, may_ask: bool = True) -> RecordT:
-    """The record with a signature, or as it is if no key is set. Only on a terminal is a passphrase asked for."""
+    """Returns the record with a signature, or as it is if no key is set. Only a terminal is asked for a passphrase."""
     key = signing_key(project)
     if key is None:
         return record
     if "PRIVATE KEY" in key:
-        raise _not_signed(f"{KEY_VARIABLE} or {KEY_SETTING} holds a key, and must hold the path of its file")
+        raise _signing_error(f"{KEY_VARIABLE} or {KEY_SETTING} holds a key, and must hold the path of its file")
     asks = may_ask and os.isatty(0) and os.isatty(2)
-    outcome = _ssh_keygen(["sign", "-f", key, "-n", _namespace(record)], record.payload(), asks=asks)
+    outcome = _run_ssh_keygen(["sign", "-f", key, "-n", _namespace(record)], record.payload(), asks=asks)
     if outcome.returncode:
-        raise _not_signed(os.fsdecode(outcome.stderr).strip().rpartition("\n")[2])
+        raise _signing_error(os.fsdecode(outcome.stderr).strip().rpartition("\n")[2])
     return record.replace(signature=outcome.stdout.decode())
 
 
 def signed_if_possible(project: Project, record: RecordT) -> RecordT:
-    """For a record of something that has happened: it never asks, and a key that fails is only a warning."""
+    """Signs the record of something that has happened. It never asks, and a key that fails is only a warning."""
     try:
         return signed(project, record, may_ask=False)
     except EnvironmentFailure as failure:
@@ -52,18 +52,18 @@ def signed_if_possible(project: Project, record: RecordT) -> RecordT:
 
 
 def signed_alike(project: Project, fresh: Record, earlier: Record) -> bool:
-    """Whether the earlier signature is sound, by the same key, and counts if the fresh one does."""
-    key = _key_of(earlier)
-    if key is None or key != _key_of(fresh):
+    """Says whether the earlier signature is sound, is by the same key, and counts if the fresh one does."""
+    key = _identify_key(earlier)
+    if key is None or key != _identify_key(fresh):
         return False
     # A renewed certificate has the same key as the one that expired.
     signers = Signers.at(project, project.default_or_upstream_tip())
     return bool(signers.signer_of(earlier)) or not signers.signer_of(fresh)
 
 
-def _key_of(record: Record) -> bytes | None:
-    """Ssh-keygen's line that names the key, if the signature fits the record."""
-    outcome = _checked(record, "check-novalidate")
+def _identify_key(record: Record) -> bytes | None:
+    """Returns ssh-keygen's line that names the signing key, or None if the signature does not fit the record."""
+    outcome = _check_signature(record, "check-novalidate")
     return None if outcome.returncode else outcome.stdout
 
 
@@ -84,7 +84,7 @@ class Signers:
         return bool(self._allowed)
 
     def signer_of(self, record: Record) -> str | None:
-        """The record's actor, if the file lets the key that signed it speak for that actor. Else None."""
+        """Returns the record's actor if the file lets the key that signed it speak for that actor, else None."""
         if not (self._allowed and record.signature and record.actor.isprintable()):
             return None
         # Keys and certificates that expire make the answer depend on the time.
@@ -98,21 +98,21 @@ class Signers:
     def _verify(self, record: Record) -> bool:
         with tempfile.NamedTemporaryFile() as allowed:
             os.write(allowed.fileno(), self._allowed)
-            return _checked(record, "verify", "-f", allowed.name, "-I", record.actor).returncode == 0
+            return _check_signature(record, "verify", "-f", allowed.name, "-I", record.actor).returncode == 0
 
 
-def _checked(record: Record, *arguments: str) -> CompletedProcess[bytes]:
+def _check_signature(record: Record, *arguments: str) -> CompletedProcess[bytes]:
     with tempfile.NamedTemporaryFile() as signature:
         os.write(signature.fileno(), (record.signature or "").encode(errors="replace"))
-        return _ssh_keygen([*arguments, "-n", _namespace(record), "-s", signature.name], record.payload())
+        return _run_ssh_keygen([*arguments, "-n", _namespace(record), "-s", signature.name], record.payload())
 
 
 def _namespace(record: Record) -> str:
-    """One for each kind, so that the file can let a key sign checks and not overrides."""
+    """Returns the signature namespace of the record's kind, so that a key may sign checks and not overrides."""
     return f"gitext-{record.kind}"
 
 
-def _ssh_keygen(arguments: list[str], payload: bytes, *, asks: bool = False) -> CompletedProcess[bytes]:
+def _run_ssh_keygen(arguments: list[str], payload: bytes, *, asks: bool = False) -> CompletedProcess[bytes]:
     try:
         # In a session of its own it has no terminal to ask on.
         return subprocess.run(
@@ -130,10 +130,10 @@ def _ssh_keygen(arguments: list[str], payload: bytes, *, asks: bool = False) -> 
             remediation="Install OpenSSH 8.4 or later.",
         ) from None
     except subprocess.TimeoutExpired:
-        raise _not_signed(f"ssh-keygen gave no answer in {_TIMEOUT_SECONDS} s") from None
+        raise _signing_error(f"ssh-keygen gave no answer in {_TIMEOUT_SECONDS} s") from None
 
 
-def _not_signed(cause: str) -> EnvironmentFailure:
+def _signing_error(cause: str) -> EnvironmentFailure:
     return EnvironmentFailure(
         "SIGNING_FAILED",
         f"A record could not be signed: {cause.rstrip('.')}.",

@@ -28,7 +28,7 @@ _WORTH_LISTING = 2000
 _WARNED: dict[int, Listener] = {}
 
 
-class Parsed(Value):
+class ParsedNote(Value):
     """The records in one note's blob, and why any of its lines were skipped."""
 
     records: tuple[Record, ...] = ()
@@ -36,19 +36,19 @@ class Parsed(Value):
 
 
 def read(project: Project, kind: type[RecordT], subject: str) -> list[RecordT]:
-    """The records of one kind on an object, oldest first, without those that were withdrawn."""
+    """Returns the records of one kind on an object, oldest first, without those that were withdrawn."""
     return read_many(project, kind, [subject])
 
 
 def read_many(
     project: Project, kind: type[RecordT], subjects: Collection[str], *, withdrawn_too: bool = False
 ) -> list[RecordT]:
-    """Like `read`, for several objects. Readers of signed evidence ask for `withdrawn_too`."""
+    """Returns the records of one kind on several objects. Readers of signed evidence ask for `withdrawn_too`."""
     tip = project.repo.resolve(NOTES_PREFIX + kind.NOTES)
     records = [
         record
-        for subject, blob in _notes(project.repo, tip, subjects)
-        for record in _parsed(project, kind.NOTES, blob)
+        for subject, blob in _find_note_blobs(project.repo, tip, subjects)
+        for record in _read_note(project, kind.NOTES, blob)
         # Git can copy a note onto a rewritten commit, where its records must not count.
         if record.subject == subject
     ]
@@ -58,8 +58,8 @@ def read_many(
     return sorted(wanted, key=lambda record: (record.time, record.id))
 
 
-def _notes(repo: Repository, tip: str | None, subjects: Collection[str]) -> list[tuple[str, str]]:
-    """Each subject with each blob of its note."""
+def _find_note_blobs(repo: Repository, tip: str | None, subjects: Collection[str]) -> list[tuple[str, str]]:
+    """Pairs each subject with each blob of its note."""
     if tip is None or len(subjects) < _WORTH_LISTING:
         found = notes.blobs_of_each(repo, tip, subjects)
         return [(subject, blob) for subject, blobs in found.items() for blob in blobs.values()]
@@ -87,17 +87,17 @@ def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Re
 
 def ranked(project: Project, record: RankedT) -> RankedT:
     """Makes a new record replace those of its question that this clone has. It must be signed after this."""
-    return ranking.following(record, _rivals(project, record))
+    return ranking.following(record, _find_rivals(project, record))
 
 
-def _rivals(project: Project, record: RankedT) -> list[RankedT]:
+def _find_rivals(project: Project, record: RankedT) -> list[RankedT]:
     known = read_many(project, type(record), [record.subject], withdrawn_too=True)
     return [other for other in known if other.question == record.question]
 
 
 def append_unless_repeated(project: Project, record: RankedT) -> RankedT:
-    """Gives the record that stands: the one that counts already, if a rerun would only say that again."""
-    for earlier in ranking.standing(_rivals(project, record)):
+    """Appends the record and returns it. If the record that counts says the same already, returns that one."""
+    for earlier in ranking.standing(_find_rivals(project, record)):
         if repeats(project, record, earlier) and not _is_withdrawn(project, earlier):
             return earlier
     append(project, [record])
@@ -105,7 +105,7 @@ def append_unless_repeated(project: Project, record: RankedT) -> RankedT:
 
 
 def repeats(project: Project, record: Record, earlier: Record) -> bool:
-    """Whether the record adds nothing to the earlier one, neither a statement nor a better signature."""
+    """Says whether the record adds nothing to the earlier one, neither a statement nor a better signature."""
     if not record.says_the_same(earlier):
         return False
     if record.signature is None or earlier.signature is None:
@@ -117,8 +117,9 @@ def repeats(project: Project, record: Record, earlier: Record) -> bool:
 def _is_withdrawn(project: Project, record: Record) -> bool:
     tip = project.repo.resolve(NOTES_PREFIX + record.NOTES)
     blobs = notes.blobs_of(project.repo, tip, record.subject).values()
-    beside = (other for blob in blobs for other in _parsed(project, record.NOTES, blob))
-    return any(isinstance(it, Tombstone) and (it.subject, it.target) == (record.subject, record.id) for it in beside)
+    beside = (other for blob in blobs for other in _read_note(project, record.NOTES, blob))
+    tombstones = (other for other in beside if isinstance(other, Tombstone))
+    return any((tombstone.subject, tombstone.target) == (record.subject, record.id) for tombstone in tombstones)
 
 
 def _try_to_commit(project: Project, additions: dict[str, dict[str, list[Record]]]) -> list[refs.RefUpdate] | None:
@@ -128,7 +129,7 @@ def _try_to_commit(project: Project, additions: dict[str, dict[str, list[Record]
     for ref, tip in tips.items():
         changes: dict[str, bytes | None] = {}
         for subject, records in additions[ref].items():
-            changes |= _extended(project, tip, subject, records)
+            changes |= _extend_note(project, tip, subject, records)
         if changes:
             drafts[ref] = fast_import.Draft(parents=(tip,) if tip else (), changes=changes, message="Add records")
     if not drafts:
@@ -138,41 +139,42 @@ def _try_to_commit(project: Project, additions: dict[str, dict[str, list[Record]
     return moves if refs.try_swap(project.repo, moves, "gitext: add records") else None
 
 
-def _extended(project: Project, tip: str | None, subject: str, records: Sequence[Record]) -> dict[str, bytes | None]:
-    """The changes to a notes tree that add the records to one note."""
+def _extend_note(project: Project, tip: str | None, subject: str, records: Sequence[Record]) -> dict[str, bytes | None]:
+    """Works out the changes to a notes tree that add the records to one note."""
     blobs = notes.blobs_of(project.repo, tip, subject)
     lines = notes.lines_of(project.repo, blobs.values())
     fresh = [record for record in records if record.line() not in lines]
     if not fresh:
         return {}
     content = notes.joined([*lines, *(record.line() for record in fresh)])
-    # What this clone wrote needs no validation, so readers can skip the validator's import.
+    # What this clone wrote needs no validation, so readers can do without pydantic.
     known = [project.cache.get("notes", blob.encode()) for blob in blobs.values()]
     if None not in known:
         old = tuple(record for note in known for record in note.records)
-        parsed = Parsed(records=(*old, *fresh), faults=tuple(fault for note in known for fault in note.faults))
+        parsed = ParsedNote(records=(*old, *fresh), faults=tuple(fault for note in known for fault in note.faults))
         project.cache.put("notes", fast_import.blob_id(project.repo, content).encode(), parsed)
     return notes.rewritten(subject, blobs, content)
 
 
-def _parsed(project: Project, name: str, blob: str) -> tuple[Record, ...]:
-    parsed = project.cache.remember("notes", blob.encode(), lambda: _parse(notes.lines_of(project.repo, [blob])))
+def _read_note(project: Project, name: str, blob: str) -> tuple[Record, ...]:
+    """Returns the records in a note's blob, and warns once of any line that is none."""
+    parsed = project.cache.remember("notes", blob.encode(), lambda: _parse_lines(notes.lines_of(project.repo, [blob])))
     if parsed.faults and id(project.listener) not in _WARNED:
         _WARNED[id(project.listener)] = project.listener
         project.listener.warn(f"Skipped a record in {NOTES_PREFIX}{name}: {parsed.faults[0]}.")
     return parsed.records
 
 
-def _parse(lines: list[bytes]) -> Parsed:
+def _parse_lines(lines: list[bytes]) -> ParsedNote:
     outcomes = [parse_line(line) for line in lines]
-    return Parsed(
+    return ParsedNote(
         records=tuple(outcome for outcome in outcomes if isinstance(outcome, Record)),
         faults=tuple(outcome for outcome in outcomes if isinstance(outcome, str)),
     )
 
 
 def parse_line(line: bytes) -> Record | str:
-    """The record, or why the line is none."""
+    """Returns the record that the line holds, or why it holds none."""
     from gitext.project import validation
 
     if len(line) > MAX_LINE_BYTES:

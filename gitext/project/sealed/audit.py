@@ -6,15 +6,16 @@ import binascii
 from collections.abc import Iterator
 
 from gitext.errors import Refusal
+from gitext.project.credentials import why_credential
 from gitext.project.sealed import cipher, keys
 from gitext.project.sealed.model import STAGES, Entry, EnvFile
 from gitext.project.sealed.names import ENV_PATH
-from gitext.project.secrets import why_credential
 from gitext.text import counted
 
 
 def require_sound(file: EnvFile) -> None:
-    if faults := [*_in_recipients(file), *_in_values(file), *_missing(file)]:
+    """Refuses a file that has any fault, and lists them all."""
+    if faults := [*_find_recipient_faults(file), *_find_value_faults(file), *_find_missing_values(file)]:
         raise Refusal(
             "ENV_CHECK_FAILED",
             f"{ENV_PATH} has {counted(len(faults), 'fault')}.",
@@ -24,7 +25,7 @@ def require_sound(file: EnvFile) -> None:
         )
 
 
-def _in_recipients(file: EnvFile) -> Iterator[str]:
+def _find_recipient_faults(file: EnvFile) -> Iterator[str]:
     for recipient in file.recipients:
         if keys.public_key(recipient.key) is None:
             yield f"recipients.{recipient.name} has no age or SSH public key."
@@ -32,7 +33,7 @@ def _in_recipients(file: EnvFile) -> Iterator[str]:
         yield f"{entry.label} is not sealed for the recipients that are listed. Run: git ext env key reseal"
 
 
-def _in_values(file: EnvFile) -> Iterator[str]:
+def _find_value_faults(file: EnvFile) -> Iterator[str]:
     for entry in file.entries:
         if entry.is_sealed:
             if not _is_age_file(entry):
@@ -41,8 +42,8 @@ def _in_values(file: EnvFile) -> Iterator[str]:
             yield f"{entry.label} is plain but looks like a credential ({reason}). Seal it: {_set_command(entry)}"
 
 
-def _missing(file: EnvFile) -> Iterator[str]:
-    """A scope with no values of its own is not in use."""
+def _find_missing_values(file: EnvFile) -> Iterator[str]:
+    """Yields a fault for each name that one scope has and another lacks. A scope with no values is not in use."""
     used = {scope: file.view(scope) for scope in STAGES if file.own(scope)}
     known = {name: entry for view in used.values() for name, entry in view.items()}
     for scope, view in used.items():

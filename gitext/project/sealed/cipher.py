@@ -16,6 +16,7 @@ from gitext.project.sealed.names import GIVEN_VARIABLE, KEY_VARIABLE, SCOPE_VARI
 
 
 def seal(file: EnvFile, scope: str, name: str, value: str) -> Entry:
+    """Encrypts a value for everyone who reads the scope."""
     public_keys = []
     for reader in file.readers(scope):
         if (key := keys.public_key(reader.key)) is None:
@@ -32,7 +33,7 @@ def seal(file: EnvFile, scope: str, name: str, value: str) -> Entry:
 
 
 class Opener:
-    """Looks for keys only once a sealed value is read."""
+    """Decrypts a file's values. It looks for keys only once a sealed value is read."""
 
     def __init__(self, file: EnvFile, environment: Mapping[str, str] = os.environ) -> None:
         self._file = file
@@ -50,7 +51,7 @@ class Opener:
         except (ValueError, OSError):
             raise damaged(entry) from None
         except pyrage.DecryptError:
-            raise self._why_closed(entry) from None
+            raise self._explain_failure(entry) from None
         if unfit(value):
             raise damaged(entry)
         return value
@@ -59,7 +60,7 @@ class Opener:
     def _identities(self) -> list[keys.Identity]:
         return keys.available(self._file, self._environment)
 
-    def _why_closed(self, entry: Entry) -> GitextError:
+    def _explain_failure(self, entry: Entry) -> GitextError:
         fields: dict[str, object] = {"name": entry.name, "scope": entry.scope}
         if not self._identities:
             message = f"{entry.label} is sealed, and there is no key in {keys.folder()} or {KEY_VARIABLE}."
@@ -89,14 +90,16 @@ def damaged(entry: Entry) -> BadContent:
 
 
 def given_mark(file: EnvFile, scope: str) -> str:
+    """Returns the text by which a child knows that it has this file's values for this scope already."""
     return f"{scope}:{file.path}"
 
 
 def variables(file: EnvFile, scope: str, environment: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """What a child that runs in the scope gets besides its own environment."""
+    """Returns the variables that a child in the scope gets besides its own environment."""
     return Opener(file, environment).values(scope) | {SCOPE_VARIABLE: scope, GIVEN_VARIABLE: given_mark(file, scope)}
 
 
 def child_environment(file: EnvFile, scope: str) -> dict[str, str]:
+    """Returns a child's whole environment, which never holds the private key."""
     inherited = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
     return inherited | variables(file, scope)

@@ -65,10 +65,10 @@ class _Doubt(Exception):
 
 
 def read_dotenv(text: str) -> dict[str, str]:
-    """A later line wins. ${NAME} is an earlier line's value, never this machine's."""
+    """Returns the file's values by name. A later line wins, and ${NAME} is an earlier line's, never this machine's."""
     if "\0" in text:
-        raise _unreadable({text.count("\n", 0, text.index("\0")) + 1: "holds NUL bytes, as UTF-16 does; use UTF-8"})
-    lines = list(_lines(text))
+        raise _import_error({text.count("\n", 0, text.index("\0")) + 1: "holds NUL bytes, as UTF-16 does; use UTF-8"})
+    lines = list(_parse_lines(text))
     variables = _Variables(lines)
     doubts = {}
     for line in lines:
@@ -79,11 +79,11 @@ def read_dotenv(text: str) -> dict[str, str]:
             # Lines that refer to this one are not at fault.
             variables.values[line.name] = "unknown"
     if doubts:
-        raise _unreadable(doubts)
+        raise _import_error(doubts)
     return variables.values
 
 
-def _lines(text: str) -> Iterator[_Line]:
+def _parse_lines(text: str) -> Iterator[_Line]:
     from dotenv.parser import parse_stream
 
     for binding in parse_stream(io.StringIO(text, newline=None)):
@@ -101,6 +101,8 @@ def _lines(text: str) -> Iterator[_Line]:
 
 
 class _Variables:
+    """The values so far, as the lines are read in order."""
+
     def __init__(self, lines: list[_Line]) -> None:
         self.values: dict[str, str] = {}
         self._to_come = Counter(line.name for line in lines)
@@ -135,6 +137,7 @@ class _Variables:
 
 
 def _require_one_spelling(line: _Line) -> None:
+    """Raises `_Doubt` unless every reader takes the line's quotes and escapes the same way."""
     if not is_name(line.name):
         raise _Doubt("is not NAME=value, or leaves a quote open")
     if line.spelled.startswith(OPENING_QUOTES):
@@ -161,7 +164,7 @@ def _require_none(disagreements: tuple[tuple[str, str], ...], text: str) -> None
             raise _Doubt(words)
 
 
-def _unreadable(doubts: dict[int, str]) -> Refusal:
+def _import_error(doubts: dict[int, str]) -> Refusal:
     faults = [f"line {number} {words}." for number, words in doubts.items()][:_MAX_SHOWN]
     return Refusal(
         "ENV_IMPORT_INVALID",

@@ -1,6 +1,7 @@
-"""Reads `.repo/env.toml`. A validator's messages could quote a value, so these name places only.
+"""Reads and edits `.repo/env.toml`.
 
-Changes `.repo/env.toml` all at once or not at all, keeping its comments and line endings.
+A validator's messages could quote a value, so this module checks the file itself, and its errors name places only. An
+edit happens all at once or not at all, and keeps the file's comments and line endings.
 """
 
 from __future__ import annotations
@@ -41,9 +42,11 @@ def content_of(path: str) -> bytes:
 
 
 def parse(path: str, content: bytes) -> EnvFile:
-    tables = _tables(content)
-    recipients = tuple(_recipient(name, given) for name, given in tables.pop("recipients", {}).items())
-    entries = tuple(_entry(scope, name, given) for scope, table in tables.items() for name, given in table.items())
+    tables = _parse_tables(content)
+    recipients = tuple(_parse_recipient(name, given) for name, given in tables.pop("recipients", {}).items())
+    entries = tuple(
+        _parse_entry(scope, name, given) for scope, table in tables.items() for name, given in table.items()
+    )
     return EnvFile(path=path, recipients=recipients, entries=entries)
 
 
@@ -55,7 +58,7 @@ def invalid(cause: str) -> BadContent:
     )
 
 
-def _tables(content: bytes) -> dict[str, dict[str, object]]:
+def _parse_tables(content: bytes) -> dict[str, dict[str, object]]:
     if len(content) > MAX_BYTES:
         raise invalid("it is larger than the limit of 10 MB")
     try:
@@ -72,10 +75,11 @@ def _tables(content: bytes) -> dict[str, dict[str, object]]:
     return tables
 
 
-def _recipient(name: str, given: object) -> Recipient:
+def _parse_recipient(name: str, given: object) -> Recipient:
     match given:
-        case {"key": str(key), "scopes": list(scopes), **rest} if not rest and all(map(STAGES.__contains__, scopes)):
-            return Recipient(name=name, key=without_comment(key), scopes=tuple(scopes))
+        case {"key": str(key), "scopes": list(scopes), **rest} if not rest:
+            if all(scope in STAGES for scope in scopes):
+                return Recipient(name=name, key=without_comment(key), scopes=tuple(scopes))
     raise invalid(f"recipients.{name} should have a key, and scopes from {', '.join(STAGES)}")
 
 
@@ -83,7 +87,7 @@ def without_comment(public_key: str) -> str:
     return " ".join(public_key.split()[:2])
 
 
-def _entry(scope: str, name: str, given: object) -> Entry:
+def _parse_entry(scope: str, name: str, given: object) -> Entry:
     if not is_name(name):
         raise invalid(f"a name in {scope} is wrong. {NAME_RULE.removesuffix('.')}")
     match given:
@@ -101,7 +105,7 @@ def _entry(scope: str, name: str, given: object) -> Entry:
 
 
 class Draft:
-    """`file` is what was there before the edit."""
+    """An edit in progress. `file` is what was there before it."""
 
     def __init__(self, path: str, content: bytes) -> None:
         self.file = parse(path, content)
@@ -115,12 +119,12 @@ class Draft:
         if entry.is_sealed:
             self._put(entry.scope, entry.name, f'{{ sealed = "{entry.text}", for = "{entry.audience}" }}')
         elif entry.is_declared_public:
-            self._put(entry.scope, entry.name, f"{{ public = {_literal(entry.text)} }}")
+            self._put(entry.scope, entry.name, f"{{ public = {_write_literal(entry.text)} }}")
         else:
-            self._put(entry.scope, entry.name, _literal(entry.text))
+            self._put(entry.scope, entry.name, _write_literal(entry.text))
 
     def put_recipient(self, recipient: Recipient) -> None:
-        fields = f"key = {_literal(recipient.key)}, scopes = {_literal(recipient.scopes)}"
+        fields = f"key = {_write_literal(recipient.key)}, scopes = {_write_literal(recipient.scopes)}"
         self._put("recipients", recipient.name, f"{{ {fields} }}")
 
     def remove(self, table: str, name: str) -> None:
@@ -139,7 +143,7 @@ class Draft:
 
 @contextlib.contextmanager
 def editing(project: Project, *, dry_run: bool = False, start: bytes | None = None) -> Iterator[Draft]:
-    """`start` stands in for a file that does not exist yet."""
+    """Yields a draft of the file under a lock, and then writes it. `start` stands in for a file that is absent."""
     path = path_in(project.checkout_root())
     with project.lock("env"):
         before = content_of(path) if start is None or os.path.lexists(path) else None
@@ -153,6 +157,9 @@ def editing(project: Project, *, dry_run: bool = False, start: bytes | None = No
             files.rewrite(path, after)
 
 
-def _literal(value: object) -> str:
-    """JSON is TOML 1.0 but for DEL, whereas tomlkit writes escapes that Python's own reader refuses."""
+def _write_literal(value: object) -> str:
+    """Writes a value as TOML, by way of JSON.
+
+    JSON is TOML 1.0 but for DEL, whereas tomlkit writes escapes that Python's own reader refuses.
+    """
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

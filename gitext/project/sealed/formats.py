@@ -22,9 +22,10 @@ _OWNED_BY_SHELLS = re.compile(
 
 
 def export(values: dict[str, str], form: str) -> str:
+    """Writes the values as json, dotenv or shell lines, and refuses if a reader could change one."""
     if form == "json":
         return json.dumps(values, indent=2, sort_keys=True) + "\n"
-    write = _dotenv_line if form == "dotenv" else _shell_line
+    write = _write_dotenv_line if form == "dotenv" else _write_shell_line
     lines = {name: write(name, value) for name, value in sorted(values.items())}
     if unwritable := [name for name, line in lines.items() if not line]:
         raise Refusal(
@@ -36,11 +37,11 @@ def export(values: dict[str, str], form: str) -> str:
     return "".join(lines.values())
 
 
-def _dotenv_line(name: str, value: str) -> str:
+def _write_dotenv_line(name: str, value: str) -> str:
     # python-dotenv expands ${NAME} in every kind of quotes.
     quotes = (quote for quote, fits in _DOTENV_QUOTINGS if "${" not in value and fits.fullmatch(value))
     return next((f"{name}={quote}{value}{quote}\n" for quote in quotes), "")
 
 
-def _shell_line(name: str, value: str) -> str:
+def _write_shell_line(name: str, value: str) -> str:
     return "" if _OWNED_BY_SHELLS.fullmatch(name) else f"export {name}={shell_word(value)}\n"

@@ -1,4 +1,4 @@
-"""Private keys: where they are found and kept, and whose they are."""
+"""Finds and keeps private keys, and works out whose they are."""
 
 from __future__ import annotations
 
@@ -28,14 +28,17 @@ def folder() -> str:
 
 
 def source() -> str:
-    """Where keys are looked for, as a message says it."""
-    return KEY_VARIABLE if _given() else folder()
+    """Names the place where keys are looked for, for a message."""
+    return KEY_VARIABLE if _read_key_variable() else folder()
 
 
 def available(file: EnvFile, environment: Mapping[str, str] = os.environ) -> list[Identity]:
-    """The variable's keys alone if it is set, so that CI behaves the same on any machine."""
-    if given := _given(environment):
-        return _required(given, KEY_VARIABLE)
+    """Returns the private keys to try on the file's values.
+
+    If the variable is set, only its keys count, so that CI behaves the same on any machine.
+    """
+    if given := _read_key_variable(environment):
+        return _require_identities(given, KEY_VARIABLE)
     found = [identity for path in saved() for identity in stored_at(path)]
     if any(recipient.key.startswith("ssh-") for recipient in file.recipients):
         for path in _SSH_FILES:
@@ -46,19 +49,21 @@ def available(file: EnvFile, environment: Mapping[str, str] = os.environ) -> lis
 
 
 def saved() -> list[str]:
+    """Lists the paths of the keys that gitext keeps."""
     return [os.path.join(folder(), name) for name in files.names_in(folder()) if name.endswith(".key")]
 
 
 def stored_at(path: str) -> list[Identity]:
+    """Reads a key file, and refuses one that other users have access to."""
     if os.stat(path).st_mode & 0o077:
         raise EnvironmentFailure(
             "ENV_KEY_EXPOSED", f"Other users have access to {path}.", remediation=f"chmod 600 {shell_word(path)}"
         )
-    return _required(files.read_bytes(path) or b"", path)
+    return _require_identities(files.read_bytes(path) or b"", path)
 
 
 def identities_in(content: bytes) -> list[Identity]:
-    """The keys of a file that age-keygen or ssh-keygen wrote; none if it is anything else or has a passphrase."""
+    """Parses what age-keygen or ssh-keygen wrote. Anything else, or a key with a passphrase, gives no keys."""
     try:
         text = content.decode("utf-8-sig").strip()
         if text.startswith("-----BEGIN"):
@@ -77,7 +82,7 @@ def public_key(text: str) -> PublicKey | None:
 
 
 def holders(file: EnvFile, identities: list[Identity]) -> list[Recipient]:
-    """The recipients whose private key is among these."""
+    """Lists the recipients whose private key is among these."""
     return [recipient for recipient in file.recipients if _unlocks(identities, recipient)]
 
 
@@ -86,7 +91,7 @@ def generate() -> Identity:
 
 
 def path_for(root: str, owner: str) -> str:
-    """`owner` is any text that tells this key from the user's others."""
+    """Returns the path for a new key. `owner` is any text that tells this key from the user's others."""
     if files.is_within(os.path.realpath(folder()), os.path.realpath(root)):
         raise EnvironmentFailure(
             "ENV_KEY_IN_REPOSITORY",
@@ -97,12 +102,12 @@ def path_for(root: str, owner: str) -> str:
 
 
 def keep(path: str, content: bytes) -> None:
-    """Raises FileExistsError rather than overwrite a key."""
+    """Saves a private key, and raises FileExistsError rather than overwrite one."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     files.create(path, content, 0o600)
 
 
-def _given(environment: Mapping[str, str] = os.environ) -> bytes:
+def _read_key_variable(environment: Mapping[str, str] = os.environ) -> bytes:
     return os.fsencode(environment.get(KEY_VARIABLE, "")).strip()
 
 
@@ -110,7 +115,7 @@ def _is_age(identity: Identity) -> bool:
     return isinstance(identity, pyrage.x25519.Identity)
 
 
-def _required(content: bytes, origin: str) -> list[Identity]:
+def _require_identities(content: bytes, origin: str) -> list[Identity]:
     if found := identities_in(content):
         return found
     raise EnvironmentFailure(

@@ -1,4 +1,4 @@
-"""What `.repo/env.toml` holds."""
+"""Declares what `.repo/env.toml` holds."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ class BadContent(Refusal):
 
 
 class Entry(Value):
+    """One variable in one scope."""
+
     scope: str
     name: str
     text: str
@@ -43,6 +45,8 @@ class Entry(Value):
 
 
 class Recipient(Value):
+    """Someone whose public key values are sealed for, and the scopes that they read besides global."""
+
     name: str
     key: str
     scopes: tuple[str, ...]
@@ -52,14 +56,18 @@ class Recipient(Value):
 
 
 class EnvFile(Value):
+    """One version of the file."""
+
     path: str
     recipients: tuple[Recipient, ...]
     entries: tuple[Entry, ...]
 
     def own(self, scope: str) -> dict[str, Entry]:
+        """Returns the values that are set in the scope itself, by name."""
         return {entry.name: entry for entry in self.entries if entry.scope == scope}
 
     def view(self, scope: str) -> dict[str, Entry]:
+        """Returns the values that a program in the scope gets: its own, over the global ones."""
         return self.own(GLOBAL) | self.own(scope)
 
     def find(self, scope: str, name: str) -> Entry:
@@ -77,11 +85,12 @@ class EnvFile(Value):
         return {recipient.key for recipient in self.readers(scope)}
 
     def audience(self, scope: str) -> str:
+        """Returns a checksum of the keys that read the scope."""
         keys = sorted(self.reader_keys(scope))
         return f"{zlib.crc32(' '.join(keys).encode()):08x}"
 
     def outdated(self) -> list[Entry]:
-        """The values sealed for other keys than those listed, as when one branch adds a value and another a key."""
+        """Lists the values sealed for other keys than those listed, as when two branches add a value and a key."""
         audiences = {scope: self.audience(scope) for scope in SCOPES}
         return [entry for entry in self.entries if entry.is_sealed and entry.audience != audiences[entry.scope]]
 
@@ -107,7 +116,7 @@ def bad_name() -> UsageError:
 
 
 def unfit(value: str) -> str:
-    """Why no environment can hold the value, or nothing."""
+    """Says why no environment can hold the value, or returns an empty string."""
     if "\0" in value:
         return "holds a NUL byte"
     return f"is above the limit of {MAX_VALUE_BYTES // 1000} kB" if len(value.encode()) > MAX_VALUE_BYTES else ""

@@ -32,6 +32,8 @@ _START = b"""\
 
 
 class Membership(Value):
+    """A user's key, and whether the file lists it."""
+
     name: str
     public_key: str
     is_recipient: bool
@@ -39,13 +41,15 @@ class Membership(Value):
 
 
 class Change(Value):
+    """What a change of recipients did to the values."""
+
     resealed: list[str]
     rotate: list[str] = []
     """The values that someone could read before and no longer may. History still lets them."""
 
 
 def init(project: Project) -> Membership:
-    """The first user becomes the recipient of every scope. Later ones get a key that a recipient can add."""
+    """Gives the user a key. The first user becomes the recipient of every scope, and can then add later ones."""
     with editing(project, start=_START) as draft:
         if held := keys.holders(draft.file, keys.available(draft.file)):
             return Membership(name=held[0].name, public_key=held[0].key, is_recipient=True)
@@ -62,6 +66,7 @@ def init(project: Project) -> Membership:
 
 
 def import_key(project: Project, content: bytes) -> Membership:
+    """Saves a recipient's private key on this machine."""
     root = project.checkout_root()
     file = env_file.read(root)
     identities = keys.identities_in(content)
@@ -82,8 +87,8 @@ def import_key(project: Project, content: bytes) -> Membership:
 
 
 def add(project: Project, name: str, key: str, scopes: Sequence[str], *, dry_run: bool) -> Change:
-    """For a recipient who is listed already, this sets their scopes."""
-    recipient = Recipient(name=name, key=env_file.without_comment(key), scopes=_in_order(scopes))
+    """Adds a recipient, or sets the scopes of one who is listed already."""
+    recipient = Recipient(name=name, key=env_file.without_comment(key), scopes=_order_scopes(scopes))
     # Neither word is repeated in an error: either may be a private key given by mistake.
     if not re.fullmatch(r"\w[\w.@+-]{0,63}", name) or keys.public_key(recipient.key) is None:
         raise UsageError(
@@ -94,43 +99,44 @@ def add(project: Project, name: str, key: str, scopes: Sequence[str], *, dry_run
     with editing(project, dry_run=dry_run) as draft:
         for other in draft.file.recipients:
             if (other.name == name) != (other.key == recipient.key):
-                raise _taken(other, "with another key" if other.name == name else "with that key")
-        return _replace(project, draft, name, recipient)
+                raise _recipient_exists_error(other, "with another key" if other.name == name else "with that key")
+        return _replace_recipient(project, draft, name, recipient)
 
 
 def remove(project: Project, name: str, *, dry_run: bool) -> Change:
     with editing(project, dry_run=dry_run) as draft:
         if draft.file.recipient(name) is None:
             raise Refusal("ENV_NO_RECIPIENT", "No recipient has that name.", remediation="git repo env key ls")
-        return _replace(project, draft, name, None)
+        return _replace_recipient(project, draft, name, None)
 
 
 def reseal(project: Project, *, dry_run: bool) -> Change:
+    """Seals each outdated value again, for the recipients that are listed now."""
     with editing(project, dry_run=dry_run) as draft:
         file, outdated = draft.file, draft.file.outdated()
-        audiences = Audiences(_history(project) if outdated else [])
+        audiences = Audiences(_read_history(project) if outdated else [])
         exposed = [entry.label for entry in outdated if audiences.unlisted_readers(file, entry)]
         return Change(resealed=_reseal(draft, file, outdated), rotate=exposed)
 
 
 def add_ci(project: Project, scopes: Sequence[str], send: Callable[[str], None], *, dry_run: bool) -> Change:
-    """CI gets a key of its own, which is kept nowhere else: a person's would outlast their removal."""
+    """Makes a key for CI and hands it to `send`. It is kept nowhere else: a person's would outlast their removal."""
     with editing(project, dry_run=dry_run) as draft:
         if existing := draft.file.recipient(CI):
-            raise _taken(existing, "and only the forge has its key")
+            raise _recipient_exists_error(existing, "and only the forge has its key")
         identity = keys.generate()
-        recipient = Recipient(name=CI, key=str(identity.to_public()), scopes=_in_order(scopes))
-        change = _replace(project, draft, CI, recipient)
+        recipient = Recipient(name=CI, key=str(identity.to_public()), scopes=_order_scopes(scopes))
+        change = _replace_recipient(project, draft, CI, recipient)
         if not dry_run:
             send(str(identity))
     return change
 
 
-def _in_order(scopes: Sequence[str]) -> tuple[str, ...]:
+def _order_scopes(scopes: Sequence[str]) -> tuple[str, ...]:
     return tuple(scope for scope in STAGES if scope in scopes)
 
 
-def _taken(recipient: Recipient, how: str) -> Refusal:
+def _recipient_exists_error(recipient: Recipient, how: str) -> Refusal:
     return Refusal(
         "ENV_RECIPIENT_EXISTS",
         f"{recipient.name} is a recipient already, {how}.",
@@ -138,7 +144,8 @@ def _taken(recipient: Recipient, how: str) -> Refusal:
     )
 
 
-def _replace(project: Project, draft: Draft, name: str, new: Recipient | None) -> Change:
+def _replace_recipient(project: Project, draft: Draft, name: str, new: Recipient | None) -> Change:
+    """Replaces the recipient of that name, or removes them if `new` is None, and reseals what that affects."""
     before = draft.file
     old = before.recipient(name)
     others = tuple(recipient for recipient in before.recipients if recipient != old)
@@ -153,12 +160,15 @@ def _replace(project: Project, draft: Draft, name: str, new: Recipient | None) -
         if entry.is_sealed and bool(old and old.reads(entry.scope)) != bool(new and new.reads(entry.scope))
     ]
     lost = {scope for scope in SCOPES if old and old.reads(scope) and not (new and new.reads(scope))}
-    rotate = _ever_opened_by(old, lost, [before, *_history(project)]) if old and lost else []
+    rotate = _list_exposed_values(old, lost, [before, *_read_history(project)]) if old and lost else []
     return Change(resealed=_reseal(draft, after, affected), rotate=rotate)
 
 
-def _ever_opened_by(reader: Recipient, scopes: set[str], files: list[EnvFile]) -> list[str]:
-    """A value that was since removed, or moved to another scope, may well still be in use."""
+def _list_exposed_values(reader: Recipient, scopes: set[str], files: list[EnvFile]) -> list[str]:
+    """Lists the values in those scopes that the reader could open in any of the files.
+
+    A value that was since removed, or moved to another scope, may well still be in use.
+    """
     labels = (
         entry.label
         for file in files
@@ -168,7 +178,7 @@ def _ever_opened_by(reader: Recipient, scopes: set[str], files: list[EnvFile]) -
     return list(dict.fromkeys(labels))
 
 
-def _history(project: Project) -> list[EnvFile]:
+def _read_history(project: Project) -> list[EnvFile]:
     tips = [tip for name in ("HEAD", "MERGE_HEAD") if (tip := project.repo.resolve(name))]
     return Versions(project.repo).reached_by(tips) if tips else []
 

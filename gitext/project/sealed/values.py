@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from gitext.errors import Refusal
+from gitext.project.credentials import why_credential
 from gitext.project.project import Project
 from gitext.project.sealed import cipher, model
 from gitext.project.sealed.env_file import editing
 from gitext.project.sealed.model import Entry, EnvFile
-from gitext.project.secrets import why_credential
 from gitext.text import some
 
 # tomlkit walks the whole table for each name that it adds.
@@ -15,6 +15,7 @@ MAX_IMPORTED = 1000
 
 
 def set_value(project: Project, scope: str, name: str, value: str, *, plain: bool, public: bool) -> Entry:
+    """Stores one value. It is sealed unless `plain` or `public` is set, and `plain` refuses a credential."""
     _require_fit(name, value)
     entry = Entry(scope=scope, name=name, text=value, is_declared_public=public)
     if not (value or plain or public):
@@ -39,6 +40,7 @@ def set_value(project: Project, scope: str, name: str, value: str, *, plain: boo
 def import_values(
     project: Project, scope: str, values: dict[str, str], *, plain: bool, replace: bool, dry_run: bool
 ) -> list[Entry]:
+    """Stores several values, all or none. With `plain`, only those that look like credentials are sealed."""
     if len(values) > MAX_IMPORTED:
         message = f"Nothing was imported: {len(values):,} names are past the limit of {MAX_IMPORTED:,}."
         raise Refusal("ENV_IMPORT_INVALID", message, remediation="Import the file in parts.")
@@ -50,7 +52,7 @@ def import_values(
                 remediation="Run the same command with --replace.",
                 fields={"names": taken},
             )
-        entries = [_imported(draft.file, scope, name, value, plain) for name, value in values.items()]
+        entries = [_make_imported_entry(draft.file, scope, name, value, plain) for name, value in values.items()]
         for entry in entries:
             draft.put(entry)
     return entries
@@ -66,11 +68,11 @@ def remove_value(project: Project, scope: str, name: str, *, dry_run: bool) -> E
 
 
 def masked(value: str) -> str:
-    """Enough of a long value to tell which kind of key it is."""
+    """Hides a value, but for enough of a long one to tell which kind of key it is."""
     return f"{value[:4]}…••••" if len(value) >= 24 else "••••"
 
 
-def _imported(file: EnvFile, scope: str, name: str, value: str, plain: bool) -> Entry:
+def _make_imported_entry(file: EnvFile, scope: str, name: str, value: str, plain: bool) -> Entry:
     _require_fit(name, value)
     if not value or (plain and not why_credential(name, value)):
         return Entry(scope=scope, name=name, text=value)

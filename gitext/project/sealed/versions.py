@@ -12,12 +12,14 @@ from gitext.project.sealed.names import ENV_PATH
 
 
 class Versions:
+    """Reads the file at commits, and parses each version once."""
+
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
         self._parsed: dict[str, EnvFile | None] = {}
 
     def at(self, commit: str) -> EnvFile | None:
-        """Gives None if the commit has no such file, or one that is not valid."""
+        """Returns the file at a commit, or None if it has none or one that is not valid."""
         blob = self._repo.resolve(f"{commit}:{ENV_PATH}")
         if blob and blob not in self._parsed:
             content = self._repo.read_up_to(blob, env_file.MAX_BYTES)
@@ -42,7 +44,10 @@ class Audiences:
         self._readers = {file.audience(scope): file.readers(scope) for file in files for scope in SCOPES}
 
     def readers(self, file: EnvFile, entry: Entry) -> list[Recipient]:
-        """A value that was sealed by hand has no checksum, and is taken to be for those whom its file lists."""
+        """Lists those for whom a value was sealed.
+
+        A value that was sealed by hand has no checksum, and is taken to be for those whom its file lists.
+        """
         if entry.audience in ("", file.audience(entry.scope)):
             return file.readers(entry.scope)
         return self._readers.get(entry.audience, [Recipient(name="an unknown key", key="", scopes=())])

@@ -9,16 +9,17 @@ from gitext.git import refs, remotes
 from gitext.git.ref_transfer import Link
 from gitext.git.refs import RefUpdate
 from gitext.project.project import Project
-from gitext.project.sharing.record_refs import DOCUMENTS, NOTES
+from gitext.project.records.model import NOTES_PREFIX
+from gitext.project.sharing.record_refs import DOCUMENTS
 from gitext.project.sharing.remote_copies import Copies, original_of
 from gitext.text import shell_word, some
 
 # These hold plans, lessons and reviews. The other notes only say what happened to the commits.
-_WRITINGS = (DOCUMENTS, NOTES + "journal", NOTES + "approvals")
+_WRITINGS = (DOCUMENTS, NOTES_PREFIX + "journal", NOTES_PREFIX + "approvals")
 
 
 def is_home(project: Project, remote: str) -> bool:
-    """Whether this name or URL is the default branch's remote."""
+    """Says whether this name or URL is the default branch's remote."""
     home, repo = project.remote, project.repo
     if home is None or remote in refs.remotes(repo):
         return remote == home
@@ -28,12 +29,12 @@ def is_home(project: Project, remote: str) -> bool:
 def refuse_guessed_home(project: Project) -> None:
     """Refuses if the default branch's remote is merely the first of several, as a record cannot be taken back."""
     repo, branch = project.repo, project.default_branch
-    remotes = refs.remotes(repo)
+    names = refs.remotes(repo)
     chosen = (repo.setting(f"branch.{branch}.remote"), repo.setting("clone.defaultremotename"), "origin")
-    if len(remotes) > 1 and project.remote not in chosen:
+    if len(names) > 1 and project.remote not in chosen:
         raise EnvironmentFailure(
             "REMOTE_AMBIGUOUS",
-            f"{branch} follows no remote, so it is not clear which of {some(remotes)} may have the records.",
+            f"{branch} follows no remote, so it is not clear which of {some(names)} may have the records.",
             remediation=f"git push --set-upstream REMOTE {shell_word(branch)}",
         )
 

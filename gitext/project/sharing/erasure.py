@@ -9,20 +9,19 @@ from gitext.git.refs import RefUpdate
 from gitext.git.repository import Repository
 from gitext.project.project import Project
 from gitext.project.records import notes
-from gitext.project.sharing.record_refs import NOTES, is_record_ref
+from gitext.project.records.model import NOTES_PREFIX
+from gitext.project.sharing.record_refs import is_record_ref
 from gitext.text import counted
-
-__all__ = ["is_record_ref", "lost_records", "missing_lines"]
 
 
 def lost_records(project: Project, update: RefUpdate) -> list[str]:
-    """A phrase for each thing that the update would erase; none if it only adds."""
+    """Returns a phrase for each thing that the update would erase, and none if it only adds."""
     repo, ref, old, new = project.repo, update.ref, update.old, update.new
     if not is_record_ref(ref) or old is None or not _is_commit(repo, old):
         return []
     if new is None or not _is_commit(repo, new):
         return [f"everything in {ref}"]
-    if not ref.startswith(NOTES):
+    if not ref.startswith(NOTES_PREFIX):
         return [] if history.is_ancestor(repo, old, new) else [f"the history of {ref} up to {old[:12]}"]
     differing = history.difference(repo, old, new)
     lost = missing_lines(repo, new, own=differing.second, other=differing.first)
@@ -32,7 +31,7 @@ def lost_records(project: Project, update: RefUpdate) -> list[str]:
 def missing_lines(
     repo: Repository, tip: str, *, own: Mapping[str, str], other: Mapping[str, str]
 ) -> dict[str, list[bytes]]:
-    """The lines of each note that `tip` lacks, given the files in which it and another notes tree differ."""
+    """Finds the lines of each note that `tip` lacks, given the files in which it and another notes tree differ."""
     moved = notes.by_subject(repo, own)
     missing = {}
     for subject, blobs in notes.by_subject(repo, other).items():

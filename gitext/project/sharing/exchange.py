@@ -1,19 +1,20 @@
-"""One exchange of records with one remote: take in what it has, and give it what it lacks."""
+"""Runs one exchange of records with one remote: takes in what it has, and gives it what it lacks."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import parallel
 from gitext.errors import NoAnswer
 from gitext.git import ref_transfer, refs
 from gitext.git.process import GitError
 from gitext.git.ref_transfer import Link, Rejection
 from gitext.git.refs import RefUpdate
 from gitext.project.project import Project
+from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.sharing.merge import FileMerge, merge_tips
-from gitext.project.sharing.record_refs import NOTES, PLANS
+from gitext.project.sharing.record_refs import PLANS
 from gitext.project.sharing.remote_copies import Copies, Sides
 
 _AHEAD = "records-ahead"
@@ -25,7 +26,10 @@ _STANDSTILLS = 3
 
 
 class Exchange:
-    """As a context manager it waits for its turn: two fetches into the same copies would fail each other."""
+    """One exchange, and what it has received, sent and skipped so far.
+
+    As a context manager it waits for its turn, since two fetches into the same copies would fail each other.
+    """
 
     def __init__(self, project: Project, link: Link, merge_plan: FileMerge | None, *, dry_run: bool = False) -> None:
         self._project = project
@@ -58,19 +62,20 @@ class Exchange:
     def _try_to_take_in(self) -> Sides | None:
         sides = self.copies.sides()
         self.skipped = dict(sides.skipped)
-        moves = self._moves(sides)
+        moves = self._plan_moves(sides)
         if not self._dry_run and not refs.try_swap(self._project.repo, moves, "gitext: take in records"):
             return None
         self.received.update(move.ref for move in moves)
         tips = sides.ours | {move.ref: move.new for move in moves if move.new}
         return sides.replace(ours={ref: tip for ref, tip in tips.items() if ref not in self.skipped})
 
-    def _moves(self, sides: Sides) -> list[RefUpdate]:
+    def _plan_moves(self, sides: Sides) -> list[RefUpdate]:
         differing = [ref for ref, theirs in sides.theirs.items() if sides.ours.get(ref) != theirs]
-        moves = parallel.each(lambda ref: self._move(ref, sides.ours.get(ref), sides.theirs[ref]), differing)
-        return [move for move in moves if move.new != move.old]
+        with ThreadPoolExecutor() as pool:
+            moves = pool.map(lambda ref: self._plan_move(ref, sides.ours.get(ref), sides.theirs[ref]), differing)
+            return [move for move in moves if move.new != move.old]
 
-    def _move(self, ref: str, ours: str | None, theirs: str) -> RefUpdate:
+    def _plan_move(self, ref: str, ours: str | None, theirs: str) -> RefUpdate:
         move = RefUpdate(ref=ref, old=ours, new=theirs)
         if ours is None:
             return move
@@ -118,7 +123,7 @@ class Exchange:
     def _offer(self, tips: Mapping[str, str]) -> list[Rejection]:
         rejections = ref_transfer.push(self._project.repo, self._link, tips)
         # A server's hook that objects to custom refs declines the whole push, although it may take notes.
-        notes = {ref: tip for ref, tip in tips.items() if ref.startswith(NOTES)}
+        notes = {ref: tip for ref, tip in tips.items() if ref.startswith(NOTES_PREFIX)}
         if 0 < len(notes) < len(tips) == sum(not rejection.is_race for rejection in rejections):
             others = [rejection for rejection in rejections if rejection.ref not in notes]
             return [*ref_transfer.push(self._project.repo, self._link, notes), *others]
@@ -126,4 +131,5 @@ class Exchange:
 
 
 def unsent(sides: Sides) -> dict[str, str]:
+    """Returns this clone's tips that differ from the remote's, by ref."""
     return {ref: tip for ref, tip in sides.ours.items() if sides.theirs.get(ref) != tip}

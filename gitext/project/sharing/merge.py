@@ -12,8 +12,9 @@ from gitext.git import history, trees
 from gitext.git.fast_import import Draft, write_commits
 from gitext.git.repository import Repository
 from gitext.project.records import notes
+from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.sharing.erasure import missing_lines
-from gitext.project.sharing.record_refs import NOTES, PLANS, Namespace
+from gitext.project.sharing.record_refs import PLANS, Namespace
 
 _AUTHOR = "gitext@localhost"
 _MESSAGE = "Merge records"
@@ -32,7 +33,7 @@ def merge_tips(repo: Repository, ref: str, ours: str, theirs: str, merge_plan: F
     """
     base = history.stable_merge_base(repo, ours, theirs)
     descendant = {ours: theirs, theirs: ours}.get(base or "")
-    if ref.startswith(NOTES):
+    if ref.startswith(NOTES_PREFIX):
         first, second, changes = _unite_notes(repo, ours, theirs, descendant)
     elif descendant:
         return descendant

@@ -44,27 +44,27 @@ class RecordSync:
         self._merge_plan = merge_plan
 
     def sync(self, project: Project, remote: str | None = None, *, dry_run: bool = False) -> Synced:
-        """One fetch, a merge and one push. A dry run fetches, and moves no record ref."""
+        """Fetches, merges and pushes the records. A dry run fetches, and moves no record ref."""
         if remote is None:
             audience.refuse_guessed_home(project)
-        link = _link(project, remote)
+        link = _make_link(project, remote)
         with Exchange(project, link, self._merge_plan, dry_run=dry_run) as exchange:
             if not dry_run:
                 shield_records(project)
             exchange.copies.refresh()
             rejections = exchange.give()
-        synced = _outcome(project, link, exchange).replace(dry_run=dry_run)
+        synced = _summarise_exchange(project, link, exchange).replace(dry_run=dry_run)
         if rejections:
-            raise _rejected(project, link, rejections)
+            raise _rejection_error(project, link, rejections)
         return synced
 
     def fetch(self, project: Project, remote: str | None = None, *, seconds: float | None = None) -> Synced:
         """Takes in the remote's records, which needs neither write access nor an identity."""
-        link = _link(project, remote, seconds)
+        link = _make_link(project, remote, seconds)
         with Exchange(project, link, self._merge_plan) as exchange:
             exchange.copies.refresh()
             exchange.take_in()
-        return _outcome(project, link, exchange)
+        return _summarise_exchange(project, link, exchange)
 
     def set_up(self, project: Project) -> None:
         """Gives a fresh clone its records, and keeps a plain fetch away from them."""
@@ -72,13 +72,13 @@ class RecordSync:
         self.fetch_if_possible(project)
 
     def fetch_if_possible(self, project: Project) -> None:
-        """Like `fetch`, but brief, and a failure is only a warning."""
+        """Fetches for a brief time, and only warns if that fails."""
         try:
             if project.remote:
                 self.fetch(project, seconds=_BRIEF_SECONDS)
         except GitextError as error:
             project.listener.warn(
-                f"The records were not fetched ({_cause(error)}). Fetch them later with: git repo sync"
+                f"The records were not fetched ({_describe_cause(error)}). Fetch them later with: git repo sync"
             )
 
     def share(self, project: Project, remote: str | None = None, *, seconds: float = _BRIEF_SECONDS) -> str | None:
@@ -88,7 +88,7 @@ class RecordSync:
         """
         if not project.remote or (remote and not audience.is_home(project, remote)):
             return None
-        link = _link(project, None, seconds)
+        link = _make_link(project, None, seconds)
         exchange = Exchange(project, link, self._merge_plan)
         wanted: list[str] = []
         try:
@@ -100,13 +100,15 @@ class RecordSync:
                 rejections = exchange.give()
         except (GitextError, OSError) as error:
             left = [ref for ref in wanted if ref not in exchange.sent]
-            problem = f"Could not share {some(left) or 'the records'} with {_shown(link)} ({_cause(error)})."
+            problem = (
+                f"Could not share {some(left) or 'the records'} with {_show_remote(link)} ({_describe_cause(error)})."
+            )
         else:
             held_back = [ref for ref in wanted if ref in exchange.skipped]
             if rejections:
-                problem = _rejected(project, link, rejections).message
+                problem = _rejection_error(project, link, rejections).message
             elif held_back:
-                problem = _not_exchanged(link, exchange, held_back)
+                problem = _describe_skipped(link, exchange, held_back)
             else:
                 return None
         return printable(
@@ -121,14 +123,14 @@ class RecordSync:
         if update.new is None:
             raise ValueError("a record ref is never deleted")
         audience.refuse_guessed_home(project)
-        link = _link(project, None, seconds)
+        link = _make_link(project, None, seconds)
         rejections = ref_transfer.push(project.repo, link, {update.ref: update.new})
         if not all(rejection.is_race for rejection in rejections):
-            raise _rejected(project, link, rejections)
+            raise _rejection_error(project, link, rejections)
         return not rejections
 
 
-def _link(project: Project, remote: str | None, seconds: float | None = None) -> Link:
+def _make_link(project: Project, remote: str | None, seconds: float | None = None) -> Link:
     remote = remote or project.remote
     if not remote:
         message = "This repository has no remote to exchange records with."
@@ -138,43 +140,43 @@ def _link(project: Project, remote: str | None, seconds: float | None = None) ->
     return Link(remote=remote, deadline=None if seconds is None else time.monotonic() + seconds)
 
 
-def _outcome(project: Project, link: Link, exchange: Exchange) -> Synced:
+def _summarise_exchange(project: Project, link: Link, exchange: Exchange) -> Synced:
     skipped = sorted(exchange.skipped)
     if skipped:
-        project.listener.warn(_not_exchanged(link, exchange, skipped))
+        project.listener.warn(_describe_skipped(link, exchange, skipped))
     received, sent = tuple(sorted(exchange.received)), tuple(sorted(exchange.sent))
-    return Synced(remote=_shown(link), received=received, sent=sent, skipped=tuple(skipped))
+    return Synced(remote=_show_remote(link), received=received, sent=sent, skipped=tuple(skipped))
 
 
-def _not_exchanged(link: Link, exchange: Exchange, refs: Sequence[str]) -> str:
+def _describe_skipped(link: Link, exchange: Exchange, refs: Sequence[str]) -> str:
     reasons = [f"{ref[:100]} ({exchange.skipped[ref]})" for ref in refs]
-    return f"Not exchanged with {_shown(link)}: {some(reasons, 3)}."
+    return f"Not exchanged with {_show_remote(link)}: {some(reasons, 3)}."
 
 
-def _rejected(project: Project, link: Link, rejections: Sequence[Rejection]) -> GitextError:
+def _rejection_error(project: Project, link: Link, rejections: Sequence[Rejection]) -> GitextError:
     refs = sorted(rejection.ref for rejection in rejections)
     reasons = some(sorted({rejection.reason[:200] for rejection in rejections}), 3)
     is_race = all(rejection.is_race for rejection in rejections)
     first_step = "" if is_race else "Have the remote accept refs/notes/repo/* and refs/repo/*, then run: "
     return EnvironmentFailure(
         "RECORDS_REJECTED",
-        f"{_shown(link)} rejected {some(refs)} ({reasons}).",
+        f"{_show_remote(link)} rejected {some(refs)} ({reasons}).",
         details=["The records are safe in this clone."],
         remediation=first_step + _sync_command(project, link),
-        fields={"remote": _shown(link), "rejected": refs},
+        fields={"remote": _show_remote(link), "rejected": refs},
         retryable=is_race,
     )
 
 
-def _shown(link: Link) -> str:
+def _show_remote(link: Link) -> str:
     return remotes.without_credentials(link.remote)
 
 
 def _sync_command(project: Project, link: Link) -> str:
-    return "git repo sync" + ("" if link.remote == project.remote else f" --remote {shell_word(_shown(link))}")
+    return "git repo sync" + ("" if link.remote == project.remote else f" --remote {shell_word(_show_remote(link))}")
 
 
-def _cause(error: Exception) -> str:
+def _describe_cause(error: Exception) -> str:
     return str(error).rstrip(".")
 
 

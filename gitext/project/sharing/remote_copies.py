@@ -1,4 +1,4 @@
-"""This clone's copies of a remote's record refs, as they were at the last exchange."""
+"""Keeps this clone's copies of a remote's record refs, as they were at the last exchange."""
 
 from __future__ import annotations
 
@@ -32,6 +32,8 @@ class Sides(Value):
 
 
 class Copies:
+    """The copies of one remote's record refs."""
+
     def __init__(self, repo: Repository, link: Link) -> None:
         self._repo = repo
         self._link = link
@@ -41,19 +43,23 @@ class Copies:
         self._prefix = f"{_FETCHED}{zlib.crc32(url):08x}/"
 
     def refresh(self) -> None:
+        """Fetches the remote's record refs into the copies."""
         patterns = [f"{prefix}*" for prefix in PREFIXES]
-        if ref_transfer.fetch(self._repo, self._link, {pattern: self._copy(pattern) for pattern in patterns}):
+        if ref_transfer.fetch(self._repo, self._link, {pattern: self._name_copy(pattern) for pattern in patterns}):
             return
         self._clear_dead_locks()
         # One name that the file system cannot hold fails the fetch, and must not keep the others from us.
         listed = [ref for ref in ref_transfer.advertised(self._repo, self._link, patterns) if ref.startswith(PREFIXES)]
         self._unstored = [ref for ref in listed if not is_record_ref(ref)]
         ref_transfer.fetch_all_of(
-            self._repo, self._link, {ref: self._copy(ref) for ref in listed if is_record_ref(ref)}
+            self._repo, self._link, {ref: self._name_copy(ref) for ref in listed if is_record_ref(ref)}
         )
 
     def note_pushed(self, before: Sides, pushed: Mapping[str, str]) -> None:
-        moves = [RefUpdate(ref=self._copy(ref), old=before.theirs.get(ref), new=new) for ref, new in pushed.items()]
+        """Moves the copies to the tips that were just pushed."""
+        moves = [
+            RefUpdate(ref=self._name_copy(ref), old=before.theirs.get(ref), new=new) for ref, new in pushed.items()
+        ]
         try:
             refs.swap(self._repo, moves, "gitext: share records")
         except GitError:
@@ -62,12 +68,16 @@ class Copies:
             refs.swap(self._repo, moves, "gitext: share records")
 
     def _clear_dead_locks(self) -> bool:
-        """Only an exchange writes the copies, one at a time, so a lock that stays is a killed one's."""
+        """Clears locks on the copies, and says whether there were any.
+
+        Only an exchange writes the copies, one at a time, so a lock that stays is a killed one's.
+        """
         locked = refs.locked_below(self._repo, self._prefix)
         refs.clear_own_locks(self._repo, *locked)
         return bool(locked)
 
     def sides(self) -> Sides:
+        """Lists the record refs here and in the copies, and sets aside those that cannot be exchanged."""
         found = history.tips(self._repo, *PREFIXES, self._prefix)
         ours = {ref: tip for ref, tip in found.items() if ref.startswith(PREFIXES)}
         theirs = {f"refs/{ref.removeprefix(self._prefix)}": tip for ref, tip in found.items() if ref not in ours}
@@ -88,5 +98,5 @@ class Copies:
             skipped=skipped,
         )
 
-    def _copy(self, ref: str) -> str:
+    def _name_copy(self, ref: str) -> str:
         return self._prefix + ref.removeprefix("refs/")

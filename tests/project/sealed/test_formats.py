@@ -9,8 +9,8 @@ import dotenv
 import pytest
 
 from gitext.errors import Refusal
+from gitext.project.credentials import why_credential
 from gitext.project.sealed import formats
-from gitext.project.secrets import why_credential
 
 PIECES = [*"ab n'\"`\\$#={}\n\r\té😀!\x1b\u2028\xa0", "${HOME}", "$(id)", "\\n", "export ", "B=1"]
 PRINT_ENVIRONMENT = "import json, os; print(json.dumps(dict(os.environ)))"

@@ -6,6 +6,7 @@ from gitext.markdown import DocumentInvalid
 from gitext.plans import parser, text_edits
 from gitext.plans.model import Document
 from gitext.plans.revisions import TEXT_FILE
+from gitext.project.sharing.record_sync import RecordSync
 
 _LOST_EDIT = "- conflict: two clones edited this plan at once → this is one text, and plan log lists the other"
 # Where both clones changed the status, no clock decides against these.
@@ -43,3 +44,7 @@ def _carry_ticks(merged: Document, other: Document, original: Document) -> Docum
         same_text = [leaf.number for leaf in merged.leaves if leaf.text == box.text]
         merged = text_edits.set_ticks(merged, [box.number] if box.number in same_text else same_text[:1], done=box.done)
     return merged
+
+
+record_sync = RecordSync(merge_plan=merge_file)
+"""Exchanges records with a remote, and merges the plans among them."""

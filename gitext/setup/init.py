@@ -7,9 +7,9 @@ import os
 from gitext import files
 from gitext.errors import EnvironmentFailure
 from gitext.gates.guard import unseen_moves
+from gitext.plans.merge import record_sync
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
-from gitext.project.sharing import record_sync
 from gitext.setup import hooks, stamp
 from gitext.setup.stamp import Installation
 from gitext.setup.starter_config import find_missing_programs, propose_commands, render_config

@@ -12,8 +12,8 @@ from gitext.forge.ci import recorded_status, refresh, state_records
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.wait import summary, wait_for_ci
 from gitext.forge.model import Job, JobState
+from gitext.plans.merge import record_sync
 from gitext.project.project import Project
-from gitext.project.sharing import record_sync
 
 _SHARE_SECONDS = 120
 commit_argument = click.argument("revision", metavar="[COMMIT]", default="HEAD")

@@ -7,8 +7,8 @@ import click
 from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
+from gitext.plans.merge import record_sync
 from gitext.plans.work import activity
-from gitext.project.sharing import record_sync
 from gitext.text import some
 
 

@@ -13,7 +13,7 @@ from gitext.git import history, remotes
 from gitext.project.project import Project
 from gitext.project.records.kinds import CiRecord
 from gitext.project.records.model import NOTES_PREFIX
-from gitext.project.sharing import record_sync
+from gitext.project.sharing.record_sync import RecordSync
 
 _MAX_NAME = 300
 _FETCH_SECONDS = 120
@@ -82,7 +82,7 @@ class Watch:
 
     def _fetch_notes(self) -> str | None:
         try:
-            record_sync.fetch(self.project, seconds=_FETCH_SECONDS)
+            RecordSync(merge_plan=None).fetch(self.project, seconds=_FETCH_SECONDS)
         except GitextError as error:
             if self.forge is None:
                 raise

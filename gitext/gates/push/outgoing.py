@@ -28,6 +28,7 @@ from gitext.git.push_updates import (
     remote_named,
 )
 from gitext.git.refs import HEADS, TAGS, RefUpdate
+from gitext.plans.merge import record_sync
 from gitext.project import override
 from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError
 from gitext.project.config.model import CommitConfig, Config
@@ -36,7 +37,6 @@ from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.project.sharing.audience import refuse_publishing
 from gitext.project.sharing.record_refs import is_record_ref
-from gitext.project.sharing.record_sync import fetch_if_possible, share
 
 _TRACKING = "refs/remotes/"
 
@@ -111,7 +111,7 @@ def share_records(project: Project, remote: str, updates: Sequence[RefUpdate]) -
 
     if asks_for_dry_run(calling_command().arguments):
         return
-    if problem := share(project, remote):
+    if problem := record_sync.share(project, remote):
         project.listener.warn(problem)
 
 
@@ -173,7 +173,7 @@ def _fetch_reviews(project: Project, arrival: ref_updates.Arrival, there: ref_up
     landings = store.read_many(project, LandingRecord, [commit.id for commit in arrival.joining])
     others = there.refs.keys() - {project.default_ref}
     if len(arrival.joining) > len(arrival.commits) or any(HEADS + landing.branch in others for landing in landings):
-        fetch_if_possible(project)
+        record_sync.fetch_if_possible(project)
 
 
 def _gate_config(project: Project, updates: Sequence[RefUpdate]) -> Config:

@@ -10,12 +10,12 @@ from gitext.gates.verify.range_ends import Ends, locate
 from gitext.gates.verify.span import Finding, Override, Span, commits_of
 from gitext.git import history, remotes
 from gitext.git.history import Commit
+from gitext.plans.merge import record_sync
 from gitext.project.config.loading import CONFIG_PATH, ConfigError
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.records.kinds import OverrideRecord
 from gitext.project.records.model import NOTES_PREFIX
-from gitext.project.sharing import record_sync
 from gitext.value import Value
 
 _FIRST_STEP = 64

@@ -12,12 +12,12 @@ from gitext.forge.remote_forge import open_forge
 from gitext.git import history, refs, remotes
 from gitext.git.refs import RefUpdate
 from gitext.git.remotes import RemoteBranch
+from gitext.plans.merge import record_sync
 from gitext.project.actors import same_actor
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.project.records.model import Record, timestamp
-from gitext.project.sharing import record_sync
 from gitext.text import counted, shell_word
 from gitext.workflow.landing import (
     branch_move,

@@ -9,11 +9,11 @@ from gitext.gates.push import receipts
 from gitext.gates.push.outgoing import judge_updates
 from gitext.git import history, refs, remotes
 from gitext.git.remotes import RemoteBranch
+from gitext.plans.merge import record_sync
 from gitext.project.actors import same_actor
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
-from gitext.project.sharing import record_sync
 from gitext.text import shell_word
 
 

@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gitext.git.refs import RefUpdate
+from gitext.plans.merge import merge_file, record_sync
 from gitext.project.records import store
-from gitext.project.sharing import merge, record_sync
 from gitext.project.sharing.erasure import lost_records
-from gitext.project.sharing.merge import merged
+from gitext.project.sharing.merge import merge_tips
+from gitext.project.sharing.record_sync import RecordSync
 from tests.project.sharing.team import NOTES
 
 PLAN = "refs/repo/plans/parser"
@@ -79,9 +80,9 @@ def test_documents_merge_three_ways_to_the_same_commit_from_either_side(first):
         newer={"log.jsonl": b"3\n", "both": b"newer", "edited": None, "x/inner": b"newer"},
     )
 
-    merge = merged(first.project.repo, PLAN, older, newer)
+    merge = merge_tips(first.project.repo, PLAN, older, newer, merge_file)
 
-    assert merged(first.project.repo, PLAN, newer, older) == merge
+    assert merge_tips(first.project.repo, PLAN, newer, older, merge_file) == merge
     assert set(first.git("rev-parse", f"{merge}^@").split()) == {older, newer}
     expected = {"log.jsonl": b"3\n1\n2\n", "both": b"newer", "one": b"older", "edited": b"older", "x/inner": b"newer"}
     assert first.files(merge) == expected
@@ -91,11 +92,29 @@ def all_three(*, path, base, winner, loser):
     return b" ".join([path.encode(), base, winner, loser])
 
 
-def test_a_feature_can_settle_its_own_conflicts(first, monkeypatch):
-    monkeypatch.setitem(merge.CONFLICT_RULES, "refs/repo/plans/", f"{__name__}:all_three")
+def test_a_feature_can_settle_its_own_conflicts(first):
     tips = diverge(first, {"plan": b"base"}, {"plan": b"older"}, {"plan": b"newer"})
 
-    assert first.files(merged(first.project.repo, PLAN, *tips)) == {"plan": b"plan base newer older"}
+    assert first.files(merge_tips(first.project.repo, PLAN, *tips, all_three)) == {"plan": b"plan base newer older"}
+
+
+def test_a_fetch_that_cannot_merge_plans_leaves_a_diverged_one_for_the_next_that_can(first, second):
+    first.edit(PLAN, {"notes": b"base"})
+    record_sync.sync(first.project)
+    record_sync.sync(second.project)
+    first.edit(PLAN, {"notes": b"first"}, when=2)
+    ours = second.edit(PLAN, {"notes": b"second"}, when=3)
+    first.record("shared")
+    record_sync.sync(first.project)
+
+    RecordSync(merge_plan=None).fetch(second.project)
+
+    assert second.reasons() == {"shared"}
+    assert second.tip(PLAN) == ours
+
+    RecordSync(merge_plan=all_three).fetch(second.project)
+
+    assert second.files(PLAN) == {"notes": b"notes base second first"}
 
 
 def test_clones_that_fetch_from_each_other_make_the_same_merge(first, second):

@@ -2,7 +2,7 @@ import pytest
 
 from gitext.errors import GitextError
 from gitext.git.refs import RefUpdate
-from gitext.project.sharing import record_sync
+from gitext.plans.merge import record_sync
 from tests.project.sharing.team import NOTES
 
 PLAN = "refs/repo/plans/parser"

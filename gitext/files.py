@@ -1,10 +1,8 @@
-"""Reads and writes small files so that a crash never leaves half of one.
-
-Tells when two spellings of a path name one file, as they do on a disk that ignores case and Unicode form.
-"""
+"""Reads, writes and deletes files so that a crash never leaves half of one, and compares their paths."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 
 from gitext.text import folded
@@ -13,7 +11,7 @@ _DRAFT_ENDING = len("0123456789ab.tmp")
 
 
 def read_bytes(path: str) -> bytes | None:
-    """The file's content, or None if there is no such file."""
+    """Returns the file's content, or None if there is no such file."""
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -22,13 +20,13 @@ def read_bytes(path: str) -> bytes | None:
 
 
 def read_line(path: str) -> str:
-    """The content of a one-line file such as git keeps, or "" if there is none."""
+    """Returns the content of a one-line file such as git keeps, or "" if there is none."""
     # A power cut can leave zeros in place of what was written.
     return os.fsdecode(read_bytes(path) or b"").replace("\0", "").removesuffix("\n")
 
 
 def read_loosely(path: str) -> str:
-    """The text of another tool's file, however it was saved, or "" if it is no file. For reading alone."""
+    """Returns the text of another tool's file, however it was saved, or "" if it is no file. Never write it back."""
     content = read_bytes(path) if os.path.isfile(path) else None
     return (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
@@ -36,7 +34,7 @@ def read_loosely(path: str) -> str:
 def write_atomically(path: str, content: bytes, mode: int = 0o666) -> None:
     """Replaces the file in one step, making its folder if need be."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    draft = _draft_for(path)
+    draft = _name_draft(path)
     try:
         _write_new(draft, content, mode)
         os.replace(draft, path)
@@ -52,7 +50,7 @@ def flush(path: str) -> None:
 
 
 def rewrite(path: str, content: bytes) -> None:
-    """`write_atomically` for one of the user's files, which keeps its permissions."""
+    """Replaces one of the user's files in one step, and keeps its permissions."""
     if not os.path.exists(path):
         write_atomically(path, content)
         return
@@ -72,7 +70,7 @@ def copy_with_time(source: str, target: str) -> None:
 
 def create(path: str, content: bytes, mode: int = 0o666) -> None:
     """Makes a new file, or raises FileExistsError. Where there are hard links, it is never seen without its content."""
-    draft = _draft_for(path)
+    draft = _name_draft(path)
     try:
         _write_new(draft, content, mode)
         os.link(draft, path)
@@ -85,7 +83,7 @@ def create(path: str, content: bytes, mode: int = 0o666) -> None:
         remove(draft)
 
 
-def _draft_for(path: str) -> str:
+def _name_draft(path: str) -> str:
     folder, name = os.path.split(path)
     return os.path.join(folder, f".{name}.{os.urandom(6).hex()}.tmp")
 
@@ -102,7 +100,7 @@ def _write_new(path: str, content: bytes, mode: int = 0o666) -> None:
 
 def remove_drafts(*paths: str) -> None:
     """Removes what killed writes of these files left beside them, which matters where git would list it."""
-    drafts = {_draft_for(path)[:-_DRAFT_ENDING] for path in paths}
+    drafts = {_name_draft(path)[:-_DRAFT_ENDING] for path in paths}
     for folder in filter(os.path.isdir, set(map(os.path.dirname, paths))):
         for entry in os.listdir(folder):
             path = os.path.join(folder, entry)
@@ -111,10 +109,9 @@ def remove_drafts(*paths: str) -> None:
 
 
 def remove(path: str) -> None:
-    try:  # noqa: SIM105 - contextlib is too slow an import for a hook
+    """Removes a file, if there is one."""
+    with contextlib.suppress(FileNotFoundError):
         os.unlink(path)
-    except FileNotFoundError:
-        pass
 
 
 def delete(path: str) -> None:
@@ -131,7 +128,7 @@ def delete(path: str) -> None:
 
 
 def names_in(folder: str) -> list[str]:
-    """The sorted entries of one of gitext's own folders, without drafts; none if it does not exist."""
+    """Lists one of gitext's own folders, sorted and without drafts. A missing folder is empty."""
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except FileNotFoundError:
@@ -151,12 +148,12 @@ def expire(folder: str, before: float) -> None:
 
 
 def is_within(path: str, folder: str) -> bool:
-    """Whether `path` is `folder` or below it. Both must be absolute and resolved."""
+    """Tells whether `path` is `folder` or below it. Both must be absolute and resolved."""
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def is_ignored_at(path: str) -> bool:
-    """Whether the disk ignores case. `path` must exist, and its last name must hold a letter."""
+    """Tells whether the disk ignores case. `path` must exist, and its last name must hold a letter."""
     folder, name = os.path.split(path)
     return os.path.lexists(os.path.join(folder, name.swapcase()))
 
@@ -165,11 +162,11 @@ def as_on_disk(path: str) -> str:
     """Spells an absolute path as its folders list it, as far as it exists. `realpath` keeps the given spelling."""
     found = os.sep
     for name in filter(None, path.split(os.sep)):
-        found = os.path.join(found, _listed_name(found, name))
+        found = os.path.join(found, _find_listed_name(found, name))
     return found
 
 
-def _listed_name(folder: str, name: str) -> str:
+def _find_listed_name(folder: str, name: str) -> str:
     try:
         names = os.listdir(folder) if os.path.lexists(os.path.join(folder, name)) else []
     except OSError:

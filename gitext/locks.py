@@ -1,4 +1,4 @@
-"""Locks between processes that die with their holder."""
+"""Provides locks between processes, which die with their holder."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ class Lock:
         self._descriptor: int | None = None
 
     def acquire(self, *, wait: bool = True, shared: bool = False) -> bool:
+        """Takes the lock, and tells whether it did. Only without `wait` can that fail."""
         os.makedirs(os.path.dirname(self.path), exist_ok=True)
         descriptor = os.open(self.path, os.O_RDONLY | os.O_CREAT, 0o666)
         try:
@@ -25,7 +26,7 @@ class Lock:
         return True
 
     def is_taken(self) -> bool:
-        """Whether anyone else holds it, shared or not. This object must not hold it."""
+        """Tells whether anyone else holds the lock, shared or not. This object must not hold it."""
         free = self.acquire(wait=False)
         self.release()
         return not free
@@ -49,7 +50,7 @@ class Lock:
 
 
 def is_held(path: str) -> bool:
-    """Whether a living process holds the lock exclusively."""
+    """Tells whether a living process holds the lock exclusively."""
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except FileNotFoundError:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitext.agents.shell.interpreter import effects
+from gitext.agents.shell.interpreter import find_effects
 from gitext.errors import Refusal
 from gitext.gates.messages.presets import PRESETS
 from gitext.gates.messages.rules import judge_message
@@ -83,7 +83,7 @@ def test_a_document_past_a_limit_is_refused(project):
     ids=["brackets", "arrays", "variables", "expansions"],
 )
 def test_a_shell_line_is_followed_only_up_to_a_limit(rest):
-    found = effects(f"git stash\ntrue\n{rest}\ngit clean -f", "/", {}, Aliased())
+    found = find_effects(f"git stash\ntrue\n{rest}\ngit clean -f", "/", {}, Aliased())
 
     assert [effect.command for effect in found] == ["stash"]
 
@@ -91,6 +91,6 @@ def test_a_shell_line_is_followed_only_up_to_a_limit(rest):
 def test_a_long_here_document_is_within_the_limits():
     text = "| a table | (with brackets) |\n" * 5000
 
-    found = effects(f"cat >notes.md <<'END'\n{text}END\ngit stash", "/", {}, Aliased())
+    found = find_effects(f"cat >notes.md <<'END'\n{text}END\ngit stash", "/", {}, Aliased())
 
     assert found[-1].command == "stash"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.agents.shell.model import GitCall, resolved
+from gitext.agents.shell.model import GitCall, resolve_path
 from gitext.agents.tool_rules import (
     ABOVE,
     ELSEWHERE,
@@ -198,7 +198,7 @@ def _checkout_endangers(git: GitCall, options: Options, facts: Facts) -> bool:
     ):
         return True
     if git.command == "checkout" and not options.has("-b -B"):
-        paths = [resolved(git.folder, word) for word in operands]
+        paths = [resolve_path(git.folder, word) for word in operands]
         if (
             options.after_dashes
             or len(operands) > 1

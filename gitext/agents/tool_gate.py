@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from gitext.agents import tool_rules
 from gitext.agents.places import Places
-from gitext.agents.shell.interpreter import effects
 from gitext.agents.shell.model import Effect, GitCall, Write
 from gitext.errors import Refusal
 from gitext.project.project import Project
@@ -29,9 +28,12 @@ def judge_edit(project: Project, paths: Sequence[str], folder: str, *, role: str
 
 
 def judge_command(project: Project, line: str, folder: str, *, role: str | None = None) -> Verdict:
+    # An edit does not need tree-sitter, which takes a fifth of this hook's time to import.
+    from gitext.agents.shell.interpreter import find_effects
+
     places = Places(project, role)
     variables = {name: os.environ[name] for name in _SHELL_VARIABLES if name in os.environ}
-    return _judge(places, effects(line, folder, variables, places))
+    return _judge(places, find_effects(line, folder, variables, places))
 
 
 def _judge(places: Places, effects: Sequence[Effect]) -> Verdict:

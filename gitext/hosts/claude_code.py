@@ -1,11 +1,11 @@
-"""Claude Code's hooks."""
+"""Reads the payloads of Claude Code's hooks, and writes their replies."""
 
 from __future__ import annotations
 
 from gitext.agents import events
 from gitext.agents.events import Event, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, kind_of, shell_call
+from gitext.hosts.payload import Payload, find_kind, make_shell_call
 
 KINDS = {
     "SessionStart": events.START,
@@ -18,7 +18,7 @@ KINDS = {
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = kind_of(name, KINDS)
+    kind = find_kind(name, KINDS)
     field = {events.ADD_WORKTREE: "name", events.REMOVE_WORKTREE: "worktree_path"}.get(kind)
     return Event(
         kind=kind,
@@ -27,7 +27,7 @@ def read(host: str, name: str, payload: Payload) -> Event:
         folder=payload.folder(),
         subagent=payload.text("agent_id"),
         tells_subagents_apart=True,
-        call=_call(payload) if kind == events.BEFORE_TOOL else None,
+        call=_read_tool_call(payload) if kind == events.BEFORE_TOOL else None,
         answer=payload.text("last_assistant_message"),
         continued=payload.is_set("stop_hook_active"),
         waiting=payload.is_set("background_tasks") or payload.is_set("session_crons"),
@@ -36,13 +36,13 @@ def read(host: str, name: str, payload: Payload) -> Event:
 
 
 def reply(name: str, response: Response) -> replies.Reply:
-    return response.worktree or replies.with_permission(name, response)
+    return response.worktree or replies.make_permission_reply(name, response)
 
 
-def _call(payload: Payload) -> ToolCall | None:
+def _read_tool_call(payload: Payload) -> ToolCall | None:
     tool, given = payload.required("tool_name"), payload.part("tool_input")
     if tool in ("Bash", "Monitor"):
-        return shell_call(given.text("command"), payload.folder())
+        return make_shell_call(given.text("command"), payload.folder())
     if tool in ("Write", "Edit", "MultiEdit", "NotebookEdit"):
         return ToolCall(folder=payload.folder(), paths=(given.required("file_path", "notebook_path"),))
     return None

@@ -1,11 +1,14 @@
-"""Codex's hooks. It rejects a reply with any key that it does not know, and then runs the call."""
+"""Reads the payloads of Codex's hooks.
+
+Codex rejects a reply with any key that it does not know, and then runs the call.
+"""
 
 from __future__ import annotations
 
 from gitext.agents import events
 from gitext.agents.events import Event, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, kind_of, patch_call, shell_call
+from gitext.hosts.payload import Payload, find_kind, make_shell_call, patch_call
 
 KINDS = {
     "SessionStart": events.START,
@@ -14,11 +17,11 @@ KINDS = {
     "Stop": events.STOP,
 }
 
-reply = replies.with_permission
+reply = replies.make_permission_reply
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = kind_of(name, KINDS)
+    kind = find_kind(name, KINDS)
     return Event(
         kind=kind,
         host=host,
@@ -26,15 +29,15 @@ def read(host: str, name: str, payload: Payload) -> Event:
         folder=payload.folder(),
         subagent=payload.text("agent_id"),
         tells_subagents_apart=True,
-        call=_call(payload) if kind == events.BEFORE_TOOL else None,
+        call=_read_tool_call(payload) if kind == events.BEFORE_TOOL else None,
         answer=payload.text("last_assistant_message"),
         continued=payload.is_set("stop_hook_active"),
     )
 
 
-def _call(payload: Payload) -> ToolCall | None:
+def _read_tool_call(payload: Payload) -> ToolCall | None:
     tool = payload.required("tool_name")
     if tool not in ("Bash", "apply_patch") or payload.is_set("tool_target_is_remote"):
         return None
     text = payload.part("tool_input").required("command")
-    return shell_call(text, payload.folder()) if tool == "Bash" else patch_call(text, payload.folder())
+    return make_shell_call(text, payload.folder()) if tool == "Bash" else patch_call(text, payload.folder())

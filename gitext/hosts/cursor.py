@@ -1,4 +1,4 @@
-"""Cursor's hooks, and Claude Code's when Cursor is what runs them."""
+"""Reads and answers Cursor's hooks, and Claude Code's when Cursor is what runs them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from gitext import files
 from gitext.agents import events
 from gitext.agents.events import Event, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, kind_of, shell_call
+from gitext.hosts.payload import Payload, find_kind, make_shell_call
 
 KINDS = {
     "sessionStart": events.START,
@@ -18,22 +18,22 @@ KINDS = {
 _FROM_CLAUDE_CODE = {"SessionStart": "sessionStart", "PreToolUse": "preToolUse", "Stop": "stop"}
 
 
-def in_place_of(claude_event: str) -> str | None:
-    """The event to answer when Cursor runs a hook of Claude Code's, or None if its own hooks will answer."""
+def translate_claude_event(claude_event: str) -> str | None:
+    """Returns the event to answer when Cursor runs a hook of Claude Code's, or None if its own hooks will answer."""
     # A hook runs in its own project's root. The hooks of the workspace's other roots do not guard this one.
     own_hooks = files.read_bytes(".cursor/hooks.json") or b""
     return None if b"gitext/shims/agent" in own_hooks else _FROM_CLAUDE_CODE.get(claude_event)
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = kind_of(name, KINDS)
+    kind = find_kind(name, KINDS)
     return Event(
         kind=kind,
         host=host,
         session=payload.text("conversation_id", "session_id"),
         # Only tool events have a `cwd`, but a project's hooks run in its root.
         folder=payload.folder(),
-        call=_call(payload) if kind in (events.BEFORE_TOOL, events.AFTER_TOOL) else None,
+        call=_read_tool_call(payload) if kind in (events.BEFORE_TOOL, events.AFTER_TOOL) else None,
         takes_context=kind != events.BEFORE_TOOL,
         turn=payload.text("generation_id"),
         answer=payload.text("text", "last_assistant_message") or None,
@@ -44,24 +44,29 @@ def read(host: str, name: str, payload: Payload) -> Event:
 
 def reply(_name: str, response: Response) -> replies.Reply:
     if response.refusal:
-        reason = replies.reason(response)
+        reason = replies.format_refusal(response)
         return {"permission": "deny", "user_message": reason, "agent_message": reason}
     if response.continuation:
-        return {"followup_message": replies.worded(response.continuation)}
-    return {"additional_context": replies.worded(response.context)} if response.context else None
+        return {"followup_message": replies.format_text(response.continuation)}
+    return {"additional_context": replies.format_text(response.context)} if response.context else None
 
 
 def reply_for_claude_code(name: str, response: Response) -> replies.Reply:
-    """Cursor documents that it takes Claude Code's denial and continuation, but not that it takes its context."""
-    return reply(name, response) if response.context else replies.with_permission(name, response)
+    """Replies to a hook of Claude Code's that Cursor ran.
+
+    Cursor documents that it takes Claude Code's denial and continuation, but not that it takes its context.
+    """
+    return reply(name, response) if response.context else replies.make_permission_reply(name, response)
 
 
-def _call(payload: Payload) -> ToolCall | None:
+def _read_tool_call(payload: Payload) -> ToolCall | None:
     tool, given = payload.required("tool_name"), payload.part("tool_input")
     if tool == "Shell":
         below = given.text("working_directory", "cwd")
         # Cursor repeats the call's folder, which may be relative, as the payload's own.
-        return shell_call(given.required("command"), payload.folder(), "" if below == payload.text("cwd") else below)
+        return make_shell_call(
+            given.required("command"), payload.folder(), "" if below == payload.text("cwd") else below
+        )
     if tool in ("Write", "Delete"):
         return ToolCall(folder=payload.folder(), paths=(given.required("file_path", "path", "target_file"),))
     return None

@@ -1,11 +1,11 @@
-"""Gemini CLI's hooks."""
+"""Reads the payloads of Gemini CLI's hooks, and writes their replies."""
 
 from __future__ import annotations
 
 from gitext.agents import events
 from gitext.agents.events import Event, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, kind_of, shell_call
+from gitext.hosts.payload import Payload, find_kind, make_shell_call
 
 KINDS = {
     "SessionStart": events.START,
@@ -17,13 +17,13 @@ KINDS = {
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = kind_of(name, KINDS)
+    kind = find_kind(name, KINDS)
     return Event(
         kind=kind,
         host=host,
         session=payload.text("session_id"),
         folder=payload.folder(),
-        call=_call(payload) if kind in (events.BEFORE_TOOL, events.AFTER_TOOL) else None,
+        call=_read_tool_call(payload) if kind in (events.BEFORE_TOOL, events.AFTER_TOOL) else None,
         takes_context=kind != events.BEFORE_TOOL,
         answer=payload.text("prompt_response"),
         continued=payload.is_set("stop_hook_active"),
@@ -32,14 +32,14 @@ def read(host: str, name: str, payload: Payload) -> Event:
 
 def reply(name: str, response: Response) -> replies.Reply:
     if response.refusal:
-        return {"decision": "deny", "reason": replies.reason(response)}
-    return replies.common(name, response)
+        return {"decision": "deny", "reason": replies.format_refusal(response)}
+    return replies.make_common_reply(name, response)
 
 
-def _call(payload: Payload) -> ToolCall | None:
+def _read_tool_call(payload: Payload) -> ToolCall | None:
     tool, given = payload.required("tool_name"), payload.part("tool_input")
     if tool == "run_shell_command":
-        return shell_call(given.required("command"), payload.folder(), given.text("dir_path"))
+        return make_shell_call(given.required("command"), payload.folder(), given.text("dir_path"))
     if tool in ("write_file", "replace"):
         return ToolCall(folder=payload.folder(), paths=(given.required("file_path"),))
     return None

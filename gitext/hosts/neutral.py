@@ -1,11 +1,11 @@
-"""gitext's own JSON protocol, for plug-ins that run inside their host, and for hosts without an adapter."""
+"""Speaks gitext's own JSON protocol, for plug-ins that run inside their host and for hosts without an adapter."""
 
 from __future__ import annotations
 
 from gitext.agents import events
 from gitext.agents.events import Event, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, kind_of, patch_call, shell_call
+from gitext.hosts.payload import Payload, find_kind, make_shell_call, patch_call
 
 KINDS = {
     **{kind: kind for kind in (events.START, events.PROMPT, events.BEFORE_TOOL, events.STOP)},
@@ -27,7 +27,7 @@ KINDS = {
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = kind_of(name, KINDS)
+    kind = find_kind(name, KINDS)
     return Event(
         kind=kind,
         host=host,
@@ -35,7 +35,7 @@ def read(host: str, name: str, payload: Payload) -> Event:
         folder=payload.folder(),
         subagent=payload.text("subagent"),
         tells_subagents_apart=payload.is_set("tells_subagents_apart"),
-        call=_call(payload) if kind == events.BEFORE_TOOL else None,
+        call=_read_tool_call(payload) if kind == events.BEFORE_TOOL else None,
         answer=payload.text("answer"),
         completed=payload.text("outcome") == "completed",
         continued=payload.is_set("continued"),
@@ -45,15 +45,15 @@ def read(host: str, name: str, payload: Payload) -> Event:
 
 def reply(_name: str, response: Response) -> replies.Reply:
     if response.refusal:
-        return {"deny": replies.reason(response)}
+        return {"deny": replies.format_refusal(response)}
     if response.continuation:
-        return {"continue": replies.worded(response.continuation)}
-    return {"context": replies.worded(response.context)} if response.context else None
+        return {"continue": replies.format_text(response.continuation)}
+    return {"context": replies.format_text(response.context)} if response.context else None
 
 
-def _call(payload: Payload) -> ToolCall:
+def _read_tool_call(payload: Payload) -> ToolCall:
     if paths := payload.texts("paths"):
         return ToolCall(folder=payload.folder(), paths=paths)
     if patch := payload.text("patch"):
         return patch_call(patch, payload.folder())
-    return shell_call(payload.required("command"), payload.folder(), payload.text("workdir"))
+    return make_shell_call(payload.required("command"), payload.folder(), payload.text("workdir"))

@@ -18,7 +18,7 @@ _MOVE = "*** Move to: "
 
 
 class BadInput(UsageError):
-    """Its message never quotes the payload, which holds prompts, files and addresses."""
+    """The payload cannot be used. The message never quotes it, as it holds prompts, files and addresses."""
 
     def __init__(self, message: str) -> None:
         super().__init__("BAD_HOOK_INPUT", message)
@@ -47,7 +47,7 @@ class Payload:
         return bool(self._fields.get(name))
 
     def text(self, *names: str) -> str:
-        """The first of these fields that holds text, else ""."""
+        """Returns the first of these fields that holds text, else ""."""
         return next((value for name in names if isinstance(value := self._fields.get(name), str) and value), "")
 
     def required(self, *names: str) -> str:
@@ -57,7 +57,7 @@ class Payload:
 
     def texts(self, name: str) -> tuple[str, ...]:
         value = self._fields.get(name)
-        return tuple(it for it in value if isinstance(it, str)) if isinstance(value, list) else ()
+        return tuple(text for text in value if isinstance(text, str)) if isinstance(value, list) else ()
 
     def part(self, name: str) -> Payload:
         return Payload(self._fields.get(name))
@@ -66,18 +66,18 @@ class Payload:
         return os.path.abspath(self.text("cwd") or ".")
 
 
-def kind_of(event: str, kinds: Mapping[str, str]) -> str:
+def find_kind(event: str, kinds: Mapping[str, str]) -> str:
     if event not in kinds:
         raise BadInput("gitext does not know this event.")
     return kinds[event]
 
 
-def shell_call(line: str, folder: str, below: str = "") -> ToolCall:
+def make_shell_call(line: str, folder: str, below: str = "") -> ToolCall:
     return ToolCall(folder=os.path.join(folder, below) if below else folder, line=line)
 
 
 def patch_call(patch: str, folder: str) -> ToolCall:
-    """For the patches of the `apply_patch` tool, where a move writes two files."""
+    """Makes the call that a patch of the `apply_patch` tool stands for. A move writes two files."""
     paths = []
     is_updating = False
     for line in patch.split("\n"):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitext.agents.shell.interpreter import effects
+from gitext.agents.shell.interpreter import find_effects
 from gitext.agents.tool_gate import judge_command, judge_edit
 from gitext.git.repository import Repository
 from gitext.project.project import Project
@@ -108,7 +108,7 @@ PIECES = [*WORDS.split(), "\n", '"$@"', "\0", "\udcff"]
 @settings(max_examples=1500)
 @given(st.lists(st.sampled_from(PIECES), max_size=14))
 def test_no_line_breaks_the_analyser(pieces):
-    assert isinstance(effects(" ".join(pieces), "/", {}, Aliased()), list)
+    assert isinstance(find_effects(" ".join(pieces), "/", {}, Aliased()), list)
 
 
 @pytest.mark.parametrize(
@@ -117,4 +117,4 @@ def test_no_line_breaks_the_analyser(pieces):
     ids=["nested", "recursive", "doubling", "long", "broken alias"],
 )
 def test_past_a_limit_what_was_found_still_counts(rest):
-    assert effects(f"git stash; {rest}", "/", {}, Aliased())[0].command == "stash"
+    assert find_effects(f"git stash; {rest}", "/", {}, Aliased())[0].command == "stash"

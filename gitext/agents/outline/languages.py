@@ -1,4 +1,4 @@
-"""The languages that are outlined, in the terms of their tree-sitter grammars."""
+"""Describes the languages that are outlined, in the terms of their tree-sitter grammars."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from gitext.value import Value
 
 
 class Language(Value):
-    """`entry` is the function of `package` that gives the grammar. The sets hold node types."""
+    """A language's grammar, which the function `entry` of `package` returns, and its node types by what they do."""
 
     name: str
     package: str
@@ -86,6 +86,6 @@ _BY_EXTENSION = {
 }
 
 
-def language_of(path: str) -> Language | None:
+def find_language(path: str) -> Language | None:
     _, dot, extension = path.rpartition(".")
     return _BY_EXTENSION.get(extension.lower()) if dot else None

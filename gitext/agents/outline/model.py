@@ -1,11 +1,11 @@
-"""The files of a repository, what they define, and the map that is made of them."""
+"""Describes the files of a repository, what they define, and the map that is made of them."""
 
 from __future__ import annotations
 
 from gitext.value import Value
 
 
-class Source(Value):
+class SourceFile(Value):
     """A file. Its content is in `blob`, or on disk if it is `edited`; with neither, only its name is known."""
 
     path: str
@@ -23,18 +23,18 @@ class Definition(Value):
     owner: int | None = None
     """The place, among the file's definitions, of the class or the like that holds this one."""
 
-    def packed(self) -> str:
+    def pack(self) -> str:
         owner = "" if self.owner is None else self.owner
         return f"{self.name}\t{self.signature}\t{self.line}\t{self.public:d}\t{owner}"
 
     @classmethod
-    def unpacked(cls, row: str) -> Definition:
+    def unpack(cls, row: str) -> Definition:
         name, signature, line, public, owner = row.split("\t")
         place = int(owner) if owner else None
         return cls(name=name, signature=signature, line=int(line), public=public == "1", owner=place)
 
 
-class Outline(Value):
+class FileOutline(Value):
     """What one blob defines. A large repository has too many definitions to unpack on each run, so these are text."""
 
     names: str = ""
@@ -46,13 +46,13 @@ class Outline(Value):
     is_aside: bool = False
 
     @classmethod
-    def of(cls, definitions: list[Definition], imports: set[str]) -> Outline:
+    def summarize(cls, definitions: list[Definition], imports: set[str]) -> FileOutline:
         names = {found.name for found in definitions if found.public and found.owner is None}
-        rows = (found.packed() for found in definitions)
+        rows = (found.pack() for found in definitions)
         return cls(names=" ".join(sorted(names)), imports=" ".join(sorted(imports)), table="\n".join(rows))
 
     def definitions(self) -> list[Definition]:
-        return [Definition.unpacked(row) for row in self.table.split("\n") if row]
+        return [Definition.unpack(row) for row in self.table.split("\n") if row]
 
 
 class MappedFolder(Value):
@@ -73,7 +73,7 @@ class MappedFile(Value):
 
 
 class Map(Value):
-    """`folders` and `files` are what `text` shows."""
+    """A finished map. `folders` and `files` hold, as data, what `text` shows."""
 
     text: str
     total_files: int

@@ -1,7 +1,4 @@
-"""Makes a map from a list of files.
-
-Gives the map of a repository, which for a clean checkout is made only once.
-"""
+"""Makes the map of a repository, and caches that of a clean checkout."""
 
 from __future__ import annotations
 
@@ -9,18 +6,65 @@ import time
 from collections.abc import Sequence
 
 from gitext.agents.outline import store
-from gitext.agents.outline.layout import Layout, Line
-from gitext.agents.outline.model import Map, MappedDefinition, MappedFile, MappedFolder, Source
+from gitext.agents.outline.layout import Layout, MapLine
+from gitext.agents.outline.model import Map, MappedDefinition, MappedFile, MappedFolder, SourceFile
 from gitext.agents.outline.ranking import is_supporting
-from gitext.agents.outline.sources import sources
+from gitext.agents.outline.sources import list_sources
 from gitext.git import work_tree_files
 from gitext.project.project import Project
 from gitext.text import counted
 
+DEFAULT_BUDGET = 8000
+MIN_BUDGET = 200
+_KIND = "maps"
+_KEPT_SECONDS = 24 * 3600
+_SHARE_THAT_MAY_DIFFER = 0.01
 
-def made(project: Project, listed: list[Source], budget: int, paths: Sequence[str], seconds: float | None) -> Map:
+
+def recent_map(project: Project, budget: int, *, seconds: float | None) -> tuple[Map, str | None]:
+    """Returns the map of the files here, or else a cached one of nearly the same files with the commit that it shows.
+
+    The next run goes on with whatever `seconds` leaves unparsed.
+    """
+    latest: tuple[str, Map] | None = project.cache.get(_KIND, _make_cache_key(project, "latest", budget, ()))
+    if latest and project.repo.find(latest[0]):
+        commit, found = latest
+        differing = work_tree_files.changed_paths(project.repo, commit)
+        if len(differing) <= found.total_files * _SHARE_THAT_MAY_DIFFER:
+            return found, commit if differing else None
+    return repository_map(project, budget, seconds=seconds), None
+
+
+def repository_map(project: Project, budget: int, paths: Sequence[str] = (), *, seconds: float | None = None) -> Map:
+    """Maps `paths`, which are relative to the root, in `budget` bytes with room for a closing line break."""
+    repo = project.repo
+    commit = repo.resolve("HEAD")
+    # What a partial clone can show depends on what it has fetched.
+    changes = None if work_tree_files.is_partial(repo) else work_tree_files.changed_paths(repo, commit)
+
+    def make() -> Map:
+        return _make_map(project, list_sources(repo, commit, paths, changes), budget, paths, seconds)
+
+    if commit is None or changes != []:
+        return make()
+    # A clean checkout's map follows from its tree, so every fresh worktree can share it.
+    key = _make_cache_key(project, repo.tree_of(commit), budget, paths)
+    found: Map | None = project.cache.get(_KIND, key)
+    if found is None:
+        found = make()
+        if not found.unparsed:
+            project.cache.expire(_KIND, time.time() - _KEPT_SECONDS)
+            project.cache.put(_KIND, key, found)
+            if repo.root:
+                project.cache.put(_KIND, _make_cache_key(project, "latest", budget, paths), (commit, found))
+    return found
+
+
+def _make_map(
+    project: Project, listed: list[SourceFile], budget: int, paths: Sequence[str], seconds: float | None
+) -> Map:
     listed.sort(key=lambda source: (is_supporting(source.path), source.path.count("/")))
-    found = store.outlines(project, listed, seconds=seconds, is_whole=not any(paths))
+    found = store.load_outlines(project, listed, seconds=seconds, is_whole=not any(paths))
     outlines = {path: outline for path, outline in found.items() if outline}
     unparsed = len(found) - len(outlines)
     for path in outlines.keys() & paths:
@@ -40,11 +84,11 @@ def made(project: Project, listed: list[Source], budget: int, paths: Sequence[st
         unparsed=unparsed,
         truncated=truncated,
         folders=[MappedFolder(path=path[:-1], files=layout.counts[path]) for path in folders],
-        files=_files(lines),
+        files=_list_mapped_files(lines),
     )
 
 
-def _files(lines: list[Line]) -> list[MappedFile]:
+def _list_mapped_files(lines: list[MapLine]) -> list[MappedFile]:
     files: dict[str, list[MappedDefinition]] = {}
     for line in lines:
         if found := line.definition:
@@ -57,53 +101,7 @@ def _files(lines: list[Line]) -> list[MappedFile]:
     return [MappedFile(path=path, definitions=definitions) for path, definitions in files.items()]
 
 
-DEFAULT_BUDGET = 8000
-MIN_BUDGET = 200
-_KIND = "maps"
-_KEPT_SECONDS = 24 * 3600
-_SHARE_THAT_MAY_DIFFER = 0.01
-
-
-def recent_map(project: Project, budget: int, *, seconds: float | None) -> tuple[Map, str | None]:
-    """The map of the files here, or else one of nearly the same files with the commit that it shows.
-
-    What `seconds` leaves unparsed, the next run goes on with.
-    """
-    latest: tuple[str, Map] | None = project.cache.get(_KIND, _key(project, "latest", budget, ()))
-    if latest and project.repo.find(latest[0]):
-        commit, found = latest
-        differing = work_tree_files.changed_paths(project.repo, commit)
-        if len(differing) <= found.total_files * _SHARE_THAT_MAY_DIFFER:
-            return found, commit if differing else None
-    return repository_map(project, budget, seconds=seconds), None
-
-
-def repository_map(project: Project, budget: int, paths: Sequence[str] = (), *, seconds: float | None = None) -> Map:
-    """`paths` are relative to the root. The budget leaves room for a closing line break."""
-    repo = project.repo
-    commit = repo.resolve("HEAD")
-    # What a partial clone can show depends on what it has fetched.
-    changes = None if work_tree_files.is_partial(repo) else work_tree_files.changed_paths(repo, commit)
-
-    def make() -> Map:
-        return made(project, sources(repo, commit, paths, changes), budget, paths, seconds)
-
-    if commit is None or changes != []:
-        return make()
-    # A clean checkout's map follows from its tree, so every fresh worktree can share it.
-    key = _key(project, repo.tree_of(commit), budget, paths)
-    found: Map | None = project.cache.get(_KIND, key)
-    if found is None:
-        found = make()
-        if not found.unparsed:
-            project.cache.expire(_KIND, time.time() - _KEPT_SECONDS)
-            project.cache.put(_KIND, key, found)
-            if repo.root:
-                project.cache.put(_KIND, _key(project, "latest", budget, paths), (commit, found))
-    return found
-
-
-def _key(project: Project, content: str, budget: int, paths: Sequence[str]) -> bytes:
+def _make_cache_key(project: Project, content: str, budget: int, paths: Sequence[str]) -> bytes:
     return ascii(
         (content, bool(project.repo.root), work_tree_files.own_attributes(project.repo), budget, [*paths])
     ).encode()

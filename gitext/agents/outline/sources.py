@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from gitext.agents.outline.model import Source
+from gitext.agents.outline.model import SourceFile
 from gitext.errors import UsageError
 from gitext.git import work_tree_files
 from gitext.git.repository import Repository
@@ -16,7 +16,7 @@ _FOREIGN_FOLDER = re.compile(
     r"/(node_modules|bower_components|_?vendor(ed)?|third[-_]?party|site-packages|\.?venv|\.yarn|dist"
     r"|_*generated_*|__snapshots__|__pycache__)/"
 )
-_MADE_ENDINGS = (
+_GENERATED_ENDINGS = (
     ".min.js", ".min.css", ".map", ".pb.go", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".snap", ".lock", "-lock.json",
     "-lock.yaml", "go.sum", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".svg", ".pdf", ".woff", ".woff2", ".ttf",
     ".otf", ".eot", ".mp3", ".mp4", ".wav", ".zip", ".gz", ".xz", ".tar", ".jar", ".whl", ".bin", ".exe", ".dll", ".so",
@@ -24,10 +24,12 @@ _MADE_ENDINGS = (
 )  # fmt: skip
 
 
-def sources(repo: Repository, commit: str | None, paths: Sequence[str], changes: list[str] | None) -> list[Source]:
-    """The files at or below `paths`, which are relative to the root; all of them if there are none.
+def list_sources(
+    repo: Repository, commit: str | None, paths: Sequence[str], changes: list[str] | None
+) -> list[SourceFile]:
+    """Lists the files at or below `paths`, which are relative to the root, or all files if there are none.
 
-    `changes` is what `surveying.changed` gave, if the caller has asked.
+    `changes` is what `work_tree_files.changed_paths` returned, if the caller has asked already.
     """
     blobs = work_tree_files.blobs(repo, commit) if commit else {}
     absent = work_tree_files.unfetched_objects(repo, commit) if commit else set()
@@ -46,11 +48,11 @@ def sources(repo: Repository, commit: str | None, paths: Sequence[str], changes:
             elif not os.path.islink(place):
                 edited.add(path)
 
-    chosen = _chosen(sorted(blobs), paths)
+    chosen = _choose_files(sorted(blobs), paths)
     has_attributes = ".gitattributes" not in lacking and any(path.endswith(".gitattributes") for path in blobs)
     flags = work_tree_files.read_attributes(repo, chosen, _ATTRIBUTES) if has_attributes else {}
     found = [
-        Source(
+        SourceFile(
             path=path,
             blob=None if blobs[path] in absent else blobs[path],
             edited=path in edited,
@@ -64,14 +66,14 @@ def sources(repo: Repository, commit: str | None, paths: Sequence[str], changes:
 
 
 def _is_file(root: str, path: str) -> bool:
-    """A file or a link. For git, a path is gone once a link has replaced one of its folders."""
+    """Tells whether the path is a file or a link. For git, it is gone once a link has replaced one of its folders."""
     place = os.path.join(root, path)
     folder = os.path.dirname(place)
     return (os.path.isfile(place) or os.path.islink(place)) and os.path.realpath(folder) == folder
 
 
-def _chosen(known: list[str], paths: Sequence[str]) -> dict[str, str]:
-    """Each wanted file, with the part of its path below what was asked for."""
+def _choose_files(known: list[str], paths: Sequence[str]) -> dict[str, str]:
+    """Maps each wanted file to the part of its path below what was asked for."""
     chosen: dict[str, str] = {}
     for wanted in sorted(paths or [""]):
         start = f"{wanted}/" if wanted else ""
@@ -91,4 +93,4 @@ def _is_aside(path: str, below: str, flags: dict[tuple[str, str], bool]) -> bool
     stated = [flags[path, name] for name in _ATTRIBUTES if (path, name) in flags] if flags else []
     if stated:
         return any(stated)
-    return below.lower().endswith(_MADE_ENDINGS) or bool(_FOREIGN_FOLDER.search(f"/{below}"))
+    return below.lower().endswith(_GENERATED_ENDINGS) or bool(_FOREIGN_FOLDER.search(f"/{below}"))

@@ -6,8 +6,8 @@ import os
 from collections.abc import Sequence
 from time import monotonic
 
-from gitext.agents.outline.languages import Language, language_of
-from gitext.agents.outline.model import Outline, Source
+from gitext.agents.outline.languages import Language, find_language
+from gitext.agents.outline.model import FileOutline, SourceFile
 from gitext.git import fast_import
 from gitext.git.repository import Repository
 from gitext.project.cache import Cache
@@ -28,20 +28,23 @@ class _Shelves:
         self._used: set[str] = set()
         self._changed: set[str] = set()
 
-    def get(self, key: str) -> Outline | None:
+    def get(self, key: str) -> FileOutline | None:
         self._used.add(key)
-        packed = self._shelf(key).get(key)
+        packed = self._load_shelf(key).get(key)
         if packed is None:
             return None
         aside, names, imports, table = packed.split("\n", 3)
-        return Outline(names=names, imports=imports, table=table, is_aside=aside == "1")
+        return FileOutline(names=names, imports=imports, table=table, is_aside=aside == "1")
 
-    def put(self, key: str, outline: Outline) -> None:
-        self._shelf(key)[key] = f"{outline.is_aside:d}\n{outline.names}\n{outline.imports}\n{outline.table}"
+    def put(self, key: str, outline: FileOutline) -> None:
+        self._load_shelf(key)[key] = f"{outline.is_aside:d}\n{outline.names}\n{outline.imports}\n{outline.table}"
         self._changed.add(key[0])
 
     def save(self, *, prune: bool) -> None:
-        """Of the outlines that this run did not use, pruning keeps the newest, which other branches may need."""
+        """Writes the changed shelves.
+
+        Of the outlines that this run did not use, `prune` keeps only the newest, which other branches may need.
+        """
         for name in self._changed:
             shelf = self._shelves[name]
             unused = [key for key in shelf if key not in self._used] if prune else []
@@ -49,22 +52,25 @@ class _Shelves:
                 del shelf[key]
             self._cache.put(_KIND, name.encode(), shelf)
 
-    def _shelf(self, key: str) -> dict[str, str]:
+    def _load_shelf(self, key: str) -> dict[str, str]:
         name = key[0]
         if name not in self._shelves:
             self._shelves[name] = self._cache.get(_KIND, name.encode()) or {}
         return self._shelves[name]
 
 
-def outlines(
-    project: Project, sources: Sequence[Source], *, seconds: float | None, is_whole: bool
-) -> dict[str, Outline | None]:
-    """The outline of each file that can have one, by path; None if time ran out. Earlier files are parsed first."""
+def load_outlines(
+    project: Project, sources: Sequence[SourceFile], *, seconds: float | None, is_whole: bool
+) -> dict[str, FileOutline | None]:
+    """Returns, by path, the outline of each file that can have one, or None if time ran out.
+
+    Earlier files are parsed first.
+    """
     shelves = _Shelves(project.cache)
-    found: dict[str, Outline | None] = {}
+    found: dict[str, FileOutline | None] = {}
     waiting = []
     for source in sources:
-        language = language_of(source.path)
+        language = find_language(source.path)
         if language and not source.is_aside and (source.blob or source.edited):
             found[source.path] = shelves.get(f"{source.blob} {language.name}") if source.blob else None
             if found[source.path] is None:
@@ -77,28 +83,28 @@ def outlines(
         for source, language in waiting:
             if seconds is not None and monotonic() - started >= seconds:
                 break
-            found[source.path] = _outline(project.repo, source, language, shelves)
+            found[source.path] = _outline_file(project.repo, source, language, shelves)
     finally:
         shelves.save(prune=is_whole)
     return found
 
 
-def _outline(repo: Repository, source: Source, language: Language, shelves: _Shelves) -> Outline:
-    content = repo.read_up_to(source.blob, MAX_FILE_BYTES) if source.blob else _on_disk(repo, source.path)
+def _outline_file(repo: Repository, source: SourceFile, language: Language, shelves: _Shelves) -> FileOutline:
+    content = repo.read_up_to(source.blob, MAX_FILE_BYTES) if source.blob else _read_from_disk(repo, source.path)
     if content is None:
-        return Outline(is_aside=True)
+        return FileOutline(is_aside=True)
     blob = source.blob or fast_import.blob_id(repo, content)
     key = f"{blob} {language.name}"
     outline = shelves.get(key)
     if outline is None:
-        from gitext.agents.outline.parser import outline_of
+        from gitext.agents.outline.parser import parse_outline
 
-        outline = outline_of(content, language)
+        outline = parse_outline(content, language)
         shelves.put(key, outline)
     return outline
 
 
-def _on_disk(repo: Repository, path: str) -> bytes | None:
+def _read_from_disk(repo: Repository, path: str) -> bytes | None:
     try:
         with open(os.path.join(repo.root or "", path), "rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)

@@ -24,43 +24,45 @@ _COPIERS = {
 }
 
 
-def writes(call: Call) -> list[Write]:
+def find_writes(call: Call) -> list[Write]:
+    """Lists the paths that the call writes or removes. An unknown program writes none."""
     program, arguments = call.program, call.words[1:]
     if "--help" in arguments[:1]:
         return []
     if program in _REMOVERS:
-        return _each(call, Options(arguments, "-n -s" if program == "shred" else "").all_operands, removes=True)
+        return _make_writes(call, Options(arguments, "-n -s" if program == "shred" else "").all_operands, removes=True)
     if program in _EACH_OPERAND:
-        return _each(call, Options(arguments, _EACH_OPERAND[program]).all_operands)
+        return _make_writes(call, Options(arguments, _EACH_OPERAND[program]).all_operands)
     if program in _COPIERS:
-        return _copied(call)
+        return _find_copy_writes(call)
     if program in ("sed", "gsed", "perl"):
-        return _each(call, _edited_in_place(call))
+        return _make_writes(call, _find_edited_in_place(call))
     if program == "dd":
-        return _each(call, [word.removeprefix("of=") for word in arguments if word.startswith("of=")])
+        return _make_writes(call, [word.removeprefix("of=") for word in arguments if word.startswith("of=")])
     if program == "chmod":
         # A mode such as -x looks like an option.
         words = [word for word in arguments if word not in ("-R", "-v", "-f")]
-        return [write.replace(only_mode=True) for write in _each(call, words[1:])]
+        return [write.replace(only_mode=True) for write in _make_writes(call, words[1:])]
     return []
 
 
-def _each(call: Call, words: list[str], *, removes: bool = False) -> list[Write]:
+def _make_writes(call: Call, words: list[str], *, removes: bool = False) -> list[Write]:
     return [Write(path=path, removes=removes) for path in map(call.path, words) if path]
 
 
-def _copied(call: Call) -> list[Write]:
+def _find_copy_writes(call: Call) -> list[Write]:
     options = Options(call.words[1:], _COPIERS[call.program])
     is_rsync = call.program == "rsync"
     *sources, target = [*options.all_operands, *([] if is_rsync else options.values("-t --target-directory"))] or [""]
     if not sources or (is_rsync and (":" in target or options.has("-n --dry-run"))):
         return []
     is_folder = os.path.isdir(call.path(target) or "")
-    targets = [os.path.join(target, os.path.basename(it.rstrip("/"))) for it in sources] if is_folder else [target]
-    return [*_each(call, targets), *(_each(call, sources, removes=True) if call.program == "mv" else ())]
+    names = [os.path.basename(source.rstrip("/")) for source in sources]
+    targets = [os.path.join(target, name) for name in names] if is_folder else [target]
+    return [*_make_writes(call, targets), *(_make_writes(call, sources, removes=True) if call.program == "mv" else ())]
 
 
-def _edited_in_place(call: Call) -> list[str]:
+def _find_edited_in_place(call: Call) -> list[str]:
     scripts = "-e -E" if call.program == "perl" else "-e -f --expression --file"
     options = Options(call.words[1:], scripts, attached="-i -M -m -I" if call.program == "perl" else "-i")
     if not options.has("-i --in-place"):

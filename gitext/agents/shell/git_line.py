@@ -3,54 +3,22 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+import shlex
 
 from gitext.agents.shell.model import UNKNOWN, Call, GitCall, Write
+from gitext.agents.shell.trail import CallingShell
 from gitext.git.command_line import Options, parse_global_options
 
-if TYPE_CHECKING:
-    from gitext.agents.shell.interpreter import Shell
-
-
 # Git runs these itself, whatever alias has their name.
-_BUILT_IN = frozenset(
-    [
-        "add",
-        "am",
-        "apply",
-        "branch",
-        "checkout",
-        "clean",
-        "clone",
-        "commit",
-        "config",
-        "diff",
-        "fetch",
-        "init",
-        "log",
-        "ls-files",
-        "merge",
-        "mv",
-        "notes",
-        "pull",
-        "push",
-        "rebase",
-        "reset",
-        "restore",
-        "rev-parse",
-        "rm",
-        "show",
-        "stash",
-        "status",
-        "switch",
-        "tag",
-        "update-ref",
-        "worktree",
-    ]
-)
+_BUILT_IN = frozenset({
+    "add", "am", "apply", "branch", "checkout", "clean", "clone", "commit", "config", "diff", "fetch", "init", "log",
+    "ls-files", "merge", "mv", "notes", "pull", "push", "rebase", "reset", "restore", "rev-parse", "rm", "show",
+    "stash", "status", "switch", "tag", "update-ref", "worktree",
+})  # fmt: skip
 
 
-def start(shell: Shell, call: Call, aliases_followed: int = 0) -> str | None:
+def follow_git(shell: CallingShell, call: Call, aliases_followed: int = 0) -> str | None:
+    """Notes the git command that the call runs, and returns what it prints if that can be told."""
     options = parse_global_options(call.words[1:])
     if not options.operands or options.has("--help -h --version"):
         return None
@@ -58,18 +26,13 @@ def start(shell: Shell, call: Call, aliases_followed: int = 0) -> str | None:
     there = call
     for folder in options.values("-C"):
         there = there.replace(folder=None if UNKNOWN in folder or "*" in folder else there.path(folder or "."))
-    settings = _settings(options, call.variables)
+    settings = _read_settings(options, call.variables)
     if command in ("repo", "ext"):
-        from gitext.agents.shell.programs import gitext
-
-        gitext(shell, there, arguments)
-        return None
+        return shell.start_program(there.replace(words=("git-repo", *arguments)))
     alias = (
         None if command in _BUILT_IN else settings.get(f"alias.{command}") or shell.trail.surroundings.alias(command)
     )
     if alias and aliases_followed < 10:
-        import shlex
-
         if alias.startswith("!"):
             root = there.folder and shell.trail.surroundings.top_level(there.folder)
             return shell.spawn(there.replace(folder=root), f'{alias[1:]} "$@"', [alias, *arguments])
@@ -79,22 +42,23 @@ def start(shell: Shell, call: Call, aliases_followed: int = 0) -> str | None:
         except ValueError:
             # Git refuses such an alias too.
             return None
-        return start(shell, call.replace(words=(*before, *expanded, *arguments)), aliases_followed + 1)
+        return follow_git(shell, call.replace(words=(*before, *expanded, *arguments)), aliases_followed + 1)
     shell.trail.makes_folders |= command in ("clone", "init", "worktree")
     git = GitCall(
         command=command,
         arguments=tuple(arguments),
         folder=there.folder,
-        work_tree=_work_tree(options, there),
+        work_tree=_find_work_tree(options, there),
         settings=tuple(settings),
         variables=call.variables.copy(),
         stdin=call.stdin,
     )
-    shell.trail.effects += [git, *_writes(there, git)]
-    return _printed(shell, git)
+    shell.trail.effects += [git, *_find_writes(there, git)]
+    return _predict_output(shell, git)
 
 
-def _settings(options: Options, variables: dict[str, str]) -> dict[str, str]:
+def _read_settings(options: Options, variables: dict[str, str]) -> dict[str, str]:
+    """Returns the config that the command sets for itself, by option or by variable."""
     pairs = [setting.partition("=")[::2] for setting in options.values("-c --config-env")]
     pairs += [
         (key, variables.get(name.replace("KEY", "VALUE"), ""))
@@ -105,9 +69,9 @@ def _settings(options: Options, variables: dict[str, str]) -> dict[str, str]:
     return {key.lower(): value for key, value in pairs}
 
 
-def _work_tree(options: Options, there: Call) -> str | None:
-    given = options.values("--work-tree") or [it for it in [there.variables.get("GIT_WORK_TREE")] if it]
-    git_dirs = options.values("--git-dir") or [it for it in [there.variables.get("GIT_DIR")] if it]
+def _find_work_tree(options: Options, there: Call) -> str | None:
+    given = options.values("--work-tree") or list(filter(None, [there.variables.get("GIT_WORK_TREE")]))
+    git_dirs = options.values("--git-dir") or list(filter(None, [there.variables.get("GIT_DIR")]))
     if given:
         return there.path(given[-1])
     # With only a git directory, git takes the current folder for the work tree, but it is that repository's refs and
@@ -116,14 +80,14 @@ def _work_tree(options: Options, there: Call) -> str | None:
     return os.path.dirname(git_dir.rstrip("/")) if git_dir and git_dir.rstrip("/").endswith("/.git") else there.folder
 
 
-def _writes(there: Call, git: GitCall) -> list[Write]:
+def _find_writes(there: Call, git: GitCall) -> list[Write]:
     options = Options(git.arguments)
     if git.command not in ("rm", "mv") or options.has("--cached -n --dry-run -h --help"):
         return []
     return [Write(path=path, removes=git.command == "rm") for path in map(there.path, options.all_operands) if path]
 
 
-def _printed(shell: Shell, git: GitCall) -> str | None:
+def _predict_output(shell: CallingShell, git: GitCall) -> str | None:
     if (git.command, git.arguments) == ("rev-parse", ("--show-toplevel",)) and git.folder:
         return shell.trail.surroundings.top_level(git.folder)
     lists_files = git.command == "ls-files" or (

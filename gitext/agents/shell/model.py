@@ -1,4 +1,4 @@
-"""What a shell line does, as far as the rules care."""
+"""Describes what a shell line does, as far as the rules care."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Call(Value):
         return os.path.basename(self.words[0]) if self.words else ""
 
     def path(self, word: str) -> str | None:
-        return resolved(self.folder, word)
+        return resolve_path(self.folder, word)
 
 
 class Write(Value):
@@ -51,6 +51,8 @@ class GitCall(Value):
 
 
 class GitextCall(Value):
+    """One of gitext's own commands."""
+
     arguments: tuple[str, ...]
     folder: str | None
 
@@ -66,8 +68,11 @@ class Surroundings(Protocol):
     def top_level(self, folder: str) -> str | None: ...
 
 
-def resolved(folder: str | None, word: str) -> str | None:
-    """The absolute path that a word names, with its `..` still in it, as a symbolic link may come before that."""
+def resolve_path(folder: str | None, word: str) -> str | None:
+    """Returns the absolute path that a word names, or None if unknown.
+
+    Any `..` stays in it, as a symbolic link may come before that.
+    """
     if not word or word.startswith(UNKNOWN) or (folder is None and not word.startswith("/")):
         return None
     known, is_partial, _ = word.partition(UNKNOWN)

@@ -5,15 +5,11 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from gitext.agents.shell import file_tools, git_line
 from gitext.agents.shell.model import UNKNOWN, Call, GitextCall, Write
+from gitext.agents.shell.trail import CallingShell
 from gitext.git.command_line import Options
-
-if TYPE_CHECKING:
-    from gitext.agents.shell.interpreter import Shell
-
 
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
 
@@ -56,51 +52,53 @@ _XARGS_VALUED = "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
-def start(shell: Shell, call: Call) -> str | None:
-    """Notes what the call does, and gives what it prints if that can be told."""
-    shell.trail.step(1 + len(call.words) // 50)
-    shell.trail.copies(sum(map(len, call.words)) + len(call.stdin or ""))
+def follow_program(shell: CallingShell, call: Call) -> str | None:
+    """Notes what the call does, and returns what it prints if that can be told."""
+    shell.trail.count_steps(1 + len(call.words) // 50)
+    shell.trail.count_text(sum(map(len, call.words)) + len(call.stdin or ""))
     program, arguments = call.program, call.words[1:]
     if program in _WRAPPERS:
-        return _wrapped(shell, call)
+        return _follow_wrapper(shell, call)
     if program in _RUNNERS and arguments[:1] == (_RUNNERS[program],):
         options = Options(arguments[1:], "--with --directory --project -p --python --extra --group", stop=True)
-        return _started(shell, _moved(call, options.values("--directory")), options.all_operands)
+        return _follow_words(shell, _change_folder(call, options.values("--directory")), options.all_operands)
     if program in SHELLS:
-        return _shell(shell, call)
+        return _follow_shell(shell, call)
     if program == "git":
-        return git_line.start(shell, call)
+        return git_line.follow_git(shell, call)
     if program in ("git-repo", "git-ext") or (program.startswith("python") and arguments[:2] == ("-m", "gitext")):
-        gitext(shell, call, arguments if program.startswith("git") else arguments[2:])
+        _follow_gitext(shell, call, arguments if program.startswith("git") else arguments[2:])
         return None
     if program == "xargs":
-        return _xargs(shell, call)
+        return _follow_xargs(shell, call)
     if program == "find":
-        return _find(shell, call)
+        return _follow_find(shell, call)
     if program == "watch":
         return shell.spawn(call, " ".join(Options(arguments, "-n --interval", stop=True).all_operands))
     shell.trail.makes_folders |= program in ("mkdir", "cp", "mv", "tar", "unzip", "ln")
-    shell.trail.effects += file_tools.writes(call)
-    return _printed(shell, call)
+    shell.trail.effects += file_tools.find_writes(call)
+    return _predict_output(shell, call)
 
 
-def gitext(shell: Shell, call: Call, arguments: Sequence[str]) -> None:
+def _follow_gitext(shell: CallingShell, call: Call, arguments: Sequence[str]) -> None:
     shell.trail.makes_folders = True
     options = Options(arguments)
     shell.trail.effects.append(GitextCall(arguments=tuple(arguments), folder=call.folder))
     if options.operands[:2] == ["env", "run"]:
-        _started(shell, call, options.after_dashes or ())
+        _follow_words(shell, call, options.after_dashes or ())
 
 
-def _started(shell: Shell, call: Call, words: Sequence[str]) -> str | None:
-    return start(shell, call.replace(words=tuple(words))) if words else None
+def _follow_words(shell: CallingShell, call: Call, words: Sequence[str]) -> str | None:
+    """Follows the command `words`, which the program of `call` starts."""
+    return follow_program(shell, call.replace(words=tuple(words))) if words else None
 
 
-def _moved(call: Call, folders: list[str]) -> Call:
+def _change_folder(call: Call, folders: list[str]) -> Call:
     return call.replace(folder=call.path(folders[-1])) if folders else call
 
 
-def _wrapped(shell: Shell, call: Call) -> str | None:
+def _follow_wrapper(shell: CallingShell, call: Call) -> str | None:
+    """Follows a program such as `env` or `sudo` to the command that it starts."""
     valued, operands_before = _WRAPPERS[call.program]
     options = Options(call.words[1:], valued, stop=True)
     words = options.all_operands[operands_before:]
@@ -110,15 +108,15 @@ def _wrapped(shell: Shell, call: Call) -> str | None:
         return shell.spawn(call, " ".join(words[1:]))
     if call.program == "env":
         words = [*(word for line in options.values("-S --split-string") for word in line.split()), *words]
-    call = _moved(call, options.values("-C --chdir" if call.program == "env" else "-D --chdir"))
+    call = _change_folder(call, options.values("-C --chdir" if call.program == "env" else "-D --chdir"))
     while words and (words[0] in ("-", "--") or (words[0].partition("=")[0].isidentifier() and "=" in words[0])):
         name, _, value = words.pop(0).partition("=")
-        shell.trail.step(1 + len(call.variables) // 50)
+        shell.trail.count_steps(1 + len(call.variables) // 50)
         call = call.replace(variables=call.variables | {name: value})
-    return _started(shell, call, words)
+    return _follow_words(shell, call, words)
 
 
-def _shell(shell: Shell, call: Call) -> str | None:
+def _follow_shell(shell: CallingShell, call: Call) -> str | None:
     options = Options(call.words[1:], "-o -O --rcfile --init-file", stop=True)
     operands = options.all_operands
     if options.has("-n"):
@@ -129,42 +127,42 @@ def _shell(shell: Shell, call: Call) -> str | None:
     return shell.spawn(call.replace(stdin=None), call.stdin) if reads_input and call.stdin else None
 
 
-def _xargs(shell: Shell, call: Call) -> str | None:
+def _follow_xargs(shell: CallingShell, call: Call) -> str | None:
     options = Options(call.words[1:], _XARGS_VALUED, attached="-i", stop=True)
     given, command, call = call.stdin or UNKNOWN, options.all_operands, call.replace(stdin=None)
     if not options.has("-I -i --replace"):
-        return _started(shell, call, [*(command or ["echo"]), *given.split()])
+        return _follow_words(shell, call, [*(command or ["echo"]), *given.split()])
     mark = next(iter(options.values("-I -i --replace")), "{}")
     for line in given.splitlines()[:8]:
-        _started(shell, call, _filled(shell, command, mark, line))
+        _follow_words(shell, call, _fill_in(shell, command, mark, line))
     return None
 
 
-def _find(shell: Shell, call: Call) -> str | None:
+def _follow_find(shell: CallingShell, call: Call) -> str | None:
     words = [word for word in call.words[1:] if word not in ("-L", "-H", "-P")]
-    count = next((at for at, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
+    count = next((index for index, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
     found = [f"{root}/{UNKNOWN}" for root in words[:count] or ["."]]
     rest = iter(words[count:])
     for word in rest:
         if word in ("-name", "-iname", "-path", "-regex", "-printf"):
             next(rest, None)
         elif word == "-delete":
-            shell.trail.step(len(found))
+            shell.trail.count_steps(len(found))
             shell.trail.effects += [Write(path=path, removes=True) for path in map(call.path, found) if path]
         elif word in _FIND_ACTIONS:
             command = list(itertools.takewhile(lambda part: part not in (";", "+"), rest))
             for path in found:
                 there = call if word in ("-exec", "-ok") else call.replace(folder=None)
-                _started(shell, there, _filled(shell, command, "{}", path))
+                _follow_words(shell, there, _fill_in(shell, command, "{}", path))
     return "\n".join(found)
 
 
-def _filled(shell: Shell, words: list[str], mark: str, value: str) -> list[str]:
-    shell.trail.copies(len(value) * sum(word.count(mark) for word in words))
+def _fill_in(shell: CallingShell, words: list[str], mark: str, value: str) -> list[str]:
+    shell.trail.count_text(len(value) * sum(word.count(mark) for word in words))
     return [word.replace(mark, value) for word in words]
 
 
-def _printed(shell: Shell, call: Call) -> str | None:
+def _predict_output(shell: CallingShell, call: Call) -> str | None:
     program, arguments = call.program, call.words[1:]
     operands = Options(arguments).all_operands
     if program == "echo":
@@ -172,7 +170,7 @@ def _printed(shell: Shell, call: Call) -> str | None:
         return (text.replace("\\n", "\n") if arguments[:1] == ("-e",) else text) + "\n"
     if program == "printf" and arguments:
         shape = arguments[0].replace("\\n", "\n")
-        shell.trail.copies(len(shape) * len(arguments))
+        shell.trail.count_text(len(shape) * len(arguments))
         return "".join(shape.replace("%s", value) for value in arguments[1:]) if shape.count("%s") == 1 else shape
     if program == "tee" or (program in ("cat", "sort", "uniq") and operands in ([], ["-"])):
         return call.stdin
@@ -187,7 +185,7 @@ def _printed(shell: Shell, call: Call) -> str | None:
     lists_files = program in ("grep", "rg") and Options(arguments).has("-l --files-with-matches --files")
     if program == "ls" or lists_files:
         roots = operands[1:] if lists_files else [word for word in operands if "*" in word]
-        return (
-            "\n".join(f"{root}/{UNKNOWN}" for root in roots or ([] if operands and not lists_files else ["."])) or None
-        )
+        if not roots and (lists_files or not operands):
+            roots = ["."]
+        return "\n".join(f"{root}/{UNKNOWN}" for root in roots) or None
     return None

@@ -91,8 +91,8 @@ def test_vendored_generated_and_huge_files_are_not_outlined_until_asked_for(plai
 def test_each_run_goes_on_from_the_last_and_a_blob_is_parsed_once(plain, project, monkeypatch):
     plain.commit(SHOP)
     parsed = []
-    parse = parser.outline_of
-    monkeypatch.setattr(parser, "outline_of", lambda *given: parsed.append(given[0]) or parse(*given))
+    parse = parser.parse_outline
+    monkeypatch.setattr(parser, "parse_outline", lambda *given: parsed.append(given[0]) or parse(*given))
     monkeypatch.setattr(store, "monotonic", itertools.count().__next__)
 
     headings = [repository_map(project, 8000, seconds=1.5).text.splitlines()[0] for _ in range(3)]
@@ -134,7 +134,7 @@ def test_a_clean_checkouts_map_is_made_once_and_never_outlives_a_change(plain, p
     plain.commit({**SHOP, ".gitattributes": "*.md text\n"})
     first = shown()
     with monkeypatch.context() as patch:
-        patch.delattr(store, "outlines")
+        patch.delattr(store, "load_outlines")
         assert shown() == first
 
     plain.write({".git/info/attributes": "web/** linguist-generated\n"})

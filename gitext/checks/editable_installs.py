@@ -28,24 +28,26 @@ class Install(Value):
     editable: bool
 
 
-def reachable(root: str, environment: dict[str, str], commands: Sequence[str]) -> list[Install]:
-    """The local installs of every Python that the commands are likely to start."""
+def find_reachable(root: str, environment: dict[str, str], commands: Sequence[str]) -> list[Install]:
+    """Returns the local installs of every Python that the commands are likely to start."""
     programs = {"python", "python3", *(word for command in commands for word in inputs.words(command))}
     found = (find_program(name, root, environment["PATH"].split(os.pathsep)) for name in programs)
-    interpreters = {_interpreter(program) for program in found if program}
-    prefixes = {_prefix(interpreter, root, environment) for interpreter in interpreters if interpreter}
+    interpreters = {_find_interpreter(program) for program in found if program}
+    prefixes = {_find_prefix(interpreter, root, environment) for interpreter in interpreters if interpreter}
     return [install for prefix in sorted(prefixes) for install in in_environment(prefix)]
 
 
 def in_environment(prefix: str) -> list[Install]:
+    """Returns the local installs of the Python at this prefix. Outside a virtual environment, the user's count too."""
     patterns = [f"{glob.escape(prefix)}/{lib}/python*/*-packages" for lib in ("lib", "local/lib")]
     if not os.path.exists(f"{prefix}/pyvenv.cfg"):
         home = glob.escape(os.path.expanduser("~"))
         patterns += [f"{home}/.local/lib/python*/site-packages", f"{home}/Library/Python/*/lib/python/site-packages"]
-    return [install for pattern in patterns for site in glob.glob(pattern) for install in _in_site(site)]
+    return [install for pattern in patterns for site in glob.glob(pattern) for install in _read_site(site)]
 
 
 def leading_elsewhere(found: list[Install], surroundings: Surroundings) -> list[Install]:
+    """Returns the installs whose source is in another checkout."""
     return [install for install in found if surroundings.other_checkout(install.source)]
 
 
@@ -68,22 +70,23 @@ def outdate(install: Install) -> None:
         with contextlib.suppress(FileNotFoundError):
             os.utime(os.path.join(install.source, name))
     # It can also leave bytecode, which Python accepts for a file of the same size written in the same second.
-    for folder in {os.path.dirname(path) for path in _installed_files(install) if path.endswith(".py")}:
+    for folder in {os.path.dirname(path) for path in _list_installed_files(install) if path.endswith(".py")}:
         files.delete(os.path.join(os.path.dirname(install.entry), folder, "__pycache__"))
 
 
 def holds_code(install: Install) -> bool:
-    """Whether even an editable install put modules of the project into the environment, as `force-include` does."""
+    """Tells whether an editable install put the project's modules into the environment, as `force-include` does."""
     return any(
-        "/" in path and path.endswith(".py") and not path.startswith("../") for path in _installed_files(install)
+        "/" in path and path.endswith(".py") and not path.startswith("../") for path in _list_installed_files(install)
     )
 
 
-def _installed_files(install: Install) -> list[str]:
+def _list_installed_files(install: Install) -> list[str]:
     return [row[0] for row in csv.reader(files.read_line(f"{install.entry}/RECORD").splitlines()) if row]
 
 
-def _interpreter(program: str) -> str | None:
+def _find_interpreter(program: str) -> str | None:
+    """Returns the Python that the program is, or that its first lines name."""
     if os.path.basename(program).startswith("python"):
         return program
     if not os.access(program, os.R_OK):
@@ -95,7 +98,7 @@ def _interpreter(program: str) -> str | None:
     return next((word for word in named if word.startswith("/") and "/bin/python" in word), None)
 
 
-def _prefix(interpreter: str, root: str, environment: dict[str, str]) -> str:
+def _find_prefix(interpreter: str, root: str, environment: dict[str, str]) -> str:
     prefix, folder = os.path.split(os.path.dirname(interpreter))
     if folder != "shims":
         return prefix
@@ -106,24 +109,22 @@ def _prefix(interpreter: str, root: str, environment: dict[str, str]) -> str:
     return os.fsdecode(answer.stdout).strip() or prefix
 
 
-def _in_site(site: str) -> Iterator[Install]:
+def _read_site(site: str) -> Iterator[Install]:
     for name in os.listdir(site) if os.access(site, os.R_OK) else ():
         if name.endswith((".pth", ".egg-link")):
             for line in files.read_line(f"{site}/{name}").splitlines():
                 if line.startswith(("/", "../")):
                     yield Install(entry=f"{site}/{name}", source=os.path.join(site, line.rstrip()), editable=True)
         elif name.endswith(".dist-info") and (origin := files.read_bytes(f"{site}/{name}/direct_url.json")):
-            yield from _from_origin(f"{site}/{name}", origin)
+            yield from _read_direct_url(f"{site}/{name}", origin)
 
 
-def _from_origin(entry: str, origin: bytes) -> Iterator[Install]:
+def _read_direct_url(entry: str, origin: bytes) -> Iterator[Install]:
     try:
         facts = json.loads(origin.decode())
         scheme, _, place = facts["url"].partition("://")
     except (ValueError, KeyError):
         return
     if scheme == "file" and "dir_info" in facts:
-        source = "/" + place.partition("/")[2]
-        if "%" in source:
-            source = unquote(source)
+        source = unquote("/" + place.partition("/")[2])
         yield Install(entry=entry, source=source, editable=facts["dir_info"].get("editable", False))

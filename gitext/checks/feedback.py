@@ -1,10 +1,10 @@
-"""The checks that users get before any gate: on request, and on what they are about to commit."""
+"""Runs the checks that users get before any gate: on request, and on what they are about to commit."""
 
 from __future__ import annotations
 
 import difflib
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import parallel
 from gitext.checks import in_place
 from gitext.checks.gate import Gate, checks_of
 from gitext.checks.results import GateResult
@@ -21,7 +21,7 @@ from gitext.text import some
 def check(project: Project, wanted: list[str], *, fix: bool, clean: bool, reuse: bool) -> GateResult:
     """Runs the named checks, or all. It raises unless they pass."""
     config = project.checkout_config()
-    names = chosen(config, wanted)
+    names = choose_checks(config, wanted)
     if fix and clean:
         raise UsageError(
             "USAGE",
@@ -41,8 +41,6 @@ def check(project: Project, wanted: list[str], *, fix: bool, clean: bool, reuse:
 
 def check_staged(project: Project, config: Config, index: str) -> None:
     """Judges a copy of the staged content, so the user's files are never touched. It raises unless that passes."""
-
-    parallel.import_meanwhile("gitext.checks.landing_worktree", "gitext.checks.jobs")
     repo = project.repo
     head = repo.resolve("HEAD") or cherry_pick.throwaway_commit(repo, history.empty_tree(repo))
     gate = Gate(project, head, config, checks_of(config, "commit"), staged=write_tree(repo, index))
@@ -56,7 +54,8 @@ def check_staged(project: Project, config: Config, index: str) -> None:
         )
 
 
-def chosen(config: Config, wanted: list[str]) -> list[str]:
+def choose_checks(config: Config, wanted: list[str]) -> list[str]:
+    """Returns the wanted checks, or all if none is named. An unknown name is a usage error."""
     if unknown := [name for name in wanted if name not in config.checks]:
         known = list(config.checks)
         nearest = difflib.get_close_matches(unknown[0].lower(), known, n=1)
@@ -73,10 +72,10 @@ def _check_head(project: Project, config: Config, names: list[str], reuse: bool)
     head = project.repo.resolve("HEAD")
     if head is None:
         raise NoAnswer("NO_COMMIT", "--clean checks the last commit, and there is none.", remediation="git repo check")
-    warned = parallel.start(lambda: _warn_of_edits(project))
-    gate = Gate(project, head, config, names, reuse=reuse)
-    results = gate.run(Slots(project, config))
-    warned()
+    with ThreadPoolExecutor(1) as pool:
+        warning = pool.submit(_warn_of_edits, project)
+        results = Gate(project, head, config, names, reuse=reuse).run(Slots(project, config))
+    warning.result()
     return GateResult(commit=head, results=results)
 
 

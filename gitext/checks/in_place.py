@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 
-from gitext import parallel
 from gitext.checks import inputs, jobs, processes, variables
 from gitext.checks.environment import Surroundings
 from gitext.checks.passes import IN_PLACE, Passes
@@ -22,7 +21,6 @@ from gitext.text import some
 
 def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
     """Runs the `fix` commands one at a time, as they write the same files."""
-
     surroundings = Surroundings(project, root)
     checks = {name: config.checks[name] for name in names}
     fixes = [
@@ -45,22 +43,22 @@ def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
 
 
 def run(project: Project, root: str, config: Config, names: list[str], *, reuse: bool) -> GateResult:
-    parallel.import_meanwhile("gitext.checks.jobs", "gitext.project.records.store", "json")
+    """Runs those of the named checks that have no reusable pass on the files as they are now."""
     passes = Passes(project, config, Copies(project, config).digest(root), IN_PLACE, project.repo.resolve("HEAD"))
     with contextlib.ExitStack() as surveys:
 
-        def look() -> tuple[Survey, list[CheckResult]]:
+        def survey_checkout() -> tuple[Survey, list[CheckResult]]:
             found = surveys.enter_context(snapshots.survey(project.repo))
-            return found, [passes.find(name, _inputs_id(project, found, config, name), reuse=reuse) for name in names]
+            return found, [passes.find(name, _hash_inputs(project, found, config, name), reuse=reuse) for name in names]
 
-        before, known = look()
+        before, known = survey_checkout()
         if all(result.passed for result in known):
             return GateResult(commit=None, results=tuple(known))
 
         with Slots(project, config) as slots:
             if not slots.hold(1):
                 processes.wait_for_slot(project, slots)
-                before, known = look()
+                before, known = survey_checkout()
             rewrites = LaterWrites(before)
             _remove_outdated_bytecode(root, before.folders())
             pending = [result for result in known if not result.passed]
@@ -68,54 +66,58 @@ def run(project: Project, root: str, config: Config, names: list[str], *, reuse:
         if before.is_surely_current() and not rewrites.within_a_second():
             passes.record(results, used_git)
         else:
-            results, undisturbed = _despite_changes(project, config, results, before, rewrites.all())
+            results, undisturbed = _account_for_edits(project, config, results, before, rewrites.all())
             passes.record(undisturbed, used_git)
     fresh = {result.name: result for result in results}
     return GateResult(commit=None, results=tuple(fresh.get(result.name, result) for result in known))
 
 
-def _despite_changes(
+def _account_for_edits(
     project: Project, config: Config, results: list[CheckResult], before: Survey, rewritten: set[str]
 ) -> tuple[list[CheckResult], list[CheckResult]]:
-    """Gives all results, stale where their inputs differ now, and then those whose own inputs were left alone."""
-    read = {result.name: _inputs(project, before, config, result.name) for result in results}
+    """Marks the results whose inputs changed as stale. Returns all results, and those that may be recorded."""
+    read = {result.name: _select_inputs(project, before, config, result.name) for result in results}
     with snapshots.survey(project.repo) as after:
         if after.tree != before.tree:
-            results = [_judged(it, read[it.name], _inputs(project, after, config, it.name)) for it in results]
+            results = [
+                _mark_if_stale(result, read[result.name], _select_inputs(project, after, config, result.name))
+                for result in results
+            ]
     current = [result for result in results if result.state != STALE]
-    return results, [
-        result for result in current if _undisturbed(project, result, read[result.name].keys() & rewritten)
-    ]
+    return results, [result for result in current if _may_record(project, result, read[result.name].keys() & rewritten)]
 
 
-def _inputs(project: Project, found: Survey, config: Config, name: str) -> Listing:
+def _select_inputs(project: Project, found: Survey, config: Config, name: str) -> Listing:
     return inputs.select(project, found.files, config.checks[name], config)
 
 
-def _inputs_id(project: Project, found: Survey, config: Config, name: str) -> str:
+def _hash_inputs(project: Project, found: Survey, config: Config, name: str) -> str:
     if not config.checks[name].paths:
         return found.tree
-    return trees.tree_id(project.repo, _inputs(project, found, config, name))
+    return trees.tree_id(project.repo, _select_inputs(project, found, config, name))
 
 
-def _judged(result: CheckResult, before: Listing, after: Listing) -> CheckResult:
+def _mark_if_stale(result: CheckResult, before: Listing, after: Listing) -> CheckResult:
     changed = trees.differing_paths(before, after)
-    return (
-        jobs.mark_stale(result, changed, "If the check itself writes there, add that to .gitignore.")
-        if changed
-        else result
-    )
+    advice = "If the check itself writes there, add that to .gitignore."
+    return jobs.mark_stale(result, changed, advice) if changed else result
 
 
-def _undisturbed(project: Project, result: CheckResult, touched: set[str]) -> bool:
-    """An edit that was undone looks just like a generator that wrote the same text again."""
+def _may_record(project: Project, result: CheckResult, touched: set[str]) -> bool:
+    """Tells whether none of the check's inputs was written during the run, and warns if that costs a pass.
+
+    An edit that was undone looks just like a generator that wrote the same text again.
+    """
     if touched and result.passed:
         project.listener.warn(f"The pass of {result.name} is not remembered: {some(sorted(touched))} was rewritten.")
     return not touched
 
 
 def _remove_outdated_bytecode(root: str, folders: set[str]) -> None:
-    """Python compares sizes and whole seconds, so it runs the old bytecode after a quick edit of the same length."""
+    """Deletes bytecode that is no newer than its source.
+
+    Python compares sizes and whole seconds, so it runs the old bytecode after a quick edit of the same length.
+    """
     for folder in (f"{root}/{folder}" for folder in folders):
         for name in os.listdir(f"{folder}__pycache__") if os.path.isdir(f"{folder}__pycache__") else ():
             source, compiled = f"{folder}{name.partition('.')[0]}.py", f"{folder}__pycache__/{name}"

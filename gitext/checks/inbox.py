@@ -23,6 +23,8 @@ PREAMBLE = "From your gitext inbox. Lines that start with | are a command's outp
 
 
 class Message(Value):
+    """A command's result, waiting for its owner. `lease` names the reader that has claimed it."""
+
     owner: str
     summary: str
     output: str = ""
@@ -39,7 +41,7 @@ class Message(Value):
 
 
 def owners_here(project: Project) -> list[str]:
-    """Who is acting, and the worktree that they are in."""
+    """Returns who is acting, and the linked worktree that they are in, if any."""
     repo = project.repo
     in_worktree = repo.root and repo.git_dir != repo.common_dir
     return [project.agent or project.actor, *([repo.root] if repo.root and in_worktree else [])]
@@ -47,12 +49,12 @@ def owners_here(project: Project) -> list[str]:
 
 def post(project: Project, message: Message) -> Message:
     stamp = f"{time.time_ns()}-{os.urandom(4).hex()}"
-    return _saved(project, message.replace(id=stamp, time=time.time(), output=_bounded(message.output)))
+    return _save(project, message.replace(id=stamp, time=time.time(), output=_keep_end(message.output)))
 
 
 def waiting(project: Project, owners: Sequence[str] | None) -> list[Message]:
-    """Oldest first, claimed or not. Without `owners`, everyone's."""
-    return [message for message in _messages(project) if owners is None or _is_for(message, owners)]
+    """Returns the owners' messages, oldest first, claimed or not. Without `owners`, it returns everyone's."""
+    return [message for message in _read_messages(project) if owners is None or _is_for(message, owners)]
 
 
 def claim(project: Project, owners: Sequence[str], lease: str, *, most: int | None = MOST_CLAIMED) -> list[Message]:
@@ -61,10 +63,14 @@ def claim(project: Project, owners: Sequence[str], lease: str, *, most: int | No
         return []
     with project.lock("inbox"):
         now = time.time()
-        messages = list(_messages(project))
-        held = [it for it in messages if it.lease == lease]
-        free = [it for it in messages if it.lease != lease and not is_lent(it) and _is_for(it, owners)]
-        return [_saved(project, it.replace(lease=lease, claimed=now)) for it in [*held, *free][:most]]
+        messages = list(_read_messages(project))
+        held = [message for message in messages if message.lease == lease]
+        free = [
+            message
+            for message in messages
+            if message.lease != lease and not is_lent(message) and _is_for(message, owners)
+        ]
+        return [_save(project, message.replace(lease=lease, claimed=now)) for message in [*held, *free][:most]]
 
 
 def ack(project: Project, lease: str) -> list[Message]:
@@ -72,7 +78,7 @@ def ack(project: Project, lease: str) -> list[Message]:
     if not files.names_in(project.state("inbox")):
         return []
     with project.lock("inbox"):
-        held = [message for message in _messages(project) if message.lease == lease]
+        held = [message for message in _read_messages(project) if message.lease == lease]
         for message in held:
             files.remove(project.state("inbox", message.id))
     return held
@@ -82,7 +88,7 @@ def drain(project: Project, owners: Sequence[str], show: Callable[[list[Message]
     """Shows all that nobody has claimed, then removes it. Drains share a lease, so one takes over from a killed one."""
     lease = " ".join(["drain", *sorted(owners)])
     if dry_run:
-        show([it for it in waiting(project, owners) if it.lease == lease or not is_lent(it)])
+        show([message for message in waiting(project, owners) if message.lease == lease or not is_lent(message)])
         return
     with project.lock("inbox-drain"):
         show(claim(project, owners, lease, most=None))
@@ -90,24 +96,24 @@ def drain(project: Project, owners: Sequence[str], show: Callable[[list[Message]
 
 
 def is_lent(message: Message) -> bool:
-    """A reader that never comes back must not keep a message from the next one."""
+    """Tells whether a claim still holds. Claims expire, as a reader may never come back."""
     return message.lease is not None and time.time() < message.claimed + LEASE_SECONDS
 
 
 def rendered(messages: Sequence[Message]) -> str:
-    """The text for an agent's turn, or "" if there is nothing to tell."""
+    """Returns the text for an agent's turn, or "" if there is nothing to tell."""
     return "\n\n".join([PREAMBLE, *map(described, messages[:MOST_CLAIMED])]) if messages else ""
 
 
 def described(message: Message) -> str:
     heading = printable(" ".join(message.summary.split()))[:_MAX_HEADING]
-    quoted = [f"| {line}".rstrip() for line in _bounded(message.output).splitlines()]
+    quoted = [f"| {line}".rstrip() for line in _keep_end(message.output).splitlines()]
     log = [f"Full output: {printable(message.log)[:_MAX_HEADING]}"] if message.log and quoted else []
     return "\n".join([heading, *quoted, *log])
 
 
-def _bounded(output: str) -> str:
-    """The end of the output, where a failure is told. Each line's mark counts towards the limit."""
+def _keep_end(output: str) -> str:
+    """Returns the end of the output, where a failure is told. Each line's mark counts towards the limit."""
     kept: list[str] = []
     room = MAX_OUTPUT
     for line in reversed(printable(output).splitlines()):
@@ -127,7 +133,7 @@ def _is_for(message: Message, owners: Sequence[str]) -> bool:
     return message.owner in owners and not (is_reserved and time.time() < message.time + LEASE_SECONDS)
 
 
-def _messages(project: Project) -> Iterator[Message]:
+def _read_messages(project: Project) -> Iterator[Message]:
     for name in files.names_in(project.state("inbox")):
         try:
             message = state_files.load(project.state("inbox", name), Message)
@@ -138,6 +144,6 @@ def _messages(project: Project) -> Iterator[Message]:
             yield message.replace(id=name)
 
 
-def _saved(project: Project, message: Message) -> Message:
+def _save(project: Project, message: Message) -> Message:
     state_files.save(project.state("inbox", message.id), message)
     return message

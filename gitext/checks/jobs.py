@@ -22,7 +22,7 @@ def run_checks(
     used_git = {name for name, outcome in outcomes.items() if outcome.used_git}
     for name, outcome in outcomes.items():
         if report_format := config.checks[name].format:
-            outcomes[name] = lint_results.judged(project, name, report_format, root, outcome)
+            outcomes[name] = lint_results.judge_report(project, name, report_format, root, outcome)
     return [apply_outcome(result, outcomes[result.name]) for result in pending], used_git
 
 
@@ -31,7 +31,7 @@ def run_commands(project: Project, root: str, names: Sequence[str], config: Conf
     surroundings = Surroundings(project, root)
     checks = {name: config.checks[name] for name in names}
     commands = [check.run for check in checks.values()]
-    installs = editable_installs.reachable(root, surroundings.environment(config.pass_env), commands)
+    installs = editable_installs.find_reachable(root, surroundings.environment(config.pass_env), commands)
     editable_installs.refuse_other_checkouts(installs, surroundings)
     jobs = [
         Job(

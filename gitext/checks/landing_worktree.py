@@ -5,8 +5,9 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
-from gitext import files, parallel
+from gitext import files
 from gitext.checks import conditions, inputs, location
 from gitext.checks.kept_folders import KeptFolders
 from gitext.checks.processes import Outcome
@@ -34,13 +35,13 @@ class Prepared(Value):
 
 
 def claim(project: Project, head: str) -> LandingWorktree:
-    """The first landing worktree that nobody is using, made or mended if need be. Use it in a `with`."""
+    """Locks the first landing worktree that nobody is using, and makes or mends it if need be. Use it in a `with`."""
     locks = (project.lock(location.name_of(number)) for number in itertools.count())
     lock = next(lock for lock in locks if lock.acquire(wait=False))
     try:
         root = os.path.join(location.folder_for(project), os.path.basename(lock.path))
         if not _is_sound(project, root):
-            _make(project, root, head)
+            _create_worktree(project, root, head)
         return LandingWorktree(project, root, lock)
     except BaseException:
         lock.release()
@@ -48,6 +49,7 @@ def claim(project: Project, head: str) -> LandingWorktree:
 
 
 def _is_sound(project: Project, root: str) -> bool:
+    """Tells whether `root` is a wholly made worktree of this repository, with no merge or rebase in progress."""
     if not os.path.isfile(os.path.join(root, ".git")):
         return False
     repo = project.repo.view(project.repo.at(root).git_dir, root)
@@ -63,7 +65,7 @@ def _is_sound(project: Project, root: str) -> bool:
         repo.close()
 
 
-def _make(project: Project, root: str, head: str) -> None:
+def _create_worktree(project: Project, root: str, head: str) -> None:
     project.listener.progress("Making a worktree for checks")
     location.discard(project, os.path.basename(root))
     files.delete(root)
@@ -76,6 +78,8 @@ def _make(project: Project, root: str, head: str) -> None:
 
 
 class LandingWorktree:
+    """A landing worktree, which this process has to itself until the `with` block ends."""
+
     def __init__(self, project: Project, root: str, lock: Lock) -> None:
         self.root = root
         self._lock = lock
@@ -92,9 +96,9 @@ class LandingWorktree:
         self._lock.release()
 
     def prepare(self, tree: str, head: str, config: Config, copies: Copies, *, afresh: bool = False) -> Outcome | None:
-        """Makes it hold the tree, the `copy` files and what setup installs. The result is a setup that failed.
+        """Makes the worktree hold the tree, the `copy` files and what setup installs.
 
-        With `afresh`, nothing is kept from earlier runs.
+        Returns the outcome of a setup that failed, or None. With `afresh`, nothing is kept from earlier runs.
         """
         last = self._take_state()
         changed, untracked = self._reset(tree, head, last.tree if last else None)
@@ -117,7 +121,7 @@ class LandingWorktree:
             if failure := self._set_up(setup, config):
                 return failure
             products = tuple(path for path in self._checkout.untracked() if os.path.basename(path) != "__pycache__")
-            kept = self._folders(self._matching(products, config, sweep=False), tree, config)
+            kept = self._open_kept_folders(self._find_kept(products, config, sweep=False), tree, config)
             prepared = prepared.replace(products=products, packages=kept.packages() if kept else {})
         state_files.save(self._state, prepared)
         return None
@@ -125,17 +129,17 @@ class LandingWorktree:
     def _is_still_set_up(
         self, last: Prepared, changed: list[Change], kept: KeptFolders | None, setup: str | None
     ) -> bool:
-        """If it is not, this also deletes what running setup again would not put right."""
+        """Tells whether the last setup still serves. If not, deletes what running it again would not put right."""
         paths = [change.path for change in changed]
-        missing = [path for path in last.products if not os.path.lexists(self._at(path))]
+        missing = [path for path in last.products if not os.path.lexists(self._locate(path))]
         if not kept:
-            return not missing and not self._affect_setup(paths, setup)
-        if self._affect_setup(paths, setup) or not kept.restore_packages(last.packages):
+            return not missing and not self._changes_affect_setup(paths, setup)
+        if self._changes_affect_setup(paths, setup) or not kept.restore_packages(last.packages):
             kept.delete_installs()
             return False
         if paths and kept.are_built_from(paths):
             # A build overwrites what it made before, but leaves what it made from a file that is gone.
-            if all(os.path.lexists(self._at(path)) for path in paths):
+            if all(os.path.lexists(self._locate(path)) for path in paths):
                 kept.outdate_local_packages()
             else:
                 kept.delete_installs()
@@ -146,25 +150,29 @@ class LandingWorktree:
         return not missing
 
     def modified(self) -> list[str]:
+        """Returns the tracked files that have changed since `prepare`."""
         return self._checkout.modified()
 
     def _reset(self, tree: str, head: str, held: str | None) -> tuple[list[Change], list[str]]:
-        """Gives how the tree differs from the one that it held, and the untracked paths."""
+        """Checks out the tree. Returns how it differs from the tree `held` before, and the untracked paths."""
         repo = self._project.repo
-        changed = parallel.start(lambda: diffs.between(repo, held, tree) if held and held != tree else [])
-        if held is None:
-            self._checkout.forget()
-        untracked = self._checkout.reset(tree, head, held=held)
+        with ThreadPoolExecutor(1) as pool:
+            comparison = pool.submit(lambda: diffs.between(repo, held, tree) if held and held != tree else [])
+            if held is None:
+                self._checkout.forget()
+            untracked = self._checkout.reset(tree, head, held=held)
+        changed = comparison.result()
         # Attributes decide how unchanged files are written, too.
-        if any(os.path.basename(change.path) == ".gitattributes" for change in changed()):
+        if any(os.path.basename(change.path) == ".gitattributes" for change in changed):
             self._checkout.forget()
             untracked = self._checkout.reset(tree, head)
-        return changed(), untracked
+        return changed, untracked
 
-    def _at(self, path: str) -> str:
+    def _locate(self, path: str) -> str:
         return os.path.join(self.root, path)
 
     def _take_state(self) -> Prepared | None:
+        """Reads and deletes the note of the last preparation, so that a crash from here on leaves none to trust."""
         last = state_files.load(self._state, Prepared)
         files.remove(self._state)
         return last if last and self._project.repo.resolve(f"{last.tree}^{{tree}}") else None
@@ -173,48 +181,49 @@ class LandingWorktree:
         self, untracked: list[str], tree: str, config: Config, copies: Copies, afresh: bool
     ) -> KeptFolders | None:
         """Leaves only `keep` and fresh `copy` files beside the tracked ones."""
-        kept = self._matching(untracked, config, sweep=True)
-        if afresh and (folders := self._folders(kept, tree, config)):
+        kept = self._find_kept(untracked, config, sweep=True)
+        if afresh and (folders := self._open_kept_folders(kept, tree, config)):
             folders.outdate_local_packages()
             kept = []
             for path in untracked:
-                files.delete(self._at(path))
+                files.delete(self._locate(path))
         for path in copies.paths:
-            if any(files.is_within(self._at(path), self._at(folder)) for folder in kept):
-                files.delete(self._at(path))
+            if any(files.is_within(self._locate(path), self._locate(folder)) for folder in kept):
+                files.delete(self._locate(path))
         copies.bring_to(self.root)
-        return self._folders(kept, tree, config)
+        return self._open_kept_folders(kept, tree, config)
 
-    def _folders(self, kept: list[str], tree: str, config: Config) -> KeptFolders | None:
+    def _open_kept_folders(self, kept: list[str], tree: str, config: Config) -> KeptFolders | None:
         if not kept:
             return None
 
         return KeptFolders(self._project, self.root, tree, config.worktree, kept)
 
-    def _matching(self, untracked: Sequence[str], config: Config, *, sweep: bool) -> list[str]:
+    def _find_kept(self, untracked: Sequence[str], config: Config, *, sweep: bool) -> list[str]:
         """Lists what `keep` matches among untracked files and folders. With `sweep` it deletes the rest."""
         if not untracked:
             return []
 
         keep = Globs(config.worktree.keep, self._project.cache)
-        return [kept for path in untracked for kept in self._matching_in(path, keep, sweep)]
+        return [kept for path in untracked for kept in self._find_kept_in(path, keep, sweep)]
 
-    def _matching_in(self, path: str, keep: Globs, sweep: bool) -> list[str]:
-        place = self._at(path)
+    def _find_kept_in(self, path: str, keep: Globs, sweep: bool) -> list[str]:
+        place = self._locate(path)
         found = [path] if keep.matches(path) else []
         is_folder = os.path.isdir(place) and not os.path.islink(place)
         if is_folder and not keep.covers(path) and (found or keep.leads_into(path)):
-            inside = [kept for name in os.listdir(place) for kept in self._matching_in(f"{path}/{name}", keep, sweep)]
+            inside = [kept for name in os.listdir(place) for kept in self._find_kept_in(f"{path}/{name}", keep, sweep)]
             found = found if found and inside else inside
         if sweep and not found:
             files.delete(place)
         return found
 
-    def _affect_setup(self, changed: list[str], setup: str | None) -> bool:
+    def _changes_affect_setup(self, changed: list[str], setup: str | None) -> bool:
         named = inputs.read_by_setup(setup).union(self._checkout.submodules)
         return any(path in named or inputs.is_manifest(path) for path in changed)
 
     def _set_up(self, setup: str, config: Config) -> Outcome | None:
+        """Runs setup, and returns its outcome if it failed or changed tracked files."""
         outcome = run_setup(self._project, self.root, setup, config.pass_env)
         if not outcome.fault and (changed := self.modified()):
             advice = "Commit what it writes, or make it leave tracked files alone."
@@ -222,7 +231,8 @@ class LandingWorktree:
         return outcome if outcome.fault else None
 
     def _warn_of_outer_packages(self) -> None:
-        folder = self.root if os.path.exists(self._at("package.json")) else os.sep
+        """Warns of each node_modules above the worktree, as Node looks for packages in every parent folder."""
+        folder = self.root if os.path.exists(self._locate("package.json")) else os.sep
         while folder != os.sep:
             folder = os.path.dirname(folder)
             if os.path.isdir(outer := os.path.join(folder, "node_modules")):

@@ -39,30 +39,30 @@ class Written(Value):
 
 
 def write(project: Project, wanted: list[str], *, fix: bool, allow_more: bool) -> Written:
-    """On any error the file is as it was."""
+    """Runs the linters and writes their counts to the baseline. On any error the file is as it was."""
     if allow_more:
         override.refuse_agent(project, "raise the lint baseline")
     root = project.checkout_root()
     config = project.checkout_config()
-    forms = _forms(config, wanted)
-    past = _past(project)
+    forms = _choose_linters(config, wanted)
+    past = _find_past_commits(project)
     stored = baseline.on_disk(project, root)
-    current = _current(project, stored, past)
+    current = _complete_baseline(project, stored, past)
     if fix:
         in_place.fix(project, root, config, list(forms))
     with Slots(project, config) as slots:
         outcomes = jobs.run_commands(project, root, list(forms), config, slots)
 
-    result = {name: section for name, section in current.items() if name in _ratcheted(config)}
+    result = {name: section for name, section in current.items() if name in _list_formats(config)}
     for name, form in forms.items():
-        findings = _findings(name, form, root, outcomes[name])
+        findings = _require_findings(name, form, root, outcomes[name])
         counts = allowance.count(findings)
-        allowed = allowance.following_renames(
+        allowed = allowance.follow_renames(
             current.get(name, {}), counts, root, lambda path: renames.sketches_at(project.repo, past, path)
         )
-        if name in current and not allow_more and (over := allowance.excesses(counts, allowed)):
-            raise _refusal(name, over, findings)
-        result[name] = _section(root, counts, allowed)
+        if name in current and not allow_more and (over := allowance.find_excesses(counts, allowed)):
+            raise _refuse_raise(name, over, findings)
+        result[name] = _build_section(root, counts, allowed)
     if result != stored:
         files.remove_drafts(os.path.join(root, BASELINE_PATH))
         files.rewrite(os.path.join(root, BASELINE_PATH), baseline.render(result))
@@ -71,13 +71,14 @@ def write(project: Project, wanted: list[str], *, fix: bool, allow_more: bool) -
     return Written(path=BASELINE_PATH, changed=result != stored, checks=tuple(tallies))
 
 
-def _ratcheted(config: Config | None) -> dict[str, str]:
+def _list_formats(config: Config | None) -> dict[str, str]:
+    """Returns the report format of each check that has one."""
     return {name: check.format for name, check in config.checks.items() if check.format} if config else {}
 
 
-def _forms(config: Config, wanted: list[str]) -> dict[str, str]:
-    forms = _ratcheted(config)
-    plain = [name for name in feedback.chosen(config, wanted) if name not in forms]
+def _choose_linters(config: Config, wanted: list[str]) -> dict[str, str]:
+    forms = _list_formats(config)
+    plain = [name for name in feedback.choose_checks(config, wanted) if name not in forms]
     if not forms or (wanted and plain):
         raise UsageError(
             "CHECK_HAS_NO_FORMAT",
@@ -87,28 +88,28 @@ def _forms(config: Config, wanted: list[str]) -> dict[str, str]:
     return {name: forms[name] for name in wanted or forms}
 
 
-def _past(project: Project) -> list[str]:
-    """HEAD, and then the commit at which it left the default branch."""
+def _find_past_commits(project: Project) -> list[str]:
+    """Returns HEAD, and then the commit at which it left the default branch."""
     head, default = project.repo.resolve("HEAD"), project.default_or_upstream_tip()
     fork = head and default and history.merge_base(project.repo, head, default)
     return list(dict.fromkeys(filter(None, (head, fork))))
 
 
-def _current(project: Project, stored: Baseline | None, past: list[str]) -> Baseline:
-    """Deleting the file, or a check's part of it, does not start that baseline afresh."""
+def _complete_baseline(project: Project, stored: Baseline | None, past: list[str]) -> Baseline:
+    """Adds what has landed to the stored baseline, so that deleting all or part of the file does not reset it."""
     try:
         landed = baseline.at(project, past[-1]) if past else None
     except baseline.Damaged:
         landed = None
     if landed is None:
         return stored or {}
-    clean: Baseline = {name: {} for name in _ratcheted(project.config_at(past[-1]))}
+    clean: Baseline = {name: {} for name in _list_formats(project.config_at(past[-1]))}
     return clean | landed | (stored or {})
 
 
-def _findings(name: str, form: str, root: str, outcome: Outcome) -> list[reports.Finding]:
+def _require_findings(name: str, form: str, root: str, outcome: Outcome) -> list[reports.Finding]:
     try:
-        return lint_results.findings_of(name, form, root, outcome)
+        return lint_results.read_findings(name, form, root, outcome)
     except reports.Unusable as cause:
         raise Refusal(
             "CHECK_FAILED",
@@ -119,7 +120,7 @@ def _findings(name: str, form: str, root: str, outcome: Outcome) -> list[reports
         ) from None
 
 
-def _section(root: str, counts: allowance.Counts, former: Section) -> Section:
+def _build_section(root: str, counts: allowance.Counts, former: Section) -> Section:
     section = {}
     for path, rules in counts.items():
         sketch = renames.sketch_on_disk(root, path)
@@ -129,12 +130,12 @@ def _section(root: str, counts: allowance.Counts, former: Section) -> Section:
     return section
 
 
-def _refusal(name: str, over: list[allowance.Excess], findings: list[reports.Finding]) -> Refusal:
+def _refuse_raise(name: str, over: list[allowance.Excess], findings: list[reports.Finding]) -> Refusal:
     return Refusal(
         "BASELINE_RAISED",
         f"{name} has new findings and counts only go down, so the baseline is unchanged.",
         details=[
-            *lint_results.shortened(allowance.listed(over, findings)),
+            *lint_results.shorten(allowance.describe_excesses(over, findings)),
             "After a linter upgrade, a person can raise it with: git repo check --baseline --allow-more",
         ],
         fields={"check": name, "over": over},

@@ -14,8 +14,8 @@ _SHOWN_LINES = 40
 _ADVICE = "Make `run` print the report that `format` names, and exit with 0 or 1."
 
 
-def findings_of(name: str, form: str, root: str, outcome: Outcome) -> list[reports.Finding]:
-    """Raises Unusable, with a whole sentence, unless the linter ran to its end."""
+def read_findings(name: str, form: str, root: str, outcome: Outcome) -> list[reports.Finding]:
+    """Returns a run's findings. Raises Unusable, with a whole sentence, unless the linter ran to its end."""
     if outcome.report is None:
         raise reports.Unusable(outcome.fault)
     output = files.read_bytes(outcome.report) or b""
@@ -32,25 +32,26 @@ def findings_of(name: str, form: str, root: str, outcome: Outcome) -> list[repor
     return findings
 
 
-def judged(project: Project, name: str, form: str, root: str, outcome: Outcome) -> Outcome:
+def judge_report(project: Project, name: str, form: str, root: str, outcome: Outcome) -> Outcome:
+    """Returns the outcome as a failure if the report has findings beyond the baseline, and else as a success."""
     try:
-        findings = findings_of(name, form, root, outcome)
+        findings = read_findings(name, form, root, outcome)
         stored = baseline.on_disk(project, root) or {}
     except reports.Unusable as cause:
         return outcome.replace(fault=str(cause), tail=logs.tail(outcome.log))
     except baseline.Damaged as damage:
         return outcome.replace(fault=f"{damage.message} To repair it: {damage.remediation}", tail="")
     counts = allowance.count(findings)
-    allowed = allowance.following_renames(stored.get(name, {}), counts, root)
-    if over := allowance.excesses(counts, allowed):
-        lines = allowance.listed(over, findings)
+    allowed = allowance.follow_renames(stored.get(name, {}), counts, root)
+    if over := allowance.find_excesses(counts, allowed):
+        lines = allowance.describe_excesses(over, findings)
         _add_to_log(outcome, printable("\n".join(lines) + "\n").encode())
-        fault = f"{name} has {counted(sum(it.count - it.allowed for it in over), 'new finding')}."
+        fault = f"{name} has {counted(sum(excess.count - excess.allowed for excess in over), 'new finding')}."
         if name not in stored:
             fault += " To start a baseline that allows them: git repo check --baseline"
-        elif any(it.path not in allowed for it in over) and allowed.keys() - counts.keys():
+        elif any(excess.path not in allowed for excess in over) and allowed.keys() - counts.keys():
             fault += " If a file was renamed: git repo check --baseline"
-        return outcome.replace(fault=fault, tail="\n".join(shortened(lines)))
+        return outcome.replace(fault=fault, tail="\n".join(shorten(lines)))
     if spare := baseline.total(allowed) - len(findings):
         project.listener.warn(
             f"{name} has {counted(spare, 'finding')} fewer than its baseline. To lower it: git repo check --baseline"
@@ -58,7 +59,7 @@ def judged(project: Project, name: str, form: str, root: str, outcome: Outcome) 
     return outcome.replace(fault="", tail="")
 
 
-def shortened(lines: list[str]) -> list[str]:
+def shorten(lines: list[str]) -> list[str]:
     hidden = len(lines) - _SHOWN_LINES
     return [*lines[:_SHOWN_LINES], f"and {counted(hidden, 'more line')}"] if hidden > 0 else lines
 

@@ -1,4 +1,4 @@
-"""Where landing worktrees live: in the user's cache folder, outside every checkout."""
+"""Finds and removes landing worktrees, which live in the user's cache folder, outside every checkout."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ _ORPHAN_SECONDS = 86400
 
 
 def name_of(number: int) -> str:
-    """The name of a landing worktree's folder, and of the lock that its user holds."""
+    """Returns the name of a landing worktree's folder, and of the lock that its user holds."""
     return f"{_PREFIX}{number}"
 
 
 def folder_for(project: Project) -> str:
-    """The folder that holds this clone's landing worktrees."""
+    """Returns the folder that holds this clone's landing worktrees."""
     common_dir = project.repo.common_dir
     main = worktrees.main_root(project.repo)
     for cache in (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache")):
@@ -38,13 +38,13 @@ def folder_for(project: Project) -> str:
 
 
 def is_landing_worktree(project: Project, path: str) -> bool:
-    """It goes by the path's shape, which holds after the repository has moved or the cache setting has changed."""
+    """Tells by the path's shape, which holds after the repository has moved or the cache setting has changed."""
     folder, name = os.path.split(path)
     return name.startswith(_PREFIX) and os.path.dirname(folder).endswith(os.sep + _FOLDER)
 
 
 def remove_landing_worktrees(project: Project) -> None:
-    """Waits for the checks that are running in them."""
+    """Removes all landing worktrees, each once the checks that are running in it have ended."""
     for checkout in worktrees.checkouts(project.repo):
         if is_landing_worktree(project, checkout.path):
             name = os.path.basename(checkout.path)
@@ -76,8 +76,8 @@ def remove_orphans(folder: str) -> None:
     for clone in (os.path.join(parent, name) for name in files.names_in(parent)):
         try:
             # A recent one may be half made.
-            settled = clone != folder and time.time() - os.path.getmtime(clone) > _ORPHAN_SECONDS
-            if settled and all(_is_orphan(os.path.join(clone, name)) for name in files.names_in(clone)):
+            is_old = clone != folder and time.time() - os.path.getmtime(clone) > _ORPHAN_SECONDS
+            if is_old and all(_is_orphan(os.path.join(clone, name)) for name in files.names_in(clone)):
                 files.delete(clone)
         except OSError:
             # Another repository's gate is at the same job.
@@ -85,7 +85,10 @@ def remove_orphans(folder: str) -> None:
 
 
 def _is_another_accounts(path: str) -> bool:
-    """In a shared repository each account has landing worktrees of its own, in a folder that no other can enter."""
+    """Tells whether another account owns the worktree.
+
+    In a shared repository each account has landing worktrees of its own, in a folder that no other can enter.
+    """
     try:
         return os.stat(os.path.dirname(path)).st_uid != os.geteuid()
     except OSError as error:

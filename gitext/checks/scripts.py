@@ -4,41 +4,39 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from gitext.project import bash_grammar
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
 
 _PARTS_OF_A_STATEMENT = ("list", "pipeline", "negated_command", "redirected_statement")
 _JUMPS = (b"exit", b"return", b"break", b"continue")
 
 
 def shell_arguments(command: str) -> tuple[str, ...]:
-    """What follows /bin/sh on its command line."""
+    """Returns what follows /bin/sh on the command line that runs the command."""
     if "\n" not in command.strip():
         return "-c", "--", command
-    return "-ec", "--", _with_every_failure_counted(command) if "&&" in command or "!" in command else command
+    return "-ec", "--", _count_every_failure(command) if "&&" in command or "!" in command else command
 
 
-def _with_every_failure_counted(command: str) -> str:
-    """`sh -e` goes on after `false && true` and after `! true`, but not after the `(exit $?)` that is added to each.
+def _count_every_failure(command: str) -> str:
+    """Adds `(exit $?)` after each statement whose failure `sh -e` would overlook.
 
-    That leaves the status as it was, so it changes nothing in the condition of an `if` or a loop.
+    `sh -e` goes on after `false && true` and after `! true`, but not after the added command. That leaves the status as
+    it was, so it changes nothing in the condition of an `if` or a loop.
     """
     script = os.fsencode(command)
-    for statement in sorted(_overlooked(bash_grammar.parse(script)), key=lambda node: node.end_byte, reverse=True):
+    for statement in sorted(_find_overlooked(bash_grammar.parse(script)), key=lambda node: node.end_byte, reverse=True):
         end = statement.end_byte
         # The word that ends a here-document must have its line to itself.
-        separator = b"\n" if _last(statement).type == "heredoc_end" else b"; "
+        separator = b"\n" if _find_last_token(statement).type == "heredoc_end" else b"; "
         script = script[:end] + separator + b"(exit $?)" + script[end:]
     return os.fsdecode(script)
 
 
-def _overlooked(root: Node) -> Iterator[Node]:
-    """The statements whose failure `sh -e` may overlook."""
+def _find_overlooked(root: Node) -> Iterator[Node]:
+    """Yields the statements whose failure `sh -e` may overlook."""
     pending = [root]
     while pending:
         node = pending.pop()
@@ -57,7 +55,7 @@ def _has_exempt_part(node: Node) -> bool:
 
 
 def _ends_in_jump(node: Node) -> bool:
-    """In `grep -q TODO notes && exit 1`, a failure of the first command is the way on."""
+    """Tells whether a statement ends in a jump, as `grep -q TODO notes && exit 1`, where failing is the way on."""
     if node.type in ("list", "compound_statement"):
         statements = [child for child in node.named_children if child.type != "comment"]
         is_alternative = any(child.type == "||" for child in node.children)
@@ -66,7 +64,7 @@ def _ends_in_jump(node: Node) -> bool:
     return name is not None and name.text in _JUMPS
 
 
-def _last(node: Node) -> Node:
+def _find_last_token(node: Node) -> Node:
     while node.children:
         node = node.children[-1]
     return node

@@ -28,17 +28,17 @@ _NATIVE_ENDINGS = (
 
 
 def only_installs(setup: str) -> bool:
-    """Whether the command is made of package managers' install commands, and so runs no code of the project's own."""
+    """Tells whether the command only calls package managers' installers, and so runs none of the project's code."""
     return _is_made_of(setup, _INSTALLERS)
 
 
 def is_native_source(path: str) -> bool:
-    """Whether an editable install may have compiled the file."""
+    """Tells whether an editable install may have compiled the file."""
     return path.endswith(_NATIVE_ENDINGS)
 
 
 def node_install_reads_source(manifests: Iterable[str]) -> bool:
-    """Whether one of these package.json files has an install script, or a dependency that is copied from the tree."""
+    """Tells whether one of these package.json files has an install script, or a dependency copied from the tree."""
     for path in manifests:
         try:
             manifest = json.loads(files.read_loosely(path))
@@ -57,10 +57,10 @@ def node_install_reads_source(manifests: Iterable[str]) -> bool:
 def _is_made_of(command: str, known: tuple[str, ...]) -> bool:
     parts = command.translate(str.maketrans(";&|", "\n\n\n")).splitlines()
     starts = tuple(f"{start} " for start in known)
-    return all(_plain(part).startswith(starts) for part in parts if inputs.words(part))
+    return all(_normalize_command(part).startswith(starts) for part in parts if inputs.words(part))
 
 
-def _plain(command: str) -> str:
+def _normalize_command(command: str) -> str:
     """Turns `.venv/bin/python3.12 -m pip` into `python -m pip `, and leaves out `npx` and variables in front."""
     words = command.split()
     while len(words) > 1 and (words[0] == "npx" or "=" in words[0]):

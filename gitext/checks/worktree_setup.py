@@ -1,7 +1,4 @@
-"""Finds the ignored files that `copy` names in the main checkout, and brings them to another worktree.
-
-Gives a worktree what it needs besides the tracked files: the `copy` files, and what `setup` installs.
-"""
+"""Gives a worktree what it needs besides the tracked files: the `copy` files, and what `setup` installs."""
 
 from __future__ import annotations
 
@@ -23,30 +20,37 @@ from gitext.project.project import Project
 from gitext.text import shell_word
 
 _LARGEST_HASHED = 1 << 20
+SETUP_SECONDS = 3600
 
 
 class Copies:
+    """The ignored files of the main checkout that `copy` names."""
+
     def __init__(self, project: Project, config: Config) -> None:
         self.paths: list[str] = []
         self._source = ""
         if config.worktree.copy and (main := worktrees.home(project.repo)).root:
             self._source = main.root
             globs = Globs(config.worktree.copy, project.cache)
-            self.paths = sorted(path for entry in trees.ignored_paths(main) for path in self._matching(entry, globs))
+            self.paths = sorted(
+                path for entry in trees.ignored_paths(main) for path in self._find_matches(entry, globs)
+            )
 
     def digest(self, root: str | None = None) -> str:
-        """It changes with the files' content. They may be secrets, so it never goes into a record."""
-        return inputs.digest([(path, _version(os.path.join(root or self._source, path))) for path in self.paths])
+        """Returns a digest of the files' content. They may be secrets, so it never goes into a record."""
+        return inputs.digest(
+            [(path, _identify_content(os.path.join(root or self._source, path))) for path in self.paths]
+        )
 
     def bring_to(self, root: str) -> None:
-        """Leaves alone a file that is there already, as the branch may track it."""
+        """Copies the files to a worktree. One that is there already is left alone, as the branch may track it."""
         for path in self.paths:
             target = os.path.join(root, path)
             if not os.path.lexists(target) and files.is_within(os.path.realpath(target), os.path.realpath(root)):
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 shutil.copy2(os.path.join(self._source, path), target)
 
-    def _matching(self, path: str, globs: Globs) -> Iterator[str]:
+    def _find_matches(self, path: str, globs: Globs) -> Iterator[str]:
         place = os.path.join(self._source, path)
         if os.path.isfile(place):
             if globs.matches(path):
@@ -56,10 +60,11 @@ class Copies:
         wanted = globs.leads_into(path) or (globs.matches(path) and not os.path.islink(place))
         if wanted and os.path.isdir(place) and not os.path.lexists(os.path.join(place, ".git")):
             for name in os.listdir(place):
-                yield from self._matching(f"{path}/{name}", globs)
+                yield from self._find_matches(f"{path}/{name}", globs)
 
 
-def _version(path: str) -> object:
+def _identify_content(path: str) -> object:
+    """Returns a file's digest, or for a large file its size and time."""
     if not os.path.isfile(path):
         return None
     status = os.stat(path)
@@ -68,10 +73,8 @@ def _version(path: str) -> object:
     return hashlib.sha256(files.read_bytes(path) or b"").hexdigest()
 
 
-SETUP_SECONDS = 3600
-
-
 def prepare_worktree(project: Project, root: str, config: Config) -> None:
+    """Brings the `copy` files to a user's worktree and runs setup there. Raises Refusal if setup fails."""
     if config.worktree.copy:
         Copies(project, config).bring_to(root)
     if not config.worktree.setup:
@@ -89,7 +92,7 @@ def prepare_worktree(project: Project, root: str, config: Config) -> None:
 
 
 def run_setup(project: Project, root: str, setup: str, pass_env: tuple[str, ...]) -> Outcome:
-
+    """Runs the setup command in `root`, and returns how it ended."""
     surroundings = Surroundings(project, root)
     environment = surroundings.environment(pass_env)
     active = environment.get("VIRTUAL_ENV")

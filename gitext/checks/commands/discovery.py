@@ -26,7 +26,7 @@ _JUST_RECIPE = re.compile(
 
 
 class Runnable(Value):
-    """Either a shell command, or the `words` that start a program."""
+    """Something that `run` can start: either a shell command, or the `words` that start a program."""
 
     name: str
     source: str
@@ -37,16 +37,16 @@ class Runnable(Value):
 
 
 def in_project(root: str, listener: Listener) -> list[Runnable]:
-    return [*_scripts(root, listener), *_targets(root), *_recipes(root)]
+    return [*_find_npm_scripts(root, listener), *_find_make_targets(root), *_find_just_recipes(root)]
 
 
-def _text(root: str, name: str) -> str:
+def _read_text(root: str, name: str) -> str:
     return files.read_loosely(os.path.join(root, name))
 
 
-def _scripts(root: str, listener: Listener) -> Iterator[Runnable]:
+def _find_npm_scripts(root: str, listener: Listener) -> Iterator[Runnable]:
     try:
-        package = json.loads(_text(root, "package.json") or "{}")
+        package = json.loads(_read_text(root, "package.json") or "{}")
         scripts = (package.get("scripts") or {}).items()
     except (ValueError, AttributeError, RecursionError):
         listener.warn("package.json is not a JSON object with an object of scripts, so its scripts are left out.")
@@ -62,10 +62,10 @@ def _scripts(root: str, listener: Listener) -> Iterator[Runnable]:
             yield Runnable(name=f"{tool}:{name}", source="package.json", description=script, words=words)
 
 
-def _targets(root: str) -> Iterator[Runnable]:
+def _find_make_targets(root: str) -> Iterator[Runnable]:
     present = os.listdir(root)
     makefile = next((name for name in _MAKEFILES if name in present), "Makefile")
-    text = _MAKE_DEFINITION.sub("", _text(root, makefile).replace("\\\n", " "))
+    text = _MAKE_DEFINITION.sub("", _read_text(root, makefile).replace("\\\n", " "))
     described: dict[str, str] = {}
     for names, prerequisites, description in _MAKE_RULE.findall(text):
         is_directive = re.match(r" *(ifn?eq|ifn?def|else|export|vpath|-?include) +\S", names)
@@ -76,8 +76,8 @@ def _targets(root: str) -> Iterator[Runnable]:
         yield Runnable(name=f"make:{name}", source=makefile, description=description, words=("make", name))
 
 
-def _recipes(root: str) -> Iterator[Runnable]:
+def _find_just_recipes(root: str) -> Iterator[Runnable]:
     justfile = next((name for name in os.listdir(root) if name.lower() in ("justfile", ".justfile")), "justfile")
-    for description, attributes, name in _JUST_RECIPE.findall(_JUST_STRING.sub("''", _text(root, justfile))):
+    for description, attributes, name in _JUST_RECIPE.findall(_JUST_STRING.sub("''", _read_text(root, justfile))):
         if not re.search(r"[\[,] *private *[,\]]", attributes):
             yield Runnable(name=f"just:{name}", source=justfile, description=description, words=("just", name))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 import subprocess
 import time
@@ -12,7 +11,7 @@ from collections.abc import Sequence
 from gitext.checks import logs, scripts
 from gitext.checks.commands import named
 from gitext.checks.commands.discovery import Runnable
-from gitext.checks.commands.snapshot import Snapshot
+from gitext.checks.commands.named import Snapshot
 from gitext.errors import EnvironmentFailure, NoAnswer, UsageError
 from gitext.project import foreground
 from gitext.project.project import Project
@@ -25,6 +24,8 @@ _CLOSED = re.compile(r"(?:[;&|]|(?:^|[;&|\n])\s*(?:fi|done|esac|\}|(?:\w+=\S*\s*
 
 
 class Ran(Value):
+    """How a command ended."""
+
     name: str
     status: int
     seconds: float
@@ -33,14 +34,14 @@ class Ran(Value):
 
 
 def run(project: Project, command: Runnable, arguments: Sequence[str], *, logged: bool) -> Ran:
-    """A `logged` command prints into a log, and any other to gitext's own output."""
+    """Runs the command and waits for it. A `logged` one prints into a log, and any other to gitext's own output."""
     root = project.checkout_root()
-    words = (*command.words, *arguments) if command.words else _through_shell(command, arguments)
+    words = (*command.words, *arguments) if command.words else _build_shell_call(command, arguments)
     snapshot = Snapshot(project.repo) if command.snapshot else None
     log = logs.new_path(project, re.sub(r"[^\w.-]", "-", command.name)) if logged else None
     started = time.monotonic()
     with contextlib.ExitStack() as stack:
-        output = stack.enter_context(open(log, "ab", opener=_private)) if log else None
+        output = stack.enter_context(open(log, "ab", opener=logs.open_private)) if log else None
         try:
             child = subprocess.Popen(
                 words, cwd=root, env=named.environment(project, root), stdout=output, stderr=output
@@ -64,8 +65,8 @@ def run(project: Project, command: Runnable, arguments: Sequence[str], *, logged
     return ran
 
 
-def _through_shell(command: Runnable, arguments: Sequence[str]) -> tuple[str, ...]:
-    """The arguments are the shell's parameters, so it never reads them as code."""
+def _build_shell_call(command: Runnable, arguments: Sequence[str]) -> tuple[str, ...]:
+    """Returns the words that run a shell command. The arguments are parameters, so they are never read as code."""
     script = command.shell.strip()
     if arguments and not re.search(r"\$\{?@", script):
         if _CLOSED.search(_QUOTED.sub("_", script)):
@@ -76,7 +77,3 @@ def _through_shell(command: Runnable, arguments: Sequence[str]) -> tuple[str, ..
             )
         script += ' "$@"'
     return ("/bin/sh", *scripts.shell_arguments(script), command.name, *arguments)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

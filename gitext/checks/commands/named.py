@@ -5,14 +5,31 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from gitext.checks import logs, processes
-from gitext.checks.commands.snapshot import Snapshot
 from gitext.checks.environment import Surroundings
 from gitext.errors import Refusal, UsageError
+from gitext.git import snapshots, trees
+from gitext.git.repository import Repository
 from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH
 from gitext.project.config.model import CommandConfig, Config
 from gitext.project.packages import config_entries, installed
 from gitext.project.project import Project
 from gitext.text import some
+
+
+class Snapshot:
+    """A checkout's HEAD and files before a command runs, by which to tell whether they changed meanwhile."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._head = repo.resolve("HEAD")
+        self._files = snapshots.on_disk(repo)
+
+    def staleness(self, name: str) -> str:
+        """Returns why the command's result no longer holds, or "" if it does."""
+        changed = trees.differing_paths(self._files, snapshots.on_disk(self._repo))
+        if self._repo.resolve("HEAD") != self._head:
+            changed.insert(0, "HEAD")
+        return f"The result of {name} is stale: {some(changed)} changed while it ran." if changed else ""
 
 
 def find(config: Config, name: str) -> CommandConfig:
@@ -32,7 +49,7 @@ def environment(project: Project, root: str) -> dict[str, str]:
 
 
 def run(project: Project, config: Config, name: str, root: str, variables: Mapping[str, str]) -> processes.Outcome:
-    """Runs it in the checkout at `root`. The outcome has the end of its output, whether or not it failed."""
+    """Runs the command in the checkout at `root`. The outcome has the end of its output, even after a success."""
     command = find(config, name)
     _refuse_other_package(project, name, command, root)
     snapshot = Snapshot(project.repo) if command.snapshot and project.repo.root else None
@@ -44,7 +61,10 @@ def run(project: Project, config: Config, name: str, root: str, variables: Mappi
 
 
 def _refuse_other_package(project: Project, name: str, command: CommandConfig, root: str) -> None:
-    """The command is the default branch's, but the files that it would run are the checkout's."""
+    """Refuses a package's command unless the checkout has the same package as the default branch.
+
+    The command is the default branch's, but the files that it would run are the checkout's.
+    """
     if config_entries.DIGEST_VARIABLE not in command.run:
         return
     if config_entries.with_packages(Config(), installed.on_disk(root, project.cache)).commands.get(name) != command:

@@ -36,12 +36,13 @@ class Installation(Value):
 def install(
     project: Project, source: str, ref: str | None, subdir: str, *, dry_run: bool, expected: str = ""
 ) -> Installation:
-    found, lock = _obtain(project.checkout_root(), source, ref, subdir)
+    """Installs the package from a folder or git URL. On an update, `expected` is the name that it must have."""
+    found, lock = _obtain_contents(project.checkout_root(), source, ref, subdir)
     manifest = installed.manifest_of(found, project.cache)
     name = manifest.name
     lock = lock.replace(checks={check: config.stages for check, config in manifest.checks.items()})
     with project.lock("packages"):
-        old = _find(project, expected or name)
+        old = _find_package(project, expected or name)
         if old and (
             old.name != name or (old.lock and (old.lock.source, old.lock.subdir) != (lock.source, lock.subdir))
         ):
@@ -52,7 +53,7 @@ def install(
             )
         new = Package(name=name, lock=lock, manifest=manifest)
         if new != old and not dry_run:
-            _write(project, new, found, old)
+            _write_package(project, new, found, old)
     for sentence in config_entries.unmapped(manifest, name):
         project.listener.warn(sentence)
     added = config_entries.with_packages(Config(), [new])
@@ -67,7 +68,8 @@ def install(
 
 
 def update(project: Project, name: str, ref: str | None, *, dry_run: bool) -> Installation:
-    package = _require(project, name)
+    """Installs a package again from the source in its lock."""
+    package = _require_package(project, name)
     if package.lock is None:
         raise Refusal("PACKAGE_INVALID", package.refusal, remediation=package.repair)
     lock = package.lock
@@ -77,10 +79,10 @@ def update(project: Project, name: str, ref: str | None, *, dry_run: bool) -> In
 
 def remove(project: Project, name: str, *, dry_run: bool) -> None:
     with project.lock("packages"):
-        package = _require(project, name)
+        package = _require_package(project, name)
         if not dry_run:
-            _clear(project, package)
-            folder, lock = _folder(project), package.name + LOCK_ENDING
+            _delete_files(project, package)
+            folder, lock = _locate_packages(project), package.name + LOCK_ENDING
             # The lock goes last, because a rerun finds the package by it.
             if set(os.listdir(folder)) <= {lock, ".gitattributes"}:
                 files.remove(f"{folder}/.gitattributes")
@@ -89,7 +91,8 @@ def remove(project: Project, name: str, *, dry_run: bool) -> None:
                 os.rmdir(folder)
 
 
-def _obtain(root: str, source: str, ref: str | None, subdir: str) -> tuple[Contents, PackageLock]:
+def _obtain_contents(root: str, source: str, ref: str | None, subdir: str) -> tuple[Contents, PackageLock]:
+    """Returns a package's files, and a lock that says where they came from."""
     if os.path.isabs(subdir) or ".." in subdir.split("/"):
         raise PackageInvalid(f"--subdir {subdir} leaves the source's folder.")
     subdir = os.path.normpath(subdir) if subdir.strip("./") else ""
@@ -102,21 +105,21 @@ def _obtain(root: str, source: str, ref: str | None, subdir: str) -> tuple[Conte
     else:
         raise UsageError("USAGE", f"{source} is neither a folder nor a git URL.", remediation="git repo install -h")
     if os.path.isdir(source) and ref is None:
-        found, commit = _from_folder(source, subdir), None
+        found, commit = _read_folder(source, subdir), None
     else:
         ref = ref or "HEAD"
-        found, commit = _from_git(source, ref, subdir)
+        found, commit = _download(source, ref, subdir)
     return found, PackageLock(source=recorded, ref=ref, subdir=subdir, commit=commit, digest=contents.digest(found))
 
 
-def _from_folder(source: str, subdir: str) -> Contents:
+def _read_folder(source: str, subdir: str) -> Contents:
     folder = os.path.normpath(os.path.join(source, subdir))
     if os.path.realpath(folder) != folder:
         raise PackageInvalid(f"--subdir {subdir} goes through a symbolic link.")
     return contents.in_folder(folder)
 
 
-def _from_git(url: str, ref: str, subdir: str) -> tuple[Contents, str | None]:
+def _download(url: str, ref: str, subdir: str) -> tuple[Contents, str | None]:
     if not re.fullmatch(r"\w[^\s:*?^~\\\[]*", ref):
         raise UsageError("USAGE", f"{ref} is not a branch, tag or full commit id.", remediation="git repo install -h")
     with tempfile.TemporaryDirectory() as folder:
@@ -128,40 +131,41 @@ def _from_git(url: str, ref: str, subdir: str) -> tuple[Contents, str | None]:
             repo.close()
 
 
-def _folder(project: Project) -> str:
+def _locate_packages(project: Project) -> str:
     folder = os.path.join(os.path.realpath(project.checkout_root()), PACKAGES_PATH)
     if os.path.realpath(folder) != folder:
         raise PackageInvalid(f"{PACKAGES_PATH} is behind a symbolic link.")
     return folder
 
 
-def _find(project: Project, name: str) -> Package | None:
-    """Names that differ in case alone are one folder on macOS."""
+def _find_package(project: Project, name: str) -> Package | None:
+    """Finds an installed package in any letter case, as names that differ in case alone are one folder on macOS."""
     packages = installed.on_disk(project.checkout_root(), project.cache)
     return next((package for package in packages if package.name.lower() == name.lower()), None)
 
 
-def _require(project: Project, name: str) -> Package:
-    if package := _find(project, name):
+def _require_package(project: Project, name: str) -> Package:
+    if package := _find_package(project, name):
         return package
     raise UsageError("PACKAGE_UNKNOWN", f"No package is named {name}.", remediation=f"ls {PACKAGES_PATH}")
 
 
-def _write(project: Project, package: Package, found: Contents, old: Package | None) -> None:
-    """The lock goes first: after a crash the package is refused, and the same command finishes the job."""
-    folder = _folder(project)
+def _write_package(project: Project, package: Package, found: Contents, old: Package | None) -> None:
+    """Writes the lock, then the files. After a crash the package is refused, and a rerun finishes the job."""
+    folder = _locate_packages(project)
     files.remove_drafts(f"{folder}/.gitattributes", f"{folder}/{package.name}{LOCK_ENDING}")
     files.write_atomically(f"{folder}/.gitattributes", _ATTRIBUTES)
     lock = json.dumps(as_data(package.lock), indent=2) + "\n"
     files.write_atomically(f"{folder}/{package.name}{LOCK_ENDING}", lock.encode())
     if old:
-        _clear(project, old)
+        _delete_files(project, old)
     for path, file in found.items():
         files.write_atomically(f"{folder}/{package.name}/{path}", file.content, 0o777 if file.is_executable else 0o666)
 
 
-def _clear(project: Project, package: Package) -> None:
-    folder = os.path.join(_folder(project), package.name)
+def _delete_files(project: Project, package: Package) -> None:
+    """Deletes a package's folder, or moves it aside if the user has modified it."""
+    folder = os.path.join(_locate_packages(project), package.name)
     if package.fault and os.path.lexists(folder):
         os.makedirs(project.state("modified-packages"), exist_ok=True)
         kept = shutil.move(folder, tempfile.mkdtemp(dir=project.state("modified-packages")))

@@ -1,47 +1,19 @@
-"""Writes the list of a folder's pages into its index page.
-
-Brings the index up to date, or finds that it is not, and judges every page.
-"""
+"""Brings the index up to date, or finds that it is not, and judges every page."""
 
 from __future__ import annotations
 
-import os
 import posixpath
-import re
-from collections.abc import Iterator, Mapping
-from urllib.parse import quote, unquote
+from collections.abc import Iterator
+from typing import Literal
+from urllib.parse import unquote
 
-from gitext.checks.docs import samples
+from gitext.checks.docs import index, samples
 from gitext.checks.docs.site import Site, Unreadable
 from gitext.errors import Refusal
-from gitext.project import generated_regions
 from gitext.project.globs import Globs
 from gitext.project.project import Project
 from gitext.text import counted
 from gitext.value import Value, as_data
-
-_REGION = "docs"
-
-
-def updated(text: str, index: str, titles: Mapping[str, str]) -> str:
-    """`text` is what the index page holds now, and `titles` has each page's title by its path."""
-    if not titles:
-        return generated_regions.remove(text, _REGION)
-    folder = posixpath.dirname(index) or "."
-    by_name = {posixpath.relpath(path, folder): title for path, title in titles.items()}
-    lines, section = [], ""
-    for name in sorted(by_name, key=posixpath.split):
-        if posixpath.dirname(name) != section:
-            section = posixpath.dirname(name)
-            lines += ["", f"## {_escaped(section)}", ""]
-        title = by_name[name] or posixpath.basename(name)
-        lines.append(f"- [{_escaped(title)}]({quote(name, errors='surrogateescape')})")
-    return generated_regions.put(text or "# Documentation\n", _REGION, "\n".join(lines))
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&~]", r"\\\g<0>", " ".join(text.split()))
-
 
 _SHOWN = 200
 
@@ -49,7 +21,7 @@ _SHOWN = 200
 class Problem(Value):
     path: str
     line: int
-    kind: str
+    kind: Literal["index", "page", "link", "sample"]
     message: str
 
 
@@ -60,6 +32,7 @@ class Checked(Value):
 
 
 def check_docs(project: Project, *, write: bool) -> Checked:
+    """Checks every page, and raises Refusal on any problem. With `write`, an outdated index is rewritten."""
     root = project.checkout_root()
     config = project.checkout_config().docs
     site = Site(project.repo, root, project.cache)
@@ -73,7 +46,7 @@ def check_docs(project: Project, *, write: bool) -> Checked:
 
     problems, written = [], None
     index_path = posixpath.normpath(f"{config.folder}/{config.index}")
-    if config.index and (text := _new_index(site, index_path, pages)) is not None:
+    if config.index and (text := index.build_if_outdated(site, index_path, pages)) is not None:
         if write:
             site.write(index_path, text)
             written = index_path
@@ -81,45 +54,13 @@ def check_docs(project: Project, *, write: bool) -> Checked:
         else:
             problems.append(Problem(path=index_path, line=1, kind="index", message="The index is out of date."))
     for path in sorted(pages):
-        problems += sorted(_problems(site, path), key=lambda problem: problem.line)
+        problems += sorted(_find_problems(site, path), key=lambda problem: problem.line)
     if problems:
-        raise _refusal(problems, written)
+        raise _build_refusal(problems, written)
     return Checked(pages=len(pages), written=written)
 
 
-def _new_index(site: Site, path: str, pages: set[str]) -> str | None:
-    folder = posixpath.join(posixpath.dirname(path), "")
-    titles = {page: _title(site, page) for page in pages if page.startswith(folder) and page != path}
-    try:
-        if site.resolved(path) != path or os.path.isdir(site.place(path)):
-            raise Unreadable("It is a folder, a symbolic link or behind one.")
-        current = site.text(path)
-    except Unreadable as cause:
-        if not titles:
-            return None
-        raise Refusal(
-            "DOCS_INDEX_UNUSABLE",
-            f"{path} cannot hold the index. {cause}",
-            remediation='Name another page as index under [docs] in .repo/config.toml, or "" for none.',
-        ) from None
-    if re.search(r"^<{7} .*\n<!-- gitext:docs", current, re.MULTILINE):
-        raise Refusal(
-            "DOCS_INDEX_CONFLICTED",
-            f"The index in {path} holds a merge conflict.",
-            remediation="Keep either side of it, then run: git repo docs",
-        )
-    text = updated(current, path, titles)
-    return None if text == current else text
-
-
-def _title(site: Site, path: str) -> str:
-    try:
-        return site.page(path).title
-    except Unreadable:
-        return ""
-
-
-def _problems(site: Site, path: str) -> Iterator[Problem]:
+def _find_problems(site: Site, path: str) -> Iterator[Problem]:
     try:
         page = site.page(path)
     except Unreadable as cause:
@@ -138,7 +79,7 @@ def _problems(site: Site, path: str) -> Iterator[Problem]:
             yield Problem(path=path, line=sample.line + fault.line - 1, kind="sample", message=message)
 
 
-def _refusal(problems: list[Problem], written: str | None) -> Refusal:
+def _build_refusal(problems: list[Problem], written: str | None) -> Refusal:
     kinds = {problem.kind for problem in problems}
     details = [f"{problem.path}:{problem.line}: {problem.message}" for problem in problems[:_SHOWN]]
     if len(problems) > _SHOWN:

@@ -1,7 +1,4 @@
-"""What a page holds that can be checked.
-
-Reads what the check needs from one Markdown page, as GitHub would render it.
-"""
+"""Reads what the check needs from one Markdown page, as GitHub would render it."""
 
 from __future__ import annotations
 
@@ -20,6 +17,13 @@ from gitext import markdown
 from gitext.value import Value
 
 _Events = Iterator[tuple[Event, Range]]
+
+_GITHUB = Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_FOOTNOTES
+_FRAGMENT_COMMENT = re.compile(r"<!--\s*gitext:\s*fragment\s*-->", re.IGNORECASE)
+_FRONTMATTER = re.compile(r"---[ \t]*\n(?=[\w#\"'-]).*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
+# In prose, matrix[row][column], [1][2] and the footnotes [^a][^b] are not meant as links.
+_REFERENCE = re.compile(r"(?:!|(?<![\w\]]))\[(?!\^|\d+\])[^\[\]]{1,999}\]\[(?!\^)[^\[\]]{0,999}\](?![(\[])")
+_LONGEST_REFERENCE = 8192
 
 
 class Link(Value):
@@ -43,14 +47,6 @@ class Page(Value):
     samples: tuple[Sample, ...]
 
 
-_GITHUB = Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_FOOTNOTES
-_FRAGMENT_COMMENT = re.compile(r"<!--\s*gitext:\s*fragment\s*-->", re.IGNORECASE)
-_FRONTMATTER = re.compile(r"---[ \t]*\n(?=[\w#\"'-]).*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
-# In prose, matrix[row][column], [1][2] and the footnotes [^a][^b] are not meant as links.
-_REFERENCE = re.compile(r"(?:!|(?<![\w\]]))\[(?!\^|\d+\])[^\[\]]{1,999}\]\[(?!\^)[^\[\]]{0,999}\](?![(\[])")
-_LONGEST_REFERENCE = 8192
-
-
 def parse(text: str) -> Page:
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     if front := _FRONTMATTER.match(text):
@@ -68,7 +64,7 @@ def parse(text: str) -> Page:
 
 
 def slugs(headings: Iterable[str]) -> list[str]:
-    """GitHub's anchors: lower case, no punctuation or symbols, a hyphen for each space, and a number on a repeat."""
+    """Returns GitHub's anchors: lower case, no punctuation or symbols, hyphens for spaces, and a number on a repeat."""
     taken: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for heading in headings:
@@ -87,6 +83,8 @@ def _stays_in_slug(character: str) -> bool:
 
 
 class _Reader:
+    """Collects a page's headings, ids, links and samples from the parser's events."""
+
     def __init__(self, text: str) -> None:
         self.headings: list[str] = []
         self.ids: list[str] = []
@@ -134,12 +132,12 @@ class _Reader:
                 case {"End": {"Heading": _}}:
                     self.headings.append("".join(heading))
                 case {"Start": {"CodeBlock": {"Fenced": str(info)}}}:
-                    code = _verbatim(events)
+                    code = _take_block_text(events)
                     language, *words = re.split(r"[\s,{}]+", info.strip().lower())
                     if "fragment" not in words and not _FRAGMENT_COMMENT.search(html_before):
                         self.samples.append(Sample(line=self._line(span) + 1, language=language, code=code))
                 case {"Start": "HtmlBlock"}:
-                    html = _verbatim(events)
+                    html = _take_block_text(events)
                     self._read_html(html, self._line(span))
                 case {"InlineHtml": str(tag)}:
                     self._read_html(tag, self._line(span))
@@ -167,8 +165,8 @@ class _Reader:
         return bisect(self._line_starts, span["start"]) + 1
 
 
-def _verbatim(events: _Events) -> str:
-    """The text of the code or HTML block that has just started. This takes its events, and its end."""
+def _take_block_text(events: _Events) -> str:
+    """Returns the text of the code or HTML block that has just started, consuming its events and its end."""
     pieces = []
     for event, _ in events:
         match event:
@@ -180,6 +178,8 @@ def _verbatim(events: _Events) -> str:
 
 
 class _Tags(HTMLParser):
+    """Collects the headings, ids and links in a piece of HTML."""
+
     def __init__(self) -> None:
         super().__init__()
         self.ids: list[str] = []

@@ -20,18 +20,19 @@ class SampleFault(Value):
 
 
 def fault_in(sample: Sample) -> SampleFault | None:
+    """Returns the sample's first syntax error, or None if it parses or is in another language."""
     try:
         if sample.language == "toml":
-            return _toml_fault(sample.code)
+            return _check_toml(sample.code)
         if sample.language in ("python", "python3", "py", "py3", "pycon"):
             is_session = sample.language == "pycon" or sample.code.lstrip().startswith(">>>")
-            return _session_fault(sample.code) if is_session else _python_fault(textwrap.dedent(sample.code))
+            return _check_session(sample.code) if is_session else _check_python(textwrap.dedent(sample.code))
     except (RecursionError, MemoryError, ValueError) as error:
         return SampleFault(line=1, problem=str(error) or "it nests too deeply")
     return None
 
 
-def _python_fault(code: str) -> SampleFault | None:
+def _check_python(code: str) -> SampleFault | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse(code)
@@ -40,14 +41,14 @@ def _python_fault(code: str) -> SampleFault | None:
     return None
 
 
-def _session_fault(session: str) -> SampleFault | None:
+def _check_session(session: str) -> SampleFault | None:
     for example in doctest.DocTestParser().get_examples(session, "the sample"):
-        if fault := _python_fault(example.source):
+        if fault := _check_python(example.source):
             return fault.replace(line=example.lineno + fault.line)
     return None
 
 
-def _toml_fault(code: str) -> SampleFault | None:
+def _check_toml(code: str) -> SampleFault | None:
     try:
         tomllib.loads(code)
     except tomllib.TOMLDecodeError as error:

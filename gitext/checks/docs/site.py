@@ -36,7 +36,10 @@ def is_page(path: str) -> bool:
 
 
 class Site:
-    """Git's list decides what exists, since the disk may hold ignored files and may not tell letter case apart."""
+    """The files that readers get.
+
+    Git's list decides what exists, since the disk may hold ignored files and may not tell letter case apart.
+    """
 
     def __init__(self, repo: Repository, root: str, cache: Cache) -> None:
         self._cache = cache
@@ -46,7 +49,7 @@ class Site:
         self._pages: dict[str, Page] = {}
 
     def pages(self, wanted: Globs) -> set[str]:
-        """A symbolic link to a page is judged where the page really is."""
+        """Returns the paths of the wanted pages. A symbolic link to a page is judged where the page really is."""
         named = (path for path in self._visible.candidates if is_page(path) and wanted.matches(path))
         return {path for path in named if self._visible.has_file(path) and self.resolved(path) == path}
 
@@ -63,7 +66,7 @@ class Site:
         return os.path.relpath(os.path.realpath(self.place(path)), self._root)
 
     def text(self, path: str) -> str:
-        content = self._content(path)
+        content = self._read(path)
         if len(content) > MAX_MEGABYTES << 20:
             raise Unreadable(f"It is past the limit of {MAX_MEGABYTES} MB. Split it, or leave it out in docs.paths.")
         if b"\0" in content:
@@ -72,11 +75,11 @@ class Site:
 
     def page(self, path: str) -> Page:
         if path not in self._pages:
-            self._pages[path] = self._parsed(path, self.text(path))
+            self._pages[path] = self._parse_with_cache(path, self.text(path))
         return self._pages[path]
 
-    def _parsed(self, path: str, text: str) -> Page:
-        """The cache has one entry for each path, so edits do not make it grow."""
+    def _parse_with_cache(self, path: str, text: str) -> Page:
+        """Parses a page unless the cache has it. The cache has one entry for each path, so edits do not grow it."""
         known: tuple[str, Page] | None = self._cache.get("pages", os.fsencode(path))
         if known is None or known[0] != text:
             known = (text, parse(text))
@@ -84,6 +87,7 @@ class Site:
         return known[1]
 
     def link_problem(self, source: str, target: str) -> str | None:
+        """Returns why a link on the page `source` is broken, or None if it works or leads to another site."""
         if _ELSEWHERE.match(target):
             return None
         address, _, anchor = target.partition("#")
@@ -97,10 +101,10 @@ class Site:
             return "no file can have that name"
         path = self.resolved(path)
         if not self._has(path):
-            return self._absence(path)
-        return self._anchor_problem(path, unquote(anchor), as_source="plain=1" in query) if anchor else None
+            return self._explain_absence(path)
+        return self._judge_anchor(path, unquote(anchor), as_source="plain=1" in query) if anchor else None
 
-    def _content(self, path: str) -> bytes:
+    def _read(self, path: str) -> bytes:
         # What lies outside a sparse checkout is in the index alone.
         content = files.read_bytes(self.place(path))
         return (self._repo.read_file(":0", path) or b"") if content is None else content
@@ -115,7 +119,7 @@ class Site:
         folders = (folder for parent in parents for folder in _folders_above(f"{parent}/"))
         return {path.casefold(): path for path in (*paths, *folders)}
 
-    def _absence(self, path: str) -> str:
+    def _explain_absence(self, path: str) -> str:
         if path.split("/")[0] == "..":
             return "it leads out of the repository"
         if (spelling := self._spellings.get(path.casefold())) and self._has(spelling):
@@ -124,13 +128,13 @@ class Site:
             return f"git ignores {path}, so no other clone has it"
         return f"there is no {path}"
 
-    def _anchor_problem(self, path: str, anchor: str, *, as_source: bool) -> str | None:
+    def _judge_anchor(self, path: str, anchor: str, *, as_source: bool) -> str | None:
         if not self._visible.has_file(path) or self._visible.is_submodule(path):
             readme = posixpath.normpath(f"{path}/README.md")
-            return self._anchor_problem(readme, anchor, as_source=False) if self._visible.has_file(readme) else None
+            return self._judge_anchor(readme, anchor, as_source=False) if self._visible.has_file(readme) else None
         if as_source or not is_page(path):
             lines = _LINES.fullmatch(anchor)
-            if lines and int(lines[2] or lines[1]) > (length := len(self._content(path).splitlines())):
+            if lines and int(lines[2] or lines[1]) > (length := len(self._read(path).splitlines())):
                 return f"{path} ends at line {length}"
             return None
         try:

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from gitext.checks.ratchet import renames
+from gitext.checks.ratchet.baseline import Section
 from gitext.checks.ratchet.reports import Finding
 from gitext.value import Value
-
-if TYPE_CHECKING:
-    from gitext.checks.ratchet.baseline import Section
-
 
 Counts = dict[str, dict[str, int]]
 
 
 class Excess(Value):
+    """A rule of which a file has more findings than the baseline allows."""
+
     path: str
     rule: str
     count: int
@@ -35,10 +33,10 @@ def count(findings: Sequence[Finding]) -> Counts:
     return counts
 
 
-def following_renames(
+def follow_renames(
     section: Section, counts: Counts, root: str, earlier: Callable[[str], list[str]] = lambda _path: []
 ) -> Section:
-    """The allowances under their files' present names. `earlier` gives more sketches of a path, from history."""
+    """Returns the allowances under their files' present names. `earlier` gives more sketches from history."""
     new = [path for path in counts if path not in section]
     gone = [path for path in section if new and path not in counts and not os.path.lexists(os.path.join(root, path))]
     if not gone:
@@ -47,15 +45,15 @@ def following_renames(
         {path: [section[path].sketch, *earlier(path)] for path in gone},
         {path: [renames.sketch_on_disk(root, path), *earlier(path)] for path in new},
     )
-    return renamed(section, former)
+    return apply_renames(section, former)
 
 
-def renamed(section: Section, former: Mapping[str, str]) -> Section:
+def apply_renames(section: Section, former: Mapping[str, str]) -> Section:
     present = {old: new for new, old in former.items()}
     return {present.get(path, path): allowance for path, allowance in section.items()}
 
 
-def excesses(counts: Counts, section: Section) -> list[Excess]:
+def find_excesses(counts: Counts, section: Section) -> list[Excess]:
     found = []
     for path, rules in counts.items():
         allowed = section[path].counts if path in section else {}
@@ -68,8 +66,8 @@ def excesses(counts: Counts, section: Section) -> list[Excess]:
     return found
 
 
-def listed(over: Sequence[Excess], findings: Sequence[Finding]) -> list[str]:
-    """Counts cannot tell which finding is the new one, so each of that file and rule is shown."""
+def describe_excesses(over: Sequence[Excess], findings: Sequence[Finding]) -> list[str]:
+    """Returns a line for each excess, and for every finding of its file and rule: counts cannot tell which is new."""
     groups = {(excess.path, excess.rule): [str(excess)] for excess in over}
     for path, rule, line, message in findings:
         if (path, rule) in groups:

@@ -1,7 +1,4 @@
-"""Reads and writes the baseline: the findings that each check still allows, by file and rule.
-
-Compares the baselines of two commits.
-"""
+"""Reads and writes the baseline: the findings that each check still allows, by file and rule."""
 
 from __future__ import annotations
 
@@ -11,10 +8,7 @@ import os
 from typing import TYPE_CHECKING, Annotated
 
 from gitext import files
-from gitext.checks.ratchet import allowance as counting
-from gitext.checks.ratchet import renames
 from gitext.errors import Refusal
-from gitext.git.repository import Repository
 from gitext.project.config.model import BASELINE_PATH
 from gitext.project.project import Project
 from gitext.text import shell_word
@@ -50,19 +44,21 @@ class Damaged(Refusal):
 
 
 def on_disk(project: Project, root: str) -> Baseline | None:
+    """Reads the baseline of the checkout at `root`, or returns None if it has none."""
     path = os.path.join(os.path.realpath(root), BASELINE_PATH)
     # What a link points to is not among a check's inputs.
     if os.path.realpath(path) != path or os.path.isdir(path):
         raise Damaged(project, "it must be a plain file, not a link or a folder")
-    return _parsed(project, files.read_bytes(path))
+    return _parse(project, files.read_bytes(path))
 
 
 def at(project: Project, revision: str) -> Baseline | None:
-    return _parsed(project, project.repo.read_file(revision, BASELINE_PATH))
+    """Reads the baseline of a commit or tree, or returns None if it has none."""
+    return _parse(project, project.repo.read_file(revision, BASELINE_PATH))
 
 
 def render(baseline: Baseline) -> bytes:
-    """One line for each file, so that diffs are small and most merges need no help."""
+    """Writes the baseline with one line for each file, so that diffs are small and most merges need no help."""
 
     def block(lines: list[str], indent: str) -> str:
         return "{\n" + ",\n".join(f"{indent}  {line}" for line in lines) + f"\n{indent}}}" if lines else "{}"
@@ -78,7 +74,7 @@ def total(section: Section) -> int:
     return sum(sum(allowance.counts.values()) for allowance in section.values())
 
 
-def _parsed(project: Project, content: bytes | None) -> Baseline | None:
+def _parse(project: Project, content: bytes | None) -> Baseline | None:
     if content is None:
         return None
     try:
@@ -102,24 +98,3 @@ def _fault(stored: object) -> str:
     except validation.Invalid as invalid:
         return str(invalid.faults[0])
     return ""
-
-
-def moves(repo: Repository, old: Section, new: Section, base: str, tip: str) -> dict[str, str]:
-    """The former path of each entry that followed its file. The files vouch for that, never the new baseline."""
-    added = [path for path in new if path not in old]
-    gone = [path for path in old if added and path not in new and not repo.find(f"{tip}:{path}")]
-    if not gone:
-        return {}
-    return renames.pair(
-        {path: [old[path].sketch, *renames.sketches_at(repo, [base], path)] for path in gone},
-        {path: renames.sketches_at(repo, [base, tip], path) for path in added},
-    )
-
-
-def raises(repo: Repository, old: Section, new: Section, base: str, tip: str) -> list[counting.Excess]:
-    allowed = counting.renamed(old, moves(repo, old, new, base, tip))
-    for path, allowance in new.items():
-        # A missing file's sketch says who inherits its allowance, so a new sketch would give that to a stranger.
-        if path in allowed and allowance.sketch != allowed[path].sketch and not repo.find(f"{tip}:{path}"):
-            del allowed[path]
-    return counting.excesses({path: allowance.counts for path, allowance in new.items()}, allowed)

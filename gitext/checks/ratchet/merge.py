@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.checks.ratchet import allowance, baseline
+from gitext.checks.ratchet import allowance, baseline, comparison
 from gitext.checks.ratchet.baseline import Allowance, Baseline, Section
 from gitext.git import history, trees
 from gitext.git.cherry_pick import Merge
@@ -13,7 +13,10 @@ _NOTHING = Allowance(counts={})
 
 
 def settle(project: Project, merged: Merge, base: str | None, ours: str, theirs: str) -> Merge:
-    """`ours` is the side that has landed. A baseline that is damaged or deleted stays a conflict."""
+    """Returns the merge with the baseline's conflict resolved. `ours` is the side that has landed.
+
+    A baseline that is damaged or deleted stays a conflict.
+    """
     repo = project.repo
     base = base or history.empty_tree(repo)
     try:
@@ -28,17 +31,20 @@ def settle(project: Project, merged: Merge, base: str | None, ours: str, theirs:
         if name in landed and name in proposed:
             sections = [before.get(name, landed[name]), landed[name], proposed[name]]
             for side, revision in ((1, ours), (2, theirs)):
-                former = baseline.moves(repo, sections[0], sections[side], base, revision)
-                sections = [allowance.renamed(section, former) for section in sections]
-            result[name] = _merged(*sections, may_raise=name in before)
+                former = comparison.find_moves(repo, sections[0], sections[side], base, revision)
+                sections = [allowance.apply_renames(section, former) for section in sections]
+            result[name] = _merge_sections(*sections, may_raise=name in before)
         elif name not in before:
             result[name] = (landed | proposed)[name]
     tree = trees.with_file(repo, merged.tree, BASELINE_PATH, baseline.render(result))
     return Merge(tree=tree, conflicts=tuple(path for path in merged.conflicts if path != BASELINE_PATH))
 
 
-def _merged(before: Section, landed: Section, proposed: Section, *, may_raise: bool) -> Section:
-    """Where both changed a count the lower stands. Both may have fixed the same finding, so drops do not add up."""
+def _merge_sections(before: Section, landed: Section, proposed: Section, *, may_raise: bool) -> Section:
+    """Merges one check's counts three ways.
+
+    Where both sides changed a count the lower stands. Both may have fixed the same finding, so drops do not add up.
+    """
     result = {}
     for path in landed.keys() | proposed.keys():
         sides = [section.get(path, _NOTHING) for section in (before, landed, proposed)]

@@ -20,7 +20,7 @@ _COMMON = 100
 
 
 def sketch(content: bytes | None) -> str:
-    """The smallest hashes of the file's lines, which most edits leave as they are."""
+    """Returns the smallest hashes of the file's lines, which most edits leave as they are."""
     lines = {line.strip() for line in (content or b"").splitlines()} - {b""}
     hashes = sorted({zlib.crc32(line) & 0xFFFFFF for line in lines})
     return "".join(f"{value:06x}" for value in hashes[:_SAMPLES])
@@ -36,8 +36,8 @@ def sketches_at(repo: Repository, revisions: Iterable[str], path: str) -> list[s
 
 
 def likeness(first: str, second: str) -> float:
-    """An estimate of the share of the longer file's lines that the other has too."""
-    samples = [_samples(first), _samples(second)]
+    """Estimates, from two sketches, the share of the longer file's lines that the other has too."""
+    samples = [_split_sketch(first), _split_sketch(second)]
     # A full sketch says nothing about hashes above its last.
     horizon = min((sample[-1] for sample in samples if len(sample) == _SAMPLES), default="f" * _DIGITS)
     ours, theirs = ({value for value in sample if value <= horizon} for sample in samples)
@@ -45,14 +45,14 @@ def likeness(first: str, second: str) -> float:
 
 
 def pair(gone: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """The former path of each new file that has one, given sketches of each. No path is used twice."""
+    """Returns the former path of each new file that has one, given sketches of each. No path is used twice."""
     holders: dict[tuple[str, ...], set[str]] = {}
     for path, sketches in gone.items():
-        for key in _keys(path, sketches):
+        for key in _list_lookup_keys(path, sketches):
             holders.setdefault(key, set()).add(path)
     ranked = []
     for path, sketches in new.items():
-        groups = sorted((holders[key] for key in _keys(path, sketches) if key in holders), key=len)
+        groups = sorted((holders[key] for key in _list_lookup_keys(path, sketches) if key in holders), key=len)
         telling = [group for group in groups if len(group) <= _COMMON] or groups[:1]
         for former in set().union(*telling):
             score = max(likeness(old, current) for old in gone[former] for current in sketches)
@@ -67,10 +67,10 @@ def pair(gone: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]) ->
     return pairs
 
 
-def _keys(path: str, sketches: Sequence[str]) -> list[tuple[str, ...]]:
-    whole = [(it, os.path.basename(path)) for it in sketches if it]
-    return [*whole, *((value,) for it in sketches for value in _samples(it))]
+def _list_lookup_keys(path: str, sketches: Sequence[str]) -> list[tuple[str, ...]]:
+    whole = [(sketched, os.path.basename(path)) for sketched in sketches if sketched]
+    return [*whole, *((value,) for sketched in sketches for value in _split_sketch(sketched))]
 
 
-def _samples(text: str) -> list[str]:
+def _split_sketch(text: str) -> list[str]:
     return [text[start : start + _DIGITS] for start in range(0, len(text), _DIGITS)]

@@ -20,7 +20,7 @@ _ON_A_NEW_LINE = re.compile(rf"\n(?={_OPENING})")
 
 
 class Finding(NamedTuple):
-    """A tuple, as a backlog can hold hundreds of thousands."""
+    """One thing that a linter reported. It is a tuple, as a backlog can hold hundreds of thousands."""
 
     path: str
     rule: str
@@ -33,11 +33,14 @@ class Unusable(Exception):
 
 
 def read(output: bytes, form: str, root: str) -> list[Finding]:
-    """Lines of other text around a report, such as make and npm print, are passed over. Several reports add up."""
-    reader, label = {"ruff": (_ruff, "ruff's JSON"), "sarif": (_sarif, "SARIF")}[form]
+    """Returns the findings of all reports in the output, passing over other lines, such as make and npm print."""
+    reader, label = {"ruff": (_read_ruff, "ruff's JSON"), "sarif": (_read_sarif, "SARIF")}[form]
     relative = _relative_to(root)
     try:
-        reports = [list(reader(it, relative)) for it in _documents(output.decode("utf-8-sig", "surrogateescape"))]
+        reports = [
+            list(reader(document, relative))
+            for document in _split_documents(output.decode("utf-8-sig", "surrogateescape"))
+        ]
     except (json.JSONDecodeError, RecursionError):
         raise Unusable("printed JSON that is cut short or broken") from None
     except (LookupError, TypeError, AttributeError, ValueError):
@@ -50,7 +53,7 @@ def read(output: bytes, form: str, root: str) -> list[Finding]:
     return findings
 
 
-def _documents(text: str) -> Iterator[Any]:
+def _split_documents(text: str) -> Iterator[Any]:
     position = 0
     while opening := _ADJOINING.match(text, position) or _ON_A_NEW_LINE.search(text, position):
         document, position = json.JSONDecoder().raw_decode(text, opening.end())
@@ -70,57 +73,59 @@ def _relative_to(root: str) -> Callable[[str], str]:
     return relative
 
 
-def _listed(item: object) -> list[Any]:
+def _require_list(item: object) -> list[Any]:
     if not isinstance(item, list):
         raise TypeError
     return item
 
 
-def _ruff(report: Any, relative: Callable[[str], str]) -> Iterator[Finding]:
-    for item in _listed(report):
+def _read_ruff(report: Any, relative: Callable[[str], str]) -> Iterator[Finding]:
+    for item in _require_list(report):
         path = relative(item["filename"]) if item["filename"] else NO_FILE
         rule = item["code"] or item.get("name") or NO_RULE
         yield Finding(path, str(rule), int((item["location"] or {}).get("row", 0)), item["message"])
 
 
-def _sarif(report: Any, relative: Callable[[str], str]) -> Iterator[Finding]:
-    if not _listed(report["runs"]):
+def _read_sarif(report: Any, relative: Callable[[str], str]) -> Iterator[Finding]:
+    if not _require_list(report["runs"]):
         raise Unusable("printed SARIF that holds no run")
     path_of = functools.cache(lambda uri: relative(unquote(urlsplit(uri).path, errors="surrogateescape")))
     for run in report["runs"]:
         # In SARIF, a run that found nothing has an empty list, and one that did not get that far has none.
-        if run.get("results") is None or any(map(_failed, run.get("invocations") or ())):
+        if run.get("results") is None or any(map(_has_failed, run.get("invocations") or ())):
             raise Unusable("reported that its run did not succeed")
-        for result in filter(_counts, _listed(run["results"])):
+        for result in filter(_is_finding, _require_list(run["results"])):
             place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
-            uri = _uri(run, place.get("artifactLocation", {}))
+            uri = _resolve_uri(run, place.get("artifactLocation", {}))
             line = int(place.get("region", {}).get("startLine", 0))
-            yield Finding(path_of(uri) if uri else NO_FILE, _rule(run, result), line, result["message"].get("text", ""))
+            yield Finding(
+                path_of(uri) if uri else NO_FILE, _find_rule(run, result), line, result["message"].get("text", "")
+            )
 
 
-def _failed(invocation: Any) -> bool:
+def _has_failed(invocation: Any) -> bool:
     notices = [*invocation.get("toolExecutionNotifications", ()), *invocation.get("toolConfigurationNotifications", ())]
-    return invocation.get("executionSuccessful") is False or any(it.get("level") == "error" for it in notices)
+    return invocation.get("executionSuccessful") is False or any(notice.get("level") == "error" for notice in notices)
 
 
-def _counts(result: Any) -> bool:
+def _is_finding(result: Any) -> bool:
     suppressions = result.get("suppressions")
-    if suppressions and all(it.get("status", "accepted") == "accepted" for it in suppressions):
+    if suppressions and all(suppression.get("status", "accepted") == "accepted" for suppression in suppressions):
         return False
     is_problem = result.get("kind") not in ("pass", "notApplicable", "informational")
     return is_problem and result.get("baselineState") != "absent"
 
 
-def _rule(run: Any, result: Any) -> str:
+def _find_rule(run: Any, result: Any) -> str:
     if named := result.get("ruleId") or result.get("rule", {}).get("id"):
         return str(named)
     index = result.get("ruleIndex", -1)
     return str(run["tool"]["driver"]["rules"][index]["id"]) if index >= 0 else NO_RULE
 
 
-def _uri(run: Any, location: Any) -> str:
+def _resolve_uri(run: Any, location: Any) -> str:
     if "uri" not in location and location.get("index", -1) >= 0:
         location = run["artifacts"][location["index"]]["location"]
     base = run.get("originalUriBaseIds", {}).get(location.get("uriBaseId"))
     uri: str = location.get("uri", "")
-    return urljoin(_uri(run, base), uri) if base and uri else uri
+    return urljoin(_resolve_uri(run, base), uri) if base and uri else uri

@@ -19,11 +19,12 @@ _POLL_SECONDS = 0.1
 
 
 def main(order: str) -> None:
+    """Carries out the order, in JSON, that `dispatch` started this process with."""
     task = json.loads(order)
     event = Event(**task["event"])
     project = Project(Repository.discover())
     if "trigger" in task:
-        inbox.post(project, dispatch.result_of(project, event, task["trigger"]))
+        inbox.post(project, dispatch.run_trigger(project, event, task["trigger"]))
         return
     _wait_for_exit(task["pusher"])
     for move in (RefUpdate(**fields) for fields in task["moves"]):
@@ -46,7 +47,10 @@ def _wait_for_exit(process_id: int) -> None:
 
 
 def _has_arrived(repo: Repository, remote: str, move: RefUpdate) -> bool:
-    """Git moves the remote-tracking branch only once the remote has taken the push. A later push may move it on."""
+    """Tells whether the remote has taken a push.
+
+    Git moves the remote-tracking branch only once it has. A later push may move the branch on.
+    """
     there = repo.resolve(RemoteBranch(remote=remote, name=move.branch).tracking_ref)
     if there is None or move.new is None or there == move.old:
         return False

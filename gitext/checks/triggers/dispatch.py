@@ -33,20 +33,20 @@ _BACKGROUND = (
 
 
 def fire(project: Project, event: Event, names: Sequence[str], once: str = "", *, can_print: bool = True) -> None:
-    if once and not _is_first(project, f"{event.name} {once}"):
+    """Runs the named triggers, each here or in the background. With `once`, only the first call with that key does."""
+    if once and not _claim_first_firing(project, f"{event.name} {once}"):
         return
     triggers = trusted_config(project).triggers
     printed = [name for name in names if can_print and triggers[name].deliver == "print"]
     for name in names:
         if name not in printed:
-            _start(project, event, trigger=name)
+            _start_in_background(project, event, trigger=name)
     for name in printed:
-        project.listener.report(inbox.described(result_of(project, event, name)))
+        project.listener.report(inbox.described(run_trigger(project, event, name)))
 
 
-def result_of(project: Project, event: Event, name: str) -> Message:
-    """Runs the trigger's command in the main checkout, as the event's worktree may be gone."""
-
+def run_trigger(project: Project, event: Event, name: str) -> Message:
+    """Runs a trigger's command in the main checkout, as the event's worktree may be gone, and returns its message."""
     home = project.from_home()
     subject = " ".join(filter(None, (event.branch, event.commit[:12], event.result)))
     heading = f"Trigger {name}, on {event.name} ({subject}):"
@@ -64,12 +64,13 @@ def result_of(project: Project, event: Event, name: str) -> Message:
 
 
 def follow_push(project: Project, event: Event, moves: Sequence[RefUpdate]) -> None:
+    """Starts a process that waits for the running `git push`, and fires the triggers of each branch that arrives."""
     if pusher := command_line.process_of("push"):
-        _start(project, event, pusher=pusher, moves=as_data(moves[:_MOST_BRANCHES_FOLLOWED]))
+        _start_in_background(project, event, pusher=pusher, moves=as_data(moves[:_MOST_BRANCHES_FOLLOWED]))
 
 
 def remember_push(project: Project, event: Event) -> None:
-    """Whoever sees CI finish on the commit, the result is for the one who pushed it."""
+    """Notes who pushed a commit, as CI's result is for them, whoever sees it finish."""
     _forget_old(project)
     state_files.save(project.state("triggers", f"push-{event.commit}"), event)
 
@@ -78,7 +79,7 @@ def remembered_push(project: Project, commit: str) -> Event | None:
     return state_files.load(project.state("triggers", f"push-{commit}"), Event)
 
 
-def _is_first(project: Project, key: str) -> bool:
+def _claim_first_firing(project: Project, key: str) -> bool:
     _forget_old(project)
     os.makedirs(project.state("triggers"), exist_ok=True)
     try:
@@ -92,9 +93,8 @@ def _forget_old(project: Project) -> None:
     files.expire(project.state("triggers"), time.time() - _REMEMBERED_SECONDS)
 
 
-def _start(project: Project, event: Event, **task: object) -> None:
-    """The process shares no stream, lock or session with this one, so nothing waits for it or takes it along."""
-
+def _start_in_background(project: Project, event: Event, **task: object) -> None:
+    """Starts a process that shares no stream, lock or session with this one, so nothing waits for it or ends it."""
     home = project.from_home().repo
     order = json.dumps({"event": as_data(event), **task})
     subprocess.Popen(

@@ -1,4 +1,4 @@
-"""What other features call when something has happened. Without a trigger, each call only reads the config.
+"""Fires the triggers that wait for an event. Without a trigger, each call only reads the config.
 
 Call these with no lock held. None of them raises.
 """
@@ -16,7 +16,7 @@ from gitext.project.project import Project
 
 
 def happened(project: Project, event: Event, *, once: str = "") -> None:
-    """With `once`, it fires only the first time that this clone sees that key."""
+    """Fires the event's triggers. With `once`, it does so only the first time that this clone sees that key."""
 
     def fire() -> None:
         awaits_ci = event.name == "pushed" and waiting_for(project, "ci-finished")
@@ -29,58 +29,62 @@ def happened(project: Project, event: Event, *, once: str = "") -> None:
         if names:
             dispatch.fire(project, event, names, once)
 
-    _harmlessly(project, fire)
+    _warn_on_failure(project, fire)
 
 
 def own_event(project: Project, name: str, commit: str, **facts: str) -> Event:
-    """An event that belongs to whoever is acting, in the worktree that has its branch."""
+    """Returns an event that belongs to whoever is acting, in the worktree that has its branch."""
     branch = facts.get("branch")
     checkouts = worktrees.checkouts(project.repo) if branch else []
-    path = next((it.path for it in checkouts if it.branch == branch and not it.is_main), "")
+    path = next((checkout.path for checkout in checkouts if checkout.branch == branch and not checkout.is_main), "")
     return Event(name=name, owner=project.agent or project.actor, commit=commit, worktree=path, **facts)
 
 
 def pushed(project: Project, remote: str, branch: str, commit: str) -> None:
     def fire() -> None:
-        if _minds_pushes(project):
+        if _has_push_triggers(project):
             happened(project, own_event(project, "pushed", commit, branch=branch, remote=remote))
 
-    _harmlessly(project, fire)
+    _warn_on_failure(project, fire)
 
 
 def about_to_push(project: Project, remote: str, updates: Sequence[refs.RefUpdate]) -> None:
-    """For a plain `git push`. Git has no hook after it, so a process stays behind to see how it ends."""
+    """Leaves a process behind to see how a plain `git push` ends, as git has no hook after it."""
 
     def watch() -> None:
         # gitext's own pushes tell of themselves.
-        if os.environ.get("GITEXT_SHARES_ITSELF") or not _minds_pushes(project):
+        if os.environ.get("GITEXT_SHARES_ITSELF") or not _has_push_triggers(project):
             return
 
         name = remote_named(project.repo, remote)
-        moves = [it for it in updates if it.new and it.new != it.old and it.ref.startswith(refs.HEADS)]
+        moves = [
+            update
+            for update in updates
+            if update.new and update.new != update.old and update.ref.startswith(refs.HEADS)
+        ]
         if name and moves:
             dispatch.follow_push(project, own_event(project, "pushed", "", remote=name), moves)
 
-    _harmlessly(project, watch)
+    _warn_on_failure(project, watch)
 
 
 def ci_seen(project: Project, commit: str, state: str, results: Callable[[], str]) -> None:
-    """`results` gives a text that changes when a job runs again."""
+    """Fires `ci-finished` once CI has ended. `results` returns a text that changes when a job runs again."""
 
     def fire() -> None:
         if state in ("success", "failure", "cancelled") and waiting_for(project, "ci-finished"):
             push = dispatch.remembered_push(project, commit) or own_event(project, "pushed", commit)
             happened(project, push.replace(name="ci-finished", result=state), once=f"{commit} {results()}")
 
-    _harmlessly(project, fire)
+    _warn_on_failure(project, fire)
 
 
-def _minds_pushes(project: Project) -> bool:
+def _has_push_triggers(project: Project) -> bool:
     return bool(waiting_for(project, "pushed") or waiting_for(project, "ci-finished"))
 
 
-def _harmlessly(project: Project, action: Callable[[], None]) -> None:
-    """What fired the trigger has happened, and its command must still say so."""
+def _warn_on_failure(project: Project, action: Callable[[], None]) -> None:
+    """Runs the action and only warns if it fails: the event has happened, and its command must still say so."""
     try:
         action()
     except (Exception, KeyboardInterrupt) as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitext.checks.commands import catalog
+from gitext.checks.commands import agent_workspace
 from gitext.project.config.loading import WORKSPACE_PATH, ConfigError
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -15,6 +15,8 @@ _SILENCING_VARIABLES = ("GITEXT_TRIGGER", "GITEXT_CHECKING")
 
 
 class Event(Value):
+    """Something that happened to a branch, and whom to tell of its triggers' results."""
+
     name: str
     owner: str
     commit: str
@@ -26,22 +28,23 @@ class Event(Value):
     message: str = ""
 
     def variables(self, trigger: str) -> dict[str, str]:
+        """Returns the environment variables that describe the event to a trigger's command."""
         facts = {name: getattr(self, name) for name in self.FIELDS if name != "name"}
         facts |= {"event": self.name, "trigger": trigger}
         return {f"GITEXT_{name.upper()}": text.replace("\0", "") for name, text in facts.items()}
 
 
 def trusted_config(project: Project) -> Config:
-    """The default branch's alone, so that checking out a branch never runs its author's commands."""
+    """Returns the default branch's config, so that checking out a branch never runs its author's commands."""
     tip = project.default_or_upstream_tip()
     config = (project.config_at(tip, project.default_branch) if tip else None) or Config()
     if tip and (content := project.repo.read_file(tip, WORKSPACE_PATH)):
-        config, _left_out = catalog.added_to(config, content, project.cache)
+        config, _left_out = agent_workspace.extend_config(config, content, project.cache)
     return config
 
 
 def waiting_for(project: Project, event: str) -> list[str]:
-    """The names of the triggers that the event would fire."""
+    """Returns the names of the triggers that the event would fire."""
     if any(map(os.environ.get, _SILENCING_VARIABLES)):
         return []
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from gitext.checks.ratchet import baseline
+from gitext.checks.ratchet import baseline, comparison
 from gitext.errors import Refusal
 from gitext.git import history
 from gitext.git.history import Commit
@@ -107,7 +107,7 @@ def _loosened(project: Project, base: str, tip: str, *, may_adopt: bool = True) 
     return {
         (name, excess.path, excess.rule, excess.count): f"{name}: {excess}"
         for name in sorted(new.keys() - adopted)
-        for excess in baseline.raises(project.repo, old.get(name, {}), new[name], base, tip)
+        for excess in comparison.find_raises(project.repo, old.get(name, {}), new[name], base, tip)
     }
 
 

@@ -1,0 +1,68 @@
+"""Writes the list of a folder's pages into its index page."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from gitext.checks.docs.site import Site, Unreadable
+from gitext.errors import Refusal
+from gitext.project import generated_regions
+
+_REGION = "docs"
+
+
+def _insert_list(text: str, index: str, titles: Mapping[str, str]) -> str:
+    """Returns the index page's `text` with a new list of links. `titles` has each page's title by its path."""
+    if not titles:
+        return generated_regions.remove(text, _REGION)
+    folder = posixpath.dirname(index) or "."
+    by_name = {posixpath.relpath(path, folder): title for path, title in titles.items()}
+    lines, section = [], ""
+    for name in sorted(by_name, key=posixpath.split):
+        if posixpath.dirname(name) != section:
+            section = posixpath.dirname(name)
+            lines += ["", f"## {_escape_markdown(section)}", ""]
+        title = by_name[name] or posixpath.basename(name)
+        lines.append(f"- [{_escape_markdown(title)}]({quote(name, errors='surrogateescape')})")
+    return generated_regions.put(text or "# Documentation\n", _REGION, "\n".join(lines))
+
+
+def _escape_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&~]", r"\\\g<0>", " ".join(text.split()))
+
+
+def build_if_outdated(site: Site, path: str, pages: set[str]) -> str | None:
+    """Returns the text that the index page at `path` should hold, or None if it holds that already."""
+    folder = posixpath.join(posixpath.dirname(path), "")
+    titles = {page: _read_title(site, page) for page in pages if page.startswith(folder) and page != path}
+    try:
+        if site.resolved(path) != path or os.path.isdir(site.place(path)):
+            raise Unreadable("It is a folder, a symbolic link or behind one.")
+        current = site.text(path)
+    except Unreadable as cause:
+        if not titles:
+            return None
+        raise Refusal(
+            "DOCS_INDEX_UNUSABLE",
+            f"{path} cannot hold the index. {cause}",
+            remediation='Name another page as index under [docs] in .repo/config.toml, or "" for none.',
+        ) from None
+    if re.search(r"^<{7} .*\n<!-- gitext:docs", current, re.MULTILINE):
+        raise Refusal(
+            "DOCS_INDEX_CONFLICTED",
+            f"The index in {path} holds a merge conflict.",
+            remediation="Keep either side of it, then run: git repo docs",
+        )
+    text = _insert_list(current, path, titles)
+    return None if text == current else text
+
+
+def _read_title(site: Site, path: str) -> str:
+    try:
+        return site.page(path).title
+    except Unreadable:
+        return ""

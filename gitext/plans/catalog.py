@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import graphlib
-import marshal
 from typing import Any
 
 from gitext.errors import Refusal
 from gitext.git import refs
 from gitext.plans import revisions
 from gitext.plans.model import ORDER, Plan, Slice, Summary
+from gitext.project import state_files
+from gitext.project.cache import Index
 from gitext.project.project import Project
 from gitext.text import some
 from gitext.value import Value
@@ -152,21 +153,31 @@ def _summaries(project: Project) -> dict[str, Summary]:
     tips = {
         ref.removeprefix(revisions.PREFIX): tip for ref, tip in refs.list_refs(project.repo, revisions.PREFIX).items()
     }
-    # Plain dictionaries in one piece, as the cache's own way with Values is too slow for thousands.
-    known: dict[str, dict[str, Any]] = marshal.loads(project.cache.get("catalog", b"plans") or marshal.dumps({}))
-    current, unreadable = {}, []
+    index = Index(project.cache, "plans")
+    index.update(dict.fromkeys(index.rows.keys() - tips.keys()))
+    unreadable = []
     for plan_id, tip in tips.items():
-        if plan_id in known and known[plan_id]["revision"] == tip:
-            current[plan_id] = known[plan_id]
+        if plan_id in index.rows and index.rows[plan_id][0] == tip:
             continue
         try:
-            summary = summarise(revisions.load(project, plan_id, tip))
-            current[plan_id] = vars(summary) | {"slices": [vars(it) for it in summary.slices]}
+            index.update({plan_id: _pack(summarise(revisions.load(project, plan_id, tip)))})
         except revisions.PlanUnreadable as error:
+            index.update({plan_id: None})
             unreadable.append(error.message)
     if unreadable:
         project.listener.warn(f"{unreadable[0]} It is left out.")
-    if current != known:
-        project.cache.put("catalog", b"plans", marshal.dumps(current))
-    ordered = sorted(current.values(), key=lambda fields: (fields["serial"], fields["created"], fields["id"]))
-    return {it["id"]: Summary(**{**it, "slices": tuple(Slice(**part) for part in it["slices"])}) for it in ordered}
+    index.save()
+    ordered = sorted(map(_unpack, index.rows.values()), key=lambda plan: (plan.serial, plan.created, plan.id))
+    return {plan.id: plan for plan in ordered}
+
+
+def _pack(summary: Summary) -> list[Any]:
+    """Makes a row of the index: the revision, then the fields. Leaving out their names makes it load faster."""
+    return [summary.revision, *(state_files.encode(getattr(summary, name)) for name in Summary.FIELDS)]
+
+
+def _unpack(row: list[Any]) -> Summary:
+    fields = dict(zip(Summary.FIELDS, row[1:], strict=True))
+    fields["paths"], fields["depends_on"] = tuple(fields["paths"]), tuple(fields["depends_on"])
+    fields["slices"] = state_files.decode(fields["slices"]) if fields["slices"] else ()
+    return Summary(**fields)

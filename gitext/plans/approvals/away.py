@@ -100,7 +100,7 @@ def _rank_after_others(project: Project, record: AwayRecord) -> AwayRecord:
     """
     own = _records_by(read_delegations(project), project.actor)
     leaves = {leave.id for leave in _unended_delegations(own)}
-    scopes = index.changed_subjects(project.repo, None, project.repo.resolve(index.APPROVALS)) if leaves else ()
+    scopes = index.subjects_with_a_plan(project.repo, index.APPROVALS) if leaves else ()
     approvals = store.read_many(project, ApprovalRecord, scopes, withdrawn_too=True)
     return ranking.following(record, own, [approval for approval in approvals if approval.away in leaves])
 

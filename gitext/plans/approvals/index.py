@@ -2,42 +2,29 @@
 
 from __future__ import annotations
 
-import marshal
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from gitext.git import history
 from gitext.git.diffs import files_holding
 from gitext.git.repository import Repository
-from gitext.project.project import Project
+from gitext.project.cache import Index
 from gitext.project.records import notes
 
-# `records.model` has this too, and would bring json into a listing that the cache answers.
 APPROVALS = "refs/notes/repo/approvals"
 LANDINGS = "refs/notes/repo/landings"
 
 
-def load(project: Project, name: str) -> dict[str, Any]:
-    """Plain data in one piece, as the cache's own way with Values is too slow for thousands."""
-    kept: dict[str, Any] = marshal.loads(project.cache.get("plan-index", name.encode()) or marshal.dumps({}))
-    return kept
+def follow_notes(index: Index, repo: Repository, ref: str, read: Callable[[set[str]], Mapping[str, Any]]) -> None:
+    """Brings the index up to a notes ref. `read` gets the subjects whose notes changed, and returns their rows."""
+    index.follow(repo, repo.resolve(ref), lambda files: read(set(notes.by_subject(repo, files))), _files_with_a_plan)
 
 
-def save(project: Project, name: str, kept: dict[str, Any]) -> None:
-    project.cache.put("plan-index", name.encode(), marshal.dumps(kept))
+def subjects_with_a_plan(repo: Repository, ref: str) -> set[str]:
+    """Returns the subjects whose notes mention a plan."""
+    tip = repo.resolve(ref)
+    return set(notes.by_subject(repo, _files_with_a_plan(repo, tip))) if tip else set()
 
 
-def can_follow(repo: Repository, old: str | None, new: str | None) -> bool:
-    """Whether what was worked out at one tip of a notes ref can be brought up to another."""
-    return old == new or bool(old and new and repo.find(old))
-
-
-def changed_subjects(repo: Repository, old: str | None, new: str | None) -> set[str]:
-    """The subjects whose notes differ. From scratch, those whose notes mention a plan."""
-    if new is None or old == new:
-        return set()
-
-    if old is None:
-        paths = (name.partition(":")[2] for name in files_holding(repo, [new], b'"plan"'))
-        return set(notes.by_subject(repo, dict.fromkeys(paths, "")))
-    difference = history.difference(repo, old, new)
-    return set(notes.by_subject(repo, difference.first | difference.second))
+def _files_with_a_plan(repo: Repository, tip: str) -> dict[str, str]:
+    """Lists the notes that mention a plan, without their blobs. Most landings have none, and need not be read."""
+    return {name.partition(":")[2]: "" for name in files_holding(repo, [tip], b'"plan"')}

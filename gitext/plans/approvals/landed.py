@@ -6,6 +6,7 @@ from typing import Any
 
 from gitext.git import history, remotes
 from gitext.plans.approvals import index
+from gitext.project.cache import Index
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
@@ -16,38 +17,38 @@ Part = tuple[str, int | None]
 
 def landings(project: Project) -> dict[Part, list[str]]:
     """Returns the commits that each part landed as. A replay adds one, and any of them will do."""
-    parts: dict[Part, list[str]] = _indexed(project)["parts"]
+    parts: dict[Part, list[str]] = {}
+    for commit, plan_id, phase, proposed_tree in _read_index(project):
+        if proposed_tree is None:
+            parts.setdefault((plan_id, phase), []).append(commit)
     return parts
 
 
 def proposals_of(project: Project, tree: str) -> list[str]:
     """Returns the commits with this content that were proposed for a plan."""
-    return list(_indexed(project)["proposals"].get(tree, ()))
+    return [commit for commit, _, _, proposed_tree in _read_index(project) if proposed_tree == tree]
 
 
 def subjects_for(project: Project, plan_id: str) -> set[str]:
     """Returns the commits that may hold a landing or a proposal of the plan."""
-    kept = _indexed(project)
-    own = (commits for part, commits in kept["parts"].items() if part[0] == plan_id)
-    return {commit for commits in (*own, *kept["proposals"].values()) for commit in commits}
+    return {commit for commit, plan, _, proposed_tree in _read_index(project) if plan == plan_id or proposed_tree}
 
 
-def _indexed(project: Project) -> dict[str, Any]:
-    tip = project.repo.resolve(index.LANDINGS)
-    kept = index.load(project, "landings")
-    if not (kept and index.can_follow(project.repo, kept["tip"], tip)):
-        kept = {"tip": None, "parts": {}, "proposals": {}}
-    if kept["tip"] != tip:
-        changed = index.changed_subjects(project.repo, kept["tip"], tip)
-        parts = {part: [it for it in commits if it not in changed] for part, commits in kept["parts"].items()}
-        for record in store.read_many(project, LandingRecord, changed):
-            if record.plan and record.proposed:
-                kept["proposals"].setdefault(record.checked_tree, []).append(record.subject)
-            elif record.plan:
-                parts.setdefault((record.plan, record.phase), []).append(record.subject)
-        kept |= {"tip": tip, "parts": {part: commits for part, commits in parts.items() if commits}}
-        index.save(project, "landings", kept)
-    return kept
+def _read_index(project: Project) -> list[tuple[str, str, int | None, str | None]]:
+    """Lists each landing and proposal of a plan: its commit, plan and phase, and a proposal's tree."""
+
+    def read(commits: set[str]) -> dict[str, Any]:
+        rows: dict[str, Any] = {}
+        for record in store.read_many(project, LandingRecord, commits):
+            if record.plan:
+                tree = record.checked_tree if record.proposed else None
+                rows.setdefault(record.subject, []).append((record.plan, record.phase, tree))
+        return dict.fromkeys(commits) | rows
+
+    kept = Index(project.cache, "landings")
+    index.follow_notes(kept, project.repo, index.LANDINGS, read)
+    kept.save()
+    return [(commit, plan, phase, tree) for commit, row in kept.rows.items() for plan, phase, tree in row]
 
 
 def find_absent_parts(project: Project, tip: str | None) -> set[Part]:
@@ -56,9 +57,9 @@ def find_absent_parts(project: Project, tip: str | None) -> set[Part]:
     key = (repo.resolve(index.LANDINGS), tip)
     if key[0] is None:
         return set()
-    kept = index.load(project, "absent")
-    if kept.get("key") == key:
-        return set(kept["parts"])
+    known_key, known_parts = project.cache.get("absent-parts", b"latest") or (None, ())
+    if known_key == key:
+        return set(known_parts)
     landed = landings(project)
     reached = _select_reachable(project, {commit for commits in landed.values() for commit in commits}, tip)
     parts = {part for part, commits in landed.items() if reached.isdisjoint(commits)}
@@ -66,7 +67,7 @@ def find_absent_parts(project: Project, tip: str | None) -> set[Part]:
     parts = {part for part in parts if (part[0], None) in parts or (part[0], None) not in landed}
     # In a shallow clone the answer changes with the depth.
     if not (parts and _is_shallow(project)):
-        index.save(project, "absent", {"key": key, "parts": list(parts)})
+        project.cache.put("absent-parts", b"latest", (key, tuple(parts)))
     return parts
 
 

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
+import json
 from collections.abc import Sequence
-from typing import Any
 
 from gitext.plans.approvals import away, index
 from gitext.plans.approvals.rules import MISSING, NEEDS_REVIEW, Standing
-from gitext.plans.approvals.tally import ApprovalCounter
 from gitext.plans.model import Summary
+from gitext.project import state_files
+from gitext.project.cache import Index
 from gitext.project.config.loading import ConfigError
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import PlanRecord
+
+Row = tuple[list[str], str, str]
+"""A plan's scopes that have records, the rules and version that were judged, and its standing as JSON if known."""
 
 
 def warn_unknown(project: Project, broken: ConfigError) -> Standing:
@@ -26,55 +32,50 @@ def standings(project: Project, summaries: Sequence[Summary], config: Config) ->
     """By plan id. This is for showing and ranking: a gate works its answer out afresh."""
     rules = config.plans
     trusted = project.default_or_upstream_tip() if rules.signed else None
-    kept = _brought_up_to_date(project, f"{rules!r} {trusted and project.repo.resolve(f'{trusted}:.repo')}")
-    known, scopes = kept["standings"], kept["scopes"]
+    judged_by = f"{rules!r} {trusted and project.repo.resolve(f'{trusted}:.repo')}"
+    rules_digest = hashlib.sha256(judged_by.encode()).hexdigest()[:16]
+    kept = Index(project.cache, "standings")
+    index.follow_notes(kept, project.repo, index.APPROVALS, lambda changed: _outdate_rows(project, kept.rows, changed))
     untouched = {
         is_fast: Standing(state=MISSING if is_fast else NEEDS_REVIEW, needed=rules.approvers)
         for is_fast in (True, False)
     }
-    # Most plans stand alike, and share one Value.
-    shared: dict[tuple[Any, ...], Standing] = {}
     found, counter = {}, None
     for summary in summaries:
-        if summary.id not in scopes:
+        if summary.id not in kept.rows:
             found[summary.id] = untouched[summary.is_fast]
             continue
+        scopes, known_version, fields = kept.rows[summary.id]
         # An edit and its reversal leave the scope as it was, and add an author.
-        version = summary.revision if rules.non_author else summary.scope
-        entry = known.get(summary.id)
-        if entry is None or entry[0] != version:
+        version = f"{rules_digest} {summary.revision if rules.non_author else summary.scope}"
+        if known_version != version:
+            from gitext.plans.approvals.tally import ApprovalCounter
+
             counter = counter or ApprovalCounter(project, rules, trusted)
-            standing = counter.standing(summary, scopes[summary.id])
-            entry = known[summary.id] = (version, tuple(getattr(standing, name) for name in Standing.FIELDS))
-        if entry[1] not in shared:
-            shared[entry[1]] = Standing(**dict(zip(Standing.FIELDS, entry[1], strict=True)))
-        found[summary.id] = shared[entry[1]]
-    if kept.pop("is_changed", False) or counter:
-        index.save(project, "standings", kept)
+            standing = counter.standing(summary, tuple(scopes))
+            fields = json.dumps([getattr(standing, name) for name in Standing.FIELDS])
+            kept.update({summary.id: (scopes, version, fields)})
+        found[summary.id] = _parse_standing(fields)
+    kept.save()
     return found
 
 
-def _brought_up_to_date(project: Project, rules: str) -> dict[str, Any]:
-    """For each plan the scopes that have records, and its standing unless that may have changed."""
-    tip = project.repo.resolve(index.APPROVALS)
-    kept = index.load(project, "standings")
-    if not (kept and index.can_follow(project.repo, kept["tip"], tip)):
-        kept = {"tip": None, "rules": rules, "scopes": {}, "standings": {}}
-    if kept["rules"] != rules:
-        kept |= {"rules": rules, "standings": {}, "is_changed": True}
-    if kept["tip"] != tip:
-        _take_in(project, kept, index.changed_subjects(project.repo, kept["tip"], tip))
-        kept |= {"tip": tip, "is_changed": True}
-    return kept
+@functools.cache
+def _parse_standing(fields: str) -> Standing:
+    """Reads a standing from a row. Most plans stand alike, and so share one Value."""
+    return Standing(**dict(zip(Standing.FIELDS, state_files.decode(json.loads(fields)), strict=True)))
 
 
-def _take_in(project: Project, kept: dict[str, Any], changed: set[str]) -> None:
-
-    for record in store.read_many(project, PlanRecord, changed, withdrawn_too=True):
-        kept["scopes"][record.plan] = tuple({*kept["scopes"].get(record.plan, ()), record.subject})
+def _outdate_rows(project: Project, rows: dict[str, Row], changed: set[str]) -> dict[str, Row]:
+    """Returns a row without a standing for each plan that the notes on the `changed` subjects may bear on."""
     delegations_changed = away.subject(project) in changed
-    for plan_id, (_, fields) in list(kept["standings"].items()):
-        standing = dict(zip(Standing.FIELDS, fields, strict=True))
-        may_rest_on_one = standing["delegated"] or standing["uncounted"]
-        if (delegations_changed and may_rest_on_one) or not changed.isdisjoint(kept["scopes"][plan_id]):
-            del kept["standings"][plan_id]
+    outdated = {}
+    for plan_id, (scopes, _, fields) in rows.items():
+        standing = _parse_standing(fields) if fields else None
+        may_rest_on_one = standing and (standing.delegated or standing.uncounted)
+        if (delegations_changed and may_rest_on_one) or not changed.isdisjoint(scopes):
+            outdated[plan_id] = set(scopes)
+    for record in store.read_many(project, PlanRecord, changed, withdrawn_too=True):
+        known = rows[record.plan][0] if record.plan in rows else ()
+        outdated.setdefault(record.plan, set(known)).add(record.subject)
+    return {plan_id: (sorted(scopes), "", "") for plan_id, scopes in outdated.items()}

@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from gitext.errors import NoAnswer
-from gitext.git import fast_import, refs, trees
+from gitext.git import fast_import, refs
+from gitext.project import state_files
 from gitext.project.actors import same_actor
+from gitext.project.cache import Index
 from gitext.project.project import Project
 from gitext.project.sharing import record_sync
 from gitext.value import Value, as_data
@@ -77,18 +79,21 @@ def read(project: Project) -> Ledger:
     tip = project.repo.resolve(REF)
     if tip is None:
         return Ledger(tip=None, claims={})
-    cached: Ledger | None = project.cache.get("ledger", b"current")
-    if cached and cached.tip == tip:
-        return cached
-    known = project.cache.get("ledger", b"files") or {}
-    blobs = {path: blob for path, blob in trees.blobs_in(project.repo, tip).items() if path.endswith(_SUFFIX)}
-    parsed = {blob: known[blob] if blob in known else _read_claims(project, blob) for blob in blobs.values()}
-    claims = {path.removesuffix(_SUFFIX): parsed[blob] for path, blob in blobs.items() if parsed[blob]}
-    own = {plan_id: tuple(claim for claim in found if claim.plan == plan_id) for plan_id, found in claims.items()}
-    ledger = Ledger(tip=tip, claims={plan_id: found for plan_id, found in own.items() if found})
-    project.cache.put("ledger", b"files", parsed)
-    project.cache.put("ledger", b"current", ledger)
-    return ledger
+    index = Index(project.cache, "claims")
+    index.follow(project.repo, tip, lambda blobs: _read_rows(project, blobs))
+    index.save()
+    return Ledger(tip=tip, claims=dict(state_files.decode(sorted(map(list, index.rows.items())))))
+
+
+def _read_rows(project: Project, blobs: dict[str, str]) -> dict[str, object]:
+    """Reads the unreleased claims in these files, by plan. A plan that has none gets None."""
+    rows = {}
+    for path, blob in blobs.items():
+        if path.endswith(_SUFFIX):
+            plan_id = path.removesuffix(_SUFFIX)
+            own = tuple(claim for claim in _read_claims(project, blob) if claim.plan == plan_id) if blob else ()
+            rows[plan_id] = state_files.encode(own) or None
+    return rows
 
 
 def _read_claims(project: Project, blob: str) -> tuple[Claim, ...]:

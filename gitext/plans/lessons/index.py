@@ -2,53 +2,49 @@
 
 from __future__ import annotations
 
-import marshal
+import json
+from collections.abc import Sequence
 
-from gitext.git import history, index, trees
+from gitext.git import index
 from gitext.plans.lessons import store
 from gitext.plans.lessons.model import MAX_ALTERNATIVES, REF, Lesson, LessonMatch
-from gitext.project import globs
+from gitext.project import globs, state_files
+from gitext.project.cache import Index
 from gitext.project.project import Project
 from gitext.text import printable
 
 MAX_SHOWN = 500
 
-Row = tuple[str, int, tuple[str, ...], tuple[str, ...], bytes, bytes]
+Row = tuple[str, int, Sequence[str], Sequence[str], str, str]
 """Slug, hits, longest literals, literal prefixes, compiled globs and texts. The last two stay packed until needed."""
 
 
 def rows(project: Project) -> list[Row]:
-    """Most hits first."""
+    """Returns a row for each lesson, most hits first."""
     tip = index.tip_of(project.repo, REF)
     if tip is None:
         return []
-    packed = project.cache.get("lessons", b"index")
-    known_tip, known = marshal.loads(packed) if packed else (None, [])
-    if known_tip != tip:
-        known = _updated(project, known_tip, known, tip)
-        project.cache.put("lessons", b"index", marshal.dumps((tip, known)))
-    return list(known)
+    lessons = Index(project.cache, "lessons")
+    lessons.follow(project.repo, tip, lambda blobs: _read_rows(project, blobs))
+    lessons.save()
+    return sorted(lessons.rows.values(), key=lambda row: (-row[1], row[0]))
 
 
 def globs_of(row: Row) -> tuple[list[globs.Segments], list[globs.Segments]]:
-    wanted, unwanted = marshal.loads(row[4])
-    return wanted, unwanted
+    wanted, unwanted = state_files.decode(json.loads(row[4]))
+    return list(wanted), list(unwanted)
 
 
 def match_of(row: Row) -> LessonMatch:
-    title, mistake, fix, paths = marshal.loads(row[5])
-    return LessonMatch(slug=row[0], hits=row[1], title=title, mistake=mistake, fix=fix, paths=paths)
+    title, mistake, fix, paths = json.loads(row[5])
+    return LessonMatch(slug=row[0], hits=row[1], title=title, mistake=mistake, fix=fix, paths=tuple(paths))
 
 
-def _updated(project: Project, known_tip: str | None, known: list[Row], tip: str) -> list[Row]:
-
-    if known_tip and project.repo.find(known_tip):
-        difference = history.difference(project.repo, known_tip, tip)
-        stale = {store.slug_at(path) for path in difference.first}
-        kept, blobs = [row for row in known if row[0] not in stale], difference.second
-    else:
-        kept, blobs = [], trees.blobs_in(project.repo, tip)
-    return sorted([*kept, *map(_row, store.read_blobs(project, blobs))], key=lambda row: (-row[1], row[0]))
+def _read_rows(project: Project, blobs: dict[str, str]) -> dict[str, Row | None]:
+    """Reads the lessons in these files, by slug. One that was deleted or cannot be read has None."""
+    slugs = filter(None, map(store.slug_at, blobs))
+    lessons = store.read_blobs(project, {path: blob for path, blob in blobs.items() if blob})
+    return dict.fromkeys(slugs) | {lesson.slug: _row(lesson) for lesson in lessons}
 
 
 def _row(lesson: Lesson) -> Row:
@@ -59,8 +55,8 @@ def _row(lesson: Lesson) -> Row:
         lesson.hits,
         tuple(map(globs.longest_literal, wanted)),
         tuple(map(globs.literal_prefix, wanted)),
-        marshal.dumps((wanted, unwanted)),
-        marshal.dumps((_shown(text.title), _shown(text.mistake), _shown(text.fix), text.paths)),
+        json.dumps((wanted, unwanted)),
+        json.dumps((_shown(text.title), _shown(text.mistake), _shown(text.fix), text.paths)),
     )
 
 

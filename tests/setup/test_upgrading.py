@@ -10,6 +10,9 @@ import pytest
 
 import gitext
 from gitext.errors import NoAnswer
+from gitext.gates.guard.transaction import FollowUp
+from gitext.git.command_line import Invocation
+from gitext.git.refs import RefUpdate
 from gitext.project import state_files
 from gitext.setup.stamp import Installation
 from gitext.workflow.landing import queue
@@ -30,6 +33,20 @@ def test_state_from_another_version_counts_as_absent(tmp_path, content):
     (tmp_path / "state").write_bytes(content)
 
     assert state_files.load(str(tmp_path / "state"), Installation) is None
+
+
+def test_the_guards_follow_up_opens_whole_as_the_first_release_wrote_it(tmp_path):
+    move = {"ref": "refs/heads/main", "old": "a" * 40, "new": None}
+    caller = {"command": "branch", "arguments": ("-M", "other", "main")}
+    fields = {
+        "update": (..., "gitext.git.refs", "RefUpdate", move),
+        "refused": (..., "gitext.git.hooks", "Invocation", caller),
+    }
+    (tmp_path / "follow-up").write_bytes(marshal.dumps((..., "gitext.guard.transaction", "FollowUp", fields)))
+
+    opened = state_files.load(str(tmp_path / "follow-up"), FollowUp)
+
+    assert opened == FollowUp(update=RefUpdate(**move), refused=Invocation(**caller))
 
 
 def test_unreadable_state_blocks_neither_git_nor_a_landing_and_the_hooks_stay(repo):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from gitext.errors import Refusal
 from gitext.project.credentials import why_credential
 from gitext.project.sealed import cipher, keys
-from gitext.project.sealed.model import STAGES, Entry, EnvFile
+from gitext.project.sealed.model import STAGES, EnvEntry, EnvFile
 from gitext.project.sealed.names import ENV_PATH
 from gitext.text import counted
 
@@ -37,7 +37,7 @@ def _find_value_faults(file: EnvFile) -> Iterator[str]:
     for entry in file.entries:
         if entry.is_sealed:
             if not _is_age_file(entry):
-                yield cipher.damaged(entry).message
+                yield cipher.damage_error(entry).message
         elif not entry.is_declared_public and (reason := why_credential(entry.name, entry.text)):
             yield f"{entry.label} is plain but looks like a credential ({reason}). Seal it: {_set_command(entry)}"
 
@@ -52,12 +52,12 @@ def _find_missing_values(file: EnvFile) -> Iterator[str]:
             yield f"{lacking.label} is missing, and {known[name].scope} has it. Add it: {_set_command(lacking)}"
 
 
-def _set_command(entry: Entry) -> str:
+def _set_command(entry: EnvEntry) -> str:
     # These lines end up in logs that are read with any version of git.
     return entry.set_command.replace("git repo", "git ext", 1)
 
 
-def _is_age_file(entry: Entry) -> bool:
+def _is_age_file(entry: EnvEntry) -> bool:
     try:
         content = binascii.a2b_base64(entry.text, strict_mode=True)
     except ValueError:

@@ -11,16 +11,16 @@ import pyrage
 
 from gitext.errors import EnvironmentFailure, GitextError, Refusal
 from gitext.project.sealed import env_file, keys
-from gitext.project.sealed.model import BadContent, Entry, EnvFile, unfit
+from gitext.project.sealed.model import BadContent, EnvEntry, EnvFile, why_unfit
 from gitext.project.sealed.names import GIVEN_VARIABLE, KEY_VARIABLE, SCOPE_VARIABLE
 
 
-def seal(file: EnvFile, scope: str, name: str, value: str) -> Entry:
+def seal(file: EnvFile, scope: str, name: str, value: str) -> EnvEntry:
     """Encrypts a value for everyone who reads the scope."""
     public_keys = []
     for reader in file.readers(scope):
         if (key := keys.public_key(reader.key)) is None:
-            raise env_file.invalid(f"recipients.{reader.name} has no age or SSH public key")
+            raise env_file.invalid_file_error(f"recipients.{reader.name} has no age or SSH public key")
         public_keys.append(key)
     if not public_keys:
         raise Refusal(
@@ -29,7 +29,7 @@ def seal(file: EnvFile, scope: str, name: str, value: str) -> Entry:
             remediation="git repo env key add NAME PUBLIC_KEY",
         )
     text = binascii.b2a_base64(pyrage.encrypt(value.encode(), public_keys), newline=False).decode()
-    return Entry(scope=scope, name=name, text=text, is_sealed=True, audience=file.audience(scope))
+    return EnvEntry(scope=scope, name=name, text=text, is_sealed=True, audience=file.audience(scope))
 
 
 class Opener:
@@ -42,25 +42,25 @@ class Opener:
     def values(self, scope: str) -> dict[str, str]:
         return {name: self.value(entry) for name, entry in self._file.view(scope).items()}
 
-    def value(self, entry: Entry) -> str:
+    def value(self, entry: EnvEntry) -> str:
         if not entry.is_sealed:
             return entry.text
         try:
             sealed = binascii.a2b_base64(entry.text, strict_mode=True)
             value: str = pyrage.decrypt(sealed, self._identities).decode()
         except (ValueError, OSError):
-            raise damaged(entry) from None
+            raise damage_error(entry) from None
         except pyrage.DecryptError:
             raise self._explain_failure(entry) from None
-        if unfit(value):
-            raise damaged(entry)
+        if why_unfit(value):
+            raise damage_error(entry)
         return value
 
     @functools.cached_property
     def _identities(self) -> list[keys.Identity]:
-        return keys.available(self._file, self._environment)
+        return keys.find_identities(self._file, self._environment)
 
-    def _explain_failure(self, entry: Entry) -> GitextError:
+    def _explain_failure(self, entry: EnvEntry) -> GitextError:
         fields: dict[str, object] = {"name": entry.name, "scope": entry.scope}
         if not self._identities:
             message = f"{entry.label} is sealed, and there is no key in {keys.folder()} or {KEY_VARIABLE}."
@@ -77,10 +77,10 @@ class Opener:
             message = f"{entry.label} was sealed before your key was added."
             advice = "Have an earlier reader run: git repo env key reseal"
             return BadContent("ENV_OUTDATED", message, remediation=advice, fields=fields)
-        return damaged(entry)
+        return damage_error(entry)
 
 
-def damaged(entry: Entry) -> BadContent:
+def damage_error(entry: EnvEntry) -> BadContent:
     return BadContent(
         "ENV_DAMAGED",
         f"The sealed value {entry.label} is damaged.",

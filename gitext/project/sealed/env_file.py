@@ -16,7 +16,17 @@ from collections.abc import Iterator
 
 from gitext import files
 from gitext.project.project import Project
-from gitext.project.sealed.model import NAME_RULE, SCOPES, STAGES, BadContent, Entry, EnvFile, Recipient, is_name, unfit
+from gitext.project.sealed.model import (
+    NAME_RULE,
+    SCOPES,
+    STAGES,
+    BadContent,
+    EnvEntry,
+    EnvFile,
+    Recipient,
+    is_name,
+    why_unfit,
+)
 from gitext.project.sealed.names import ENV_PATH
 
 MAX_BYTES = 10 << 20
@@ -34,7 +44,7 @@ def read(root: str) -> EnvFile:
 def content_of(path: str) -> bytes:
     # Behind a link, the values could change while the tree that was checked stays the same.
     if os.path.realpath(path) != path:
-        raise invalid("it is reached through a symbolic link")
+        raise invalid_file_error("it is reached through a symbolic link")
     content = files.read_bytes(path)
     if content is None:
         raise BadContent("ENV_MISSING", f"There is no {ENV_PATH}.", remediation="git repo env init")
@@ -50,7 +60,7 @@ def parse(path: str, content: bytes) -> EnvFile:
     return EnvFile(path=path, recipients=recipients, entries=entries)
 
 
-def invalid(cause: str) -> BadContent:
+def invalid_file_error(cause: str) -> BadContent:
     return BadContent(
         "ENV_INVALID",
         f"{ENV_PATH} is not valid: {cause}.",
@@ -60,18 +70,18 @@ def invalid(cause: str) -> BadContent:
 
 def _parse_tables(content: bytes) -> dict[str, dict[str, object]]:
     if len(content) > MAX_BYTES:
-        raise invalid("it is larger than the limit of 10 MB")
+        raise invalid_file_error("it is larger than the limit of 10 MB")
     try:
         tables = tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        raise invalid("it is not UTF-8 text") from None
+        raise invalid_file_error("it is not UTF-8 text") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         if b"\n<<<<<<< " in content:
-            raise invalid("it holds an unresolved merge conflict") from None
-        raise invalid(" ".join(["it is not TOML", *re.findall(r"\(at [^()]*\)$", str(error))])) from None
+            raise invalid_file_error("it holds an unresolved merge conflict") from None
+        raise invalid_file_error(" ".join(["it is not TOML", *re.findall(r"\(at [^()]*\)$", str(error))])) from None
     for name, table in tables.items():
         if name not in (*SCOPES, "recipients") or not isinstance(table, dict):
-            raise invalid(f"{name} is not one of the tables recipients, {', '.join(SCOPES)}")
+            raise invalid_file_error(f"{name} is not one of the tables recipients, {', '.join(SCOPES)}")
     return tables
 
 
@@ -80,31 +90,33 @@ def _parse_recipient(name: str, given: object) -> Recipient:
         case {"key": str(key), "scopes": list(scopes), **rest} if not rest:
             if all(scope in STAGES for scope in scopes):
                 return Recipient(name=name, key=without_comment(key), scopes=tuple(scopes))
-    raise invalid(f"recipients.{name} should have a key, and scopes from {', '.join(STAGES)}")
+    raise invalid_file_error(f"recipients.{name} should have a key, and scopes from {', '.join(STAGES)}")
 
 
 def without_comment(public_key: str) -> str:
     return " ".join(public_key.split()[:2])
 
 
-def _parse_entry(scope: str, name: str, given: object) -> Entry:
+def _parse_entry(scope: str, name: str, given: object) -> EnvEntry:
     if not is_name(name):
-        raise invalid(f"a name in {scope} is wrong. {NAME_RULE.removesuffix('.')}")
+        raise invalid_file_error(f"a name in {scope} is wrong. {NAME_RULE.removesuffix('.')}")
     match given:
         case {"sealed": str(text), **rest} if rest.keys() <= {"for"}:
-            return Entry(scope=scope, name=name, text=text, is_sealed=True, audience=str(rest.get("for", "")))
+            return EnvEntry(scope=scope, name=name, text=text, is_sealed=True, audience=str(rest.get("for", "")))
         case {"public": str(text), **rest} if not rest:
-            entry = Entry(scope=scope, name=name, text=text, is_declared_public=True)
+            entry = EnvEntry(scope=scope, name=name, text=text, is_declared_public=True)
         case str(text):
-            entry = Entry(scope=scope, name=name, text=text)
+            entry = EnvEntry(scope=scope, name=name, text=text)
         case _:
-            raise invalid(f'{scope}.{name} should be "text in quotes", {{ public = "…" }} or {{ sealed = "…" }}')
-    if cause := unfit(entry.text):
-        raise invalid(f"{entry.label} {cause}")
+            raise invalid_file_error(
+                f'{scope}.{name} should be "text in quotes", {{ public = "…" }} or {{ sealed = "…" }}'
+            )
+    if cause := why_unfit(entry.text):
+        raise invalid_file_error(f"{entry.label} {cause}")
     return entry
 
 
-class Draft:
+class EnvDraft:
     """An edit in progress. `file` is what was there before it."""
 
     def __init__(self, path: str, content: bytes) -> None:
@@ -115,7 +127,7 @@ class Draft:
 
         self._document = tomlkit.parse(content.decode("utf-8-sig").replace("\r\n", "\n"))
 
-    def put(self, entry: Entry) -> None:
+    def put(self, entry: EnvEntry) -> None:
         if entry.is_sealed:
             self._put(entry.scope, entry.name, f'{{ sealed = "{entry.text}", for = "{entry.audience}" }}')
         elif entry.is_declared_public:
@@ -142,12 +154,12 @@ class Draft:
 
 
 @contextlib.contextmanager
-def editing(project: Project, *, dry_run: bool = False, start: bytes | None = None) -> Iterator[Draft]:
+def editing(project: Project, *, dry_run: bool = False, start: bytes | None = None) -> Iterator[EnvDraft]:
     """Yields a draft of the file under a lock, and then writes it. `start` stands in for a file that is absent."""
     path = path_in(project.checkout_root())
     with project.lock("env"):
         before = content_of(path) if start is None or os.path.lexists(path) else None
-        draft = Draft(path, (start or b"") if before is None else before)
+        draft = EnvDraft(path, (start or b"") if before is None else before)
         yield draft
         after = draft.content()
         # Never write what cannot be read back.

@@ -32,14 +32,14 @@ def source() -> str:
     return KEY_VARIABLE if _read_key_variable() else folder()
 
 
-def available(file: EnvFile, environment: Mapping[str, str] = os.environ) -> list[Identity]:
+def find_identities(file: EnvFile, environment: Mapping[str, str] = os.environ) -> list[Identity]:
     """Returns the private keys to try on the file's values.
 
     If the variable is set, only its keys count, so that CI behaves the same on any machine.
     """
     if given := _read_key_variable(environment):
         return _require_identities(given, KEY_VARIABLE)
-    found = [identity for path in saved() for identity in stored_at(path)]
+    found = [identity for path in list_saved() for identity in stored_at(path)]
     if any(recipient.key.startswith("ssh-") for recipient in file.recipients):
         for path in _SSH_FILES:
             found += identities_in(files.read_bytes(os.path.expanduser(path)) or b"")
@@ -48,7 +48,7 @@ def available(file: EnvFile, environment: Mapping[str, str] = os.environ) -> lis
     return sorted(found, key=lambda identity: not (_is_age(identity) and str(identity.to_public()) in listed))
 
 
-def saved() -> list[str]:
+def list_saved() -> list[str]:
     """Lists the paths of the keys that gitext keeps."""
     return [os.path.join(folder(), name) for name in files.names_in(folder()) if name.endswith(".key")]
 

@@ -23,7 +23,7 @@ class BadContent(Refusal):
     """The fault is in the file, so it would be the same for everyone."""
 
 
-class Entry(Value):
+class EnvEntry(Value):
     """One variable in one scope."""
 
     scope: str
@@ -60,17 +60,17 @@ class EnvFile(Value):
 
     path: str
     recipients: tuple[Recipient, ...]
-    entries: tuple[Entry, ...]
+    entries: tuple[EnvEntry, ...]
 
-    def own(self, scope: str) -> dict[str, Entry]:
+    def own(self, scope: str) -> dict[str, EnvEntry]:
         """Returns the values that are set in the scope itself, by name."""
         return {entry.name: entry for entry in self.entries if entry.scope == scope}
 
-    def view(self, scope: str) -> dict[str, Entry]:
+    def view(self, scope: str) -> dict[str, EnvEntry]:
         """Returns the values that a program in the scope gets: its own, over the global ones."""
         return self.own(GLOBAL) | self.own(scope)
 
-    def find(self, scope: str, name: str) -> Entry:
+    def find(self, scope: str, name: str) -> EnvEntry:
         if entry := self.view(scope).get(name):
             return entry
         raise not_set(scope, name)
@@ -89,7 +89,7 @@ class EnvFile(Value):
         keys = sorted(self.reader_keys(scope))
         return f"{zlib.crc32(' '.join(keys).encode()):08x}"
 
-    def outdated(self) -> list[Entry]:
+    def outdated(self) -> list[EnvEntry]:
         """Lists the values sealed for other keys than those listed, as when two branches add a value and a key."""
         audiences = {scope: self.audience(scope) for scope in SCOPES}
         return [entry for entry in self.entries if entry.is_sealed and entry.audience != audiences[entry.scope]]
@@ -115,7 +115,7 @@ def bad_name() -> UsageError:
     return UsageError("USAGE", f"That is not a variable's name. {NAME_RULE}", remediation="git repo env set -h")
 
 
-def unfit(value: str) -> str:
+def why_unfit(value: str) -> str:
     """Says why no environment can hold the value, or returns an empty string."""
     if "\0" in value:
         return "holds a NUL byte"

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from gitext.errors import Refusal, UsageError
 from gitext.project.project import Project
 from gitext.project.sealed import cipher, env_file, keys
-from gitext.project.sealed.env_file import Draft, editing
-from gitext.project.sealed.model import SCOPES, STAGES, Entry, EnvFile, Recipient
+from gitext.project.sealed.env_file import EnvDraft, editing
+from gitext.project.sealed.model import SCOPES, STAGES, EnvEntry, EnvFile, Recipient
 from gitext.project.sealed.names import ENV_PATH
 from gitext.project.sealed.versions import Audiences, Versions
 from gitext.text import shell_word
@@ -40,7 +40,7 @@ class Membership(Value):
     new_key_file: str | None = None
 
 
-class Change(Value):
+class RecipientChange(Value):
     """What a change of recipients did to the values."""
 
     resealed: list[str]
@@ -51,7 +51,7 @@ class Change(Value):
 def init(project: Project) -> Membership:
     """Gives the user a key. The first user becomes the recipient of every scope, and can then add later ones."""
     with editing(project, start=_START) as draft:
-        if held := keys.holders(draft.file, keys.available(draft.file)):
+        if held := keys.holders(draft.file, keys.find_identities(draft.file)):
             return Membership(name=held[0].name, public_key=held[0].key, is_recipient=True)
         path = keys.path_for(project.checkout_root(), project.repo.common_dir)
         is_new = not os.path.exists(path)
@@ -79,14 +79,14 @@ def import_key(project: Project, content: bytes) -> Membership:
             remediation="Give a recipient's age or SSH key, or make a key of your own: git repo env init",
         )
     membership = Membership(name=held[0].name, public_key=held[0].key, is_recipient=True)
-    if any(keys.holders(file, keys.stored_at(path)) == held for path in keys.saved()):
+    if any(keys.holders(file, keys.stored_at(path)) == held for path in keys.list_saved()):
         return membership
     path = keys.path_for(root, " ".join(recipient.key for recipient in held))
     keys.keep(path, content)
     return membership.replace(new_key_file=path)
 
 
-def add(project: Project, name: str, key: str, scopes: Sequence[str], *, dry_run: bool) -> Change:
+def add(project: Project, name: str, key: str, scopes: Sequence[str], *, dry_run: bool) -> RecipientChange:
     """Adds a recipient, or sets the scopes of one who is listed already."""
     recipient = Recipient(name=name, key=env_file.without_comment(key), scopes=_order_scopes(scopes))
     # Neither word is repeated in an error: either may be a private key given by mistake.
@@ -103,23 +103,23 @@ def add(project: Project, name: str, key: str, scopes: Sequence[str], *, dry_run
         return _replace_recipient(project, draft, name, recipient)
 
 
-def remove(project: Project, name: str, *, dry_run: bool) -> Change:
+def remove(project: Project, name: str, *, dry_run: bool) -> RecipientChange:
     with editing(project, dry_run=dry_run) as draft:
         if draft.file.recipient(name) is None:
             raise Refusal("ENV_NO_RECIPIENT", "No recipient has that name.", remediation="git repo env key ls")
         return _replace_recipient(project, draft, name, None)
 
 
-def reseal(project: Project, *, dry_run: bool) -> Change:
+def reseal(project: Project, *, dry_run: bool) -> RecipientChange:
     """Seals each outdated value again, for the recipients that are listed now."""
     with editing(project, dry_run=dry_run) as draft:
         file, outdated = draft.file, draft.file.outdated()
         audiences = Audiences(_read_history(project) if outdated else [])
         exposed = [entry.label for entry in outdated if audiences.unlisted_readers(file, entry)]
-        return Change(resealed=_reseal(draft, file, outdated), rotate=exposed)
+        return RecipientChange(resealed=_reseal(draft, file, outdated), rotate=exposed)
 
 
-def add_ci(project: Project, scopes: Sequence[str], send: Callable[[str], None], *, dry_run: bool) -> Change:
+def add_ci(project: Project, scopes: Sequence[str], send: Callable[[str], None], *, dry_run: bool) -> RecipientChange:
     """Makes a key for CI and hands it to `send`. It is kept nowhere else: a person's would outlast their removal."""
     with editing(project, dry_run=dry_run) as draft:
         if existing := draft.file.recipient(CI):
@@ -144,7 +144,7 @@ def _recipient_exists_error(recipient: Recipient, how: str) -> Refusal:
     )
 
 
-def _replace_recipient(project: Project, draft: Draft, name: str, new: Recipient | None) -> Change:
+def _replace_recipient(project: Project, draft: EnvDraft, name: str, new: Recipient | None) -> RecipientChange:
     """Replaces the recipient of that name, or removes them if `new` is None, and reseals what that affects."""
     before = draft.file
     old = before.recipient(name)
@@ -161,7 +161,7 @@ def _replace_recipient(project: Project, draft: Draft, name: str, new: Recipient
     ]
     lost = {scope for scope in SCOPES if old and old.reads(scope) and not (new and new.reads(scope))}
     rotate = _list_exposed_values(old, lost, [before, *_read_history(project)]) if old and lost else []
-    return Change(resealed=_reseal(draft, after, affected), rotate=rotate)
+    return RecipientChange(resealed=_reseal(draft, after, affected), rotate=rotate)
 
 
 def _list_exposed_values(reader: Recipient, scopes: set[str], files: list[EnvFile]) -> list[str]:
@@ -183,7 +183,7 @@ def _read_history(project: Project) -> list[EnvFile]:
     return Versions(project.repo).reached_by(tips) if tips else []
 
 
-def _reseal(draft: Draft, after: EnvFile, entries: list[Entry]) -> list[str]:
+def _reseal(draft: EnvDraft, after: EnvFile, entries: list[EnvEntry]) -> list[str]:
     opener = cipher.Opener(draft.file)
     for entry in entries:
         draft.put(cipher.seal(after, entry.scope, entry.name, opener.value(entry)))

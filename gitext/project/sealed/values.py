@@ -7,17 +7,17 @@ from gitext.project.credentials import why_credential
 from gitext.project.project import Project
 from gitext.project.sealed import cipher, model
 from gitext.project.sealed.env_file import editing
-from gitext.project.sealed.model import Entry, EnvFile
+from gitext.project.sealed.model import EnvEntry, EnvFile
 from gitext.text import some
 
 # tomlkit walks the whole table for each name that it adds.
 MAX_IMPORTED = 1000
 
 
-def set_value(project: Project, scope: str, name: str, value: str, *, plain: bool, public: bool) -> Entry:
+def set_value(project: Project, scope: str, name: str, value: str, *, plain: bool, public: bool) -> EnvEntry:
     """Stores one value. It is sealed unless `plain` or `public` is set, and `plain` refuses a credential."""
     _require_fit(name, value)
-    entry = Entry(scope=scope, name=name, text=value, is_declared_public=public)
+    entry = EnvEntry(scope=scope, name=name, text=value, is_declared_public=public)
     if not (value or plain or public):
         raise Refusal(
             "ENV_VALUE_EMPTY",
@@ -39,7 +39,7 @@ def set_value(project: Project, scope: str, name: str, value: str, *, plain: boo
 
 def import_values(
     project: Project, scope: str, values: dict[str, str], *, plain: bool, replace: bool, dry_run: bool
-) -> list[Entry]:
+) -> list[EnvEntry]:
     """Stores several values, all or none. With `plain`, only those that look like credentials are sealed."""
     if len(values) > MAX_IMPORTED:
         message = f"Nothing was imported: {len(values):,} names are past the limit of {MAX_IMPORTED:,}."
@@ -58,7 +58,7 @@ def import_values(
     return entries
 
 
-def remove_value(project: Project, scope: str, name: str, *, dry_run: bool) -> Entry:
+def remove_value(project: Project, scope: str, name: str, *, dry_run: bool) -> EnvEntry:
     with editing(project, dry_run=dry_run) as draft:
         entry = draft.file.own(scope).get(name)
         if entry is None:
@@ -67,22 +67,22 @@ def remove_value(project: Project, scope: str, name: str, *, dry_run: bool) -> E
     return entry
 
 
-def masked(value: str) -> str:
+def mask(value: str) -> str:
     """Hides a value, but for enough of a long one to tell which kind of key it is."""
     return f"{value[:4]}…••••" if len(value) >= 24 else "••••"
 
 
-def _make_imported_entry(file: EnvFile, scope: str, name: str, value: str, plain: bool) -> Entry:
+def _make_imported_entry(file: EnvFile, scope: str, name: str, value: str, plain: bool) -> EnvEntry:
     _require_fit(name, value)
     if not value or (plain and not why_credential(name, value)):
-        return Entry(scope=scope, name=name, text=value)
+        return EnvEntry(scope=scope, name=name, text=value)
     return cipher.seal(file, scope, name, value)
 
 
 def _require_fit(name: str, value: str) -> None:
     if not model.is_name(name):
         raise model.bad_name()
-    if cause := model.unfit(value):
+    if cause := model.why_unfit(value):
         raise Refusal(
             "ENV_VALUE_UNFIT",
             f"The value of {name} {cause}, so no program could be given it.",

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from gitext.git import history
 from gitext.git.repository import Repository
 from gitext.project.sealed import env_file
-from gitext.project.sealed.model import SCOPES, BadContent, Entry, EnvFile, Recipient
+from gitext.project.sealed.model import SCOPES, BadContent, EnvEntry, EnvFile, Recipient
 from gitext.project.sealed.names import ENV_PATH
 
 
@@ -43,7 +43,7 @@ class Audiences:
     def __init__(self, files: Iterable[EnvFile]) -> None:
         self._readers = {file.audience(scope): file.readers(scope) for file in files for scope in SCOPES}
 
-    def readers(self, file: EnvFile, entry: Entry) -> list[Recipient]:
+    def readers(self, file: EnvFile, entry: EnvEntry) -> list[Recipient]:
         """Lists those for whom a value was sealed.
 
         A value that was sealed by hand has no checksum, and is taken to be for those whom its file lists.
@@ -52,7 +52,7 @@ class Audiences:
             return file.readers(entry.scope)
         return self._readers.get(entry.audience, [Recipient(name="an unknown key", key="", scopes=())])
 
-    def unlisted_readers(self, file: EnvFile, entry: Entry) -> list[Recipient]:
+    def unlisted_readers(self, file: EnvFile, entry: EnvEntry) -> list[Recipient]:
         """Lists those who can open the value although the file does not let them read its scope."""
         listed = file.reader_keys(entry.scope)
         return [reader for reader in self.readers(file, entry) if reader.key not in listed]

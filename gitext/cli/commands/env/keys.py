@@ -87,7 +87,7 @@ def join_scopes(scopes: tuple[str, ...]) -> str:
     return ", ".join(["global", *(scope for scope in STAGES if scope in scopes)])
 
 
-def report_change(change: recipients.Change, dry_run: bool, *opening: str) -> Reply:
+def report_change(change: recipients.RecipientChange, dry_run: bool, *opening: str) -> Reply:
     lines = [*opening, f"{'Would reseal' if dry_run else 'Resealed'} {counted(len(change.resealed), 'value')}."]
     if change.rotate:
         lines.append(

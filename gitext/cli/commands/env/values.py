@@ -13,7 +13,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.errors import UsageError
 from gitext.project.sealed import cipher, dotenv_files, env_file, formats, values
-from gitext.project.sealed.model import SCOPES, Entry, EnvFile, bad_name, is_name
+from gitext.project.sealed.model import SCOPES, EnvEntry, EnvFile, bad_name, is_name
 from gitext.project.sealed.names import ENV_PATH, SCOPE_VARIABLE
 from gitext.text import counted, printable
 
@@ -54,7 +54,7 @@ def get(session: Session, name: str, scope: str, reveal: bool) -> Reply:
     file = _read_env_file(session)
     entry = file.find(scope, name)
     value = cipher.Opener(file).value(entry)
-    shown = value if reveal else values.masked(value)
+    shown = value if reveal else values.mask(value)
     return _print_verbatim(session, _describe_entry(entry) | {"value": shown}, f"{shown}\n")
 
 
@@ -118,11 +118,11 @@ def _read_env_file(session: Session) -> EnvFile:
     return env_file.read(session.project.checkout_root())
 
 
-def _name_kind(entry: Entry) -> str:
+def _name_kind(entry: EnvEntry) -> str:
     return "sealed" if entry.is_sealed else "plain"
 
 
-def _describe_entry(entry: Entry) -> dict[str, str]:
+def _describe_entry(entry: EnvEntry) -> dict[str, str]:
     return {"name": entry.name, "scope": entry.scope, "kind": _name_kind(entry)}
 
 

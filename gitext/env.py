@@ -16,8 +16,7 @@ from typing import Literal
 
 from gitext.errors import GitextError, UsageError
 from gitext.project.sealed import cipher, env_file
-from gitext.project.sealed.model import SCOPES, EnvFile
-from gitext.project.sealed.names import ENV_PATH, GIVEN_VARIABLE, SCOPE_VARIABLE
+from gitext.project.sealed.model import ENV_PATH, GIVEN_VARIABLE, SCOPE_VARIABLE, SCOPES, EnvFile
 
 __all__ = ["Env", "GitextError", "Scope", "current"]
 

@@ -11,7 +11,7 @@ from gitext.git.trees import SYMLINK, Listing, list_tree, tree_id
 from gitext.project.config.model import BASELINE_PATH, CheckConfig, Config
 from gitext.project.globs import Globs
 from gitext.project.project import Project
-from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.model import ENV_PATH
 from gitext.value import as_data
 
 _MANIFESTS = frozenset(

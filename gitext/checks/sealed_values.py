@@ -8,8 +8,7 @@ from gitext.errors import Refusal
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.sealed import cipher, env_file
-from gitext.project.sealed.model import BadContent
-from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.model import ENV_PATH, BadContent
 from gitext.text import some
 
 PROD_SETTING = "gitext.prodChecks"

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from gitext.git import process
 from gitext.project.config.model import Config
-from gitext.project.sealed.names import GIVEN_VARIABLE, KEY_VARIABLE
+from gitext.project.sealed.model import GIVEN_VARIABLE, KEY_VARIABLE
 
 # These choose the program behind a name such as `python` or `cargo`, although the same shim is found on PATH.
 SELECTORS = (

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from gitext.errors import EnvironmentFailure
 from gitext.git.process import LOCAL_VARIABLES
-from gitext.project.sealed.names import KEY_VARIABLE
+from gitext.project.sealed.model import KEY_VARIABLE
 
 _SECONDS = 60
 _UNATTENDED = {

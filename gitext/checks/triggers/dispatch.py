@@ -20,7 +20,7 @@ from gitext.git import command_line, process
 from gitext.git.refs import RefUpdate
 from gitext.project import state_files
 from gitext.project.project import Project
-from gitext.project.sealed.names import KEY_VARIABLE
+from gitext.project.sealed.model import KEY_VARIABLE
 from gitext.value import as_data
 
 _REMEMBERED_SECONDS = 30 * 86400

@@ -9,7 +9,7 @@ from gitext.gates.contents.sealed_values import judge_sealed_values
 from gitext.git import history
 from gitext.git.history import Commit
 from gitext.project.project import Project
-from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.model import ENV_PATH
 
 
 def judge_env_edits(project: Project, commits: Sequence[Commit], onto: str | None = None) -> None:

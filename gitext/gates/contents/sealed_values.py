@@ -17,8 +17,7 @@ from gitext.errors import Refusal
 from gitext.git import history, refs
 from gitext.git.history import Commit
 from gitext.project.project import Project
-from gitext.project.sealed.model import SCOPES, EnvFile
-from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.model import ENV_PATH, SCOPES, EnvFile
 from gitext.project.sealed.versions import Audiences, Versions
 from gitext.text import counted, shell_word
 from gitext.value import Value

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from gitext.errors import Refusal
 from gitext.project.credentials import why_credential
 from gitext.project.sealed import cipher, keys
-from gitext.project.sealed.model import STAGES, EnvEntry, EnvFile
-from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.model import ENV_PATH, STAGES, EnvEntry, EnvFile
 from gitext.text import counted
 
 

@@ -11,8 +11,15 @@ import pyrage
 
 from gitext.errors import EnvironmentFailure, GitextError, Refusal
 from gitext.project.sealed import env_file, keys
-from gitext.project.sealed.model import BadContent, EnvEntry, EnvFile, why_unfit
-from gitext.project.sealed.names import GIVEN_VARIABLE, KEY_VARIABLE, SCOPE_VARIABLE
+from gitext.project.sealed.model import (
+    GIVEN_VARIABLE,
+    KEY_VARIABLE,
+    SCOPE_VARIABLE,
+    BadContent,
+    EnvEntry,
+    EnvFile,
+    why_unfit,
+)
 
 
 def seal(file: EnvFile, scope: str, name: str, value: str) -> EnvEntry:

@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from gitext import files
 from gitext.project.project import Project
 from gitext.project.sealed.model import (
+    ENV_PATH,
     NAME_RULE,
     SCOPES,
     STAGES,
@@ -27,7 +28,6 @@ from gitext.project.sealed.model import (
     is_name,
     why_unfit,
 )
-from gitext.project.sealed.names import ENV_PATH
 
 MAX_BYTES = 10 << 20
 

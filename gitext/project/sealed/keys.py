@@ -11,8 +11,7 @@ import pyrage
 
 from gitext import files
 from gitext.errors import EnvironmentFailure
-from gitext.project.sealed.model import EnvFile, Recipient
-from gitext.project.sealed.names import KEY_VARIABLE
+from gitext.project.sealed.model import KEY_VARIABLE, EnvFile, Recipient
 from gitext.text import shell_word
 
 # pyrage has no type stubs.

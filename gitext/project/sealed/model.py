@@ -1,4 +1,7 @@
-"""Declares what `.repo/env.toml` holds."""
+"""Declares what `.repo/env.toml` holds.
+
+Environment values that are committed, each plain or sealed with age.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,6 @@ import re
 import zlib
 
 from gitext.errors import GitextError, Refusal, UsageError
-from gitext.project.sealed.names import ENV_PATH
 from gitext.value import Value
 
 GLOBAL = "global"
@@ -120,3 +122,10 @@ def why_unfit(value: str) -> str:
     if "\0" in value:
         return "holds a NUL byte"
     return f"is above the limit of {MAX_VALUE_BYTES // 1000} kB" if len(value.encode()) > MAX_VALUE_BYTES else ""
+
+
+ENV_PATH = ".repo/env.toml"
+KEY_VARIABLE = "GITEXT_ENV_KEY"
+SCOPE_VARIABLE = "GITEXT_ENV"
+GIVEN_VARIABLE = "GITEXT_ENV_GIVEN"
+"""Tells a child which file's values, and which scope's, its environment already holds."""

@@ -10,8 +10,7 @@ from gitext.errors import Refusal, UsageError
 from gitext.project.project import Project
 from gitext.project.sealed import cipher, env_file, keys
 from gitext.project.sealed.env_file import EnvDraft, editing
-from gitext.project.sealed.model import SCOPES, STAGES, EnvEntry, EnvFile, Recipient
-from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.model import ENV_PATH, SCOPES, STAGES, EnvEntry, EnvFile, Recipient
 from gitext.project.sealed.versions import Audiences, Versions
 from gitext.text import shell_word
 from gitext.value import Value

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 from gitext.git import history
 from gitext.git.repository import Repository
 from gitext.project.sealed import env_file
-from gitext.project.sealed.model import SCOPES, BadContent, EnvEntry, EnvFile, Recipient
-from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.model import ENV_PATH, SCOPES, BadContent, EnvEntry, EnvFile, Recipient
 
 
 class Versions:

@@ -8,7 +8,7 @@ from gitext.checks import conditions, gate, variables
 from gitext.errors import NoAnswer
 from gitext.project.config.model import Config
 from gitext.project.project import Project
-from gitext.project.sealed.names import KEY_VARIABLE
+from gitext.project.sealed.model import KEY_VARIABLE
 from gitext.text import some
 from gitext.value import Value
 from gitext.workflow.landing.request import AdmittedRequest

@@ -7,7 +7,7 @@ import click
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.project.sealed import audit, env_file
-from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.model import ENV_PATH
 
 
 @click.command("check", cls=ReplyCommand)

@@ -10,8 +10,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.forge.remote_forge import require_forge
 from gitext.project.sealed import recipients
-from gitext.project.sealed.model import SCOPES
-from gitext.project.sealed.names import KEY_VARIABLE
+from gitext.project.sealed.model import KEY_VARIABLE, SCOPES
 
 
 @click.command("ci", cls=ReplyCommand)

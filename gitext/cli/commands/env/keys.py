@@ -10,8 +10,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.project.console import spell
 from gitext.project.sealed import env_file, recipients
-from gitext.project.sealed.model import SCOPES, STAGES
-from gitext.project.sealed.names import ENV_PATH
+from gitext.project.sealed.model import ENV_PATH, SCOPES, STAGES
 from gitext.text import counted, shell_word
 
 

@@ -13,8 +13,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.errors import UsageError
 from gitext.project.sealed import cipher, dotenv_files, env_file, formats, values
-from gitext.project.sealed.model import SCOPES, EnvEntry, EnvFile, bad_name, is_name
-from gitext.project.sealed.names import ENV_PATH, SCOPE_VARIABLE
+from gitext.project.sealed.model import ENV_PATH, SCOPE_VARIABLE, SCOPES, EnvEntry, EnvFile, bad_name, is_name
 from gitext.text import counted, printable
 
 scope_to_write_option = click.option("--scope", type=click.Choice(SCOPES), required=True, help="The scope to change.")

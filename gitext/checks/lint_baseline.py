@@ -9,7 +9,7 @@ from gitext.checks import feedback, in_place, jobs, lint_results, logs
 from gitext.checks.processes import Outcome
 from gitext.checks.ratchet import allowance, baseline, renames, reports
 from gitext.checks.ratchet.baseline import Allowance, Baseline, Section
-from gitext.checks.results import described
+from gitext.checks.results import describe_failure
 from gitext.checks.slots import Slots
 from gitext.errors import Refusal, UsageError
 from gitext.git import history
@@ -114,7 +114,7 @@ def _require_findings(name: str, form: str, root: str, outcome: Outcome) -> list
         raise Refusal(
             "CHECK_FAILED",
             f"The check {name} gave no usable report, so the baseline is unchanged.",
-            details=described(str(cause), logs.tail(outcome.log), outcome.log),
+            details=describe_failure(str(cause), logs.tail(outcome.log), outcome.log),
             fields={"log": outcome.log},
             remediation=f"Repair the check, and try it with: git repo check {name}",
         ) from None

@@ -89,10 +89,12 @@ class GateResult(Value):
     def _details(self) -> list[str]:
         # A failed setup is one cause, with one log, for every check.
         by_log = {result.log: result for result in self.results if result.state in (FAILED, STALE)}
-        lines = [line for result in by_log.values() for line in described(result.reason, result.tail, result.log)]
+        lines = [
+            line for result in by_log.values() for line in describe_failure(result.reason, result.tail, result.log)
+        ]
         return [*lines, PASS_ENV_NOTE] if self.named(FAILED) else lines
 
 
-def described(reason: str, tail: str, log: str | None) -> list[str]:
+def describe_failure(reason: str, tail: str, log: str | None) -> list[str]:
     """Returns the lines that show a failed run: why it failed, the end of its output, and where its log is."""
     return [reason, *(f"  {line}" for line in tail.splitlines()), *([f"Full log: {log}"] if log else [])]

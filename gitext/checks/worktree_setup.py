@@ -11,7 +11,7 @@ from gitext import files
 from gitext.checks import editable_installs, inputs, processes
 from gitext.checks.environment import Surroundings
 from gitext.checks.processes import Outcome
-from gitext.checks.results import PASS_ENV_NOTE, described
+from gitext.checks.results import PASS_ENV_NOTE, describe_failure
 from gitext.errors import Refusal
 from gitext.git import trees, worktrees
 from gitext.project.config.model import Config
@@ -85,7 +85,7 @@ def prepare_worktree(project: Project, root: str, config: Config) -> None:
         raise Refusal(
             "SETUP_FAILED",
             f"The setup command failed in {root}.",
-            details=[*described(outcome.fault, outcome.tail, outcome.log), PASS_ENV_NOTE],
+            details=[*describe_failure(outcome.fault, outcome.tail, outcome.log), PASS_ENV_NOTE],
             fields={"path": root, "log": outcome.log, "tail": outcome.tail},
             remediation=f"cd {shell_word(root)} && {config.worktree.setup}",
         )

@@ -6,7 +6,7 @@ import shlex
 
 from gitext.checks import conditions, gate, inputs
 from gitext.checks.processes import Outcome
-from gitext.checks.results import described
+from gitext.checks.results import describe_failure
 from gitext.checks.worktree_setup import Copies
 from gitext.errors import ErrorCode, GitextError, NoAnswer, Refusal
 from gitext.gates.contents.folded_changes import Folded
@@ -52,7 +52,7 @@ def _error(
     return kind(
         code,
         f"The tests of {fix.commit.id[:12]} ({excerpt(fix.commit.subject)}) {verdict}.",
-        details=[line for line in described(run.fault, run.tail, run.log) if line],
+        details=[line for line in describe_failure(run.fault, run.tail, run.log) if line],
         fields={"findings": [{"commit": fix.commit.id, "tests": list(fix.test_files)}], "log": run.log},
         remediation=advice,
     )

@@ -10,7 +10,7 @@ from typing import NoReturn
 from gitext.cli.program import run_program
 from gitext.cli.session import Session
 from gitext.git import objects
-from gitext.project.console import explained
+from gitext.project.console import explain_exception
 
 
 def main() -> NoReturn:
@@ -50,7 +50,7 @@ def _run(arguments: list[str]) -> int:
     try:
         return run_program(session, arguments)
     except (Exception, KeyboardInterrupt) as exception:
-        error = explained(exception)
+        error = explain_exception(exception)
         session.show_error(error)
         return error.exit_status
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from gitext.cli.session import Reply, Session
-from gitext.project.console import explained
+from gitext.project.console import explain_exception
 
 
 class ReplyCommand(click.Command):
@@ -28,7 +28,7 @@ class ReplyCommand(click.Command):
             reply: Reply | None = super().invoke(ctx)
         except (KeyboardInterrupt, EOFError) as exception:
             # Otherwise click would print a blank line, and take any EOFError for a user who gave up.
-            raise explained(exception) from None
+            raise explain_exception(exception) from None
         if reply is None:
             return 0
         session.show(reply)

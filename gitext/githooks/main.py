@@ -8,7 +8,7 @@ import sys
 
 from gitext.git import objects
 from gitext.git.repository import Repository
-from gitext.project.console import Console, explained
+from gitext.project.console import Console, explain_exception
 from gitext.project.project import Project
 
 
@@ -24,7 +24,7 @@ def main(hook: str, *arguments: str) -> None:
         importlib.import_module(f"gitext.githooks.{hook.replace('-', '_')}").run(project, list(arguments))
         console.end_progress()
     except (Exception, KeyboardInterrupt) as exception:
-        error = explained(exception)
+        error = explain_exception(exception)
         console.show_error(error)
         status = error.exit_status
     objects.close_readers()

@@ -103,7 +103,7 @@ class Console(Listener):
             os.write(2, text.encode())
 
 
-def explained(exception: BaseException) -> GitextError:
+def explain_exception(exception: BaseException) -> GitextError:
     """Turns any exception into an error with a cause and an exit status. A bug's traceback goes to a file."""
     if isinstance(exception, GitextError):
         return exception

@@ -102,10 +102,10 @@ def is_lent(message: Message) -> bool:
 
 def rendered(messages: Sequence[Message]) -> str:
     """Returns the text for an agent's turn, or "" if there is nothing to tell."""
-    return "\n\n".join([PREAMBLE, *map(described, messages[:MOST_CLAIMED])]) if messages else ""
+    return "\n\n".join([PREAMBLE, *map(format_message, messages[:MOST_CLAIMED])]) if messages else ""
 
 
-def described(message: Message) -> str:
+def format_message(message: Message) -> str:
     heading = printable(" ".join(message.summary.split()))[:_MAX_HEADING]
     quoted = [f"| {line}".rstrip() for line in _keep_end(message.output).splitlines()]
     log = [f"Full output: {printable(message.log)[:_MAX_HEADING]}"] if message.log and quoted else []

@@ -42,7 +42,7 @@ def fire(project: Project, event: Event, names: Sequence[str], once: str = "", *
         if name not in printed:
             _start_in_background(project, event, trigger=name)
     for name in printed:
-        project.listener.report(inbox.described(run_trigger(project, event, name)))
+        project.listener.report(inbox.format_message(run_trigger(project, event, name)))
 
 
 def run_trigger(project: Project, event: Event, name: str) -> Message:

@@ -79,7 +79,7 @@ def drain(session: Session, owners: tuple[str, ...], dry_run: bool) -> None:
 
 
 def _format_in_full(messages: list[Message]) -> str:
-    return "\n\n".join([inbox.PREAMBLE, *map(inbox.described, messages)]) if messages else _EMPTY
+    return "\n\n".join([inbox.PREAMBLE, *map(inbox.format_message, messages)]) if messages else _EMPTY
 
 
 def _choose_owners(session: Session, given: tuple[str, ...]) -> list[str]:

@@ -56,8 +56,8 @@ def _run(arguments: list[str]) -> int:
 
 
 def _flush_output() -> None:
-    """Flushes standard output. If its reader has gone, the rest is dropped, or Python would complain as it exits."""
+    """Flushes standard output. What cannot be written is dropped, or Python would complain as it exits."""
     try:
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from gitext.errors import UsageError
 from gitext.git import fast_import
 from gitext.plans.approvals import index
+from gitext.plans.merge import record_sync
 from gitext.project import override
 from gitext.project.actors import same_actor
 from gitext.project.project import Project
@@ -15,7 +16,6 @@ from gitext.project.records import ranking, store
 from gitext.project.records.kinds import ApprovalRecord, AwayRecord
 from gitext.project.records.model import now, timestamp
 from gitext.project.records.signatures import signed
-from gitext.project.sharing import record_sync
 
 MAX_DAYS = 14
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from gitext.errors import NoAnswer
 from gitext.git import fast_import, refs
+from gitext.plans.merge import record_sync
 from gitext.project import state_files
 from gitext.project.actors import same_actor
 from gitext.project.cache import Index
 from gitext.project.project import Project
-from gitext.project.sharing import record_sync
 from gitext.value import Value, as_data
 
 if TYPE_CHECKING:

@@ -47,7 +47,7 @@ class Passes:
         if os.path.isdir(self._folder(own)):
             return own
         run = self._find_signed_pass(name, tree)
-        return reused(own, run.seconds) if run else own
+        return mark_reused(own, run.seconds) if run else own
 
     def produced_here(self, name: str, tree: str, *, reuse: bool = True) -> CheckResult:
         """Returns a reusable pass from this clone's index, or else a result whose state is unknown."""
@@ -62,7 +62,7 @@ class Passes:
             for used_git in (False, True):
                 # A power cut can leave a file empty, or filled with zeros.
                 if seconds := files.read_line(self._path(unknown, subject, used_git)).strip("\0"):
-                    return reused(unknown, float(seconds))
+                    return mark_reused(unknown, float(seconds))
         return unknown
 
     def _find_signed_pass(self, name: str, tree: str) -> CheckRecord | None:
@@ -128,7 +128,7 @@ class Passes:
         return os.path.join(self._folder(result), key)
 
 
-def reused(result: CheckResult, seconds: float) -> CheckResult:
+def mark_reused(result: CheckResult, seconds: float) -> CheckResult:
     """Returns the result as a pass that an earlier run gave."""
     return result.replace(state=PASSED, reused=True, seconds=seconds)
 

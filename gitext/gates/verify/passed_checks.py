@@ -39,7 +39,7 @@ def run_lacking(span: Span) -> list[CheckResult]:
     for name, tree in _inputs(span).items():
         results[name] = own.produced_here(name, tree)
         if (run := _signed_run(span, name, tree)) and run.result == "pass":
-            results[name] = passes.reused(results[name], run.seconds)
+            results[name] = passes.mark_reused(results[name], run.seconds)
     if lacking := [name for name, result in results.items() if not result.passed]:
         # Left to itself, a gate would trust the signers on the default branch, which may be the range's own.
         checks = gate.Gate(project, span.tip, config, lacking, reuse=False)

@@ -15,7 +15,7 @@ from gitext.git.push_updates import remote_named
 from gitext.project.project import Project
 
 
-def happened(project: Project, event: Event, *, once: str = "") -> None:
+def fire_event(project: Project, event: Event, *, once: str = "") -> None:
     """Fires the event's triggers. With `once`, it does so only the first time that this clone sees that key."""
 
     def fire() -> None:
@@ -43,7 +43,7 @@ def own_event(project: Project, name: str, commit: str, **facts: str) -> Event:
 def pushed(project: Project, remote: str, branch: str, commit: str) -> None:
     def fire() -> None:
         if _has_push_triggers(project):
-            happened(project, own_event(project, "pushed", commit, branch=branch, remote=remote))
+            fire_event(project, own_event(project, "pushed", commit, branch=branch, remote=remote))
 
     _warn_on_failure(project, fire)
 
@@ -74,7 +74,7 @@ def ci_seen(project: Project, commit: str, state: str, results: Callable[[], str
     def fire() -> None:
         if state in ("success", "failure", "cancelled") and waiting_for(project, "ci-finished"):
             push = dispatch.remembered_push(project, commit) or own_event(project, "pushed", commit)
-            happened(project, push.replace(name="ci-finished", result=state), once=f"{commit} {results()}")
+            fire_event(project, push.replace(name="ci-finished", result=state), once=f"{commit} {results()}")
 
     _warn_on_failure(project, fire)
 

@@ -110,15 +110,15 @@ def _announce_landing(project: Project, request: LandingRequest, outcome: Finish
     pull = outcome.pull_request
     if pull and pull.state == "merged":
         commit = pull.merge_commit or pull.head
-        events.happened(project, _build_event("landed", request, commit), once=commit)
+        events.fire_event(project, _build_event("landed", request, commit), once=commit)
     elif not pull and outcome.commits and outcome.commit:
-        events.happened(project, _build_event("landed", request, outcome.commit))
+        events.fire_event(project, _build_event("landed", request, outcome.commit))
 
 
 def _announce_refusal(project: Project, request: LandingRequest, refusal: GitextError) -> None:
     """Tells the triggers that the branch was refused."""
     event = _build_event("landing-failed", request, request.tip)
-    events.happened(project, event.replace(result=refusal.code, message=refusal.message[:_MAX_EVENT_MESSAGE]))
+    events.fire_event(project, event.replace(result=refusal.code, message=refusal.message[:_MAX_EVENT_MESSAGE]))
 
 
 def _build_event(name: str, request: LandingRequest, commit: str) -> Event:

@@ -29,7 +29,7 @@ def main(order: str) -> None:
     _wait_for_exit(task["pusher"])
     for move in (RefUpdate(**fields) for fields in task["moves"]):
         if move.new and _has_arrived(project.repo, event.remote, move):
-            push = events.own_event(project, "pushed", move.new, branch=move.branch, remote=event.remote)
+            push = events.build_own_event(project, "pushed", move.new, branch=move.branch, remote=event.remote)
             push = push.replace(owner=event.owner)
             dispatch.remember_push(project, push)
             # A dry run or a rejected push may be followed by a good one before this gets to look.

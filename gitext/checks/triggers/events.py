@@ -32,7 +32,7 @@ def fire_event(project: Project, event: Event, *, once: str = "") -> None:
     _warn_on_failure(project, fire)
 
 
-def own_event(project: Project, name: str, commit: str, **facts: str) -> Event:
+def build_own_event(project: Project, name: str, commit: str, **facts: str) -> Event:
     """Returns an event that belongs to whoever is acting, in the worktree that has its branch."""
     branch = facts.get("branch")
     checkouts = worktrees.checkouts(project.repo) if branch else []
@@ -43,7 +43,7 @@ def own_event(project: Project, name: str, commit: str, **facts: str) -> Event:
 def pushed(project: Project, remote: str, branch: str, commit: str) -> None:
     def fire() -> None:
         if _has_push_triggers(project):
-            fire_event(project, own_event(project, "pushed", commit, branch=branch, remote=remote))
+            fire_event(project, build_own_event(project, "pushed", commit, branch=branch, remote=remote))
 
     _warn_on_failure(project, fire)
 
@@ -63,7 +63,7 @@ def about_to_push(project: Project, remote: str, updates: Sequence[refs.RefUpdat
             if update.new and update.new != update.old and update.ref.startswith(refs.HEADS)
         ]
         if name and moves:
-            dispatch.follow_push(project, own_event(project, "pushed", "", remote=name), moves)
+            dispatch.follow_push(project, build_own_event(project, "pushed", "", remote=name), moves)
 
     _warn_on_failure(project, watch)
 
@@ -73,7 +73,7 @@ def ci_seen(project: Project, commit: str, state: str, results: Callable[[], str
 
     def fire() -> None:
         if state in ("success", "failure", "cancelled") and waiting_for(project, "ci-finished"):
-            push = dispatch.remembered_push(project, commit) or own_event(project, "pushed", commit)
+            push = dispatch.remembered_push(project, commit) or build_own_event(project, "pushed", commit)
             fire_event(project, push.replace(name="ci-finished", result=state), once=f"{commit} {results()}")
 
     _warn_on_failure(project, fire)

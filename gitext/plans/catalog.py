@@ -24,15 +24,17 @@ class RoadmapPlace(Value):
 
 
 class Catalog:
+    """A summary of every plan in this clone, with the links between roadmaps' slices and their plans."""
+
     def __init__(self, project: Project) -> None:
-        self.plans: dict[str, Summary] = _summaries(project)
+        self.plans: dict[str, Summary] = _read_summaries(project)
         """By id, in the order of their serials. Roadmaps and archived plans are among them."""
         self._slice_plans: dict[tuple[str, int], list[str]] = {}
         self._places: dict[str, RoadmapPlace] = {}
         self._link_slices()
 
     def find(self, given: str) -> Summary:
-        """By id, serial, name or the start of an id."""
+        """Finds a plan by id, serial, name or the start of an id, and refuses unless exactly one fits."""
         wanted = given.strip().lower().removeprefix("#")
         if wanted in self.plans:
             return self.plans[wanted]
@@ -57,26 +59,29 @@ class Catalog:
         return self._places.get(plan_id)
 
     def plans_of(self, roadmap_id: str, slice_number: int) -> list[str]:
+        """Returns the ids of the unarchived plans that carry out a slice."""
         return self._slice_plans.get((roadmap_id, slice_number), [])
 
     def earlier_slices(self, plan_id: str) -> list[Slice]:
-        """The slices that must land before the plan's own."""
+        """Returns the slices that must land before the plan's own."""
         place = self.place_of(plan_id)
         return place.roadmap.slices_before(place.slice.number) if place else []
 
     def dependencies(self, plan_id: str) -> list[str]:
-        """The plans that it names, and those of its roadmap's earlier slices. An id may be unknown here."""
+        """Returns the plans that a plan names, and those of its roadmap's earlier slices. Some may be unknown here."""
         named = self.plans[plan_id].depends_on if plan_id in self.plans else ()
         place = self.place_of(plan_id)
         if place is None:
             return list(named)
         implied = (
-            it for earlier in self.earlier_slices(plan_id) for it in self.plans_of(place.roadmap.id, earlier.number)
+            other
+            for earlier in self.earlier_slices(plan_id)
+            for other in self.plans_of(place.roadmap.id, earlier.number)
         )
         return list(dict.fromkeys([*named, *implied]))
 
     def cycle(self) -> list[str]:
-        """The ids around a cycle of dependencies, with the first repeated last; or nothing."""
+        """Returns the ids around a cycle of dependencies, with the first repeated last; or nothing."""
         try:
             graphlib.TopologicalSorter({plan_id: self.dependencies(plan_id) for plan_id in self.plans}).prepare()
         except graphlib.CycleError as error:
@@ -91,9 +96,9 @@ class Catalog:
     def _link_slices(self) -> None:
         roadmaps = [plan for plan in self.plans.values() if plan.slices]
         slices = {
-            (roadmap.id, it.number): RoadmapPlace(roadmap=roadmap, slice=it)
+            (roadmap.id, part.number): RoadmapPlace(roadmap=roadmap, slice=part)
             for roadmap in roadmaps
-            for it in roadmap.slices
+            for part in roadmap.slices
         }
         self._places = {place.slice.location: place for place in slices.values() if place.slice.location in self.plans}
         for plan in self.plans.values():
@@ -115,7 +120,7 @@ def cycle_refusal(cycle: list[str]) -> Refusal:
 
 
 def resolve(project: Project, given: str) -> str:
-    """The id that a user means. An exact id needs no catalog."""
+    """Returns the id of the plan that a user means. An exact id needs no catalog."""
     is_id = given.replace("-", "").isalnum() and project.repo.find(revisions.PREFIX + given)
     return given if is_id else Catalog(project).find(given).id
 
@@ -149,7 +154,7 @@ def summarise(plan: Plan) -> Summary:
     )
 
 
-def _summaries(project: Project) -> dict[str, Summary]:
+def _read_summaries(project: Project) -> dict[str, Summary]:
     tips = {
         ref.removeprefix(revisions.PREFIX): tip for ref, tip in refs.list_refs(project.repo, revisions.PREFIX).items()
     }

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from gitext.plans.approvals import away, index
 from gitext.plans.approvals.rules import MISSING, NEEDS_REVIEW, Standing
+from gitext.plans.approvals.tally import ApprovalCounter
 from gitext.plans.model import Summary
 from gitext.project import state_files
 from gitext.project.cache import Index
@@ -23,13 +24,13 @@ Row = tuple[list[str], str, str]
 
 
 def warn_unknown(project: Project, broken: ConfigError) -> Standing:
-    """Plans stay readable under a broken config, but only its rules could say whose approvals count."""
+    """Warns that approvals are unknown, as only a readable config could say whose count. Plans stay readable."""
     project.listener.warn(f"{broken.message} Approvals are unknown until it is repaired.")
     return Standing(state="unknown")
 
 
 def standings(project: Project, summaries: Sequence[Summary], config: Config) -> dict[str, Standing]:
-    """By plan id. This is for showing and ranking: a gate works its answer out afresh."""
+    """Returns each plan's standing by its id. This is for showing and ranking: a gate works its answer out afresh."""
     rules = config.plans
     trusted = project.default_or_upstream_tip() if rules.signed else None
     judged_by = f"{rules!r} {trusted and project.repo.resolve(f'{trusted}:.repo')}"
@@ -49,8 +50,6 @@ def standings(project: Project, summaries: Sequence[Summary], config: Config) ->
         # An edit and its reversal leave the scope as it was, and add an author.
         version = f"{rules_digest} {summary.revision if rules.non_author else summary.scope}"
         if known_version != version:
-            from gitext.plans.approvals.tally import ApprovalCounter
-
             counter = counter or ApprovalCounter(project, rules, trusted)
             standing = counter.standing(summary, tuple(scopes))
             fields = json.dumps([getattr(standing, name) for name in Standing.FIELDS])

@@ -31,6 +31,7 @@ def rows(project: Project) -> list[Row]:
 
 
 def globs_of(row: Row) -> tuple[list[globs.Segments], list[globs.Segments]]:
+    """Returns the alternatives that a lesson wants, and those that it excludes."""
     wanted, unwanted = state_files.decode(json.loads(row[4]))
     return list(wanted), list(unwanted)
 
@@ -44,10 +45,10 @@ def _read_rows(project: Project, blobs: dict[str, str]) -> dict[str, Row | None]
     """Reads the lessons in these files, by slug. One that was deleted or cannot be read has None."""
     slugs = filter(None, map(store.slug_at, blobs))
     lessons = store.read_blobs(project, {path: blob for path, blob in blobs.items() if blob})
-    return dict.fromkeys(slugs) | {lesson.slug: _row(lesson) for lesson in lessons}
+    return dict.fromkeys(slugs) | {lesson.slug: _build_row(lesson) for lesson in lessons}
 
 
-def _row(lesson: Lesson) -> Row:
+def _build_row(lesson: Lesson) -> Row:
     text = lesson.text
     wanted, unwanted = globs.parse_list(text.paths, MAX_ALTERNATIVES)
     return (
@@ -56,10 +57,12 @@ def _row(lesson: Lesson) -> Row:
         tuple(map(globs.longest_literal, wanted)),
         tuple(map(globs.literal_prefix, wanted)),
         json.dumps((wanted, unwanted)),
-        json.dumps((_shown(text.title), _shown(text.mistake), _shown(text.fix), text.paths)),
+        json.dumps(
+            (_shorten_for_hint(text.title), _shorten_for_hint(text.mistake), _shorten_for_hint(text.fix), text.paths)
+        ),
     )
 
 
-def _shown(text: str) -> str:
+def _shorten_for_hint(text: str) -> str:
     line = " ".join(text.split())
     return printable(line if len(line) <= MAX_SHOWN else f"{line[: MAX_SHOWN - 1]}…")

@@ -24,10 +24,7 @@ ValueT = TypeVar("ValueT", bound=Value)
 UnknownKeys = Literal["forbid", "ignore"]
 Place = tuple[str | int, ...]
 
-_TYPE_CHECKING_NAMES = {
-    "Field": Field,
-    **{name: getattr(constraints, name) for name in constraints.__all__},
-}
+_TYPE_CHECKING_NAMES = {"Field": Field} | {name: getattr(constraints, name) for name in constraints.__all__}
 
 # These replace pydantic's messages, which speak of Python's types.
 _PROBLEMS = {

@@ -1,7 +1,4 @@
-"""Declares what `.repo/env.toml` holds.
-
-Environment values that are committed, each plain or sealed with age.
-"""
+"""Declares what `.repo/env.toml` holds, and the variables that go with it."""
 
 from __future__ import annotations
 
@@ -10,6 +7,12 @@ import zlib
 
 from gitext.errors import GitextError, Refusal, UsageError
 from gitext.value import Value
+
+ENV_PATH = ".repo/env.toml"
+KEY_VARIABLE = "GITEXT_ENV_KEY"
+SCOPE_VARIABLE = "GITEXT_ENV"
+GIVEN_VARIABLE = "GITEXT_ENV_GIVEN"
+"""Tells a child which file's values, and which scope's, its environment already holds."""
 
 GLOBAL = "global"
 STAGES = ("local", "dev", "prod")
@@ -122,10 +125,3 @@ def why_unfit(value: str) -> str:
     if "\0" in value:
         return "holds a NUL byte"
     return f"is above the limit of {MAX_VALUE_BYTES // 1000} kB" if len(value.encode()) > MAX_VALUE_BYTES else ""
-
-
-ENV_PATH = ".repo/env.toml"
-KEY_VARIABLE = "GITEXT_ENV_KEY"
-SCOPE_VARIABLE = "GITEXT_ENV"
-GIVEN_VARIABLE = "GITEXT_ENV_GIVEN"
-"""Tells a child which file's values, and which scope's, its environment already holds."""

@@ -178,10 +178,3 @@ def _sync_command(project: Project, link: Link) -> str:
 
 def _describe_cause(error: Exception) -> str:
     return str(error).rstrip(".")
-
-
-def __getattr__(name: str) -> object:
-    """Serves the callers that do not yet import `plans.merge.record_sync`."""
-    import pkgutil
-
-    return getattr(RecordSync(lambda **sides: pkgutil.resolve_name("gitext.plans.merge:merge_file")(**sides)), name)

@@ -8,7 +8,7 @@ import time
 
 from gitext.checks import inbox
 from gitext.checks.triggers import dispatch, events
-from gitext.checks.triggers.model import Event, waiting_for
+from gitext.checks.triggers.model import Event, find_triggers
 from gitext.git import history
 from gitext.git.refs import RefUpdate
 from gitext.git.remotes import RemoteBranch
@@ -34,7 +34,7 @@ def main(order: str) -> None:
             dispatch.remember_push(project, push)
             # A dry run or a rejected push may be followed by a good one before this gets to look.
             once = f"{event.remote} {move!r}"
-            dispatch.fire(project, push, waiting_for(project, "pushed"), once, can_print=False)
+            dispatch.fire(project, push, find_triggers(project, "pushed"), once, can_print=False)
 
 
 def _wait_for_exit(process_id: int) -> None:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Sequence
 
 from gitext.checks.triggers import dispatch
-from gitext.checks.triggers.model import Event, waiting_for
+from gitext.checks.triggers.model import Event, find_triggers
 from gitext.git import refs, worktrees
 from gitext.git.push_updates import remote_named
 from gitext.project.project import Project
@@ -19,8 +19,8 @@ def fire_event(project: Project, event: Event, *, once: str = "") -> None:
     """Fires the event's triggers. With `once`, it does so only the first time that this clone sees that key."""
 
     def fire() -> None:
-        awaits_ci = event.name == "pushed" and waiting_for(project, "ci-finished")
-        names = waiting_for(project, event.name)
+        awaits_ci = event.name == "pushed" and find_triggers(project, "ci-finished")
+        names = find_triggers(project, event.name)
         if not (awaits_ci or names):
             return
 
@@ -72,7 +72,7 @@ def ci_seen(project: Project, commit: str, state: str, results: Callable[[], str
     """Fires `ci-finished` once CI has ended. `results` returns a text that changes when a job runs again."""
 
     def fire() -> None:
-        if state in ("success", "failure", "cancelled") and waiting_for(project, "ci-finished"):
+        if state in ("success", "failure", "cancelled") and find_triggers(project, "ci-finished"):
             push = dispatch.remembered_push(project, commit) or build_own_event(project, "pushed", commit)
             fire_event(project, push.replace(name="ci-finished", result=state), once=f"{commit} {results()}")
 
@@ -80,7 +80,7 @@ def ci_seen(project: Project, commit: str, state: str, results: Callable[[], str
 
 
 def _has_push_triggers(project: Project) -> bool:
-    return bool(waiting_for(project, "pushed") or waiting_for(project, "ci-finished"))
+    return bool(find_triggers(project, "pushed") or find_triggers(project, "ci-finished"))
 
 
 def _warn_on_failure(project: Project, action: Callable[[], None]) -> None:

@@ -43,7 +43,7 @@ def trusted_config(project: Project) -> Config:
     return config
 
 
-def waiting_for(project: Project, event: str) -> list[str]:
+def find_triggers(project: Project, event: str) -> list[str]:
     """Returns the names of the triggers that the event would fire."""
     if any(map(os.environ.get, _SILENCING_VARIABLES)):
         return []

@@ -78,7 +78,7 @@ def spellings(text: str) -> list[str]:
 
 
 def folded(name: str) -> str:
-    """Returns the form in which a Mac's disk compares names, where neither case nor the spelling of an accent counts.."""
+    """Returns the form in which a Mac's disk compares names, which ignores case and the spelling of accents."""
     if name.isascii():
         return name.lower()
     return normalize("NFD", name).casefold()

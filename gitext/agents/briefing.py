@@ -1,36 +1,15 @@
-"""Says who reviews and who implements, where a repository keeps the two apart.
-
-What an agent is told when its session starts.
-"""
+"""Writes what an agent is told when its session starts: its role, the plans at hand and a map of the repository."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 
-from gitext import parallel
 from gitext.agents import sessions
 from gitext.agents.events import Event
-from gitext.agents.tool_rules import IMPLEMENTER, REVIEWER
+from gitext.agents.outline.repository_map import recent_map
 from gitext.errors import GitextError
+from gitext.plans.work import context
 from gitext.project.project import Project
-
-VARIABLE = "GITEXT_ROLE"
-
-
-def role_of(project: Project, event: Event) -> str | None:
-    if not project.gate_config_or_defaults().agents.review:
-        return None
-    # A subagent inherits its parent's variables.
-    if event.subagent:
-        return IMPLEMENTER
-    named = os.environ.get(VARIABLE, "").strip().lower()
-    if named in (REVIEWER, IMPLEMENTER):
-        return named
-    if named:
-        project.listener.warn(f"{VARIABLE} was ignored, as it is neither {REVIEWER} nor {IMPLEMENTER}.")
-    return REVIEWER if event.tells_subagents_apart else None
-
 
 # Together they stay under the 10,000 characters at which Claude Code and Codex cut a hook's text.
 CONTEXT_BYTES = 4000
@@ -38,37 +17,32 @@ MAP_BYTES = 4500
 MAP_SECONDS = 3.0
 
 _ROLES = {
-    REVIEWER: "You are the reviewer: an implementer writes the product files, and you judge and commit them.",
-    IMPLEMENTER: "You are the implementer: you write the files, and leave committing to the reviewer.",
+    "reviewer": "You are the reviewer: an implementer writes the product files, and you judge and commit them.",
+    "implementer": "You are the implementer: you write the files, and leave committing to the reviewer.",
 }
 
 
-def at_start(project: Project, event: Event, session: sessions.Session) -> str:
+def brief_agent(project: Project, event: Event, session: sessions.AgentSession) -> str:
+    """Begins the session and returns its briefing. A part that cannot be made is left out, with a warning."""
     session.begin()
     sessions.forget_old(project)
-    role = _ROLES.get(role_of(project, event) or "")
-
-    def if_possible(part: Callable[[Project], str]) -> str:
-        try:
-            return part(project)
-        except GitextError as error:
-            project.listener.warn(error.message)
-            return ""
-
-    # The map mostly waits for git, and the context for its imports.
-    plan = parallel.start(lambda: if_possible(_context))
-    outline = if_possible(_map)
-    return "\n\n".join(filter(None, [role, plan(), outline]))
+    role = _ROLES.get(sessions.find_role(project, event) or "")
+    parts = [_try_part(project, describe) for describe in (_describe_plans, _describe_files)]
+    return "\n\n".join(filter(None, [role, *parts]))
 
 
-def _context(project: Project) -> str:
-    from gitext.plans.work import context
+def _try_part(project: Project, describe: Callable[[Project], str]) -> str:
+    try:
+        return describe(project)
+    except GitextError as error:
+        project.listener.warn(error.message)
+        return ""
 
+
+def _describe_plans(project: Project) -> str:
     return context.to_markdown(context.context(project, limit=CONTEXT_BYTES))
 
 
-def _map(project: Project) -> str:
-    from gitext.agents.outline.repository_map import recent_map
-
+def _describe_files(project: Project) -> str:
     found, earlier = recent_map(project, MAP_BYTES, seconds=MAP_SECONDS)
     return found.text and f"## Map of the repository{f', as of {earlier[:10]}' if earlier else ''}\n{found.text}"

@@ -1,14 +1,13 @@
-"""What happens in an agent's session, and what gitext answers, in terms that belong to no host."""
+"""Describes what happens in an agent's session, and what gitext answers, in terms that belong to no host."""
 
 from __future__ import annotations
+
+from typing import Literal
 
 from gitext.errors import Refusal
 from gitext.value import Value
 
-START, PROMPT, STOP = "start", "prompt", "stop"
-BEFORE_TOOL, AFTER_TOOL = "before-tool", "after-tool"
-ANSWER = "answer"
-ADD_WORKTREE, REMOVE_WORKTREE = "add-worktree", "remove-worktree"
+EventKind = Literal["start", "prompt", "before-tool", "after-tool", "answer", "stop", "add-worktree", "remove-worktree"]
 
 
 class ToolCall(Value):
@@ -21,7 +20,9 @@ class ToolCall(Value):
 
 
 class Event(Value):
-    kind: str
+    """One call of a hook, as a host's adapter has read it."""
+
+    kind: EventKind
     host: str
     session: str
     folder: str
@@ -33,7 +34,7 @@ class Event(Value):
     turn: str = ""
     """Only from a host that takes no context with a prompt. The inbox then comes with a turn's first tool result."""
     answer: str | None = None
-    """The agent's last message. A host that leaves it out of its stop has sent it as an ANSWER."""
+    """The agent's last message. A host that leaves it out of its stop has sent it as an "answer" event."""
     completed: bool = True
     """False if the turn was aborted or failed."""
     continued: bool = False
@@ -45,7 +46,7 @@ class Event(Value):
 
 
 class Response(Value):
-    """With nothing set, gitext has no opinion."""
+    """What gitext answers to an event. With nothing set, it has no opinion."""
 
     refusal: Refusal | None = None
     context: str = ""

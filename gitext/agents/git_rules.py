@@ -1,17 +1,9 @@
-"""The git commands that a coding agent may not run."""
+"""Says which git commands a coding agent may not run."""
 
 from __future__ import annotations
 
 from gitext.agents.shell.model import GitCall, resolve_path
-from gitext.agents.tool_rules import (
-    ABOVE,
-    ELSEWHERE,
-    IMPLEMENTER,
-    MAIN_CHECKOUT,
-    START_A_WORKTREE,
-    Facts,
-    hooks_refusal,
-)
+from gitext.agents.tool_rules import START_A_WORKTREE, ToolCallFacts, refuse_hook_bypass
 from gitext.errors import Refusal
 from gitext.git.command_line import Options
 
@@ -53,25 +45,26 @@ _SKIP_VARIABLES = {"HUSKY": ("0",), "LEFTHOOK": ("0", "false")}
 _OWN_REFS = ("refs/notes/repo/", "refs/repo/", "refs/gitext/", "refs/gitext-")
 
 
-def judge_git(git: GitCall, facts: Facts) -> Refusal | None:
+def judge_git(git: GitCall, facts: ToolCallFacts) -> Refusal | None:
+    """Refuses a git command that skips the hooks, rewrites a guarded ref or endangers other people's work."""
     if git.command in _ONLY_READ:
         return None
     options = Options(git.arguments, _VALUED.get(git.command, ""), attached="-S -u" if git.command == "commit" else "")
     if options.has("-h --help"):
         return None
     zone = facts.place(git.work_tree).zone if git.work_tree else None
-    if zone in (ELSEWHERE, ABOVE) and not (git.command == "config" and options.has("--global --system")):
+    if zone in ("elsewhere", "above") and not (git.command == "config" and options.has("--global --system")):
         return None
-    if way := _way_around_hooks(git, options):
-        return hooks_refusal(way)
-    if facts.role == IMPLEMENTER and git.command in MAKE_COMMITS and not options.has("--dry-run"):
+    if way := _find_way_around_hooks(git, options):
+        return refuse_hook_bypass(way)
+    if facts.role == "implementer" and git.command in MAKE_COMMITS and not options.has("--dry-run"):
         message = f"An implementer leaves committing to its reviewer, so git {git.command} was not run."
         return Refusal(
             "IMPLEMENTER_COMMITS", message, remediation="Leave the changes in the worktree, and report them."
         )
-    if ref := next((ref for ref in _refs_rewritten(git, options, facts) if _is_guarded(ref, facts)), None):
-        return _ref_refusal(ref)
-    if zone == MAIN_CHECKOUT and _endangers_work(git, options, facts):
+    if ref := next((ref for ref in _list_rewritten_refs(git, options, facts) if _is_guarded(ref, facts)), None):
+        return _refuse_ref_rewrite(ref)
+    if zone == "main-checkout" and _endangers_work(git, options, facts):
         return Refusal(
             "MAIN_CHECKOUT_SHARED",
             f"This git {git.command} could destroy uncommitted work in the main checkout, so it was not run.",
@@ -80,9 +73,9 @@ def judge_git(git: GitCall, facts: Facts) -> Refusal | None:
     return None
 
 
-def _way_around_hooks(git: GitCall, options: Options) -> str | None:
+def _find_way_around_hooks(git: GitCall, options: Options) -> str | None:
     if git.command == "config":
-        return _changed_hook_setting(options)
+        return _find_hook_setting_change(options)
     if key := next(filter(_is_hook_setting, git.settings), None):
         return f"Setting {key}"
     if git.command not in _RUN_HOOKS or options.has("--dry-run"):
@@ -93,7 +86,7 @@ def _way_around_hooks(git: GitCall, options: Options) -> str | None:
     return next((f"Setting {name}" for name in (*skipping, "SKIP") if git.variables.get(name)), None)
 
 
-def _changed_hook_setting(options: Options) -> str | None:
+def _find_hook_setting_change(options: Options) -> str | None:
     verb, *rest = options.all_operands or [""]
     is_verb = verb in ("set", "unset", "remove-section", "rename-section", "get", "list")
     key, *values = (rest or [""]) if is_verb else [verb, *rest]
@@ -107,11 +100,11 @@ def _is_hook_setting(key: str) -> bool:
     return key == "core.hookspath" or key.startswith("hook.")
 
 
-def _refs_rewritten(git: GitCall, options: Options, facts: Facts) -> list[str]:
-    """The refs that it would delete, force, or set by hand. A branch may be named without its prefix."""
+def _list_rewritten_refs(git: GitCall, options: Options, facts: ToolCallFacts) -> list[str]:
+    """Lists the refs that the command would delete, force or set by hand. A branch may lack its prefix."""
     command, operands = git.command, options.all_operands
     if command == "push" and not options.has("-n --dry-run"):
-        return _forced_by_push(git, options, facts)
+        return _list_forced_by_push(git, options, facts)
     if command == "fetch" and not options.has("--dry-run"):
         forced = [spec for spec in operands[1:] if ":" in spec and (spec.startswith("+") or options.has("-f --force"))]
         return [spec.partition(":")[2] for spec in forced if not spec.partition(":")[2].startswith("refs/remotes/")]
@@ -121,7 +114,7 @@ def _refs_rewritten(git: GitCall, options: Options, facts: Facts) -> list[str]:
         if "--all" in git.arguments or "--branches" in git.arguments:
             return [facts.default_branch]
         names = [word.rpartition("..")[2] or "HEAD" for word in operands] or ["HEAD"]
-        return [facts.branch_in(git.work_tree) or "" if name == "HEAD" else name for name in names]
+        return [facts.find_branch(git.work_tree) or "" if name == "HEAD" else name for name in names]
     if command == "update-ref":
         scripted = [line.split()[1] for line in (git.stdin or "").splitlines() if len(line.split()) > 1]
         return scripted if options.has("--stdin") else operands[:1]
@@ -134,12 +127,12 @@ def _refs_rewritten(git: GitCall, options: Options, facts: Facts) -> list[str]:
         if options.has("-d -D --delete"):
             return operands
         if options.has("-m -M --move"):
-            return operands if len(operands) > 1 else [*operands, facts.branch_in(git.work_tree) or ""]
+            return operands if len(operands) > 1 else [*operands, facts.find_branch(git.work_tree) or ""]
         return operands[-1:] if options.has("-C") else operands[:1] if options.has("-f --force") else []
     return options.values("-B -C --force-create") if command in ("checkout", "switch") else []
 
 
-def _forced_by_push(git: GitCall, options: Options, facts: Facts) -> list[str]:
+def _list_forced_by_push(git: GitCall, options: Options, facts: ToolCallFacts) -> list[str]:
     forces = options.has("-f --force-with-lease -d --delete") or ("--force", None) in options.given
     if options.has("--mirror") or (forces and options.has("--all --branches")):
         return [facts.default_branch]
@@ -147,11 +140,11 @@ def _forced_by_push(git: GitCall, options: Options, facts: Facts) -> list[str]:
     for spec in options.all_operands[1:] or ([] if options.has("--tags") else ["HEAD"]):
         if forces or (spec.startswith(("+", ":")) and spec != ":") or ("*" in spec and options.has("--prune")):
             target = spec.removeprefix("+").rpartition(":")[2]
-            targets.append(facts.branch_in(git.work_tree) or "" if target in ("HEAD", "@") else target)
+            targets.append(facts.find_branch(git.work_tree) or "" if target in ("HEAD", "@") else target)
     return targets
 
 
-def _is_guarded(ref: str, facts: Facts) -> bool:
+def _is_guarded(ref: str, facts: ToolCallFacts) -> bool:
     if "*" in ref:
         return any(
             name.startswith(ref.partition("*")[0]) for name in (*_OWN_REFS, f"refs/heads/{facts.default_branch}")
@@ -159,7 +152,7 @@ def _is_guarded(ref: str, facts: Facts) -> bool:
     return ref.startswith(_OWN_REFS) or facts.is_protected(ref.removeprefix("refs/").removeprefix("heads/"))
 
 
-def _ref_refusal(ref: str) -> Refusal:
+def _refuse_ref_rewrite(ref: str) -> Refusal:
     if ref.startswith("refs/") and not ref.startswith("refs/heads/"):
         return Refusal(
             "RECORDS_BY_HAND", f"{ref} holds gitext's records, which only gitext writes.", remediation="git repo sync"
@@ -171,7 +164,7 @@ def _ref_refusal(ref: str) -> Refusal:
     )
 
 
-def _endangers_work(git: GitCall, options: Options, facts: Facts) -> bool:
+def _endangers_work(git: GitCall, options: Options, facts: ToolCallFacts) -> bool:
     command, operands = git.command, options.operands
     if command == "reset":
         return options.has("--hard --merge --keep")
@@ -184,13 +177,13 @@ def _endangers_work(git: GitCall, options: Options, facts: Facts) -> bool:
     if command == "rebase":
         return not options.has("--continue --abort --quit --show-current-patch")
     if command in ("checkout", "switch"):
-        return _checkout_endangers(git, options, facts)
+        return _checkout_endangers_work(git, options, facts)
     if command == "apply":
         return facts.main_is_shared and not options.has("--check --stat --numstat --summary --cached")
     return (command == "read-tree" and options.has("-u")) or (command == "checkout-index" and options.has("-f --force"))
 
 
-def _checkout_endangers(git: GitCall, options: Options, facts: Facts) -> bool:
+def _checkout_endangers_work(git: GitCall, options: Options, facts: ToolCallFacts) -> bool:
     operands = options.operands
     if (
         options.has("-f --discard-changes -p --patch --ours --theirs --pathspec-from-file")

@@ -1,4 +1,4 @@
-"""What each agent host must register so that gitext hears of its events."""
+"""Lists what each agent host must register so that gitext hears of its events."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from gitext.agents import published
-from gitext.agents.stop_rules import Obligation, Work, judge, needs_remote
+from gitext.agents.stop_rules import Obligation, Work, find_obligation, needs_remote
 from gitext.git import diffs, history, refs, worktrees
 from gitext.git.worktrees import Checkout
 from gitext.plans.approvals import gate
@@ -23,25 +23,31 @@ from gitext.project.registry import Label
 from gitext.workflow.status import read_check_state
 from gitext.workflow.worktrees import own_work, trash
 
-__all__ = ["Obligation", "owed"]
-
 _RECENT_COMMITS = 500
 
 
-def owed(project: Project, *, session_started: float | None, touched: Sequence[str] = ()) -> Obligation | None:
-    """`touched` are the checkouts that the session worked in. Without its start, nothing is provably its work."""
+def find_owed(project: Project, *, session_started: float | None, touched: Sequence[str] = ()) -> Obligation | None:
+    """Returns the first thing that a session still owes in the checkouts that it `touched`.
+
+    Without the session's start, nothing is provably its work.
+    """
     config = project.gate_config()
     endpoint = config.agents.endpoint_under(config.workflow)
     default_tip = project.default_or_upstream_tip()
     if endpoint == "off" or session_started is None or default_tip is None:
         return None
-    session = _Session(project, endpoint, session_started, default_tip)
+    session = _SessionWork(project, endpoint, session_started, default_tip)
     roots = dict.fromkeys(map(os.path.realpath, touched))
-    found = (judge(work, endpoint, config.workflow, project.default_branch) for work in session.work_in(list(roots)))
+    found = (
+        find_obligation(work, endpoint, config.workflow, project.default_branch)
+        for work in session.list_work(list(roots))
+    )
     return next(filter(None, found), None)
 
 
-class _Session:
+class _SessionWork:
+    """Finds the work that one session did, and how far each piece has come."""
+
     def __init__(self, project: Project, endpoint: str, started: float, default_tip: str) -> None:
         self.project = project
         self.config = project.gate_config()
@@ -49,17 +55,20 @@ class _Session:
         self.started = started
         self.default_tip = default_tip
 
-    def work_in(self, roots: list[str]) -> Iterator[Work]:
-        present = {os.path.realpath(it.path): it for it in worktrees.checkouts(self.project.repo) if it.exists}
+    def list_work(self, roots: list[str]) -> Iterator[Work]:
+        present = {
+            os.path.realpath(found.path): found for found in worktrees.checkouts(self.project.repo) if found.exists
+        }
         checkouts = [present[root] for root in roots if root in present]
         for checkout in checkouts:
-            yield from self._in_checkout(checkout)
+            yield from self._list_work_in_checkout(checkout)
         if needs_remote(self.endpoint) and self.config.workflow != "pull-request":
             gone = (entry for entry in trash.list_entries(self.project) if os.path.realpath(entry.path) in roots)
-            branches = {it.branch for it in checkouts} | {it.branch for it in gone if it.time >= self.started}
-            yield from self._on_default_branch(checkouts, branches)
+            branches = {checkout.branch for checkout in checkouts}
+            branches |= {entry.branch for entry in gone if entry.time >= self.started}
+            yield from self._list_work_on_default_branch(checkouts, branches)
 
-    def _in_checkout(self, checkout: Checkout) -> Iterator[Work]:
+    def _list_work_in_checkout(self, checkout: Checkout) -> Iterator[Work]:
         is_default = checkout.branch == self.project.default_branch
         # There the edits are a person's: an agent may not write to it, and could not commit.
         if checkout.branch is None or (is_default and self.config.workflow != "main"):
@@ -78,10 +87,10 @@ class _Session:
             yield work.replace(uncommitted=own, has_foreign_edits=len(own) < len(edited))
         # `finish` refuses a worktree with edits in it, and those are someone else's to commit.
         elif not (edited or is_default or self.endpoint == "committed") and self._has_committed(checkout):
-            yield self._committed(work, label)
+            yield self._describe_commits(work, label)
 
     def _was_edited(self, path: str) -> bool:
-        """Only its folder tells when a file was deleted."""
+        """Tells whether the file changed during the session. Only its folder tells when a file was deleted."""
         while not os.path.lexists(path):
             path = os.path.dirname(path)
         return os.lstat(path).st_ctime >= self.started
@@ -90,7 +99,8 @@ class _Session:
         written = history.made_on(self.project.repo, checkout.head)
         return bool(written) and history.commit_time(self.project.repo, written[0]) >= int(self.started)
 
-    def _committed(self, work: Work, label: Label | None) -> Work:
+    def _describe_commits(self, work: Work, label: Label | None) -> Work:
+        """Adds to `work` how its commits stand: not yet landed or proposed, or in a pull request."""
         project = self.project
         tip = project.repo.resolve(refs.HEADS + work.branch)
         if tip is None or own_work.has_landed(project, work.branch, tip, label):
@@ -100,18 +110,19 @@ class _Session:
         base = (project.upstream_tip() if is_proposed else None) or self.default_tip
         commits = [commit.id for commit in own_work.find_own_work(project, work.branch, tip, base, label).commits]
         if is_proposed:
-            pull = published.last_pull_request(project, work.branch, [*commits, tip])
+            pull = published.find_last_pull_request(project, work.branch, [*commits, tip])
             is_gone = published.was_deleted(project, work.branch)
             if (pull and pull.state == "closed") or (is_gone and not (pull and pull.state == "merged")):
                 return work
             if pull and pull.subject == tip:
                 is_open = pull.state == "open" and needs_remote(self.endpoint)
-                return work.replace(published=published.proposal(project, pull, base) if is_open else None)
+                return work.replace(published=published.describe_proposal(project, pull, base) if is_open else None)
             if pull and pull.subject in commits:
                 commits = commits[commits.index(pull.subject) + 1 :]
         return work.replace(unlanded=len(commits), is_held_up=self._is_held_up(label, base))
 
     def _is_held_up(self, label: Label | None, base: str) -> bool:
+        """Tells whether `finish` would refuse for a reason that is none of the agent's making."""
         if read_check_state(self.project, base, self.config) == "failed":
             return True
         if not (label and label.plan):
@@ -125,8 +136,8 @@ class _Session:
             or label.plan in handoffs.find_waiting(self.project, Board(self.project))
         )
 
-    def _on_default_branch(self, checkouts: list[Checkout], branches: set[str | None]) -> Iterator[Work]:
-        """What the session landed, or committed on the default branch itself."""
+    def _list_work_on_default_branch(self, checkouts: list[Checkout], branches: set[str | None]) -> Iterator[Work]:
+        """Yields what the session landed, or committed on the default branch itself."""
         project, repo = self.project, self.project.repo
         upstream = project.upstream_tip()
         if upstream is None:
@@ -150,8 +161,8 @@ class _Session:
 
         work = Work(branch=project.default_branch)
         if unpushed := set(history.commit_ids(repo, [own[0]], [upstream])).intersection(own):
-            spans = (history.commit_ids(repo, [it], [base]) for it in unpushed if (base := bases[it]))
+            spans = (history.commit_ids(repo, [commit], [base]) for commit in unpushed if (base := bases[commit]))
             yield work.replace(unpushed=len(unpushed.union(*spans)))
         else:
             before = bases[own[-1]] or repo.resolve(f"{own[-1]}^")
-            yield work.replace(published=published.landing(project, own[0], before))
+            yield work.replace(published=published.describe_landing(project, own[0], before))

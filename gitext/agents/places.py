@@ -6,7 +6,7 @@ import os
 from functools import cached_property
 
 from gitext import files
-from gitext.agents.tool_rules import ABOVE, ELSEWHERE, GIT_DIRECTORY, MAIN_CHECKOUT, WORKTREE, Place
+from gitext.agents.tool_rules import Place, Role, Zone
 from gitext.git import refs, worktrees
 from gitext.project import registry
 from gitext.project.config.model import Config
@@ -15,7 +15,12 @@ from gitext.text import folded
 
 
 class Places:
-    def __init__(self, project: Project, role: str | None = None) -> None:
+    """Answers what the rules and the shell reader ask.
+
+    Each tool call waits for it, so it imports only what it needs.
+    """
+
+    def __init__(self, project: Project, role: Role | None = None) -> None:
         self._project = project
         self.role = role
 
@@ -26,17 +31,17 @@ class Places:
     @cached_property
     def _main_root(self) -> str | None:
         root = worktrees.main_root(self._project.repo)
-        return root and self._spelled(os.path.realpath(root))
+        return root and self._spell_as_on_disk(os.path.realpath(root))
 
     @cached_property
     def _common_dir(self) -> str:
-        return self._spelled(os.path.realpath(self._project.repo.common_dir))
+        return self._spell_as_on_disk(os.path.realpath(self._project.repo.common_dir))
 
     @cached_property
     def _ignores_case(self) -> bool:
         return files.is_ignored_at(os.path.join(self._project.repo.common_dir, "objects"))
 
-    def _spelled(self, path: str) -> str:
+    def _spell_as_on_disk(self, path: str) -> str:
         return files.as_on_disk(path) if self._ignores_case else path
 
     @property
@@ -54,28 +59,30 @@ class Places:
         return self._config.plans.away and away.current(self._project) is not None
 
     def place(self, path: str, *, follow: bool = True) -> Place:
+        """Tells where in the repository the path is. Without `follow`, a final symbolic link stands for itself."""
         folder, name = os.path.split(path)
         keeps_link = not follow and name not in ("", ".", "..")
         path = os.path.join(os.path.realpath(folder), name) if keeps_link else os.path.realpath(path)
-        path, common_dir, main_root = self._spelled(path), self._common_dir, self._main_root
-        if root := self._linked_root(path, common_dir):
-            return Place(zone=WORKTREE, root=root, relative=path[len(root) + 1 :])
+        path, common_dir, main_root = self._spell_as_on_disk(path), self._common_dir, self._main_root
+        if root := self._find_linked_root(path, common_dir):
+            return Place(zone="worktree", root=root, relative=path[len(root) + 1 :])
         all_worktrees = os.path.join(main_root or common_dir, registry.FOLDER)
         if path in (all_worktrees, f"{all_worktrees}/*"):
-            return Place(zone=ABOVE)
+            return Place(zone="above")
         if files.is_within(path, all_worktrees):
             # One that the same line is about to make.
             name, _, relative = path[len(all_worktrees) + 1 :].partition("/")
-            return Place(zone=WORKTREE, root=f"{all_worktrees}/{name}", relative=relative)
-        for zone, top in ((GIT_DIRECTORY, common_dir), (MAIN_CHECKOUT, main_root)):
+            return Place(zone="worktree", root=f"{all_worktrees}/{name}", relative=relative)
+        tops: dict[Zone, str | None] = {"git-directory": common_dir, "main-checkout": main_root}
+        for zone, top in tops.items():
             if top and files.is_within(path, top):
                 return Place(zone=zone, root=top, relative=path[len(top) + 1 :])
-        return Place(zone=ABOVE if files.is_within(main_root or common_dir, path) else ELSEWHERE)
+        return Place(zone="above" if files.is_within(main_root or common_dir, path) else "elsewhere")
 
-    def _linked_root(self, path: str, common_dir: str) -> str | None:
+    def _find_linked_root(self, path: str, common_dir: str) -> str | None:
         while path != os.sep:
             git_dir = os.path.isfile(f"{path}/.git") and self._project.repo.at(path).git_dir
-            if git_dir and self._spelled(os.path.dirname(git_dir)) == f"{common_dir}/worktrees":
+            if git_dir and self._spell_as_on_disk(os.path.dirname(git_dir)) == f"{common_dir}/worktrees":
                 return path
             path = os.path.dirname(path)
         return None
@@ -88,8 +95,8 @@ class Places:
 
         return is_ignored(self._project.repo.at(place.root), place.relative)
 
-    def plan_against(self, place: Place) -> str | None:
-        if place.zone != WORKTREE or not place.relative or "*" in place.relative:
+    def find_excluding_plan(self, place: Place) -> str | None:
+        if place.zone != "worktree" or not place.relative or "*" in place.relative:
             return None
         label = registry.label_of(self._project.repo.at(place.root).git_dir)
         if label is None or label.plan is None:
@@ -104,7 +111,9 @@ class Places:
             return None
         is_folder = os.path.isdir(os.path.join(place.root, place.relative))
         limits = path_limits(self._project, Catalog(self._project), plan, label.phase)
-        fits = all(it.may_match_below(place.relative) if is_folder else it.matches(place.relative) for it in limits)
+        fits = all(
+            globs.may_match_below(place.relative) if is_folder else globs.matches(place.relative) for globs in limits
+        )
         return None if fits else label.plan
 
     def is_protected(self, branch: str) -> bool:
@@ -115,7 +124,7 @@ class Places:
             branch, patterns = folded(branch), tuple(map(folded, patterns))
         return refs.is_same(repo, branch, self.default_branch) or Globs(patterns, self._project.cache).matches(branch)
 
-    def branch_in(self, folder: str | None) -> str | None:
+    def find_branch(self, folder: str | None) -> str | None:
         root = folder and self.place(folder).root
         return refs.current_branch(self._project.repo.at(root)) if root else None
 

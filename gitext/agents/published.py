@@ -14,35 +14,36 @@ from gitext.project.records.kinds import CiRecord, PullRequestRecord
 _COMMITS_SEARCHED = 50
 
 
-def last_pull_request(project: Project, branch: str, commits: list[str]) -> PullRequestRecord | None:
-    """The record that counts on the newest of the commits that has one. They are given oldest first."""
+def find_last_pull_request(project: Project, branch: str, commits: list[str]) -> PullRequestRecord | None:
+    """Returns the standing record on the newest of the commits that has one. They are given oldest first."""
     standing = ranking.standing(store.read_many(project, PullRequestRecord, set(commits)))
     records = {record.subject: record for record in standing if record.branch == branch}
     return next((records[commit] for commit in reversed(commits) if commit in records), None)
 
 
 def was_deleted(project: Project, branch: str) -> bool:
-    """Whether the branch's copy has gone from the remote, as it does after a merge. A push would bring it back."""
+    """Tells whether the branch has gone from the remote, as it does after a merge. A push would bring it back."""
     follows_copy = project.repo.setting(f"branch.{branch}.merge") == refs.HEADS + branch
     upstream = refs.upstream_of(project.repo, branch)
     return follows_copy and upstream is not None and project.repo.resolve(upstream) is None
 
 
-def proposal(project: Project, pull: PullRequestRecord, default_tip: str) -> Published:
+def describe_proposal(project: Project, pull: PullRequestRecord, default_tip: str) -> Published:
     base = history.merge_base(project.repo, default_tip, pull.subject)
-    found = _with_ci(project, pull.subject, [base, default_tip])
-    return found.replace(pull_request=pull.number, unreviewed=_unreviewed(project, base, pull.subject))
+    found = _describe_ci(project, pull.subject, [base, default_tip])
+    return found.replace(pull_request=pull.number, unreviewed=_find_unreviewed_range(project, base, pull.subject))
 
 
-def landing(project: Project, commit: str, before: str | None) -> Published:
+def describe_landing(project: Project, commit: str, before: str | None) -> Published:
     later = recorded_status.successors(project, commit)
     # Once a later push has a result, the default branch's state is no longer this work's.
     if store.read_many(project, CiRecord, later):
         return Published(commit=commit)
-    return _with_ci(project, commit, [before]).replace(unreviewed=_unreviewed(project, before, commit))
+    return _describe_ci(project, commit, [before]).replace(unreviewed=_find_unreviewed_range(project, before, commit))
 
 
-def _with_ci(project: Project, commit: str, without_it: list[str | None]) -> Published:
+def _describe_ci(project: Project, commit: str, without_it: list[str | None]) -> Published:
+    """Says how CI stands on the commit. `without_it` are the commits that show what failed without this work."""
     config = project.gate_config().forge
     status = recorded_status.status(project, commit)
     if config.ci == "off" or status.state in ("success", "cancelled"):
@@ -51,14 +52,16 @@ def _with_ci(project: Project, commit: str, without_it: list[str | None]) -> Pub
     return Published(
         commit=commit,
         failed=failed,
-        failed_before=tuple(name for base in without_it if base and failed for name in _failing(project, base)),
+        failed_before=tuple(
+            name for base in without_it if base and failed for name in _list_failing_jobs(project, base)
+        ),
         pending=tuple(status.named("pending")) if status.jobs else config.required,
         blocked=tuple(status.named("blocked")),
     )
 
 
-def _failing(project: Project, tip: str) -> list[str]:
-    """The jobs whose last result up to this commit is a failure. CI runs on the last commit of a push alone."""
+def _list_failing_jobs(project: Project, tip: str) -> list[str]:
+    """Lists the jobs whose last result up to this commit is a failure. CI runs on a push's last commit alone."""
     commits = history.commit_ids(project.repo, [tip], (), "--first-parent", f"--max-count={_COMMITS_SEARCHED}")
     records = ranking.standing(record for record in store.read_many(project, CiRecord, commits) if record.status)
     records.sort(key=lambda record: commits.index(record.subject), reverse=True)
@@ -66,7 +69,7 @@ def _failing(project: Project, tip: str) -> list[str]:
     return [name for name, result in results.items() if result == "failure"]
 
 
-def _unreviewed(project: Project, base: str | None, tip: str) -> str | None:
+def _find_unreviewed_range(project: Project, base: str | None, tip: str) -> str | None:
     config = project.gate_config()
     if config.verify.verdicts == "off" or base is None:
         return None

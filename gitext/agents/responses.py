@@ -1,15 +1,18 @@
-"""The one policy behind every host's hooks. Tool calls are frequent, so each other event imports its own needs."""
+"""Answers the events of every host with one policy.
+
+Tool calls are frequent and must be quick, so each other event imports what it needs.
+"""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
 
-from gitext.agents import briefing, events, tool_gate
-from gitext.agents.briefing import role_of
+from gitext.agents import tool_gate
 from gitext.agents.events import Event, Response, ToolCall
 from gitext.agents.places import Places
-from gitext.agents.sessions import Session
+from gitext.agents.sessions import AgentSession, find_role
+from gitext.agents.tool_rules import Role
 from gitext.project.project import Project
 
 MAX_LESSONS = 5
@@ -19,39 +22,42 @@ _LONGEST_LESSON = 1700
 
 
 def respond(project: Project, event: Event) -> Response:
-    """`project` is the repository whose hook this is, wherever the agent has gone since."""
-    session = Session(project, event.host, event.session)
-    if event.kind in (events.BEFORE_TOOL, events.AFTER_TOOL):
-        return _to_tool(project, event, session, event.call) if event.call else Response()
-    if event.kind == events.REMOVE_WORKTREE:
-        from gitext.agents import isolation
+    """Answers one event. `project` is the repository whose hook this is, wherever the agent has gone since."""
+    session = AgentSession(project, event.host, event.session)
+    if event.kind in ("before-tool", "after-tool"):
+        return _respond_to_tool(project, event, session, event.call) if event.call else Response()
+    if event.kind == "remove-worktree":
+        from gitext.agents import host_worktrees
 
-        isolation.remove(project, event.worktree)
+        host_worktrees.remove(project, event.worktree)
         return Response()
-    here = _seen_from(project, event.folder)
+    here = _open_from_folder(project, event.folder)
     if here is None:
         project.listener.warn(f"{event.folder} is outside this repository.")
         return Response()
-    if event.kind == events.ADD_WORKTREE:
-        from gitext.agents import isolation
+    if event.kind == "add-worktree":
+        from gitext.agents import host_worktrees
 
-        return Response(worktree=isolation.add(here, event.worktree))
+        return Response(worktree=host_worktrees.add(here, event.worktree))
     # A subagent may carry its parent's session, whose inbox and obligations are not its own.
     if event.subagent:
         return Response()
-    if event.kind == events.START:
-        return Response(context=briefing.at_start(here, event, session))
+    if event.kind == "start":
+        from gitext.agents import briefing
+
+        return Response(context=briefing.brief_agent(here, event, session))
     from gitext.agents import turns
 
-    if event.kind == events.PROMPT:
-        return Response(context=turns.mail(here, session))
-    if event.kind == events.ANSWER:
+    if event.kind == "prompt":
+        return Response(context=turns.claim_mail(here, session))
+    if event.kind == "answer":
         turns.note_answer(session, event.answer or "")
         return Response()
-    return Response(continuation=turns.at_stop(here, event, session))
+    return Response(continuation=turns.judge_stop(here, event, session))
 
 
-def _seen_from(project: Project, folder: str) -> Project | None:
+def _open_from_folder(project: Project, folder: str) -> Project | None:
+    """Returns the project as seen from the checkout that holds `folder`, or None outside the repository."""
     root = Places(project).top_level(folder)
     if root is None:
         return None
@@ -61,13 +67,13 @@ def _seen_from(project: Project, folder: str) -> Project | None:
     return project if root == project.repo.root else Project(project.repo.at(root), project.listener)
 
 
-def _to_tool(project: Project, event: Event, session: Session, call: ToolCall) -> Response:
-    verdict = _judged(project, call, None)
+def _respond_to_tool(project: Project, event: Event, session: AgentSession, call: ToolCall) -> Response:
+    verdict = _judge_call(project, call, None)
     # Finding the role takes the config, which a call that changes nothing need not wait for.
-    if verdict.checkouts and (role := role_of(project, event)):
-        verdict = _judged(project, call, role)
+    if verdict.checkouts and (role := find_role(project, event)):
+        verdict = _judge_call(project, call, role)
     if verdict.refusal:
-        return Response(refusal=verdict.refusal) if event.kind == events.BEFORE_TOOL else Response()
+        return Response(refusal=verdict.refusal) if event.kind == "before-tool" else Response()
     if verdict.checkouts:
         session.touch(verdict.checkouts)
     if not event.takes_context:
@@ -77,19 +83,19 @@ def _to_tool(project: Project, event: Event, session: Session, call: ToolCall) -
         from gitext.agents import turns
 
         session.note("turn", event.turn)
-        mail = turns.mail(_seen_from(project, event.folder) or project, session)
+        mail = turns.claim_mail(_open_from_folder(project, event.folder) or project, session)
     most = min(MAX_LESSONS, (_MAX_CONTEXT - len(mail)) // _LONGEST_LESSON)
-    lessons = _lessons(project, verdict.edited, f"{session.key}/{event.subagent}", most)
+    lessons = _describe_lessons(project, verdict.edited, f"{session.key}/{event.subagent}", most)
     return Response(context="\n\n".join(filter(None, [lessons, mail])))
 
 
-def _judged(project: Project, call: ToolCall, role: str | None) -> tool_gate.Verdict:
+def _judge_call(project: Project, call: ToolCall, role: Role | None) -> tool_gate.ToolVerdict:
     if call.line is None:
         return tool_gate.judge_edit(project, call.paths, call.folder, role=role)
     return tool_gate.judge_command(project, call.line, call.folder, role=role)
 
 
-def _lessons(project: Project, paths: Sequence[str], reader: str, most: int) -> str:
+def _describe_lessons(project: Project, paths: Sequence[str], reader: str, most: int) -> str:
     if not paths:
         return ""
     from gitext.plans.lessons import matches

@@ -1,4 +1,4 @@
-"""What gitext remembers of an agent's session from one hook to the next."""
+"""Knows an agent's role, and remembers its session from one hook to the next."""
 
 from __future__ import annotations
 
@@ -7,17 +7,20 @@ import time
 from collections.abc import Sequence
 
 from gitext import files
+from gitext.agents.events import Event
+from gitext.agents.tool_rules import Role
 from gitext.project.project import Project
 
+ROLE_VARIABLE = "GITEXT_ROLE"
 KEPT_SECONDS = 30 * 24 * 3600
 _FOLDER = "agent-sessions"
 
 
-class Session:
-    """Each fact has a file of its own, as a host may run several hooks at once."""
+class AgentSession:
+    """What is remembered of one session. Each fact has a file of its own, as a host may run several hooks at once."""
 
     def __init__(self, project: Project, host: str, identifier: str) -> None:
-        plain = "".join(it if it.isascii() and it.isalnum() else "-" for it in identifier[-128:])
+        plain = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in identifier[-128:])
         self.key = f"{host}-{plain}"
         self._folder = project.state(_FOLDER, self.key)
 
@@ -28,7 +31,7 @@ class Session:
         files.write_atomically(os.path.join(self._folder, fact), os.fsencode(text))
 
     def begin(self) -> None:
-        """A session that is resumed or compacted keeps its first start."""
+        """Notes when the session began. One that is resumed or compacted keeps its first start."""
         self.note("started", str(self.started or time.time()))
 
     @property
@@ -38,10 +41,11 @@ class Session:
 
     @property
     def touched(self) -> list[str]:
-        """The roots of the checkouts that it has worked in."""
+        """The roots of the checkouts that the session has worked in."""
         return list(dict.fromkeys(filter(None, self.recall("touched").split("\0"))))
 
     def touch(self, roots: Sequence[str]) -> None:
+        """Adds these roots to `touched`."""
         known = self.touched
         if new := [root for root in roots if root not in known]:
             # Cursor's cloud agents send no start.
@@ -50,7 +54,22 @@ class Session:
                 file.write(b"".join(os.fsencode(root) + b"\0" for root in new))
 
 
+def find_role(project: Project, event: Event) -> Role | None:
+    """Tells whether the agent reviews or implements, where the repository keeps the two apart."""
+    if not project.gate_config_or_defaults().agents.review:
+        return None
+    # A subagent inherits its parent's variables.
+    named = "implementer" if event.subagent else os.environ.get(ROLE_VARIABLE, "").strip().lower()
+    if named == "reviewer":
+        return "reviewer"
+    if named == "implementer":
+        return "implementer"
+    if named:
+        project.listener.warn(f"{ROLE_VARIABLE} was ignored, as it is neither reviewer nor implementer.")
+    return "reviewer" if event.tells_subagents_apart else None
+
+
 def forget_old(project: Project) -> None:
-    """Few hosts say when a session has ended for good."""
+    """Deletes what is kept of sessions that have been idle for a month. Few hosts say when one has ended for good."""
     for folder in (project.state(_FOLDER), project.state("lessons-shown")):
         files.expire(folder, time.time() - KEPT_SECONDS)

@@ -1,40 +1,17 @@
-"""Tells whether an agent ended its turn by asking something.
-
-Says what an agent still owes for one piece of its work, given how far the project wants work taken.
-"""
+"""Says what an agent still owes for one piece of its work, given how far the project wants work taken."""
 
 from __future__ import annotations
 
-import re
-
 from gitext.text import counted, shell_word, some
 from gitext.value import Value
-
-_TAIL = 4000
-_CODE = r"(?s)```.*?```|`[^`\n]*`"
-_LIST_ITEM = r"\s*(?:[-*+•]|\**\(?\w{1,2}[.)]\**)\s"
-_QUESTION = r"[？؟]|\?[*_\"'”’)\]]*(?:\s|$)"
-
-
-def ends_with_question(message: str) -> bool:
-    """Looks at the last paragraph of prose, and at any list of choices that follows it."""
-    if not any(mark in message for mark in "?？؟"):
-        return False
-
-    prose = re.sub(_CODE, "code", message)[-_TAIL:].strip()
-    for paragraph in reversed(re.split(r"\n\s*\n", prose)):
-        if re.search(_QUESTION, paragraph):
-            return True
-        if not re.match(_LIST_ITEM, paragraph):
-            break
-    return False
-
 
 _PUBLISHING = ("pr", "green", "merged")
 _MOST_FILES_NAMED = 20
 
 
 class Obligation(Value):
+    """What an agent must still do before it stops, and the command that does it."""
+
     message: str
     command: str
 
@@ -77,19 +54,19 @@ def needs_remote(endpoint: str) -> bool:
     return endpoint in _PUBLISHING
 
 
-def judge(work: Work, endpoint: str, workflow: str, default_branch: str) -> Obligation | None:
-    """Each endpoint includes those before it, and the earliest step that is missing is the one owed."""
+def find_obligation(work: Work, endpoint: str, workflow: str, default_branch: str) -> Obligation | None:
+    """Returns the earliest step that the work lacks to reach the endpoint. Each endpoint includes those before it."""
     if endpoint == "off":
         return None
     if work.uncommitted:
         message = f"Your changes to {some(work.uncommitted)} on {work.branch} are not committed."
-        return Obligation(message=message, command=_commit(work))
+        return Obligation(message=message, command=_make_commit_command(work))
     if endpoint == "committed" or work.is_held_up:
         return None
     if work.unlanded:
         lack = "no pull request holds" if workflow == "pull-request" else f"{default_branch} lacks"
         message = f"{work.branch} has {counted(work.unlanded, 'commit')} that {lack}."
-        return Obligation(message=message, command=_finish(work))
+        return Obligation(message=message, command=_make_finish_command(work))
     if not needs_remote(endpoint):
         return None
     push = f"git repo push {shell_word(default_branch)}"
@@ -98,7 +75,7 @@ def judge(work: Work, endpoint: str, workflow: str, default_branch: str) -> Obli
         return Obligation(message=message, command=push)
     if work.published is None:
         return None
-    resend = _finish(work) if work.published.pull_request else push
+    resend = _make_finish_command(work) if work.published.pull_request else push
     return _judge_published(work.branch, work.published, endpoint, resend)
 
 
@@ -123,7 +100,7 @@ def _judge_published(branch: str, published: Published, endpoint: str, resend: s
     return None
 
 
-def _commit(work: Work) -> str:
+def _make_commit_command(work: Work) -> str:
     git = f"git -C {shell_word(work.path or '.')}"
     if not work.has_foreign_edits:
         return f"{git} add --all && {git} commit -m MESSAGE"
@@ -132,7 +109,7 @@ def _commit(work: Work) -> str:
     return f"{git} add -- {paths} && {git} commit -m MESSAGE -- {paths}"
 
 
-def _finish(work: Work) -> str:
+def _make_finish_command(work: Work) -> str:
     if work.name:
         return f"git repo worktree finish {shell_word(work.name)}"
     return f"cd {shell_word(work.path or '.')} && git repo worktree finish"

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from gitext.agents import tool_rules
 from gitext.agents.places import Places
 from gitext.agents.shell.model import Effect, GitCall, Write
+from gitext.agents.tool_rules import Role
 from gitext.errors import Refusal
 from gitext.project.project import Project
 from gitext.value import Value
@@ -15,7 +16,9 @@ from gitext.value import Value
 _SHELL_VARIABLES = ("HOME", "TMPDIR")
 
 
-class Verdict(Value):
+class ToolVerdict(Value):
+    """Why a call is refused, or else what it will change."""
+
     refusal: Refusal | None = None
     edited: tuple[str, ...] = ()
     """The repository's files that an allowed call writes, relative to their checkout."""
@@ -23,20 +26,21 @@ class Verdict(Value):
     """The roots of the checkouts in which an allowed call writes or commits."""
 
 
-def judge_edit(project: Project, paths: Sequence[str], folder: str, *, role: str | None = None) -> Verdict:
-    return _judge(Places(project, role), [Write(path=os.path.join(folder, os.path.expanduser(it))) for it in paths])
+def judge_edit(project: Project, paths: Sequence[str], folder: str, *, role: Role | None = None) -> ToolVerdict:
+    writes = [Write(path=os.path.join(folder, os.path.expanduser(path))) for path in paths]
+    return _judge_effects(Places(project, role), writes)
 
 
-def judge_command(project: Project, line: str, folder: str, *, role: str | None = None) -> Verdict:
+def judge_command(project: Project, line: str, folder: str, *, role: Role | None = None) -> ToolVerdict:
     # An edit does not need tree-sitter, which takes a fifth of this hook's time to import.
     from gitext.agents.shell.interpreter import find_effects
 
     places = Places(project, role)
     variables = {name: os.environ[name] for name in _SHELL_VARIABLES if name in os.environ}
-    return _judge(places, find_effects(line, folder, variables, places))
+    return _judge_effects(places, find_effects(line, folder, variables, places))
 
 
-def _judge(places: Places, effects: Sequence[Effect]) -> Verdict:
+def _judge_effects(places: Places, effects: Sequence[Effect]) -> ToolVerdict:
     edited, committed_in = [], []
     for effect in effects:
         if isinstance(effect, Write):
@@ -51,9 +55,9 @@ def _judge(places: Places, effects: Sequence[Effect]) -> Verdict:
         else:
             refusal = tool_rules.judge_gitext(effect, places)
         if refusal:
-            return Verdict(refusal=refusal)
-    zones = (tool_rules.MAIN_CHECKOUT, tool_rules.WORKTREE)
-    return Verdict(
+            return ToolVerdict(refusal=refusal)
+    zones = ("main-checkout", "worktree")
+    return ToolVerdict(
         edited=tuple(dict.fromkeys(place.relative for place in edited if place.zone in zones)),
         checkouts=tuple(dict.fromkeys(place.root for place in [*edited, *committed_in] if place.zone in zones)),
     )

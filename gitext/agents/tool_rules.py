@@ -1,17 +1,21 @@
-"""What a coding agent's tool call may not do. Doubt allows: git's own hooks and the server stand behind this."""
+"""Says what a coding agent's tool call may not do.
+
+In doubt a call is allowed, as git's own hooks and the server stand behind these rules.
+"""
 
 from __future__ import annotations
 
 import os
-from typing import Protocol
+from typing import Literal, Protocol
 
 from gitext.agents.shell.model import GitextCall, Write
 from gitext.errors import Refusal
 from gitext.git.command_line import Options
 from gitext.value import Value
 
-MAIN_CHECKOUT, WORKTREE, GIT_DIRECTORY, ABOVE, ELSEWHERE = "main", "worktree", "git", "above", "elsewhere"
-REVIEWER, IMPLEMENTER = "reviewer", "implementer"
+Zone = Literal["main-checkout", "worktree", "git-directory", "above", "elsewhere"]
+Role = Literal["reviewer", "implementer"]
+
 START_A_WORKTREE = 'cd "$(git repo worktree add NAME)"'
 
 # What the hooks and the records are made of, within the common git directory.
@@ -29,15 +33,15 @@ _GUARDED_STATE = (
 
 
 class Place(Value):
-    """Where a path is. ABOVE is a folder that holds the main checkout or the worktrees."""
+    """Where a path is. The zone "above" is a folder that holds the main checkout or the worktrees."""
 
-    zone: str
+    zone: Zone
     root: str = ""
     relative: str = ""
 
 
-class Facts(Protocol):
-    """Each is looked up only when a rule asks."""
+class ToolCallFacts(Protocol):
+    """What the rules need to know of the repository. Each fact is looked up only when a rule asks."""
 
     @property
     def main_is_shared(self) -> bool: ...
@@ -46,7 +50,7 @@ class Facts(Protocol):
     def default_branch(self) -> str: ...
 
     @property
-    def role(self) -> str | None: ...
+    def role(self) -> Role | None: ...
 
     @property
     def may_approve(self) -> bool: ...
@@ -57,45 +61,46 @@ class Facts(Protocol):
 
     def is_ignored(self, place: Place) -> bool: ...
 
-    def plan_against(self, place: Place) -> str | None:
-        """The tied plan whose paths leave this file out."""
+    def find_excluding_plan(self, place: Place) -> str | None:
+        """Returns the worktree's plan, if its paths leave this file out."""
 
     def is_protected(self, branch: str) -> bool: ...
 
-    def branch_in(self, folder: str | None) -> str | None: ...
+    def find_branch(self, folder: str | None) -> str | None: ...
 
 
-def judge_write(write: Write, facts: Facts) -> Refusal | None:
+def judge_write(write: Write, facts: ToolCallFacts) -> Refusal | None:
+    """Refuses a write to git's own state or the shared main checkout, or one that the role or the plan forbids."""
     # Removing a symbolic link leaves its target alone.
     place = facts.place(write.path, follow=not write.removes)
-    if place.zone == GIT_DIRECTORY:
+    if place.zone == "git-directory":
         top = place.relative.partition("/")[0]
         is_stale_lock = write.removes and place.relative.endswith(".lock")
         is_spare = place.relative.startswith(("gitext/cache", "gitext/logs", "gitext/drafts")) and (
             write.removes or "drafts" in place.relative
         )
         if (top in _GUARDED_STATE or (write.removes and top in ("", "*"))) and not (is_stale_lock or is_spare):
-            return hooks_refusal(f"Changing {write.path} by hand")
+            return refuse_hook_bypass(f"Changing {write.path} by hand")
         return None
     if write.only_mode:
         return None
-    is_whole = write.removes and (place.zone == ABOVE or (place.zone == MAIN_CHECKOUT and not place.relative))
-    if is_whole or (place.zone == MAIN_CHECKOUT and facts.main_is_shared):
+    is_whole = write.removes and (place.zone == "above" or (place.zone == "main-checkout" and not place.relative))
+    if is_whole or (place.zone == "main-checkout" and facts.main_is_shared):
         relation = "holds" if is_whole else "is in"
         return Refusal(
             "MAIN_CHECKOUT_SHARED",
             f"{os.path.normpath(write.path)} was left alone: it {relation} the main checkout, which others share.",
             remediation=f"Make the change in a worktree of your own: {START_A_WORKTREE}",
         )
-    if place.zone not in (MAIN_CHECKOUT, WORKTREE):
+    if place.zone not in ("main-checkout", "worktree"):
         return None
-    if facts.role == REVIEWER and not facts.is_ignored(place):
+    if facts.role == "reviewer" and not facts.is_ignored(place):
         return Refusal(
             "REVIEWER_WRITES",
             f"A reviewer does not write product files, so {place.relative} was left alone.",
             remediation="Give your findings to the implementer.",
         )
-    if (plan := facts.plan_against(place)) and not facts.is_ignored(place):
+    if (plan := facts.find_excluding_plan(place)) and not facts.is_ignored(place):
         return Refusal(
             "PLAN_PATHS",
             f"{place.relative} is outside the paths of the plan {plan}, so it could not land.",
@@ -104,17 +109,18 @@ def judge_write(write: Write, facts: Facts) -> Refusal | None:
     return None
 
 
-def judge_gitext(call: GitextCall, facts: Facts) -> Refusal | None:
+def judge_gitext(call: GitextCall, facts: ToolCallFacts) -> Refusal | None:
+    """Refuses the commands of gitext that only a person may run."""
     options = Options(call.arguments, "--reason --note --if-revision")
     command = options.operands[:2]
     if (
         not command
         or options.has("-h --help --dry-run")
-        or (call.folder and facts.place(call.folder).zone == ELSEWHERE)
+        or (call.folder and facts.place(call.folder).zone == "elsewhere")
     ):
         return None
     if command[0] == "uninstall":
-        return hooks_refusal("Uninstalling gitext")
+        return refuse_hook_bypass("Uninstalling gitext")
     if command[0] == "override":
         doing = "override a gate"
     elif command[0] == "away" and len(command) > 1:
@@ -132,7 +138,7 @@ def judge_gitext(call: GitextCall, facts: Facts) -> Refusal | None:
     )
 
 
-def hooks_refusal(doing: str) -> Refusal:
+def refuse_hook_bypass(doing: str) -> Refusal:
     return Refusal(
         "HOOKS_BYPASSED",
         f"{doing} would skip or disable the repository's hooks and records.",

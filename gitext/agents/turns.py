@@ -2,26 +2,46 @@
 
 from __future__ import annotations
 
+import re
+
 from gitext.agents.events import Event
-from gitext.agents.obligations import owed
-from gitext.agents.sessions import Session
-from gitext.agents.stop_rules import ends_with_question
+from gitext.agents.obligations import find_owed
+from gitext.agents.sessions import AgentSession
 from gitext.checks import inbox
 from gitext.project.project import Project
 
+_TAIL = 4000
+_CODE = r"(?s)```.*?```|`[^`\n]*`"
+_LIST_ITEM = r"\s*(?:[-*+•]|\**\(?\w{1,2}[.)]\**)\s"
+_QUESTION = r"[？؟]|\?[*_\"'”’)\]]*(?:\s|$)"
 
-def mail(project: Project, session: Session) -> str:
-    """The messages are only leased until the turn completes, so a turn that fails consumes none."""
+
+def ends_with_question(message: str) -> bool:
+    """Tells whether the message ends by asking, in its last paragraph of prose or in a list of choices after it."""
+    if not any(mark in message for mark in "?？؟"):
+        return False
+
+    prose = re.sub(_CODE, "code", message)[-_TAIL:].strip()
+    for paragraph in reversed(re.split(r"\n\s*\n", prose)):
+        if re.search(_QUESTION, paragraph):
+            return True
+        if not re.match(_LIST_ITEM, paragraph):
+            break
+    return False
+
+
+def claim_mail(project: Project, session: AgentSession) -> str:
+    """Returns the inbox's messages. They are only leased until the turn completes, so a failed turn consumes none."""
     owners = [*inbox.owners_here(project), *session.touched]
     return inbox.rendered(inbox.claim(project, owners, session.key))
 
 
-def note_answer(session: Session, answer: str) -> None:
+def note_answer(session: AgentSession, answer: str) -> None:
     session.note("asked", "yes" if ends_with_question(answer) else "")
 
 
-def at_stop(project: Project, event: Event, session: Session) -> str:
-    """What the agent must still do, or "" if it may stop."""
+def judge_stop(project: Project, event: Event, session: AgentSession) -> str:
+    """Returns what the agent must still do, or "" if it may stop."""
     if event.turn:
         # Outside its editor, Cursor gives every turn of a conversation the same id.
         session.note("turn", "")
@@ -35,5 +55,5 @@ def at_stop(project: Project, event: Event, session: Session) -> str:
     # A script can commit where no tool call shows it. What happens in the main checkout may be anyone's doing.
     repo = project.repo
     here = [repo.root] if repo.root and repo.git_dir != repo.common_dir else []
-    obligation = owed(project, session_started=session.started, touched=[*here, *session.touched])
+    obligation = find_owed(project, session_started=session.started, touched=[*here, *session.touched])
     return f"{obligation.message}\nNext: {obligation.command}" if obligation else ""

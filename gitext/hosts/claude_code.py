@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from gitext.agents import events
-from gitext.agents.events import Event, Response, ToolCall
+from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
 from gitext.hosts.payload import Payload, find_kind, make_shell_call
 
-KINDS = {
-    "SessionStart": events.START,
-    "UserPromptSubmit": events.PROMPT,
-    "PreToolUse": events.BEFORE_TOOL,
-    "Stop": events.STOP,
-    "WorktreeCreate": events.ADD_WORKTREE,
-    "WorktreeRemove": events.REMOVE_WORKTREE,
+KINDS: dict[str, EventKind] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before-tool",
+    "Stop": "stop",
+    "WorktreeCreate": "add-worktree",
+    "WorktreeRemove": "remove-worktree",
 }
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
     kind = find_kind(name, KINDS)
-    field = {events.ADD_WORKTREE: "name", events.REMOVE_WORKTREE: "worktree_path"}.get(kind)
+    field = {"add-worktree": "name", "remove-worktree": "worktree_path"}.get(kind)
     return Event(
         kind=kind,
         host=host,
@@ -27,7 +26,7 @@ def read(host: str, name: str, payload: Payload) -> Event:
         folder=payload.folder(),
         subagent=payload.text("agent_id"),
         tells_subagents_apart=True,
-        call=_read_tool_call(payload) if kind == events.BEFORE_TOOL else None,
+        call=_read_tool_call(payload) if kind == "before-tool" else None,
         answer=payload.text("last_assistant_message"),
         continued=payload.is_set("stop_hook_active"),
         waiting=payload.is_set("background_tasks") or payload.is_set("session_crons"),

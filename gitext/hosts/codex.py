@@ -5,16 +5,15 @@ Codex rejects a reply with any key that it does not know, and then runs the call
 
 from __future__ import annotations
 
-from gitext.agents import events
-from gitext.agents.events import Event, ToolCall
+from gitext.agents.events import Event, EventKind, ToolCall
 from gitext.hosts import replies
 from gitext.hosts.payload import Payload, find_kind, make_shell_call, patch_call
 
-KINDS = {
-    "SessionStart": events.START,
-    "UserPromptSubmit": events.PROMPT,
-    "PreToolUse": events.BEFORE_TOOL,
-    "Stop": events.STOP,
+KINDS: dict[str, EventKind] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before-tool",
+    "Stop": "stop",
 }
 
 reply = replies.make_permission_reply
@@ -29,7 +28,7 @@ def read(host: str, name: str, payload: Payload) -> Event:
         folder=payload.folder(),
         subagent=payload.text("agent_id"),
         tells_subagents_apart=True,
-        call=_read_tool_call(payload) if kind == events.BEFORE_TOOL else None,
+        call=_read_tool_call(payload) if kind == "before-tool" else None,
         answer=payload.text("last_assistant_message"),
         continued=payload.is_set("stop_hook_active"),
     )

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from gitext import files
-from gitext.agents import events
-from gitext.agents.events import Event, Response, ToolCall
+from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
 from gitext.hosts.payload import Payload, find_kind, make_shell_call
 
-KINDS = {
-    "sessionStart": events.START,
-    "preToolUse": events.BEFORE_TOOL,
-    "postToolUse": events.AFTER_TOOL,
-    "afterAgentResponse": events.ANSWER,
-    "stop": events.STOP,
+KINDS: dict[str, EventKind] = {
+    "sessionStart": "start",
+    "preToolUse": "before-tool",
+    "postToolUse": "after-tool",
+    "afterAgentResponse": "answer",
+    "stop": "stop",
 }
 _FROM_CLAUDE_CODE = {"SessionStart": "sessionStart", "PreToolUse": "preToolUse", "Stop": "stop"}
 
@@ -33,8 +32,8 @@ def read(host: str, name: str, payload: Payload) -> Event:
         session=payload.text("conversation_id", "session_id"),
         # Only tool events have a `cwd`, but a project's hooks run in its root.
         folder=payload.folder(),
-        call=_read_tool_call(payload) if kind in (events.BEFORE_TOOL, events.AFTER_TOOL) else None,
-        takes_context=kind != events.BEFORE_TOOL,
+        call=_read_tool_call(payload) if kind in ("before-tool", "after-tool") else None,
+        takes_context=kind != "before-tool",
         turn=payload.text("generation_id"),
         answer=payload.text("text", "last_assistant_message") or None,
         completed=payload.text("status") in ("completed", ""),

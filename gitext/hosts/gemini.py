@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from gitext.agents import events
-from gitext.agents.events import Event, Response, ToolCall
+from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
 from gitext.hosts.payload import Payload, find_kind, make_shell_call
 
-KINDS = {
-    "SessionStart": events.START,
-    "BeforeAgent": events.PROMPT,
-    "BeforeTool": events.BEFORE_TOOL,
-    "AfterTool": events.AFTER_TOOL,
-    "AfterAgent": events.STOP,
+KINDS: dict[str, EventKind] = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "BeforeTool": "before-tool",
+    "AfterTool": "after-tool",
+    "AfterAgent": "stop",
 }
 
 
@@ -23,8 +22,8 @@ def read(host: str, name: str, payload: Payload) -> Event:
         host=host,
         session=payload.text("session_id"),
         folder=payload.folder(),
-        call=_read_tool_call(payload) if kind in (events.BEFORE_TOOL, events.AFTER_TOOL) else None,
-        takes_context=kind != events.BEFORE_TOOL,
+        call=_read_tool_call(payload) if kind in ("before-tool", "after-tool") else None,
+        takes_context=kind != "before-tool",
         answer=payload.text("prompt_response"),
         continued=payload.is_set("stop_hook_active"),
     )

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from gitext.agents import events
-from gitext.agents.events import Event, Response, ToolCall
+from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
 from gitext.hosts.payload import Payload, find_kind, make_shell_call, patch_call
 
-KINDS = {
-    **{kind: kind for kind in (events.START, events.PROMPT, events.BEFORE_TOOL, events.STOP)},
+KINDS: dict[str, EventKind] = {
+    "start": "start",
+    "prompt": "prompt",
+    "before-tool": "before-tool",
+    "stop": "stop",
     # OpenCode V1
-    "experimental.chat.system.transform": events.START,
-    "chat.message": events.PROMPT,
-    "tool.execute.before": events.BEFORE_TOOL,
-    "session.idle": events.STOP,
+    "experimental.chat.system.transform": "start",
+    "chat.message": "prompt",
+    "tool.execute.before": "before-tool",
+    "session.idle": "stop",
     # OpenCode V2
-    "context": events.START,
-    "execute.before": events.BEFORE_TOOL,
-    "experimental.idle": events.STOP,
+    "context": "start",
+    "execute.before": "before-tool",
+    "experimental.idle": "stop",
     # Pi
-    "session_start": events.START,
-    "before_agent_start": events.PROMPT,
-    "tool_call": events.BEFORE_TOOL,
-    "agent_before_settle": events.STOP,
+    "session_start": "start",
+    "before_agent_start": "prompt",
+    "tool_call": "before-tool",
+    "agent_before_settle": "stop",
 }
 
 
@@ -35,7 +37,7 @@ def read(host: str, name: str, payload: Payload) -> Event:
         folder=payload.folder(),
         subagent=payload.text("subagent"),
         tells_subagents_apart=payload.is_set("tells_subagents_apart"),
-        call=_read_tool_call(payload) if kind == events.BEFORE_TOOL else None,
+        call=_read_tool_call(payload) if kind == "before-tool" else None,
         answer=payload.text("answer"),
         completed=payload.text("outcome") == "completed",
         continued=payload.is_set("continued"),

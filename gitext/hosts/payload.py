@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import BinaryIO
 
-from gitext.agents.events import ToolCall
+from gitext.agents.events import EventKind, ToolCall
 from gitext.errors import UsageError
 
 MAX_BYTES = 16 << 20
@@ -66,7 +66,7 @@ class Payload:
         return os.path.abspath(self.text("cwd") or ".")
 
 
-def find_kind(event: str, kinds: Mapping[str, str]) -> str:
+def find_kind(event: str, kinds: Mapping[str, EventKind]) -> EventKind:
     if event not in kinds:
         raise BadInput("gitext does not know this event.")
     return kinds[event]

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from gitext.agents.obligations import owed
-from gitext.agents.stop_rules import Published, Work, judge
+from gitext.agents.obligations import find_owed
+from gitext.agents.stop_rules import Published, Work, find_obligation
 from gitext.git.repository import Repository
 from gitext.project.project import Project
 from tests.plans.texts import fast, save
@@ -27,7 +27,7 @@ class Agent:
     def owes(self):
         project = Project(Repository.discover(str(self.repo.path)))
         try:
-            return owed(project, session_started=self.started, touched=self.touched)
+            return find_owed(project, session_started=self.started, touched=self.touched)
         finally:
             project.repo.close()
 
@@ -166,6 +166,6 @@ def published(**facts):
 def test_each_endpoint_includes_those_before_it(facts, first_endpoint):
     endpoints = ["off", "committed", "landed", "pr", "green", "merged"]
 
-    owing = [it for it in endpoints if judge(Work(branch="wt/a", **facts), it, "pull-request", "main")]
+    owing = [it for it in endpoints if find_obligation(Work(branch="wt/a", **facts), it, "pull-request", "main")]
 
     assert owing == (endpoints[endpoints.index(first_endpoint) :] if first_endpoint else [])

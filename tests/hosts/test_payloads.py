@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from gitext.agents.stop_rules import ends_with_question
+from gitext.agents.turns import ends_with_question
 from gitext.checks import inbox
 from gitext.hosts.payload import MAX_BYTES, patch_call
 from tests.hosts.stories import LESSON, Site

@@ -12,7 +12,10 @@ from gitext.workflow.worktrees.remove import remove_worktree
 
 
 def add(project: Project, name: str) -> str:
-    """Its path. A host asks for the same name again to go back to a worktree, and allows slashes in it."""
+    """Returns the path of the named worktree, which is made if need be.
+
+    A host asks for the same name again to go back to a worktree, and allows slashes in it.
+    """
     name = name.replace("/", "-")
     registry.check_name(name)
     existing = registry.find(project, name)
@@ -20,9 +23,9 @@ def add(project: Project, name: str) -> str:
 
 
 def remove(project: Project, path: str) -> None:
-    """Never by force, as the trash expires: a worktree with uncommitted changes stays."""
+    """Removes the worktree at `path`. One with uncommitted changes stays, as the trash would expire."""
     path = os.path.realpath(path)
-    worktree = next((it for it in registry.managed(project) if os.path.realpath(it.path) == path), None)
+    worktree = next((known for known in registry.managed(project) if os.path.realpath(known.path) == path), None)
     if worktree is None:
         raise Refusal("WORKTREE_UNKNOWN", f"{path} was left alone, as gitext does not manage it.")
     remove_worktree(project, worktree.name)

@@ -23,7 +23,7 @@ def extend_config(config: Config, content: bytes | None, cache: Cache) -> tuple[
         workspace = manifests.from_yaml(manifests.Workspace, content, WORKSPACE_PATH, cache)
     except PackageInvalid as error:
         return config, [error.message]
-    return config_entries.with_workspace(config, workspace), config_entries.unmapped(workspace, WORKSPACE_PATH)
+    return config_entries.with_workspace(config, workspace), config_entries.describe_unmapped(workspace, WORKSPACE_PATH)
 
 
 def advise_installs(root: str, present: list[str]) -> list[str]:

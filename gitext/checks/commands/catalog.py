@@ -57,7 +57,7 @@ def read(project: Project) -> Catalog:
     sources = dict.fromkeys(config.commands, WORKSPACE_PATH) | dict.fromkeys(own.commands, CONFIG_PATH)
     for package in packages:
         if package.manifest:
-            notes += config_entries.unmapped(package.manifest, package.name)
+            notes += config_entries.describe_unmapped(package.manifest, package.name)
             sources |= {
                 f"{package.name}:{name}": f"{PACKAGES_PATH}/{package.name}" for name in package.manifest.commands
             }

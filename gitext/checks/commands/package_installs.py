@@ -54,7 +54,7 @@ def install(
         new = Package(name=name, lock=lock, manifest=manifest)
         if new != old and not dry_run:
             _write_package(project, new, found, old)
-    for sentence in config_entries.unmapped(manifest, name):
+    for sentence in config_entries.describe_unmapped(manifest, name):
         project.listener.warn(sentence)
     added = config_entries.with_packages(Config(), [new])
     return Installation(

@@ -42,7 +42,7 @@ def with_workspace(config: Config, workspace: Workspace, package: Package | None
     return config.replace(commands=commands | config.commands, triggers=triggers | config.triggers)
 
 
-def unmapped(workspace: Workspace, origin: str) -> list[str]:
+def describe_unmapped(workspace: Workspace, origin: str) -> list[str]:
     """Returns a sentence for each trigger that will never fire."""
     return [
         f"The trigger {name} of {origin} never fires: gitext sees pushes, but not commands such as {trigger.match}"

@@ -23,12 +23,12 @@ class PackageInvalid(Refusal):
         super().__init__("PACKAGE_INVALID", problem, remediation="Correct that, then run the same command again.")
 
 
-class File(Value):
+class PackageFile(Value):
     content: bytes
     is_executable: bool
 
 
-Contents = dict[str, File]
+Contents = dict[str, PackageFile]
 
 
 def in_folder(folder: str) -> Contents:
@@ -51,7 +51,7 @@ def in_folder(folder: str) -> Contents:
             size += facts.st_size
             _refuse_past_limits(len(found) + 1, size)
             content = files.read_bytes(os.path.join(folder, path)) or b""
-            found[path] = File(content=content, is_executable=bool(facts.st_mode & stat.S_IXUSR))
+            found[path] = PackageFile(content=content, is_executable=bool(facts.st_mode & stat.S_IXUSR))
     return found
 
 
@@ -76,7 +76,7 @@ def in_tree(repo: Repository, name: str) -> Contents:
             raise _irregular_file_error(path)
         size += len(blob.content)
         _refuse_past_limits(len(found) + 1, size)
-        found[path] = File(content=blob.content, is_executable=mode == "100755")
+        found[path] = PackageFile(content=blob.content, is_executable=mode == "100755")
     return found
 
 

@@ -73,10 +73,10 @@ def distinct_lines(contents: Iterable[bytes]) -> list[bytes]:
     return list(dict.fromkeys(filter(None, lines)))
 
 
-def joined(lines: Iterable[bytes]) -> bytes:
+def join_lines(lines: Iterable[bytes]) -> bytes:
     return b"".join(line + b"\n" for line in lines)
 
 
-def rewritten(subject: str, old_paths: Iterable[str], content: bytes) -> dict[str, bytes | None]:
+def rewrite_note(subject: str, old_paths: Iterable[str], content: bytes) -> dict[str, bytes | None]:
     """Returns the changes to a notes tree that leave the note in one blob."""
     return {**dict.fromkeys(old_paths), path_of(subject): content}

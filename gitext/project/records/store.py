@@ -146,14 +146,14 @@ def _extend_note(project: Project, tip: str | None, subject: str, records: Seque
     fresh = [record for record in records if record.line() not in lines]
     if not fresh:
         return {}
-    content = notes.joined([*lines, *(record.line() for record in fresh)])
+    content = notes.join_lines([*lines, *(record.line() for record in fresh)])
     # What this clone wrote needs no validation, so readers can do without pydantic.
     known = [project.cache.get("notes", blob.encode()) for blob in blobs.values()]
     if None not in known:
         old = tuple(record for note in known for record in note.records)
         parsed = ParsedNote(records=(*old, *fresh), faults=tuple(fault for note in known for fault in note.faults))
         project.cache.put("notes", fast_import.blob_id(project.repo, content).encode(), parsed)
-    return notes.rewritten(subject, blobs, content)
+    return notes.rewrite_note(subject, blobs, content)
 
 
 def _read_note(project: Project, name: str, blob: str) -> tuple[Record, ...]:

@@ -11,7 +11,7 @@ from gitext.git.refs import RefUpdate
 from gitext.project.project import Project
 from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.sharing.record_refs import DOCUMENTS
-from gitext.project.sharing.remote_copies import Copies, original_of
+from gitext.project.sharing.remote_copies import RemoteCopies, original_of
 from gitext.text import shell_word, some
 
 # These hold plans, lessons and reviews. The other notes only say what happened to the commits.
@@ -43,7 +43,7 @@ def refuse_publishing(project: Project, remote: str, updates: Sequence[RefUpdate
     """Refuses a push, such as a mirror's, that would give plans, lessons or reviews to any other remote."""
     written = sorted({original_of(update.ref) for update in updates if update.new})
     written = [ref for ref in written if ref.startswith(_WRITINGS)]
-    if not written or is_home(project, remote) or Copies(project.repo, Link(remote=remote)).sides().theirs:
+    if not written or is_home(project, remote) or RemoteCopies(project.repo, Link(remote=remote)).sides().theirs:
         return
     shown = remotes.without_credentials(remote)
     raise Refusal(

@@ -15,7 +15,7 @@ from gitext.project.project import Project
 from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.sharing.merge import FileMerge, merge_tips
 from gitext.project.sharing.record_refs import PLANS
-from gitext.project.sharing.remote_copies import Copies, Sides
+from gitext.project.sharing.remote_copies import RemoteCopies, Sides
 
 _AHEAD = "records-ahead"
 _ATTEMPTS = 30
@@ -37,7 +37,7 @@ class Exchange:
         self._merge_plan = merge_plan
         self._dry_run = dry_run
         self._lock = project.lock("sync")
-        self.copies = Copies(project.repo, link)
+        self.copies = RemoteCopies(project.repo, link)
         self.received: set[str] = set()
         self.sent: set[str] = set()
         self.skipped: dict[str, str] = {}
@@ -111,7 +111,7 @@ class Exchange:
         return rejections
 
     def _push(self, sides: Sides) -> list[Rejection]:
-        wanted = unsent(sides)
+        wanted = find_unsent(sides)
         rejections = self._offer(wanted) if wanted and not self._dry_run else []
         rejected = {rejection.ref for rejection in rejections}
         pushed = {ref: tip for ref, tip in wanted.items() if ref not in rejected}
@@ -130,6 +130,6 @@ class Exchange:
         return rejections
 
 
-def unsent(sides: Sides) -> dict[str, str]:
+def find_unsent(sides: Sides) -> dict[str, str]:
     """Returns this clone's tips that differ from the remote's, by ref."""
     return {ref: tip for ref, tip in sides.ours.items() if sides.theirs.get(ref) != tip}

@@ -61,7 +61,7 @@ def _unite_notes(
     changes: dict[str, bytes | None] = {}
     for subject, lines in missing_lines(repo, first, own=files[first], other=files[second]).items():
         blobs = notes.blobs_of(repo, first, subject)
-        changes |= notes.rewritten(subject, blobs, notes.joined([*notes.lines_of(repo, blobs.values()), *lines]))
+        changes |= notes.rewrite_note(subject, blobs, notes.join_lines([*notes.lines_of(repo, blobs.values()), *lines]))
     return first, second, changes
 
 
@@ -94,7 +94,7 @@ def _merge_blobs(
         return lost
     won = history.object_content(repo, winner)
     if _holds_lines(path):
-        return notes.joined(notes.distinct_lines([won, lost]))
+        return notes.join_lines(notes.distinct_lines([won, lost]))
     if winner == base:
         return lost
     original = history.object_content(repo, base) if base else None

@@ -12,7 +12,7 @@ from gitext.git.ref_transfer import Link, Rejection
 from gitext.git.refs import RefUpdate
 from gitext.project.project import Project
 from gitext.project.sharing import audience
-from gitext.project.sharing.exchange import Exchange, unsent
+from gitext.project.sharing.exchange import Exchange, find_unsent
 from gitext.project.sharing.merge import FileMerge
 from gitext.project.sharing.record_refs import shield_records
 from gitext.text import printable, shell_word, some
@@ -92,7 +92,7 @@ class RecordSync:
         exchange = Exchange(project, link, self._merge_plan)
         wanted: list[str] = []
         try:
-            wanted = sorted(unsent(exchange.copies.sides()))
+            wanted = sorted(find_unsent(exchange.copies.sides()))
             if not wanted:
                 return None
             audience.refuse_guessed_home(project)

@@ -31,7 +31,7 @@ class Sides(Value):
     skipped: dict[str, str]
 
 
-class Copies:
+class RemoteCopies:
     """The copies of one remote's record refs."""
 
     def __init__(self, repo: Repository, link: Link) -> None:

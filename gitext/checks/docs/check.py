@@ -74,7 +74,7 @@ def _find_problems(site: Site, path: str) -> Iterator[Problem]:
         message = f"The link label [{link.target}] has no definition."
         yield Problem(path=path, line=link.line, kind="link", message=message)
     for sample in page.samples:
-        if fault := samples.fault_in(sample):
+        if fault := samples.find_fault(sample):
             message = f"The {sample.language} block does not parse: {fault.problem}."
             yield Problem(path=path, line=sample.line + fault.line - 1, kind="sample", message=message)
 

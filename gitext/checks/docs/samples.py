@@ -19,7 +19,7 @@ class SampleFault(Value):
     problem: str
 
 
-def fault_in(sample: Sample) -> SampleFault | None:
+def find_fault(sample: Sample) -> SampleFault | None:
     """Returns the sample's first syntax error, or None if it parses or is in another language."""
     try:
         if sample.language == "toml":

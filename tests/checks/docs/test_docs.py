@@ -3,7 +3,7 @@
 import pytest
 
 from gitext.checks.docs.page import parse
-from gitext.checks.docs.samples import fault_in
+from gitext.checks.docs.samples import find_fault
 
 GUIDE = """\
 ---
@@ -76,7 +76,7 @@ def test_each_broken_link_is_named_with_its_line(plain, saved):
     ],
 )
 def test_samples_must_parse_unless_marked(block, line):
-    found = [sample.line + fault.line - 1 for sample in parse(block).samples if (fault := fault_in(sample))]
+    found = [sample.line + fault.line - 1 for sample in parse(block).samples if (fault := find_fault(sample))]
     assert found == ([line] if line else [])
 
 

@@ -25,7 +25,7 @@ def add(project: Project, name: str) -> str:
 def remove(project: Project, path: str) -> None:
     """Removes the worktree at `path`. One with uncommitted changes stays, as the trash would expire."""
     path = os.path.realpath(path)
-    worktree = next((known for known in registry.managed(project) if os.path.realpath(known.path) == path), None)
+    worktree = next((known for known in registry.list_managed(project) if os.path.realpath(known.path) == path), None)
     if worktree is None:
         raise Refusal("WORKTREE_UNKNOWN", f"{path} was left alone, as gitext does not manage it.")
     remove_worktree(project, worktree.name)

@@ -90,7 +90,7 @@ def label_of(git_dir: str) -> Label | None:
     return state_files.load(os.path.join(git_dir, LABEL_FILE), Label)
 
 
-def managed(project: Project) -> list[Worktree]:
+def list_managed(project: Project) -> list[Worktree]:
     """Lists the worktrees that have a label."""
     labelled = ((label_of(checkout.git_dir), checkout) for checkout in worktrees.checkouts(project.repo))
     return list(filter(None, (_locate(project, label, checkout) for label, checkout in labelled if label)))
@@ -102,20 +102,22 @@ def find(project: Project, name: str) -> Worktree | None:
     label = label_of(likely.git_dir) if likely else None
     if likely and label and label.name == name:
         return _locate(project, label, likely)
-    return next((worktree for worktree in managed(project) if worktree.name == name), None)
+    return next((worktree for worktree in list_managed(project) if worktree.name == name), None)
 
 
-def named(project: Project, given: str) -> str:
+def resolve_name(project: Project, given: str) -> str:
     """Returns the name of the worktree that a user means by a name, a `wt/` branch or a path."""
     if os.sep in given and not given.startswith(BRANCH_PREFIX):
         path = os.path.realpath(given)
-        return next((worktree.name for worktree in managed(project) if worktree.path == path), os.path.basename(path))
+        return next(
+            (worktree.name for worktree in list_managed(project) if worktree.path == path), os.path.basename(path)
+        )
     return given.removeprefix(BRANCH_PREFIX)
 
 
-def unknown(project: Project, name: str) -> Refusal:
+def unknown_name_error(project: Project, name: str) -> Refusal:
     """Makes the refusal for a name that no managed worktree has."""
-    names = [worktree.name for worktree in managed(project)]
+    names = [worktree.name for worktree in list_managed(project)]
     by_hand = [checkout.path for checkout in worktrees.checkouts(project.repo) if checkout.path.endswith(f"/{name}")]
     return Refusal(
         "WORKTREE_UNKNOWN",

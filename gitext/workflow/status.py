@@ -81,7 +81,7 @@ def gather_overview(project: Project) -> Overview:
     with ThreadPoolExecutor() as pool:
         distance = pool.submit(_count_unpushed_and_unpulled, project, tip, upstream)
         waiting = pool.submit(_list_waiting, project)
-        managed = registry.managed(project)
+        managed = registry.list_managed(project)
         found = list(pool.map(lambda worktree: _gather_status(project, worktree, config, tip, queued), managed))
     unpushed, unpulled = distance.result()
     return Overview(

@@ -25,7 +25,7 @@ class Activity:
         self.times: dict[str, float] = {}
         tied = [
             (_last_active(project, worktree), worktree.label.plan, worktree)
-            for worktree in registry.managed(project)
+            for worktree in registry.list_managed(project)
             if worktree.label.plan
         ]
         for when, plan_id, worktree in sorted(tied, key=lambda entry: entry[0]):

@@ -89,7 +89,7 @@ class _Lenders:
         self.branch = branch
         self.published = published
         self.started_from = started_from
-        self.managed = [worktree for worktree in registry.managed(project) if worktree.checkout.branch != branch]
+        self.managed = [worktree for worktree in registry.list_managed(project) if worktree.checkout.branch != branch]
 
     def list_worktrees(self) -> list[Loan]:
         with ThreadPoolExecutor() as pool:

@@ -57,9 +57,9 @@ def _find_checkout(project: Project, name: str | None) -> Checkout:
     elif worktree := registry.find(project, name):
         checkout = worktree.checkout
     else:
-        raise registry.unknown(project, name)
+        raise registry.unknown_name_error(project, name)
     if checkout is None or checkout.branch == project.default_branch:
-        names = [worktree.name for worktree in registry.managed(project)]
+        names = [worktree.name for worktree in registry.list_managed(project)]
         raise UsageError(
             "USAGE",
             f"Say which worktree to finish: {project.default_branch} cannot land on itself.",

@@ -110,7 +110,7 @@ class _ReleaseRun:
 
     def _land_waiting_commit(self, wanted: Version | None) -> Release | None:
         """Finishes the worktree of a release commit, if there is one. Only an open pull request is returned."""
-        for worktree in registry.managed(self.project):
+        for worktree in registry.list_managed(self.project):
             named = _WORKTREE.fullmatch(worktree.name)
             version = versions.parse(named[1]) if named else None
             if version is None:

@@ -47,7 +47,7 @@ def tie_to_plan(project: Project, name: str | None, given: str | None, phase: in
     with registry.lock(project, name):
         worktree = registry.find(project, name)
         if worktree is None:
-            raise registry.unknown(project, name)
+            raise registry.unknown_name_error(project, name)
         label = worktree.label.replace(plan=plan.id if plan else None, phase=phase if plan else None)
         registry.write_label(worktree.checkout.git_dir, label)
     if plan:

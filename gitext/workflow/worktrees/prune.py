@@ -32,7 +32,7 @@ class Pruned(Value):
 def find_stale(project: Project) -> list[StaleWorktree]:
     """Lists the worktrees that `prune` would remove without asking the forge."""
     project = project.from_home()
-    listed = registry.managed(project)
+    listed = registry.list_managed(project)
     with ThreadPoolExecutor() as pool:
         unfinished = list(pool.map(lambda worktree: _explain_unfinished(project, worktree, ()), listed))
     idle = [worktree for worktree, reason in zip(listed, unfinished, strict=True) if not reason]
@@ -49,7 +49,7 @@ def prune_worktrees(project: Project, *, dry_run: bool = False) -> Pruned:
         trash.empty_old(project)
         project.cache.expire(own_work.UNLANDED, time.time() - trash.DAYS * 86400)
     merges = _ask_the_forge(project, dry_run)
-    return _prune(project, registry.managed(project), merges, dry_run=dry_run)
+    return _prune(project, registry.list_managed(project), merges, dry_run=dry_run)
 
 
 def _prune(project: Project, listed: list[Worktree], merges: tuple[LandingRecord, ...], *, dry_run: bool) -> Pruned:
@@ -86,7 +86,7 @@ def _prune(project: Project, listed: list[Worktree], merges: tuple[LandingRecord
 
 def _ask_the_forge(project: Project, dry_run: bool) -> tuple[LandingRecord, ...]:
     """Learns which branches the forge has merged. A forge that cannot be reached is only a warning."""
-    branches = filter(None, (worktree.checkout.branch for worktree in registry.managed(project)))
+    branches = filter(None, (worktree.checkout.branch for worktree in registry.list_managed(project)))
     tips = {branch: tip for branch in branches if (tip := project.repo.resolve(refs.HEADS + branch))}
     try:
         if tips and project.gate_config().workflow == "pull-request":

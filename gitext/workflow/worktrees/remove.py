@@ -64,7 +64,7 @@ def remove_worktree(project: Project, name: str, *, force: bool = False, dry_run
         if worktree is None and entry:
             return Removed(name=name, path=entry.path, kept_ref=None, trash=trash.entry_path(project, entry.id))
         if worktree is None:
-            raise registry.unknown(project, name)
+            raise registry.unknown_name_error(project, name)
         reason = find_reason_to_stay(project, worktree)
         if reason and (remediation := _advise_on_removal(worktree, force=force)):
             raise Refusal("WORKTREE_IN_USE", f"{name} was not removed: {reason}.", remediation=remediation)

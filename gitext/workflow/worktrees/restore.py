@@ -64,7 +64,7 @@ def _set_up_again(project: Project, worktree: Worktree) -> Worktree:
 
 def find_displaced(project: Project) -> list[Worktree]:
     """Lists the worktrees whose links to the repository still name its old place."""
-    return [worktree for worktree in registry.managed(project) if worktree.is_displaced]
+    return [worktree for worktree in registry.list_managed(project) if worktree.is_displaced]
 
 
 def reconnect_displaced(project: Project) -> None:

@@ -25,7 +25,7 @@ from gitext.workflow.landing.finish import finish_branch
 def finish(session: Session, name: str | None, accept_config: bool, draft: bool, dry_run: bool) -> Reply:
     """Check a worktree's branch, land it on the default branch, and clean up."""
     project = session.project
-    name = name and registry.named(project, name)
+    name = name and registry.resolve_name(project, name)
     finished = finish_branch(project, name, accept_config=accept_config, draft=draft, dry_run=dry_run)
     if dry_run:
         outline = f"Would check {counted(finished.commits, 'commit')} for {finished.default_branch}."

@@ -20,7 +20,7 @@ def list_worktrees(session: Session, in_trash: bool) -> Reply:
     listed = (
         _describe_trash(session)
         if in_trash
-        else [describe_worktree(worktree) for worktree in registry.managed(session.project)]
+        else [describe_worktree(worktree) for worktree in registry.list_managed(session.project)]
     )
     columns = ("name", "branch", "reason", "time") if in_trash else ("name", "branch", "owner", "plan", "path")
     rows = [[entry[column] or "-" for column in columns] for entry in listed]

@@ -20,7 +20,9 @@ from gitext.workflow.worktrees.remove import remove_worktree
 @click.pass_obj
 def remove(session: Session, name: str, force: bool, dry_run: bool) -> Reply:
     """Move a worktree to the trash. Unlanded commits keep their branch."""
-    removed = remove_worktree(session.project, registry.named(session.project, name), force=force, dry_run=dry_run)
+    removed = remove_worktree(
+        session.project, registry.resolve_name(session.project, name), force=force, dry_run=dry_run
+    )
     way_back = spell("To bring it back: git repo worktree restore ") + shell_word(removed.name)
     lines = [f"Would remove {removed.path}" if dry_run else f"Removed {removed.name}. {way_back}"]
     if removed.kept_ref:

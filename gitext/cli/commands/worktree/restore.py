@@ -16,5 +16,5 @@ from gitext.workflow.worktrees.restore import restore_worktree
 @click.pass_obj
 def restore(session: Session, name: str) -> Reply:
     """Bring a removed or finished worktree back, and print its path."""
-    restored = restore_worktree(session.project, registry.named(session.project, name))
+    restored = restore_worktree(session.project, registry.resolve_name(session.project, name))
     return Reply(result=describe_worktree(restored), text=restored.path)

@@ -31,7 +31,7 @@ def tie(session: Session, name: str | None, plan: str | None, phase: int | None,
     """Tie a worktree that exists, by default this one, to a plan."""
     if untie == bool(plan):
         raise UsageError("USAGE", "Give either --plan or --none.", remediation="git repo worktree tie --plan ID")
-    tied = plan_link.tie_to_plan(session.project, name and registry.named(session.project, name), plan, phase)
+    tied = plan_link.tie_to_plan(session.project, name and registry.resolve_name(session.project, name), plan, phase)
     return Reply(
         result=describe_worktree(tied) | {"phase": tied.label.phase},
         text=f"{tied.name} is tied to {tied.label.plan or 'no plan'}.",

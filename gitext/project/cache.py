@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 import gitext
 from gitext import files
-from gitext.git import history, trees
 from gitext.git.repository import Repository
 from gitext.project import state_files
 
@@ -100,21 +99,24 @@ class Index:
         repo: Repository,
         tip: str | None,
         read: Callable[[dict[str, str]], Mapping[str, Any]],
-        list_files: Callable[[Repository, str], dict[str, str]] = trees.blobs_in,
+        list_files: Callable[[Repository, str], dict[str, str]] | None = None,
     ) -> None:
         """Brings rows that come from a ref's files up to the commit `tip`.
 
         `read` gets the blob of each file that has changed, by path, with "" for a deleted file, and returns what to
-        `update`. If the earlier tip is unknown or gone, the index starts empty and `list_files` says what to read.
+        `update`. If the earlier tip is unknown or gone, the index starts empty, and it reads all files
+        or those that `list_files` picks.
         """
         if tip == self._tip:
             return
+        from gitext.git import history, trees
+
         if tip and self._tip and repo.find(self._tip):
             difference = history.difference(repo, self._tip, tip)
             self.update(read(dict.fromkeys(difference.first, "") | difference.second))
         else:
             self.rows = {}
-            self.update(read(list_files(repo, tip)) if tip else {})
+            self.update(read((list_files or trees.blobs_in)(repo, tip)) if tip else {})
         self._tip, self._is_changed = tip, True
 
     def save(self) -> None:

@@ -28,17 +28,21 @@ NO_GATE = "none"
 
 
 class Override(Value):
+    """An override that is in force."""
+
     name: str
     reason: str
 
 
 class Outcome(Value):
+    """The exit status of an overridden command, and the records that it left."""
+
     status: int
     records: tuple[OverrideRecord, ...]
 
 
 def active(project: Project) -> Override | None:
-    """The override that this process runs under. An agent that a person started under one does not get it."""
+    """Returns the override that this process runs under. An agent that a person started under one does not get it."""
     name = os.environ.get(VARIABLE, "")
     if not name.isalnum() or len(name) > 64 or project.agent or not locks.is_held(_path(project, name, "lock")):
         return None
@@ -46,13 +50,13 @@ def active(project: Project) -> Override | None:
 
 
 def lift(project: Project, gate: str, subject: str) -> bool:
-    """Whether an override lifts this gate. If so, a record of that will land on the commit `subject`.
+    """Says whether an override lifts this gate. If so, a record of that will land on the commit `subject`.
 
     The record is written when the command ends, because reftable lets no hook write a ref during a transaction.
     """
     override = active(project)
     if override:
-        record = _record(project, override.reason, gate, subject)
+        record = _new_record(project, override.reason, gate, subject)
         # The command can give its hooks any identity, so the actor is the one noted when the override began.
         if began := _read_record(_path(project, override.name, "unused")):
             record = record.replace(actor=began.actor)
@@ -61,7 +65,7 @@ def lift(project: Project, gate: str, subject: str) -> bool:
 
 
 def refuse_agent(project: Project, doing: str) -> None:
-    """`doing` completes "Only a person may …", as in "accept a config"."""
+    """Refuses a coding agent. `doing` completes "Only a person may …", as in "accept a config"."""
     if project.agent:
         raise Refusal(
             "AGENT_NOT_ALLOWED",
@@ -76,11 +80,11 @@ def run(project: Project, reason: str, command: Sequence[str], *, output: int | 
     from gitext.project.records.secret_screen import refuse_secrets
 
     refuse_agent(project, "override a gate")
-    reason = _checked(reason)
+    reason = _validate_reason(reason)
     # Its records are written after the command has run, when it is too late to refuse.
     refuse_secrets(project, {"The reason": reason})
     name = os.urandom(16).hex()
-    subject = project.repo.resolve("HEAD") or project.default_tip() or _empty_tree(project)
+    subject = project.repo.resolve("HEAD") or project.default_tip() or history.empty_tree(project.repo)
     # The command may remove the worktree that it was started in.
     home = project.from_home()
     record_abandoned(home)
@@ -90,12 +94,12 @@ def run(project: Project, reason: str, command: Sequence[str], *, output: int | 
         lock.acquire()
     try:
         files.write_atomically(_path(home, name, "reason"), os.fsencode(reason))
-        state_files.save(_path(home, name, "unused"), _record(project, reason, NO_GATE, subject))
-        status = _wait_for(command, {**os.environ, VARIABLE: name}, output)
+        state_files.save(_path(home, name, "unused"), _new_record(project, reason, NO_GATE, subject))
+        status = _run_command(command, {**os.environ, VARIABLE: name}, output)
     finally:
         with home.lock("overrides"):
             lock.release()
-            records = _settle(home, name)
+            records = _store_records(home, name)
     return Outcome(status=status, records=records)
 
 
@@ -104,10 +108,11 @@ def record_abandoned(project: Project) -> None:
     with project.lock("overrides"):
         for name in files.names_in(project.state("overrides")):
             if not locks.is_held(_path(project, name, "lock")):
-                _settle(project, name)
+                _store_records(project, name)
 
 
-def _checked(reason: str) -> str:
+def _validate_reason(reason: str) -> str:
+    """Returns the reason without the space around it, and refuses one that is empty or too long."""
     reason = reason.strip()
     if not reason or len(reason) > MAX_REASON_LENGTH:
         raise UsageError(
@@ -118,7 +123,7 @@ def _checked(reason: str) -> str:
     return reason
 
 
-def _wait_for(command: Sequence[str], environment: dict[str, str], output: int | None) -> int:
+def _run_command(command: Sequence[str], environment: dict[str, str], output: int | None) -> int:
     from gitext.project import foreground
 
     try:
@@ -129,10 +134,8 @@ def _wait_for(command: Sequence[str], environment: dict[str, str], output: int |
     return foreground.wait(child, with_descendants=False)
 
 
-def _settle(project: Project, name: str) -> tuple[OverrideRecord, ...]:
+def _store_records(project: Project, name: str) -> tuple[OverrideRecord, ...]:
     """Moves an override's records into the notes: one for each gate and commit, or one that says it lifted none."""
-    import shutil
-
     from gitext.project.records import store
     from gitext.project.records.signatures import signed_if_possible
 
@@ -143,11 +146,11 @@ def _settle(project: Project, name: str) -> tuple[OverrideRecord, ...]:
     distinct = {(record.gate, record.subject): record for record in lifts if record}
     records = tuple(distinct.values()) or tuple(filter(None, [_read_record(_path(project, name, "unused"))]))
     store.append(project, [signed_if_possible(project, record) for record in records])
-    shutil.rmtree(_path(project, name))
+    files.delete(_path(project, name))
     return records
 
 
-def _record(project: Project, reason: str, gate: str, subject: str) -> OverrideRecord:
+def _new_record(project: Project, reason: str, gate: str, subject: str) -> OverrideRecord:
     from gitext.project.records.kinds import OverrideRecord
 
     return OverrideRecord.new(project, subject, gate=gate, reason=reason)
@@ -157,10 +160,6 @@ def _read_record(path: str) -> OverrideRecord | None:
     from gitext.project.records.kinds import OverrideRecord
 
     return state_files.load(path, OverrideRecord)
-
-
-def _empty_tree(project: Project) -> str:
-    return history.empty_tree(project.repo)
 
 
 def _path(project: Project, name: str, *parts: str) -> str:

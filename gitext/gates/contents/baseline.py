@@ -20,22 +20,25 @@ _ACCEPTING_GATES = ("config", "finish", "push")
 
 
 class Raise(Value):
+    """One way in which `commit` loosens the baseline of `base`."""
+
     commit: str
     base: str
     change: str
 
 
 def judge_baseline(project: Project, commits: Sequence[Commit]) -> None:
-    if not _raises(project, commits):
+    """Raises a Refusal if commits that nobody accepted loosen the baseline."""
+    if not _find_raises(project, commits):
         return
-    accepted = _accepted(project, commits)
-    if found := _raises(project, [commit for commit in commits if commit.id not in accepted]):
+    accepted = _find_accepted_commits(project, commits)
+    if found := _find_raises(project, [commit for commit in commits if commit.id not in accepted]):
         restore = f"git restore --source={found[0].base[:12]} {BASELINE_PATH}"
         raise Refusal(
             "BASELINE_RAISED",
             f"The commits loosen {BASELINE_PATH}, whose counts only go down.",
             details=[
-                *(it.change for it in found[:_SHOWN]),
+                *(loosening.change for loosening in found[:_SHOWN]),
                 "After a linter upgrade, a person can accept that with: git repo worktree finish --accept-config",
             ],
             fields={"findings": found[:_SHOWN], "count": len(found)},
@@ -43,32 +46,35 @@ def judge_baseline(project: Project, commits: Sequence[Commit]) -> None:
         )
 
 
-def _raises(project: Project, commits: Sequence[Commit]) -> list[Raise]:
-    """Each end of the range is held against what it builds on, so a later commit can take a raise back."""
+def _find_raises(project: Project, commits: Sequence[Commit]) -> list[Raise]:
+    """Holds each end of the range against what it builds on, so a later commit can take a raise back."""
     found = []
-    for tip, own, starts in _stretches(commits):
-        raised = [Raise(commit=tip, base=base, change=change) for base, change in _beyond(project, starts, tip)]
+    for tip, own, starts in _split_by_tip(commits):
+        raised = [
+            Raise(commit=tip, base=base, change=change) for base, change in _compare_with_starts(project, starts, tip)
+        ]
         if raised and not _each_step_holds(project, own):
             found += raised
     return found
 
 
-def _beyond(project: Project, starts: set[str], tip: str) -> Iterator[tuple[str, str]]:
+def _compare_with_starts(project: Project, starts: set[str], tip: str) -> Iterator[tuple[str, str]]:
+    """Yields each start against which the tip loosens the baseline, with a sentence on how."""
     repo = project.repo
     for base in sorted(starts):
         others = starts - {base}
-        changes = _loosened(project, base, tip)
+        changes = _find_loosenings(project, base, tip)
         # After a merge from the default branch, the older fork point no longer says what is allowed.
         if not changes or any(history.is_ancestor(repo, base, other) for other in others):
             continue
         # What a merge brings in from published history was judged when that was published.
         forks = {other: fork for other in others if (fork := history.merge_base(repo, base, other))}
-        inherited = {key for other, fork in forks.items() for key in _loosened(project, fork, other)}
+        inherited = {key for other, fork in forks.items() for key in _find_loosenings(project, fork, other)}
         yield from ((base, change) for key, change in changes.items() if key not in inherited)
 
 
-def _stretches(commits: Sequence[Commit]) -> Iterator[tuple[str, list[Commit], set[str]]]:
-    """Each tip, with the commits of the range that it reaches and the parents at which they leave the range."""
+def _split_by_tip(commits: Sequence[Commit]) -> Iterator[tuple[str, list[Commit], set[str]]]:
+    """Yields each tip, the commits of the range that it reaches, and the parents at which they leave the range."""
     by_id = {commit.id: commit for commit in commits}
     for tip in sorted(by_id.keys() - {parent for commit in commits for parent in commit.parents}):
         own, seen = [by_id[tip]], {tip}
@@ -79,13 +85,13 @@ def _stretches(commits: Sequence[Commit]) -> Iterator[tuple[str, list[Commit], s
 
 
 def _each_step_holds(project: Project, commits: Sequence[Commit]) -> bool:
-    """A file that was renamed and then rewritten can only be followed commit by commit."""
+    """Says whether no single commit loosens the baseline. Only so can a renamed, then rewritten file be followed."""
     steps = [(parent, commit.id) for commit in commits for parent in commit.parents]
-    return not any(_loosened(project, old, new, may_adopt=False) for old, new in steps)
+    return not any(_find_loosenings(project, old, new, may_adopt=False) for old, new in steps)
 
 
-def _loosened(project: Project, base: str, tip: str, *, may_adopt: bool = True) -> dict[object, str]:
-    """A sentence for each change, under a key that does not depend on `base`."""
+def _find_loosenings(project: Project, base: str, tip: str, *, may_adopt: bool = True) -> dict[object, str]:
+    """Describes each loosening from `base` to `tip` in a sentence, under a key that does not depend on `base`."""
     if project.repo.resolve(f"{base}:{BASELINE_PATH}") == project.repo.resolve(f"{tip}:{BASELINE_PATH}"):
         return {}
 
@@ -101,9 +107,11 @@ def _loosened(project: Project, base: str, tip: str, *, may_adopt: bool = True) 
         return {}
     if new is None:
         # The next branch could start a new one at any height.
-        return {"deleted": "The baseline is deleted, but checks still use it."} if _ratcheted(project, tip) else {}
+        return (
+            {"deleted": "The baseline is deleted, but checks still use it."} if _ratcheted_checks(project, tip) else {}
+        )
     old = old or {}
-    adopted = _ratcheted(project, tip) - _ratcheted(project, base) - old.keys() if may_adopt else set()
+    adopted = _ratcheted_checks(project, tip) - _ratcheted_checks(project, base) - old.keys() if may_adopt else set()
     return {
         (name, excess.path, excess.rule, excess.count): f"{name}: {excess}"
         for name in sorted(new.keys() - adopted)
@@ -111,13 +119,14 @@ def _loosened(project: Project, base: str, tip: str, *, may_adopt: bool = True) 
     }
 
 
-def _ratcheted(project: Project, commit: str) -> set[str]:
+def _ratcheted_checks(project: Project, commit: str) -> set[str]:
+    """Names the checks that use the baseline at the commit."""
     config = project.valid_config_at(commit)
     return {name for name, check in config.checks.items() if check.format} if config else set()
 
 
-def _accepted(project: Project, commits: Sequence[Commit]) -> set[str]:
-    """The commits that a person let through. Where there is a list of signers, one must have signed."""
+def _find_accepted_commits(project: Project, commits: Sequence[Commit]) -> set[str]:
+    """Finds the commits that a person let through. Where there is a list of signers, one must have signed."""
 
     repo = project.repo
     # The range may have forked before the list was made, or be on the default branch already and have changed it.

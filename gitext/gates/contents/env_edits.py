@@ -1,4 +1,4 @@
-"""Finds the commits that edit `.repo/env.toml`. Most ranges have none, and then the rule for them is not loaded."""
+"""Finds the commits that edit `.repo/env.toml`, and holds them against the rule for sealed values."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def judge_env_edits(project: Project, commits: Sequence[Commit], onto: str | Non
 
 
 def judge_replayed(project: Project, base: str, tip: str) -> None:
-    """A value and a removal that each passed alone can meet for the first time in a replay."""
+    """Judges replayed commits, where a value and a removal that each passed alone can meet for the first time."""
     before, after = (project.repo.resolve(f"{commit}:{ENV_PATH}") for commit in (base, tip))
     if before != after:
         judge_env_edits(project, history.commits(project.repo, [tip], [base]))
@@ -34,7 +34,7 @@ def removes_reader(project: Project, commits: Sequence[Commit]) -> bool:
 
 
 def env_edits(project: Project, commits: Sequence[Commit]) -> list[Commit]:
-    """A merge counts if its file differs from that of any parent."""
+    """Picks the commits that edit the file. A merge counts if its file differs from that of any parent."""
     repo = project.repo
     parents = {parent for commit in commits for parent in commit.parents}
     own = {commit.id for commit in commits}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from gitext.gates.contents.requirements import Brought
 from gitext.gates.messages.fixups import Fold
 from gitext.gates.messages.header import split_header
 from gitext.git import cherry_pick, diffs, history
@@ -22,7 +21,18 @@ _RUST_TEST = re.compile(rb"\s*(#\[(\w+::)*(rs)?test\b|assert(_\w+)?!)")
 _RUST_TEST_MODULE = b"#[cfg(test)]"
 
 
+class Brought(Value):
+    """What one commit brings, with its fixups."""
+
+    type: str
+    code: bool
+    test: bool
+    changelog: bool
+
+
 class Folded(Value):
+    """A commit with its fixups folded in."""
+
     commit: Commit
     """The first of its commits."""
     before: str
@@ -35,10 +45,13 @@ class Folded(Value):
 
 
 def type_of(fold: Fold) -> str:
+    """Returns the type in the fold's message, such as `fix`, in lower case."""
     return split_header(fold.message.lstrip("\n").partition("\n")[0])[0].lower()
 
 
-class Sorter:
+class ChangeSorter:
+    """Sorts the files that commits change into tests, changelogs and code."""
+
     def __init__(self, project: Project, rules: RulesConfig) -> None:
         self._repo = project.repo
         self._tests = Globs(rules.tests, project.cache)
@@ -49,9 +62,9 @@ class Sorter:
         repo = self._repo
         ends = [(_tree_before(repo, fold.commits[0]), _tree_after(repo, fold)) for fold in folds]
         changed = diffs.between_each(repo, ends)
-        return [self._sorted(fold, *pair, changed.get(pair, [])) for fold, pair in zip(folds, ends, strict=True)]
+        return [self._sort_fold(fold, *pair, changed.get(pair, [])) for fold, pair in zip(folds, ends, strict=True)]
 
-    def _sorted(self, fold: Fold, before: str, after: str, changed: list[Change]) -> Folded:
+    def _sort_fold(self, fold: Fold, before: str, after: str, changed: list[Change]) -> Folded:
         tests, changelogs, code = [], [], []
         for change in changed:
             if self._tests.matches(change.path) or self._support.matches(change.path):
@@ -73,12 +86,15 @@ class Sorter:
                 type=type_of(fold),
                 code=bool(code),
                 test=bool(written) or any(map(self._adds_rust_test, code)),
-                changelog=any(_lines(self._content(it.new)) - _lines(self._content(it.old)) for it in changelogs),
+                changelog=any(map(self._adds_line, changelogs)),
             ),
         )
 
+    def _adds_line(self, change: Change) -> bool:
+        return bool(_count_lines(self._content(change.new)) - _count_lines(self._content(change.old)))
+
     def _adds_rust_test(self, change: Change) -> bool:
-        """Rust keeps unit tests in the file that they test."""
+        """Says whether the change adds a Rust unit test, which lives in the file that it tests."""
         if not change.path.endswith(".rs"):
             return False
         return bool(_rust_test_lines(self._content(change.new)) - _rust_test_lines(self._content(change.old)))
@@ -88,14 +104,14 @@ class Sorter:
         return found.content if found else b""
 
 
-def _lines(content: bytes) -> Counter[bytes]:
+def _count_lines(content: bytes) -> Counter[bytes]:
     return Counter(line.strip() for line in content.splitlines() if line.strip())
 
 
 def _rust_test_lines(content: bytes) -> Counter[bytes]:
     code, _, test_module = content.partition(_RUST_TEST_MODULE)
-    found = [line for line in _lines(code).elements() if line.startswith(b"#[")]
-    return Counter(filter(_RUST_TEST.match, [*found, *_lines(test_module).elements()]))
+    found = [line for line in _count_lines(code).elements() if line.startswith(b"#[")]
+    return Counter(filter(_RUST_TEST.match, [*found, *_count_lines(test_module).elements()]))
 
 
 def _tree_before(repo: Repository, commit: Commit) -> str:

@@ -1,4 +1,4 @@
-"""The one place where `finish`, the push gate, the server and `verify` judge what commits contain."""
+"""Judges what commits contain, for `finish`, the push gate, the server and `verify` alike."""
 
 from __future__ import annotations
 
@@ -23,10 +23,11 @@ def judge_contents(
     may_raise_baseline: bool = False,
     onto: str | None = None,
 ) -> None:
-    """`commits` come parents first. A Refusal lists its offenders in `fields["findings"]`, each with a `commit`.
+    """Raises a Refusal that lists its offenders in `fields["findings"]`, each with a `commit`.
 
-    `run` allows rules that run the project's code. `excused` picks commits that the house rules leave alone.
-    `onto` is the commit that they are proposed for, which a clone in CI may have under no branch's name.
+    `commits` come parents first. `run` allows rules that run the project's code. `excused` picks commits that the
+    house rules leave alone. `onto` is the commit that they are proposed for, which a clone in CI may have under no
+    branch's name.
     """
     judge_secrets(project, commits, config.secrets)
     judge_env_edits(project, commits, onto)

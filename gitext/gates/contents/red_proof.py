@@ -19,6 +19,7 @@ _NAME = "red-proof"
 
 
 def prove(project: Project, fix: Folded, config: Config) -> None:
+    """Runs the fix's tests without it and with it, and raises unless they first fail and then pass."""
     commit = fix.commit
     if not fix.test_changes:
         project.listener.warn(f"Red-proof skips {commit.id[:12]}: its tests are in the same files as its code.")

@@ -27,6 +27,8 @@ _RESEAL = "git repo env key reseal && git commit --all --amend --allow-empty --n
 
 
 class Exposure(Value):
+    """A value that `reader` can open in `commit`, and should not."""
+
     commit: str
     value: str
     reader: str
@@ -35,7 +37,7 @@ class Exposure(Value):
 def judge_sealed_values(
     project: Project, commits: Sequence[Commit], editing: Sequence[Commit], onto: str | None
 ) -> None:
-    """`editing` are those of the commits that change the file."""
+    """Raises a Refusal for exposed values. `editing` are those of the commits that change the file."""
     judged = _Range(project, commits, onto)
     found: dict[tuple[str, str], Exposure] = {}
     for exposure in (*judged.new_values(editing), *judged.values_left_behind()):
@@ -45,6 +47,7 @@ def judge_sealed_values(
 
 
 def removes_reader(project: Project, before: str, after: str) -> bool:
+    """Says whether a key loses a scope between the two commits."""
     versions = Versions(project.repo)
     old, new = versions.at(before), versions.at(after)
     return bool(old and new and any(old.reader_keys(scope) - new.reader_keys(scope) for scope in SCOPES))
@@ -62,7 +65,7 @@ class _Range:
         self.audiences = Audiences(self.versions.reached_by([*self.tips, *self.settled]))
 
     def new_values(self, editing: Sequence[Commit]) -> Iterator[Exposure]:
-        """Each value is judged in the commit that first holds it, because every commit stays readable."""
+        """Judges each value in the commit that first holds it, because every commit stays readable."""
         for commit in editing:
             file = self.versions.at(commit.id)
             if file is None:
@@ -77,7 +80,7 @@ class _Range:
                         yield Exposure(commit=commit.id, value=entry.label, reader=reader.name)
 
     def values_left_behind(self) -> Iterator[Exposure]:
-        """A removal that comes second has to reseal what came first. A fault that it starts from is not its own."""
+        """Finds the values that a removal did not reseal. A fault that the range starts from is not its own."""
         before = {
             (entry, reader.key)
             for file in self.versions.at_each(self.starts)
@@ -106,6 +109,7 @@ class _Range:
 
 
 def _grants(files: Sequence[EnvFile]) -> set[tuple[str, str]]:
+    """Lists each scope with each key that may read it."""
     return {(scope, key) for file in files for scope in SCOPES for key in file.reader_keys(scope)}
 
 

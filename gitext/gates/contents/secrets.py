@@ -23,7 +23,7 @@ _MAX_FINDINGS = 50
 _WITHOUT_COMMENTS = "If the file takes no comments, first land its path under [secrets] allow in .repo/config.toml."
 
 
-class Finding(Value):
+class FoundSecret(Value):
     commit: str
     path: str | None
     """None stands for the commit's message."""
@@ -32,7 +32,7 @@ class Finding(Value):
 
 
 def judge_secrets(project: Project, commits: Sequence[Commit], config: SecretsConfig) -> None:
-    """`commits` come parents first."""
+    """Raises a Refusal if the commits bring a secret. They come parents first."""
     if findings := find(project, commits, config):
         raise _refusal(findings, next(commit for commit in commits if commit.id == findings[0].commit))
 
@@ -42,20 +42,21 @@ def judge_tags(project: Project, updates: Sequence[RefUpdate]) -> None:
     for ref, message in push_updates.tag_messages(project.repo, updates):
         found = [secret for secret in secrets_in(message) if not secret.is_allowed][:_MAX_FINDINGS]
         if found and project.gate_config_or_defaults().secrets.scan:
-            raise _tag_refusal(ref, [(_line(message, secret), secret.kind) for secret in found])
+            raise _tag_refusal(ref, [(_line_number(message, secret), secret.kind) for secret in found])
 
 
-def find(project: Project, commits: Sequence[Commit], config: SecretsConfig) -> list[Finding]:
+def find(project: Project, commits: Sequence[Commit], config: SecretsConfig) -> list[FoundSecret]:
+    """Lists the secrets that are new in the commits, oldest first."""
     if not config.scan:
         return []
     repo = project.repo
     parents = {commit.id: commit.parents for commit in commits}
-    first_seen: dict[tuple[bytes, bool], tuple[Addition | None, Finding]] = {}
+    first_seen: dict[tuple[bytes, bool], tuple[Addition | None, FoundSecret]] = {}
     allowed: set[bytes] = set()
     blobs: dict[str, Addition] = {}
-    for added in _outside(project, diffs.added_by_commits(repo, parents), config.allow):
+    for added in _drop_allowed_files(project, diffs.added_by_commits(repo, parents), config.allow):
         blobs.setdefault(added.blob, added)
-    for commit, file, content in _sources(repo, commits, blobs):
+    for commit, file, content in _texts_to_search(repo, commits, blobs):
         for secret in secrets_in(content):
             # One that is in a file and in a message has to leave both.
             key = (secret.body, file is None)
@@ -63,9 +64,9 @@ def find(project: Project, commits: Sequence[Commit], config: SecretsConfig) -> 
                 allowed.add(secret.body)
             elif key not in first_seen and len(first_seen) < 100 * _MAX_FINDINGS:
                 path = file.path if file else None
-                finding = Finding(commit=commit, path=path, line=_line(content, secret), kind=secret.kind)
+                finding = FoundSecret(commit=commit, path=path, line=_line_number(content, secret), kind=secret.kind)
                 first_seen[key] = (file, finding)
-    findings: list[Finding] = []
+    findings: list[FoundSecret] = []
     for (body, _), (file, finding) in first_seen.items():
         if (
             len(findings) < _MAX_FINDINGS
@@ -76,11 +77,11 @@ def find(project: Project, commits: Sequence[Commit], config: SecretsConfig) -> 
     return sorted(findings, key=lambda finding: list(parents).index(finding.commit))
 
 
-def _sources(
+def _texts_to_search(
     repo: Repository, commits: Sequence[Commit], blobs: dict[str, Addition]
 ) -> Iterator[tuple[str, Addition | None, bytes]]:
-    """Each text to search, after its commit and its file. A message has no file."""
-    for added, content in zip(blobs.values(), _contents(repo, list(blobs)), strict=True):
+    """Yields each text to search, after its commit and its file. A message has no file."""
+    for added, content in zip(blobs.values(), _read_blobs(repo, list(blobs)), strict=True):
         yield from ((added.commit, added, text) for text in readings(content))
     # A search costs much the same however short the text, so messages are taken singly only once one is suspect.
     if any(secrets_in("\n".join(commit.message for commit in commits).encode(errors="replace"))):
@@ -88,11 +89,12 @@ def _sources(
             yield commit.id, None, commit.message.encode(errors="replace")
 
 
-def _line(content: bytes, secret: Secret) -> int:
+def _line_number(content: bytes, secret: Secret) -> int:
     return content.count(b"\n", 0, secret.offset) + 1
 
 
-def _outside(project: Project, added: list[Addition], allow: Sequence[str]) -> list[Addition]:
+def _drop_allowed_files(project: Project, added: list[Addition], allow: Sequence[str]) -> list[Addition]:
+    """Leaves out the files that `[secrets] allow` covers."""
     if not allow:
         return added
 
@@ -100,24 +102,24 @@ def _outside(project: Project, added: list[Addition], allow: Sequence[str]) -> l
     return [addition for addition in added if not globs.matches(addition.path)]
 
 
-def _contents(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes]:
-    """Blobs are read whole and not as diffs, which attributes could hide and which cost more to make."""
+def _read_blobs(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes]:
+    """Reads the blobs whole and not as diffs, which attributes could hide and which cost more to make."""
     return (content or b"" for content in repo.read_each_up_to(blobs, MAX_BYTES))
 
 
-def _texts(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes]:
-    return (text for content in _contents(repo, blobs) for text in readings(content))
+def _read_texts(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes]:
+    return (text for content in _read_blobs(repo, blobs) for text in readings(content))
 
 
 def _was_there(repo: Repository, replaced: Sequence[str], parents: Sequence[str], body: bytes) -> bool:
-    """A secret that is edited around, moved or copied is not new."""
-    if any(body in text for text in _texts(repo, replaced)):
+    """Says whether the parents hold the secret. One that is edited around, moved or copied is not new."""
+    if any(body in text for text in _read_texts(repo, replaced)):
         return True
     holders = diffs.files_holding(repo, parents, max(body.split(), key=len)) if parents else []
-    return any(body in text for text in _texts(repo, holders))
+    return any(body in text for text in _read_texts(repo, holders))
 
 
-def _refusal(findings: list[Finding], oldest: Commit) -> Refusal:
+def _refusal(findings: list[FoundSecret], oldest: Commit) -> Refusal:
     start = oldest.parents[0][:12] if oldest.parents else "--root"
     in_files = any(finding.path for finding in findings)
     fix = "Take it out of the commit that added it" if in_files else "Reword the commit whose message holds it"
@@ -125,7 +127,10 @@ def _refusal(findings: list[Finding], oldest: Commit) -> Refusal:
         "SECRET_FOUND",
         f"The commits add {counted(len(findings), 'secret')}, which anyone who gets them could read.",
         details=[
-            *(f"{it.commit[:12]} {it.path or 'its message'}:{it.line}: {it.kind}" for it in findings),
+            *(
+                f"{finding.commit[:12]} {finding.path or 'its message'}:{finding.line}: {finding.kind}"
+                for finding in findings
+            ),
             f"If one is no secret, put {ALLOW_MARK} on or above its line, and commit that.",
             *([_WITHOUT_COMMENTS] if in_files else []),
         ],

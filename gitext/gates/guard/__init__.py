@@ -1,1 +1,1 @@
-"""The ref guard: lets the default branch move only as the workflow allows."""
+"""The ref guard lets the default branch move only as the workflow allows."""

@@ -14,7 +14,10 @@ from gitext.project.project import Project
 
 
 class Move:
-    """`alongside` is the rest of the transaction, in which an atomic fetch moves the tracking ref too."""
+    """Answers the questions of `MoveFacts` for one move.
+
+    `alongside` is the rest of the transaction, in which an atomic fetch moves the tracking ref too.
+    """
 
     def __init__(self, project: Project, update: RefUpdate, alongside: Sequence[RefUpdate] = ()) -> None:
         self.project = project
@@ -26,13 +29,14 @@ class Move:
         self._alongside = alongside
 
     def is_guarded(self) -> bool:
-        """The guard is off until the branch has a committed config."""
+        """Says whether the guard is on, which it is once the branch has a committed config."""
         try:
             return bool(self._old and self.project.config_at(self._old))
         except ConfigError:
             return True
 
     def judge(self) -> Refusal | None:
+        """Returns the refusal that the move earns under the branch's committed config, if any."""
         if not self.is_guarded():
             return None
         if self.update.ref != self.project.default_ref:
@@ -48,26 +52,30 @@ class Move:
         return judge_move(self.update, config.workflow, self) if config else None
 
     def is_published(self, commit: str) -> bool:
-        return any(history.is_ancestor(self._repo, commit, tip) for tip in self.upstreams)
+        return any(history.is_ancestor(self._repo, commit, tip) for tip in self.upstream_tips)
 
     def reaches_upstream_tip(self) -> bool:
-        return self._new in self.upstreams
+        return self._new in self.upstream_tips
 
     def advances_to_published(self) -> bool:
-        return self._new in self._taken and self._advances()
+        return self._new in self._upstream_taken_in and self._advances()
 
     def drops_published(self) -> bool:
         if not self._tracking or self._advances():
             return False
-        bases = (history.merge_base(self._repo, self._old, tip) for tip in self.upstreams)
+        bases = (history.merge_base(self._repo, self._old, tip) for tip in self.upstream_tips)
         return any(base and not history.is_ancestor(self._repo, base, self._new) for base in bases)
 
     def changes_beyond_upstream(self) -> tuple[str, ...] | None:
-        news = [tip for tip in self._taken if tip != self._new and not history.is_ancestor(self._repo, tip, self._old)]
+        news = [
+            tip
+            for tip in self._upstream_taken_in
+            if tip != self._new and not history.is_ancestor(self._repo, tip, self._old)
+        ]
         return min((self._changes_beyond(tip) for tip in news), key=len, default=None)
 
     def drops_unpublished(self) -> bool:
-        """Whether going to the upstream's tip leaves commits behind that have no twin in force there."""
+        """Says whether going to the upstream's tip leaves commits behind that have no equivalent in force there."""
         if not self.reaches_upstream_tip() or self._advances():
             return False
         from gitext.git import equivalent_commits
@@ -77,33 +85,38 @@ class Move:
         return not equivalent_commits.already_applied(self._repo, fork, left, self._new).issuperset(left)
 
     @cached_property
-    def _taken(self) -> list[str]:
-        """How much of the upstream NEW holds. A fetch can move that on while a pull waits for its conflicts."""
-        return list(filter(None, (history.merge_base(self._repo, self._new, tip) for tip in self.upstreams)))
+    def _upstream_taken_in(self) -> list[str]:
+        """Lists the newest upstream commits that NEW holds.
+
+        They need not be the upstream's tips, as a fetch can move those on while a pull waits for its conflicts.
+        """
+        return list(filter(None, (history.merge_base(self._repo, self._new, tip) for tip in self.upstream_tips)))
 
     def _advances(self) -> bool:
         return history.is_ancestor(self._repo, self._old, self._new)
 
     def _changes_beyond(self, upstream: str) -> tuple[str, ...]:
-        changes = self._differences(cherry_pick.merge_commits(self._repo, self._old, upstream))
+        """Lists the paths in which NEW differs from OLD merged with this upstream commit."""
+        changes = self._paths_differing_from(cherry_pick.merge_commits(self._repo, self._old, upstream))
         # After the upstream was rewritten, a pull by rebase rightly leaves out its former commits.
         fork = remotes.fork_point(self._repo, self._tracking, self._old) if changes and self._tracking else None
         if fork and not history.is_ancestor(self._repo, fork, upstream):
             rebased = cherry_pick.merge_commits(
                 self._repo, self._old, cherry_pick.throwaway_commit(self._repo, self._repo.tree_of(upstream), fork)
             )
-            return min(changes, self._differences(rebased), key=len)
+            return min(changes, self._paths_differing_from(rebased), key=len)
         return changes
 
-    def _differences(self, merge: cherry_pick.Merge) -> tuple[str, ...]:
+    def _paths_differing_from(self, merge: cherry_pick.Merge) -> tuple[str, ...]:
+        """Lists the paths in which NEW differs from the merge, other than its conflicts."""
         changed = history.changed_paths(self._repo, merge.tree, self._new)
         # Git moves a file that clashes with a folder aside, to `PATH~SIDE`.
         conflicts = {*merge.conflicts, *(path.rpartition("~")[0] for path in merge.conflicts)}
         return tuple(path for path in changed if path not in conflicts)
 
     @cached_property
-    def upstreams(self) -> list[str]:
-        """The upstream's tip. A fetch may have seen a newer one than the tracking ref holds."""
+    def upstream_tips(self) -> list[str]:
+        """Lists the upstream's tips. A fetch may have seen a newer one than the tracking ref holds."""
         remote = refs.remote_of(self._repo, self.update.branch)
         if not remote or not self._tracking:
             return []

@@ -1,4 +1,4 @@
-"""The one move of the default branch that `finish` or `undo` is about to make, which the guard lets pass.
+"""Notes the one move of the default branch that `finish` or `undo` is about to make, which the guard lets pass.
 
 It is a file, because a token in the environment would leak to other hooks. It holds the line that git will give the
 hook, `OLD NEW REF`, so the hook's shell filter can compare the two without starting Python.
@@ -26,6 +26,7 @@ def clear_move(project: Project) -> None:
 
 
 def move_line(project: Project, update: RefUpdate) -> bytes:
+    """Writes a move as `OLD NEW REF`, with zeros for a missing side."""
     null = project.repo.null_id
     return os.fsencode(f"{update.old or null} {update.new or null} {update.ref}\n")
 

@@ -8,11 +8,12 @@ from gitext.project.project import Project
 
 
 def ref_for(commit: str) -> str:
+    """Names the ref that would keep the commit."""
     return refs.local_only_ref("kept", commit[:12])
 
 
 def keep(project: Project, commit: str) -> str:
-    """The ref that now holds the commit."""
+    """Keeps the commit, and returns the ref that now holds it."""
     ref = ref_for(commit)
     try:
         refs.swap(project.repo, [refs.RefUpdate(ref=ref, old=project.repo.resolve(ref), new=commit)], "gitext: keep")

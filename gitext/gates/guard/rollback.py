@@ -1,4 +1,7 @@
-"""Puts things back after a refusal. Git changes the work tree, or deletes a branch, before it asks the hook."""
+"""Puts things back after a refusal, and says how to go on.
+
+Git changes the work tree, or deletes a branch, before it asks the hook.
+"""
 
 from __future__ import annotations
 
@@ -48,11 +51,15 @@ def advise(project: Project, refusal: Refusal, update: RefUpdate, caller: Invoca
 
 
 def may_have_changed_something(caller: Invocation) -> bool:
+    """Says whether the command changes files or other refs before it asks the hook."""
     return caller.command in (*_APPLYING, "branch", "rebase", "receive-pack", "checkout", "switch", "reset")
 
 
 def restore(project: Project, update: RefUpdate, caller: Invocation) -> None:
-    """Runs once git has let go of its locks. Whatever is in doubt stays as git left it."""
+    """Undoes what a refused command has changed, once git has let go of its locks.
+
+    Whatever is in doubt stays as git left it.
+    """
     if caller.command == "branch":
         _undo_rename(project, update, caller)
     elif update.new is None or update.new.startswith("ref:"):
@@ -70,7 +77,7 @@ def _workflow_lands(project: Project) -> bool:
 
 
 def _was_resumed(caller: Invocation) -> bool:
-    """A resumed command holds the user's resolutions of its conflicts, which exist nowhere else."""
+    """Says whether the command resumes an operation, whose resolved conflicts exist nowhere else."""
     return caller.has("--continue", "--resolved", "--skip") or (caller.command == "am" and "-r" in caller.arguments)
 
 
@@ -99,6 +106,7 @@ def _abort_rebase(project: Project, refused: str, branch: str) -> None:
 
 
 def _undo_push(project: Project, refused: str, branch: str) -> None:
+    """Resets the checkouts that a push under `updateInstead` has already changed."""
     if project.repo.setting("receive.denycurrentbranch").lower() == "updateinstead":
         for checkout in worktrees.checkouts(project.repo):
             if checkout.branch == branch:
@@ -106,6 +114,7 @@ def _undo_push(project: Project, refused: str, branch: str) -> None:
 
 
 def _undo_rename(project: Project, update: RefUpdate, caller: Invocation) -> None:
+    """Brings back the branch that `git branch --move` deleted before it was refused."""
     repo = project.repo
     flags = "".join(word for word in caller.arguments if word.startswith("-") and not word.startswith("--"))
     if not (caller.has("--move") or "m" in flags.lower()):

@@ -1,4 +1,4 @@
-"""How the default branch may move under each workflow."""
+"""Decides how the default branch may move under each workflow."""
 
 from __future__ import annotations
 
@@ -10,19 +10,22 @@ from gitext.text import shell_word
 
 
 class MoveFacts(Protocol):
-    """What is true of one move. Each answer costs git processes, so the rule asks only what it needs."""
+    """Tells what is true of one move. Each answer costs git processes, so the rule asks only what it needs."""
 
     def reaches_upstream_tip(self) -> bool:
-        """NEW is exactly the upstream's tip."""
+        """Says whether NEW is exactly the upstream's tip."""
 
     def advances_to_published(self) -> bool:
-        """NEW descends from OLD, and the upstream reaches it."""
+        """Says whether NEW descends from OLD, and the upstream reaches it."""
 
     def drops_published(self) -> bool:
-        """OLD reaches a published commit that NEW does not."""
+        """Says whether OLD reaches a published commit that NEW does not."""
 
     def changes_beyond_upstream(self) -> tuple[str, ...] | None:
-        """Where NEW differs from OLD merged with the upstream, conflicts aside. None if it takes nothing in."""
+        """Lists where NEW differs from OLD merged with the upstream, conflicts aside.
+
+        It returns None if NEW takes in nothing from the upstream.
+        """
 
 
 GATE = "default-branch"
@@ -59,7 +62,10 @@ def judge_move(update: RefUpdate, workflow: str, facts: MoveFacts) -> Refusal | 
 
 
 def refuse_spelling(update: RefUpdate, default_branch: str) -> Refusal:
-    """Git would write the branch's own file, but keep the two names apart when it packs refs."""
+    """Refuses a name that is the default branch's on a disk that ignores case.
+
+    Git would write the branch's own file, but keep the two names apart when it packs refs.
+    """
     message = f"On this disk {update.branch} is another spelling of {default_branch}, so this was refused."
     advice = "Spell the default branch exactly, or give a new branch another name."
     return _refusal("DEFAULT_BRANCH_MISSPELLED", message, update, advice)

@@ -22,7 +22,7 @@ _PACKED_REFS_PATIENCE = 20
 
 
 class FollowUp(Value):
-    """Work that needs to write refs, which reftable forbids during a transaction."""
+    """Work that must wait for the transaction's end, as reftable lets no hook write a ref before that."""
 
     update: RefUpdate
     refused: Invocation | None = None
@@ -46,6 +46,7 @@ def decide(project: Project, updates: Sequence[RefUpdate]) -> None:
 
 
 def follow_up(project: Project, updates: Sequence[RefUpdate], *, committed: bool) -> None:
+    """Rolls back a refused command, or keeps the commits that an allowed move left behind."""
     pending = state_files.load(_follow_up_path(project), FollowUp)
     if pending is None or not any(
         (given.ref, given.new) == (pending.update.ref, pending.update.new) for given in updates
@@ -71,7 +72,7 @@ def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) ->
     judged = update.replace(new=None) if (update.new or "").startswith("ref:") else update
     move = Move(project, judged, updates)
     refusal = move.judge()
-    if refusal and (tracking := _fetched_without_trace(project, judged)):
+    if refusal and (tracking := _predict_tracking_move(project, judged)):
         move = Move(project, judged, [tracking])
         refusal = move.judge()
     if refusal is None:
@@ -86,8 +87,8 @@ def _judge(project: Project, update: RefUpdate, updates: Sequence[RefUpdate]) ->
         raise rollback.advise(project, refusal, update, caller)
 
 
-def _fetched_without_trace(project: Project, update: RefUpdate) -> RefUpdate | None:
-    """The coming move of the tracking ref, in a fetch of the upstream's branch that writes no FETCH_HEAD."""
+def _predict_tracking_move(project: Project, update: RefUpdate) -> RefUpdate | None:
+    """Predicts the move of the tracking ref, in a fetch of the upstream's branch that writes no FETCH_HEAD."""
     caller, tracking = calling_command(), refs.upstream_of(project.repo, update.branch)
     if caller.command != "fetch" or not tracking or caller.operands[:1] != [project.remote]:
         return None
@@ -100,7 +101,10 @@ def _fetched_without_trace(project: Project, update: RefUpdate) -> RefUpdate | N
 
 
 def _is_deliberate_rewrite(project: Project, update: RefUpdate) -> bool:
-    """Most such tools move one ref after another, so a refusal would leave the history half rewritten."""
+    """Says whether a person is running a tool that rewrites history, and warns them if so.
+
+    Most such tools move one ref after another, so a refusal would leave the history half rewritten.
+    """
     tool = None if project.agent or update.new is None else rewriting_tool()
     if tool:
         project.listener.warn(
@@ -111,7 +115,7 @@ def _is_deliberate_rewrite(project: Project, update: RefUpdate) -> bool:
 
 
 def _is_packing(project: Project, given: RefUpdate) -> bool:
-    """Git reports dropping a loose ref that it has packed as a deletion, but a real one holds packed-refs.lock."""
+    """Says whether a deletion only drops a loose ref that git has packed. A real one holds packed-refs.lock."""
     common_dir = project.repo.common_dir
     if given.new or files.read_line(os.path.join(common_dir, given.ref)) != given.old:
         return False

@@ -18,8 +18,8 @@ from gitext.project.project import Project
 
 
 def unguarded_move(project: Project) -> RefUpdate | None:
-    """The latest unseen move that the rule would have refused, since the tip was last accepted."""
-    return next((gap for gap in reversed(list(_gaps(project))) if _breaks_the_rule(project, gap)), None)
+    """Finds the latest unseen move that the rule would have refused, since the tip was last accepted."""
+    return next((gap for gap in reversed(list(_find_gaps(project))) if _breaks_the_rule(project, gap)), None)
 
 
 def accept_current_tip(project: Project) -> None:
@@ -35,7 +35,8 @@ def log_allowed(project: Project, update: RefUpdate) -> None:
         log.write(move_line(project, update))
 
 
-def _gaps(project: Project) -> Iterator[RefUpdate]:
+def _find_gaps(project: Project) -> Iterator[RefUpdate]:
+    """Yields the moves that the log lacks, oldest first."""
     logged = filter(None, map(parse_move, files.read_line(_path(project)).split("\n")))
     moves = [move for move in logged if move.ref == project.default_ref]
     starts = [*(move.old for move in moves[1:]), project.default_tip()]

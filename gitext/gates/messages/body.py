@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from gitext.gates.messages.presets import MessageFault, MessageRules
@@ -12,9 +13,12 @@ REVERT_LINE = "This reverts commit "
 _GIT_LINES = (REVERT_LINE, "changes made to ", "(cherry picked from commit ")
 _BREAKING_FOOTERS = ("BREAKING CHANGE: ", "BREAKING-CHANGE: ")
 _AGENT_MARKS = ("🤖", "noreply@anthropic.com")
+_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}[.,)]*(?: |\Z)")
+_TRAILER = re.compile(r"\s*([A-Za-z][A-Za-z0-9-]*): ")
 
 
 def body_faults(body: Sequence[str], rules: MessageRules, changed_lines: int | None) -> Iterator[MessageFault]:
+    """Yields the faults of the body. `changed_lines` is the commit's size, if that is known."""
     if rules.max_line_length:
         yield from _length_faults(body, rules.max_line_length)
     if rules.allow_trailers and rules.allow_attribution and rules.body == "free" and not rules.max_changed_lines:
@@ -36,11 +40,8 @@ def body_faults(body: Sequence[str], rules: MessageRules, changed_lines: int | N
 
 
 def names_commit(line: str, opening: str) -> bool:
-    """Whether the line is `opening` followed by a commit's id."""
-    if not line.startswith(opening):
-        return False
-    word = line[len(opening) :].partition(" ")[0].rstrip(".,)")
-    return 7 <= len(word) <= 64 and not word.strip("0123456789abcdef")
+    """Says whether the line is `opening` followed by a commit's id."""
+    return line.startswith(opening) and _COMMIT_ID.match(line, len(opening)) is not None
 
 
 def credits_an_agent(line: str) -> bool:
@@ -72,9 +73,9 @@ def _length_faults(body: Sequence[str], limit: int) -> Iterator[MessageFault]:
 
 
 def _trailer_key(line: str) -> str:
-    key, colon, _ = line.lstrip().partition(": ")
-    is_key = colon and key.isascii() and key[:1].isalpha() and key.replace("-", "").isalnum()
-    return key if is_key and not line.startswith(_BREAKING_FOOTERS) else ""
+    """Returns the key of a `Key: value` line, or "" for any other line."""
+    trailer = _TRAILER.match(line)
+    return trailer[1] if trailer and not line.startswith(_BREAKING_FOOTERS) else ""
 
 
 def _trailer_fault(line: str, key: str) -> MessageFault:
@@ -87,6 +88,7 @@ def _trailer_fault(line: str, key: str) -> MessageFault:
 
 
 def _why_faults(why_lines: int, rules: MessageRules, changed_lines: int | None) -> Iterator[MessageFault]:
+    """Yields a fault if the body explains too little or too much for the commit's size."""
     limit = rules.max_changed_lines
     known_large = changed_lines is not None and 0 < limit < changed_lines
     known_small = not limit or (changed_lines is not None and not known_large)

@@ -26,21 +26,24 @@ GATE = "commit-message"
 def judge_draft(repo: Repository | None, content: bytes, table: CommitConfig) -> None:
     """Raises a Refusal that lists every fault in a message file's content."""
     rules = rules_for(table)
-    faults = _faults(repo, message_cleanup.stored_text(repo, content, edited=_has_editor()), rules)
+    faults = _find_faults(repo, message_cleanup.stored_text(repo, content, edited=_has_editor()), rules)
     if faults:
         raise _refusal(faults, "The message was refused.", "Correct the message, then run the same command again.")
 
 
 def judge_commit_in_progress(project: Project, path: str, table: CommitConfig | None = None) -> None:
-    """Like `judge_draft`, but a refused message is kept for the next attempt, and an override lets it pass."""
+    """Judges the message that git is about to store.
+
+    A refused message is kept for the next attempt, and an override lets it pass.
+    """
     rules = rules_for(table or project.checkout_config().commit)
     with open(path, "rb") as file:
         content = file.read(MAX_FILE_BYTES)
     message = message_cleanup.stored_text(project.repo, content, edited=_has_editor())
-    faults = _faults(project.repo, message, rules)
+    faults = _find_faults(project.repo, message, rules)
     if faults and (mode := _cleanup_option()):
         message = message_cleanup.stored_text(project.repo, content, edited=_has_editor(), mode=mode)
-        faults = _faults(project.repo, message, rules)
+        faults = _find_faults(project.repo, message, rules)
     if not faults:
         if rules.max_changed_lines:
             _warn_of_size(project, message, rules)
@@ -50,7 +53,7 @@ def judge_commit_in_progress(project: Project, path: str, table: CommitConfig | 
 
 
 def _cleanup_option() -> str:
-    """Git tells no hook of this option, which editors and GUI clients pass."""
+    """Reads `--cleanup` from git's command line. Editors and GUI clients pass it, and git tells no hook."""
     return calling_command().value_of("--cleanup")
 
 
@@ -59,7 +62,7 @@ def _has_editor() -> bool:
     return os.environ.get("GIT_EDITOR") != ":"
 
 
-def _faults(repo: Repository | None, message: str, rules: MessageRules) -> list[MessageFault]:
+def _find_faults(repo: Repository | None, message: str, rules: MessageRules) -> list[MessageFault]:
     if rules == NO_RULES:
         return []
     faults = judge_message(message, rules.replace(allow_fixups=True))
@@ -67,7 +70,10 @@ def _faults(repo: Repository | None, message: str, rules: MessageRules) -> list[
 
 
 def _is_merge(repo: Repository, message: str) -> bool:
-    """Nothing tells a hook of an amend, so an amended merge is known by the first line that it keeps."""
+    """Says whether the commit will be a merge.
+
+    Nothing tells a hook of an amend, so an amended merge is known by the first line that it keeps.
+    """
     if os.path.exists(os.path.join(repo.git_dir, "MERGE_HEAD")):
         return True
     if not repo.resolve("HEAD^2"):
@@ -77,7 +83,7 @@ def _is_merge(repo: Repository, message: str) -> bool:
 
 
 def _warn_of_size(project: Project, message: str, rules: MessageRules) -> None:
-    """Only gates refuse by size. This warns when the message fits neither a new commit nor an amended one."""
+    """Warns when the message fits the size of neither a new commit nor an amended one. Only gates refuse by size."""
     repo = project.repo
     # `commit -a` and `commit PATH` stage into a temporary index.
     tree = index.write_tree(repo, os.environ.get("GIT_INDEX_FILE") or os.path.join(repo.git_dir, "index"))

@@ -17,27 +17,28 @@ class Fold(Value):
 
 
 def unfolded(commits: Sequence[Commit]) -> list[Fold]:
+    """Makes each commit a fold of its own."""
     return [Fold(commits=(commit,), message=commit.message) for commit in commits]
 
 
 def autosquash(commits: Sequence[Commit]) -> list[Fold]:
-    """Each fixup moves up to its target. One with no target among the commits stays as it is."""
+    """Moves each fixup up to its target. One with no target among the commits stays as it is."""
     folds: list[Fold] = []
     place: dict[str, int] = {}
     for position, commit in enumerate(commits):
-        target = _target(commit, commits[:position]) if commit.subject.startswith(FIXUP_PREFIXES) else None
+        target = _find_target(commit, commits[:position]) if commit.subject.startswith(FIXUP_PREFIXES) else None
         if target is None:
             place[commit.id] = len(folds)
             folds.append(Fold(commits=(commit,), message=commit.message))
             continue
         place[commit.id] = place[target.id]
         fold = folds[place[commit.id]]
-        folds[place[commit.id]] = Fold(commits=(*fold.commits, commit), message=_amended(fold.message, commit))
+        folds[place[commit.id]] = Fold(commits=(*fold.commits, commit), message=_amend_message(fold.message, commit))
     return folds
 
 
 def squash_spans(commits: Sequence[Commit], *, keep_messages: bool) -> list[Fold]:
-    """Keeps the order, so it cannot conflict: all from a target to its last fixup becomes one commit."""
+    """Makes one commit of all from a target to its last fixup. That keeps the order, so it cannot conflict."""
     position = {commit.id: index for index, commit in enumerate(commits)}
     spans: list[list[Fold]] = []
     end = -1
@@ -48,7 +49,9 @@ def squash_spans(commits: Sequence[Commit], *, keep_messages: bool) -> list[Fold
         end = max(end, position[fold.commits[-1].id])
     return [
         Fold(
-            commits=tuple(sorted((commit for fold in span for commit in fold.commits), key=lambda it: position[it.id])),
+            commits=tuple(
+                sorted((commit for fold in span for commit in fold.commits), key=lambda commit: position[commit.id])
+            ),
             message=joined_message(span, keep_messages=keep_messages),
         )
         for span in spans
@@ -56,12 +59,12 @@ def squash_spans(commits: Sequence[Commit], *, keep_messages: bool) -> list[Fold
 
 
 def joined_message(folds: Sequence[Fold], *, keep_messages: bool) -> str:
-    """The first message, followed by the others where the policy allows a body."""
+    """Returns the first message, followed by the others where the policy allows a body."""
     return "\n\n".join(fold.message.strip("\n") for fold in (folds if keep_messages else folds[:1])) + "\n"
 
 
-def _target(fixup: Commit, earlier: Sequence[Commit]) -> Commit | None:
-    """Git looks for the exact subject, then an id, then the start of a subject."""
+def _find_target(fixup: Commit, earlier: Sequence[Commit]) -> Commit | None:
+    """Finds the fixup's target as git does: by the exact subject, then an id, then the start of a subject."""
     wanted = fixup.subject
     while wanted.startswith(FIXUP_PREFIXES):
         wanted = wanted.partition(" ")[2].lstrip()
@@ -73,7 +76,8 @@ def _target(fixup: Commit, earlier: Sequence[Commit]) -> Commit | None:
     return matches[0] if matches else None
 
 
-def _amended(message: str, fixup: Commit) -> str:
+def _amend_message(message: str, fixup: Commit) -> str:
+    """Returns the message as it is once the fixup has been folded in."""
     body = fixup.message.strip("\n").partition("\n")[2].strip("\n")
     if not body or fixup.subject.startswith("fixup! "):
         return message

@@ -1,4 +1,4 @@
-"""The commit-message presets, and the faults that their rules report."""
+"""Defines the commit-message presets, and the faults that their rules report."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class MessageRules(Value):
 
 
 class MessageFault(Value):
-    """`rule` is a stable name for programs; `problem` and `fix` are for people."""
+    """One thing wrong with a message. `rule` is a stable name for programs; `problem` and `fix` are for people."""
 
     rule: str
     problem: str
@@ -57,5 +57,6 @@ PRESETS = {"conventional": _CONVENTIONAL, "strict": _STRICT, "off": NO_RULES}
 
 
 def rules_for(table: CommitConfig) -> MessageRules:
+    """Lays the table's own settings over its preset."""
     chosen = {name: getattr(table, name) for name in MessageRules.FIELDS}
     return PRESETS[table.preset].replace(**{name: value for name, value in chosen.items() if value is not None})

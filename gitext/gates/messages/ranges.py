@@ -46,7 +46,7 @@ def judge_commits(project: Project, commits: Sequence[Commit], config: Config, *
 
 
 def commits_in(project: Project, revisions: str) -> list[Commit]:
-    """The commits of `A..B`, where a missing side is HEAD, or all that a single revision reaches."""
+    """Lists the commits of `A..B`, where a missing side is HEAD, or all that a single revision reaches."""
     start, dots, end = revisions.strip().partition("..")
     if end.startswith(".") or not (start or dots):
         raise UsageError("USAGE", f'"{revisions}" is not a range of the form A..B.', remediation=_example(project))
@@ -56,6 +56,7 @@ def commits_in(project: Project, revisions: str) -> list[Commit]:
 
 
 def commit_named(project: Project, name: str) -> str:
+    """Resolves a name to a commit, or raises a UsageError. An empty name is HEAD."""
     found = project.repo.resolve(name or "HEAD")
     commit = found and project.repo.resolve(f"{found}^{{commit}}")
     if not commit:

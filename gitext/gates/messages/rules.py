@@ -29,14 +29,14 @@ _BARE_RETURNS = MessageFault(
 
 
 def judge_message(message: str, rules: MessageRules, changed_lines: int | None = None) -> list[MessageFault]:
-    """Every fault. Without `changed_lines`, only those that are faults in a commit of any size."""
+    """Lists every fault. Without `changed_lines`, it lists only those that are faults in a commit of any size."""
     if len(message) > MAX_CHARACTERS:
         return [TOO_LARGE]
     if "\0" in message:
         return [_NOT_TEXT]
     if not message.strip():
         return [EMPTY]
-    header, *body = _lines(message)
+    header, *body = _split_lines(message)
     if header.startswith(FIXUP_PREFIXES):
         return [] if rules.allow_fixups else [UNFOLDED]
     if header.startswith(rules.exempt_prefixes) or _is_squash_merge(header, body):
@@ -54,8 +54,8 @@ def judge_message(message: str, rules: MessageRules, changed_lines: int | None =
     return faults
 
 
-def _lines(message: str) -> list[str]:
-    """The lines without the white space that git strips: at their ends, and blank lines before the first."""
+def _split_lines(message: str) -> list[str]:
+    """Splits a message into lines, less what git strips: space at their ends, and blank lines before the first."""
     lines = [line.rstrip(" \t\r") for line in message.split("\n")]
     return lines if lines[0] else "\n".join(lines).lstrip("\n").split("\n")
 

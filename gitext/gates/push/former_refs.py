@@ -11,6 +11,7 @@ from gitext.project.project import Project
 
 
 def hold_back(project: Project, updates: Sequence[RefUpdate]) -> None:
+    """Refuses a push of such refs once, and renames them so that the next attempt leaves them out."""
     is_sent = any(update.new and update.ref.startswith(refs.FORMER_PREFIXES) for update in updates)
     if is_sent and refs.migrate_local_only_refs(project.repo):
         raise Refusal(

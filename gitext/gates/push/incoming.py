@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from gitext.gates.contents.secrets import judge_tags
-from gitext.gates.push import exempt_commits, ref_rules, ref_updates
+from gitext.gates.push import configs, exempt_commits, ref_rules, ref_updates
 from gitext.gates.verify.evidence import judge_evidence
 from gitext.git import refs
 from gitext.git.refs import RefUpdate
@@ -25,6 +25,7 @@ class Server(Project):
 
 
 def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
+    """Raises unless every update may be made."""
     repo = server.repo
     verdicts = [
         ref_rules.judge_record_ref(update, loses_records=bool(update.new and lost_records(server, update)))
@@ -41,7 +42,7 @@ def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
     # Only branches and tags count as published: what other refs hold was never judged.
     there = ref_updates.Destination(refs=refs.list_refs(repo, refs.HEADS, refs.TAGS))
     published = server.valid_config_at(server.default_tip())
-    config = published or _stand_in(server, work)
+    config = published or _pick_pushed_config(server, work)
     protection = ref_updates.protection(server, config, published)
     ref_rules.enforce([*(ref_updates.judge_move(repo, update, protection, there) for update in work), *verdicts])
 
@@ -59,12 +60,12 @@ def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
             judge_evidence(server, update.old or server.default_tip(), update.new, published)
 
 
-def _stand_in(server: Server, updates: Sequence[RefUpdate]) -> Config:
-    """The config while the default branch has no valid one: that of the push that adopts or repairs it."""
+def _pick_pushed_config(server: Server, updates: Sequence[RefUpdate]) -> Config:
+    """Picks a config while the default branch has no valid one: that of the push that adopts or repairs it."""
     if tip := server.default_tip():
         try:
             server.config_at(tip, server.default_branch)
         except ConfigError as broken:
-            return ref_updates.repairing(server, updates, broken)
+            return configs.repairing(server, updates, broken)
         updates = [update for update in updates if update.ref == server.default_ref]
-    return ref_updates.first_pushed(server, updates) or Config()
+    return configs.first_pushed(server, updates) or Config()

@@ -1,7 +1,4 @@
-"""Works out what a remote has, from what this clone remembers of it.
-
-Judges a push before it leaves this clone.
-"""
+"""Judges a push before it leaves this clone."""
 
 from __future__ import annotations
 
@@ -12,13 +9,12 @@ from gitext.checks import gate
 from gitext.errors import NoAnswer, Refusal
 from gitext.gates.contents.env_edits import env_edits
 from gitext.gates.contents.secrets import judge_secrets, judge_tags
-from gitext.gates.push import exempt_commits, ref_rules, ref_updates
-from gitext.gates.push.ref_updates import Destination
+from gitext.gates.push import configs, exempt_commits, ref_rules, ref_updates
+from gitext.gates.push.destination import survey
 from gitext.gates.verify.rejections import refuse_rejected
-from gitext.git import history, push_updates, refs, remotes
+from gitext.git import history, remotes
 from gitext.git.command_line import calling_command
 from gitext.git.history import Commit
-from gitext.git.process import GitError
 from gitext.git.push_updates import (
     asks_for_dry_run,
     commit_of,
@@ -27,7 +23,7 @@ from gitext.git.push_updates import (
     mirror_deletions,
     remote_named,
 )
-from gitext.git.refs import HEADS, TAGS, RefUpdate
+from gitext.git.refs import HEADS, RefUpdate
 from gitext.plans.merge import record_sync
 from gitext.project import override
 from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError
@@ -37,38 +33,6 @@ from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.project.sharing.audience import refuse_publishing
 from gitext.project.sharing.record_refs import is_record_ref
-
-_TRACKING = "refs/remotes/"
-
-
-def survey(project: Project, remote: str, url: str, updates: Sequence[refs.RefUpdate]) -> Destination:
-    """`remote` is a remote's name, or the URL again."""
-    repo = project.repo
-    tracking = refs.list_refs(repo, _TRACKING)
-    prefix = f"{_TRACKING}{push_updates.remote_named(repo, remote) or remote}/"
-    known = {refs.HEADS + ref.removeprefix(prefix): tip for ref, tip in tracking.items() if ref.startswith(prefix)}
-    # With nothing remembered, all of a new ref's history would look new.
-    told = _asked(project, url) if not known and any(update.old is None for update in updates) else {}
-    told |= {update.ref: update.old for update in updates if update.old}
-    known |= {ref: commit for ref, tip in told.items() if (commit := push_updates.commit_of(repo, tip))}
-
-    # A fork lacks what teammates published, whichever of the two remotes the default branch follows.
-    own_remote = f"{_TRACKING}{project.remote}/"
-    default_branches = {
-        f"{_TRACKING}{name}/{branch}" for name in refs.remotes(repo) for branch in (project.default_branch, "HEAD")
-    }
-    elsewhere = tuple(tip for ref, tip in tracking.items() if ref.startswith(own_remote) or ref in default_branches)
-    return Destination(refs=known, elsewhere=elsewhere, merged_tip=project.upstream_tip())
-
-
-def _asked(project: Project, url: str) -> dict[str, str]:
-    try:
-        everything = push_updates.advertised(project.repo, url)
-    except GitError:
-        # A remote may take pushes and allow no reading. More commits are then judged, never fewer.
-        return {}
-    return {ref: tip for ref, tip in everything.items() if ref.startswith((refs.HEADS, TAGS))}
-
 
 GATE = "push"
 # `git repo push` sets this, as it shares the records itself afterwards. It lifts no rule.
@@ -88,7 +52,7 @@ def judge_push(
 def judge_updates(
     project: Project, remote: str, url: str, updates: Sequence[RefUpdate], preset: str | None = None
 ) -> None:
-    """Like `judge_push`, for a caller that knows all that its push will do."""
+    """Judges a push as `judge_push` does, for a caller that knows all that it will do."""
     try:
         _judge(project, remote, url, updates, preset)
     except (Refusal, NoAnswer, ConfigError):
@@ -158,7 +122,10 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
 def _learn_of_removed_keys(
     project: Project, remote: str, updates: Sequence[RefUpdate], arrivals: Sequence[ref_updates.Arrival]
 ) -> None:
-    """A teammate may have removed a key since the last fetch. Git itself refuses a default branch that is behind."""
+    """Fetches the default branch if the push edits sealed values, as a teammate may have removed a key.
+
+    A push of the default branch needs no fetch, because git itself refuses one that is behind.
+    """
     if any(update.ref == project.default_ref for update in updates):
         return
     if any(env_edits(project, arrival.commits) for arrival in arrivals):
@@ -168,7 +135,7 @@ def _learn_of_removed_keys(
 
 
 def _fetch_reviews(project: Project, arrival: ref_updates.Arrival, there: ref_updates.Destination) -> None:
-    """Only work that was on the remote before can have a rejection there, so other pushes save the round trip."""
+    """Fetches the records if the work was on the remote before. Only then can it have a rejection there."""
 
     landings = store.read_many(project, LandingRecord, [commit.id for commit in arrival.joining])
     others = there.refs.keys() - {project.default_ref}
@@ -184,7 +151,7 @@ def _gate_config(project: Project, updates: Sequence[RefUpdate]) -> Config:
     try:
         return project.gate_config()
     except ConfigError as broken:
-        return ref_updates.repairing(project, updates, broken)
+        return configs.repairing(project, updates, broken)
 
 
 def _judge_commits(project: Project, arrival: ref_updates.Arrival, config: Config, preset: str | None) -> None:
@@ -207,7 +174,7 @@ def _require_checks(project: Project, update: RefUpdate, config: Config) -> None
 
 
 def _unjudged_config_changes(project: Project, update: RefUpdate) -> list[str]:
-    """The config's paths that the default branch changes by a commit that `finish` did not hold against the old one."""
+    """Lists the config's paths that change in a commit which `finish` did not hold against the old config."""
     if update.ref != project.default_ref or not update.old or not update.new:
         return []
     repo, new, old = project.repo, update.new, update.old
@@ -223,6 +190,7 @@ def _judge_by_former(
     preset: str | None,
     paths: list[str],
 ) -> None:
+    """Holds a push that changes the config against the config that the remote has, too."""
     try:
         _judge_commits(project, arrival, former, preset)
         _require_checks(project, update, former)

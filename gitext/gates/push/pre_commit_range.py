@@ -14,7 +14,7 @@ _NO_BRANCH = HEADS + "HEAD"
 def retold_update(
     project: Project, remote: str, *, ref: str | None, start: str | None, end: str | None
 ) -> RefUpdate | None:
-    """`start` is the remote's tip, or else only the commit where the new ones branch off."""
+    """Rebuilds the update of `ref`. `start` is the remote's tip, or else only where the new commits branch off."""
     repo = project.repo
     old, new = commit_of(repo, start), commit_of(repo, end)
     if new is None:

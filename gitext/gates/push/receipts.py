@@ -10,7 +10,7 @@ from gitext.project.project import Project
 
 
 def issue(project: Project, remote: str, update: RefUpdate) -> dict[str, str]:
-    """For an update that has passed. Gives the variables for the `git push` that sends it by its commit's id.
+    """Writes a receipt for an update that has passed, and returns the variables for the `git push` of its commit.
 
     The variable alone lifts nothing: it must name a receipt for the same move of the same ref at the same URL.
     There is one receipt at a time. A push that loses its own to another is only judged twice.

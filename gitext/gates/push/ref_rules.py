@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final, Literal
+
 from gitext.errors import ErrorCode, Refusal
 from gitext.git.refs import HEADS, TAGS, RefUpdate
 from gitext.project.cache import Cache
@@ -10,9 +12,10 @@ from gitext.text import folded, shell_word
 from gitext.value import Value
 
 # How the pushed commit relates to the one that the remote has.
-ADVANCES = "advances"
-REWRITES = "rewrites"
-UNFETCHED = "unfetched"
+Relation = Literal["advances", "rewrites", "unfetched"]
+ADVANCES: Final = "advances"
+REWRITES: Final = "rewrites"
+UNFETCHED: Final = "unfetched"
 
 
 class RefRules(Value):
@@ -36,7 +39,7 @@ class Protection:
         return ref.startswith(HEADS) and (name == self.rules.default_branch or any(listed))
 
     def is_lookalike(self, ref: str) -> bool:
-        """Whether a branch that is not protected would be, on a disk that ignores case."""
+        """Says whether a branch that is not protected would be, on a disk that ignores case."""
         name = folded(ref.removeprefix(HEADS))
         listed = (self._matches(tuple(map(folded, patterns)), name) for patterns in self.rules.protected)
         is_alike = ref.startswith(HEADS) and (name == folded(self.rules.default_branch) or any(listed))
@@ -52,8 +55,13 @@ class Protection:
         return Globs(patterns, self._cache).matches(name)
 
 
-def judge_protected_branch(update: RefUpdate, relation: str, rules: RefRules, *, is_merged: bool) -> Refusal | None:
-    """`is_merged` says that the forge has the commit on the default branch already, as when a fork is updated."""
+def judge_protected_branch(
+    update: RefUpdate, relation: Relation, rules: RefRules, *, is_merged: bool
+) -> Refusal | None:
+    """Judges an update of a protected branch.
+
+    `is_merged` says that the forge has the commit on the default branch already, as when a fork is updated.
+    """
     branch = update.branch
     if update.new is None:
         advice = "Leave it out of the push, and do not use --mirror or --prune."

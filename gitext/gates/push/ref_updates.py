@@ -1,7 +1,4 @@
-"""Picks the configs that judge a push.
-
-The judgements that a client and a server share: how refs move, and which commits are new.
-"""
+"""Makes the judgements of a push that a client and a server share: how refs move, and which commits are new."""
 
 from __future__ import annotations
 
@@ -20,31 +17,20 @@ from gitext.git.history import Commit
 from gitext.git.push_updates import commit_of
 from gitext.git.refs import HEADS, TAGS, RefUpdate, list_refs
 from gitext.git.repository import Repository
-from gitext.project.config.loading import ConfigError
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.sharing.record_refs import is_record_ref
 from gitext.value import Value
 
 
-def first_pushed(project: Project, updates: Sequence[RefUpdate]) -> Config | None:
-    """A valid config that the push brings, the default branch's before any other."""
-    ordered = sorted(updates, key=lambda update: update.ref != project.default_ref)
-    return next(filter(None, (project.valid_config_at(update.new) for update in ordered)), None)
-
-
-def repairing(project: Project, updates: Sequence[RefUpdate], broken: ConfigError) -> Config:
-    """While the default branch's config is broken, a push that holds a valid one is judged by that."""
-    if config := first_pushed(project, updates):
-        return config
-    raise broken.replace(remediation="Repair it on a branch, which can be pushed: git repo worktree add repair-config")
-
-
 def protection(project: Project, config: Config, published: Config | None) -> Protection:
-    """The workflow is the one that the remote has already, or the commit that changes it could never be pushed."""
+    """Works out which refs are protected.
+
+    The workflow is the one that the remote has already, or the commit that changes it could never be pushed.
+    """
     rules = RefRules(
         default_branch=project.default_branch,
-        protected=tuple({each.push.protected for each in (config, published or config)}),
+        protected=tuple({source.push.protected for source in (config, published or config)}),
         movable_tags=(published or config).push.movable_tags,
         needs_pull_request=published is not None and published.workflow == "pull-request",
     )
@@ -72,20 +58,25 @@ class Arrival(Value):
 
 
 def holds_work(update: RefUpdate) -> bool:
+    """Says whether the ref is a branch or a tag."""
     return update.ref.startswith((HEADS, TAGS))
 
 
 def judge_other_refs(project: Project, updates: Sequence[RefUpdate], published: str) -> None:
-    """A ref that is neither branch, tag nor record, such as Gerrit's `refs/for/`, answers only for secrets."""
+    """Judges refs that are no branch, tag or record, such as Gerrit's `refs/for/`. They answer only for secrets."""
     others = (update.new for update in updates if not holds_work(update) and not is_record_ref(update.ref))
     if tips := [tip for other in others if (tip := commit_of(project.repo, other))]:
-        known = [*list_refs(project.repo, published).values(), *(commit_of(project.repo, it.old) for it in updates)]
+        known = [
+            *list_refs(project.repo, published).values(),
+            *(commit_of(project.repo, update.old) for update in updates),
+        ]
         commits = history.commits(project.repo, tips, list(filter(None, known)))
         judge_secrets(project, commits, project.gate_config().secrets)
         judge_env_edits(project, commits)
 
 
-def relation(repo: Repository, update: RefUpdate) -> str:
+def relation(repo: Repository, update: RefUpdate) -> ref_rules.Relation:
+    """Says how the pushed commit relates to the one that the remote has."""
     if update.old is None or update.new is None:
         return ref_rules.ADVANCES
     old, new = commit_of(repo, update.old), commit_of(repo, update.new)
@@ -113,6 +104,7 @@ def judge_move(
 def arrivals(
     repo: Repository, updates: Sequence[RefUpdate], protection: ref_rules.Protection, there: Destination
 ) -> list[Arrival]:
+    """Lists the new commits: an arrival for each protected branch, and one for all the other refs."""
     tips = {update: tip for update in updates if (tip := commit_of(repo, update.new))}
     published = [*there.refs.values(), *there.elsewhere]
     protected = [update for update in tips if protection.covers_branch(update.ref)]
@@ -137,7 +129,10 @@ def judge_arrival(
     *,
     run: bool = False,
 ) -> None:
-    """`excused` is slow to work out, so it is asked only about an arrival that would be refused."""
+    """Judges the contents and messages of an arrival's commits.
+
+    `excused` picks those that are exempt. It is slow, so it is asked only about an arrival that would be refused.
+    """
     # Nothing excuses a secret: however it got here, it has not left yet.
     judge_contents(project, arrival.commits, config, run=run, excused=excused)
     allow_fixups = arrival.protected is None

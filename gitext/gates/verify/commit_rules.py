@@ -1,10 +1,10 @@
-"""The rules about the commits themselves, their messages and their contents, as findings."""
+"""Judges the messages and contents of a range's commits, and returns the refusals as findings."""
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from gitext import parallel
 from gitext.errors import NoAnswer, Refusal
 from gitext.gates.contents.gate import judge_contents
 from gitext.gates.messages.presets import MessageFault
@@ -20,12 +20,13 @@ def violations(
     project: Project, commits: list[Commit], config: Config, *, run: bool, onto: str | None
 ) -> list[Finding]:
     # The messages are judged while git lists what the commits add.
-    bad_messages = parallel.start(lambda: _bad_messages(project, commits, config))
-    bad_contents = _bad_contents(project, commits, config, run=run, onto=onto)
-    return [*bad_messages(), *bad_contents]
+    with ThreadPoolExecutor() as pool:
+        bad_messages = pool.submit(_judge_messages, project, commits, config)
+        bad_contents = _judge_contents(project, commits, config, run=run, onto=onto)
+    return [*bad_messages.result(), *bad_contents]
 
 
-def _bad_messages(project: Project, commits: list[Commit], config: Config) -> list[Finding]:
+def _judge_messages(project: Project, commits: list[Commit], config: Config) -> list[Finding]:
     try:
         judge_commits(project, commits, config, allow_fixups=False)
     except Refusal as refusal:
@@ -34,7 +35,7 @@ def _bad_messages(project: Project, commits: list[Commit], config: Config) -> li
             Finding(
                 code=refusal.code,
                 commit=offender["commit"],
-                message=offender["subject"] + "".join(f"\n  - {MessageFault(**it)}" for it in offender["faults"]),
+                message=offender["subject"] + "".join(f"\n  - {MessageFault(**fault)}" for fault in offender["faults"]),
                 remediation=refusal.remediation,
             )
             for offender in offenders
@@ -42,7 +43,7 @@ def _bad_messages(project: Project, commits: list[Commit], config: Config) -> li
     return []
 
 
-def _bad_contents(
+def _judge_contents(
     project: Project, commits: list[Commit], config: Config, *, run: bool, onto: str | None
 ) -> list[Finding]:
     try:

@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from gitext.errors import GitextError, NoAnswer, Refusal
 from gitext.gates.verify.passed_checks import signed_checks
 from gitext.gates.verify.plan_scope import kept_to_plans
-from gitext.gates.verify.rejections import has_verdicts
 from gitext.gates.verify.span import Finding, Span
-from gitext.gates.verify.verdicts import approving_verdicts, standing_rejections
+from gitext.gates.verify.verdicts import approving_verdicts, has_verdicts, standing_rejections
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.records.model import NOTES_PREFIX
@@ -31,7 +30,7 @@ def judge_evidence(project: Project, base: str | None, tip: str, config: Config)
 
 
 def requirements(project: Project, config: Config) -> list[Requirement]:
-    """Each is imported only if the config asks for it, because the server's hook comes through here."""
+    """Lists the requirements that the config and the records call for."""
     required: list[Requirement] = []
     if config.verify.signed_checks:
         required.append(signed_checks)
@@ -50,7 +49,7 @@ def needs_records(config: Config) -> bool:
 
 
 def error_for(findings: Sequence[Finding]) -> GitextError:
-    """One error for them all. A violation outranks missing evidence, as waiting would not cure it."""
+    """Makes one error of all the findings. A violation outranks missing evidence, as waiting would not cure it."""
     violations = [finding for finding in findings if not finding.missing]
     missing = [finding for finding in findings if finding.missing]
     parts = [f"has {counted(len(violations), 'violation')}"] if violations else []

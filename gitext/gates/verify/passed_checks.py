@@ -1,4 +1,4 @@
-"""The requirement that the last commit's content has passed the push-stage checks."""
+"""Requires that the last commit's content has passed the push-stage checks."""
 
 from __future__ import annotations
 
@@ -16,10 +16,11 @@ _TO_SIGN = (
 
 
 def signed_checks(span: Span) -> list[Finding]:
+    """Returns a finding for each check that has no signed pass."""
     if span.tip == span.base or span.tip in span.waived:
         return []
     findings = []
-    for name, tree in _inputs(span).items():
+    for name, tree in _input_trees(span).items():
         run = _signed_run(span, name, tree)
         if run is None:
             message = f"The check {name} has no result that a key in the base's {SIGNERS_PATH} signed."
@@ -36,7 +37,7 @@ def run_lacking(span: Span) -> list[CheckResult]:
     project, config = span.project, span.config
     own = passes.Passes(project, config, Copies(project, config).digest(), passes.COMMITTED, span.tip)
     results = {}
-    for name, tree in _inputs(span).items():
+    for name, tree in _input_trees(span).items():
         results[name] = own.produced_here(name, tree)
         if (run := _signed_run(span, name, tree)) and run.result == "pass":
             results[name] = passes.mark_reused(results[name], run.seconds)
@@ -48,6 +49,7 @@ def run_lacking(span: Span) -> list[CheckResult]:
 
 
 def failures(span: Span, results: list[CheckResult]) -> list[Finding]:
+    """Returns a finding for each result that is no pass."""
     return [
         _failure(span, result.name, f"{result.reason}\n{result.tail}".strip()).replace(
             code="CHECK_FAILED" if result.state == FAILED else "CHECK_STALE", missing=result.state != FAILED
@@ -57,7 +59,8 @@ def failures(span: Span, results: list[CheckResult]) -> list[Finding]:
     ]
 
 
-def _inputs(span: Span) -> dict[str, str]:
+def _input_trees(span: Span) -> dict[str, str]:
+    """Returns the tree of inputs of each push-stage check, by name."""
     names = gate.checks_of(span.config, "push")
     return inputs.trees(span.project, span.project.repo.tree_of(span.tip), names, span.config)
 

@@ -1,4 +1,4 @@
-"""The requirement that work keeps to the plan which its landing record names."""
+"""Requires that work keeps to the plan which its landing record names."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ class _Work(Value):
 
 
 def kept_to_plans(span: Span) -> list[Finding]:
+    """Returns a finding for each way in which landed or proposed work departs from its plan."""
     rules = span.config.plans
     records = store.read_many(span.project, LandingRecord, [commit.id for commit in span.commits])
     if rules.require == "off" and not any(record.plan for record in records):
@@ -33,10 +34,12 @@ def kept_to_plans(span: Span) -> list[Finding]:
     project, findings = span.project, []
     judging = gate.PlanGate(project, rules, span.base)
     merged = {record.original_tip for record in records if not record.proposed}
-    for work in _works(span, records):
+    for work in _group_by_landing(span, records):
         record, files = work.record, gate.files_of(project, work.commits)
         if record is None:
-            faults = [it.replace(missing=True, remediation=_TO_RECORD) for it in judge_unplanned(rules.require, files)]
+            faults = [
+                fault.replace(missing=True, remediation=_TO_RECORD) for fault in judge_unplanned(rules.require, files)
+            ]
         elif record.plan is None:
             faults = judge_unplanned(rules.require, files)
         elif isinstance(plan := gate.load_or_fault(project, record.plan), PlanFault):
@@ -50,12 +53,12 @@ def kept_to_plans(span: Span) -> list[Finding]:
     return findings
 
 
-def _works(span: Span, records: list[LandingRecord]) -> list[_Work]:
-    """Each judged commit belongs to the last landing that covers it, so a second proposal replaces the first."""
+def _group_by_landing(span: Span, records: list[LandingRecord]) -> list[_Work]:
+    """Groups the commits by the last landing that covers each, so a second proposal replaces the first."""
     position = {commit.id: number for number, commit in enumerate(span.commits)}
     owners: dict[str, LandingRecord] = {}
     for record in sorted(records, key=lambda record: (record.plan is not None, position[record.subject], record.time)):
-        owners |= dict.fromkeys(_covered(span, record), record)
+        owners |= dict.fromkeys(_covered_commits(span, record), record)
     for commit in span.commits:
         # Plain git can push more commits to a pull request.
         parent = owners.get(commit.parents[0]) if commit.parents else None
@@ -63,21 +66,22 @@ def _works(span: Span, records: list[LandingRecord]) -> list[_Work]:
             owners[commit.id] = parent
     grouped: dict[LandingRecord | None, list[Commit]] = {}
     for commit in span.judged:
-        grouped.setdefault(owners.get(commit.id) or _squashed_proposal(span, commit), []).append(commit)
+        grouped.setdefault(owners.get(commit.id) or _find_squashed_proposal(span, commit), []).append(commit)
     return [_Work(record=record, commits=tuple(commits)) for record, commits in grouped.items()]
 
 
-def _covered(span: Span, record: LandingRecord) -> list[str]:
+def _covered_commits(span: Span, record: LandingRecord) -> list[str]:
+    """Lists the commits that a landing record is about."""
     start = record.base or record.merged_onto
     if not (start and span.project.repo.find(f"{start}^{{commit}}")):
         return [record.subject]
     return history.commit_ids(span.project.repo, [record.subject], [start, *filter(None, [span.base])])
 
 
-def _squashed_proposal(span: Span, commit: Commit) -> LandingRecord | None:
-    """CI sees a forge's merge before any clone has recorded it. One with a proposal's very content is that."""
+def _find_squashed_proposal(span: Span, commit: Commit) -> LandingRecord | None:
+    """Finds the proposal with the commit's very content, as CI sees a forge's merge before a clone records it."""
     if span.config.plans.require == "off" or len(commit.parents) != 1:
         return None
 
     proposals = store.read_many(span.project, LandingRecord, landed.proposals_of(span.project, commit.tree))
-    return next((it for it in reversed(proposals) if it.plan and it.base == commit.parents[0]), None)
+    return next((record for record in reversed(proposals) if record.plan and record.base == commit.parents[0]), None)

@@ -17,7 +17,10 @@ class Ends(Value):
 
 
 def locate(project: Project, revisions: str) -> Ends:
-    """An empty side of `A..B` is HEAD. An A of zeros, as forges give for a new branch, is the default branch."""
+    """Resolves `A..B`, and fetches what the clone lacks of it.
+
+    An empty side is HEAD. An A of zeros, as forges give for a new branch, is the default branch.
+    """
     start, dots, end = revisions.strip().partition("..")
     if not dots or end.startswith("."):
         raise UsageError("USAGE", f'"{revisions}" is not a range of the form A..B.', remediation=_EXAMPLE)
@@ -36,6 +39,8 @@ def locate(project: Project, revisions: str) -> Ends:
 
 
 class _Clone:
+    """Resolves names in a clone, and fetches what is missing from its remote."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._repo = project.repo
@@ -44,7 +49,7 @@ class _Clone:
 
     def commit_named(self, name: str) -> str:
         stem = name.replace("^", "~").partition("~")[0]
-        start = self._repo.resolve(stem) or self._fetched(stem)
+        start = self._repo.resolve(stem) or self._fetch_named(stem)
         while start:
             if commit := self._repo.resolve(f"{start}{name.removeprefix(stem)}^{{commit}}"):
                 return commit
@@ -60,14 +65,14 @@ class _Clone:
     def default_tip(self) -> str | None:
         if self._remote is None:
             return self._project.default_tip()
-        return self._fetched("HEAD") or self._fetched(self._project.default_branch)
+        return self._fetch_named("HEAD") or self._fetch_named(self._project.default_branch)
 
     def deepen(self) -> bool:
-        """Each step is twice the last, so a long range takes few fetches and a short one little history."""
+        """Fetches twice as much history as last time, so a long range takes few fetches and a short one little."""
         step, self._step = self._step, self._step * 2
         return self._remote is not None and remotes.deepen(self._repo, self._remote, step)
 
-    def _fetched(self, name: str) -> str | None:
+    def _fetch_named(self, name: str) -> str | None:
         if self._remote is None or not name.isprintable():
             return None
         if len(name) == len(self._repo.null_id) and not name.strip("0123456789abcdef"):
@@ -82,7 +87,7 @@ class _Clone:
 
 
 def _is_cut_short(project: Project, base: str | None, tip: str) -> bool:
-    """Whether more history could add commits to the range, or show that the base has some of them."""
+    """Says whether more history could add commits to the range, or show that the base has some of them."""
     boundary = remotes.shallow_boundary(project.repo)
     if not boundary:
         return False

@@ -4,26 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from gitext.gates.verify.evidence import error_for
 from gitext.gates.verify.span import Span
-from gitext.gates.verify.verdicts import standing_rejections
+from gitext.gates.verify.verdicts import has_verdicts, standing_rejections
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
 from gitext.project.project import Project
-from gitext.project.records.kinds import VerdictRecord
-from gitext.project.records.model import NOTES_PREFIX
-
-
-def has_verdicts(project: Project) -> bool:
-    return project.repo.resolve(NOTES_PREFIX + VerdictRecord.NOTES) is not None
 
 
 def refuse_rejected(
     project: Project, commits: Sequence[Commit], config: Config, base: str | None, outcome: str
 ) -> None:
-    """For a gate in this clone, where an override that `finish` recorded counts without a signature."""
+    """Raises if a rejection of one of the commits stands. `outcome` begins the error's message.
+
+    In this clone, an override that `finish` recorded counts without a signature.
+    """
     if not (commits and has_verdicts(project)):
         return
-    from gitext.gates.verify.evidence import error_for
 
     span = Span(project, base, commits[-1].id, config, list(commits))
     overridden = {commit for override in span.overrides for commit in override.commits}

@@ -1,4 +1,4 @@
-"""The commits under judgement, and what every requirement needs to know about them."""
+"""Gathers the commits under judgement, and what every requirement needs to know about them."""
 
 from __future__ import annotations
 
@@ -27,7 +27,10 @@ class Finding(Value):
 
 
 class Override(Value):
-    """`commits` are those of the range that landed under it. Only with a `signer` does it waive their rules."""
+    """An override on a commit of the range.
+
+    `commits` are those that landed under it. Only with a `signer` does it waive their rules.
+    """
 
     commit: str
     gate: str
@@ -47,7 +50,7 @@ class Span:
     def __init__(
         self, project: Project, base: str | None, tip: str, config: Config, commits: list[Commit] | None = None
     ) -> None:
-        """`commits` are those of the range, from a caller that has listed them."""
+        """Reads the range's overrides and signers. A caller that has listed its commits passes them."""
         self.project = project
         self.base = base
         self.tip = tip
@@ -55,11 +58,11 @@ class Span:
         self.signers = Signers.at(project, base)
         self.commits = commits or commits_of(project, base, tip)
         records = store.read_many(project, OverrideRecord, [commit.id for commit in self.commits])
-        self.overrides = [self._override(record) for record in records]
+        self.overrides = [self._read_override(record) for record in records]
         self.waived = {commit for override in self.overrides if override.signer for commit in override.commits}
         self.judged = [commit for commit in self.commits if commit.id not in self.waived]
 
-    def _override(self, record: OverrideRecord) -> Override:
+    def _read_override(self, record: OverrideRecord) -> Override:
         landed: list[str] = []
         if record.gate == _FINISH:
             landed = [record.subject]

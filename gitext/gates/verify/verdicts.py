@@ -14,6 +14,7 @@ from gitext.project.actors import identity, same_actor
 from gitext.project.project import Project
 from gitext.project.records import ranking, store
 from gitext.project.records.kinds import LandingRecord, VerdictLink, VerdictRecord
+from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.records.signatures import SIGNERS_PATH, Signers, signed
 from gitext.text import excerpt
 
@@ -37,7 +38,7 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
             commit,
             change=change,
             verdict=verdict,
-            from_author=_wrote(project, project.actor, commit),
+            from_author=_is_author(project, project.actor, commit),
             note=note or None,
         )
         for commit, change in changes.items()
@@ -46,8 +47,8 @@ def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -
     verdicts = [signed(project, ranking.following(draft, own)) for draft in drafts]
     links = [VerdictLink.new(project, change, commit=commit) for commit, change in changes.items()]
     standing = {record.change: record for record in ranking.standing(own)}
-    if all(it.change in standing and store.repeats(project, it, standing[it.change]) for it in verdicts):
-        verdicts = [standing[it.change] for it in verdicts]
+    if all(draft.change in standing and store.repeats(project, draft, standing[draft.change]) for draft in verdicts):
+        verdicts = [standing[draft.change] for draft in verdicts]
     else:
         store.append(project, [*verdicts, *links])
     signers = Signers.at(project, project.default_or_upstream_tip())
@@ -65,7 +66,7 @@ def _verdicts_on(project: Project, changes: Collection[str]) -> list[VerdictReco
 
 
 def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
-    """The commits of a range, or the one that is named."""
+    """Lists the commits of a range, or the one that is named."""
     try:
         if ".." in revisions:
             return ranges.commits_in(project, revisions)
@@ -76,12 +77,13 @@ def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
 
 
 def approving_verdicts(span: Span) -> list[Finding]:
+    """Returns a finding for each commit that is rejected or lacks the approval that the config requires."""
     changes = equivalent_commits.change_ids(span.project.repo, span.judged)
-    standing = _standing(span, set(changes.values()), signed_only=span.config.verify.signed_verdicts)
+    standing = _standing_verdicts(span, set(changes.values()), signed_only=span.config.verify.signed_verdicts)
     rejected = standing_rejections(span)
     rejected_commits = {finding.commit for finding in rejected}
     missing = (
-        _missing(span, commit, list(standing[changes[commit.id]].values()))
+        _require_approval(span, commit, list(standing[changes[commit.id]].values()))
         for commit in span.judged
         if commit.id in changes and commit.id not in rejected_commits
     )
@@ -89,23 +91,26 @@ def approving_verdicts(span: Span) -> list[Finding]:
 
 
 def standing_rejections(span: Span) -> list[Finding]:
-    """An unsigned rejection counts unless signed verdicts are required. Only a signed verdict lifts a signed one."""
-    commits = [*span.judged, *_before_replay(span)]
+    """Returns a finding for each rejected change.
+
+    An unsigned rejection counts unless signed verdicts are required. Only a signed verdict lifts a signed one.
+    """
+    commits = [*span.judged, *_commits_before_replay(span)]
     ids = equivalent_commits.change_ids(span.project.repo, commits)
     # A commit and its replayed copy often make the same change, and the first of them is named.
     changes = {ids[commit.id]: commit for commit in reversed(commits) if commit.id in ids}
     needs_signature = span.config.verify.verdicts != "off" and span.config.verify.signed_verdicts
-    tallies = [_standing(span, changes, signed_only=signed_only) for signed_only in (True, needs_signature)]
+    tallies = [_standing_verdicts(span, changes, signed_only=signed_only) for signed_only in (True, needs_signature)]
     findings = []
     for change, commit in reversed(changes.items()):
         standing = (record for tally in tallies for record in tally[change].values())
         if rejection := next((record for record in standing if record.verdict == "reject"), None):
-            findings.append(_rejected(commit, rejection))
+            findings.append(_report_rejection(commit, rejection))
     return findings
 
 
-def _before_replay(span: Span) -> list[Commit]:
-    """The commits that were landed as the span's. A replay can change a diff, by new context or by folding a fixup."""
+def _commits_before_replay(span: Span) -> list[Commit]:
+    """Lists the commits that were landed as the span's. A replay can change a diff, by new context or a fixup."""
     repo, judged = span.project.repo, {commit.id for commit in span.judged}
     originals: list[Commit] = []
     for landing in store.read_many(span.project, LandingRecord, judged):
@@ -117,8 +122,10 @@ def _before_replay(span: Span) -> list[Commit]:
     return [commit for commit in originals if commit.subject in subjects or commit.subject.startswith(FIXUP_PREFIXES)]
 
 
-def _standing(span: Span, changes: Collection[str], *, signed_only: bool) -> dict[str, dict[str, VerdictRecord]]:
-    """For each change, each reviewer's verdict that counts. Tombstones are not signed, so they withdraw none."""
+def _standing_verdicts(
+    span: Span, changes: Collection[str], *, signed_only: bool
+) -> dict[str, dict[str, VerdictRecord]]:
+    """Finds each reviewer's verdict that counts, for each change. Tombstones are unsigned, so they withdraw none."""
     standing: dict[str, dict[str, VerdictRecord]] = {change: {} for change in changes}
     given = (record for record in _verdicts_on(span.project, changes) if record.change in changes)
     for record in ranking.standing(record for record in given if not signed_only or span.signers.signer_of(record)):
@@ -126,7 +133,7 @@ def _standing(span: Span, changes: Collection[str], *, signed_only: bool) -> dic
     return standing
 
 
-def _rejected(commit: Commit, rejection: VerdictRecord) -> Finding:
+def _report_rejection(commit: Commit, rejection: VerdictRecord) -> Finding:
     return Finding(
         code="VERDICT_REJECTED",
         commit=commit.id,
@@ -139,12 +146,15 @@ def _title(commit: Commit) -> str:
     return f'"{excerpt(commit.subject, 100)}"'
 
 
-def _missing(span: Span, commit: Commit, verdicts: list[VerdictRecord]) -> Finding | None:
+def _require_approval(span: Span, commit: Commit, verdicts: list[VerdictRecord]) -> Finding | None:
+    """Returns a finding unless one of the verdicts counts as the commit's approval."""
     wanted = "signed verdict" if span.config.verify.signed_verdicts else "verdict"
     if span.config.verify.verdicts == "non-author":
         wanted += " from someone other than its author"
         verdicts = [
-            record for record in verdicts if not (record.from_author or _wrote(span.project, record.actor, commit.id))
+            record
+            for record in verdicts
+            if not (record.from_author or _is_author(span.project, record.actor, commit.id))
         ]
     if verdicts:
         return None
@@ -157,5 +167,9 @@ def _missing(span: Span, commit: Commit, verdicts: list[VerdictRecord]) -> Findi
     )
 
 
-def _wrote(project: Project, actor: str, commit: str) -> bool:
+def _is_author(project: Project, actor: str, commit: str) -> bool:
     return same_actor(equivalent_commits.author_of(project.repo, commit), actor)
+
+
+def has_verdicts(project: Project) -> bool:
+    return project.repo.resolve(NOTES_PREFIX + VerdictRecord.NOTES) is not None

@@ -1,8 +1,9 @@
-"""What CI runs: gets the range and the records, and judges them by the base's config."""
+"""Gets a range and its records, and judges them by the base's config. This is what CI runs."""
 
 from __future__ import annotations
 
-from gitext import parallel
+from concurrent.futures import ThreadPoolExecutor
+
 from gitext.checks.results import CheckResult
 from gitext.errors import GitextError
 from gitext.gates.verify import commit_rules, evidence, passed_checks
@@ -23,7 +24,7 @@ _OVERRIDES = NOTES_PREFIX + OverrideRecord.NOTES
 
 
 class Report(Value):
-    """`checks` are those that `--run` ran or found a pass for."""
+    """What `verify` found. `checks` are those that `--run` ran or found a pass for."""
 
     base: str | None
     tip: str
@@ -34,26 +35,28 @@ class Report(Value):
 
 
 def verify(project: Project, revisions: str, *, run: bool) -> Report:
+    """Judges the range `A..B`. With `run`, it runs the checks that have no trusted pass."""
     ends = locate(project, revisions)
-    config = _config(project, ends)
+    config = _pick_config(project, ends)
     overrides = project.repo.resolve(_OVERRIDES)
-    commits = parallel.start(lambda: commits_of(project, ends.base, ends.tip))
-    # Only an override can change this judgement, so it is made while the records are fetched. Nothing runs that early.
-    judged_early = parallel.start(lambda: [] if run else _violations(project, ends, commits(), config, run=False))
-    _fetch_records(project, needed=evidence.needs_records(config))
-    span = Span(project, ends.base, ends.tip, config, commits())
+    with ThreadPoolExecutor() as pool:
+        commits = pool.submit(commits_of, project, ends.base, ends.tip)
+        # Only an override can change this judgement, so it is made while the records are fetched. No check runs yet.
+        early = pool.submit(lambda: [] if run else _violations(project, ends, commits.result(), config, run=False))
+        _fetch_records(project, needed=evidence.needs_records(config))
+        span = Span(project, ends.base, ends.tip, config, commits.result())
 
     results, failures, requirements = [], [], evidence.requirements(project, config)
     if run:
         results = passed_checks.run_lacking(span)
         failures = passed_checks.failures(span, results)
-        requirements = [it for it in requirements if it is not passed_checks.signed_checks]
-    violations = judged_early()
+        requirements = [rule for rule in requirements if rule is not passed_checks.signed_checks]
+    violations = early.result()
     if run or span.waived or project.repo.resolve(_OVERRIDES) != overrides:
         violations = _violations(project, ends, span.judged, config, run=run)
-    findings = [*_broken_config(span), *violations, *failures]
+    findings = [*_judge_config(span), *violations, *failures]
     for requirement in requirements:
-        findings += _with_enough_history(span, requirement)
+        findings += _apply_with_enough_history(span, requirement)
     return Report(
         base=span.base,
         tip=span.tip,
@@ -68,8 +71,8 @@ def _violations(project: Project, ends: Ends, commits: list[Commit], config: Con
     return commit_rules.violations(project, commits, config, run=run, onto=ends.base)
 
 
-def _with_enough_history(span: Span, requirement: evidence.Requirement) -> list[Finding]:
-    """The landing of a plan's dependency may lie beyond a shallow clone's boundary."""
+def _apply_with_enough_history(span: Span, requirement: evidence.Requirement) -> list[Finding]:
+    """Applies a requirement, and deepens a shallow clone while the landing of a dependency may lie beyond it."""
     project, step = span.project, _FIRST_STEP
     while True:
         findings = requirement(span)
@@ -79,8 +82,8 @@ def _with_enough_history(span: Span, requirement: evidence.Requirement) -> list[
         step *= 4
 
 
-def _config(project: Project, ends: Ends) -> Config:
-    """The base's. As in `finish`, the range that adopts gitext or repairs its config goes by its own."""
+def _pick_config(project: Project, ends: Ends) -> Config:
+    """Picks the base's config. As in `finish`, the range that adopts gitext or repairs its config goes by its own."""
     try:
         at_base = project.config_at(ends.base) if ends.base else None
     except ConfigError:
@@ -102,7 +105,8 @@ def _fetch_records(project: Project, *, needed: bool) -> None:
         )
 
 
-def _broken_config(span: Span) -> list[Finding]:
+def _judge_config(span: Span) -> list[Finding]:
+    """Returns a finding if the range itself breaks the config."""
     try:
         span.project.config_at(span.tip)
     except ConfigError as error:

@@ -19,9 +19,9 @@ from gitext.project.sharing.record_refs import is_record_ref
 class Server(Project):
     """A repository that others push to. Its HEAD is what every clone takes for the default branch."""
 
-    def _likely_default_branches(self) -> Iterator[str]:
+    def _guess_default_branches(self) -> Iterator[str]:
         yield from filter(None, [refs.current_branch(self.repo)])
-        yield from super()._likely_default_branches()
+        yield from super()._guess_default_branches()
 
 
 def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from tree_sitter import Node
-
-from gitext.project import bash_grammar
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _PARTS_OF_A_STATEMENT = ("list", "pipeline", "negated_command", "redirected_statement")
 _JUMPS = (b"exit", b"return", b"break", b"continue")
@@ -26,6 +26,9 @@ def _count_every_failure(command: str) -> str:
     `sh -e` goes on after `false && true` and after `! true`, but not after the added command. That leaves the status as
     it was, so it changes nothing in the condition of an `if` or a loop.
     """
+    # This loads tree-sitter, which few commands need.
+    from gitext.project import bash_grammar
+
     script = os.fsencode(command)
     for statement in sorted(_find_overlooked(bash_grammar.parse(script)), key=lambda node: node.end_byte, reverse=True):
         end = statement.end_byte

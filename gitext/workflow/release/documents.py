@@ -7,8 +7,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import tomlkit
-
 from gitext.workflow.release.edited_tree import EditedTree
 
 Keys = tuple[str | int, ...]
@@ -38,6 +36,8 @@ def set_values(tree: EditedTree, path: str, values: Mapping[Keys, str]) -> None:
             start, end = _find_json_span(text, keys)
             text = text[:start] + json.dumps(value) + text[end:]
     else:
+        import tomlkit
+
         document = tomlkit.parse(text)
         for keys, value in values.items():
             holder: Any = document

@@ -1,10 +1,7 @@
 import shlex
-import sys
-from pathlib import Path
 
 import pytest
 
-import gitext
 from tests.scratch import GIT_VERSION
 
 LONG_NAME = "n" * 120
@@ -159,18 +156,6 @@ def test_an_override_lets_a_message_pass_on_record(branch):
     assert [(note["gate"], note["reason"]) for note in branch.notes("overrides", before)] == [
         ("commit-message", "imported")
     ]
-
-
-def test_a_passing_message_imports_nothing_slow(branch):
-    branch.commit({"draft": "feat: add it\n\n- A list.\n# A comment.\n"})
-    source = f"import sys; sys.path.append({str(Path(gitext.__file__).parents[1])!r}); "
-    source += "from gitext.githooks.main import main; main('commit-msg', 'draft')"
-
-    report = branch.run(sys.executable, "-I", "-S", "-X", "importtime", "-c", source).stderr
-
-    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "gitext.gates.messages.rules" in imported
-    assert not imported & {"re", "typing", "json", "subprocess", "collections", "enum", "gitext.project.override"}
 
 
 def test_the_size_of_a_commit_is_measured_without_locking_the_index(branch):

@@ -18,7 +18,6 @@ import sys
 import time
 
 import gitext
-from gitext import parallel
 from gitext.cli import main
 
 START = "subprocess.Popen"
@@ -164,7 +163,6 @@ def become(job, stdout, stderr, report):
     if job["fault"] == "lock":
         hurry()
     concurrent.futures.ThreadPoolExecutor.submit = submit_at_once
-    parallel.start = lambda work: submit_at_once(None, work).result
     Injector(job, report).install()
     try:
         main.main()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext.agents.stop_rules import Published
 from gitext.forge.ci import recorded_status
 from gitext.gates.verify.span import Span
-from gitext.gates.verify.verdicts import approving_verdicts
+from gitext.gates.verify.verdicts import require_approvals
 from gitext.git import history, refs
 from gitext.project.project import Project
 from gitext.project.records import ranking, store
@@ -74,5 +74,5 @@ def _find_unreviewed_range(project: Project, base: str | None, tip: str) -> str 
     if config.verify.verdicts == "off" or base is None:
         return None
 
-    findings = approving_verdicts(Span(project, base, tip, config))
+    findings = require_approvals(Span(project, base, tip, config))
     return f"{base[:12]}..{tip[:12]}" if any(finding.missing for finding in findings) else None

@@ -9,7 +9,7 @@ import sys
 from gitext.gates.messages.drafts import judge_commit_in_progress
 from gitext.gates.messages.presets import PRESETS
 from gitext.gates.push.outgoing import judge_push
-from gitext.gates.push.pre_commit_range import retold_update
+from gitext.gates.push.pre_commit_range import rebuild_update
 from gitext.githooks.main import main
 from gitext.project.config.model import CommitConfig
 from gitext.project.project import Project
@@ -37,7 +37,7 @@ def _message(project: Project, options: argparse.Namespace) -> None:
 def _push(project: Project, options: argparse.Namespace) -> None:
 
     remote = os.environ.get("PRE_COMMIT_REMOTE_NAME") or project.remote or ""
-    update = retold_update(
+    update = rebuild_update(
         project,
         remote,
         ref=os.environ.get("PRE_COMMIT_REMOTE_BRANCH"),

@@ -18,7 +18,7 @@ from gitext.project.records.kinds import VerdictRecord
 def verdict(session: Session, decision: str, revisions: str, note: str) -> Reply:
     """Record your review of the change that a commit makes, or that each commit of a range makes."""
     commits = verdicts.reviewed_commits(session.project, revisions)
-    records = verdicts.give(session.project, commits, decision, note.strip())
+    records = verdicts.record_verdicts(session.project, commits, decision, note.strip())
     return Reply(result={"verdicts": records}, text="\n".join(map(_describe_verdict, records)))
 
 

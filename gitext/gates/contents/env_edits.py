@@ -13,7 +13,7 @@ from gitext.project.sealed.model import ENV_PATH
 
 
 def judge_env_edits(project: Project, commits: Sequence[Commit], onto: str | None = None) -> None:
-    if editing := env_edits(project, commits):
+    if editing := find_env_edits(project, commits):
         judge_sealed_values(project, commits, editing, onto)
 
 
@@ -26,14 +26,14 @@ def judge_replayed(project: Project, base: str, tip: str) -> None:
 
 def removes_reader(project: Project, commits: Sequence[Commit]) -> bool:
     """Says whether one of the commits takes a scope away from a key."""
-    editing = [commit for commit in env_edits(project, commits) if len(commit.parents) == 1]
+    editing = [commit for commit in find_env_edits(project, commits) if len(commit.parents) == 1]
     if not editing:
         return False
 
     return any(sealed_values.removes_reader(project, commit.parents[0], commit.id) for commit in editing)
 
 
-def env_edits(project: Project, commits: Sequence[Commit]) -> list[Commit]:
+def find_env_edits(project: Project, commits: Sequence[Commit]) -> list[Commit]:
     """Picks the commits that edit the file. A merge counts if its file differs from that of any parent."""
     repo = project.repo
     parents = {parent for commit in commits for parent in commit.parents}

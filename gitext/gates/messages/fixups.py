@@ -52,13 +52,13 @@ def squash_spans(commits: Sequence[Commit], *, keep_messages: bool) -> list[Fold
             commits=tuple(
                 sorted((commit for fold in span for commit in fold.commits), key=lambda commit: position[commit.id])
             ),
-            message=joined_message(span, keep_messages=keep_messages),
+            message=join_messages(span, keep_messages=keep_messages),
         )
         for span in spans
     ]
 
 
-def joined_message(folds: Sequence[Fold], *, keep_messages: bool) -> str:
+def join_messages(folds: Sequence[Fold], *, keep_messages: bool) -> str:
     """Returns the first message, followed by the others where the policy allows a body."""
     return "\n\n".join(fold.message.strip("\n") for fold in (folds if keep_messages else folds[:1])) + "\n"
 

@@ -51,11 +51,11 @@ def commits_in(project: Project, revisions: str) -> list[Commit]:
     if end.startswith(".") or not (start or dots):
         raise UsageError("USAGE", f'"{revisions}" is not a range of the form A..B.', remediation=_example(project))
     if not dots:
-        return history.commits(project.repo, [commit_named(project, start)])
-    return history.commits(project.repo, [commit_named(project, end)], [commit_named(project, start)])
+        return history.commits(project.repo, [resolve_commit(project, start)])
+    return history.commits(project.repo, [resolve_commit(project, end)], [resolve_commit(project, start)])
 
 
-def commit_named(project: Project, name: str) -> str:
+def resolve_commit(project: Project, name: str) -> str:
     """Resolves a name to a commit, or raises a UsageError. An empty name is HEAD."""
     found = project.repo.resolve(name or "HEAD")
     commit = found and project.repo.resolve(f"{found}^{{commit}}")

@@ -10,14 +10,14 @@ from gitext.project.config.model import Config
 from gitext.project.project import Project
 
 
-def first_pushed(project: Project, updates: Sequence[RefUpdate]) -> Config | None:
+def find_pushed_config(project: Project, updates: Sequence[RefUpdate]) -> Config | None:
     """Finds a valid config that the push brings, the default branch's before any other."""
     ordered = sorted(updates, key=lambda update: update.ref != project.default_ref)
     return next(filter(None, (project.valid_config_at(update.new) for update in ordered)), None)
 
 
-def repairing(project: Project, updates: Sequence[RefUpdate], broken: ConfigError) -> Config:
+def find_repaired_config(project: Project, updates: Sequence[RefUpdate], broken: ConfigError) -> Config:
     """Finds the pushed config that stands in for the default branch's broken one, or raises that one's error."""
-    if config := first_pushed(project, updates):
+    if config := find_pushed_config(project, updates):
         return config
     raise broken.replace(remediation="Repair it on a branch, which can be pushed: git repo worktree add repair-config")

@@ -12,14 +12,14 @@ from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 
 
-def before_adoption(project: Project, default_tip: str | None) -> set[str]:
+def find_before_adoption(project: Project, default_tip: str | None) -> set[str]:
     """Lists the commits that the default branch had before it first held a config."""
     changes = push_updates.commits_changing(project.repo, CONFIG_PATH, default_tip) if default_tip else []
     parent = project.repo.resolve(f"{changes[-1]}^") if changes else None
     return set(history.commit_ids(project.repo, [parent])) if parent else set()
 
 
-def landed(project: Project, commits: Sequence[Commit]) -> set[str]:
+def find_landed(project: Project, commits: Sequence[Commit]) -> set[str]:
     """Picks the commits that `finish` landed. It judged them by the config of that day, or recorded an override."""
 
     parents = {commit.id: commit.parents for commit in commits}

@@ -43,7 +43,7 @@ def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
     there = ref_updates.Destination(refs=refs.list_refs(repo, refs.HEADS, refs.TAGS))
     published = server.valid_config_at(server.default_tip())
     config = published or _pick_pushed_config(server, work)
-    protection = ref_updates.protection(server, config, published)
+    protection = ref_updates.build_protection(server, config, published)
     ref_rules.enforce([*(ref_updates.judge_move(repo, update, protection, there) for update in work), *verdicts])
 
     new_default = next((update.new for update in work if update.ref == server.default_ref), None)
@@ -52,9 +52,9 @@ def judge_received(server: Server, updates: Sequence[RefUpdate]) -> None:
         server.config_at(new_default, f"the pushed {server.default_branch}")
     first_tip = None if server.default_tip() else work[0].new
     adopting = None if published else new_default or first_tip
-    for arrival in ref_updates.arrivals(repo, work, protection, there):
+    for arrival in ref_updates.list_arrivals(repo, work, protection, there):
         ref_updates.judge_arrival(
-            server, arrival, config, lambda _commits: exempt_commits.before_adoption(server, adopting)
+            server, arrival, config, lambda _commits: exempt_commits.find_before_adoption(server, adopting)
         )
         if published and (update := arrival.protected) and update.new:
             judge_evidence(server, update.old or server.default_tip(), update.new, published)
@@ -66,6 +66,6 @@ def _pick_pushed_config(server: Server, updates: Sequence[RefUpdate]) -> Config:
         try:
             server.config_at(tip, server.default_branch)
         except ConfigError as broken:
-            return configs.repairing(server, updates, broken)
+            return configs.find_repaired_config(server, updates, broken)
         updates = [update for update in updates if update.ref == server.default_ref]
-    return configs.first_pushed(server, updates) or Config()
+    return configs.find_pushed_config(server, updates) or Config()

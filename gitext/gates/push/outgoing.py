@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from gitext.checks import gate
 from gitext.errors import NoAnswer, Refusal
-from gitext.gates.contents.env_edits import env_edits
+from gitext.gates.contents.env_edits import find_env_edits
 from gitext.gates.contents.secrets import judge_secrets, judge_tags
 from gitext.gates.push import configs, exempt_commits, ref_rules, ref_updates
 from gitext.gates.push.destination import survey
@@ -82,7 +82,7 @@ def share_records(project: Project, remote: str, updates: Sequence[RefUpdate]) -
 def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate], preset: str | None) -> None:
     repo = project.repo
     verdicts = [
-        ref_rules.judge_record_ref(update, loses_records=ref_updates.relation(repo, update) != ref_rules.ADVANCES)
+        ref_rules.judge_record_ref(update, loses_records=ref_updates.relate_tips(repo, update) != ref_rules.ADVANCES)
         for update in updates
         if is_record_ref(update.ref)
     ]
@@ -98,12 +98,12 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
     there = survey(project, remote, url, work)
     config = _gate_config(project, work)
     published = project.valid_config_at(there.refs.get(project.default_ref) or there.merged_tip)
-    protection = ref_updates.protection(project, config, published)
+    protection = ref_updates.build_protection(project, config, published)
     ref_rules.enforce([*(ref_updates.judge_move(repo, update, protection, there) for update in work), *verdicts])
 
     if grafted := grafted_commits(repo, work, [*there.refs.values(), *there.elsewhere]):
         judge_secrets(project, grafted, config.secrets)
-    arrivals = ref_updates.arrivals(repo, work, protection, there)
+    arrivals = ref_updates.list_arrivals(repo, work, protection, there)
     _learn_of_removed_keys(project, remote, work, arrivals)
     # Every message comes before any check, which may take minutes.
     for arrival in arrivals:
@@ -128,7 +128,7 @@ def _learn_of_removed_keys(
     """
     if any(update.ref == project.default_ref for update in updates):
         return
-    if any(env_edits(project, arrival.commits) for arrival in arrivals):
+    if any(find_env_edits(project, arrival.commits) for arrival in arrivals):
         upstream = remotes.upstream(project.repo, project.default_branch)
         if upstream and upstream.remote == remote_named(project.repo, remote):
             remotes.fetch_if_moved(project.repo, upstream)
@@ -151,12 +151,14 @@ def _gate_config(project: Project, updates: Sequence[RefUpdate]) -> Config:
     try:
         return project.gate_config()
     except ConfigError as broken:
-        return configs.repairing(project, updates, broken)
+        return configs.find_repaired_config(project, updates, broken)
 
 
 def _judge_commits(project: Project, arrival: ref_updates.Arrival, config: Config, preset: str | None) -> None:
     def excused(commits: Sequence[Commit]) -> set[str]:
-        return exempt_commits.before_adoption(project, project.default_tip()) | exempt_commits.landed(project, commits)
+        return exempt_commits.find_before_adoption(project, project.default_tip()) | exempt_commits.find_landed(
+            project, commits
+        )
 
     if preset:
         config = config.replace(commit=CommitConfig().replace(preset=preset))
@@ -178,7 +180,7 @@ def _unjudged_config_changes(project: Project, update: RefUpdate) -> list[str]:
     if update.ref != project.default_ref or not update.old or not update.new:
         return []
     repo, new, old = project.repo, update.new, update.old
-    landed = exempt_commits.landed(project, history.commits(repo, [new], [old]))
+    landed = exempt_commits.find_landed(project, history.commits(repo, [new], [old]))
     return [path for path in (CONFIG_PATH, PACKAGES_PATH) if set(commits_changing(repo, path, new, old)) - landed]
 
 

@@ -11,7 +11,7 @@ from gitext.project.project import Project
 _NO_BRANCH = HEADS + "HEAD"
 
 
-def retold_update(
+def rebuild_update(
     project: Project, remote: str, *, ref: str | None, start: str | None, end: str | None
 ) -> RefUpdate | None:
     """Rebuilds the update of `ref`. `start` is the remote's tip, or else only where the new commits branch off."""

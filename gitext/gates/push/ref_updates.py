@@ -23,7 +23,7 @@ from gitext.project.sharing.record_refs import is_record_ref
 from gitext.value import Value
 
 
-def protection(project: Project, config: Config, published: Config | None) -> Protection:
+def build_protection(project: Project, config: Config, published: Config | None) -> Protection:
     """Works out which refs are protected.
 
     The workflow is the one that the remote has already, or the commit that changes it could never be pushed.
@@ -75,7 +75,7 @@ def judge_other_refs(project: Project, updates: Sequence[RefUpdate], published: 
         judge_env_edits(project, commits)
 
 
-def relation(repo: Repository, update: RefUpdate) -> ref_rules.Relation:
+def relate_tips(repo: Repository, update: RefUpdate) -> ref_rules.Relation:
     """Says how the pushed commit relates to the one that the remote has."""
     if update.old is None or update.new is None:
         return ref_rules.ADVANCES
@@ -98,10 +98,10 @@ def judge_move(
     rules = protection.rules
     new = commit_of(repo, update.new) if rules.needs_pull_request else None
     is_merged = bool(new and there.merged_tip and history.is_ancestor(repo, new, there.merged_tip))
-    return ref_rules.judge_protected_branch(update, relation(repo, update), rules, is_merged=is_merged)
+    return ref_rules.judge_protected_branch(update, relate_tips(repo, update), rules, is_merged=is_merged)
 
 
-def arrivals(
+def list_arrivals(
     repo: Repository, updates: Sequence[RefUpdate], protection: ref_rules.Protection, there: Destination
 ) -> list[Arrival]:
     """Lists the new commits: an arrival for each protected branch, and one for all the other refs."""

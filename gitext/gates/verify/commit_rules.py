@@ -16,7 +16,7 @@ from gitext.project.project import Project
 from gitext.value import as_data
 
 
-def violations(
+def find_violations(
     project: Project, commits: list[Commit], config: Config, *, run: bool, onto: str | None
 ) -> list[Finding]:
     # The messages are judged while git lists what the commits add.

@@ -15,7 +15,7 @@ _TO_SIGN = (
 )
 
 
-def signed_checks(span: Span) -> list[Finding]:
+def require_signed_checks(span: Span) -> list[Finding]:
     """Returns a finding for each check that has no signed pass."""
     if span.tip == span.base or span.tip in span.waived:
         return []
@@ -48,7 +48,7 @@ def run_lacking(span: Span) -> list[CheckResult]:
     return list(results.values())
 
 
-def failures(span: Span, results: list[CheckResult]) -> list[Finding]:
+def report_failures(span: Span, results: list[CheckResult]) -> list[Finding]:
     """Returns a finding for each result that is no pass."""
     return [
         _failure(span, result.name, f"{result.reason}\n{result.tail}".strip()).replace(

@@ -24,7 +24,7 @@ class _Work(Value):
     commits: tuple[Commit, ...]
 
 
-def kept_to_plans(span: Span) -> list[Finding]:
+def require_plan_scope(span: Span) -> list[Finding]:
     """Returns a finding for each way in which landed or proposed work departs from its plan."""
     rules = span.config.plans
     records = store.read_many(span.project, LandingRecord, [commit.id for commit in span.commits])

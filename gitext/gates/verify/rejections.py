@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gitext.gates.verify.evidence import error_for
 from gitext.gates.verify.span import Span
-from gitext.gates.verify.verdicts import has_verdicts, standing_rejections
+from gitext.gates.verify.verdicts import find_rejections, has_verdicts
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -25,5 +25,5 @@ def refuse_rejected(
     span = Span(project, base, commits[-1].id, config, list(commits))
     overridden = {commit for override in span.overrides for commit in override.commits}
     span.judged = [commit for commit in commits if commit.id not in overridden]
-    if findings := standing_rejections(span):
+    if findings := find_rejections(span):
         raise error_for(findings).replace(message=f"{outcome}: a reviewer's rejection stands.")

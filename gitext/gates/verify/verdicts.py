@@ -21,7 +21,7 @@ from gitext.text import excerpt
 MAX_NOTE_LENGTH = 2000
 
 
-def give(project: Project, commits: Sequence[Commit], verdict: str, note: str) -> list[VerdictRecord]:
+def record_verdicts(project: Project, commits: Sequence[Commit], verdict: str, note: str) -> list[VerdictRecord]:
     """Records the actor's verdict on each commit that changes something."""
     if len(note) > MAX_NOTE_LENGTH:
         raise UsageError("USAGE", f"A note may have {MAX_NOTE_LENGTH} characters.", remediation="Use a shorter one.")
@@ -70,17 +70,17 @@ def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
     try:
         if ".." in revisions:
             return ranges.commits_in(project, revisions)
-        return history.commits(project.repo, [ranges.commit_named(project, revisions)], (), "--no-walk")
+        return history.commits(project.repo, [ranges.resolve_commit(project, revisions)], (), "--no-walk")
     except UsageError as error:
         advice = "Name a commit that is here, or a range A..B, as in: git repo verdict approve HEAD"
         raise error.replace(remediation=advice) from error
 
 
-def approving_verdicts(span: Span) -> list[Finding]:
+def require_approvals(span: Span) -> list[Finding]:
     """Returns a finding for each commit that is rejected or lacks the approval that the config requires."""
     changes = equivalent_commits.change_ids(span.project.repo, span.judged)
     standing = _standing_verdicts(span, set(changes.values()), signed_only=span.config.verify.signed_verdicts)
-    rejected = standing_rejections(span)
+    rejected = find_rejections(span)
     rejected_commits = {finding.commit for finding in rejected}
     missing = (
         _require_approval(span, commit, list(standing[changes[commit.id]].values()))
@@ -90,7 +90,7 @@ def approving_verdicts(span: Span) -> list[Finding]:
     return [*rejected, *filter(None, missing)]
 
 
-def standing_rejections(span: Span) -> list[Finding]:
+def find_rejections(span: Span) -> list[Finding]:
     """Returns a finding for each rejected change.
 
     An unsigned rejection counts unless signed verdicts are required. Only a signed verdict lifts a signed one.

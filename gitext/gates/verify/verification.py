@@ -46,11 +46,11 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
         _fetch_records(project, needed=evidence.needs_records(config))
         span = Span(project, ends.base, ends.tip, config, commits.result())
 
-    results, failures, requirements = [], [], evidence.requirements(project, config)
+    results, failures, requirements = [], [], evidence.list_requirements(project, config)
     if run:
         results = passed_checks.run_lacking(span)
-        failures = passed_checks.failures(span, results)
-        requirements = [rule for rule in requirements if rule is not passed_checks.signed_checks]
+        failures = passed_checks.report_failures(span, results)
+        requirements = [rule for rule in requirements if rule is not passed_checks.require_signed_checks]
     violations = early.result()
     if run or span.waived or project.repo.resolve(_OVERRIDES) != overrides:
         violations = _violations(project, ends, span.judged, config, run=run)
@@ -68,7 +68,7 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
 
 
 def _violations(project: Project, ends: Ends, commits: list[Commit], config: Config, *, run: bool) -> list[Finding]:
-    return commit_rules.violations(project, commits, config, run=run, onto=ends.base)
+    return commit_rules.find_violations(project, commits, config, run=run, onto=ends.base)
 
 
 def _apply_with_enough_history(span: Span, requirement: evidence.Requirement) -> list[Finding]:

@@ -146,7 +146,7 @@ class _Replay:
         notice = "Its merges hold changes of their own, so it landed as one commit."
 
         def squash(keep_messages: bool) -> Replayed:
-            message = fixups.joined_message(fixups.autosquash(commits), keep_messages=keep_messages)
+            message = fixups.join_messages(fixups.autosquash(commits), keep_messages=keep_messages)
             tip = self._commit(Fold(commits=tuple(commits), message=message), tree, self.onto)
             return Replayed(base=self.onto, tip=tip, commits=1, notices=(notice,))
 

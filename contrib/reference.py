@@ -59,8 +59,8 @@ Records, plans, claims and lessons.
 """
 
 
-def commands(group: click.Group = program, path: tuple[str, ...] = ()) -> Iterator[tuple[str, click.Command]]:
-    """Each command that can be run, with its usage."""
+def walk_commands(group: click.Group = program, path: tuple[str, ...] = ()) -> Iterator[tuple[str, click.Command]]:
+    """Yields each command that can be run, after its usage."""
     context = click.Context(group)
     for name in group.list_commands(context):
         found = group.get_command(context, name)
@@ -69,85 +69,88 @@ def commands(group: click.Group = program, path: tuple[str, ...] = ()) -> Iterat
             continue
         is_alias = name == "roadmap"
         if isinstance(found, click.Group) and not is_alias:
-            yield from commands(found, (*path, name))
+            yield from walk_commands(found, (*path, name))
         if not isinstance(found, click.Group) or found.invoke_without_command or is_alias:
             pieces = [piece for piece in found.collect_usage_pieces(click.Context(found)) if piece != "[OPTIONS]"]
             yield " ".join([*path, name, *pieces]), found
 
 
-def options(command: click.Command) -> list[tuple[str, str]]:
+def list_options(command: click.Command) -> list[tuple[str, str]]:
     listed = (parameter for parameter in command.params if isinstance(parameter, click.Option))
     records = (parameter.get_help_record(click.Context(command)) for parameter in listed)
     return [record for record in records if record and record[0] != "--json"]
 
 
-def summary(command: click.Command) -> str:
+def summarise(command: click.Command) -> str:
     return " ".join((command.help or "").split())
 
 
-def command_page() -> str:
+def render_command_page() -> str:
     lines = ["# Commands", "", f"Every command takes [`--json`](scripting.md). {GENERATED}"]
-    for usage, command in commands():
-        lines += ["", f"## `git repo {usage}`", "", summary(command)]
-        if listed := options(command):
+    for usage, command in walk_commands():
+        lines += ["", f"## `git repo {usage}`", "", summarise(command)]
+        if listed := list_options(command):
             lines += ["", *(f"- `{flag}`: {meaning}" for flag, meaning in listed)]
     return "\n".join(lines) + "\n"
 
 
-def man_page() -> str:
-    def escaped(text: str) -> str:
+def render_man_page() -> str:
+    def escape(text: str) -> str:
         return "\\&" + text.replace("\\", "\\e").replace("-", "\\-").replace("…", "...")
 
-    entries = (f".TP\n.B {escaped(usage)}\n{escaped(summary(command))}\n" for usage, command in commands())
+    entries = (f".TP\n.B {escape(usage)}\n{escape(summarise(command))}\n" for usage, command in walk_commands())
     return MAN_HEAD + "".join(entries) + MAN_TAIL
 
 
-def config_page() -> str:
+def render_config_page() -> str:
     schema = validation.json_schema(Config)
     intro = "gitext reads one committed file, `.repo/config.toml`, of at most 1 MB. An unknown key is an error."
-    return "\n".join(["# Configuration", "", intro, GENERATED, *_table(schema, schema["$defs"], "")]) + "\n"
+    return "\n".join(["# Configuration", "", intro, GENERATED, *_render_table(schema, schema["$defs"], "")]) + "\n"
 
 
-def _table(schema: dict[str, Any], definitions: dict[str, Any], name: str) -> Iterator[str]:
+def _render_table(schema: dict[str, Any], definitions: dict[str, Any], name: str) -> Iterator[str]:
+    """Yields the lines on one table of the config, and then those on the tables inside it."""
     rows, inner = [], []
     for key, field in schema["properties"].items():
         entry = next(iter(field.get("patternProperties", {}).values()), field.get("additionalProperties", field))
-        tables = [it["$ref"] for it in entry.get("anyOf", [entry]) if "$ref" in it] if isinstance(entry, dict) else []
+        choices = entry.get("anyOf", [entry]) if isinstance(entry, dict) else []
+        tables = [choice["$ref"] for choice in choices if "$ref" in choice]
         if tables:
             inner.append((f"{name}.{key}{'' if entry is field else '.NAME'}".lstrip("."), tables[0].split("/")[-1]))
             continue
-        default = "required" if key in schema.get("required", ()) else _default(field.get("default"))
-        rows.append(f"| `{key}` | {_kind(field)} | {default} | {field.get('description', '')} |")
+        default = "required" if key in schema.get("required", ()) else _render_default(field.get("default"))
+        rows.append(f"| `{key}` | {_name_kind(field)} | {default} | {field.get('description', '')} |")
     heading = [f"## `[{name}]`", "", " ".join(schema["description"].split())] if name else ["## Top level"]
     yield from ["", *heading]
     if rows:
         yield from ["", "| Key | Takes | Default | Meaning |", "|---|---|---|---|", *rows]
     for table, definition in inner:
-        yield from _table(definitions[definition], definitions, table)
+        yield from _render_table(definitions[definition], definitions, table)
 
 
-def _default(value: object) -> str:
+def _render_default(value: object) -> str:
     return "" if value in (None, [], {}) else f"`{json.dumps(value)}`"
 
 
-def _kind(field: dict[str, Any]) -> str:
+def _name_kind(field: dict[str, Any]) -> str:
     if "anyOf" in field:
-        return " or ".join(_kind(choice) for choice in field["anyOf"] if choice.get("type") != "null")
+        return " or ".join(_name_kind(choice) for choice in field["anyOf"] if choice.get("type") != "null")
     if "enum" in field:
         return ", ".join(f"`{json.dumps(choice)}`" for choice in field["enum"])
     if field.get("type") == "array":
-        return f"list of {_kind(field['items'])}"
+        return f"list of {_name_kind(field['items'])}"
     return {"string": "text", "boolean": "true or false", "object": "table"}.get(field.get("type", ""), "number")
 
 
-def pages() -> dict[Path, str]:
+def render_pages() -> dict[Path, str]:
+    """Returns each generated page's text by its path."""
     return {
-        ROOT / "docs/commands.md": command_page(),
-        ROOT / "docs/configuration.md": config_page(),
-        ROOT / "man/git-ext.1": man_page(),
+        ROOT / "docs/commands.md": render_command_page(),
+        ROOT / "docs/configuration.md": render_config_page(),
+        ROOT / "man/git-ext.1": render_man_page(),
     }
 
 
 if __name__ == "__main__":
-    for page, text in pages().items():
+    for page, text in render_pages().items():
         page.write_text(text)

@@ -120,7 +120,7 @@ def test_every_toml_block_is_a_valid_config(page, tmp_path):
 
 
 def test_the_generated_references_match_the_code():
-    drifted = [page.name for page, text in reference.pages().items() if page.read_text() != text]
+    drifted = [page.name for page, text in reference.render_pages().items() if page.read_text() != text]
 
     assert drifted == [], "Run: make reference"
 

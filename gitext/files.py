@@ -152,7 +152,7 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def is_ignored_at(path: str) -> bool:
+def ignores_case_at(path: str) -> bool:
     """Tells whether the disk ignores case. `path` must exist, and its last name must hold a letter."""
     folder, name = os.path.split(path)
     return os.path.lexists(os.path.join(folder, name.swapcase()))

@@ -31,7 +31,7 @@ class Lock:
         self.release()
         return not free
 
-    def bequeath(self) -> None:
+    def share_with_children(self) -> None:
         """Lets the processes that start from now on hold the lock too, until they end."""
         if self._descriptor is not None:
             os.set_inheritable(self._descriptor, True)

@@ -62,7 +62,7 @@ def utc_time() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
-def first_in(text: str) -> str | None:
+def name_lookalike_in(text: str) -> str | None:
     """Names the first character in the text that passes for another, or for none."""
     return next((_LOOKALIKES[character] for character in text if character in _LOOKALIKES), None)
 

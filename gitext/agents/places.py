@@ -39,7 +39,7 @@ class Places:
 
     @cached_property
     def _ignores_case(self) -> bool:
-        return files.is_ignored_at(os.path.join(self._project.repo.common_dir, "objects"))
+        return files.ignores_case_at(os.path.join(self._project.repo.common_dir, "objects"))
 
     def _spell_as_on_disk(self, path: str) -> str:
         return files.as_on_disk(path) if self._ignores_case else path

@@ -63,7 +63,7 @@ def _format_fault(header: str, rules: MessageRules) -> MessageFault:
         )
     shape = "type(scope): subject" if rules.require_scope else "type: subject"
     opening = header.partition(" ")[0]
-    unseen = "a tab" if "\t" in opening else text.first_in(opening)
+    unseen = "a tab" if "\t" in opening else text.name_lookalike_in(opening)
     cause = f": it holds {unseen}" if unseen else ""
     return MessageFault(
         rule="header-format",

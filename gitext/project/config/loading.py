@@ -73,5 +73,5 @@ def _name_odd_character(content: bytes, complaint: str) -> str:
     if place is None:
         return ""
     line = content.decode("utf-8-sig").replace("\r\n", "\n").split("\n")[int(place[1]) - 1]
-    name = text.first_in(line[int(place[2]) - 1 :][:1])
+    name = text.name_lookalike_in(line[int(place[2]) - 1 :][:1])
     return f" That character is {name}." if name else ""

@@ -218,7 +218,7 @@ def _hold_checkout(project: Project, branch: str, checkout: Repository | None) -
     # Each move gets a new file, so that a daemon which inherited the last one holds nothing up.
     files.write_atomically(_holding_path(project), os.fsencode(branch))
     with locks.Lock(_holding_path(project)) as working:
-        working.bequeath()
+        working.share_with_children()
         try:
             with HeldIndex(checkout) if checkout else contextlib.nullcontext() as index:
                 yield index

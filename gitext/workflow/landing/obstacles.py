@@ -59,7 +59,7 @@ def find_respelled(checkout: Repository, moved: Sequence[Change]) -> list[Change
 
 def _find_leaving(checkout: Repository, moved: Sequence[Change]) -> set[str]:
     """Returns the folded paths of the files that go, if the disk ignores case: there they answer to every spelling."""
-    if not files.is_ignored_at(f"{checkout.root}/.git"):
+    if not files.ignores_case_at(f"{checkout.root}/.git"):
         return set()
     return {folded(change.path) for change in moved if change.new.mode == ABSENT}
 

@@ -13,7 +13,7 @@ from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.records import ranking, store
 from gitext.project.records.kinds import CheckRecord
-from gitext.project.records.signatures import Signers, signed_if_possible
+from gitext.project.records.signatures import Signers, sign_if_possible
 
 # What a run judges: a commit, the staged content with the last commit as HEAD, or the files in a user's checkout.
 Subject = Literal["committed", "staged", "in place"]
@@ -115,7 +115,7 @@ class Passes:
             for result in results
         ]
         ranked = (store.ranked(self._project, record) for record in records)
-        store.append(self._project, [signed_if_possible(self._project, record) for record in ranked])
+        store.append(self._project, [sign_if_possible(self._project, record) for record in ranked])
 
     def _folder(self, result: CheckResult) -> str:
         key = inputs.digest(result.inputs, result.definition)

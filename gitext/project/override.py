@@ -137,7 +137,7 @@ def _run_command(command: Sequence[str], environment: dict[str, str], output: in
 def _store_records(project: Project, name: str) -> tuple[OverrideRecord, ...]:
     """Moves an override's records into the notes: one for each gate and commit, or one that says it lifted none."""
     from gitext.project.records import store
-    from gitext.project.records.signatures import signed_if_possible
+    from gitext.project.records.signatures import sign_if_possible
 
     folder = _path(project, name, "records")
     lifts = [_read_record(os.path.join(folder, entry)) for entry in files.names_in(folder)]
@@ -145,7 +145,7 @@ def _store_records(project: Project, name: str) -> tuple[OverrideRecord, ...]:
         project.listener.warn("An override that another version of gitext began cannot be read, so it is not recorded.")
     distinct = {(record.gate, record.subject): record for record in lifts if record}
     records = tuple(distinct.values()) or tuple(filter(None, [_read_record(_path(project, name, "unused"))]))
-    store.append(project, [signed_if_possible(project, record) for record in records])
+    store.append(project, [sign_if_possible(project, record) for record in records])
     files.delete(_path(project, name))
     return records
 

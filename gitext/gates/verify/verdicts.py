@@ -15,7 +15,7 @@ from gitext.project.project import Project
 from gitext.project.records import ranking, store
 from gitext.project.records.kinds import LandingRecord, VerdictLink, VerdictRecord
 from gitext.project.records.model import NOTES_PREFIX
-from gitext.project.records.signatures import SIGNERS_PATH, Signers, signed
+from gitext.project.records.signatures import SIGNERS_PATH, Signers, sign
 from gitext.text import excerpt
 
 MAX_NOTE_LENGTH = 2000
@@ -44,7 +44,7 @@ def record_verdicts(project: Project, commits: Sequence[Commit], verdict: str, n
         for commit, change in changes.items()
     ]
     own = [record for record in _verdicts_on(project, changes.values()) if same_actor(record.actor, project.actor)]
-    verdicts = [signed(project, ranking.following(draft, own)) for draft in drafts]
+    verdicts = [sign(project, ranking.following(draft, own)) for draft in drafts]
     links = [VerdictLink.new(project, change, commit=commit) for commit, change in changes.items()]
     standing = {record.change: record for record in ranking.standing(own)}
     if all(draft.change in standing and store.repeats(project, draft, standing[draft.change]) for draft in verdicts):

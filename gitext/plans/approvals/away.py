@@ -15,7 +15,7 @@ from gitext.project.project import Project
 from gitext.project.records import ranking, store
 from gitext.project.records.kinds import ApprovalRecord, AwayRecord
 from gitext.project.records.model import now, timestamp
-from gitext.project.records.signatures import signed
+from gitext.project.records.signatures import sign
 
 MAX_DAYS = 14
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -79,7 +79,7 @@ def begin(project: Project, duration: str, reason: str | None) -> AwayRecord:
     record_sync.fetch_if_possible(project)
     record = AwayRecord.new(project, subject(project), until=until, reason=reason)
     # A time that was moved past `until` would make it an end.
-    record = signed(project, _rank_after_others(project, record).replace(time=record.time))
+    record = sign(project, _rank_after_others(project, record).replace(time=record.time))
     store.append(project, [record])
     return record
 

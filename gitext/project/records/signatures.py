@@ -28,7 +28,7 @@ def signing_key(project: Project) -> str | None:
     return os.path.expanduser(path) if path else None
 
 
-def signed(project: Project, record: RecordT, *, may_ask: bool = True) -> RecordT:
+def sign(project: Project, record: RecordT, *, may_ask: bool = True) -> RecordT:
     """Returns the record with a signature, or as it is if no key is set. Only a terminal is asked for a passphrase."""
     key = signing_key(project)
     if key is None:
@@ -42,16 +42,16 @@ def signed(project: Project, record: RecordT, *, may_ask: bool = True) -> Record
     return record.replace(signature=outcome.stdout.decode())
 
 
-def signed_if_possible(project: Project, record: RecordT) -> RecordT:
+def sign_if_possible(project: Project, record: RecordT) -> RecordT:
     """Signs the record of something that has happened. It never asks, and a key that fails is only a warning."""
     try:
-        return signed(project, record, may_ask=False)
+        return sign(project, record, may_ask=False)
     except EnvironmentFailure as failure:
         project.listener.warn(f"{failure.message} It is kept unsigned. {failure.remediation}")
         return record
 
 
-def signed_alike(project: Project, fresh: Record, earlier: Record) -> bool:
+def is_signed_alike(project: Project, fresh: Record, earlier: Record) -> bool:
     """Says whether the earlier signature is sound, is by the same key, and counts if the fresh one does."""
     key = _identify_key(earlier)
     if key is None or key != _identify_key(fresh):

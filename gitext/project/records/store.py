@@ -14,7 +14,7 @@ from gitext.project.records import notes, ranking
 from gitext.project.records.kinds import KINDS
 from gitext.project.records.model import MAX_LINE_BYTES, NOTES_PREFIX, VERSION, RankedRecord, Record, Tombstone
 from gitext.project.records.secret_screen import refuse_in_records
-from gitext.project.records.signatures import signed_alike
+from gitext.project.records.signatures import is_signed_alike
 from gitext.value import Value
 
 RecordT = TypeVar("RecordT", bound=Record)
@@ -111,7 +111,7 @@ def repeats(project: Project, record: Record, earlier: Record) -> bool:
     if record.signature is None or earlier.signature is None:
         return record.signature == earlier.signature
 
-    return signed_alike(project, record, earlier)
+    return is_signed_alike(project, record, earlier)
 
 
 def _is_withdrawn(project: Project, record: Record) -> bool:

@@ -14,7 +14,7 @@ from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord, OverrideRecord
 from gitext.project.records.model import Record
-from gitext.project.records.signatures import Signers, signed_if_possible
+from gitext.project.records.signatures import Signers, sign_if_possible
 from gitext.text import counted, some
 from gitext.workflow.landing import branch_move, queue, reports
 from gitext.workflow.landing.checker import Checker
@@ -95,7 +95,7 @@ def _move_override(project: Project, record: OverrideRecord, replayed: Replayed)
     moved = record.moved_to(replayed.tip).replace(base=record.base and replayed.base)
     signer = record.signature and Signers.at(project, project.default_tip()).signer_of(record)
     is_own = signer and same_actor(signer, project.actor)
-    return signed_if_possible(project, moved) if is_own else moved
+    return sign_if_possible(project, moved) if is_own else moved
 
 
 def _replay_steps(project: Project, steps: list[str], published: list[str]) -> dict[str, Replayed]:

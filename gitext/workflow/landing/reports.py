@@ -8,7 +8,7 @@ from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord, OverrideRecord, PassedCheck
 from gitext.project.records.model import Record
-from gitext.project.records.signatures import signed_if_possible
+from gitext.project.records.signatures import sign_if_possible
 from gitext.text import counted, shell_word
 from gitext.workflow.landing.replay import Replayed
 from gitext.workflow.landing.request import AdmittedRequest, CheckSummary, Declined, Landed
@@ -44,7 +44,7 @@ def build_records(
         for gate, reason in lifted.items()
         if reason is not None
     )
-    return [landing, *(signed_if_possible(project, record) for record in overrides)]
+    return [landing, *(sign_if_possible(project, record) for record in overrides)]
 
 
 def list_passed_checks(result: GateResult) -> tuple[PassedCheck, ...]:

@@ -4,7 +4,7 @@ from gitext.errors import NoAnswer, Refusal
 from gitext.gates.verify.evidence import judge_evidence
 from gitext.project.records import store
 from gitext.project.records.kinds import CheckRecord, VerdictRecord
-from gitext.project.records.signatures import SIGNERS_PATH, signed_if_possible
+from gitext.project.records.signatures import SIGNERS_PATH, sign_if_possible
 
 LINES = [f"line {number}\n" for number in range(30)]
 
@@ -50,7 +50,7 @@ def test_a_pass_that_the_first_release_signed_verifies_until_a_newer_run_is_sign
     definition = "d6dbc2c828c3b7f70e615120f2e6ad296c7de2c4df6072e619719c49913defe6"
     tree = project.repo.tree_of(plain.tip())
     record = CheckRecord.new(project, tree, name="test", result="pass", definition=definition, seconds=1.0, clean=True)
-    store.append(project, [signed_if_possible(project, record)])
+    store.append(project, [sign_if_possible(project, record)])
 
     plain.gitext("verify", revisions)
 

@@ -5,7 +5,7 @@ import pytest
 from gitext.errors import EnvironmentFailure
 from gitext.project.records import store
 from gitext.project.records.kinds import CheckRecord, OverrideRecord
-from gitext.project.records.signatures import SIGNERS_PATH, Signers, signed, signed_if_possible
+from gitext.project.records.signatures import SIGNERS_PATH, Signers, sign, sign_if_possible
 
 
 def make_key(path, passphrase=""):
@@ -23,19 +23,19 @@ def test_a_signature_holds_for_that_record_that_actor_and_the_kinds_allowed(plai
     allowed = f'\ufefftester@example.com namespaces="gitext-check" {ours}\r\nother@example.com {theirs}\r\n'
     plain.commit({SIGNERS_PATH: allowed})
     signers = Signers.at(project, "HEAD")
-    assert signed(project, check_record(project)).signature is None
+    assert sign(project, check_record(project)).signature is None
     monkeypatch.setenv("GITEXT_SIGNING_KEY", str(tmp_path / "ours"))
 
-    record = store.parse_line(signed(project, check_record(project)).line())
+    record = store.parse_line(sign(project, check_record(project)).line())
 
     assert signers.signer_of(record) == "tester@example.com"
     assert Signers.at(project, "HEAD~").signer_of(record) is None
     for change in ({"subject": plain.tip()}, {"result": "fail"}, {"via": "agent"}, {"signature": "junk"}):
         assert signers.signer_of(record.replace(**change)) is None
     for actor in ("other@example.com", "*", "", "-f", "a\0b"):
-        assert signers.signer_of(signed(project, check_record(project, actor=actor))) is None
+        assert signers.signer_of(sign(project, check_record(project, actor=actor))) is None
     override = OverrideRecord.new(project, plain.tip(), gate="finish", reason="because")
-    assert signers.signer_of(signed(project, override)) is None
+    assert signers.signer_of(sign(project, override)) is None
     plain.commit({SIGNERS_PATH: f'tester@example.com valid-before="20200101" {ours}\n'})
     assert Signers.at(project, "HEAD").signer_of(record) is None
 
@@ -46,8 +46,8 @@ def test_a_key_with_a_passphrase_fails_at_once_without_a_terminal(project, tmp_p
     record = check_record(project)
 
     with pytest.raises(EnvironmentFailure, match="passphrase"):
-        signed(project, record)
-    assert signed_if_possible(project, record) == record
+        sign(project, record)
+    assert sign_if_possible(project, record) == record
 
 
 def test_a_key_given_in_place_of_its_path_is_not_repeated(project, tmp_path, monkeypatch):
@@ -55,5 +55,5 @@ def test_a_key_given_in_place_of_its_path_is_not_repeated(project, tmp_path, mon
     monkeypatch.setenv("GITEXT_SIGNING_KEY", (tmp_path / "key").read_text())
 
     with pytest.raises(EnvironmentFailure, match="must hold the path") as failure:
-        signed(project, check_record(project))
+        sign(project, check_record(project))
     assert "BEGIN" not in failure.value.message

@@ -16,7 +16,7 @@ _COMMITS_SEARCHED = 50
 
 def find_last_pull_request(project: Project, branch: str, commits: list[str]) -> PullRequestRecord | None:
     """Returns the standing record on the newest of the commits that has one. They are given oldest first."""
-    standing = ranking.standing(store.read_many(project, PullRequestRecord, set(commits)))
+    standing = ranking.pick_standing(store.read_many(project, PullRequestRecord, set(commits)))
     records = {record.subject: record for record in standing if record.branch == branch}
     return next((records[commit] for commit in reversed(commits) if commit in records), None)
 
@@ -63,7 +63,7 @@ def _describe_ci(project: Project, commit: str, without_it: list[str | None]) ->
 def _list_failing_jobs(project: Project, tip: str) -> list[str]:
     """Lists the jobs whose last result up to this commit is a failure. CI runs on a push's last commit alone."""
     commits = history.commit_ids(project.repo, [tip], (), "--first-parent", f"--max-count={_COMMITS_SEARCHED}")
-    records = ranking.standing(record for record in store.read_many(project, CiRecord, commits) if record.status)
+    records = ranking.pick_standing(record for record in store.read_many(project, CiRecord, commits) if record.status)
     records.sort(key=lambda record: commits.index(record.subject), reverse=True)
     results = {record.name: record.status for record in records}
     return [name for name, result in results.items() if result == "failure"]

@@ -114,7 +114,7 @@ class Passes:
             )
             for result in results
         ]
-        ranked = (store.ranked(self._project, record) for record in records)
+        ranked = (store.rank_last(self._project, record) for record in records)
         store.append(self._project, [sign_if_possible(self._project, record) for record in ranked])
 
     def _folder(self, result: CheckResult) -> str:
@@ -154,4 +154,4 @@ def _read_runs(project: Project, config: Config, name: str, tree: str) -> list[C
 
 
 def _latest_signed(signers: Signers, runs: Sequence[CheckRecord]) -> CheckRecord | None:
-    return next(reversed(ranking.standing(run for run in runs if signers.signer_of(run))), None)
+    return next(reversed(ranking.pick_standing(run for run in runs if signers.signer_of(run))), None)

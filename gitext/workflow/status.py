@@ -172,7 +172,7 @@ def read_check_state(project: Project, tip: str, config: Config) -> CheckState:
     verdicts = set()
     for result in known.results:
         runs = [run for run in store.read(project, CheckRecord, result.inputs) if run.definition == result.definition]
-        verdicts.add(ranking.standing(runs)[0].result if runs else None)
+        verdicts.add(ranking.pick_standing(runs)[0].result if runs else None)
     return "failed" if "fail" in verdicts else "passed" if verdicts == {"pass"} else "unknown"
 
 

@@ -87,11 +87,11 @@ def judged_branch(project: Project, commit: str) -> str | None:
 
 def latest_records(project: Project, commit: str) -> dict[str, CiRecord]:
     """Returns the record that counts for each job, by name."""
-    return {record.name: record for record in ranking.standing(store.read(project, CiRecord, commit))}
+    return {record.name: record for record in ranking.pick_standing(store.read(project, CiRecord, commit))}
 
 
 def blocks(project: Project, commit: str) -> dict[str, BlockRecord]:
-    return {record.name: record for record in ranking.standing(store.read(project, BlockRecord, commit))}
+    return {record.name: record for record in ranking.pick_standing(store.read(project, BlockRecord, commit))}
 
 
 def successors(project: Project, commit: str) -> list[str]:

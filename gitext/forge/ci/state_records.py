@@ -76,7 +76,7 @@ def block(project: Project, commit: str, name: str, reason: str | None, *, dry_r
     earlier = recorded_status.blocks(project, commit).get(name)
     changed = (earlier.reason if earlier else None) != reason
     if changed:
-        record = store.ranked(project, BlockRecord.new(project, commit, name=name, reason=reason))
+        record = store.rank_last(project, BlockRecord.new(project, commit, name=name, reason=reason))
         _append(project, [record], dry_run=dry_run)
     return changed
 
@@ -117,7 +117,7 @@ def _make_changed_records(
         if job.name not in known or _differs(known[job.name], job)
     ]
     seen = store.read(project, CiRecord, commit) if records else []
-    return [ranking.following(record, seen) for record in records]
+    return [ranking.rank_after(record, seen) for record in records]
 
 
 def _differs(record: CiRecord, job: Job) -> bool:
@@ -136,9 +136,9 @@ def note_pull_request(project: Project, pull_request: PullRequest, branch: str) 
         return
     with project.lock("ci-records"):
         records = store.read(project, PullRequestRecord, pull_request.head)
-        last = {record.number: record for record in ranking.standing(records)}.get(pull_request.number)
+        last = {record.number: record for record in ranking.pick_standing(records)}.get(pull_request.number)
         if last and last.state == pull_request.state:
             return
         fields = {name: getattr(pull_request, name) for name in ("number", "state", "base", "url", "merge_commit")}
         record = PullRequestRecord.new(project, pull_request.head, branch=branch, **fields)
-        store.append(project, [ranking.following(record, records)])
+        store.append(project, [ranking.rank_after(record, records)])

@@ -44,9 +44,9 @@ def record_verdicts(project: Project, commits: Sequence[Commit], verdict: str, n
         for commit, change in changes.items()
     ]
     own = [record for record in _verdicts_on(project, changes.values()) if same_actor(record.actor, project.actor)]
-    verdicts = [sign(project, ranking.following(draft, own)) for draft in drafts]
+    verdicts = [sign(project, ranking.rank_after(draft, own)) for draft in drafts]
     links = [VerdictLink.new(project, change, commit=commit) for commit, change in changes.items()]
-    standing = {record.change: record for record in ranking.standing(own)}
+    standing = {record.change: record for record in ranking.pick_standing(own)}
     if all(draft.change in standing and store.repeats(project, draft, standing[draft.change]) for draft in verdicts):
         verdicts = [standing[draft.change] for draft in verdicts]
     else:
@@ -128,7 +128,9 @@ def _standing_verdicts(
     """Finds each reviewer's verdict that counts, for each change. Tombstones are unsigned, so they withdraw none."""
     standing: dict[str, dict[str, VerdictRecord]] = {change: {} for change in changes}
     given = (record for record in _verdicts_on(span.project, changes) if record.change in changes)
-    for record in ranking.standing(record for record in given if not signed_only or span.signers.signer_of(record)):
+    for record in ranking.pick_standing(
+        record for record in given if not signed_only or span.signers.signer_of(record)
+    ):
         standing[record.change][identity(record.actor)] = record
     return standing
 

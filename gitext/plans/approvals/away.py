@@ -59,13 +59,13 @@ def _records_by(records: Sequence[AwayRecord], actor: str) -> list[AwayRecord]:
 
 
 def _unended_delegations(own: Sequence[AwayRecord]) -> list[AwayRecord]:
-    leaves = ranking.unreplaced(own)
+    leaves = ranking.find_unreplaced(own)
     return [] if any(leave.is_end for leave in leaves) else [leave for leave in leaves if leave.via is None]
 
 
 def _records_replaced_by(record: AwayRecord, own: Sequence[AwayRecord]) -> list[AwayRecord]:
     seen = ranking.seen_by(record) or ()
-    return ranking.unreplaced([other for other in own if other.id in seen])
+    return ranking.find_unreplaced([other for other in own if other.id in seen])
 
 
 def current(project: Project) -> AwayRecord | None:
@@ -102,7 +102,7 @@ def _rank_after_others(project: Project, record: AwayRecord) -> AwayRecord:
     leaves = {leave.id for leave in _unended_delegations(own)}
     scopes = index.subjects_with_a_plan(project.repo, index.APPROVALS) if leaves else ()
     approvals = store.read_many(project, ApprovalRecord, scopes, withdrawn_too=True)
-    return ranking.following(record, own, [approval for approval in approvals if approval.away in leaves])
+    return ranking.rank_after(record, own, [approval for approval in approvals if approval.away in leaves])
 
 
 def format_time(moment: str) -> str:

@@ -39,7 +39,7 @@ def standing_of(project: Project, plan: Plan) -> Standing:
 
 def review(project: Project, plan: Plan, note: str | None) -> ReviewRecord:
     record = ReviewRecord.new(project, plan.scope, **_record_fields(plan, note))
-    record = sign_if_possible(project, store.ranked(project, record))
+    record = sign_if_possible(project, store.rank_last(project, record))
     store.append(project, [record])
     return record
 
@@ -110,7 +110,7 @@ def _find_baseline(project: Project, plan_id: str) -> tuple[Plan, Baseline]:
 
 def _record_decision(project: Project, plan: Plan, note: str | None, **fields: object) -> ApprovalRecord:
     record = ApprovalRecord.new(project, plan.scope, **_record_fields(plan, note), **fields)
-    record = sign(project, store.ranked(project, record))
+    record = sign(project, store.rank_last(project, record))
     if project.gate_config().plans.signed and not Signers.at(project, project.default_or_upstream_tip()).signer_of(
         record
     ):

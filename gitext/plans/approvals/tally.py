@@ -59,7 +59,7 @@ class ApprovalCounter:
             for rivals in ranking.by_question(decisions)
             for record in [rival for rival in rivals if self._is_trusted(rival)] or rivals
         )
-        return [record for record in ranking.standing(credible) if record.decision == "approve"]
+        return [record for record in ranking.pick_standing(credible) if record.decision == "approve"]
 
     def _find_objection(self, record: ApprovalRecord, authors: set[str]) -> str | None:
         """Says why an approval does not count, or returns None if it does."""

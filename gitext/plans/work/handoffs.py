@@ -38,7 +38,7 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
         tip=work.tip,
         files=work.files[:_FILES_KEPT],
     )
-    handoff = store.append_unless_repeated(project, store.ranked(project, handoff))
+    handoff = store.append_unless_repeated(project, store.rank_last(project, handoff))
     leases.renew(project, plan_id)
     if work.uncommitted:
         project.listener.warn(f"Not committed, so only this clone has: {some(work.uncommitted)}")
@@ -64,7 +64,7 @@ def find_latest(entries: Iterable[JournalRecord]) -> HandoffRecord | None:
 
 
 def _standing_handoffs(entries: Iterable[JournalRecord]) -> list[HandoffRecord]:
-    return ranking.standing(entry for entry in entries if isinstance(entry, HandoffRecord))
+    return ranking.pick_standing(entry for entry in entries if isinstance(entry, HandoffRecord))
 
 
 def find_waiting(project: Project, board: Board) -> dict[str, HandoffRecord]:

@@ -56,7 +56,7 @@ def add_note(project: Project, plan_id: str, text: str, *, topic: str, step: str
         raise Refusal("BOX_UNKNOWN", f"{plan_id} has no box {step}.", remediation=f"git repo plan show {plan_id}")
     subject = subject_of(project, plan_id)
     note = NoteRecord.new(project, subject, plan=plan_id, topic=topic, step=step, text=validate_text(text))
-    note = store.ranked(project, note)
+    note = store.rank_last(project, note)
     store.append(project, [note])
     leases.renew(project, plan_id)
     return note

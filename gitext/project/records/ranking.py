@@ -22,23 +22,23 @@ _RECENT_NAMED = 20
 _MOST_NAMED = 2000
 
 
-def following(record: RankedT, seen: Iterable[RankedT], also_seen: Iterable[RankedRecord] = ()) -> RankedT:
+def rank_after(record: RankedT, seen: Iterable[RankedT], also_seen: Iterable[RankedRecord] = ()) -> RankedT:
     """Gives the record as it must be written, and signed, to replace the seen records of its question.
 
     Its time moves past theirs too, so that a reader who goes by time alone agrees.
     """
     rivals = _oldest_first(other for other in seen if other.question == record.question)
-    named: list[RankedRecord] = [*also_seen, *rivals[-_RECENT_NAMED:], *unreplaced(rivals)]
+    named: list[RankedRecord] = [*also_seen, *rivals[-_RECENT_NAMED:], *find_unreplaced(rivals)]
     after = tuple(sorted({other.id for other in named[-_MOST_NAMED:]}))
     salt = os.urandom(8).hex()
     time = max(record.time, just_after(rivals[-1].time)) if rivals else record.time
     return record.replace(id=_id_for(salt, after), salt=salt, after=after, time=time)
 
 
-def standing(records: Iterable[RankedT]) -> list[RankedT]:
+def pick_standing(records: Iterable[RankedT]) -> list[RankedT]:
     """Gives the record that counts for each question, oldest first."""
     winners = (
-        max(unreplaced(rivals), key=lambda record: (record.severity, record.time, record.id))
+        max(find_unreplaced(rivals), key=lambda record: (record.severity, record.time, record.id))
         for rivals in by_question(records)
     )
     return _oldest_first(winners)
@@ -51,7 +51,7 @@ def by_question(records: Iterable[RankedT]) -> list[list[RankedT]]:
     return list(rivals.values())
 
 
-def unreplaced(rivals: Sequence[RankedT]) -> list[RankedT]:
+def find_unreplaced(rivals: Sequence[RankedT]) -> list[RankedT]:
     """Gives those records of one question that no other had seen, oldest first.
 
     A record that does not say what its writer saw is taken to have seen all that have an earlier time.

@@ -85,9 +85,9 @@ def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Re
         refs.retry_lost_races(lambda: _try_to_commit(project, additions))
 
 
-def ranked(project: Project, record: RankedT) -> RankedT:
+def rank_last(project: Project, record: RankedT) -> RankedT:
     """Makes a new record replace those of its question that this clone has. It must be signed after this."""
-    return ranking.following(record, _find_rivals(project, record))
+    return ranking.rank_after(record, _find_rivals(project, record))
 
 
 def _find_rivals(project: Project, record: RankedT) -> list[RankedT]:
@@ -97,7 +97,7 @@ def _find_rivals(project: Project, record: RankedT) -> list[RankedT]:
 
 def append_unless_repeated(project: Project, record: RankedT) -> RankedT:
     """Appends the record and returns it. If the record that counts says the same already, returns that one."""
-    for earlier in ranking.standing(_find_rivals(project, record)):
+    for earlier in ranking.pick_standing(_find_rivals(project, record)):
         if repeats(project, record, earlier) and not _is_withdrawn(project, earlier):
             return earlier
     append(project, [record])

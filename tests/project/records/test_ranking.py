@@ -134,24 +134,24 @@ def result(project, state, year):
 
 def test_records_that_do_not_say_what_they_saw_go_by_time_until_one_names_them(project):
     silent = [result(project, "failure", 2020), result(project, "success", 9999)]
-    assert ranking.standing(silent) == silent[1:]
+    assert ranking.pick_standing(silent) == silent[1:]
 
-    latest = ranking.following(result(project, "pending", 2021), silent)
+    latest = ranking.rank_after(result(project, "pending", 2021), silent)
 
-    assert ranking.standing([*silent, latest]) == [latest]
+    assert ranking.pick_standing([*silent, latest]) == [latest]
     assert latest.time > silent[1].time
 
 
 def test_a_copy_of_a_line_cannot_change_what_its_writer_saw(project):
-    failure = ranking.following(result(project, "failure", 2020), [])
-    success = ranking.following(result(project, "success", 2021), [])
+    failure = ranking.rank_after(result(project, "failure", 2020), [])
+    success = ranking.rank_after(result(project, "success", 2021), [])
     copies = [success.replace(after=(failure.id,)), success.replace(after=None, salt=None)]
 
-    assert ranking.standing([failure, success, *copies]) == [failure]
+    assert ranking.pick_standing([failure, success, *copies]) == [failure]
 
 
 def test_a_reader_that_ignores_what_a_writer_saw_checks_the_same_signed_text(project):
-    record = ranking.following(result(project, "success", 2021), [result(project, "failure", 2020)])
+    record = ranking.rank_after(result(project, "success", 2021), [result(project, "failure", 2020)])
     known = {name: value for name, value in json.loads(record.line()).items() if name not in ("after", "salt")}
 
     assert json.loads(record.payload()) == known

@@ -33,7 +33,7 @@ def ends_with_question(message: str) -> bool:
 def claim_mail(project: Project, session: AgentSession) -> str:
     """Returns the inbox's messages. They are only leased until the turn completes, so a failed turn consumes none."""
     owners = [*inbox.owners_here(project), *session.touched]
-    return inbox.rendered(inbox.claim(project, owners, session.key))
+    return inbox.format_for_turn(inbox.claim(project, owners, session.key))
 
 
 def note_answer(session: AgentSession, answer: str) -> None:

@@ -100,7 +100,7 @@ def is_lent(message: Message) -> bool:
     return message.lease is not None and time.time() < message.claimed + LEASE_SECONDS
 
 
-def rendered(messages: Sequence[Message]) -> str:
+def format_for_turn(messages: Sequence[Message]) -> str:
     """Returns the text for an agent's turn, or "" if there is nothing to tell."""
     return "\n\n".join([PREAMBLE, *map(format_message, messages[:MOST_CLAIMED])]) if messages else ""
 

@@ -44,7 +44,7 @@ def claim(session: Session, owners: tuple[str, ...], lease: str | None) -> Reply
     lease = lease or os.urandom(4).hex()
     messages = inbox.claim(session.project, _choose_owners(session, owners), lease)
     then = spell(f"Once they are dealt with: git repo inbox ack {shell_word(lease)}")
-    text = f"{inbox.rendered(messages)}\n\n{then}" if messages else _EMPTY
+    text = f"{inbox.format_for_turn(messages)}\n\n{then}" if messages else _EMPTY
     return Reply(result={"lease": lease, "messages": messages}, text=text)
 
 

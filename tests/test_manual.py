@@ -129,3 +129,12 @@ def test_the_readme_links_to_every_page():
     linked = set(re.findall(r"\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text()))
 
     assert {page.name for page in PAGES} - linked == {"README.md"}
+
+
+def test_the_architecture_page_names_only_modules_that_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+
+    named = re.findall(r"`([\w/]+\.py)`", page)
+
+    assert named
+    assert [name for name in named if not any((ROOT / "gitext").rglob(name))] == []

@@ -118,13 +118,3 @@ def test_no_line_breaks_the_analyser(pieces):
 )
 def test_past_a_limit_what_was_found_still_counts(rest):
     assert find_effects(f"git stash; {rest}", "/", {}, Aliased())[0].command == "stash"
-
-
-@pytest.mark.parametrize("start", ["", "time ", "env A=b ", "A=b ", "eval ", "export ", "sudo -u me ", "/usr/bin/"])
-@pytest.mark.parametrize(
-    "command", ["git -c a.b=c push origin +a:b", "rm -r ../a 1 a,b", "dd of=a@b%c", "cd src", "git repo override"]
-)
-def test_a_plain_command_has_the_effects_that_the_grammar_finds(start, command):
-    line = start + command
-
-    assert find_effects(line, "/", {}, Aliased()) == find_effects(f"{line}\n", "/", {}, Aliased())

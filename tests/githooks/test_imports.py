@@ -9,7 +9,7 @@ HEAVY_LIBRARIES = {"click", "pydantic", "pydantic_core", "rich", "ruamel", "toml
 HEAVY_STANDARD_MODULES = {"argparse", "concurrent", "dataclasses", "hashlib", "inspect", "logging"}
 OTHER_ROOMS = {"gitext.cli", "gitext.setup", "gitext.workflow", "gitext.checks", "gitext.forge", "gitext.markdown"}
 SLOW = HEAVY_LIBRARIES | HEAVY_STANDARD_MODULES | OTHER_ROOMS
-# Only a line with shell syntax needs tree-sitter, whose grammar for bash imports the others.
+# Only a shell line needs tree-sitter, whose grammar for bash imports the others.
 SHELL_PARSER = {"tree_sitter", "pathlib", "shutil", "tempfile"}
 
 
@@ -50,12 +50,12 @@ def test_following_the_upstream_imports_nothing_slow(repo, tmp_path):
     assert not imported & (SLOW | SHELL_PARSER)
 
 
-@pytest.mark.parametrize(("line", "unwanted"), [("ls -la | grep a", SLOW), ("git reset --hard", SLOW | SHELL_PARSER)])
-def test_judging_a_shell_line_imports_nothing_slow(repo, line, unwanted):
+@pytest.mark.parametrize("line", ["ls -la | grep a", "git reset --hard"])
+def test_judging_a_shell_line_imports_nothing_slow(repo, line):
     imported = list_tool_imports(repo, "Bash", command=line)
 
     assert "gitext.agents.shell.interpreter" in imported
-    assert not imported & unwanted
+    assert not imported & SLOW
 
 
 def test_judging_an_edit_imports_nothing_slow(repo):

@@ -4,25 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from gitext.agents.shell import programs
 from gitext.agents.shell.model import UNKNOWN, Call, Effect, Surroundings, Write, resolve_path
 from gitext.agents.shell.trail import TooComplex, Trail
 from gitext.agents.shell.words import Expander, read_source
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from gitext.project import bash_grammar
 
 MAX_CHARACTERS = 1 << 20
 
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _WRITING = (">", ">>", "&>", "&>>", ">|", ">&")
 _LOOP_ROUNDS = 8
-# One command with nothing to expand, such as `git status`. The shell only splits it at its spaces.
-_PLAIN_COMMAND = re.compile(r"[\w./-]+(?: [\w./:,@%+=-]+)*", re.ASCII)
 
 
 def find_effects(line: str, folder: str, variables: dict[str, str], surroundings: Surroundings) -> list[Effect]:
@@ -55,19 +51,13 @@ class Shell:
         if len(script) > MAX_CHARACTERS:
             raise TooComplex
         self.trail.count_steps(len(script) // 50)
-        if _PLAIN_COMMAND.fullmatch(script):
-            call = Call(words=tuple(script.split()), folder=self.folder, variables=self.variables, stdin=stdin)
-            return self._follow_call(call)
-        # The grammar takes a quarter of the pre-tool hook's time to import.
-        from gitext.project import bash_grammar
-
         content = script.replace(UNKNOWN, "${_unknown_}").encode(errors="replace")
         if not bash_grammar.is_affordable(content):
             opening = content[: bash_grammar.SAFE_BYTES].rsplit(b"\n", 1)[0]
             # The last statement may be cut short, and half a command can mean something else.
-            self._follow_sequence(_list_statements(bash_grammar.parse(opening), opening)[:-1], stdin)
+            self._follow_sequence(_parse_statements(opening)[:-1], stdin)
             raise TooComplex
-        return self._follow_sequence(_list_statements(bash_grammar.parse(content), content), stdin)
+        return self._follow_sequence(_parse_statements(content), stdin)
 
     def spawn(self, call: Call, script: str, arguments: Sequence[str] = ()) -> str | None:
         """Follows a script in a new shell. `arguments` start with `$0`."""
@@ -253,7 +243,8 @@ class Shell:
             self._enter_folder(target)
 
 
-def _list_statements(root: Node, script: bytes) -> list[Node]:
+def _parse_statements(script: bytes) -> list[Node]:
+    root = bash_grammar.parse(script)
     statements = root.named_children
     if root.has_error and b"<<" in script:
         # After a here-document that the grammar cannot read, its text would pass for commands.

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from gitext.agents.shell.model import UNKNOWN
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 # Marks where an unquoted expansion would split a word.
 _BREAK = "\x01"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import itertools
 import os
 import sys
@@ -23,6 +24,8 @@ def main() -> NoReturn:
     finally:
         objects.close_readers()
         _flush_output()
+        # Python would search every module for cycles as it exits, which takes a sixth of a short command.
+        gc.freeze()
 
 
 def _open_closed_streams() -> None:

@@ -131,9 +131,7 @@ class YamlReader:
             problem = 'anchors, aliases and tags are not allowed; put a value that starts with *, & or ! in "quotes"'
             raise MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
         if depth > _MAX_DEPTH:
-            raise MarkedYAMLError(
-                problem=f"it nests deeper than {_MAX_DEPTH} levels", problem_mark=event.start_mark
-            )
+            raise MarkedYAMLError(problem=f"it nests deeper than {_MAX_DEPTH} levels", problem_mark=event.start_mark)
         if isinstance(event, events.ScalarEvent):
             return None if not event.style and event.value.lower() in ("", "~", "null") else event.value
         items: list[object] = []

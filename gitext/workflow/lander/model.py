@@ -1,0 +1,172 @@
+"""What the scheduler knows and what it can decide. Branches are names here, and nothing touches git."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Literal
+
+from gitext.value import Value
+
+Stack = tuple[str, ...]
+"""Branches on top of the default branch, in the queue's order. The empty stack is the default branch itself."""
+
+Verdict = Literal["passed", "failed", "timed out", "overran", "void", "unbuildable", "outdated", "flaked", "unrepeated"]
+"""How a run ended, or what has become of its result.
+
+- overran: a probe took longer than its `limit`, which is no failure yet.
+- void: a retest did not run the tests, so it proves nothing.
+- unbuildable: one of the stack's branches does not apply without a branch that was left out.
+- outdated: it passed, but another branch has landed beneath it meanwhile.
+- flaked, unrepeated: it failed, but the test is flaky, or does not fail by itself.
+"""
+
+
+class Branch(Value):
+    name: str
+    changes: frozenset[str] | None = None
+    """The checks that it would have to run by itself. None stands for all of them."""
+    brings_its_checks: bool = False
+    """Whether it changes the config, so that the default branch is nothing to compare it with."""
+
+
+class Run(Value):
+    """Every check on a stack, which alone can land it, or else a probe: one check, or only some of its tests."""
+
+    stack: Stack
+    check: str | None = None
+    tests: tuple[str, ...] = ()
+    limit: float | None = None
+    purpose: Literal["batch", "overtake", "hedge"] = "batch"
+    """An overtaking run is for branches that no running check reads. A hedge bets that a suspect will be refused."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.check is None
+
+
+class Result(Value):
+    run: Run
+    verdict: Verdict
+    seconds: float = 0
+    check: str = ""
+    """The check that failed, or that the probe ran."""
+    tests: tuple[str, ...] = ()
+    """The tests that failed, if the check can run them by themselves."""
+    related: frozenset[str] = frozenset()
+    """The branches whose files the failure seems to be about."""
+    number: int = 0
+    """Lets the lander find the run's log."""
+
+    @property
+    def stack(self) -> Stack:
+        return self.run.stack
+
+    @property
+    def is_failure(self) -> bool:
+        return self.verdict in ("failed", "timed out")
+
+    def on(self, stack: Stack) -> Result:
+        return self.replace(run=self.run.replace(stack=stack))
+
+
+class CheckFacts(Value):
+    retries: int = 1
+    usual_seconds: float | None = None
+    flaky_tests: frozenset[str] = frozenset()
+
+
+class Findings(Value):
+    """The results of runs on the default branch's present tip."""
+
+    results: tuple[Result, ...] = ()
+    setbacks: dict[str, int] = {}
+    """How many whole runs have failed with each branch in them."""
+
+    def with_result(self, result: Result) -> Findings:
+        is_setback = result.is_failure and result.run.is_whole
+        raised = {name: self.setbacks.get(name, 0) + 1 for name in result.stack if is_setback}
+        return Findings(results=(*self.results, result), setbacks=self.setbacks | raised)
+
+    def without(self, names: Collection[str]) -> Findings:
+        """Forgets branches that left the queue, and the default branch's results: the next blame needs fresh ones."""
+        kept = tuple(result for result in self.results if result.stack and set(names).isdisjoint(result.stack))
+        return Findings(results=kept, setbacks={name: n for name, n in self.setbacks.items() if name not in names})
+
+    def after_excuse(self, excuse: Excuse) -> Findings:
+        failure = excuse.failure
+        others = (result for result in self.results if result != failure and not result.run.tests)
+        return self.replace(results=(*others, failure.replace(verdict="flaked" if excuse.is_flaky else "unrepeated")))
+
+    def after_landing(self, landed: Stack) -> Findings:
+        """Keeps the results of stacks that held all of the landed branches, as those still stand for the same tree."""
+        kept = []
+        for result in self.results:
+            rest = tuple(name for name in result.stack if name not in landed)
+            is_same_tree = len(rest) + len(landed) == len(result.stack)
+            if rest and (is_same_tree or result.verdict in ("flaked", "unrepeated")):
+                kept.append(result.on(rest))
+            elif is_same_tree and result.verdict == "passed":
+                kept.append(result.on(()))
+        return Findings(results=tuple(kept), setbacks=self.without(landed).setbacks)
+
+    def after_overtaking(self, landed: Stack, changed: Collection[str]) -> Findings:
+        """Keeps what is known of the checks whose inputs stayed the same. A whole pass must be had again."""
+        kept = (result for result in self.results if set(landed).isdisjoint(result.stack))
+        results = tuple(
+            result.replace(verdict="outdated") if result.run.is_whole and result.verdict == "passed" else result
+            for result in kept
+            if result.check not in changed
+        )
+        return Findings(results=results, setbacks=self.without(landed).setbacks)
+
+
+class Queue(Value):
+    """All that a decision goes by."""
+
+    line: tuple[Branch, ...]
+    """The branches that can land together, oldest first."""
+    findings: Findings = Findings()
+    running: tuple[Run, ...] = ()
+    busy_checks: frozenset[str] = frozenset()
+    """The checks that the running runs have yet to finish."""
+    slots: int = 1
+    """How many runs may overlap."""
+    checks: dict[str, CheckFacts] = {}
+
+    @property
+    def names(self) -> Stack:
+        return tuple(branch.name for branch in self.line)
+
+    @property
+    def results(self) -> list[Result]:
+        names = set(self.names)
+        return [result for result in self.findings.results if names.issuperset(result.stack)]
+
+
+class Land(Value):
+    passed: Result
+    flakes: tuple[Result, ...] = ()
+    """The earlier failures of these branches, which the pass has disproved."""
+
+
+class Refuse(Value):
+    names: Stack
+    cause: Literal["fails", "unsteady", "flaky", "default branch"]
+    """With the first two the branch is to blame: the check fails with it always, or some of the time."""
+    failure: Result
+
+
+class Excuse(Value):
+    """Nobody is blamed for this failure, and the whole check runs again."""
+
+    failure: Result
+    is_flaky: bool
+
+
+class Runs(Value):
+    """What should be running, the most urgent first. Whatever else runs is to be stopped."""
+
+    wanted: tuple[Run, ...]
+
+
+Decision = Land | Refuse | Excuse | Runs

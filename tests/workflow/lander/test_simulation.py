@@ -1,0 +1,68 @@
+"""The scheduler's promises, in seeded simulations of busy teams."""
+
+from dataclasses import replace
+
+import pytest
+
+from contrib.simulator import Simulation, World
+
+EVERY_FAULT = {
+    "broken": 0.08,
+    "new test": 0.04,
+    "in suite only": 0.03,
+    "clashes": 0.04,
+    "hangs": 0.01,
+    "docs": 0.15,
+    "child": 0.1,
+}
+BUSY = World(agents=20, branches=80, work_seconds=2400, faults=EVERY_FAULT)
+
+
+def played(world, seeds=range(6)):
+    return [Simulation(world, seed).play() for seed in seeds]
+
+
+@pytest.mark.parametrize("slots", [1, 2, 4])
+@pytest.mark.parametrize("retest_seconds", [10, None])
+def test_every_branch_gets_the_right_outcome_and_no_tip_is_unchecked(slots, retest_seconds):
+    for simulation in played(replace(BUSY, slots=slots, retest_seconds=retest_seconds)):
+        landed = [simulation.changes[name].kind for name in simulation.main]
+
+        assert all(change.outcome for change in simulation.changes.values())
+        assert simulation.wrongly_refused() == []
+        assert set(landed) <= {"good", "docs", "child", "clashes"}
+        assert landed.count("clashes") <= 1
+        assert set(simulation.tips) <= simulation.passed_trees
+
+
+@pytest.mark.parametrize("slots", [1, 2])
+def test_a_flaky_test_gets_no_good_branch_refused_and_no_broken_one_landed(slots):
+    for simulation in played(replace(BUSY, slots=slots, faults={"broken": 0.1, "docs": 0.1}, flake_rate=0.2)):
+        assert simulation.wrongly_refused() == []
+        assert all(simulation.changes[name].is_good for name in simulation.main)
+
+
+def test_a_branch_that_makes_a_test_unsteady_is_refused_once_that_shows():
+    simulations = played(replace(BUSY, branches=12, faults={"unsteady": 0.1}, retest_seconds=1), range(20))
+    refused = [
+        change for simulation in simulations for change in simulation.changes.values() if change.outcome != "landed"
+    ]
+
+    assert {change.kind for change in refused if change.outcome in ("fails", "unsteady")} == {"unsteady"}
+    assert "unsteady" in {change.outcome for change in refused}
+
+
+def test_nobody_starves_behind_an_endless_stream_of_broken_and_overtaking_branches():
+    flood = World(agents=10, branches=600, work_seconds=60, faults={"broken": 0.5, "docs": 0.3})
+
+    waits = [wait for simulation in played(flood, range(2)) for wait in simulation.good_waits()]
+
+    # The batch ahead and its own each fail at most once for each agent.
+    assert max(waits) < 2 * (flood.agents + 1)
+
+
+def test_a_docs_branch_does_not_wait_for_the_running_check():
+    (simulation,) = played(replace(BUSY, faults={"docs": 0.3}), [0])
+    docs = [change for change in simulation.changes.values() if change.kind == "docs"]
+
+    assert sum(change.ended == change.arrived for change in docs) > 0.9 * len(docs)

@@ -24,7 +24,7 @@ _SHARE_FOR_REPEATS = 0.15
 _TRIES_TO_REPRODUCE = 6
 _MOST_UNREPEATED, _MOST_FLAKES = 2, 5
 
-# An unsteady test is a branch's fault if chance would put all of its failures on that branch's side less often than this.
+# An unsteady test is a branch's fault if chance puts all of its failures on that branch's side less often than this.
 _SIGNIFICANCE = 0.002
 _SAMPLES_WITHOUT_FOR_EACH_WITH = 3
 _MOST_SAMPLES = 100
@@ -240,7 +240,7 @@ class Inquiry:
         return any(not result.stack and result.is_failure and result.run.is_whole for result in self._queue.results)
 
     def _look_for_repair(self) -> Runs | Refuse:
-        """The default branch fails by itself. A branch that passes alone repairs it, and the others are not to blame."""
+        """Looks for a branch that passes alone although the default branch fails. The others are not to blame."""
         failures = [result for result in self._queue.results if result.is_failure]
         suspects = self._in_queue_order([name for result in failures for name in result.stack])
         alone = [(name,) for name in suspects]
@@ -271,7 +271,7 @@ class Inquiry:
         return tuple(sorted(stack, key=lambda name: (name in self._failure.related) != likeliest_first))
 
     def _split(self, suspects: Stack) -> list[int]:
-        """Picks up to `width` places at which to cut the suspects into parts that are equally likely to hold the fault."""
+        """Picks up to `width` places that cut the suspects into parts equally likely to hold the fault."""
         related = [name in self._failure.related for name in suspects]
         weight = max(1, _ODDS_OF_RELATED * related.count(False) / max(related.count(True), 1))
         *totals, whole = itertools.accumulate(weight if is_related else 1 for is_related in related)

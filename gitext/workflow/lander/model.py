@@ -97,6 +97,11 @@ class Findings(Value):
         others = (result for result in self.results if result != failure and not result.run.tests)
         return self.replace(results=(*others, failure.replace(verdict="flaked" if excuse.is_flaky else "unrepeated")))
 
+    def after_outdating(self, passed: Result) -> Findings:
+        """Notes that a stack no longer replays to the very commit that passed."""
+        outdated = passed.replace(verdict="outdated")
+        return self.replace(results=tuple(outdated if result == passed else result for result in self.results))
+
     def after_landing(self, landed: Stack) -> Findings:
         """Keeps the results of stacks that held all of the landed branches, as those still stand for the same tree."""
         kept = []

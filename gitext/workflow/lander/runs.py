@@ -1,0 +1,157 @@
+"""Carries out the scheduler's runs, each in a thread, and turns what the checks say into its results."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+from gitext.checks import gate, probes
+from gitext.checks.processes import RunControl
+from gitext.checks.results import CheckResult, GateResult
+from gitext.errors import GitextError
+from gitext.project.config.model import Config
+from gitext.project.console import explain_exception
+from gitext.project.project import Project
+from gitext.value import Value
+from gitext.workflow.lander import suspicion
+from gitext.workflow.lander.line import Member
+from gitext.workflow.lander.model import Result, Run, Stack
+
+_MOST_THREADS = 256
+
+
+class Gates(Value):
+    """What a group of branches must pass: the finish-stage checks of each config, in the caller's environment."""
+
+    caller: Project
+    configs: tuple[Config, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [name for config in self.configs for name in gate.checks_of(config, "finish")]
+
+    @property
+    def slots(self) -> int:
+        """How many runs may overlap."""
+        checks = (config.checks[name] for config in self.configs for name in gate.checks_of(config, "finish"))
+        return gate.parallel_limit(self.configs[0]) if self.names and all(check.concurrent for check in checks) else 1
+
+
+class Evidence(Value):
+    """What a run leaves for the landing record or the refusal. An `error` kept the checks from running at all."""
+
+    checks: GateResult
+    config: Config | None = None
+    error: GitextError | None = None
+
+
+class StartedRun:
+    def __init__(self, run: Run, gates: Gates, members: Sequence[Member], commit: str, config: Config | None) -> None:
+        """A probe runs its check as `config` has it."""
+        self.run = run
+        self.commit = commit
+        self.started = time.time()
+        self.control = RunControl()
+        self._gates = gates
+        self._members = members
+        self._config = config
+
+    @property
+    def unfinished_checks(self) -> frozenset[str]:
+        if self.run.check:
+            return frozenset([self.run.check])
+        return frozenset(self._gates.names) if self.control.unfinished is None else self.control.unfinished
+
+    def work(self) -> tuple[Result, Evidence]:
+        try:
+            return self._run_gates() if self.run.is_whole else self._run_probe()
+        except (GitextError, OSError) as error:
+            check = self.run.check or next(iter(self._gates.names), "")
+            evidence = Evidence(
+                checks=GateResult(commit=self.commit, results=()),
+                config=self._config or next((it for it in self._gates.configs if check in it.checks), None),
+                error=explain_exception(error),
+            )
+            return Result(run=self.run, verdict="failed", check=check), evidence
+
+    def _run_gates(self) -> tuple[Result, Evidence]:
+        checks = GateResult(commit=self.commit, results=())
+        for config in self._gates.configs:
+            found = gate.run_gate(self._gates.caller, self.commit, config, "finish", landing=True, control=self.control)
+            checks = checks.replace(results=(*checks.results, *found.results))
+            if not found.passed:
+                failure = min(
+                    found.results, key=lambda result: ("failed", "stale", "unknown", "passed").index(result.state)
+                )
+                result = Result(run=self.run, verdict="timed out" if failure.timed_out else "failed")
+                return self._describe(result, failure, config), Evidence(checks=checks, config=config)
+        return Result(run=self.run, verdict="passed", seconds=time.time() - self.started), Evidence(checks=checks)
+
+    def _run_probe(self) -> tuple[Result, Evidence]:
+        run, config = self.run, self._config
+        assert run.check and config
+        probe = probes.run_probe(
+            self._gates.caller, self.commit, config, run.check, tests=run.tests, limit=run.limit, control=self.control
+        )
+        evidence = Evidence(checks=GateResult(commit=self.commit, results=(probe.result,)), config=config)
+        return self._describe(Result(run=run, verdict=probe.verdict), probe.result, config), evidence
+
+    def _describe(self, result: Result, check: CheckResult, config: Config) -> Result:
+        result = result.replace(check=check.name, seconds=check.seconds)
+        if not result.is_failure or self.run.tests:
+            return result
+        return result.replace(
+            tests=check.failed_tests if config.checks[check.name].retest else (),
+            related=suspicion.find_related(self._gates.caller.repo, check, self._members),
+        )
+
+
+class Runner:
+    """The runs in progress, and the evidence of those that have ended."""
+
+    def __init__(self) -> None:
+        self._pool = ThreadPoolExecutor(_MOST_THREADS)
+        self._futures: dict[Future[tuple[Result, Evidence]], StartedRun] = {}
+        self._numbers = itertools.count(1)
+        self.evidence: dict[int, Evidence] = {}
+
+    @property
+    def running(self) -> list[StartedRun]:
+        return list(self._futures.values())
+
+    def start(self, started: StartedRun) -> None:
+        self._futures[self._pool.submit(started.work)] = started
+
+    def stop(self, unwanted: Sequence[StartedRun]) -> None:
+        """Waits until they have ended, so that the next run gets their worktree, which is already set up."""
+        futures = [future for future, started in self._futures.items() if started in unwanted]
+        for future in futures:
+            self._futures.pop(future).control.stop()
+        wait(futures)
+
+    def follow_landing(self, landed: Stack) -> None:
+        """Keeps the runs that were on top of the landed branches, and stops the others."""
+        self.stop([started for started in self.running if not set(landed) < set(started.run.stack)])
+        for started in self.running:
+            started.run = started.run.replace(stack=tuple(name for name in started.run.stack if name not in landed))
+
+    def collect(self, seconds: float) -> list[Result]:
+        """Waits at most that long for a run to end, and returns the results of all that have."""
+        if not self._futures:
+            time.sleep(seconds)
+        results = []
+        for future in wait(self._futures, seconds, FIRST_COMPLETED).done:
+            started, (result, evidence) = self._futures.pop(future), future.result()
+            results.append(result.replace(run=started.run, number=next(self._numbers)))
+            self.evidence[results[-1].number] = evidence
+        return results
+
+    def forget_all_but(self, results: Sequence[Result]) -> None:
+        numbers = {result.number for result in results}
+        self.evidence = {number: evidence for number, evidence in self.evidence.items() if number in numbers}
+
+    def close(self) -> None:
+        self.stop(self.running)
+        self._pool.shutdown()

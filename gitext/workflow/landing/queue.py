@@ -10,7 +10,7 @@ import os
 import time
 
 from gitext import files, locks
-from gitext.errors import NoAnswer
+from gitext.errors import NoAnswer, Refusal
 from gitext.project import state_files
 from gitext.project.project import Project
 from gitext.workflow.landing import caller_environment
@@ -40,6 +40,21 @@ class Ticket:
     @property
     def is_ready(self) -> bool:
         return os.path.exists(self.path("request"))
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.is_alive and not os.path.exists(self.path("outcome"))
+
+    @property
+    def arrived(self) -> float:
+        return int(self.id.partition("-")[0]) / 1e9
+
+    def withdraw(self) -> None:
+        """Takes the branch out of the queue. Whoever waits for it gets a refusal."""
+        with landing_lock(self._project):
+            if self.is_waiting:
+                refusal = Refusal("LANDING_WITHDRAWN", "The branch was taken out of the queue.")
+                self.answer(Declined.from_error(refusal))
 
     def submit(self, admitted: AdmittedRequest) -> None:
         """Asks for a landing whose checks run in this process's environment."""
@@ -102,6 +117,15 @@ class Registration:
 def landing_lock(project: Project) -> locks.Lock:
     """Returns the lock whose holder may move the default branch."""
     return project.lock("landing")
+
+
+def lander_lock(project: Project) -> locks.Lock:
+    """Returns the lock that this account's lander holds for as long as it runs."""
+    return project.lock(f"lander-{os.geteuid()}")
+
+
+def is_lander_running(project: Project) -> bool:
+    return locks.is_held(lander_lock(project).path)
 
 
 def push_lock(project: Project, branch: str) -> locks.Lock:

@@ -52,6 +52,11 @@ def post(project: Project, message: Message) -> Message:
     return _save(project, message.replace(id=stamp, time=time.time(), output=_keep_end(message.output)))
 
 
+def retract(project: Project, message_id: str) -> None:
+    """Removes a message that is out of date, or that its owner has heard some other way."""
+    files.remove(project.state("inbox", message_id))
+
+
 def waiting(project: Project, owners: Sequence[str] | None) -> list[Message]:
     """Returns the owners' messages, oldest first, claimed or not. Without `owners`, it returns everyone's."""
     return [message for message in _read_messages(project) if owners is None or _is_for(message, owners)]

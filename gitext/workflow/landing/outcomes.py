@@ -1,0 +1,142 @@
+"""Remembers how each landing ended: for the branch's worktree, for its owner's inbox and for the statistics.
+
+Nothing here takes a lock, so a stopped reader cannot hold up the lander.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import time
+from typing import Literal
+
+from gitext import files
+from gitext.checks import inbox
+from gitext.project import state_files
+from gitext.project.project import Project
+from gitext.project.registry import Label
+from gitext.text import shell_word
+from gitext.value import Value
+from gitext.workflow.landing.request import Declined, Landed, LandingRequest
+
+OutcomeState = Literal["landed", "conflict", "failed", "cancelled"]
+
+_LATEST = "outcomes"
+_HISTORY = "outcome-history"
+_MOST_IN_HISTORY = 1000
+_STATES: dict[str, OutcomeState] = {"CONFLICT": "conflict"}
+
+
+class Outcome(Value):
+    """How the attempt to land one tip of a branch ended."""
+
+    branch: str
+    tip: str
+    state: OutcomeState
+    code: str | None
+    """The refusal's code, or None for a branch that landed."""
+    message: str
+    remediation: str
+    arrived: float
+    ended: float
+
+
+class LatestOutcome(Value):
+    """A branch's last outcome, with what tells its worktree from a later one of the same name."""
+
+    outcome: Outcome
+    worktree_created: float | None
+    message_id: str
+    """The message about it in the owner's inbox."""
+
+
+def record(project: Project, request: LandingRequest, outcome: Landed | Declined, *, arrived: float) -> None:
+    """Keeps the outcome and tells the owner's inbox. Call it before a waiter can see the outcome.
+
+    A second call for the same arrival and state does nothing. A failure to write only warns: the landing stands.
+    """
+    ended = _describe(project, request, outcome, arrived)
+    try:
+        earlier = _load_latest(project, request.branch)
+        if earlier and (earlier.outcome.arrived, earlier.outcome.state) == (arrived, ended.state):
+            return
+        if earlier:
+            inbox.retract(project, earlier.message_id)
+        message = inbox.post(project, _write_message(request, ended, outcome))
+        created = request.label.created if request.label else None
+        latest = LatestOutcome(outcome=ended, worktree_created=created, message_id=message.id)
+        state_files.save(_locate_latest(project, request.branch), latest)
+        state_files.save(project.state(_HISTORY, f"{arrived:017.6f}-{_hash_branch(request.branch)}"), ended)
+        _forget_old(project)
+    except OSError as error:
+        project.listener.warn(f"The outcome of {request.branch} could not be noted for `status`: {error}")
+
+
+def acknowledge(project: Project, request: LandingRequest) -> None:
+    """Takes the outcome out of the inbox if this process, which is reporting it, acts for the branch's owner."""
+    latest = _load_latest(project, request.branch)
+    if latest and {_name_owner(request), request.path}.intersection(inbox.owners_here(project)):
+        inbox.retract(project, latest.message_id)
+
+
+def find_last(project: Project, branch: str, tip: str, label: Label | None) -> Outcome | None:
+    """Finds how the branch's last landing ended, unless the branch has moved since."""
+    latest = _load_latest(project, branch)
+    if latest and latest.outcome.tip == tip and latest.worktree_created == (label.created if label else None):
+        return latest.outcome
+    return None
+
+
+def list_history(project: Project) -> list[Outcome]:
+    """Lists the last thousand outcomes, in order of arrival."""
+    paths = (project.state(_HISTORY, name) for name in files.names_in(project.state(_HISTORY)))
+    return [outcome for path in paths if (outcome := state_files.load(path, Outcome))]
+
+
+def _describe(project: Project, request: LandingRequest, outcome: Landed | Declined, arrived: float) -> Outcome:
+    landed = Outcome(
+        branch=request.branch,
+        tip=request.tip,
+        state="landed",
+        code=None,
+        message=f"{request.branch} has landed on {project.default_branch}.",
+        remediation=f"git repo worktree finish {shell_word(request.label.name)}" if request.label else "",
+        arrived=arrived,
+        ended=time.time(),
+    )
+    if isinstance(outcome, Landed):
+        return landed
+    state = _STATES.get(outcome.code, "failed")
+    return landed.replace(state=state, code=outcome.code, message=outcome.message, remediation=outcome.remediation)
+
+
+def _write_message(request: LandingRequest, ended: Outcome, outcome: Landed | Declined) -> inbox.Message:
+    message = inbox.Message(owner=_name_owner(request), worktree=request.path, summary="")
+    if isinstance(outcome, Landed):
+        then = f" To clean up its worktree: {ended.remediation}" if ended.remediation else ""
+        return message.replace(event="landed", summary=ended.message + then, output="\n".join(outcome.notices))
+    # A refusal quotes test names and a check's output, so all of it goes where the reader takes it for data.
+    summary = f"{request.branch} was not landed at {request.tip[:12]} ({outcome.code})."
+    output = "\n".join([*outcome.details, outcome.message, outcome.remediation])
+    return message.replace(event="landing-failed", ok=False, summary=summary, output=output)
+
+
+def _name_owner(request: LandingRequest) -> str:
+    return request.label.owner if request.label else request.via or request.actor
+
+
+def _hash_branch(branch: str) -> str:
+    return hashlib.sha256(os.fsencode(branch)).hexdigest()[:20]
+
+
+def _locate_latest(project: Project, branch: str) -> str:
+    return project.state(_LATEST, _hash_branch(branch))
+
+
+def _load_latest(project: Project, branch: str) -> LatestOutcome | None:
+    return state_files.load(_locate_latest(project, branch), LatestOutcome)
+
+
+def _forget_old(project: Project) -> None:
+    for name in files.names_in(project.state(_HISTORY))[:-_MOST_IN_HISTORY]:
+        files.remove(project.state(_HISTORY, name))

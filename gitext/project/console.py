@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+import time
 
 from gitext.errors import Bug, EnvironmentFailure, GitextError, Interrupted
 from gitext.git import process
@@ -13,6 +14,8 @@ from gitext.text import printable
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "hint": "36"}
 _BUILT_IN_REPO = (2, 52)
+# The promise is a line every 20 seconds, which must hold on a busy machine too.
+_HEARTBEAT_SECONDS = 15.0
 
 
 def spell(text: str) -> str:
@@ -24,13 +27,17 @@ def spell(text: str) -> str:
 class Console(Listener):
     """Prints progress, warnings and errors.
 
-    On a terminal, progress rewrites one line. Elsewhere each new step is a line of its own.
+    On a terminal, progress rewrites one line. Elsewhere each new step is a line of its own. Some agent hosts kill a
+    command that stays silent, so the last step is then repeated during every long silence, until `end_progress`.
     """
 
     def __init__(self) -> None:
         self._terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._step = ""
         self._warned: set[str] = set()
+        self._heartbeat = ""
+        self._first_step_at: float | None = None
+        self._written_at = 0.0
 
     def progress(self, text: str) -> None:
         if text == self._step:
@@ -40,6 +47,7 @@ class Console(Listener):
             self._write(f"\r\x1b[K{printable(text)[: self._width() - 1]}")
         else:
             self._write(f"{printable(text)}\n")
+            self._start_heartbeat(text)
 
     def warn(self, text: str) -> None:
         if text not in self._warned:
@@ -50,22 +58,45 @@ class Console(Listener):
         self.say(text)
 
     def end_progress(self) -> None:
-        if self._terminal and self._step:
-            self._write("\r\x1b[K")
-        self._step = ""
+        self._heartbeat = ""
+        self._clear_step()
 
     def say(self, text: str, *, label: str = "") -> None:
-        self.end_progress()
+        self._clear_step()
         coloured = self._terminal and not os.environ.get("NO_COLOR")
         prefix = label and (f"\x1b[{_COLOURS[label]}m{label}:\x1b[0m " if coloured else f"{label}: ")
         self._write(f"{prefix}{self._wrap(printable(text), label)}\n")
 
     def show_error(self, error: GitextError) -> None:
+        self.end_progress()
         self.say(error.message, label="error")
         for line in error.details:
             self.say(f"  {line}".rstrip())
         if error.remediation:
             self.say(spell(error.remediation), label="hint")
+
+    def _clear_step(self) -> None:
+        if self._terminal and self._step:
+            self._write("\r\x1b[K")
+        self._step = ""
+
+    def _start_heartbeat(self, step: str) -> None:
+        self._heartbeat = step
+        if self._first_step_at is None:
+            # The quick hooks report no progress, so they never load this.
+            import threading
+
+            self._first_step_at = time.monotonic()
+            threading.Thread(target=self._break_silences, args=[self._first_step_at], daemon=True).start()
+
+    def _break_silences(self, started: float) -> None:
+        """Repeats the last step whenever nothing has been printed for a while. It runs until the process exits."""
+        while True:
+            now = time.monotonic()
+            left = self._written_at + _HEARTBEAT_SECONDS - now
+            if left <= 0 and (step := self._heartbeat):
+                self._write(f"{printable(step)} ({now - started:.0f} s so far)\n")
+            time.sleep(left if left > 0 else _HEARTBEAT_SECONDS)
 
     def _wrap(self, text: str, label: str) -> str:
         """Breaks lines between words on a terminal. A command or path to copy is never broken."""
@@ -98,6 +129,7 @@ class Console(Listener):
             return 80
 
     def _write(self, text: str) -> None:
+        self._written_at = time.monotonic()
         # A reader that went away, as in `finish 2>&1 | head`, must not stop a landing that others wait on.
         with contextlib.suppress(OSError):
             os.write(2, text.encode())

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from gitext.checks import inputs, jobs, landing_worktree, processes
 from gitext.checks.passes import COMMITTED, STAGED, Passes
-from gitext.checks.processes import Outcome
-from gitext.checks.results import CheckResult, GateResult
+from gitext.checks.processes import Outcome, RunControl
+from gitext.checks.results import UNKNOWN, CheckResult, GateResult
 from gitext.checks.slots import Slots, parallel_limit
 from gitext.checks.worktree_setup import Copies
 from gitext.git import trees
@@ -19,9 +19,20 @@ _FIRST_SHELL_STATUS = 126
 _LEAVE_FILES_ALONE = "A check must leave tracked files alone: move such a command to `fix`."
 
 
-def run_gate(project: Project, commit: str, config: Config, stage: str, *, landing: bool = False) -> GateResult:
-    """Runs a stage's checks on a commit. Several threads may call this at once; each gets its own landing worktree."""
-    gate = Gate(project, commit, config, checks_of(config, stage))
+def run_gate(
+    project: Project,
+    commit: str,
+    config: Config,
+    stage: str,
+    *,
+    landing: bool = False,
+    control: RunControl | None = None,
+) -> GateResult:
+    """Runs a stage's checks on a commit. Several threads may call this at once; each gets its own landing worktree.
+
+    With a control, the first failure ends the other checks, whose state stays unknown.
+    """
+    gate = Gate(project, commit, config, checks_of(config, stage), control=control)
     return GateResult(commit=commit, results=gate.run(Slots(project, config, landing=landing)))
 
 
@@ -45,7 +56,15 @@ class Gate:
     """A set of checks, and the content that they judge."""
 
     def __init__(
-        self, project: Project, head: str, config: Config, names: list[str], *, reuse: bool = True, staged: str = ""
+        self,
+        project: Project,
+        head: str,
+        config: Config,
+        names: list[str],
+        *,
+        reuse: bool = True,
+        staged: str = "",
+        control: RunControl | None = None,
     ) -> None:
         """Prepares to judge the commit `head`, or else the tree `staged` with that commit as HEAD.
 
@@ -56,6 +75,7 @@ class Gate:
         self._tree = staged or project.repo.tree_of(head)
         self._config = config
         self._reuse = reuse
+        self._control = control
         self._inputs = inputs.trees(project, self._tree, names, config)
         self._copies = Copies(project, config)
         self._copies_digest = self._copies.digest()
@@ -68,33 +88,57 @@ class Gate:
     def run(self, slots: Slots) -> tuple[CheckResult, ...]:
         """Runs the checks that have no reusable pass, and returns the results of all."""
         known = self.known()
-        if all(result.passed for result in known):
+        if not self._list_pending(known):
             return known
         with slots:
             # Waiting before a worktree is claimed keeps their number near the cap.
-            processes.wait_for_slot(self._project, slots)
+            processes.wait_for_slot(self._project, slots, self._control)
             # Whoever held the slot may have checked the same content.
             known = self.known()
-            pending = [result for result in known if not result.passed]
+            pending = self._list_pending(known)
             if not pending:
                 return known
             fresh = {result.name: result for result in self._run_in_worktree(pending, slots)}
         return tuple(fresh.get(result.name, result) for result in known)
 
-    def _run_in_worktree(self, pending: list[CheckResult], slots: Slots) -> list[CheckResult]:
+    def run_again(self, slots: Slots, limit: float | None) -> list[CheckResult]:
+        """Runs every check in a slot that the caller holds, even one that has passed.
+
+        A run that is ended after `limit` seconds is not recorded, as the check's own timeout would have let it go on.
+        """
+        unknown = [self._passes.find(name, tree, reuse=False) for name, tree in self._inputs.items()]
+        return self._run_in_worktree(unknown, slots, limit)
+
+    def _list_pending(self, known: tuple[CheckResult, ...]) -> list[CheckResult]:
+        """Returns the checks that have no pass, and tells the control."""
+        pending = [result for result in known if not result.passed]
+        if self._control:
+            self._control.unfinished = frozenset(result.name for result in pending)
+        return pending
+
+    def _run_in_worktree(
+        self, pending: list[CheckResult], slots: Slots, limit: float | None = None
+    ) -> list[CheckResult]:
         """Runs the checks in a landing worktree, and records the results that hold for the content."""
         with landing_worktree.claim(self._project, self._head) as worktree:
-            failed_setup = worktree.prepare(self._tree, self._head, self._config, self._copies, afresh=not self._reuse)
+            failed_setup = worktree.prepare(
+                self._tree, self._head, self._config, self._copies, afresh=not self._reuse, control=self._control
+            )
             if failed_setup:
                 return [jobs.apply_outcome(result, failed_setup) for result in pending]
             # Passes are filed under the `copy` files as they were at the start, and the user may have edited one since.
             copies_unchanged = self._copies.digest() == self._copies_digest
-            results, used_git = jobs.run_checks(self._project, worktree.root, pending, self._config, slots)
+            results, used_git = jobs.run_checks(
+                self._project, worktree.root, pending, self._config, slots, limit=limit, control=self._control
+            )
             modified = worktree.modified()
 
         changed = {result.name: self._select_inputs(result.name, modified) for result in results}
+        if self._control:
+            self._control.raise_if_stopped()
         if copies_unchanged:
-            self._passes.record([result for result in results if not changed[result.name]], used_git)
+            ended = [result for result in results if result.state != UNKNOWN and not (limit and result.timed_out)]
+            self._passes.record([result for result in ended if not changed[result.name]], used_git)
         return [_distrust_pass(result, changed[result.name]) for result in results]
 
     def _select_inputs(self, name: str, paths: list[str]) -> list[str]:

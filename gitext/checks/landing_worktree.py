@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from gitext import files
 from gitext.checks import conditions, inputs, location
 from gitext.checks.kept_folders import KeptFolders
-from gitext.checks.processes import Outcome
+from gitext.checks.processes import Outcome, RunControl
 from gitext.checks.worktree_setup import Copies, run_setup
 from gitext.git import clean_checkout, diffs, worktrees
 from gitext.git.diffs import Change
@@ -95,7 +95,16 @@ class LandingWorktree:
     def __exit__(self, *_exception: object) -> None:
         self._lock.release()
 
-    def prepare(self, tree: str, head: str, config: Config, copies: Copies, *, afresh: bool = False) -> Outcome | None:
+    def prepare(
+        self,
+        tree: str,
+        head: str,
+        config: Config,
+        copies: Copies,
+        *,
+        afresh: bool = False,
+        control: RunControl | None = None,
+    ) -> Outcome | None:
         """Makes the worktree hold the tree, the `copy` files and what setup installs.
 
         Returns the outcome of a setup that failed, or None. With `afresh`, nothing is kept from earlier runs.
@@ -118,7 +127,7 @@ class LandingWorktree:
             kept.delete_installs()
         prepared = Prepared(tree=tree, recipe=recipe, products=(), packages={})
         if setup:
-            if failure := self._set_up(setup, config):
+            if failure := self._set_up(setup, config, control):
                 return failure
             products = tuple(path for path in self._checkout.untracked() if os.path.basename(path) != "__pycache__")
             kept = self._open_kept_folders(self._find_kept(products, config, sweep=False), tree, config)
@@ -222,9 +231,9 @@ class LandingWorktree:
         named = inputs.read_by_setup(setup).union(self._checkout.submodules)
         return any(path in named or inputs.is_manifest(path) for path in changed)
 
-    def _set_up(self, setup: str, config: Config) -> Outcome | None:
+    def _set_up(self, setup: str, config: Config, control: RunControl | None) -> Outcome | None:
         """Runs setup, and returns its outcome if it failed or changed tracked files."""
-        outcome = run_setup(self._project, self.root, setup, config.pass_env)
+        outcome = run_setup(self._project, self.root, setup, config.pass_env, control)
         if not outcome.fault and (changed := self.modified()):
             advice = "Commit what it writes, or make it leave tracked files alone."
             return outcome.replace(fault=f"setup changed {some(changed)}. {advice}")

@@ -40,6 +40,12 @@ class Masker:
         return b"".join([*pieces, text[done:limit]])
 
 
+def mask(texts: Iterable[str], secrets: Iterable[str]) -> list[str]:
+    """Masks each of several whole texts."""
+    masker = Masker(secrets)
+    return [(masker.feed(text.encode()) + masker.feed(b"")).decode(errors="replace") for text in texts]
+
+
 class MaskedOutput:
     """A pipe to hand to a child in place of a file."""
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import Final, Literal
 
 from gitext import files
-from gitext.checks import conditions, inputs, variables
+from gitext.checks import conditions, durations, inputs, variables
 from gitext.checks.results import FAILED, PASSED, CheckResult
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -93,6 +93,7 @@ class Passes:
             if result.passed:
                 path = self._path(result, self._subject, result.name in used_git)
                 files.write_atomically(path, f"{result.seconds}\n".encode())
+                durations.record(self._project, result, in_place=self._subject == IN_PLACE)
 
     def _is_noted(self, name: str) -> bool:
         """Tells whether the check's runs get records.

@@ -9,9 +9,11 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Literal
 
-from gitext.checks import logs, scripts
+from gitext.checks import junit, logs, scripts
+from gitext.checks.junit import Case
 from gitext.checks.logs import JobOutput
 from gitext.checks.run_folder import RunFolder
 from gitext.checks.slots import Slots, Turn
@@ -35,6 +37,27 @@ interrupted = threading.Event()
 """Once set, every run in this process stops. Python delivers Ctrl-C to the main thread alone."""
 
 
+class RunStopped(Exception):
+    """Ends a run whose control was told to stop."""
+
+
+class RunControl:
+    """Lets another thread follow one run of checks, and stop it."""
+
+    def __init__(self) -> None:
+        self.unfinished: frozenset[str] | None = None
+        """The checks that the run has yet to finish, or None until it knows which have no pass."""
+        self._stopped = threading.Event()
+
+    def stop(self) -> None:
+        """Makes the run end its processes or its wait, record nothing and raise RunStopped."""
+        self._stopped.set()
+
+    def raise_if_stopped(self) -> None:
+        if self._stopped.is_set():
+            raise RunStopped
+
+
 class Job(Value):
     """A shell command, with all that is needed to start it."""
 
@@ -45,7 +68,11 @@ class Job(Value):
     timeout: float
     secrets: tuple[str, ...] = ()
     """Values that are masked in its log."""
+    arguments: tuple[str, ...] = ()
+    """What the command finds in "$@"."""
     prints_report: bool = False
+    reads_junit: Literal["never", "on failure", "always"] = "never"
+    """When its JUnit XML report is read. Unless that is never, it gets $GITEXT_REPORT."""
     turn: Turn | None = None
     """What it must wait for, if it may not overlap other runs."""
 
@@ -65,23 +92,46 @@ class Outcome(Value):
     """The file that holds standard output, for a job that prints a report. The log then has only the rest."""
     used_git: bool = False
     """Whether it ran git in its work tree, and so may have read history."""
+    cases: tuple[Case, ...] = ()
+    """The tests in its JUnit XML report, if that was read."""
 
 
-def run(project: Project, jobs: Sequence[Job], slots: Slots | None = None) -> dict[str, Outcome]:
-    """Runs the jobs and returns each one's outcome by its name. Without slots, they run one after another."""
-    return _Scheduler(project, jobs, slots).run()
+def run(
+    project: Project,
+    jobs: Sequence[Job],
+    slots: Slots | None = None,
+    control: RunControl | None = None,
+    may_go_on: Callable[[str, Outcome], bool] | None = None,
+) -> dict[str, Outcome]:
+    """Runs the jobs and returns each one's outcome by its name. Without slots, they run one after another.
+
+    `may_go_on` hears of each job as it ends. If it says no, the other jobs are ended, and have no outcome.
+    """
+    outcomes = {}
+    with _Scheduler(project, jobs, slots) as scheduler:
+        while scheduler.has_work:
+            _raise_if_stopped(control)
+            if ended := scheduler.advance():
+                name, outcome = ended
+                outcomes[name] = outcome
+                if may_go_on and not may_go_on(name, outcome):
+                    break
+    return outcomes
 
 
-def wait_for_slot(project: Project, slots: Slots) -> None:
+def wait_for_slot(project: Project, slots: Slots, control: RunControl | None = None) -> None:
     """Blocks until `slots` holds one slot."""
+    _raise_if_stopped(control)
     if not slots.hold(1):
         project.listener.progress(_WAITING)
     while not slots.hold(1):
-        _stop_if_interrupted()
+        _raise_if_stopped(control)
         time.sleep(_POLL_SECONDS)
 
 
-def _stop_if_interrupted() -> None:
+def _raise_if_stopped(control: RunControl | None) -> None:
+    if control:
+        control.raise_if_stopped()
     if interrupted.is_set():
         raise KeyboardInterrupt
 
@@ -96,21 +146,25 @@ class _Scheduler:
         self._running: list[_Process] = []
         self._finished: list[_Process] = []
         self._exits: queue.SimpleQueue[_Process] = queue.SimpleQueue()
-        self._outcomes: dict[str, Outcome] = {}
         self._announced: list[str] | None = None
 
-    def run(self) -> dict[str, Outcome]:
-        try:
-            while self._waiting or self._running:
-                _stop_if_interrupted()
-                self._start_jobs()
-                self._announce_progress()
-                self._collect_next_exit()
-                for process in self._running:
-                    process.enforce_limits()
-        finally:
-            self._stop_everything()
-        return self._outcomes
+    def __enter__(self) -> _Scheduler:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._stop_everything()
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._waiting or self._running)
+
+    def advance(self) -> tuple[str, Outcome] | None:
+        """Starts the jobs that can start, and waits a moment. If one ends, returns its name and outcome."""
+        self._start_jobs()
+        self._announce_progress()
+        for process in self._running:
+            process.enforce_limits()
+        return self._collect_next_exit()
 
     def _start_jobs(self) -> None:
         """Starts each waiting job that can get both a slot and its turn."""
@@ -131,20 +185,21 @@ class _Scheduler:
             self._project.listener.progress(f"Running {some(names)}" if names else _WAITING)
             self._announced = names
 
-    def _collect_next_exit(self) -> None:
-        """Waits a moment for a process to exit. If one does, this notes its outcome and frees its slot."""
+    def _collect_next_exit(self) -> tuple[str, Outcome] | None:
+        """Waits a moment for a process to exit. If one does, this frees its slot and returns its outcome."""
         try:
             exited = self._exits.get(timeout=_POLL_SECONDS)
         except queue.Empty:
-            return
+            return None
         self._running.remove(exited)
         self._finished.append(exited)
-        self._outcomes[exited.job.name] = exited.finish()
+        outcome = exited.finish()
         others_running = bool(self._running)
         self._finished = [process for process in self._finished if not process.clean_up(others_running=others_running)]
         if self._slots:
             # Letting go between checks is what lets a landing go first.
             self._slots.hold(len(self._running))
+        return exited.job.name, outcome
 
     def _stop_everything(self) -> None:
         """Ends whatever still runs, and gives up every turn."""
@@ -152,7 +207,7 @@ class _Scheduler:
             process.terminate()
         deadline = time.monotonic() + _GRACE_SECONDS
         for process in self._running:
-            process.finish(deadline)
+            process.end(deadline)
         for process in (*self._running, *self._finished):
             process.clean_up(others_running=False)
         for job in self._waiting:
@@ -170,10 +225,13 @@ class _Process:
         self._kill_at: float | None = None
         self._folder = RunFolder(job.environment)
         self._output = JobOutput(logs.new_path(project, job.name), job.secrets, has_report=job.prints_report)
+        self._exited = threading.Event()
+        report = {} if job.reads_junit == "never" else {"GITEXT_REPORT": self._folder.report}
         self._shell = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHED, "sh", *scripts.shell_arguments(job.command)],
+            # The word after the command is its $0.
+            ["/bin/sh", "-c", _WATCHED, "sh", *scripts.shell_arguments(job.command), "/bin/sh", *job.arguments],
             cwd=job.root,
-            env=job.environment | self._folder.variables,
+            env=job.environment | self._folder.variables | report,
             stdin=subprocess.PIPE,
             stdout=self._output.stdout,
             stderr=self._output.stderr,
@@ -197,25 +255,31 @@ class _Process:
     def terminate(self) -> None:
         self._signal_group(signal.SIGTERM)
 
-    def finish(self, deadline: float = 0) -> Outcome:
-        """Waits until the shell exits or the deadline comes, kills the rest of its group, and returns the outcome."""
-        while self._shell.returncode is None and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+    def end(self, deadline: float = 0) -> int:
+        """Waits until the shell exits or the deadline comes, kills the rest of its group, and returns its status."""
+        self._exited.wait(max(deadline - time.monotonic(), 0))
         self._signal_group(signal.SIGKILL)
         assert self._shell.stdin
         self._shell.stdin.close()
         self._output.close()
-        status = self._shell.wait()
+        return self._shell.wait()
+
+    def finish(self) -> Outcome:
+        """Returns the outcome of a job whose shell has exited."""
+        status = self.end()
+        seconds = round(time.monotonic() - self._started, 3)
         fault = self._describe_fault(status)
+        is_wanted = self.job.reads_junit == "always" or (self.job.reads_junit == "on failure" and bool(fault))
         return Outcome(
             fault=fault,
-            seconds=round(time.monotonic() - self._started, 3),
+            seconds=seconds,
             log=self._output.log,
             tail=logs.tail(self._output.log) if fault else "",
             status=None if self._timed_out or self._printed_too_much else status,
             timed_out=self._timed_out,
             report=self._output.report,
             used_git=self._folder.saw_git_in(self.job.root),
+            cases=tuple(junit.read_cases(self._folder.read_report(), self.job.secrets)) if is_wanted else (),
         )
 
     def clean_up(self, *, others_running: bool) -> bool:
@@ -224,6 +288,7 @@ class _Process:
         A check's daemon would answer the next run in place of that run's own, so it is ended. That waits while the
         gate's other checks run, as they may be using the same build server.
         """
+        self._folder.delete_report()
         if self._folder.find_daemons():
             if self.job.turn is None:
                 # A job that may overlap other runs may leave a daemon, which still needs its TMPDIR.
@@ -246,6 +311,7 @@ class _Process:
 
     def _report_exit(self, exits: queue.SimpleQueue[_Process]) -> None:
         self._shell.wait()
+        self._exited.set()
         exits.put(self)
 
     def _signal_group(self, number: int) -> None:

@@ -43,6 +43,8 @@ class CheckResult(Value):
     exit_status: int | None = None
     """None if the command did not run, or gitext ended it for breaking a limit."""
     timed_out: bool = False
+    failed_tests: tuple[str, ...] = ()
+    """The first failing tests in the check's JUnit XML report, by the names that `retest` takes."""
 
     @property
     def passed(self) -> bool:

@@ -1,4 +1,4 @@
-"""The private folder of one run, which holds its TMPDIR and the trace of the git commands that it started."""
+"""The private folder of one run, which holds its TMPDIR, its test report and the trace of its git commands."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import time
 from gitext import files
 
 _MARK = "GITEXT_RUN_FOLDER"
+_LARGEST_REPORT = 32 << 20
 _GRACE_SECONDS = 2
 _POLL_SECONDS = 0.02
 
@@ -22,6 +23,7 @@ class RunFolder:
         # The names are short because the path of a socket in there is limited to about 100 bytes.
         self._path = os.path.join(parent if usable else "/tmp", f"gx{os.urandom(5).hex()}")
         self._trace = f"{self._path}/trace"
+        self.report = f"{self._path}/report.xml"
         os.mkdir(self._path, 0o700)
         os.mkdir(f"{self._path}/t")
         self.variables = {
@@ -37,6 +39,19 @@ class RunFolder:
         with contextlib.suppress(FileNotFoundError), open(self._trace, "rb") as trace:
             return wanted in trace
         return False
+
+    def read_report(self) -> bytes:
+        """Returns the test report, or nothing if it is missing, huge or no plain file."""
+        with contextlib.suppress(OSError):
+            # Reading a named pipe would never end.
+            if os.path.isfile(self.report) and os.path.getsize(self.report) <= _LARGEST_REPORT:
+                return files.read_bytes(self.report) or b""
+        return b""
+
+    def delete_report(self) -> None:
+        """Deletes the test report. It may hold secrets, and a daemon can make the folder outlive the run."""
+        with contextlib.suppress(OSError):
+            files.delete(self.report)
 
     def find_daemons(self) -> list[int]:
         """Returns the ids of the processes that still have this run's variables, though its group was killed."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from gitext import files
 from gitext.checks import editable_installs, inputs, processes
 from gitext.checks.environment import Surroundings
-from gitext.checks.processes import Outcome
+from gitext.checks.processes import Outcome, RunControl
 from gitext.checks.results import PASS_ENV_NOTE, describe_failure
 from gitext.errors import Refusal
 from gitext.git import trees, worktrees
@@ -91,7 +91,9 @@ def prepare_worktree(project: Project, root: str, config: Config) -> None:
         )
 
 
-def run_setup(project: Project, root: str, setup: str, pass_env: tuple[str, ...]) -> Outcome:
+def run_setup(
+    project: Project, root: str, setup: str, pass_env: tuple[str, ...], control: RunControl | None = None
+) -> Outcome:
     """Runs the setup command in `root`, and returns how it ended."""
     surroundings = Surroundings(project, root)
     environment = surroundings.environment(pass_env)
@@ -102,4 +104,4 @@ def run_setup(project: Project, root: str, setup: str, pass_env: tuple[str, ...]
         entries = environment["PATH"].split(os.pathsep)
         environment["PATH"] = os.pathsep.join(entry for entry in entries if entry != os.path.join(active, "bin"))
     job = processes.Job(name="setup", command=setup, root=root, environment=environment, timeout=SETUP_SECONDS)
-    return processes.run(project, [job])[job.name]
+    return processes.run(project, [job], control=control)[job.name]

@@ -286,6 +286,13 @@ class CheckConfig(Value):
     trust_in_place: Annotated[
         bool, Field(description="Let gates reuse a pass of plain `check`, although ignored files may have helped it.")
     ] = False
+    retest: Annotated[
+        Command | None,
+        Field(description='Runs only the tests named in "$@", and writes a JUnit XML report to `$GITEXT_REPORT`.'),
+    ] = None
+    retries: Annotated[
+        int, Field(ge=0, description="How often a landing may run the whole check again, to tell a flake from a fault.")
+    ] = 1
 
 
 class CommandConfig(Value):

@@ -1,0 +1,44 @@
+"""Remembers how long each check's latest passes took."""
+
+from __future__ import annotations
+
+from gitext.checks import inputs
+from gitext.checks.results import CheckResult
+from gitext.project import state_files
+from gitext.project.project import Project
+from gitext.value import Value
+
+_KEPT_PASSES = 5
+
+
+class Durations(Value):
+    """The seconds of one check's latest passes, oldest first."""
+
+    definition: str
+    in_gates: tuple[float, ...] = ()
+    in_place: tuple[float, ...] = ()
+    """Caches in a user's checkout can make these far shorter, so they count only until a gate has passed."""
+
+
+def usual_seconds(project: Project, name: str) -> float | None:
+    """Returns the median time of the check's latest passes, or None if it has not passed in this clone."""
+    known = state_files.load(_locate(project, name), Durations)
+    seconds = sorted(known.in_gates or known.in_place) if known else []
+    return seconds[len(seconds) // 2] if seconds else None
+
+
+def record(project: Project, result: CheckResult, *, in_place: bool) -> None:
+    """Adds the time of a pass. The times of another definition of the check are forgotten."""
+    path = _locate(project, result.name)
+    known = state_files.load(path, Durations)
+    if not known or known.definition != result.definition:
+        known = Durations(definition=result.definition)
+    if in_place:
+        known = known.replace(in_place=(*known.in_place, result.seconds)[-_KEPT_PASSES:])
+    else:
+        known = known.replace(in_gates=(*known.in_gates, result.seconds)[-_KEPT_PASSES:])
+    state_files.save(path, known)
+
+
+def _locate(project: Project, name: str) -> str:
+    return project.state("cache", "durations", inputs.digest(name)[:16])

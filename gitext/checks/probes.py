@@ -1,0 +1,93 @@
+"""Runs one check, or a few of its tests, on a commit, to help find out which branch broke it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from gitext.checks import failed_tests, inputs, jobs, landing_worktree, processes
+from gitext.checks.gate import Gate
+from gitext.checks.processes import RunControl
+from gitext.checks.results import CheckResult
+from gitext.checks.slots import Slots
+from gitext.checks.worktree_setup import Copies
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.value import Value
+
+
+class Probe(Value):
+    """What a probe found. One that "overran" was ended at its limit, and a "void" one proves nothing."""
+
+    verdict: Literal["passed", "failed", "timed out", "overran", "void"]
+    result: CheckResult
+
+
+def run_probe(
+    project: Project,
+    commit: str,
+    config: Config,
+    name: str,
+    *,
+    tests: Sequence[str] = (),
+    limit: float | None = None,
+    control: RunControl,
+) -> Probe:
+    """Runs the check in a landing worktree at a landing's priority, whether or not it has passed before.
+
+    With `tests` it runs `retest` on them, and records nothing. `limit` is the seconds after which it gives up.
+    """
+    if limit is not None and limit >= config.checks[name].timeout:
+        limit = None
+    control.unfinished = frozenset([name])
+    with Slots(project, config, landing=True) as slots:
+        processes.wait_for_slot(project, slots, control)
+        if tests:
+            probe = _run_retest(project, commit, config, name, tests, slots, limit, control)
+        else:
+            (result,) = Gate(project, commit, config, [name], control=control).run_again(slots, limit)
+            verdict: Literal["passed", "failed"] = "passed" if result.passed else "failed"
+            probe = Probe(verdict="timed out" if result.timed_out else verdict, result=result)
+    return probe.replace(verdict="overran") if limit is not None and probe.result.timed_out else probe
+
+
+def _run_retest(
+    project: Project,
+    commit: str,
+    config: Config,
+    name: str,
+    tests: Sequence[str],
+    slots: Slots,
+    limit: float | None,
+    control: RunControl,
+) -> Probe:
+    tree = project.repo.tree_of(commit)
+    # Nothing is filed under this result, so it is not worth listing the tree to narrow its inputs to `paths`.
+    unknown = CheckResult(name=name, inputs=tree, definition=inputs.definition(name, config))
+    retest = config.checks[name].retest
+    if not retest:
+        return Probe(verdict="void", result=unknown)
+
+    with landing_worktree.claim(project, commit) as worktree:
+        if failed_setup := worktree.prepare(tree, commit, config, Copies(project, config), control=control):
+            return Probe(verdict="void", result=jobs.apply_outcome(unknown, failed_setup))
+        # Given no name at all, a test runner would run every test.
+        if not (arguments := failed_tests.make_arguments(tests, worktree.root, retest)):
+            return Probe(verdict="void", result=unknown)
+        check = config.checks[name].replace(run=retest, format=None)
+        outcome = jobs.run_commands(
+            project,
+            worktree.root,
+            [name],
+            config.replace(checks={name: check}),
+            slots,
+            arguments=arguments,
+            limit=limit,
+            control=control,
+        )[name]
+
+    verdict = failed_tests.judge_retest(tests, outcome.cases)
+    if verdict == "failed" and not outcome.fault:
+        outcome = outcome.replace(fault=f"The report of {name} shows a failure.")
+    failing = tuple(test for test in tests if failed_tests.judge_retest([test], outcome.cases) == "failed")
+    return Probe(verdict=verdict, result=jobs.apply_outcome(unknown, outcome).replace(failed_tests=failing))

@@ -12,6 +12,9 @@ from gitext.git.repository import Repository
 from gitext.value import Value
 
 _NOBODY = {f"GIT_{role}_{part}": "gitext" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+# `merge-tree --merge-base` came with the first of these versions, but took only commits until the second.
+_MERGE_BASE_FOR_COMMITS = (2, 40)
+_MERGE_BASE_FOR_TREES = (2, 45)
 
 
 class Merge(Value):
@@ -26,10 +29,14 @@ def merge_commits(repo: Repository, ours: str, theirs: str, *, drivers: bool = T
 
     Without `drivers`, a file that the user's own merge driver would settle is a conflict.
     """
+    return _merge_tree(repo, ours, theirs, drivers=drivers)
+
+
+def _merge_tree(repo: Repository, *arguments: str, drivers: bool) -> Merge:
     disabled = [] if drivers else [key for key in repo.settings if key.startswith("merge.") and key.endswith(".driver")]
     settings = [word for key in disabled for word in ("-c", f"{key}=false")]
     options = ("--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z")
-    merged = repo.run(*settings, "merge-tree", *options, ours, theirs, ok=(0, 1))
+    merged = repo.run(*settings, "merge-tree", *options, *arguments, ok=(0, 1))
     if not merged.fields:
         raise GitError("merge-tree", merged.stderr)
     tree, *paths = merged.fields
@@ -77,12 +84,18 @@ def _usable_commit_time(repo: Repository, commit: str) -> int:
     return int(seconds) if seconds.isdecimal() and len(seconds) <= 10 else 0
 
 
-def pick(repo: Repository, onto_tree: str, commit: Commit) -> Merge:
-    """Returns the tree that cherry-picking the commit onto `onto_tree` would give, with any conflicts."""
+def pick(repo: Repository, onto: str, commit: Commit, *, drivers: bool = True) -> Merge:
+    """Returns the tree that cherry-picking the commit would give, with any conflicts.
+
+    `onto` is the id of a tree or of a commit. On some versions of git a commit saves a process.
+    """
+    onto_tree = repo.tree_of(onto)
     if commit.parents and repo.tree_of(commit.parents[0]) == onto_tree:
         return Merge(tree=commit.tree, conflicts=())
-    # Git 2.39's merge-tree takes no merge base, so a commit on the picked one's parent supplies it.
-    return merge_commits(repo, throwaway_commit(repo, onto_tree, *commit.parents[:1]), commit.id)
+    if commit.parents and repo.version >= (_MERGE_BASE_FOR_TREES if onto == onto_tree else _MERGE_BASE_FOR_COMMITS):
+        return _merge_tree(repo, f"--merge-base={commit.parents[0]}", onto, commit.id, drivers=drivers)
+    # A commit on the picked one's parent makes that parent the merge base.
+    return merge_commits(repo, throwaway_commit(repo, onto_tree, *commit.parents[:1]), commit.id, drivers=drivers)
 
 
 def is_empty(repo: Repository, commit: Commit) -> bool:

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from gitext.git import cherry_pick, diffs, fast_import, history
-from gitext.git.cherry_pick import Merge, merge_commits, throwaway_commit
+from gitext.git.cherry_pick import Merge
 from gitext.git.diffs import in_commits
 from gitext.git.history import Commit, Divergence
 from gitext.git.repository import Repository
@@ -152,14 +152,14 @@ def _is_reverted(
     twin, tree = twin_of[commit], repo.tree_of(there)
     if tree == twin.tree:
         return False
-    picked = _pick_without_drivers(repo, tree, commit)
+    picked = cherry_pick.pick(repo, tree, commit, drivers=False)
     if not picked.conflicts and picked.tree == tree:
         return False
     # A file that was added and has since been moved is missing from its first place, and yet is still there.
     moved = _list_moved_files(repo, twin.tree, tree)
     lacking = _list_lacking_files(repo, tree, picked) - moved
     if lacking and lacking - _list_lacking_files(
-        repo, last_twin.tree, _pick_without_drivers(repo, last_twin.tree, commit)
+        repo, last_twin.tree, cherry_pick.pick(repo, last_twin.tree, commit, drivers=False)
     ):
         return True
 
@@ -179,12 +179,8 @@ def _contains_change(repo: Repository, tree: str, commit: Commit) -> bool:
     """Says whether picking the commit onto the tree would change nothing."""
     if tree == commit.tree:
         return True
-    picked = _pick_without_drivers(repo, tree, commit)
+    picked = cherry_pick.pick(repo, tree, commit, drivers=False)
     return not picked.conflicts and picked.tree == tree
-
-
-def _pick_without_drivers(repo: Repository, tree: str, commit: Commit) -> Merge:
-    return merge_commits(repo, throwaway_commit(repo, tree, *commit.parents[:1]), commit.id, drivers=False)
 
 
 def _list_lacking_files(repo: Repository, tree: str, picked: Merge) -> set[str]:

@@ -178,7 +178,7 @@ class _Replay:
                 tip, count = first.id, count + 1
                 continue
             before = self.repo.tree_of(tip)
-            tree = self._pick(before, first, is_onto_tree=tip == self.onto)
+            tree = self._pick(tip, first, is_onto_tree=tip == self.onto)
             for commit in fold.commits[1:]:
                 tree = self._pick(tree, commit)
             # As in a rebase, a commit that was empty on purpose stays and one that became empty goes.
@@ -188,17 +188,18 @@ class _Replay:
         notices = ("Replayed commits lost their signatures, as user.signingKey is not set.",) if unsigned else ()
         return Replayed(base=self.onto, tip=tip, commits=count, notices=notices)
 
-    def _pick(self, tree: str, commit: Commit, *, is_onto_tree: bool = False) -> str:
-        """Applies a commit's change to `tree`, and returns the new tree. `is_onto_tree` says that nothing is applied
-        yet.
+    def _pick(self, onto: str, commit: Commit, *, is_onto_tree: bool = False) -> str:
+        """Applies a commit's change to a tree or a commit, and returns the new tree.
+
+        `is_onto_tree` says that nothing is applied yet.
         """
         forks_here = commit.parents and commit.parents[0] not in self.admitted.work.unmerged
         # A commit whose parent is on the default branch has that as its merge base anyway, which saves a process.
         if is_onto_tree and forks_here:
             merged = cherry_pick.merge_commits(self.repo, self.onto, commit.id)
         else:
-            merged = cherry_pick.pick(self.repo, tree, commit)
-        merged = self._resolve_baseline(merged, next(iter(commit.parents), None), tree, commit.id)
+            merged = cherry_pick.pick(self.repo, onto, commit)
+        merged = self._resolve_baseline(merged, next(iter(commit.parents), None), onto, commit.id)
         if merged.conflicts:
             raise _Conflict(merged.conflicts)
         return merged.tree

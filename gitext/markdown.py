@@ -1,6 +1,7 @@
 """Reads the Markdown documents that people write: their text, their YAML frontmatter and their outline.
 
-Its YAML library is slow to import, so callers cache what they derive.
+Its libraries are slow to import, so callers cache what they derive. Most runs thus parse nothing, and the patterns are
+left for `re` to compile when it first needs them.
 """
 
 from __future__ import annotations
@@ -11,8 +12,6 @@ from array import array
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
-
-import pyromark
 
 from gitext.errors import Refusal
 from gitext.value import Value
@@ -26,24 +25,24 @@ _MAX_YAML_CHARACTERS = 1 << 16
 _MAX_DEPTH = 8
 
 # A commit subject holds ": ", which YAML does not allow in a value without quotes.
-_FREE_TEXT = re.compile(r"(?i)^((?:commit|source|title|description|advice): +)([^\s\"'|>&*!\[{].*)$")
+_FREE_TEXT = r"(?i)^((?:commit|source|title|description|advice): +)([^\s\"'|>&*!\[{].*)$"
 # Where a space is syntax: in the indentation, after a heading's or an item's mark, and after a key.
-_BODY_OPENING = re.compile(r"[\s#]*")
-_FRONT_OPENING = re.compile(r"[\s-]*+(?:[\w-]++\s*+:\s*)?")
+_BODY_OPENING = r"[\s#]*"
+_FRONT_OPENING = r"[\s-]*+(?:[\w-]++\s*+:\s*)?"
 _PLAIN_SPACES = str.maketrans("\u00a0\u2007\u202f\u3000", "    ")
-_JOINED_DASHES = re.compile("-?[\u2013\u2014]{1,2}-?")
+_JOINED_DASHES = "-?[\u2013\u2014]{1,2}-?"
 _MARKER = r"(?:[-+*]|[0-9]{1,9}[.)])[ \t]"
 _NESTING = rf"(?:[ \t>]|{_MARKER}|\[\^(?>(?:\\.|[^\]\n])*)\]:)"
-_TOO_DEEP = re.compile(rf"(?m)^({_NESTING}{{256}})(?>{_NESTING}+)")
+_TOO_DEEP = rf"(?m)^({_NESTING}{{256}})(?>{_NESTING}+)"
 _FOUR_COLUMNS = r"(?: {4}| {0,3}\t)[ \t]*+"
 # A fence that opens after an indented item's marker has to close at the same depth, so that marker goes too.
-_FENCE_INDENT = re.compile(rf"^(?:{_FOUR_COLUMNS}|[ \t]++(?>(?:{_MARKER}[ \t]*+)+))(?=```|~~~)")
-_CODE_INDENT = re.compile(rf"{_FENCE_INDENT.pattern}|^{_FOUR_COLUMNS}")
-_CLOSED_LINE = re.compile(r"[ \t]*+$| {0,3}(?:#{1,6}(?:[ \t]|$)|```|~~~|[-=]++$)")
-_WIDE_MARKER = re.compile(r"^(?:[0-9]{1,8}(?=[0-9]))?([-+*]|[0-9][.)])[ \t]+")
+_FENCE_INDENT = rf"^(?:{_FOUR_COLUMNS}|[ \t]++(?>(?:{_MARKER}[ \t]*+)+))(?=```|~~~)"
+_CODE_INDENT = rf"{_FENCE_INDENT}|^{_FOUR_COLUMNS}"
+_CLOSED_LINE = r"[ \t]*+$| {0,3}(?:#{1,6}(?:[ \t]|$)|```|~~~|[-=]++$)"
+_WIDE_MARKER = r"^(?:[0-9]{1,8}(?=[0-9]))?([-+*]|[0-9][.)])[ \t]+"
 # What starts HTML or a definition, what the parser would take for a line's end or a space, and what is not UTF-8.
-_MASKED = re.compile("[<[\r\v\f\ud800-\udfff]")
-_HEADING_MARKS = re.compile(r"^#+|[ \t]#++$")
+_MASKED = "[<[\r\v\f\ud800-\udfff]"
+_HEADING_MARKS = r"^#+|[ \t]#++$"
 
 
 class Fault(Value):
@@ -166,7 +165,7 @@ def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
         raise DocumentInvalid([Fault(line=None, problem="It holds NUL bytes, as UTF-16 does. Save it as UTF-8.")])
     lines = [_normalize_body_line(line.rstrip()) for line in re.split(r"\r\n|\r|\n", text)]
     start = next((index for index, line in enumerate(lines) if line), 0)
-    if _JOINED_DASHES.fullmatch(lines[start]):
+    if re.fullmatch(_JOINED_DASHES, lines[start]):
         raise DocumentInvalid([Fault(line=start + 1, problem="An editor has made a dash of ---. Type three hyphens.")])
     if lines[start] != "---":
         return Source(front={}, key_lines={}, faults=(), lines=tuple(lines), first_line=1)
@@ -188,6 +187,8 @@ def outline(lines: tuple[str, ...]) -> Outline:
 
     It follows CommonMark, except that indented code, HTML blocks and link definitions do not hide what is in them.
     """
+    import pyromark
+
     text = shallow("\n".join(_mask_lines(lines)))
     starts = line_starts(text.encode())
     headings, fenced, depth = [], set[int](), 0
@@ -208,7 +209,7 @@ def outline(lines: tuple[str, ...]) -> Outline:
 
 def shallow(text: str) -> str:
     """Keeps 256 of the spaces and marks that nest a line. pulldown-cmark takes time for each level on each line."""
-    return _TOO_DEEP.sub(r"\1", text)
+    return re.sub(_TOO_DEEP, r"\1", text)
 
 
 def line_starts(content: bytes) -> Sequence[int]:
@@ -221,16 +222,16 @@ def _mask_lines(lines: tuple[str, ...]) -> Iterator[str]:
     shape = ""
     for line in lines:
         # Straight after a line of text, an indented line goes on with that text unless it is a fence.
-        indent = _CODE_INDENT if _CLOSED_LINE.match(shape) else _FENCE_INDENT
-        shape = _MASKED.sub("x", indent.sub("   ", line))
+        indent = _CODE_INDENT if re.match(_CLOSED_LINE, shape) else _FENCE_INDENT
+        shape = re.sub(_MASKED, "x", re.sub(indent, "   ", line))
         # What stood inside an item must still do so with three spaces.
-        shape = _WIDE_MARKER.sub(r"\1 ", shape)
+        shape = re.sub(_WIDE_MARKER, r"\1 ", shape)
         yield shape
 
 
 def _make_heading(level: int, lines: tuple[str, ...], start: int, end: int) -> Heading:
     is_underlined = end - start > 1
-    text = "\n".join(lines[start : end - 1]) if is_underlined else _HEADING_MARKS.sub("", lines[start].strip())
+    text = "\n".join(lines[start : end - 1]) if is_underlined else re.sub(_HEADING_MARKS, "", lines[start].strip())
     return Heading(level=level, text=text.strip(), start=start, end=end)
 
 
@@ -270,11 +271,11 @@ def _format_value(value: object) -> str:
 
 
 def _normalize_body_line(line: str) -> str:
-    return line if line.isascii() else _BODY_OPENING.sub(_replace_odd_spaces, line, count=1)
+    return line if line.isascii() else re.sub(_BODY_OPENING, _replace_odd_spaces, line, count=1)
 
 
 def _normalize_front_line(line: str) -> str:
-    return _FRONT_OPENING.sub(lambda opening: _replace_odd_spaces(opening).replace(":\t", ": "), line, count=1)
+    return re.sub(_FRONT_OPENING, lambda opening: _replace_odd_spaces(opening).replace(":\t", ": "), line, count=1)
 
 
 def _replace_odd_spaces(opening: re.Match[str]) -> str:
@@ -282,5 +283,5 @@ def _replace_odd_spaces(opening: re.Match[str]) -> str:
 
 
 def _quote_free_text(line: str) -> str:
-    found = _FREE_TEXT.match(line)
+    found = re.match(_FREE_TEXT, line)
     return f"{found[1]}{json.dumps(found[2], ensure_ascii=False)}" if found and ": " in found[2] else line

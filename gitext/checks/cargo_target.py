@@ -6,7 +6,6 @@ Compiled dependencies and rustc's incremental data stay, as Cargo and rustc judg
 from __future__ import annotations
 
 import os
-import tomllib
 from collections.abc import Iterable, Iterator
 
 from gitext import files
@@ -52,6 +51,8 @@ def _parse_package_name(unit: str) -> str:
 
 
 def _read_package_names(manifests: Iterable[str]) -> Iterator[str]:
+    import tomllib
+
     for path in manifests:
         try:
             yield str(tomllib.loads(files.read_loosely(path))["package"]["name"])

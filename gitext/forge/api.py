@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 import time
-from email.parser import BytesHeaderParser
 from typing import Any
 from urllib.parse import urlencode
 
@@ -139,6 +138,8 @@ def _parse_response(output: bytes) -> Response | None:
     found = re.match(rb"HTTP/\S+ (\d{3})[^\n]*\n(.*?)^\r?\n", output, re.DOTALL | re.MULTILINE)
     if not found:
         return None
+    from email.parser import BytesHeaderParser
+
     headers = {name.lower(): str(value) for name, value in BytesHeaderParser().parsebytes(found[2]).items()}
     return Response(status=int(found[1]), headers=headers, body=output[found.end() :])
 

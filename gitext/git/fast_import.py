@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import time
 from collections.abc import Sequence
@@ -32,6 +31,8 @@ class Draft(Value):
 
 def blob_id(repo: Repository, content: bytes) -> str:
     """Computes the id that git gives a blob with this content. Nothing is stored."""
+    import hashlib
+
     return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(content), content)).hexdigest()
 
 

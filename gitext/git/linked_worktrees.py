@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 
 from gitext import files
 from gitext.git import cherry_pick, diffs, refs
@@ -146,6 +145,8 @@ def unignored_files(repo: Repository) -> list[str]:
 
 def present_files(repo: Repository) -> set[str]:
     """Lists the tracked paths that are not missing."""
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor() as pool:
         deleted = pool.submit(repo.run, "ls-files", "-z", "--deleted")
         return set(repo.run("ls-files", "-z").fields).difference(deleted.result().fields)

@@ -6,10 +6,8 @@ import contextlib
 import functools
 import os
 import re
-import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 from gitext import files
 from gitext.git import index, trees
@@ -37,6 +35,8 @@ def on_disk(repo: Repository) -> Listing:
 @contextlib.contextmanager
 def survey(repo: Repository) -> Iterator[Survey]:
     """Surveys the work tree. The new objects go to a scratch folder, so the repository gains none."""
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="gitext-") as scratch:
         yield Survey(repo, scratch)
 
@@ -76,6 +76,8 @@ class Survey:
         """Says whether no file has come or gone, and none has another size or time in whole seconds."""
         if self._submodules:
             return False
+        from concurrent.futures import ThreadPoolExecutor
+
         with ThreadPoolExecutor() as pool:
             new = pool.submit(self._list_new_files)
             return not self.stat_dirty() and not new.result()
@@ -91,6 +93,8 @@ class Survey:
 
     def _update_index(self) -> str:
         """Brings the index up to date, and gives its tree unless a conflict in it allows none."""
+        from concurrent.futures import ThreadPoolExecutor
+
         with ThreadPoolExecutor() as pool:
             new = pool.submit(self._list_new_files)
             self.git("add", "--update")

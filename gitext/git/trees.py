@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
 
@@ -44,6 +43,8 @@ def _ls_tree(repo: Repository, *arguments: str, env: Mapping[str, str] | None = 
 
 def tree_id(repo: Repository, listing: Listing) -> str:
     """Computes the id that git gives a tree of these files. Nothing is stored."""
+    import hashlib
+
     open_folders: list[tuple[bytes, list[bytes]]] = [(b"", [])]
 
     def close_folder() -> bytes:

@@ -10,7 +10,7 @@ from gitext.plans import model
 from gitext.plans.model import CARD, GOAL, MISTAKES, ORDER, STEPS, VERIFY, Box, Document, Front, Section
 
 FULL_ONLY = ("Usage", "Context", "Constraints", "Watch-outs")
-LOCATION = re.compile(r"(?i)\s+(?:[-*] )?(?:location|plan): *(\S.*)")
+LOCATION = r"(?i)\s+(?:[-*] )?(?:location|plan): *(\S.*)"
 
 _SECTIONS = (GOAL, *FULL_ONLY, "Decisions", STEPS, ORDER, VERIFY, MISTAKES)
 _SPELLINGS = {re.sub(r"\W", "", name.lower()): name for name in _SECTIONS} | {"verification": VERIFY, "goals": GOAL}
@@ -19,10 +19,10 @@ _MARKER = r"(?P<indent>\s*+)(?P<marker>[-*+\u2022\u2013](?:\s++|(?=\[))|\d{1,9}[
 _NUMBER = r"(?:(?P<number>\d{1,9}(?:\.\d{1,9}){0,9})\.?\s++)?"
 _TICK = r"\\?\[\s{0,2}(?P<tick>[xX\u2713\u2714]?)\s{0,2}\\?\]"
 # A word may follow at once, but []string is a type in Go.
-_BOX = re.compile(_MARKER + _NUMBER + _TICK + r"(?:\s+|$|(?<!\[\])(?=\w))(?P<text>.*)")
-_ITEM = re.compile(_MARKER + r"(?P<number>)(?P<tick>)(?P<text>.*)")
-_LEADING_FIELD = re.compile(r"(?i)((?:fast_)?(?:plan|roadmap)_name|commit|advice|approval|reviews): *(.*)")
-_CARD_LINE = re.compile(rf"(?i)\**({'|'.join(CARD)})(?::?\*\*:?|:|(?=\s|$))\s*(.*)")
+_BOX = _MARKER + _NUMBER + _TICK + r"(?:\s+|$|(?<!\[\])(?=\w))(?P<text>.*)"
+_ITEM = _MARKER + r"(?P<number>)(?P<tick>)(?P<text>.*)"
+_LEADING_FIELD = r"(?i)((?:fast_)?(?:plan|roadmap)_name|commit|advice|approval|reviews): *(.*)"
+_CARD_LINE = rf"(?i)\**({'|'.join(CARD)})(?::?\*\*:?|:|(?=\s|$))\s*(.*)"
 
 
 def parse(content: bytes, written: dict[str, object] | None = None) -> tuple[Document, list[Fault]]:
@@ -73,7 +73,7 @@ def _take_leading_fields(lines: list[str], opening: list[int]) -> dict[str, obje
     """Takes fields out of the opening lines. Agents put a name and a commit subject there, on bare lines."""
     fields: dict[str, object] = {}
     for index in opening:
-        if found := _LEADING_FIELD.fullmatch(lines[index]):
+        if found := re.fullmatch(_LEADING_FIELD, lines[index]):
             fields["name" if found[1].lower().endswith("_name") else found[1].lower()] = found[2]
             lines[index] = ""
     return fields
@@ -112,7 +112,7 @@ def _read_front(source: Source, leading: dict[str, object]) -> tuple[Front, list
 
 def _read_card(lines: list[str], opening: list[int]) -> tuple[int, ...]:
     """Returns the indexes of the card's lines, and rewrites those in `lines` to the standard form."""
-    matches = {index: found for index in opening if (found := _CARD_LINE.fullmatch(lines[index].strip()))}
+    matches = {index: found for index in opening if (found := re.fullmatch(_CARD_LINE, lines[index].strip()))}
     # One sentence that starts with "What" is prose.
     if len(matches) < 3 and not any(found[1].isupper() for found in matches.values()):
         return ()
@@ -135,9 +135,9 @@ def _read_boxes(lines: list[str], sections: list[Section], fenced: frozenset[int
     boxes: list[Box] = []
     for section in sections:
         indexes = [index for index in range(section.start + 1, section.end) if index not in fenced]
-        found = {index: match for index in indexes if (match := _BOX.fullmatch(lines[index]))}
+        found = {index: match for index in indexes if (match := re.fullmatch(_BOX, lines[index]))}
         if not found and section.name in (STEPS, ORDER, VERIFY):
-            items = ((index, _ITEM.fullmatch(lines[index])) for index in indexes)
+            items = ((index, re.fullmatch(_ITEM, lines[index])) for index in indexes)
             found = {index: item for index, item in items if item and item["marker"] and not item["indent"]}
         open_parents: list[tuple[int, str]] = []
         for index, match in found.items():
@@ -147,7 +147,7 @@ def _read_boxes(lines: list[str], sections: list[Section], fenced: frozenset[int
             number = match["number"] or _next_number(boxes, open_parents[-1][1] if open_parents else "")
             open_parents.append((indent, number))
             location = (
-                LOCATION.fullmatch(lines[index + 1]) if section.name == ORDER and index + 1 < len(lines) else None
+                re.fullmatch(LOCATION, lines[index + 1]) if section.name == ORDER and index + 1 < len(lines) else None
             )
             box = Box(
                 number=number,

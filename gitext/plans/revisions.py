@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Callable, Sequence
 
 from gitext.errors import Refusal, UsageError
@@ -206,4 +205,6 @@ def editable_text(project: Project, plan: Plan) -> str:
 
 
 def diff_texts(old: str, new: str, old_label: str, new_label: str) -> str:
+    import difflib
+
     return "\n".join(difflib.unified_diff(old.splitlines(), new.splitlines(), old_label, new_label, lineterm=""))

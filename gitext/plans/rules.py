@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
 import itertools
+import re
 from collections.abc import Iterator
 
 from gitext.markdown import Fault
@@ -48,6 +48,8 @@ def judge(document: Document, saved: Document | None) -> list[Fault]:
 
 
 def _judge_headings(document: Document) -> _Problems:
+    import difflib
+
     if not document.title:
         yield 0, "It needs a title: a line that starts with one #."
     order = _ROADMAP_ORDER if document.is_roadmap else _PLAN_ORDER
@@ -128,7 +130,9 @@ def _judge_size(document: Document, saved: Document | None) -> _Problems:
 def _count_lines(document: Document) -> int:
     """Counts the lines that the size limit applies to: those before the mistakes, less the slices' locations."""
     mistakes = document.section(MISTAKES)
-    counted = (line for line in document.lines[: mistakes.start if mistakes else None] if not LOCATION.fullmatch(line))
+    counted = (
+        line for line in document.lines[: mistakes.start if mistakes else None] if not re.fullmatch(LOCATION, line)
+    )
     return "\n".join(counted).strip("\n").count("\n") + 1
 
 

@@ -65,12 +65,12 @@ _WORD_OR_NUL = b"\0" + _WORD_OR_SPACE[1:]
 
 # What follows recognises text that has a token's shape and is no secret: placeholders, and what is public by design.
 _REACH = 600
-_RUN = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+|\d+")
-_TELLTALE = re.compile(rb"your|token|secret|dummy|sample|replace|change|insert|placeholder|redacted|fake")
+_RUN = rb"[A-Z]?[a-z]+|[A-Z]+|\d+"
+_TELLTALE = rb"your|token|secret|dummy|sample|replace|change|insert|placeholder|redacted|fake"
 _SHORTEST_FILLER = 6
 
-_SIGNED_LINK_NAME = re.compile(rb"(?:[?&]|&amp;|\\u0026)AWSAccessKeyId=\Z")
-_SIGNATURE_SCOPE = re.compile(rb"\w{20}(?:/|\\/|%2F|%252F)\d{8}(?:/|\\/|%2F|%252F)", re.IGNORECASE)
+_SIGNED_LINK_NAME = rb"(?:[?&]|&amp;|\\u0026)AWSAccessKeyId=\Z"
+_SIGNATURE_SCOPE = rb"(?i)\w{20}(?:/|\\/|%2F|%252F)\d{8}(?:/|\\/|%2F|%252F)"
 
 # How each of Firebase's client configs names its key, and what else that config holds.
 _FIREBASE_CONFIGS = (
@@ -175,10 +175,10 @@ def is_placeholder(body: bytes) -> bool:
 
 def _is_words(body: bytes) -> bool:
     parts = [part for part in re.split(rb"[_-]", body) if part]
-    if sum(part.isalpha() for part in parts) > 1 and all(_RUN.fullmatch(part) for part in parts):
+    if sum(part.isalpha() for part in parts) > 1 and all(re.fullmatch(_RUN, part) for part in parts):
         return True
-    runs = _RUN.findall(body)
-    return len(runs) <= len(body) / 3 and any(_TELLTALE.search(run.lower()) for run in runs)
+    runs = re.findall(_RUN, body)
+    return len(runs) <= len(body) / 3 and any(re.search(_TELLTALE, run.lower()) for run in runs)
 
 
 def _is_filler(body: bytes) -> bool:
@@ -191,7 +191,8 @@ def _is_filler(body: bytes) -> bool:
 
 def is_in_aws_signature(content: bytes, offset: int) -> bool:
     """Says whether the key id is part of a signed link or request, which does not hold that key's secret."""
-    return bool(_SIGNATURE_SCOPE.match(content, offset) or _SIGNED_LINK_NAME.search(_text_before(content, offset)))
+    has_scope = re.compile(_SIGNATURE_SCOPE).match(content, offset)
+    return bool(has_scope or re.search(_SIGNED_LINK_NAME, _text_before(content, offset)))
 
 
 def is_in_firebase_config(content: bytes, offset: int) -> bool:

@@ -7,7 +7,6 @@ and the types in `constraints` under `TYPE_CHECKING`, and this module supplies t
 
 from __future__ import annotations
 
-import difflib
 import functools
 import operator
 from collections.abc import Mapping
@@ -135,6 +134,8 @@ def _explain_error(model: type[Value], detail: Mapping[str, Any]) -> Fault:
     """Rewords one of pydantic's errors for the person who wrote the data."""
     place = tuple(part for part in detail["loc"] if part != "[key]")
     if detail["type"] == "extra_forbidden":
+        import difflib
+
         known = _keys_at(model, place[:-1])
         nearest = difflib.get_close_matches(str(place[-1]).lower(), known, n=1)
         advice = f"did you mean {nearest[0]}?" if nearest else f"use {', '.join(known)}"

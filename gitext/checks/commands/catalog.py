@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 
 from gitext import files
@@ -35,6 +34,8 @@ class Catalog(Value):
         meant = [full for full, command in self.commands.items() if command.words and full.partition(":")[2] == name]
         if len(meant) == 1:
             return self.commands[meant[0]]
+
+        import difflib
 
         near = meant or difflib.get_close_matches(name, self.commands, n=1)
         raise UsageError(

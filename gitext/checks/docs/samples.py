@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import ast
-import doctest
 import re
 import textwrap
-import tomllib
 import warnings
 
 from gitext.checks.docs.page import Sample
@@ -42,6 +40,8 @@ def _check_python(code: str) -> SampleFault | None:
 
 
 def _check_session(session: str) -> SampleFault | None:
+    import doctest
+
     for example in doctest.DocTestParser().get_examples(session, "the sample"):
         if fault := _check_python(example.source):
             return fault.replace(line=example.lineno + fault.line)
@@ -49,6 +49,8 @@ def _check_session(session: str) -> SampleFault | None:
 
 
 def _check_toml(code: str) -> SampleFault | None:
+    import tomllib
+
     try:
         tomllib.loads(code)
     except tomllib.TOMLDecodeError as error:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import posixpath
 import re
@@ -145,6 +144,8 @@ class Site:
         wanted = anchor.removeprefix("user-content-")
         if {anchor, wanted, wanted.lower()} & anchors or wanted.lower() in ("top", "readme"):
             return None
+
+        import difflib
 
         nearest = difflib.get_close_matches(wanted, anchors, n=1)
         return f"{path} has no such heading or id" + (f"; the nearest is #{nearest[0]}" if nearest else "")

@@ -90,7 +90,7 @@ def _resolve_locations(document: Document, is_known: Callable[[str], bool]) -> t
     for box, end in zip(slices, [*(later.index for later in slices[1:]), order.end], strict=False):
         # The older shape has its Goal and Why lines in between.
         for index in range(box.index + 1, end):
-            if found := parser.LOCATION.fullmatch(lines[index]):
+            if found := re.fullmatch(parser.LOCATION, lines[index]):
                 plan_id = _plan_id(found[1].strip("`").replace("\\", "/"))
                 line = lines.pop(index)
                 lines.insert(box.index + 1, f"      Location: {plan_id}" if is_known(plan_id) else line)

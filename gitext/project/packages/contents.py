@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import stat
 
@@ -85,6 +84,8 @@ def digest(contents: Contents) -> str:
 
     Line ends and modes are left out, since core.autocrlf and core.fileMode make them differ between clones.
     """
+    import hashlib
+
     whole = hashlib.sha256()
     for path in sorted(contents, key=os.fsencode):
         content = contents[path].content

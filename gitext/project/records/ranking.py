@@ -7,7 +7,6 @@ the second clone has fetched and records a pass again, that pass names both and 
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
@@ -76,6 +75,8 @@ def seen_by(record: RankedRecord) -> tuple[str, ...] | None:
 
 
 def _id_for(salt: str, after: Sequence[str]) -> str:
+    import hashlib
+
     return hashlib.sha256(" ".join([salt, *after]).encode(errors="replace")).hexdigest()[:16]
 
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import subprocess
-import tempfile
 from subprocess import CompletedProcess
 from typing import TypeVar
 
@@ -87,6 +85,8 @@ class Signers:
         """Returns the record's actor if the file lets the key that signed it speak for that actor, else None."""
         if not (self._allowed and record.signature and record.actor.isprintable()):
             return None
+        import hashlib
+
         # Keys and certificates that expire make the answer depend on the time.
         if b"valid-" in self._allowed.lower() or b"cert-authority" in self._allowed.lower():
             valid = self._verify(record)
@@ -96,12 +96,16 @@ class Signers:
         return record.actor if valid else None
 
     def _verify(self, record: Record) -> bool:
+        import tempfile
+
         with tempfile.NamedTemporaryFile() as allowed:
             os.write(allowed.fileno(), self._allowed)
             return _check_signature(record, "verify", "-f", allowed.name, "-I", record.actor).returncode == 0
 
 
 def _check_signature(record: Record, *arguments: str) -> CompletedProcess[bytes]:
+    import tempfile
+
     with tempfile.NamedTemporaryFile() as signature:
         os.write(signature.fileno(), (record.signature or "").encode(errors="replace"))
         return _run_ssh_keygen([*arguments, "-n", _namespace(record), "-s", signature.name], record.payload())

@@ -7,8 +7,6 @@ import functools
 import os
 from collections.abc import Mapping
 
-import pyrage
-
 from gitext.errors import EnvironmentFailure, GitextError, Refusal
 from gitext.project.sealed import env_file, keys
 from gitext.project.sealed.model import (
@@ -24,6 +22,8 @@ from gitext.project.sealed.model import (
 
 def seal(file: EnvFile, scope: str, name: str, value: str) -> EnvEntry:
     """Encrypts a value for everyone who reads the scope."""
+    import pyrage
+
     public_keys = []
     for reader in file.readers(scope):
         if (key := keys.public_key(reader.key)) is None:
@@ -52,6 +52,8 @@ class Opener:
     def value(self, entry: EnvEntry) -> str:
         if not entry.is_sealed:
             return entry.text
+        import pyrage
+
         try:
             sealed = binascii.a2b_base64(entry.text, strict_mode=True)
             value: str = pyrage.decrypt(sealed, self._identities).decode()

@@ -11,7 +11,6 @@ import contextlib
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 
 from gitext import files
@@ -69,6 +68,8 @@ def invalid_file_error(cause: str) -> BadContent:
 
 
 def _parse_tables(content: bytes) -> dict[str, dict[str, object]]:
+    import tomllib
+
     if len(content) > MAX_BYTES:
         raise invalid_file_error("it is larger than the limit of 10 MB")
     try:

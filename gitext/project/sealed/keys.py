@@ -7,8 +7,6 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
-import pyrage
-
 from gitext import files
 from gitext.errors import EnvironmentFailure
 from gitext.project.sealed.model import KEY_VARIABLE, EnvFile, Recipient
@@ -63,6 +61,8 @@ def stored_at(path: str) -> list[Identity]:
 
 def identities_in(content: bytes) -> list[Identity]:
     """Parses what age-keygen or ssh-keygen wrote. Anything else, or a key with a passphrase, gives no keys."""
+    import pyrage
+
     try:
         text = content.decode("utf-8-sig").strip()
         if text.startswith("-----BEGIN"):
@@ -74,6 +74,8 @@ def identities_in(content: bytes) -> list[Identity]:
 
 
 def public_key(text: str) -> PublicKey | None:
+    import pyrage
+
     try:
         return (pyrage.ssh if text.startswith("ssh-") else pyrage.x25519).Recipient.from_str(text)
     except pyrage.RecipientError:
@@ -86,6 +88,8 @@ def holders(file: EnvFile, identities: list[Identity]) -> list[Recipient]:
 
 
 def generate() -> Identity:
+    import pyrage
+
     return pyrage.x25519.Identity.generate()
 
 
@@ -111,6 +115,8 @@ def _read_key_variable(environment: Mapping[str, str] = os.environ) -> bytes:
 
 
 def _is_age(identity: Identity) -> bool:
+    import pyrage
+
     return isinstance(identity, pyrage.x25519.Identity)
 
 
@@ -125,6 +131,8 @@ def _require_identities(content: bytes, origin: str) -> list[Identity]:
 
 
 def _unlocks(identities: list[Identity], recipient: Recipient) -> bool:
+    import pyrage
+
     key = public_key(recipient.key)
     try:
         return key is not None and pyrage.decrypt(pyrage.encrypt(b"", [key]), identities) == b""

@@ -130,6 +130,7 @@ ErrorCode = Literal[
     "NOT_A_WORKTREE",
     "NOT_BARE",
     "NOT_IN_TRASH",
+    "NOT_QUEUED",
     "NO_BRANCH_OF_ITS_OWN",
     "NO_CACHE_FOLDER",
     "NO_CHECKOUT",

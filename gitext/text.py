@@ -30,6 +30,19 @@ def printable(text: str) -> str:
     return text.translate(_ESCAPES).encode(errors="backslashreplace").decode()
 
 
+def one_line(text: str) -> str:
+    """Makes the text safe to show as part of a line, so that it cannot pass for a line of gitext's own."""
+    return text if text.isprintable() else printable(" ".join(text.splitlines()))
+
+
+def duration(seconds: float) -> str:
+    """Words a length of time, as in "4 s", "2 min 5 s" and "1 h 30 min"."""
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
 def shell_word(text: str) -> str:
     """Quotes the text as one word of a command that the user will copy."""
     return shlex.quote(text)

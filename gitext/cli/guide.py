@@ -20,6 +20,7 @@ SECTIONS = {
     "Make a change": {
         "worktree": "Add a worktree, land it (finish), remove or restore it",
         "status": "Show every worktree, and what waits on a person",
+        "queue": "See who waits to land, cancel a wait, count flaky tests",
         "check": "Run the checks on the files here",
         "undo": "Take back the last landing, while it is unpushed",
         "override": "Lift the gates for one command, on record",
@@ -51,7 +52,7 @@ SECTIONS = {
         "context": "Tell an agent its plan, its limits and its next command",
         "map": "Outline the repository",
         "lessons": "Keep and find mistakes that would happen again",
-        "inbox": "Read the results that triggers have left",
+        "inbox": "Read the results that landings and triggers have left",
     },
     "The project's own tools": {
         "run": "Run one of the project's commands",
@@ -72,6 +73,7 @@ _GUESSES = {
     **{word: f"worktree {word}" for word in ("add", "finish", "list", "prune", "remove", "restore")},
     "land": "worktree finish",
     "merge": "worktree finish",
+    "cancel": "queue cancel",
     "start": "worktree add",
     "setup": "init",
 }

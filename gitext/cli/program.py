@@ -35,6 +35,7 @@ COMMANDS = {
     "plan": "plan:plan",
     "pr": "pr:pr",
     "push": "push:push",
+    "queue": "queue:queue_group",
     "release": "release:release",
     "roadmap": "plan:roadmap",
     "run": "run:run",

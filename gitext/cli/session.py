@@ -12,7 +12,7 @@ from gitext.git.repository import Repository
 from gitext.project.console import Console, spell
 from gitext.project.project import Project
 from gitext.setup.refresh import refresh_hooks
-from gitext.text import printable
+from gitext.text import one_line, printable
 from gitext.value import Value, as_data
 
 ENVELOPE_VERSION = 1
@@ -103,15 +103,11 @@ def _print_envelope(**body: object) -> None:
 
 
 def _format_table(table: Table) -> str:
-    rows = [[_flatten_cell(cell) for cell in row] for row in (table.headings, *table.rows)]
+    rows = [[one_line(cell) for cell in row] for row in (table.headings, *table.rows)]
     if sys.stdout.isatty() and len(rows) <= _MOST_ROWS_FITTED:
         return _fit_to_terminal(rows)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _flatten_cell(cell: str) -> str:
-    return cell if cell.isprintable() else printable(" ".join(cell.splitlines()))
 
 
 def _fit_to_terminal(rows: list[list[str]]) -> str:

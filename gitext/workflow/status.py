@@ -19,7 +19,9 @@ from gitext.project.records.kinds import CheckRecord, LandingRecord
 from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.registry import Worktree
 from gitext.value import Value
-from gitext.workflow.landing import queue
+from gitext.workflow.landing import outcomes, queue_overview
+from gitext.workflow.landing.outcomes import Outcome
+from gitext.workflow.landing.queue_overview import LanderState
 from gitext.workflow.worktrees.own_work import find_own_work
 
 CheckState = Literal["passed", "failed", "unknown", "none"]
@@ -56,6 +58,8 @@ class WorktreeStatus(Value):
     checks: CheckState
     """How the checks stand for its last commit; "none" if there are no checks."""
     queue_position: int | None
+    outcome: Outcome | None
+    """How its last landing ended, unless it has been queued again or its tip has changed."""
     files: tuple[str, ...]
     """All that it changes, committed or not."""
     overlaps: dict[str, list[str]] = {}
@@ -70,6 +74,8 @@ class Overview(Value):
     """How many commits the default branch is ahead of its upstream; None without one."""
     unpulled: int | None
     landing: str | None
+    """What the lander is running."""
+    lander: LanderState
     worktrees: tuple[WorktreeStatus, ...]
     waiting: tuple[Waiting, ...]
 
@@ -77,7 +83,8 @@ class Overview(Value):
 def gather_overview(project: Project) -> Overview:
     config = project.gate_config()
     tip, upstream = project.default_tip(), project.upstream_tip()
-    queued = [admitted.request.branch for ticket in queue.list_waiting(project) if (admitted := ticket.read_request())]
+    queue = queue_overview.gather_queue(project)
+    queued = [waiting.branch for waiting in queue.branches]
     with ThreadPoolExecutor() as pool:
         distance = pool.submit(_count_unpushed_and_unpulled, project, tip, upstream)
         waiting = pool.submit(_list_waiting, project)
@@ -90,7 +97,8 @@ def gather_overview(project: Project) -> Overview:
         default_tip=tip,
         unpushed=unpushed,
         unpulled=unpulled,
-        landing=queue.read_activity(project) if queued else None,
+        landing="; ".join(run.description for run in queue.runs) or None,
+        lander=queue.lander,
         worktrees=_add_overlaps(found),
         waiting=waiting.result(),
     )
@@ -133,6 +141,9 @@ def _gather_status(
     tip = project.repo.resolve(checkout.head)
     state, uncommitted = _read_working_state(project, worktree)
     standing = _recall_standing(project, worktree, tip, default_tip)
+    outcome = None
+    if tip and checkout.branch and checkout.branch not in queued:
+        outcome = outcomes.find_last(project, checkout.branch, tip, worktree.label)
     return WorktreeStatus(
         name=worktree.name,
         path=worktree.path,
@@ -145,6 +156,7 @@ def _gather_status(
         behind=standing.behind,
         checks=read_check_state(project, tip, config) if tip else "unknown",
         queue_position=queued.index(checkout.branch) + 1 if checkout.branch in queued else None,
+        outcome=outcome,
         files=tuple(sorted({*standing.paths, *uncommitted})),
     )
 

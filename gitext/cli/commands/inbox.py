@@ -1,4 +1,4 @@
-"""`git repo inbox` reads the results that triggers have left."""
+"""`git repo inbox` reads the results that landings and triggers have left."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ owner_option = click.option(
 )
 _EMPTY = "Nothing is waiting."
 
-inbox_group = click.Group("inbox", help="Read the results that triggers have left.")
+inbox_group = click.Group("inbox", help="Read the results that landings and triggers have left.")
 
 
 @inbox_group.command("list", cls=ReplyCommand)

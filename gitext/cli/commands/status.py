@@ -11,7 +11,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.errors import UsageError
 from gitext.project.console import spell
-from gitext.text import counted, some
+from gitext.text import counted, one_line, some
 from gitext.workflow.status import Overview, WorktreeStatus, gather_overview
 
 _WATCH_SECONDS = 2
@@ -23,7 +23,7 @@ _WAITING_SHOWN = 10
 @click.option("--watch", is_flag=True, help="Keep it up to date until Ctrl-C.")
 @click.pass_obj
 def status(session: Session, watch: bool) -> Reply:
-    """Show each worktree's owner, changes, checks and place in the queue, and what waits on a person."""
+    """Show each worktree's owner, changes, checks, place in the queue or last outcome, and what waits on a person."""
     if not watch:
         return _report_overview(gather_overview(session.project))
     if session.wants_json:
@@ -52,13 +52,26 @@ def _report_overview(found: Overview) -> Reply:
         if worktree.name < other
     ]
     lines = [""] if found.worktrees else [spell("No worktrees. Start one with: git repo worktree add NAME")]
+    lines += [line for worktree in found.worktrees for line in _describe_outcome(worktree)]
     lines += overlaps[:_OVERLAPS_SHOWN]
     if len(overlaps) > _OVERLAPS_SHOWN:
         lines.append(f"{counted(len(overlaps) - _OVERLAPS_SHOWN, 'more pair')} share files; --json lists them all")
     lines.append(_describe_default_branch(found))
     if found.landing:
-        lines.append(f"Landing now: {found.landing}")
+        lines.append(f"Landing now: {one_line(found.landing)}")
+    if found.lander != "running" and any(worktree.queue_position for worktree in found.worktrees):
+        lines.append(spell("Nothing is landing the queued branches. To land them: git repo queue run"))
     return Reply(result=found, table=table, text="\n".join([*lines, *_describe_waiting(found)]))
+
+
+def _describe_outcome(worktree: WorktreeStatus) -> list[str]:
+    outcome = worktree.outcome
+    if outcome is None or outcome.state == "cancelled":
+        return []
+    if outcome.state == "landed":
+        return [spell(f"{worktree.name} has landed. To clean up: {one_line(outcome.remediation)}")]
+    hint = [f"  hint: {spell(one_line(outcome.remediation))}"] if outcome.remediation else []
+    return [f"{worktree.name}: {outcome.reason}", *hint]
 
 
 def _describe_waiting(found: Overview) -> list[str]:
@@ -79,7 +92,7 @@ def _describe_worktree(worktree: WorktreeStatus) -> tuple[str, ...]:
         str(worktree.ahead),
         str(worktree.behind),
         worktree.checks,
-        str(worktree.queue_position or "-"),
+        worktree.outcome.state if worktree.outcome else str(worktree.queue_position or "-"),
     )
 
 

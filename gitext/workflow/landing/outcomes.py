@@ -8,23 +8,28 @@ from __future__ import annotations
 import hashlib
 import os
 import time
-from typing import Literal
+from typing import Any, Literal, cast
 
 from gitext import files
 from gitext.checks import inbox
+from gitext.git import refs
 from gitext.project import state_files
+from gitext.project.console import spell
 from gitext.project.project import Project
 from gitext.project.registry import Label
-from gitext.text import shell_word
+from gitext.text import excerpt, one_line, shell_word
 from gitext.value import Value
 from gitext.workflow.landing.request import Declined, Landed, LandingRequest
+from gitext.workflow.worktrees import own_work
 
 OutcomeState = Literal["landed", "conflict", "failed", "cancelled"]
 
 _LATEST = "outcomes"
 _HISTORY = "outcome-history"
 _MOST_IN_HISTORY = 1000
-_STATES: dict[str, OutcomeState] = {"CONFLICT": "conflict"}
+_STATES: dict[str, OutcomeState] = {"CONFLICT": "conflict", "LANDING_WITHDRAWN": "cancelled"}
+_LONGEST_REASON = 500
+_MOST_TESTS_KEPT = 20
 
 
 class Outcome(Value):
@@ -37,8 +42,16 @@ class Outcome(Value):
     """The refusal's code, or None for a branch that landed."""
     message: str
     remediation: str
+    failed_tests: tuple[str, ...] = ()
+    """The first twenty, where the check left a report."""
+    log: str | None = None
     arrived: float
     ended: float
+
+    @property
+    def reason(self) -> str:
+        """The message as one short line that is safe to show."""
+        return excerpt(one_line(self.message), _LONGEST_REASON)
 
 
 class LatestOutcome(Value):
@@ -66,25 +79,32 @@ def record(project: Project, request: LandingRequest, outcome: Landed | Declined
         created = request.label.created if request.label else None
         latest = LatestOutcome(outcome=ended, worktree_created=created, message_id=message.id)
         state_files.save(_locate_latest(project, request.branch), latest)
-        state_files.save(project.state(_HISTORY, f"{arrived:017.6f}-{_hash_branch(request.branch)}"), ended)
-        _forget_old(project)
+        if isinstance(outcome, Declined) or outcome.commits:
+            state_files.save(project.state(_HISTORY, f"{arrived:017.6f}-{_hash_branch(request.branch)}"), ended)
+            _forget_old(project)
     except OSError as error:
         project.listener.warn(f"The outcome of {request.branch} could not be noted for `status`: {error}")
 
 
 def acknowledge(project: Project, request: LandingRequest) -> None:
-    """Takes the outcome out of the inbox if this process, which is reporting it, acts for the branch's owner."""
+    """Takes out of the inbox an outcome that this process is reporting.
+
+    A refusal stays there if this process acts for someone else, as it is the owner who has to mend the branch.
+    """
     latest = _load_latest(project, request.branch)
-    if latest and {_name_owner(request), request.path}.intersection(inbox.owners_here(project)):
+    is_owner = not {request.owner, request.path}.isdisjoint(inbox.owners_here(project))
+    if latest and (is_owner or latest.outcome.state == "landed"):
         inbox.retract(project, latest.message_id)
 
 
 def find_last(project: Project, branch: str, tip: str, label: Label | None) -> Outcome | None:
     """Finds how the branch's last landing ended, unless the branch has moved since."""
     latest = _load_latest(project, branch)
-    if latest and latest.outcome.tip == tip and latest.worktree_created == (label.created if label else None):
-        return latest.outcome
-    return None
+    if not latest or latest.outcome.tip != tip or latest.worktree_created != (label.created if label else None):
+        return None
+    # `undo` can take a landing back, and refused commits can land with another branch.
+    is_still_true = own_work.has_landed(project, branch, tip, label) == (latest.outcome.state == "landed")
+    return latest.outcome if is_still_true else None
 
 
 def list_history(project: Project) -> list[Outcome]:
@@ -106,23 +126,27 @@ def _describe(project: Project, request: LandingRequest, outcome: Landed | Decli
     )
     if isinstance(outcome, Landed):
         return landed
-    state = _STATES.get(outcome.code, "failed")
-    return landed.replace(state=state, code=outcome.code, message=outcome.message, remediation=outcome.remediation)
+    checks = cast("list[dict[str, Any]]", outcome.fields.get("checks", []))
+    failed_tests = [test for check in checks for test in check.get("failed_tests", ())]
+    return landed.replace(
+        state=_STATES.get(outcome.code, "failed"),
+        code=outcome.code,
+        message=outcome.message,
+        remediation=outcome.remediation,
+        failed_tests=tuple(failed_tests[:_MOST_TESTS_KEPT]),
+        log=outcome.fields.get("log"),
+    )
 
 
 def _write_message(request: LandingRequest, ended: Outcome, outcome: Landed | Declined) -> inbox.Message:
-    message = inbox.Message(owner=_name_owner(request), worktree=request.path, summary="")
+    message = inbox.Message(owner=request.owner, worktree=request.path, summary="")
     if isinstance(outcome, Landed):
-        then = f" To clean up its worktree: {ended.remediation}" if ended.remediation else ""
+        then = f" To clean up its worktree: {spell(ended.remediation)}" if ended.remediation else ""
         return message.replace(event="landed", summary=ended.message + then, output="\n".join(outcome.notices))
     # A refusal quotes test names and a check's output, so all of it goes where the reader takes it for data.
     summary = f"{request.branch} was not landed at {request.tip[:12]} ({outcome.code})."
-    output = "\n".join([*outcome.details, outcome.message, outcome.remediation])
-    return message.replace(event="landing-failed", ok=False, summary=summary, output=output)
-
-
-def _name_owner(request: LandingRequest) -> str:
-    return request.label.owner if request.label else request.via or request.actor
+    output = "\n".join([*outcome.details, outcome.message, spell(outcome.remediation)])
+    return message.replace(event="landing-failed", ok=False, summary=summary, output=output, log=ended.log)
 
 
 def _hash_branch(branch: str) -> str:
@@ -139,4 +163,8 @@ def _load_latest(project: Project, branch: str) -> LatestOutcome | None:
 
 def _forget_old(project: Project) -> None:
     for name in files.names_in(project.state(_HISTORY))[:-_MOST_IN_HISTORY]:
-        files.remove(project.state(_HISTORY, name))
+        path = project.state(_HISTORY, name)
+        old = state_files.load(path, Outcome)
+        if old and project.repo.resolve(refs.HEADS + old.branch) is None:
+            files.remove(_locate_latest(project, old.branch))
+        files.remove(path)

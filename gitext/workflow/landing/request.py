@@ -28,6 +28,15 @@ class LandingRequest(Value):
     override: str | None = None
     """The reason, if the gates are lifted."""
 
+    @property
+    def name(self) -> str:
+        """The name of its worktree, or of its branch if gitext manages no worktree for it."""
+        return self.label.name if self.label else self.branch
+
+    @property
+    def owner(self) -> str:
+        return self.label.owner if self.label else self.via or self.actor
+
 
 class Loan(Value):
     """The unlanded commits that a branch has from one other branch, the lender."""

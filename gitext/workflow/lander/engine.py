@@ -97,6 +97,8 @@ class _Engine:
     def _decide_and_act(self) -> None:
         self._members = self._line.choose_group()
         self._busy_checks = self._find_busy_checks()
+        if gone := {name for result in self._findings.results for name in result.stack} - self._line.waiting.keys():
+            self._findings = self._findings.without(gone)
         group = self._members[0].waiting.group if self._members else None
         if group != self._group:
             self._group = group
@@ -280,19 +282,25 @@ class _Engine:
         if isinstance(error, branch_move.BranchMoved) and self._races < _MOST_RACES:
             self._races += 1
             return
-        for member in members if isinstance(error, obstacles.Obstructed) else ():
-            base, tip, project = member.replayed.base, member.replayed.tip, self._project
-            if paths := obstacles.filter_touched(project, base, tip, error.paths):
-                what = f"{member.waiting.admitted.request.branch} was not landed"
-                checkout = obstacles.find_checkout(project, project.default_branch)
-                self._line.decline(member.waiting, obstacles.Obstructed(what, checkout, paths))
-                return
+        if isinstance(error, obstacles.Obstructed) and self._decline_obstructed(members, error.paths):
+            return
         for member in members:
             if len(members) == 1 or error.retryable:
                 self._line.decline(member.waiting, error)
             else:
                 # The fault may lie with any one of them. Alone, each finds out for itself.
                 member.waiting.lands_alone = True
+
+    def _decline_obstructed(self, members: list[Member], blocked: list[str]) -> bool:
+        """Declines the first member that touches a blocked path, and says whether there was one."""
+        project = self._project
+        for member in members:
+            if paths := obstacles.filter_touched(project, member.replayed.base, member.replayed.tip, blocked):
+                what = f"{member.waiting.admitted.request.branch} was not landed"
+                checkout = obstacles.find_checkout(project, project.default_branch)
+                self._line.decline(member.waiting, obstacles.Obstructed(what, checkout, paths))
+                return True
+        return False
 
     def _refuse(self, refuse: Refuse) -> None:
         evidence = self._runner.evidence[refuse.failure.number]

@@ -100,7 +100,7 @@ class Line:
         return any(time.monotonic() - self._first_seen[name] < seconds for name in self._validating)
 
     def choose_group(self) -> list[Member]:
-        """Replays the oldest branch and those that can share its run. Answers those that need no run, or cannot land."""
+        """Replays the oldest branch and those that can share its run, and answers those that get no run."""
         for waiting in list(self.waiting.values()):
             self._admit_on_tip(waiting)
         # A value that landed just ahead of a key's removal would stay readable in history. Behind it, it is refused.

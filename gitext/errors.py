@@ -29,6 +29,7 @@ ErrorCode = Literal[
     "CHECKOUT_IS_HOME",
     "CHECKOUT_MOVED",
     "CHECK_FAILED",
+    "CHECK_FLAKY",
     "CHECK_HAS_NO_FORMAT",
     "CHECK_NOT_FOUND",
     "CHECK_STALE",

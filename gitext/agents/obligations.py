@@ -20,6 +20,8 @@ from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.project.records.model import timestamp
 from gitext.project.registry import Label
+from gitext.text import one_line
+from gitext.workflow.landing import outcomes, queue_overview
 from gitext.workflow.status import read_check_state
 from gitext.workflow.worktrees import own_work, trash
 
@@ -105,6 +107,16 @@ class _SessionWork:
         tip = project.repo.resolve(refs.HEADS + work.branch)
         if tip is None or own_work.has_landed(project, work.branch, tip, label):
             return work
+
+        if queue_overview.is_queued(project, work.branch, tip):
+            has_lander = queue_overview.read_lander_state(project) == "running"
+            return work.replace(is_queued=True, has_lander=has_lander, has_upstream=bool(project.upstream_tip()))
+        last = outcomes.find_last(project, work.branch, tip, label)
+        # Someone took it out of the queue on purpose, and the agent must not put it back.
+        if last and last.state == "cancelled":
+            return work
+        if last and last.needs_new_commits:
+            work = work.replace(refusal=Obligation(message=last.reason, command=one_line(last.remediation)))
 
         is_proposed = self.config.workflow == "pull-request"
         base = (project.upstream_tip() if is_proposed else None) or self.default_tip

@@ -43,8 +43,16 @@ class Work(Value):
     has_foreign_edits: bool = False
     unlanded: int = 0
     """Commits that `finish` has yet to land or propose."""
+    is_queued: bool = False
+    """Whether those commits wait in the landing queue."""
+    has_lander: bool = True
+    """Whether anything is serving that queue."""
+    refusal: Obligation | None = None
+    """Why those commits were refused, if they would be again, and what mends that."""
     is_held_up: bool = False
     """Whether `finish` would refuse for a reason that is none of the agent's making."""
+    has_upstream: bool = False
+    """Whether the default branch is on a remote too."""
     unpushed: int = 0
     """Commits of the default branch that the remote lacks."""
     published: Published | None = None
@@ -63,6 +71,10 @@ def find_obligation(work: Work, endpoint: str, workflow: str, default_branch: st
         return Obligation(message=message, command=_make_commit_command(work))
     if endpoint == "committed" or work.is_held_up:
         return None
+    if work.is_queued:
+        return _judge_queued(work, endpoint)
+    if work.refusal:
+        return work.refusal
     if work.unlanded:
         lack = "no pull request holds" if workflow == "pull-request" else f"{default_branch} lacks"
         message = f"{work.branch} has {counted(work.unlanded, 'commit')} that {lack}."
@@ -77,6 +89,20 @@ def find_obligation(work: Work, endpoint: str, workflow: str, default_branch: st
         return None
     resend = _make_finish_command(work) if work.published.pull_request else push
     return _judge_published(work.branch, work.published, endpoint, resend)
+
+
+def ask_for_lander(branch: str) -> Obligation:
+    return Obligation(message=f"{branch} is queued, but no lander is at work.", command="git repo queue run")
+
+
+def _judge_queued(work: Work, endpoint: str) -> Obligation | None:
+    """A queued branch lands without its agent, who is needed only to start a lander or to push afterwards."""
+    if not work.has_lander:
+        return ask_for_lander(work.branch)
+    if needs_remote(endpoint) and work.has_upstream:
+        message = f"{work.branch} is queued, and must be pushed once it has landed. Wait for it; it keeps its place."
+        return Obligation(message=message, command=_make_finish_command(work))
+    return None
 
 
 def _judge_published(branch: str, published: Published, endpoint: str, resend: str) -> Obligation | None:

@@ -52,9 +52,9 @@ def _read_for_workflow(name: str, workflow: str) -> str:
     lines = []
     with open(os.path.join(_TEXTS, f"{name}.md"), encoding="utf-8") as file:
         for line in file:
-            audience, _, rest = line.partition(" ")
+            audience, _, rest = line.rstrip("\n").partition(" ")
             if not audience.startswith("@"):
                 lines.append(line)
             elif workflow in audience.removeprefix("@").split(","):
-                lines.append(rest)
+                lines.append(f"{rest}\n")
     return "".join(lines)

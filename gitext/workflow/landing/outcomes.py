@@ -53,6 +53,11 @@ class Outcome(Value):
         """The message as one short line that is safe to show."""
         return excerpt(one_line(self.message), _LONGEST_REASON)
 
+    @property
+    def needs_new_commits(self) -> bool:
+        """Whether the fault is in the branch. The cause of any other refusal may have gone since."""
+        return self.code in ("CONFLICT", "CHECK_FAILED")
+
 
 class LatestOutcome(Value):
     """A branch's last outcome, with what tells its worktree from a later one of the same name."""

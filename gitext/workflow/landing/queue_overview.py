@@ -50,6 +50,11 @@ def list_requests(project: Project) -> list[tuple[Ticket, LandingRequest]]:
     return [(ticket, admitted.request) for ticket in tickets if (admitted := ticket.read_request())]
 
 
+def is_queued(project: Project, branch: str, tip: str) -> bool:
+    """Says whether this very tip of the branch waits to land."""
+    return any((request.branch, request.tip) == (branch, tip) for _ticket, request in list_requests(project))
+
+
 def gather_queue(project: Project) -> QueueOverview:
     requests = list_requests(project)
     lander = read_lander_state(project)

@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from gitext.git.repository import Repository
 from gitext.project.project import Project
+from tests.jobs import full_pipe, jobs  # noqa: F401
 from tests.scratch import Checkout
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)

@@ -71,7 +71,7 @@ def _create_worktree(project: Project, root: str, head: str) -> None:
     location.remove_orphans(os.path.dirname(root))
     # It will hold copies of files such as .env.
     os.makedirs(os.path.dirname(root), mode=0o700, exist_ok=True)
-    with worktrees.registry_lock(project.repo):
+    with project.registry_lock():
         clean_checkout.add_worktree(project.repo, root, head)
     files.write_atomically(os.path.join(project.repo.at(root).git_dir, "gitext-made"), b"")
 

@@ -54,7 +54,7 @@ def remove_landing_worktrees(project: Project) -> None:
 
 def discard(project: Project, name: str) -> None:
     """Removes the landing worktree of this name, wherever it was made. The caller holds its lock."""
-    with worktrees.registry_lock(project.repo):
+    with project.registry_lock():
         found = [
             checkout
             for checkout in worktrees.checkouts(project.repo)

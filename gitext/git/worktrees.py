@@ -9,7 +9,6 @@ from gitext import files
 from gitext.git import refs
 from gitext.git.process import GitError
 from gitext.git.repository import Repository
-from gitext.locks import Lock
 from gitext.value import Value
 
 _ATTEMPTS = 3
@@ -51,13 +50,6 @@ class Checkout(Value):
 
     def open(self, repo: Repository) -> Repository:
         return repo.view(self.git_dir, self.path)
-
-
-def registry_lock(repo: Repository) -> Lock:
-    """Returns the lock for adding or removing a worktree. Concurrent `git worktree` commands trip over half-written
-    files.
-    """
-    return Lock(os.path.join(repo.common_dir, "gitext", "locks", "worktrees"))
 
 
 def retry_if_pruned(add: Callable[[], object]) -> None:

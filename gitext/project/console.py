@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
+import atexit
 import os
+import select
 import sys
 import time
+from collections import deque
 
+from gitext import locks
 from gitext.errors import Bug, EnvironmentFailure, GitextError, Interrupted
 from gitext.git import process
 from gitext.project.project import Listener
@@ -16,6 +19,8 @@ _COLOURS = {"error": "1;31", "warning": "1;33", "hint": "36"}
 _BUILT_IN_REPO = (2, 52)
 # The promise is a line every 20 seconds, which must hold on a busy machine too.
 _HEARTBEAT_SECONDS = 15.0
+# A pipe that is ready takes this much without blocking.
+_PIECE = select.PIPE_BUF
 
 
 def spell(text: str) -> str:
@@ -38,6 +43,8 @@ class Console(Listener):
         self._heartbeat = ""
         self._first_step_at: float | None = None
         self._written_at = 0.0
+        self._unwritten: deque[bytes] = deque()
+        self._flushes_at_exit = False
 
     def progress(self, text: str) -> None:
         if text == self._step:
@@ -60,6 +67,7 @@ class Console(Listener):
     def end_progress(self) -> None:
         self._heartbeat = ""
         self._clear_step()
+        self._flush(may_block=not locks.holds_any())
 
     def say(self, text: str, *, label: str = "") -> None:
         self._clear_step()
@@ -130,9 +138,21 @@ class Console(Listener):
 
     def _write(self, text: str) -> None:
         self._written_at = time.monotonic()
-        # A reader that went away, as in `finish 2>&1 | head`, must not stop a landing that others wait on.
-        with contextlib.suppress(OSError):
-            os.write(2, text.encode())
+        content = text.encode()
+        self._unwritten.extend(content[start : start + _PIECE] for start in range(0, len(content), _PIECE))
+        self._flush(may_block=not locks.holds_any())
+        if self._unwritten and not self._flushes_at_exit:
+            self._flushes_at_exit = True
+            atexit.register(self._flush, may_block=True)
+
+    def _flush(self, *, may_block: bool) -> None:
+        """Writes what is due. While others may be waiting for this process, it does not wait for a pager or Ctrl-S."""
+        try:
+            while self._unwritten and (may_block or select.select([], [2], [], 0)[1]):
+                os.write(2, self._unwritten.popleft())
+        except (OSError, IndexError):
+            # The reader went away, as in `finish 2>&1 | head`, or another thread wrote the last piece.
+            self._unwritten.clear()
 
 
 def explain_exception(exception: BaseException) -> GitextError:

@@ -82,7 +82,11 @@ class Project:
 
     def lock(self, name: str) -> Lock:
         """Returns the lock of that name, which all worktrees of this clone share."""
-        return Lock(self.state("locks", name))
+        return Lock(self.state("locks", name), self.listener.progress)
+
+    def registry_lock(self) -> Lock:
+        """Returns the lock for adding or removing a worktree, as concurrent `git worktree` commands trip each other."""
+        return self.lock("worktrees")
 
     @property
     def actor(self) -> str:

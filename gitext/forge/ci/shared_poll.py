@@ -48,7 +48,7 @@ class Poller:
     def shared(self, topic: str, ask: Callable[[], Result]) -> Result:
         """Calls `ask`, unless any process has a fresh answer on this topic, which is then returned instead."""
         key = topic.encode()
-        with self._project.lock(f"poll-{zlib.crc32(key) % 64}"):
+        with self._project.lock(f"poll-{zlib.crc32(key) % 64}").to_spare_work():
             last: Answer | None = self._project.cache.get("polls", key)
             if last is None or not self._is_fresh(last):
                 content = ask()

@@ -81,7 +81,7 @@ def append(project: Project, records: Iterable[Record], *, withdraw: Iterable[Re
     if not additions:
         return
     # The swap makes the write safe. The lock only spares writers from redoing each other's work.
-    with project.lock("records"):
+    with project.lock("records").to_spare_work():
         refs.retry_lost_races(lambda: _try_to_commit(project, additions))
 
 

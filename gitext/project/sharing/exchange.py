@@ -49,6 +49,8 @@ class Exchange:
                 message = "Another command in this clone is still exchanging records."
                 raise NoAnswer("SYNC_BUSY", message, remediation="git repo sync", retryable=True)
             time.sleep(0.02)
+        if deadline:
+            self._lock.defer_stop()
         return self
 
     def __exit__(self, *_exception: object) -> None:
@@ -56,7 +58,7 @@ class Exchange:
 
     def take_in(self) -> Sides:
         """Merges the copies into this clone's refs. The lock spares work; the swap is what keeps other writes safe."""
-        with self._project.lock("records"):
+        with self._project.lock("records").to_spare_work():
             return refs.retry_lost_races(self._try_to_take_in)
 
     def _try_to_take_in(self) -> Sides | None:

@@ -31,7 +31,7 @@ _ALL_HISTORY = 1 << 30
 def release(project: Project, wanted: Version | None, *, timeout: float | None) -> Release:
     """Lands the release commit, pushes it, waits for CI and tags it, skipping what an earlier run has done."""
     run = _ReleaseRun(project.from_home(), timeout)
-    with project.lock("release"):
+    with project.lock("release").for_long():
         return run.release(wanted)
 
 

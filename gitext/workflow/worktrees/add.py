@@ -133,7 +133,7 @@ def _attach(project: Project, label: Label, path: str) -> None:
     """Makes, labels and sets up the worktree for a `wt/` branch that exists."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     excludes.ignore_folder(project)
-    with worktrees.registry_lock(project.repo):
+    with project.registry_lock():
         # A new worktree takes over the sparse patterns of the one that it is made from.
         linked_worktrees.register(project.repo, path, registry.BRANCH_PREFIX + label.name)
     there = project.repo.at(path)
@@ -213,7 +213,7 @@ def _clear_unfinished(project: Project, name: str, path: str) -> None:
 
 
 def _discard_half_made(project: Project, label: Label, path: str, tip: str | None, *, delete_branch: bool) -> None:
-    with worktrees.registry_lock(project.repo):
+    with project.registry_lock():
         linked_worktrees.forget_half_registered(project.repo, path)
     if os.path.isfile(os.path.join(path, ".git")):
         checkout = worktrees.current(project.repo.at(path))

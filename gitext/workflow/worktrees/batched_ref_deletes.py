@@ -29,7 +29,7 @@ def swap(project: Project, key: str, moves: list[RefUpdate]) -> None:
     """
     request = project.state("joint-moves", key)
     state_files.save(request, _WantedMoves(moves=tuple(moves)))
-    with locks.Lock(request), project.lock("deleting-refs"):
+    with locks.Lock(request), project.lock("deleting-refs").to_spare_work():
         files.remove(request)
         if _is_done(project, moves) or _swap_with_others(project, moves):
             return

@@ -143,7 +143,7 @@ def _move_in(project: Project, entry: TrashEntry) -> TrashEntry | None:
             if project.repo.resolve(f"{refs.HEADS}{entry.branch}") in (entry.tip, None):
                 raise
             return None
-        with worktrees.registry_lock(project.repo):
+        with project.registry_lock():
             if not os.path.exists(admin) and os.path.exists(entry.git_dir):
                 _move_folder(entry.git_dir, admin)
             if entry.branch and entry.delete_branch:
@@ -193,7 +193,7 @@ def bring_back(project: Project, entry: TrashEntry) -> None:
             linked_worktrees.write_files(shelved, [*entry.present, *entry.deleted])
         linked_worktrees.forget_collected(shelved)
         _move_folder(kept_files, entry.path)
-    with worktrees.registry_lock(project.repo):
+    with project.registry_lock():
         if os.path.exists(admin):
             _move_folder(admin, entry.git_dir)
         linked_worktrees.anchor_admin(project.repo, entry.git_dir)

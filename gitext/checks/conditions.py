@@ -20,24 +20,22 @@ _TOOLCHAINS = ("python", "python3", "node", "ruby", "java", "go", "cargo", "cc")
 def digest(project: Project, config: Config, check: str | None = None) -> str:
     """Returns a digest of a check's conditions, or with no name of setup's."""
     commands = (config.worktree.setup or "", config.checks[check].run if check else "")
-    given = tuple(variables.passable(project.variables).items())
-    return _digest(project, given, variables.pass_env(config, check), commands)
-
-
-# `status` asks once for each worktree.
-@functools.lru_cache(maxsize=64)
-def _digest(
-    project: Project, given: tuple[tuple[str, str], ...], patterns: tuple[str, ...], commands: tuple[str, ...]
-) -> str:
-    outside = Surroundings(project, None).without_other_checkouts(variables.allowed(dict(given), ()))
+    given = variables.passable(project.variables)
+    outside = _find_outside_variables(project, tuple(given.items()))
     folders = [folder for folder in outside.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(folder)]
     names = sorted({*_TOOLCHAINS, *(word for command in commands for word in inputs.words(command))})
     # A word with a slash is a file of the tree, or the same for every caller.
     found = [find_program(name, os.sep, folders) for name in names if "/" not in name]
     programs = [_identify_program(program) for program in found if program]
-    return inputs.digest(
-        variables.named(dict(given), patterns), variables.named(outside, variables.SELECTORS), programs
-    )
+    passed = variables.named(given, variables.pass_env(config, check))
+    return inputs.digest(passed, variables.named(outside, variables.SELECTORS), programs)
+
+
+# `status` asks once for each worktree. The programs are not cached, as one may be upgraded while the lander runs.
+@functools.lru_cache(maxsize=64)
+def _find_outside_variables(project: Project, given: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """Returns the fixed variables, without what leads into a checkout."""
+    return Surroundings(project, None).without_other_checkouts(variables.allowed(dict(given), ()))
 
 
 def _identify_program(program: str) -> tuple[str, int, int]:

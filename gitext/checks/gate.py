@@ -120,6 +120,8 @@ class Gate:
         self, pending: list[CheckResult], slots: Slots, limit: float | None = None
     ) -> list[CheckResult]:
         """Runs the checks in a landing worktree, and records the results that hold for the content."""
+        for result in pending:
+            self._passes.note_conditions(result.name)
         with landing_worktree.claim(self._project, self._head) as worktree:
             failed_setup = worktree.prepare(
                 self._tree, self._head, self._config, self._copies, afresh=not self._reuse, control=self._control

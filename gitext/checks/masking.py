@@ -76,7 +76,9 @@ def _spellings(secret: str) -> list[str]:
     lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORTEST_LINE]
     encoded = base64.b64encode(secret.encode()).decode().rstrip("=")
     escaped = [json.dumps(secret)[1:-1], repr(secret)[1:-1], quote(secret), quote(secret, safe=""), quote_plus(secret)]
-    return [secret, secret.strip(), encoded, *escaped, *lines, *_spellings_in_base64(secret.encode())]
+    # pytest and Go write a parameter like this in a test's name.
+    in_names = [secret.encode("unicode_escape").decode(), secret.replace(" ", "_")]
+    return [secret, secret.strip(), encoded, *escaped, *in_names, *lines, *_spellings_in_base64(secret.encode())]
 
 
 def _spellings_in_base64(secret: bytes) -> list[str]:

@@ -30,14 +30,12 @@ def find_node_ids(cases: Sequence[Case], root: str, paths: Iterable[str], comman
 
 
 def select_cases(node_id: str, cases: Sequence[Case]) -> list[Case]:
-    """Returns the cases that a node id selects: one test, each of its parameters, or all in a file or folder."""
+    """Returns the cases that a node id selects: one test, each of its parameters, or all in a class, file or folder."""
     address, bracket, parameters = node_id.partition("[")
     path, *names = address.split("::")
     for dotted_path in _spell_from_each_folder(path):
         wanted = ".".join([dotted_path, *names]) + bracket + parameters
-        # A doctest's name has dots in it, so `pkg.m.C` does not select `pkg.m.C.method`.
-        inside = f"{wanted}[" if names else f"{wanted}."
-        if found := [case for case in cases if (dotted := _spell_case(case)) == wanted or dotted.startswith(inside)]:
+        if found := [case for case in cases if _is_within(case, wanted)]:
             return found
     return []
 
@@ -48,8 +46,8 @@ def make_argument(test: str, root: str, command: str) -> str:
     A command that names a folder above the test, as `cd api && pytest "$@"`, may run in either place.
     """
     path, separator, _ = test.partition("::")
-    is_node_id = (separator or path.endswith(".py")) and os.path.isfile(os.path.join(root, path))
-    if not is_node_id:
+    place = os.path.join(root, path)
+    if not (os.path.isfile(place) if separator or path.endswith(".py") else os.path.isdir(place)):
         return test
     if any(path.startswith(f"{folder}/") for folder in _find_named_paths(command)):
         return os.path.join(os.path.realpath(root), test)
@@ -114,5 +112,9 @@ def _spell_path(path: str) -> str:
     return path.removesuffix(".py").replace("/", ".")
 
 
-def _spell_case(case: Case) -> str:
-    return f"{case.classname}.{_XDIST_GROUP.sub('', case.name)}" if case.classname else case.name
+def _is_within(case: Case, dotted_name: str) -> bool:
+    # A doctest's name has dots in it, and yet `pkg.m.C.method` is not part of `pkg.m.C`. So the classname decides.
+    if f"{case.classname or case.name}.".startswith(f"{dotted_name}."):
+        return True
+    own = f"{case.classname}.{_XDIST_GROUP.sub('', case.name)}"
+    return dotted_name in (own, own.partition("[")[0])

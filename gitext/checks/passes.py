@@ -65,6 +65,15 @@ class Passes:
                     return mark_reused(unknown, float(seconds))
         return unknown
 
+    def note_conditions(self, name: str) -> str:
+        """Returns the digest of the check's conditions, as they were when this was first called.
+
+        Call it before a run, so that a program that is upgraded meanwhile gets no credit for the pass.
+        """
+        if name not in self._conditions:
+            self._conditions[name] = conditions.digest(self._project, self._config, name)
+        return self._conditions[name]
+
     def _find_signed_pass(self, name: str, tree: str) -> CheckRecord | None:
         if not self._is_noted(name):
             return None
@@ -123,9 +132,7 @@ class Passes:
         return self._project.state("cache", "passes", key[:2], key[2:])
 
     def _path(self, result: CheckResult, subject: Subject, used_git: bool) -> str:
-        if result.name not in self._conditions:
-            self._conditions[result.name] = conditions.digest(self._project, self._config, result.name)
-        key = inputs.digest(self._conditions[result.name], self._copies, subject, used_git and self._head)
+        key = inputs.digest(self.note_conditions(result.name), self._copies, subject, used_git and self._head)
         return os.path.join(self._folder(result), key)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, Literal
 
 from gitext.errors import ErrorCode, GitextError, NoAnswer, Refusal
-from gitext.text import some
+from gitext.text import excerpt, printable, some
 from gitext.value import Value, as_data
 
 CheckState = Literal["passed", "failed", "stale", "unknown"]
@@ -15,6 +15,8 @@ STALE: Final = "stale"
 UNKNOWN: Final = "unknown"
 
 _COMMAND_NOT_FOUND = 127
+_SHOWN_TESTS = 3
+_SHOWN_CHARACTERS = 200
 
 PASS_ENV_NOTE = "Checks and setup get a fixed set of environment variables. Name any others in pass_env."
 
@@ -79,11 +81,19 @@ class GateResult(Value):
         cause = f"The {'check' if len(names) == 1 else 'checks'} {some(names)} {verdict}"
         if all(result.lacks_program for result in self.results if result.state == state):
             remediation = "Install the program that was not found, or edit .repo/config.toml."
+        message = f"{cause}, so {what}." if what else f"{cause}."
+        tests = list(dict.fromkeys(test for result in self.results for test in result.failed_tests))
         return (Refusal if state == FAILED else NoAnswer)(
             code,
-            f"{cause}, so {what}." if what else f"{cause}.",
+            f"{message} {_describe_tests(tests)}" if tests else message,
             details=self._details(),
-            fields={"commit": self.commit, "log": first.log, "tail": first.tail, "checks": as_data(self.results)},
+            fields={
+                "commit": self.commit,
+                "log": first.log,
+                "tail": first.tail,
+                "failed_tests": tests,
+                "checks": as_data(self.results),
+            },
             remediation=remediation,
             retryable=state != FAILED,
         )
@@ -95,6 +105,12 @@ class GateResult(Value):
             line for result in by_log.values() for line in describe_failure(result.reason, result.tail, result.log)
         ]
         return [*lines, PASS_ENV_NOTE] if self.named(FAILED) else lines
+
+
+def _describe_tests(tests: list[str]) -> str:
+    """Names the first failing tests on one line. A test's name may hold any character."""
+    shown = [printable(excerpt(" ".join(test.split()), _SHOWN_CHARACTERS)) for test in tests]
+    return f"Failing {'test' if len(tests) == 1 else 'tests'}: {some(shown, _SHOWN_TESTS)}"
 
 
 def describe_failure(reason: str, tail: str, log: str | None) -> list[str]:

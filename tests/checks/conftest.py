@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from gitext.checks.gate import run_gate
@@ -34,3 +36,21 @@ def tally(tmp_path):
             return len(self.path.read_text()) if self.path.exists() else 0
 
     return Tally()
+
+
+@pytest.fixture
+def child(tmp_path):
+    """A shell command that starts a process which ignores SIGTERM."""
+
+    class Child:
+        path = tmp_path / "pid"
+        command = f"(trap '' TERM; exec sleep 100) & echo $! > {path}"
+
+        def started(self):
+            return self.path.exists() and self.path.read_text().strip()
+
+        def ended(self):
+            state = subprocess.run(["ps", "-o", "stat=", "-p", self.started()], capture_output=True, text=True).stdout
+            return state.strip()[:1] in ("", "Z")
+
+    return Child()

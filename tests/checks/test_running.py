@@ -1,6 +1,5 @@
 import os
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,24 +7,6 @@ import pytest
 from gitext.checks import gate as gates
 from gitext.checks import logs, processes
 from tests.scratch import wait_until
-
-
-@pytest.fixture
-def child(tmp_path):
-    """A shell command that starts a process which ignores SIGTERM."""
-
-    class Child:
-        path = tmp_path / "pid"
-        command = f"(trap '' TERM; exec sleep 100) & echo $! > {path}"
-
-        def started(self):
-            return self.path.exists() and self.path.read_text().strip()
-
-        def ended(self):
-            state = subprocess.run(["ps", "-o", "stat=", "-p", self.started()], capture_output=True, text=True).stdout
-            return state.strip()[:1] in ("", "Z")
-
-    return Child()
 
 
 def test_the_time_limit_ends_the_whole_group_and_is_never_a_pass(gate, config, child):

@@ -60,6 +60,7 @@ def _collect_checks(package: Package) -> dict[str, CheckConfig]:
         checks[name] = check.replace(
             run=_export_variables(check.run, name, package),
             fix=check.fix and _export_variables(check.fix, name, package),
+            retest=check.retest and _export_variables(check.retest, name, package),
             paths=check.paths and (*check.paths, f"{PACKAGES_PATH}/{package.name}/**"),
         )
     return checks

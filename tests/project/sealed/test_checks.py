@@ -37,6 +37,17 @@ def test_values_reach_one_check_masked_and_a_pass_ends_with_them(sealed, home):
     assert "second-secret" not in failed.stdout + sealed.git("log", "-p", "refs/notes/repo/checks")
 
 
+def test_a_value_is_masked_in_the_names_of_failing_tests(sealed):
+    sealed.gitext("env", "set", "WORD", "--scope", "dev", stdin="top<secret")
+    sealed.write({"report.xml": '<testsuite><testcase name="logs in as top&lt;secret"><error/></testcase></testsuite>'})
+    sealed.write({".repo/config.toml": '[checks.test]\nrun = "cp report.xml $GITEXT_REPORT; false"\nenv = "dev"\n'})
+
+    failed = sealed.json("check", check=False)
+
+    assert failed.error["fields"]["failed_tests"] == ["logs in as ***"]
+    assert "secret" not in failed.stdout
+
+
 def test_a_branch_can_neither_take_prod_nor_swap_its_gates_programs(sealed):
     sealed.write({".repo/config.toml": '[checks.live]\nrun = "true"\nenv = "prod"\n'})
     assert sealed.json("check", check=False).error["code"] == "ENV_PROD_NOT_ALLOWED"

@@ -54,9 +54,9 @@ class Places:
 
     @property
     def may_approve(self) -> bool:
-        from gitext.plans.approvals import away
+        from gitext.plans.approvals import delegations
 
-        return self._config.plans.away and away.current(self._project) is not None
+        return self._config.plans.away and delegations.current(self._project) is not None
 
     def place(self, path: str, *, follow: bool = True) -> Place:
         """Tells where in the repository the path is. Without `follow`, a final symbolic link stands for itself."""

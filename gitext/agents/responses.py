@@ -53,7 +53,9 @@ def respond(project: Project, event: Event) -> Response:
     if event.kind == "answer":
         turns.note_answer(session, event.answer or "")
         return Response()
-    return Response(continuation=turns.judge_stop(here, event, session))
+    from gitext.agents import stops
+
+    return Response(continuation=stops.judge_stop(here, event, session))
 
 
 def _open_from_folder(project: Project, folder: str) -> Project | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from concurrent.futures import ThreadPoolExecutor
 
 from gitext.checks import in_place
@@ -57,6 +56,8 @@ def check_staged(project: Project, config: Config, index: str) -> None:
 def choose_checks(config: Config, wanted: list[str]) -> list[str]:
     """Returns the wanted checks, or all if none is named. An unknown name is a usage error."""
     if unknown := [name for name in wanted if name not in config.checks]:
+        import difflib
+
         known = list(config.checks)
         nearest = difflib.get_close_matches(unknown[0].lower(), known, n=1)
         raise UsageError(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-
 import click
 
 from gitext.project.console import spell
@@ -91,5 +89,7 @@ def write_help(formatter: click.HelpFormatter) -> None:
 
 def find_nearest(word: str) -> str | None:
     """Returns the command that someone who typed this word most likely meant."""
+    import difflib
+
     known = {name: name for commands in SECTIONS.values() for name in commands} | _GUESSES
     return next((known[match] for match in difflib.get_close_matches(word, known, cutoff=0.75)), None)

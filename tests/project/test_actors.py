@@ -1,4 +1,4 @@
-from gitext.plans.approvals import away
+from gitext.plans.approvals import delegations
 from gitext.plans.claims.ledger import Claim
 from gitext.project.records.kinds import AwayRecord
 
@@ -15,4 +15,4 @@ def test_a_claim_is_its_holders_however_a_clone_spells_their_address():
 def test_so_is_a_delegation():
     leave = AwayRecord(version=1, id="0" * 16, subject="", time="1", actor="Me@x.test ", until="3")
 
-    assert away.in_force([leave], "me@x.test", "2") == leave
+    assert delegations.in_force([leave], "me@x.test", "2") == leave

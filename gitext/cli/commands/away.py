@@ -7,7 +7,7 @@ import click
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.errors import UsageError
-from gitext.plans.approvals import away
+from gitext.plans.approvals import away, delegations
 from gitext.project.console import spell
 
 
@@ -23,12 +23,12 @@ def manage_away(session: Session, duration: str | None, reason: str | None, end:
         raise UsageError("USAGE", "--end takes no duration.", remediation="git repo away --end")
     if end:
         away.end(project)
-    record = away.current(project) if duration is None else away.begin(project, duration, reason)
+    record = delegations.current(project) if duration is None else away.begin(project, duration, reason)
     if record is None:
         return Reply(result={"away": False, "until": None}, text=f"No agent may approve for {project.actor}.")
     if not project.gate_config().plans.away:
         project.listener.warn("away is off under [plans], so no agent's approval will count here.")
-    text = f"Agents may approve for {record.actor} until {away.format_time(record.until)}."
+    text = f"Agents may approve for {record.actor} until {delegations.format_time(record.until)}."
     return Reply(
         result={"away": True, "until": record.until, "id": record.id},
         text=text + spell(" To end that: git repo away --end"),

@@ -10,8 +10,8 @@ from gitext.cli import github_actions
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.errors import GitextError
-from gitext.gates.verify import evidence, verification
-from gitext.gates.verify.span import Finding, Override
+from gitext.gates.verify import verification
+from gitext.gates.verify.span import Finding, Override, error_for
 from gitext.gates.verify.verification import Report
 from gitext.text import counted, excerpt
 from gitext.value import as_data
@@ -44,7 +44,7 @@ def _reply_or_refuse(report: Report) -> Reply:
     if not report.findings:
         return Reply(result=report, text="\n".join([*overrides, *_describe_checks(report), _describe_success(report)]))
 
-    error = evidence.error_for(report.findings)
+    error = error_for(report.findings)
     raise error.with_details(*overrides).replace(fields={**as_data(report), **error.fields})
 
 
@@ -62,7 +62,7 @@ def _tell_github(session: Session, report: Report) -> None:
         # The runner reads both streams, and --json promises one envelope on standard output.
         print(line, file=sys.stderr if session.wants_json else sys.stdout, flush=True)
     github_actions.add_summary(
-        evidence.error_for(report.findings).message if report.findings else _describe_success(report),
+        error_for(report.findings).message if report.findings else _describe_success(report),
         {
             "Violations": [_describe_finding(finding) for finding in report.findings if not finding.missing],
             "Missing evidence": [_describe_finding(finding) for finding in report.findings if finding.missing],

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from gitext.errors import GitextError, NoAnswer, Refusal
 from gitext.gates.verify.passed_checks import require_signed_checks
 from gitext.gates.verify.plan_scope import require_plan_scope
-from gitext.gates.verify.span import Finding, Span
+from gitext.gates.verify.span import Finding, Span, error_for
 from gitext.gates.verify.verdicts import find_rejections, has_verdicts, require_approvals
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.records.model import NOTES_PREFIX
-from gitext.text import counted
-from gitext.value import as_data
 
 Requirement = Callable[[Span], list[Finding]]
 
-_MAX_LINES = 100
 _LANDINGS = f"{NOTES_PREFIX}landings"
 
 
@@ -46,22 +42,3 @@ def list_requirements(project: Project, config: Config) -> list[Requirement]:
 
 def needs_records(config: Config) -> bool:
     return config.verify.signed_checks or config.verify.verdicts != "off" or config.plans.require != "off"
-
-
-def error_for(findings: Sequence[Finding]) -> GitextError:
-    """Makes one error of all the findings. A violation outranks missing evidence, as waiting would not cure it."""
-    violations = [finding for finding in findings if not finding.missing]
-    missing = [finding for finding in findings if finding.missing]
-    parts = [f"has {counted(len(violations), 'violation')}"] if violations else []
-    parts += [f"lacks {counted(len(missing), 'piece')} of evidence"] if missing else []
-    ordered = [*violations, *missing]
-    details = [f"{finding.commit[:12]} {finding.message}" for finding in ordered[:_MAX_LINES]]
-    details += [f"and {len(ordered) - _MAX_LINES} more"] if len(ordered) > _MAX_LINES else []
-    return (Refusal if violations else NoAnswer)(
-        ordered[0].code,
-        f"The range {' and '.join(parts)}.",
-        details="\n".join(details).split("\n"),
-        fields={"findings": as_data(ordered)},
-        remediation=ordered[0].remediation,
-        retryable=not violations,
-    )

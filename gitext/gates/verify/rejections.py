@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gitext.gates.verify.evidence import error_for
-from gitext.gates.verify.span import Span
+from gitext.gates.verify.span import Span, error_for
 from gitext.gates.verify.verdicts import find_rejections, has_verdicts
 from gitext.git.history import Commit
 from gitext.project.config.model import Config

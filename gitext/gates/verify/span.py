@@ -1,8 +1,10 @@
-"""Gathers the commits under judgement, and what every requirement needs to know about them."""
+"""Gathers the commits under judgement, with what every requirement needs to know and how it reports on them."""
 
 from __future__ import annotations
 
-from gitext.errors import ErrorCode
+from collections.abc import Sequence
+
+from gitext.errors import ErrorCode, GitextError, NoAnswer, Refusal
 from gitext.git import history
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
@@ -10,10 +12,12 @@ from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import OverrideRecord
 from gitext.project.records.signatures import Signers
-from gitext.value import Value
+from gitext.text import counted
+from gitext.value import Value, as_data
 
 # The one gate whose override says which commits it let through.
 _FINISH = "finish"
+_MAX_LINES = 100
 
 
 class Finding(Value):
@@ -77,3 +81,22 @@ class Span:
             signer=self.signers.signer_of(record),
             commits=tuple(landed),
         )
+
+
+def error_for(findings: Sequence[Finding]) -> GitextError:
+    """Makes one error of all the findings. A violation outranks missing evidence, as waiting would not cure it."""
+    violations = [finding for finding in findings if not finding.missing]
+    missing = [finding for finding in findings if finding.missing]
+    parts = [f"has {counted(len(violations), 'violation')}"] if violations else []
+    parts += [f"lacks {counted(len(missing), 'piece')} of evidence"] if missing else []
+    ordered = [*violations, *missing]
+    details = [f"{finding.commit[:12]} {finding.message}" for finding in ordered[:_MAX_LINES]]
+    details += [f"and {len(ordered) - _MAX_LINES} more"] if len(ordered) > _MAX_LINES else []
+    return (Refusal if violations else NoAnswer)(
+        ordered[0].code,
+        f"The range {' and '.join(parts)}.",
+        details="\n".join(details).split("\n"),
+        fields={"findings": as_data(ordered)},
+        remediation=ordered[0].remediation,
+        retryable=not violations,
+    )

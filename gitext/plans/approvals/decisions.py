@@ -6,7 +6,7 @@ from typing import Literal
 
 from gitext.errors import Refusal, UsageError
 from gitext.plans import revisions, text_edits
-from gitext.plans.approvals import away
+from gitext.plans.approvals import delegations
 from gitext.plans.approvals.rules import NEEDS_REVIEW, Standing
 from gitext.plans.approvals.tally import ApprovalCounter, authors_of, records_of
 from gitext.plans.catalog import summarise
@@ -126,7 +126,7 @@ def _require_delegation(project: Project, *, allowed: bool) -> AwayRecord | None
     """Returns the delegation under which an agent approves, and refuses one without. A person needs none."""
     if project.agent is None:
         return None
-    leave = away.current(project) if allowed else None
+    leave = delegations.current(project) if allowed else None
     if leave is None:
         override.refuse_agent(project, "approve a plan")
     return leave

@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 
-from gitext.plans.approvals import away, index
+from gitext.plans.approvals import delegations, index
 from gitext.plans.approvals.rules import MISSING, NEEDS_REVIEW, Standing
 from gitext.plans.approvals.tally import ApprovalCounter
 from gitext.plans.model import Summary
@@ -67,7 +67,7 @@ def _parse_standing(fields: str) -> Standing:
 
 def _outdate_rows(project: Project, rows: dict[str, Row], changed: set[str]) -> dict[str, Row]:
     """Returns a row without a standing for each plan that the notes on the `changed` subjects may bear on."""
-    delegations_changed = away.subject(project) in changed
+    delegations_changed = delegations.subject(project) in changed
     outdated = {}
     for plan_id, (scopes, _, fields) in rows.items():
         standing = _parse_standing(fields) if fields else None

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from gitext.git import history
 from gitext.plans import revisions
-from gitext.plans.approvals import away
+from gitext.plans.approvals import delegations
 from gitext.plans.approvals.rules import Standing, approval_state
 from gitext.plans.model import Summary
 from gitext.project.actors import identity
@@ -71,7 +71,7 @@ class ApprovalCounter:
             return None
         if not self._rules.away:
             return "came from an agent, and away is off under [plans]"
-        leave = away.find_covering(self._delegations, record)
+        leave = delegations.find_covering(self._delegations, record)
         is_covered = leave is not None and self._is_trusted(leave)
         return None if is_covered else "came from an agent that no valid away covered"
 
@@ -80,7 +80,7 @@ class ApprovalCounter:
 
     @cached_property
     def _delegations(self) -> list[AwayRecord]:
-        return away.read_delegations(self._project)
+        return delegations.read_delegations(self._project)
 
 
 def records_of(project: Project, plan_id: str, scopes: Collection[str] | None = None) -> list[PlanRecord]:

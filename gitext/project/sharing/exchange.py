@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 
 from gitext.errors import NoAnswer
 from gitext.git import ref_transfer, refs
@@ -73,6 +72,10 @@ class Exchange:
 
     def _plan_moves(self, sides: Sides) -> list[RefUpdate]:
         differing = [ref for ref, theirs in sides.theirs.items() if sides.ours.get(ref) != theirs]
+        if not differing:
+            return []
+        from concurrent.futures import ThreadPoolExecutor
+
         with ThreadPoolExecutor() as pool:
             moves = pool.map(lambda ref: self._plan_move(ref, sides.ours.get(ref), sides.theirs[ref]), differing)
             return [move for move in moves if move.new != move.old]

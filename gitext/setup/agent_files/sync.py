@@ -14,7 +14,6 @@ from gitext.setup.agent_files.draft import Draft, FileChange
 from gitext.setup.agent_files.layout import LAYOUTS, LOCAL_SETTINGS, detect_hosts
 from gitext.value import Value
 from gitext.workflow.worktrees import excludes
-from gitext.workflow.worktrees.add import enable_codex_hooks
 
 
 class Synced(Value):
@@ -36,7 +35,7 @@ def sync_agent_files(project: Project, *, dry_run: bool = False) -> Synced:
         shims.write_agent_shim(project, stamp.read(project))
     for checkout in worktrees.checkouts(project.repo):
         if checkout.exists:
-            enable_codex_hooks(project, checkout.path)
+            excludes.enable_codex_hooks(project, checkout.path)
     return synced
 
 

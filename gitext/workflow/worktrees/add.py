@@ -122,13 +122,6 @@ def clear_unfinished_reattach(project: Project, name: str) -> None:
         files.remove(_reattach_note_path(project, name))
 
 
-def enable_codex_hooks(project: Project, path: str) -> None:
-    """Makes an empty `.codex` folder, which git ignores. Without one, Codex runs no hook in a linked worktree."""
-    root = worktrees.main_root(project.repo)
-    if root and os.path.isfile(f"{root}/.codex/hooks.json") and not os.path.lexists(f"{path}/.codex"):
-        os.makedirs(f"{path}/.codex", exist_ok=True)
-
-
 def _attach(project: Project, label: Label, path: str) -> None:
     """Makes, labels and sets up the worktree for a `wt/` branch that exists."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -139,7 +132,7 @@ def _attach(project: Project, label: Label, path: str) -> None:
     there = project.repo.at(path)
     registry.write_label(there.git_dir, label)
     linked_worktrees.populate(there)
-    enable_codex_hooks(project, path)
+    excludes.enable_codex_hooks(project, path)
     try:
         config = project.config_at(label.base) or project.checkout_config()
     except ConfigError as error:

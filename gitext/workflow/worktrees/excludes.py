@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.git.worktrees import checkouts
+from gitext.git.worktrees import checkouts, main_root
 from gitext.project.project import Project
 from gitext.project.registry import FOLDER, label_of
 
@@ -44,3 +44,10 @@ def _pattern(path: str) -> bytes:
 
 def _exclude_file(project: Project) -> str:
     return os.path.realpath(os.path.join(project.repo.common_dir, "info", "exclude"))
+
+
+def enable_codex_hooks(project: Project, path: str) -> None:
+    """Makes an empty `.codex` folder, which git ignores. Without one, Codex runs no hook in a linked worktree."""
+    root = main_root(project.repo)
+    if root and os.path.isfile(f"{root}/.codex/hooks.json") and not os.path.lexists(f"{path}/.codex"):
+        os.makedirs(f"{path}/.codex", exist_ok=True)

@@ -1,6 +1,6 @@
 import subprocess
 
-from gitext.plans.approvals import away
+from gitext.plans.approvals import delegations
 from gitext.project.records import store
 from gitext.project.records.kinds import AwayRecord, VerdictRecord
 from gitext.project.records.model import now
@@ -66,9 +66,9 @@ def test_an_agent_approves_only_while_its_person_is_away(plain):
 
 
 def test_a_delegation_expires(project):
-    record = AwayRecord.new(project, away.subject(project), until="2020-01-02").replace(time="2020-01-01")
+    record = AwayRecord.new(project, delegations.subject(project), until="2020-01-02").replace(time="2020-01-01")
 
-    found = [away.in_force([record], project.actor, when) for when in ("2020-01-01T12", "2020-01-03")]
+    found = [delegations.in_force([record], project.actor, when) for when in ("2020-01-01T12", "2020-01-03")]
 
     assert found == [record, None]
 

@@ -11,7 +11,7 @@ from gitext.cli.commands.plan.shared import (
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.plans import catalog, revisions
-from gitext.plans.approvals import away, completion, decisions, tally
+from gitext.plans.approvals import completion, decisions, delegations, tally
 from gitext.plans.model import Plan
 
 note_option = click.option("--note", "-m", metavar="TEXT", help="A remark, which is shared with the record.")
@@ -52,10 +52,13 @@ def approvals(session: Session, given: str) -> Reply:
     """List its reviews and approvals, oldest first."""
     project, plan = session.project, _load_plan(session, given)
     records = tally.records_of(project, plan.id)
-    until = {record.id: f", away until {away.format_time(record.until)}" for record in away.read_delegations(project)}
+    until = {
+        record.id: f", away until {delegations.format_time(record.until)}"
+        for record in delegations.read_delegations(project)
+    }
     rows = [
         (
-            away.format_time(record.time),
+            delegations.format_time(record.time),
             getattr(record, "decision", record.kind),
             record.actor + (f" via {record.via}" if record.via else "") + until.get(getattr(record, "away", ""), ""),
             record.revision[:12] + ("" if record.subject == plan.scope else " (edited since)"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from gitext.checks import node_ids
+from gitext.checks import node_ids, runner_variables
 from gitext.checks.junit import Case
 from gitext.project.project import Project
 from gitext.text import excerpt
@@ -26,6 +26,8 @@ def name_failures(project: Project, root: str, command: str, cases: Sequence[Cas
 
 def make_arguments(tests: Sequence[str], root: str, retest: str) -> tuple[str, ...]:
     """Returns the words for "$@". A name that a program would take for an option is left out."""
+    if runner_variables.takes_only_the_pattern(retest):
+        return tuple(tests[:MOST_TESTS])
     words = (node_ids.make_argument(test, root, retest) for test in tests[:MOST_TESTS])
     return tuple(word for word in words if not word.startswith("-"))
 

@@ -1,7 +1,8 @@
-"""Reads the JUnit XML report that a check may leave at $GITEXT_REPORT."""
+"""Reads the report that a check may leave at $GITEXT_REPORT: JUnit XML, or the output of `go test`."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,6 +10,10 @@ from gitext.checks.masking import mask
 from gitext.value import Value
 
 CaseState = Literal["passed", "failed", "skipped"]
+
+# A subtest's line is indented, and its parent fails with it. A test's own output may lack a last line break.
+_GO_RESULT = re.compile(r"^(?:\S.*)?--- (PASS|FAIL|SKIP): (\w+) \([\d.]+s\)$", re.MULTILINE)
+_GO_STATES: dict[str, CaseState] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 
 
 class Case(Value):
@@ -24,12 +29,25 @@ def read_cases(report: bytes, secrets: Sequence[str]) -> list[Case]:
     """Returns a report's testcases, with the secrets masked. A report that cannot be read has none."""
     if not report:
         return []
+    cases = _read_xml(report) or _read_go_output(report)
+    if not secrets:
+        return cases
+    # XML has its own spellings of a value, so masking comes after parsing.
+    classnames = mask([case.classname for case in cases], secrets)
+    names = mask([case.name for case in cases], secrets)
+    return [
+        case.replace(classname=classname, name=name)
+        for case, classname, name in zip(cases, classnames, names, strict=True)
+    ]
+
+
+def _read_xml(report: bytes) -> list[Case]:
     # This loads an XML parser, which a check that passes does not need.
     import junitparser
 
     try:
         suites = junitparser.JUnitXml.fromstring(report)
-        cases = [
+        return [
             Case(
                 classname=case.classname or "",
                 name=case.name,
@@ -43,12 +61,8 @@ def read_cases(report: bytes, secrets: Sequence[str]) -> list[Case]:
     # Both XML parsers raise a kind of SyntaxError for bad markup, and the next two for an encoding that they lack.
     except (SyntaxError, LookupError, ValueError, RecursionError, junitparser.JUnitXmlError):
         return []
-    if not secrets:
-        return cases
-    # XML has its own spellings of a value, so masking comes after parsing.
-    classnames = mask([case.classname for case in cases], secrets)
-    names = mask([case.name for case in cases], secrets)
-    return [
-        case.replace(classname=classname, name=name)
-        for case, classname, name in zip(cases, classnames, names, strict=True)
-    ]
+
+
+def _read_go_output(report: bytes) -> list[Case]:
+    results = _GO_RESULT.findall(report.decode(errors="replace"))
+    return [Case(classname="", name=name, state=_GO_STATES[word], is_from_pytest=False) for word, name in results]

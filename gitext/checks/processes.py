@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from gitext.checks import junit, logs, scripts
+from gitext.checks import junit, logs, runner_variables, scripts
 from gitext.checks.junit import Case
 from gitext.checks.logs import JobOutput
 from gitext.checks.run_folder import RunFolder
@@ -226,7 +226,8 @@ class _Process:
         self._folder = RunFolder(job.environment)
         self._output = JobOutput(logs.new_path(project, job.name), job.secrets, has_report=job.prints_report)
         self._exited = threading.Event()
-        report = {} if job.reads_junit == "never" else {"GITEXT_REPORT": self._folder.report}
+        is_check = job.reads_junit != "never"
+        report = runner_variables.build_variables(self._folder.report, job.arguments) if is_check else {}
         self._shell = subprocess.Popen(
             # The word after the command is its $0.
             ["/bin/sh", "-c", _WATCHED, "sh", *scripts.shell_arguments(job.command), "/bin/sh", *job.arguments],

@@ -11,8 +11,9 @@ from gitext.plans.merge import record_sync
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
 from gitext.setup import hooks, stamp
+from gitext.setup.retest_commands import RetestCommands
 from gitext.setup.stamp import Installation
-from gitext.setup.starter_config import find_missing_programs, propose_commands, render_config
+from gitext.setup.starter_config import find_missing_programs, propose_commands, propose_retests, render_config
 from gitext.value import Value
 from gitext.workflow.worktrees import excludes
 
@@ -20,11 +21,15 @@ _OLDEST_GIT = (2, 39)
 
 
 class Initialised(Value):
-    """What `init` did. `new_config` is the text of the config if it wrote one."""
+    """What `init` did. `new_config` is the text of the config if it wrote one.
+
+    `suggested_checks` has better commands for the checks of a config that was there already.
+    """
 
     hooks: Installation
     new_config: str | None
     config_is_committed: bool
+    suggested_checks: dict[str, RetestCommands]
 
 
 def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Initialised:
@@ -44,7 +49,10 @@ def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Init
             files.write_atomically(f"{repo.root}/{CONFIG_PATH}", os.fsencode(new_config))
         install(project, planned)
         record_sync.set_up(project)
-    return Initialised(hooks=planned, new_config=new_config, config_is_committed=is_committed)
+    suggested = {} if new_config else _suggest_retests(project)
+    return Initialised(
+        hooks=planned, new_config=new_config, config_is_committed=is_committed, suggested_checks=suggested
+    )
 
 
 def install(project: Project, planned: Installation) -> None:
@@ -56,6 +64,15 @@ def install(project: Project, planned: Installation) -> None:
     # Running `init` again must not hide a move that `doctor` would report.
     if is_first:
         unseen_moves.accept_current_tip(project)
+
+
+def _suggest_retests(project: Project) -> dict[str, RetestCommands]:
+    """Returns new commands for the checks that start a known test runner and have no `retest`."""
+    if project.repo.root is None:
+        return {}
+    checks = project.gate_config_or_defaults().checks
+    lacking = {name: check.run for name, check in checks.items() if not check.retest}
+    return propose_retests(project.repo.root, lacking)
 
 
 def _draft_config(project: Project, workflow: str) -> str | None:

@@ -6,8 +6,10 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Mapping
 
 from gitext import files
+from gitext.setup.retest_commands import RetestCommands, extend_command
 from gitext.value import Value
 
 # By lock file: the command that installs exactly what it names, and the one that runs a script.
@@ -23,10 +25,14 @@ _GUESSED_BRANCHES = ("main", "master")
 
 
 class Proposal(Value):
-    """The commands that set a new worktree up, and each check's command by its name."""
+    """The commands that set a new worktree up, and each check's command by its name.
+
+    `retests` has the commands that are written in place of a check's plain one, where that starts a known test runner.
+    """
 
     setup: tuple[str, ...] = ()
     checks: dict[str, str] = {}
+    retests: dict[str, RetestCommands] = {}
 
 
 def propose_commands(root: str) -> Proposal:
@@ -59,7 +65,13 @@ def propose_commands(root: str) -> Proposal:
             "SKIP=no-commit-to-branch " if "no-commit-to-branch" in _read_text(root, ".pre-commit-config.yaml") else ""
         )
         checks["pre-commit"] = f"{skip}{runner}pre-commit run --all-files"
-    return Proposal(setup=tuple(setup), checks=checks)
+    return Proposal(setup=tuple(setup), checks=checks, retests=propose_retests(root, checks))
+
+
+def propose_retests(root: str, checks: Mapping[str, str]) -> dict[str, RetestCommands]:
+    """Returns a `run` and a `retest` for each check whose command starts a known test runner."""
+    scripts = _read_scripts(root) or {}
+    return {name: commands for name, run in checks.items() if (commands := extend_command(run, root, scripts))}
 
 
 def find_missing_programs(proposal: Proposal) -> list[str]:
@@ -89,18 +101,25 @@ def _propose_for_python(root: str) -> Proposal:
     return Proposal(setup=setup, checks=checks)
 
 
-def _propose_for_node(root: str) -> Proposal:
+def _read_scripts(root: str) -> dict[str, str] | None:
+    """Returns the scripts of `package.json` by name, or None if there is no such file that can be read."""
     try:
         manifest = json.loads(_read_text(root, "package.json"))
     except ValueError:
-        return Proposal()
+        return None
     scripts = manifest.get("scripts") if isinstance(manifest, dict) else None
-    scripts = scripts if isinstance(scripts, dict) else {}
+    return {name: str(script) for name, script in scripts.items()} if isinstance(scripts, dict) else {}
+
+
+def _propose_for_node(root: str) -> Proposal:
+    scripts = _read_scripts(root)
+    if scripts is None:
+        return Proposal()
     locked = (commands for lock, commands in _NODE_TOOLS.items() if _has_file(root, lock))
     install, runner = next(locked, ("npm install --no-package-lock", "npm run"))
     # `npm init` writes a test script that only fails.
     names = [name for name in ("test", "lint", "typecheck") if name in scripts]
-    checks = {name: f"{runner} {name}" for name in names if "no test specified" not in str(scripts[name])}
+    checks = {name: f"{runner} {name}" for name in names if "no test specified" not in scripts[name]}
     return Proposal(setup=(install,), checks=checks)
 
 
@@ -135,12 +154,21 @@ def render_config(workflow: str, default_branch: str, proposal: Proposal) -> str
     lines += [f"{setup}  # runs in each new worktree", '# copy = [".env"]  # ignored files to bring along']
     lines += ["", "# A branch lands only when every check passes. Try them with: git ext check"]
     for name, run in proposal.checks.items():
-        lines += [f"[checks.{name}]", f"run = {_quote_toml(run)}", ""]
+        retest = proposal.retests.get(name)
+        lines += [*render_check(name, retest.run, retest.retest), ""] if retest else [*render_check(name, run), ""]
     if not proposal.checks:
         lines += ["# [checks.test]", '# run = "make test"']
     return "\n".join(lines).rstrip() + "\n"
 
 
+def render_check(name: str, run: str, retest: str | None = None) -> list[str]:
+    """Returns the lines of a check's table."""
+    key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quote_toml(name)
+    return [f"[checks.{key}]", f"run = {_quote_toml(run)}", *([f"retest = {_quote_toml(retest)}"] if retest else [])]
+
+
 def _quote_toml(text: str) -> str:
-    """Quotes text as a TOML string. JSON's escapes are TOML's too."""
+    """Quotes text as a TOML string, a literal one if that saves escapes. JSON's escapes are TOML's too."""
+    if '"' in text and "'" not in text and text.isprintable():
+        return f"'{text}'"
     return json.dumps(text, ensure_ascii=False)

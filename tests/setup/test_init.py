@@ -75,8 +75,12 @@ def test_an_unusual_default_branch_goes_into_the_new_config(tmp_path):
 def test_the_first_config_proposes_what_the_project_uses(tmp_path, files, setup, checks):
     Checkout(tmp_path).write(files)
 
-    text = render_config("worktree", "main", propose_commands(str(tmp_path)))
+    proposal = propose_commands(str(tmp_path))
+    text = render_config("worktree", "main", proposal)
 
     config = load(text.encode(), "the proposal", Cache(str(tmp_path / "cache")))
     assert config.worktree.setup == setup
-    assert {name: check.run for name, check in config.checks.items()} == checks
+    assert proposal.checks == checks
+    extended = {name: (commands.run, commands.retest) for name, commands in proposal.retests.items()}
+    written = {name: (check.run, check.retest) for name, check in config.checks.items()}
+    assert written == {name: (run, None) for name, run in checks.items()} | extended

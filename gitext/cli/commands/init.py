@@ -12,6 +12,7 @@ from gitext.project.console import spell
 from gitext.setup import server
 from gitext.setup.init import initialise
 from gitext.setup.stamp import SERVER_EVENT
+from gitext.setup.starter_config import render_check
 
 
 @click.command("init", cls=ReplyCommand)
@@ -36,6 +37,10 @@ def init(session: Session, workflow: str | None, on_server: bool, dry_run: bool)
         lines += [f"  {line}" for line in shown]
     lines.append(f"{'Would install' if dry_run else 'Installed'} the hooks {', '.join(done.hooks.events)}.")
     lines += filter(None, [done.hooks.other_hooks_note])
+    if done.suggested_checks:
+        lines.append(f"To find the branch that broke a test in seconds, set these keys in {CONFIG_PATH}:")
+        for name, commands in done.suggested_checks.items():
+            lines += [f"  {line}" for line in render_check(name, commands.run, commands.retest)]
     if not dry_run and done.config_is_committed:
         lines.append(spell(f"{branch} is guarded. Start a change with: git repo worktree add NAME"))
     elif not dry_run:
@@ -46,6 +51,7 @@ def init(session: Session, workflow: str | None, on_server: bool, dry_run: bool)
     result = {
         "config": CONFIG_PATH,
         "new_config": done.new_config,
+        "suggested_checks": done.suggested_checks,
         "default_branch": branch,
         "hooks": done.hooks.events,
         "method": done.hooks.method,

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: bench-scale venv test lint demo bench soak formats reference
+.PHONY: bench-scale venv test lint demo bench soak simulate formats reference
 
 venv: .venv/installed
 
@@ -30,6 +30,10 @@ bench: venv
 # make soak SOAK='--workers 8 --branches 100'
 soak: venv
 	$(BIN)/python -m contrib.soak $(SOAK)
+
+# make simulate SIMULATE='--seeds 20'
+simulate: venv
+	$(BIN)/python -m contrib.simulator $(SIMULATE)
 
 formats: venv
 	$(BIN)/python -m contrib.formats

@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 Word = str | Path
 
@@ -47,10 +50,20 @@ class Running:
 
     def wait(self, *, status: int | None = 0, stdin: str = "") -> Outcome:
         """Raises Unexpected unless the command exits with `status`; None accepts any."""
-        stdout, stderr = self.process.communicate(stdin)
+        stdout, stderr = self.process.communicate(stdin or None)
         if status not in (None, self.process.returncode):
             raise Unexpected(f"{self.process.args!r} exited {self.process.returncode}, not {status}.\n{stdout}{stderr}")
         return Outcome(self.process.returncode, stdout, stderr)
+
+    def ends_within(self, seconds: float) -> bool:
+        """Gives the command that long to end. Its output is kept for `wait`."""
+        with suppress(subprocess.TimeoutExpired):
+            self.process.communicate(timeout=seconds)
+        return self.process.returncode is not None
+
+    def kill(self) -> Outcome:
+        self.process.kill()
+        return self.wait(status=None)
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,11 @@ class Folder:
 
     def __truediv__(self, name: Word) -> Folder:
         return Folder(self.path / name, self.environment)
+
+    def with_programs(self, *folders: Path) -> Folder:
+        """Returns the same place with these folders leading its PATH."""
+        search_path = os.pathsep.join([*map(str, folders), self.environment["PATH"]])
+        return Folder(self.path, {**self.environment, "PATH": search_path})
 
     def start(self, *command: Word) -> Running:
         pipe = subprocess.PIPE
@@ -85,7 +103,7 @@ class Folder:
         for name, text in files.items():
             path = self.path / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8")
+            path.write_text(text, encoding="utf-8", errors="surrogateescape")
         self.git("add", "--", *files)
         return self
 
@@ -93,15 +111,34 @@ class Folder:
         self.stage(files).git("commit", "--quiet", "--message", message)
         return self
 
+    def list_processes(self, word: str = "") -> list[psutil.Process]:
+        """Lists the sandbox's processes with that word in their command line. Its HOME marks even the detached ones."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if word in " ".join(process.cmdline()) and process.environ().get("HOME") == self.environment["HOME"]:
+                    found.append(process)
+        return found
+
+    def kill_processes(self, word: str = "") -> int:
+        """Kills the processes that `list_processes` finds, and returns their number."""
+        found = self.list_processes(word)
+        for process in found:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return len(found)
+
 
 @contextmanager
 def sandbox(programs: Path) -> Iterator[Folder]:
     """An empty folder that is deleted afterwards. `programs` leads the PATH of every command in it."""
-    with tempfile.TemporaryDirectory(prefix="gitext-") as name:
-        yield scratch_home(Path(name).resolve(), programs)
+    with tempfile.TemporaryDirectory(prefix="gitext-") as name, scratch_home(Path(name).resolve(), programs) as root:
+        yield root
 
 
-def scratch_home(root: Path, programs: Path) -> Folder:
+@contextmanager
+def scratch_home(root: Path, programs: Path) -> Iterator[Folder]:
+    """Gives the folder a HOME of its own. No process that was started there outlives the block, not even a lander."""
     home = root / "home"
     home.mkdir(parents=True, exist_ok=True)
     (home / ".gitconfig").write_text(GIT_CONFIG)
@@ -111,4 +148,10 @@ def scratch_home(root: Path, programs: Path) -> Folder:
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
     }
-    return Folder(root, environment)
+    scratch = Folder(root, environment)
+    try:
+        yield scratch
+    finally:
+        # One of them may start another before it dies.
+        while scratch.kill_processes():
+            time.sleep(0.05)

@@ -22,13 +22,17 @@ from contrib.benchmarks import (
     ratchet,
     records,
     secret_scan,
+    stream,
     tools,
     verify,
 )
 from contrib.benchmarks.frame import HEADINGS, measure, rows
 from contrib.sandbox import Unexpected, sandbox
 
-AREAS = (landing, hooks, push, messages, lessons, records, verify, plans, agents, outline, ratchet, env, secret_scan)
+AREAS = (
+    *(stream, landing, hooks, push, messages, lessons, records, verify, plans, agents, outline, ratchet, env),
+    secret_scan,
+)
 BENCHMARKS = {benchmark.name: benchmark for area in AREAS for benchmark in area.BENCHMARKS}
 
 
@@ -43,7 +47,9 @@ def main(names: tuple[str, ...], rounds: int | None) -> None:
         benchmark = BENCHMARKS[name]
         try:
             with sandbox(tools.gitext()) as scratch:
-                _print(rows(benchmark, measure(benchmark.contenders(scratch), rounds or benchmark.rounds)))
+                contenders = benchmark.contenders(scratch)
+                results = measure(contenders, rounds or benchmark.rounds, warm_up=benchmark.has_warm_up_round)
+                _print(rows(benchmark, results))
         except Unexpected as surprise:
             click.echo(str(surprise), err=True)
             failed.append(name)

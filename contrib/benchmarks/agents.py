@@ -104,6 +104,13 @@ BENCHMARKS = [
         rounds=31,
     ),
     Benchmark(
+        name="shell-piped",
+        work="Pre-tool hook, a piped line with quotes",
+        contenders=speed("""git log --format='%h %s' -20 | grep -v "chore: release" | head -5""", denied=False),
+        targets=[Target(PEER, faster=1.5)],
+        rounds=31,
+    ),
+    Benchmark(
         name="shell-accuracy",
         work=f"Pre-tool hook, the {HALF} command lines, half of them harmless",
         contenders=accuracy,

@@ -43,11 +43,15 @@ class Target:
     faster: float = 0
     at_most: float = 0
     extra_seconds: float = 0
+    under_seconds: float = 0
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    """`contenders` sets each one up in a sandbox. `counts` are what gitext must count in every round."""
+    """`contenders` sets each one up in a sandbox. `counts` are what gitext must count in every round.
+
+    A benchmark that takes minutes has no round 0, and its contenders warm themselves up.
+    """
 
     name: str
     work: str
@@ -55,6 +59,7 @@ class Benchmark:
     targets: Sequence[Target]
     rounds: int
     counts: Mapping[str, int] = field(default_factory=dict)
+    has_warm_up_round: bool = True
 
 
 def running(folder: Folder, *command: Word) -> Contender:
@@ -67,12 +72,12 @@ def running(folder: Folder, *command: Word) -> Contender:
     return contender
 
 
-def measure(contenders: Mapping[str, Contender], rounds: int) -> Results:
+def measure(contenders: Mapping[str, Contender], rounds: int, *, warm_up: bool = True) -> Results:
     """Contenders take turns, and take turns to go first, so that a slow spell of the machine hits them alike."""
     results: dict[str, list[Round]] = {name: [] for name in contenders}
     names = list(contenders)
-    for number in range(rounds + 1):
-        first = number % len(names)
+    for index, number in enumerate(range(0 if warm_up else 1, rounds + 1)):
+        first = index % len(names)
         for name in names[first:] + names[:first]:
             turn = Round(number)
             contenders[name](turn)
@@ -87,7 +92,7 @@ def rows(benchmark: Benchmark, results: Results) -> list[Row]:
     for name in results[GITEXT][0].counts:
         ours, theirs = _spread(results[GITEXT], name), _spread(results[peer], name)
         wanted = str(benchmark.counts.get(name, ""))
-        found.append((f"↳ {name}", ours, peer, theirs, "", wanted, wanted and _verdict(ours == wanted)))
+        found.append((f"↳ {name}", ours, theirs and peer, theirs, "", wanted, wanted and _verdict(ours == wanted)))
     return found
 
 
@@ -101,13 +106,17 @@ def _comparison(target: Target, results: Results) -> Row:
         extra, allowed = ours - theirs, target.extra_seconds
         return (*times, f"{_duration(extra)} more", f"at most {_duration(allowed)} more", _verdict(extra <= allowed))
     ratio = f"{ours / theirs:.2f}x the time"
+    if target.under_seconds:
+        return (*times, ratio, f"under {_duration(target.under_seconds)}", _verdict(ours < target.under_seconds))
     if target.at_most:
         return (*times, ratio, f"at most {target.at_most:g}x", _verdict(ours / theirs <= target.at_most))
     return (*times, ratio, "", "")
 
 
 def _spread(turns: Sequence[Round], name: str) -> str:
-    counts = sorted(turn.counts[name] for turn in turns)
+    counts = sorted(turn.counts[name] for turn in turns if name in turn.counts)
+    if not counts:
+        return ""
     return str(counts[0]) if counts[0] == counts[-1] else f"{counts[0]} to {counts[-1]}"
 
 

@@ -21,6 +21,11 @@ CHECK_RUNS = "check runs"
 LANDED = "branches landed"
 
 
+def mergetrain_config(check: str) -> dict[str, str]:
+    config = {"version": 2, "project": {"name": "bench"}, "gates": [{"name": "test", "run": check}]}
+    return {".mergetrain.yaml": json.dumps(config)}
+
+
 class Gitext:
     def __init__(self, scratch: Folder, check: str, *, concurrent: bool = False) -> None:
         self.repository = projects.adopted(scratch, check, concurrent=concurrent)
@@ -37,8 +42,7 @@ class Gitext:
 
 class Mergetrain:
     def __init__(self, scratch: Folder, check: str) -> None:
-        config = json.dumps({"version": 2, "project": {"name": "bench"}, "gates": [{"name": "test", "run": check}]})
-        self.repository = projects.project(scratch, MERGETRAIN, {".mergetrain.yaml": config})
+        self.repository = projects.project(scratch, MERGETRAIN, mergetrain_config(check))
         self.destination = scratch / self.repository.git("remote", "get-url", "origin")
         self.program = tools.python_peers() / MERGETRAIN
         # Its first command makes the queue's database, which many at once would race to do.

@@ -7,13 +7,18 @@ from collections.abc import Mapping
 from contrib.sandbox import Folder
 
 FILE_COUNT = 200
+IGNORED = ".worktrees/\n.mergetrain/\n"
 
 
 def project(scratch: Folder, name: str, config: Mapping[str, str] | None = None) -> Folder:
     """Two hundred files and the tool's config in one commit, published to a bare remote beside it."""
     files = {f"src/part{number % 10}/file{number}.txt": f"line {number}\n" * 40 for number in range(FILE_COUNT)}
-    files[".gitignore"] = ".worktrees/\n.mergetrain/\n"
-    repository = scratch.repository(name).commit({**files, **(config or {})}, "chore: start")
+    return published(scratch, name, {**files, **(config or {})})
+
+
+def published(scratch: Folder, name: str, files: Mapping[str, str]) -> Folder:
+    """A repository with these files in one commit, published to a bare remote beside it."""
+    repository = scratch.repository(name).commit({".gitignore": IGNORED, **files}, "chore: start")
     remote = scratch.repository(f"{name}.git", "--bare")
     repository.git("remote", "add", "origin", remote.path)
     repository.git("push", "--quiet", "--set-upstream", "origin", "main")

@@ -14,6 +14,10 @@ CHECKOUT = Path(__file__).parents[2]
 TOOLS = CHECKOUT / ".tools" / "bench"
 
 PYTHON_PEERS = ("mergetrain==3.7.1", "pre-commit==4.7.0", "prek==0.6.2", "committed==1.1.11")
+RELEASED_COMMIT = "dd4339123e218176808e99c25c225391c5c82b0c"
+JINJA_VERSION = "3.1.6"
+# Jinja's tests need MarkupSafe and trio, and its source is clean for a ruff of its own time.
+SUITE_TOOLS = ("pytest==9.2.0", "markupsafe==3.0.4", "trio==0.35.0", "ruff==0.8.4")
 NODE_PEERS = ("@commitlint/cli@20.5.3", "@commitlint/config-conventional@20.5.3", "cc-safety-net@2.4.5")
 
 
@@ -21,6 +25,28 @@ NODE_PEERS = ("@commitlint/cli@20.5.3", "@commitlint/config-conventional@20.5.3"
 def gitext() -> Path:
     """The `bin` folder of this checkout as users get it: not editable, and compiled to bytecode."""
     return _pip_install(TOOLS / "gitext", CHECKOUT)
+
+
+@functools.cache
+def released_gitext() -> Path:
+    """The `bin` folder of the released gitext, which is installed from this checkout's history."""
+    return _pip_install(TOOLS / "released", f"git+{CHECKOUT.as_uri()}@{RELEASED_COMMIT}")
+
+
+@functools.cache
+def suite_tools() -> Path:
+    """The `bin` folder of what the checks of the test suites run."""
+    return _pip_install(TOOLS / "suites", *SUITE_TOOLS)
+
+
+@functools.cache
+def jinja_sdist() -> Path:
+    """The archive of Jinja's source and tests, from PyPI."""
+    archive = TOOLS / "sdists" / f"jinja2-{JINJA_VERSION}.tar.gz"
+    if not archive.exists():
+        options = ("--quiet", "--no-deps", "--no-binary", "jinja2", "--dest", archive.parent)
+        _install(suite_tools() / "pip", "download", *options, f"jinja2=={JINJA_VERSION}")
+    return archive
 
 
 @functools.cache

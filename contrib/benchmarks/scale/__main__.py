@@ -7,6 +7,7 @@ import os
 import statistics
 import tempfile
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -57,8 +58,9 @@ class Measured:
 @click.option("--json", "as_json", is_flag=True, help="Give each timed command --json.")
 def main(names: tuple[str, ...], sizes: tuple[str, ...], rounds: int | None, keep: Path | None, as_json: bool) -> None:
     programs = tools.gitext()
-    with tempfile.TemporaryDirectory(prefix="gitext-") as temporary:
-        repositories = {size: _repository((keep or Path(temporary)).resolve() / size, programs) for size in sizes}
+    with tempfile.TemporaryDirectory(prefix="gitext-") as temporary, ExitStack() as homes:
+        root = (keep or Path(temporary)).resolve()
+        repositories = {size: _repository(homes.enter_context(scratch_home(root / size, programs))) for size in sizes}
         click.echo(f"| Command | {' | '.join(sizes)} | Memory | Verdict |\n|{'---|' * (len(sizes) + 3)}")
         for case in (case for case in CASES if not names or case.name in names):
             timed = replace(case, command=case.command.replace("git-repo ", "git-repo --json ")) if as_json else case
@@ -66,9 +68,8 @@ def main(names: tuple[str, ...], sizes: tuple[str, ...], rounds: int | None, kee
             click.echo(f"| {case.name} | {' | '.join(map(str, results))} | {_summary(results)} |")
 
 
-def _repository(root: Path, programs: Path) -> Folder:
-    scratch = scratch_home(root, programs)
-    return scratch / "project" if (root / "project").exists() else build(scratch, SIZES[root.name])
+def _repository(scratch: Folder) -> Folder:
+    return scratch / "project" if (scratch.path / "project").exists() else build(scratch, SIZES[scratch.path.name])
 
 
 def _summary(results: list[Measured]) -> str:

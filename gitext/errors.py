@@ -127,6 +127,7 @@ ErrorCode = Literal[
     "NOTHING_TO_REVIEW",
     "NOTHING_TO_UNDO",
     "NOTHING_TO_WITHDRAW",
+    "NOT_ALL_FINISHED",
     "NOT_A_REPOSITORY",
     "NOT_A_WORKTREE",
     "NOT_BARE",

@@ -42,7 +42,7 @@ class Lock:
         if is_ours:
             self._descriptor = descriptor
             _descriptors_held.add(descriptor)
-            self._note_holder()
+            self.note_holder()
         return is_ours
 
     def _wait(self, descriptor: int, mode: int, unless_stopped: bool) -> bool:
@@ -66,7 +66,8 @@ class Lock:
             if looks >= _LOOKS_BEFORE_TELLING:
                 self._tell(describe_wait(f"the {self.path.rpartition('/locks/')[2]} lock", holder))
 
-    def _note_holder(self) -> None:
+    def note_holder(self) -> None:
+        """Writes this process's id into the file. A forked child that keeps the lock calls it again."""
         # The file may be another account's, or lie in a folder that a sandbox has made read-only.
         if self._tell:
             with contextlib.suppress(OSError), open(self.path, "r+b", buffering=0) as file:

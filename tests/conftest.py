@@ -1,17 +1,20 @@
 """Every test gets a scratch HOME and an environment that holds nothing of the developer's."""
 
+import contextlib
 import os
 import shutil
 import signal
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
 from gitext.git.repository import Repository
 from gitext.project.project import Project
 from tests.jobs import full_pipe, jobs  # noqa: F401
+from tests.landers import find_landers
 from tests.scratch import Checkout
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
@@ -46,6 +49,15 @@ def home(tmp_path_factory, monkeypatch):
     for name, value in {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}.items():
         monkeypatch.setenv(name, value)
     return home
+
+
+@pytest.fixture(autouse=True)
+def no_lander_left(tmp_path):
+    """Ends the landers of the test's own repositories. Their checks end with them."""
+    yield
+    for lander in find_landers(tmp_path):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            lander.kill()
 
 
 @pytest.fixture

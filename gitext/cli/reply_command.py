@@ -29,6 +29,7 @@ class ReplyCommand(click.Command):
         except (KeyboardInterrupt, EOFError) as exception:
             # Otherwise click would print a blank line, and take any EOFError for a user who gave up.
             raise explain_exception(exception) from None
+        session.close()
         if reply is None:
             return 0
         session.show(reply)

@@ -14,6 +14,7 @@ from gitext.project.project import Project
 from gitext.setup.refresh import refresh_hooks
 from gitext.text import one_line, printable
 from gitext.value import Value, as_data
+from gitext.workflow.lander.revival import revive_lander
 
 ENVELOPE_VERSION = 1
 
@@ -87,14 +88,23 @@ class Session:
             self.console.show_error(error)
             return
         self.console.end_progress()
-        described = {
-            "code": error.code,
-            "message": error.message,
-            "fields": as_data(error.fields),
-            "retryable": error.retryable,
-            "remediation": spell(error.remediation),
-        }
-        _print_envelope(ok=False, error=described)
+        _print_envelope(ok=False, error=describe_error(error))
+
+    def close(self) -> None:
+        """Ends a command that has succeeded. A lander starts only now, so that it cannot race with the command."""
+        if "project" in vars(self):
+            revive_lander(self.project)
+
+
+def describe_error(error: GitextError) -> dict[str, object]:
+    """Returns the error as `--json` shows it."""
+    return {
+        "code": error.code,
+        "message": error.message,
+        "fields": as_data(error.fields),
+        "retryable": error.retryable,
+        "remediation": spell(error.remediation),
+    }
 
 
 def _print_envelope(**body: object) -> None:

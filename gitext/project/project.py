@@ -62,7 +62,7 @@ class Project:
         return self if other.repo is self.repo else other
 
     def for_caller(self, variables: Mapping[str, str]) -> Project:
-        """Returns a copy whose checks run in the environment of the process that asked for them."""
+        """Returns a copy that runs checks and writes records as the process with these variables would."""
         other = Project(self.repo, self.listener)
         other._default_branch = self._default_branch
         other.variables = variables
@@ -92,16 +92,18 @@ class Project:
     def actor(self) -> str:
         """Who is acting: their git email address, else their login name."""
         # `git commit` gives its hooks the commit's author, who is someone else under --author, --amend or -C.
-        in_commit_hook = "GIT_INDEX_FILE" in os.environ and os.environ.get("GIT_AUTHOR_DATE", "").startswith("@")
+        in_commit_hook = "GIT_INDEX_FILE" in self.variables and self.variables.get("GIT_AUTHOR_DATE", "").startswith(
+            "@"
+        )
         variable = "GIT_COMMITTER_EMAIL" if in_commit_hook else "GIT_AUTHOR_EMAIL"
-        given = (os.environ.get(variable), self.repo.setting("user.email"), os.environ.get("EMAIL"))
-        return next(filter(None, given), os.environ.get("USER", "unknown"))
+        given = (self.variables.get(variable), self.repo.setting("user.email"), self.variables.get("EMAIL"))
+        return next(filter(None, given), self.variables.get("USER", "unknown"))
 
     @property
     def agent(self) -> str | None:
         """The coding agent that is acting for the actor, or None for a person."""
-        hosts = (host for variable, host in AGENT_VARIABLES.items() if os.environ.get(variable))
-        return os.environ.get("GITEXT_AGENT") or next(hosts, None)
+        hosts = (host for variable, host in AGENT_VARIABLES.items() if self.variables.get(variable))
+        return self.variables.get("GITEXT_AGENT") or next(hosts, None)
 
     def checkout_config(self) -> Config:
         """Reads the config in this checkout, which serves for feedback and not for gates."""

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import gitext
-from gitext.errors import NoAnswer
 from gitext.gates.guard.transaction import FollowUp
 from gitext.git.command_line import Invocation
 from gitext.git.refs import RefUpdate
@@ -65,12 +64,11 @@ def test_unreadable_state_blocks_neither_git_nor_a_landing_and_the_hooks_stay(re
 
 
 def test_a_finish_that_cannot_read_its_answer_says_so_and_does_not_wait_for_ever(project):
-    with queue.Registration(project) as ticket:
+    with queue.new_ticket(project, "wt/work").follow() as ticket:
         assert ticket.read_outcome() is None
         Path(ticket.path("outcome")).write_bytes(FROM_ANOTHER_VERSION["moved module"])
 
-        with pytest.raises(NoAnswer, match="Another version"):
-            ticket.read_outcome()
+        assert "Another version" in ticket.read_outcome().message
 
 
 def test_the_hooks_stay_in_force_after_a_reinstall_onto_another_python(plain, tmp_path):

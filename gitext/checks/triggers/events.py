@@ -15,7 +15,7 @@ from gitext.git.push_updates import remote_named
 from gitext.project.project import Project
 
 
-def fire_event(project: Project, event: Event, *, once: str = "") -> None:
+def fire_event(project: Project, event: Event, *, once: str = "", can_print: bool = True) -> None:
     """Fires the event's triggers. With `once`, it does so only the first time that this clone sees that key."""
 
     def fire() -> None:
@@ -27,7 +27,7 @@ def fire_event(project: Project, event: Event, *, once: str = "") -> None:
         if awaits_ci:
             dispatch.remember_push(project, event)
         if names:
-            dispatch.fire(project, event, names, once)
+            dispatch.fire(project, event, names, once, can_print=can_print)
 
     _warn_on_failure(project, fire)
 

@@ -43,9 +43,13 @@ def trusted_config(project: Project) -> Config:
     return config
 
 
+def are_triggers_silenced() -> bool:
+    return any(map(os.environ.get, _SILENCING_VARIABLES))
+
+
 def find_triggers(project: Project, event: str) -> list[str]:
     """Returns the names of the triggers that the event would fire."""
-    if any(map(os.environ.get, _SILENCING_VARIABLES)):
+    if are_triggers_silenced():
         return []
     try:
         return [name for name, trigger in trusted_config(project).triggers.items() if trigger.on == event]

@@ -22,7 +22,7 @@ _TIMEOUT_SECONDS = 30
 
 def signing_key(project: Project) -> str | None:
     """Returns the path of the key that this clone has opted in with."""
-    path = os.environ.get(KEY_VARIABLE) or project.repo.setting(KEY_SETTING.lower())
+    path = project.variables.get(KEY_VARIABLE) or project.repo.setting(KEY_SETTING.lower())
     return os.path.expanduser(path) if path else None
 
 

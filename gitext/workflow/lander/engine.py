@@ -29,6 +29,7 @@ from gitext.workflow.lander.runs import Gates, Runner, StartedRun
 from gitext.workflow.lander.scheduler import decide
 from gitext.workflow.landing import activity, branch_move, flakes, obstacles, plan_gate, queue, reports
 from gitext.workflow.landing.activity import ActiveRun, Activity
+from gitext.workflow.landing.request import Landed
 
 _MOST_RACES = 10
 _MOST_GATHERING_SECONDS = 3
@@ -254,20 +255,25 @@ class _Engine:
         records = [
             record
             for member in members
-            for record in reports.build_records(project, member.waiting.admitted, member.replayed, new, checks)
+            for record in reports.build_records(
+                member.waiting.caller, member.waiting.admitted, member.replayed, new, checks
+            )
         ]
         move = RefUpdate(ref=project.default_ref, old=self._line.tip, new=new)
+        outcomes = {member.waiting: self._report_landed(member, len(members), checks) for member in members}
         with queue.landing_lock(project):
             branch_move.complete_interrupted(project)
-            if not all(member.waiting.ticket.is_waiting for member in members):
+            if not all(waiting.ticket.begin_move(landed) for waiting, landed in outcomes.items()):
                 raise branch_move.BranchMoved(move.branch)
             branch_move.advance(project, move, f"gitext: land {self._name(members)}", add=records)
-        self._line.tip, self._races = new, 0
-        for member in members:
-            landed = reports.report_landed(project, member.waiting.admitted, member.replayed)
-            notices = (*landed.notices, *dict.fromkeys(member.waiting.notices))
-            summaries = reports.summarize_checks(checks)
-            self._line.answer(member.waiting, landed.replace(batch=len(members), checks=summaries, notices=notices))
+            self._line.tip, self._races = new, 0
+            for waiting, landed in outcomes.items():
+                self._line.answer(waiting, landed)
+
+    def _report_landed(self, member: Member, batch: int, checks: gate.GateResult) -> Landed:
+        landed = reports.report_landed(self._project, member.waiting.admitted, member.replayed)
+        notices = (*landed.notices, *dict.fromkeys(member.waiting.notices))
+        return landed.replace(batch=batch, checks=reports.summarize_checks(checks), notices=notices)
 
     def _try(self, step: Callable[[list[Member]], None], members: list[Member]) -> bool:
         """Takes a step for these branches. If it fails, declines those that the error is about, and returns False."""

@@ -1,20 +1,186 @@
-"""Starts the lander, the one process of an account that lands its queued branches."""
+"""Starts the lander, the one process of an account that lands its queued branches.
+
+This module is in every `finish`, so it leaves the engine to be imported by the lander alone.
+"""
 
 from __future__ import annotations
 
-from gitext.project.project import Project
-from gitext.workflow.landing import batch, branch_move, queue
+import contextlib
+import gc
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from typing import NoReturn
+
+from gitext import locks
+from gitext.checks import variables
+from gitext.git import objects
+from gitext.git.repository import OwnHook, Repository
+from gitext.project.project import Listener, Project
+from gitext.value import as_data
+from gitext.workflow.landing import queue
+
+_PROGRAM = (
+    "import sys; sys.path[:] = sys.argv[2:]; from gitext.workflow.lander.process import main; main(sys.argv[1])"
+    "  # gitext's lander"
+)
+# Git needs these to sign the commits that it replays. They say where to ask, and are no secrets.
+_SIGNING_VARIABLES = ("GNUPGHOME", "GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS")
+_HANDOVER_SECONDS = 10
+
+
+def is_needed(project: Project) -> bool:
+    """Says whether a ticket of this account is waiting, or has ended with nobody there to tell the triggers."""
+    return any(not (ticket.has_ended and ticket.is_followed) for ticket in queue.list_open(project))
 
 
 def ensure_running(project: Project) -> None:
-    """Sees to it that the queued branches get landed."""
-    if queue.list_waiting(project) and not queue.is_lander_running(project):
-        run_in_foreground(project)
+    """Starts a detached lander if one is needed and none runs. It runs the gitext that is installed now."""
+    if queue.is_lander_running(project) or not is_needed(project):
+        return
+    home = project.from_home().repo
+    order = {"place": _describe_place(home), "own_hook": as_data(home.own_hook)}
+    subprocess.run(
+        [sys.executable, "-I", "-S", "-X", "utf8", "-c", _PROGRAM, json.dumps(order), *filter(os.path.isabs, sys.path)],
+        cwd="/",
+        env=_choose_environment(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def start_early(project: Project) -> None:
+    """Forks a lander for a ticket that is still being validated, which spares it most of its imports."""
+    # A fork keeps the locks of other threads, but not the threads.
+    if queue.is_lander_running(project) or threading.active_count() > 1:
+        return
+    home = project.from_home().repo
+    if child := os.fork():
+        os.waitpid(child, 0)
+    else:
+        _detach(home)
+
+
+def main(order: str) -> NoReturn:
+    """Becomes the lander that `ensure_running` asked for."""
+    asked = json.loads(order)
+    home = Repository(**asked["place"])
+    home.own_hook = OwnHook(**asked["own_hook"] | {"off": tuple(asked["own_hook"]["off"])})
+    _detach(home)
 
 
 def run_in_foreground(project: Project) -> None:
-    """Lands the queued branches in this process, and returns when none is left."""
-    with queue.lander_lock(project), queue.landing_lock(project):
-        branch_move.complete_interrupted(project)
-        if tickets := queue.list_waiting(project):
-            batch.land_waiting(project, tickets[0])
+    """Lands the queued branches in this process, and returns when none is left. A running lander goes first."""
+    home = project.from_home().repo
+    lock = queue.lander_lock(project)
+    while not _take(lock):
+        project.listener.progress("Waiting for the lander that is running")
+        time.sleep(queue.POLL_SECONDS)
+    _drop_starters_environment()
+    _serve(home, lock, project.listener)
+
+
+def _detach(home: Repository) -> NoReturn:
+    """Takes the lander's lock and leaves it to a child, which is then in nobody's session or tree of processes."""
+    try:
+        # A started program leads its session already.
+        with contextlib.suppress(PermissionError):
+            os.setsid()
+        _let_go_of_starter()
+        if not os.path.isdir(home.common_dir):
+            raise FileNotFoundError(home.common_dir)
+        lock = queue.lander_lock(Project(_reopen(home)))
+        if _take(lock) and not os.fork():
+            lock.note_holder()
+            _serve(home, lock, Listener())
+            objects.close_readers()
+    finally:
+        # The starter's clean-ups and buffered output are not this process's.
+        os._exit(0)
+
+
+def _let_go_of_starter() -> None:
+    """Gives up the starter's folder, streams, locks, environment and way with signals."""
+    # The collector would close the starter's files, whose numbers are about to be reused.
+    gc.freeze()
+    os.chdir("/")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(nothing, stream)
+    # Some containers allow a billion descriptors, and not every system can close a range in one call.
+    os.closerange(3, min(os.sysconf("SC_OPEN_MAX"), 1 << 14))
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    _drop_starters_environment()
+
+
+def _choose_environment() -> dict[str, str]:
+    """Keeps what finds programs and settings. No override, identity, `git -c` setting or login is among that."""
+    logins = variables.credentials(os.environ)
+    return {
+        name: value for name, value in variables.allowed(os.environ, _SIGNING_VARIABLES).items() if name not in logins
+    }
+
+
+def _drop_starters_environment() -> None:
+    kept = _choose_environment()
+    os.environ.clear()
+    os.environ.update(kept)
+
+
+def _describe_place(repo: Repository) -> dict[str, str | None]:
+    return {name: getattr(repo, name) for name in ("common_dir", "git_dir", "root", "object_format")}
+
+
+def _reopen(home: Repository) -> Repository:
+    """Opens the repository anew, with none of the settings, variables or git processes that `home` has."""
+    repo = Repository(
+        common_dir=home.common_dir, git_dir=home.git_dir, root=home.root, object_format=home.object_format
+    )
+    repo.own_hook = home.own_hook
+    return repo
+
+
+def _take(lock: locks.Lock) -> bool:
+    """Takes the lock unless a lander has it. Whoever only looks for a lander holds it for an instant too."""
+    while not lock.acquire(wait=False):
+        if locks.is_held(lock.path):
+            return False
+        time.sleep(0.001)
+    return True
+
+
+def _serve(home: Repository, lock: locks.Lock, console: Listener) -> None:
+    """Lands until no lander is needed. The caller has taken the lock."""
+    from gitext.workflow.lander.service import Service
+
+    project = Project(_reopen(home))
+    service = Service(project, console)
+    while True:
+        try:
+            service.land_waiting()
+        finally:
+            lock.release()
+        if service.is_repository_gone():
+            return
+        if service.is_outdated():
+            _hand_over(project)
+            return
+        # A `finish` writes its ticket and then looks for a lander, and this does the reverse, so one sees the other.
+        if not (is_needed(project) and _take(lock)):
+            return
+
+
+def _hand_over(project: Project) -> None:
+    """Starts a lander with the new code, which cannot be imported until its installer is done."""
+    deadline = time.monotonic() + _HANDOVER_SECONDS
+    while is_needed(project) and not queue.is_lander_running(project) and time.monotonic() < deadline:
+        with contextlib.suppress(FileNotFoundError):
+            ensure_running(project)
+        time.sleep(0.2)

@@ -7,11 +7,15 @@ import os
 from gitext.checks import conditions, gate, variables
 from gitext.errors import NoAnswer
 from gitext.project.config.model import Config
-from gitext.project.project import Project
+from gitext.project.project import AGENT_VARIABLES, Project
+from gitext.project.records import signatures
 from gitext.project.sealed.model import KEY_VARIABLE
 from gitext.text import some
 from gitext.value import Value
 from gitext.workflow.landing.request import AdmittedRequest
+
+# The records of a landing's checks and overrides name the caller, and are signed with the caller's key.
+_IDENTITY_VARIABLES = ("GIT_AUTHOR_EMAIL", "EMAIL", "GITEXT_AGENT", *AGENT_VARIABLES, signatures.KEY_VARIABLE)
 
 
 class CallerEnvironment(Value):
@@ -25,7 +29,7 @@ class CallerEnvironment(Value):
 
 def capture(project: Project, admitted: AdmittedRequest) -> CallerEnvironment:
     """Picks from this process's environment what the request's checks need."""
-    needed = variables.allowed(project.variables, _list_pass_env(admitted))
+    needed = variables.allowed(project.variables, [*_list_pass_env(admitted), *_IDENTITY_VARIABLES])
     if KEY_VARIABLE in project.variables and _opens_sealed_values(admitted):
         needed[KEY_VARIABLE] = project.variables[KEY_VARIABLE]
     withheld = tuple(name for name in variables.passable(project.variables) if name not in needed)

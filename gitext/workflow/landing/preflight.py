@@ -7,7 +7,6 @@ import os
 from gitext.errors import Refusal, UsageError
 from gitext.git import diffs, refs, worktrees
 from gitext.git.cherry_pick import Committer
-from gitext.git.repository import Repository
 from gitext.git.worktrees import Checkout
 from gitext.project import override, registry
 from gitext.project.config.loading import CONFIG_PATH, REPAIR_CONFIG, ConfigError
@@ -17,14 +16,12 @@ from gitext.text import shell_word, some
 from gitext.workflow.landing.request import LandingRequest
 
 
-def build_request(project: Project, name: str | None) -> LandingRequest:
-    """Builds the request to land the named worktree's branch, or the current checkout's."""
-    checkout = _find_checkout(project, name)
-    there = project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
-    if checkout.exists:
-        _refuse_unready(there, checkout)
+def build_request(project: Project, checkout: Checkout) -> LandingRequest:
+    """Builds the request to land the checkout's branch."""
     tip = project.repo.resolve(f"{refs.HEADS}{checkout.branch}") if checkout.branch else None
     if checkout.branch is None or tip is None:
+        # A rebase detaches HEAD, and is the better explanation.
+        refuse_unready(project, checkout)
         raise Refusal(
             "DETACHED_HEAD",
             f"{checkout.path} is not on a branch with commits, so there is nothing to land.",
@@ -51,7 +48,8 @@ def build_request(project: Project, name: str | None) -> LandingRequest:
     )
 
 
-def _find_checkout(project: Project, name: str | None) -> Checkout:
+def find_checkout(project: Project, name: str | None) -> Checkout:
+    """Finds the named worktree's checkout, or the current one."""
     if name is None:
         checkout = worktrees.current(project.repo)
     elif worktree := registry.find(project, name):
@@ -69,8 +67,11 @@ def _find_checkout(project: Project, name: str | None) -> Checkout:
     return checkout
 
 
-def _refuse_unready(there: Repository, checkout: Checkout) -> None:
+def refuse_unready(project: Project, checkout: Checkout) -> None:
     """Refuses a checkout that has uncommitted changes or is in the middle of a git operation."""
+    if not checkout.exists:
+        return
+    there = project.repo if checkout.git_dir == project.repo.git_dir else checkout.open(project.repo)
     git_there = f"git -C {shell_word(checkout.path)}"
     if operation := worktrees.operation_in_progress(there):
         raise Refusal(

@@ -1,29 +1,46 @@
-"""Keeps the landing queue, a folder in which each `finish` holds a lock for as long as it lives.
+"""Keeps the landing queue: a folder of tickets, which outlive the `finish` that wrote them.
 
-A ticket's files are `ID.live` (the lock), `ID.environment` and `ID.request` once its branch is validated, and
-`ID.outcome`. Only the ticket's owner can read the environment.
+A ticket's id is `ARRIVAL-ACCOUNT-BRANCH`, with a checksum for the branch. Its files are named `ID.PART`:
+
+    live-*       a lock for each `finish` that follows the ticket
+    environment  what its checks need, which only its account can read; it goes as soon as the ticket has ended
+    open         there until the triggers have heard how the ticket ended
+    request      the validated branch; with this file the ticket is ready, and no longer needs its `finish`
+    messages     what the lander has to tell the followers
+    moving       the outcome that it will have, written just before the default branch moves
+    outcome      the lander's answer
+    withdrawn    the refusal for its followers, if it was taken out of the queue
+    reported     there once a follower has shown the outcome
+
+Nobody takes a lock to change a ticket, so a stopped client holds nothing up.
 """
 
 from __future__ import annotations
 
+import contextlib
+import json
 import os
 import time
+import zlib
+from collections.abc import Iterator
 
 from gitext import files, locks
+from gitext.checks.triggers.model import are_triggers_silenced
 from gitext.errors import NoAnswer, Refusal
 from gitext.project import state_files
 from gitext.project.project import Project
-from gitext.workflow.landing import caller_environment
+from gitext.text import shell_word
+from gitext.workflow.landing import caller_environment, outcomes
 from gitext.workflow.landing.caller_environment import CallerEnvironment
 from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed
 
 POLL_SECONDS = 0.03
-_QUIET_SECONDS = 0.1
-_GATHER_SECONDS = 3
+_KEPT_SECONDS = 86400
+_SILENT = "silent"
 
 
 class Ticket:
-    """The files of one `finish` in the queue, as its own process or any other sees them."""
+    """The files of one branch in the queue, as any process sees them."""
 
     def __init__(self, project: Project, ticket_id: str) -> None:
         self.id = ticket_id
@@ -33,85 +50,182 @@ class Ticket:
     def path(self, part: str) -> str:
         return os.path.join(self._folder, f"{self.id}.{part}")
 
-    @property
-    def is_alive(self) -> bool:
-        return locks.is_held(self.path("live"))
+    def _has(self, part: str) -> bool:
+        return os.path.exists(self.path(part))
 
-    @property
-    def is_ready(self) -> bool:
-        return os.path.exists(self.path("request"))
-
-    @property
-    def is_waiting(self) -> bool:
-        return self.is_alive and not os.path.exists(self.path("outcome"))
+    def _list_parts(self, beginning: str = "") -> list[str]:
+        names = (name for name in files.names_in(self._folder) if name.startswith(f"{self.id}.{beginning}"))
+        return [name.partition(".")[2] for name in names]
 
     @property
     def arrived(self) -> float:
         return int(self.id.partition("-")[0]) / 1e9
 
-    def withdraw(self) -> None:
-        """Takes the branch out of the queue. Whoever waits for it gets a refusal."""
-        with landing_lock(self._project):
-            if self.is_waiting:
-                refusal = Refusal("LANDING_WITHDRAWN", "The branch was taken out of the queue.")
-                self.answer(Declined.from_error(refusal))
+    @property
+    def is_ours(self) -> bool:
+        """Whether this account wrote it. Each account lands its own tickets."""
+        return self.id.split("-")[1] == str(os.geteuid())
+
+    @property
+    def is_followed(self) -> bool:
+        return any(locks.is_held(self.path(part)) for part in self._list_parts("live"))
+
+    @property
+    def is_ready(self) -> bool:
+        return self._has("request")
+
+    @property
+    def has_ended(self) -> bool:
+        return self._has("outcome") or self._has("withdrawn")
+
+    @property
+    def is_waiting(self) -> bool:
+        # A `finish` may write the request and leave between the first two looks.
+        return (self.is_ready or self.is_followed or self.is_ready) and not self.has_ended
+
+    @property
+    def is_open(self) -> bool:
+        return self._has("open")
+
+    @property
+    def fires_triggers(self) -> bool:
+        return files.read_line(self.path("open")) != _SILENT
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether a new `finish` has nothing to learn from it."""
+        return self._has("reported") or (self._has("withdrawn") and not self._has("outcome"))
 
     def submit(self, admitted: AdmittedRequest) -> None:
         """Asks for a landing whose checks run in this process's environment."""
         state_files.save(self.path("environment"), caller_environment.capture(self._project, admitted), 0o600)
+        files.write_atomically(self.path("open"), _SILENT.encode() if are_triggers_silenced() else b"")
         state_files.save(self.path("request"), admitted)
 
     def read_environment(self) -> CallerEnvironment | None:
         """Reads the caller's environment. Returns None for another account's ticket, which that account has to land."""
-        try:
-            environment = state_files.load(self.path("environment"), CallerEnvironment)
-        except PermissionError:
-            return None
-        # Root can read it, but would run that account's programs and leave files in its home.
+        # Root can read any, but would run that account's programs and leave files in its home.
+        environment = state_files.load(self.path("environment"), CallerEnvironment) if self.is_ours else None
         return environment if environment and environment.account == os.geteuid() else None
 
     def read_request(self) -> AdmittedRequest | None:
         return state_files.load(self.path("request"), AdmittedRequest)
 
+    def tell(self, kind: str, text: str) -> None:
+        """Leaves a message for the followers. `kind` is "warn" or "report"."""
+        with open(self.path("messages"), "a") as messages:
+            messages.write(json.dumps([kind, text]) + "\n")
+
+    def read_messages(self) -> list[list[str]]:
+        """Reads the kind and the text of each message so far."""
+        *lines, _unfinished = (files.read_bytes(self.path("messages")) or b"").split(b"\n")
+        messages = []
+        for line in lines:
+            with contextlib.suppress(ValueError):
+                messages.append(json.loads(line))
+        return messages
+
+    def begin_move(self, landed: Landed) -> bool:
+        """Notes that the branch is about to land, and says whether it still may.
+
+        The caller holds the landing lock until it has answered. It writes before it looks, and so does `withdraw`, so
+        at least one of them sees the other.
+        """
+        state_files.save(self.path("moving"), landed)
+        return self.is_waiting
+
     def answer(self, outcome: Landed | Declined) -> None:
+        """Ends the ticket. Only a landing overrules a withdrawal."""
+        begun = state_files.load(self.path("moving"), Landed)
+        if begun and isinstance(outcome, Landed) and outcome.commit == begun.commit:
+            # A lander that completes a dead one's move finds nothing new in the branch.
+            outcome = begun
+        if not self.is_ready or (self.has_ended and outcome is not begun):
+            return
+        if admitted := self.read_request():
+            outcomes.record(self._project, admitted.request, outcome, arrived=self.arrived)
         state_files.save(self.path("outcome"), outcome)
+        files.remove(self.path("environment"))
+
+    def withdraw(self, why: str = "it was taken out of the queue") -> bool:
+        """Takes the branch out of the queue. Returns False if that came too late, and it has its outcome."""
+        if not self.is_waiting:
+            return not self._has("outcome")
+        admitted = self.read_request()
+        branch, label = (admitted.request.branch, admitted.request.label) if admitted else ("The branch", None)
+        refusal = Refusal(
+            "LANDING_WITHDRAWN",
+            f"{branch} was not landed: {why}.",
+            remediation="git repo worktree finish" + (f" {shell_word(label.name)}" if label else ""),
+        )
+        state_files.save(self.path("withdrawn"), Declined.from_error(refusal))
+        while self.is_moving:
+            time.sleep(POLL_SECONDS)
+        if self._has("outcome"):
+            return False
+        files.remove(self.path("environment"))
+        if admitted:
+            outcomes.record(self._project, admitted.request, Declined.from_error(refusal), arrived=self.arrived)
+            outcomes.acknowledge(self._project, admitted.request)
+        if not self.is_followed:
+            self.discard()
+        return True
+
+    @property
+    def is_moving(self) -> bool:
+        return self._has("moving") and not self._has("outcome") and locks.is_held(landing_lock(self._project).path)
 
     def read_outcome(self) -> Landed | Declined | None:
-        """Reads the holder's answer, or returns None while there is none."""
-        if not os.path.exists(self.path("outcome")):
+        """Reads how the ticket ended, or returns None while it has not."""
+        if not self.has_ended or self.is_moving:
             return None
-        outcome = state_files.load(self.path("outcome"), Landed) or state_files.load(self.path("outcome"), Declined)
-        if outcome is None:
-            raise NoAnswer(
-                "ANSWER_UNREADABLE",
-                "Another version of gitext handled this landing, and its answer cannot be read. No work is lost.",
-                remediation="Run the same command again.",
-                retryable=True,
-            )
-        return outcome
+        path = self.path("outcome" if self._has("outcome") else "withdrawn")
+        unreadable = NoAnswer(
+            "ANSWER_UNREADABLE",
+            "Another version of gitext handled this landing, and its answer cannot be read. No work is lost.",
+            remediation="Run the same command again.",
+            retryable=True,
+        )
+        return state_files.load(path, Landed) or state_files.load(path, Declined) or Declined.from_error(unreadable)
+
+    def close(self) -> None:
+        """Notes that the triggers have heard how the ticket ended."""
+        files.remove(self.path("environment"))
+        files.remove(self.path("open"))
+
+    def mark_reported(self) -> None:
+        if self.is_ready:
+            files.write_atomically(self.path("reported"), b"")
+        self.close()
 
     def discard(self) -> None:
-        # The outcome goes last: without it, a living ticket would look as if it were waiting again.
-        for part in ("live", "environment", "request", "outcome"):
+        # The request goes first: without its outcome, the ticket would look as if it were waiting again.
+        for part in ("request", *self._list_parts()):
             files.remove(self.path(part))
 
-
-class Registration:
-    """Holds this process's place in the queue for the length of a `with` block."""
-
-    def __init__(self, project: Project) -> None:
-        self.ticket = Ticket(project, f"{time.time_ns()}-{os.getpid()}")
+    @contextlib.contextmanager
+    def follow(self) -> Iterator[Ticket]:
+        """Follows the ticket for a `with` block. The last to leave deletes it, unless a later `finish` needs it."""
+        part = f"live-{os.urandom(4).hex()}"
         # Locked under a hidden name first, so that nobody ever takes it for a dead one.
-        self._lock = locks.Lock(project.state("queue", f".{self.ticket.id}"))
+        lock = locks.Lock(os.path.join(self._folder, f".{self.id}.{part}"))
+        with lock.for_long():
+            os.rename(lock.path, self.path(part))
+            try:
+                yield self
+            finally:
+                files.remove(self.path(part))
+                if (self.is_spent or not self.is_ready) and not self.is_moving and not self.is_followed:
+                    self.discard()
 
-    def __enter__(self) -> Ticket:
-        self._lock.acquire()
-        os.rename(self._lock.path, self.ticket.path("live"))
-        return self.ticket
 
-    def __exit__(self, *_exception: object) -> None:
-        self.ticket.discard()
-        self._lock.release()
+def new_ticket(project: Project, branch: str) -> Ticket:
+    """Names a ticket that arrives now. It is in the queue from when it is followed."""
+    return Ticket(project, f"{time.time_ns()}-{os.geteuid()}-{_checksum(branch)}")
+
+
+def _checksum(branch: str) -> str:
+    return f"{zlib.crc32(os.fsencode(branch)):08x}"
 
 
 def landing_lock(project: Project) -> locks.Lock:
@@ -128,39 +242,73 @@ def is_lander_running(project: Project) -> bool:
     return locks.is_held(lander_lock(project).path)
 
 
+def locate_step(project: Project) -> str:
+    """Returns the file in which this account's lander notes its latest step, such as "Running test"."""
+    return project.state(f"lander-step-{os.geteuid()}")
+
+
+def submission_lock(project: Project, branch: str) -> locks.Lock:
+    """Returns the lock under which a branch's ticket is written, so that it never has two."""
+    return project.lock(f"submission/{_checksum(branch)}")
+
+
 def push_lock(project: Project, branch: str) -> locks.Lock:
     """Returns the lock that is held while the branch is being pushed. It is taken before the landing lock."""
     return project.lock(f"push/{branch.replace('/', '%')}")
 
 
-def list_waiting(project: Project, *, sweep: bool = False) -> list[Ticket]:
-    """Lists the living tickets that have no outcome, in order of arrival. `sweep` deletes the dead ones."""
-    names = files.names_in(project.state("queue"))
-    found = []
-    for ticket_id in dict.fromkeys(name.partition(".")[0] for name in names):
-        ticket = Ticket(project, ticket_id)
-        answered = os.path.exists(ticket.path("outcome"))
-        if not ticket.is_alive:
-            if sweep:
-                ticket.discard()
-        elif not answered:
-            found.append(ticket)
-    return found
+def _list_parts_by_id(project: Project) -> dict[str, set[str]]:
+    parts: dict[str, set[str]] = {}
+    for name in files.names_in(project.state("queue")):
+        ticket_id, _, part = name.partition(".")
+        parts.setdefault(ticket_id, set()).add(part)
+    return parts
 
 
-def gather_ready(project: Project) -> list[Ticket]:
-    """Lists the tickets that are ready, after giving the others a moment to validate. A lone ticket does not wait."""
-    deadline = time.monotonic() + _GATHER_SECONDS
-    while True:
-        tickets = list_waiting(project, sweep=True)
-        ready = [ticket for ticket in tickets if ticket.is_ready]
-        if len(tickets) <= 1 or time.monotonic() > deadline:
-            return ready
-        # Agents finish in bursts, and one that is still starting up would cost a whole check run more.
-        since_last_arrival = time.time() - int(tickets[-1].id.partition("-")[0]) / 1e9
-        if len(ready) == len(tickets) and abs(since_last_arrival) > _QUIET_SECONDS:
-            return ready
-        time.sleep(POLL_SECONDS / 3)
+def _is_durable(ticket_id: str) -> bool:
+    """The first release wrote ids of two parts, and its tickets ended with their `finish`."""
+    return ticket_id.count("-") == 2
+
+
+def list_waiting(project: Project) -> list[Ticket]:
+    """Lists the tickets that have not ended, in order of arrival, with those whose `finish` is still validating."""
+    unended = (name for name, parts in _list_parts_by_id(project).items() if not parts & {"outcome", "withdrawn"})
+    return [ticket for name in unended if _is_durable(name) and (ticket := Ticket(project, name)).is_waiting]
+
+
+def list_open(project: Project) -> list[Ticket]:
+    """Lists this account's tickets that are ready, and whose end the triggers have not heard of."""
+    ready = (name for name, parts in _list_parts_by_id(project).items() if {"open", "request"} <= parts)
+    return [ticket for name in ready if (ticket := Ticket(project, name)).is_ours]
+
+
+def find_tickets(project: Project, branch: str) -> list[tuple[Ticket, AdmittedRequest]]:
+    """Finds the branch's tickets that are waiting, or that have an outcome which no `finish` has shown."""
+    alike = (Ticket(project, name) for name in _list_parts_by_id(project) if name.endswith(f"-{_checksum(branch)}"))
+    read = ((ticket, ticket.read_request()) for ticket in alike if not ticket.is_spent)
+    return [(ticket, admitted) for ticket, admitted in read if admitted and admitted.request.branch == branch]
+
+
+def withdraw_branch(project: Project, branch: str, why: str) -> None:
+    for ticket, _admitted in find_tickets(project, branch):
+        ticket.withdraw(why)
+
+
+def sweep(project: Project) -> None:
+    """Deletes the tickets that nobody follows and nobody needs. An outcome that was never shown is kept for a day."""
+    for name in _list_parts_by_id(project):
+        ticket = Ticket(project, name)
+        if (_is_durable(name) and not ticket.is_ours) or ticket.is_followed:
+            continue
+        if not (_is_durable(name) and ticket.is_ready) or ticket.is_spent or _has_expired(ticket):
+            ticket.discard()
+
+
+def _has_expired(ticket: Ticket) -> bool:
+    try:
+        return not ticket.is_open and os.path.getmtime(ticket.path("outcome")) < time.time() - _KEPT_SECONDS
+    except FileNotFoundError:
+        return False
 
 
 def announce(project: Project, activity: str) -> None:

@@ -1,4 +1,4 @@
-"""Defines what a `finish` asks of whoever holds the landing lock, and what it hears back."""
+"""Defines what a `finish` asks of the lander, and what it hears back."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from gitext.workflow.worktrees.own_work import OwnWork
 
 
 class LandingRequest(Value):
-    """A request to land exactly the commit `tip`. The holder may be another process, so it says who asked."""
+    """A request to land exactly the commit `tip`. The lander is another process, so it says who asked."""
 
     branch: str
     tip: str
@@ -119,6 +119,6 @@ class Declined(Value):
         return cls(status=error.exit_status, **shared)
 
     def to_error(self) -> GitextError:
-        kinds = (errors.Refusal, errors.UsageError, errors.NoAnswer, errors.EnvironmentFailure)
+        kinds = (errors.Refusal, errors.UsageError, errors.NoAnswer, errors.EnvironmentFailure, errors.Bug)
         kind = next(kind for kind in kinds if kind.exit_status == self.status)
         return kind(**{name: value for name, value in vars(self).items() if name != "status"})

@@ -14,8 +14,8 @@ from gitext.git.refs import TAGS
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.text import counted, shell_word
+from gitext.workflow.finish import finish_branch
 from gitext.workflow.landing import catch_up, remote_branches
-from gitext.workflow.landing.finish import finish_branch
 from gitext.workflow.push import push_branch
 from gitext.workflow.release import versions
 from gitext.workflow.release.next_release import ReleaseCommit, ReleaseDraft, ReleaseHistory

@@ -1,42 +1,108 @@
-"""`worktree finish` lands a branch and reports the outcome."""
+"""`worktree finish` lands branches and reports their outcomes."""
 
 from __future__ import annotations
 
 import os
+import sys
 
 import click
 
 from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
-from gitext.cli.session import Reply, Session
+from gitext.cli.session import Reply, Session, describe_error
+from gitext.errors import GitextError
 from gitext.project import registry
 from gitext.project.console import spell
-from gitext.text import counted, shell_word
+from gitext.project.project import Project
+from gitext.text import counted, shell_word, some
+from gitext.workflow.finish import Ending, FinishOptions, Queued, finish_branches, list_finishable
 from gitext.workflow.landing.cleanup import Finished
-from gitext.workflow.landing.finish import finish_branch
 
 
 @click.command("finish", cls=ReplyCommand)
-@click.argument("name", required=False)
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--all", "wants_all", is_flag=True, help="Finish every worktree that has something to land.")
+@click.option("--no-wait", is_flag=True, help="Return once it is queued. Finish again to see how it ended.")
 @click.option("--accept-config", is_flag=True, help="Waive the old config or lint baseline, on record.")
 @click.option("--draft", is_flag=True, help="Under the pull-request workflow, open it as a draft.")
 @dry_run_option
 @click.pass_obj
-def finish(session: Session, name: str | None, accept_config: bool, draft: bool, dry_run: bool) -> Reply:
+def finish(
+    session: Session,
+    names: tuple[str, ...],
+    wants_all: bool,
+    no_wait: bool,
+    accept_config: bool,
+    draft: bool,
+    dry_run: bool,
+) -> Reply:
     """Check a worktree's branch, land it on the default branch, and clean up."""
+    if wants_all and names:
+        raise session.usage_error("Give names or --all, not both.")
     project = session.project
-    name = name and registry.resolve_name(project, name)
-    finished = finish_branch(project, name, accept_config=accept_config, draft=draft, dry_run=dry_run)
-    if dry_run:
-        outline = f"Would check {counted(finished.commits, 'commit')} for {finished.default_branch}."
-        return Reply(result=finished, text="\n".join([outline, *finished.notices]))
-    lines = [_describe_outcome(finished), *finished.notices]
-    if finished.kept_because and finished.name:
-        lines.append(f"Its worktree stays: {finished.kept_because}.")
-    if project.repo.root and not os.path.exists(project.repo.root):
-        home = project.from_home().repo
-        lines.append(f"This folder is gone now: cd {shell_word(home.root or home.git_dir)}")
-    return Reply(result=finished, text="\n".join(lines))
+    options = FinishOptions(accept_config=accept_config, draft=draft, dry_run=dry_run, wait=not no_wait)
+    resolved = [name and registry.resolve_name(project, name) for name in names]
+    if wants_all or len(names) > 1:
+        return _finish_several(session, list_finishable(project) if wants_all else resolved, options)
+
+    ((_name, ending),) = finish_branches(project, resolved or [None], options)
+    if isinstance(ending, GitextError):
+        raise ending
+    return Reply(result=ending, text="\n".join([*_describe(ending, options), *_point_home(project)]))
+
+
+def _finish_several(session: Session, names: list[str], options: FinishOptions) -> Reply:
+    """Shows each outcome as it comes, and fails at the end if any was a refusal."""
+    endings: dict[str, Ending] = {}
+    names = list(dict.fromkeys(names))
+    for name, ending in finish_branches(session.project, names, options):
+        endings[name or ""] = ending
+        if session.wants_json:
+            continue
+        if isinstance(ending, GitextError):
+            session.show_error(ending)
+        else:
+            session.show(Reply(result=ending, text="\n".join(_describe(ending, options))))
+            # The caller may be killed before the last branch has landed.
+            sys.stdout.flush()
+
+    result = {"outcomes": [_build_entry(name, endings[name]) for name in names]}
+    last_lines = _point_home(session.project) if names else ["No worktree has anything to land."]
+    refused = {name: ending for name in names if isinstance(ending := endings[name], GitextError)}
+    if refused:
+        gravest = max(refused.values(), key=lambda error: error.exit_status)
+        raise gravest.replace(
+            code="NOT_ALL_FINISHED",
+            message=f"{len(refused)} of {counted(len(names), 'worktree')} did not finish: {some(list(refused))}.",
+            details=last_lines,
+            fields=result,
+        )
+    return Reply(result=result, text="\n".join(last_lines))
+
+
+def _build_entry(name: str, ending: Ending) -> dict[str, object]:
+    if isinstance(ending, GitextError):
+        return {"name": name, "ok": False, "error": describe_error(ending)}
+    return {"name": name, "ok": True, "result": ending}
+
+
+def _describe(ending: Finished | Queued, options: FinishOptions) -> list[str]:
+    if isinstance(ending, Queued):
+        again = spell("git repo worktree finish") + (f" {shell_word(ending.name)}" if ending.name else "")
+        return [f"Queued {ending.branch} for {ending.default_branch}. To wait for it and clean up: {again}"]
+    if options.dry_run:
+        subject = f"{counted(ending.commits, 'commit')} of {ending.branch}"
+        return [f"Would check {subject} for {ending.default_branch}.", *ending.notices]
+    stays = [f"Its worktree stays: {ending.kept_because}."] if ending.kept_because and ending.name else []
+    return [_describe_outcome(ending), *ending.notices, *stays]
+
+
+def _point_home(project: Project) -> list[str]:
+    """Says where to go, if the clean-up has removed the current folder."""
+    if not project.repo.root or os.path.exists(project.repo.root):
+        return []
+    home = project.from_home().repo
+    return [f"This folder is gone now: cd {shell_word(home.root or home.git_dir)}"]
 
 
 def _describe_outcome(finished: Finished) -> str:

@@ -10,6 +10,7 @@ from gitext.cli.session import Reply, Session
 from gitext.project import registry
 from gitext.project.console import spell
 from gitext.text import shell_word
+from gitext.workflow.landing import queue
 from gitext.workflow.worktrees.remove import remove_worktree
 
 
@@ -20,9 +21,14 @@ from gitext.workflow.worktrees.remove import remove_worktree
 @click.pass_obj
 def remove(session: Session, name: str, force: bool, dry_run: bool) -> Reply:
     """Move a worktree to the trash. Unlanded commits keep their branch."""
-    removed = remove_worktree(
-        session.project, registry.resolve_name(session.project, name), force=force, dry_run=dry_run
-    )
+    project = session.project.from_home()
+    name = registry.resolve_name(session.project, name)
+    worktree = registry.find(project, name)
+    if worktree and (branch := worktree.checkout.branch) and not dry_run and queue.find_tickets(project, branch):
+        # A removal that is refused leaves the branch in the queue.
+        remove_worktree(project, name, force=force, dry_run=True)
+        queue.withdraw_branch(project, branch, "its worktree was removed")
+    removed = remove_worktree(project, name, force=force, dry_run=dry_run)
     way_back = spell("To bring it back: git repo worktree restore ") + shell_word(removed.name)
     lines = [f"Would remove {removed.path}" if dry_run else f"Removed {removed.name}. {way_back}"]
     if removed.kept_ref:

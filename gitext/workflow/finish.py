@@ -1,0 +1,268 @@
+"""Runs `finish`: validates each branch and writes its ticket, then waits for the outcomes and cleans up."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from gitext.checks.triggers import events
+from gitext.errors import GitextError
+from gitext.git import history, refs
+from gitext.git.worktrees import Checkout
+from gitext.project import override, registry
+from gitext.project.project import Project
+from gitext.value import Value
+from gitext.workflow.lander import process, waiting
+from gitext.workflow.landing import announcements, cleanup, outcomes, plan_gate, preflight, pull_request, queue
+from gitext.workflow.landing.admission import admit
+from gitext.workflow.landing.cleanup import Finished
+from gitext.workflow.landing.queue import Ticket
+from gitext.workflow.landing.replay import replay
+from gitext.workflow.landing.request import Declined, Landed, LandingRequest
+from gitext.workflow.worktrees import own_work
+
+
+class FinishOptions(Value):
+    accept_config: bool = False
+    draft: bool = False
+    dry_run: bool = False
+    wait: bool = True
+
+
+class Queued(Value):
+    """The result of a `finish` that did not wait."""
+
+    name: str | None
+    branch: str
+    default_branch: str
+    tip: str
+    queued: bool = True
+
+
+Ending = Finished | Queued | GitextError
+
+
+def finish_branch(project: Project, name: str) -> Finished:
+    """Finishes one worktree and waits for it."""
+    ((_name, ending),) = finish_branches(project, [name], FinishOptions())
+    if isinstance(ending, GitextError):
+        raise ending
+    assert isinstance(ending, Finished)
+    return ending
+
+
+def finish_branches(
+    project: Project, names: Sequence[str | None], options: FinishOptions
+) -> Iterator[tuple[str | None, Ending]]:
+    """Lands the branches of the named worktrees, and yields how each ended. None names the current checkout.
+
+    All are submitted before any is awaited. The pull-request workflow proposes them instead.
+    """
+    if options.accept_config:
+        override.refuse_agent(project, "accept a config")
+    home = project.from_home()
+    with contextlib.ExitStack() as following:
+        attempts = [_Attempt(project, home, name, options, following) for name in names]
+        try:
+            yield from _finish(home, attempts, options)
+        except KeyboardInterrupt:
+            for attempt in attempts:
+                attempt.withdraw()
+            raise
+
+
+def list_finishable(project: Project) -> list[str]:
+    """Names the worktrees that have work to land, or an outcome that no `finish` has shown."""
+    names = []
+    for worktree in registry.list_managed(project):
+        branch, tip = worktree.checkout.branch or "", project.repo.resolve(worktree.checkout.head)
+        if tip is None or tip == worktree.label.base or branch == project.default_branch:
+            continue
+        has_ticket = any(admitted.request.tip == tip for _, admitted in queue.find_tickets(project, branch))
+        if has_ticket or not own_work.has_landed(project, branch, tip, worktree.label):
+            names.append(worktree.name)
+    return names
+
+
+def _finish(home: Project, attempts: list[_Attempt], options: FinishOptions) -> Iterator[tuple[str | None, Ending]]:
+    for attempt in attempts:
+        attempt.take_step(attempt.arrive)
+    if any(attempt.ticket for attempt in attempts) and home.gate_config_or_defaults().workflow != "pull-request":
+        process.start_early(home)
+    # Each request is built before any clean-up, which may remove the folder that this runs in.
+    for attempt in attempts:
+        attempt.take_step(attempt.build_request)
+    for attempt in attempts:
+        attempt.take_step(attempt.submit)
+    if any(attempt.ending is None for attempt in attempts):
+        process.ensure_running(home)
+
+    awaited = {}
+    for attempt in attempts:
+        if not (options.wait or attempt.ending or (attempt.ticket and attempt.ticket.has_ended)):
+            attempt.leave_queued()
+        if attempt.ending:
+            yield attempt.name, attempt.ending
+        elif attempt.ticket:
+            awaited[attempt.ticket] = attempt
+    for ticket, outcome in waiting.await_outcomes(home, list(awaited)):
+        yield awaited[ticket].name, awaited[ticket].conclude(outcome)
+
+
+class _Attempt:
+    """The `finish` of one worktree. It goes through its steps until it has an `ending`."""
+
+    _checkout: Checkout
+    _request: LandingRequest
+
+    def __init__(
+        self, project: Project, home: Project, name: str | None, options: FinishOptions, following: contextlib.ExitStack
+    ) -> None:
+        self.name = name
+        self.ticket: Ticket | None = None
+        self.ending: Ending | None = None
+        self._project = project
+        self._home = home
+        self._options = options
+        self._following = following.enter_context(contextlib.ExitStack())
+        self._arrived = time.time()
+        self._is_attached = False
+
+    def take_step(self, step: Callable[[], None]) -> None:
+        """Takes the step unless the attempt has ended. A refusal ends it."""
+        if self.ending:
+            return
+        try:
+            step()
+        except GitextError as error:
+            self.ending = error
+        if self.ending:
+            self._leave_ticket()
+
+    def _follow(self, ticket: Ticket) -> None:
+        self._leave_ticket()
+        self.ticket = self._following.enter_context(ticket.follow())
+
+    def _leave_ticket(self) -> None:
+        self._following.close()
+        self.ticket = None
+
+    def arrive(self) -> None:
+        """Takes a place in the queue, so that the lander expects the branch while it is validated."""
+        if self.name and not self._options.dry_run:
+            self.ending = cleanup.complete_earlier_finish(self._home, self.name)
+        if not self.ending:
+            self._checkout = preflight.find_checkout(self._project, self.name)
+            if not self._options.dry_run:
+                self._follow(queue.new_ticket(self._home, self._checkout.branch or ""))
+
+    def build_request(self) -> None:
+        request = preflight.build_request(self._project, self._checkout)
+        self._request = request.replace(accept_config=self._options.accept_config)
+        if self._options.dry_run or not self._attach():
+            preflight.refuse_unready(self._project, self._checkout)
+
+    def _attach(self) -> bool:
+        """Follows the branch's ticket if that asks for the same landing, and withdraws it otherwise."""
+        for ticket, admitted in queue.find_tickets(self._home, self._request.branch):
+            if not (ticket.is_ours and _ask_the_same(admitted.request, self._request)):
+                ticket.withdraw("a later finish took its place")
+            elif not self._was_undone(ticket.read_outcome()):
+                self._follow(ticket)
+                self._is_attached = True
+                return True
+        return False
+
+    def _was_undone(self, outcome: Landed | Declined | None) -> bool:
+        tip = self._home.default_tip()
+        return isinstance(outcome, Landed) and not (tip and history.is_ancestor(self._home.repo, outcome.commit, tip))
+
+    def submit(self) -> None:
+        """Validates the branch and writes its ticket. A proposal and a dry run end here."""
+        try:
+            if not self._is_attached:
+                self._validate_and_submit()
+        except GitextError as refusal:
+            if not self._options.dry_run:
+                self._leave_ticket()
+                outcomes.record(self._home, self._request, Declined.from_error(refusal), arrived=self._arrived)
+                outcomes.acknowledge(self._project, self._request)
+                announcements.announce_outcome(self._home, self._request, Declined.from_error(refusal))
+            raise
+
+    def _validate_and_submit(self) -> None:
+        home, request, dry_run = self._home, self._request, self._options.dry_run
+        if preflight.read_workflow_config(home, request).workflow == "pull-request":
+            self._propose()
+            return
+
+        admitted = admit(home, request, _ensure_default_tip(home, dry_run=dry_run))
+        if not dry_run:
+            plan_gate.renew_claim(home, admitted)
+        if not admitted.loans:
+            plan_gate.judge(home, admitted)
+        # Only a parent with a worktree may yet land ahead of it, so for any other the trial replay refuses at once.
+        if self.ticket is None or not all(loan.worktree for loan in admitted.loans):
+            replayed = replay(home, admitted, admitted.default_tip)
+            landed = Landed(commit=replayed.tip, commits=replayed.commits, notices=replayed.notices)
+            self.ending = cleanup.describe_finish(home, request, landed)
+            return
+        with queue.submission_lock(home, request.branch):
+            if not self._attach():
+                self.ticket.submit(admitted)
+
+    def _propose(self) -> None:
+        self._leave_ticket()
+        home, request, options = self._home, self._request, self._options
+        proposed = pull_request.finish(home, request, draft=options.draft, dry_run=options.dry_run)
+        self.ending = proposed
+        if not options.dry_run and (pull := proposed.pull_request) and pull.state == "merged":
+            commit = pull.merge_commit or pull.head
+            events.fire_event(home, announcements.build_event("landed", request, commit), once=commit)
+
+    def leave_queued(self) -> None:
+        request = self._request
+        name = request.label.name if request.label else None
+        self.ending = Queued(
+            name=name, branch=request.branch, default_branch=self._home.default_branch, tip=request.tip
+        )
+        self._leave_ticket()
+
+    def conclude(self, outcome: Landed | Declined) -> Ending:
+        """Cleans up after a landing, tells the triggers, and gives up the ticket."""
+        assert self.ticket
+        outcomes.acknowledge(self._project, self._request)
+        try:
+            if isinstance(outcome, Landed):
+                self.ending = cleanup.clean_up(self._home, self._request, outcome)
+            else:
+                self.ending = outcome.to_error()
+        except GitextError as error:
+            self.ending = error
+        if self.ticket.is_open:
+            announcements.announce_outcome(self._home, self._request, outcome, once=self.ticket.id)
+        self.ticket.mark_reported()
+        self._leave_ticket()
+        return self.ending
+
+    def withdraw(self) -> None:
+        if self.ticket:
+            self.ticket.withdraw("its finish was interrupted")
+
+
+def _ask_the_same(first: LandingRequest, second: LandingRequest) -> bool:
+    return all(getattr(first, name) == getattr(second, name) for name in ("tip", "label", "accept_config", "override"))
+
+
+def _ensure_default_tip(project: Project, *, dry_run: bool) -> str:
+    """Returns the default branch's tip, first creating the branch from its upstream if this clone lacks it."""
+    if tip := project.default_tip():
+        return tip
+    upstream = project.upstream_tip()
+    if upstream is None:
+        raise preflight.build_no_default_branch_error(project)
+    if not dry_run:
+        creation = refs.RefUpdate(ref=project.default_ref, old=None, new=upstream)
+        refs.swap(project.repo, [creation], "gitext: follow upstream")
+    return upstream

@@ -1,0 +1,82 @@
+"""Waits for the outcomes of tickets, shows what the lander is doing, and replaces a lander that dies."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+
+from gitext import files
+from gitext.errors import NoAnswer
+from gitext.project.project import Project
+from gitext.workflow.lander import process
+from gitext.workflow.landing import activity, queue
+from gitext.workflow.landing.queue import Ticket
+from gitext.workflow.landing.request import Declined, Landed
+
+_LOOK_SECONDS = 0.25
+_EAGER_SECONDS = 0.5
+# How long to pause before each new start. An upgrade of gitext, during which none can start, takes a moment.
+_RESTART_PAUSES = (0, 0.5, 2)
+
+
+def await_outcomes(project: Project, tickets: Sequence[Ticket]) -> Iterator[tuple[Ticket, Landed | Declined]]:
+    """Yields each ticket with its outcome, as soon as it has one."""
+    heard = dict.fromkeys(tickets, 0)
+    pauses = iter(_RESTART_PAUSES)
+    began = looked = time.monotonic()
+    while heard:
+        for ticket in list(heard):
+            if outcome := _read_outcome(ticket):
+                _pass_on_messages(project, ticket, heard.pop(ticket))
+                yield ticket, outcome
+        if heard and time.monotonic() - looked > _LOOK_SECONDS:
+            heard = {ticket: _pass_on_messages(project, ticket, count) for ticket, count in heard.items()}
+            # In this order, as a lander answers before it exits.
+            if not queue.is_lander_running(project) and any(ticket.is_waiting for ticket in heard):
+                _replace_lander(project, next(pauses, None))
+            project.listener.progress(_describe_activity(project, list(heard)))
+            looked = time.monotonic()
+        if heard:
+            # A few milliseconds matter only to a quick landing.
+            time.sleep(queue.POLL_SECONDS / (6 if time.monotonic() - began < _EAGER_SECONDS else 1))
+
+
+def _read_outcome(ticket: Ticket) -> Landed | Declined | None:
+    if ticket.is_ready:
+        return ticket.read_outcome()
+    vanished = NoAnswer(
+        "LANDING_WITHDRAWN",
+        "The branch's ticket was deleted from the queue, so it may not have landed.",
+        remediation="Run the same command again.",
+        retryable=True,
+    )
+    return Declined.from_error(vanished)
+
+
+def _pass_on_messages(project: Project, ticket: Ticket, heard: int) -> int:
+    """Shows the messages after the first `heard`, and returns how many there are."""
+    messages = ticket.read_messages()
+    for kind, text in messages[heard:]:
+        (project.listener.warn if kind == "warn" else project.listener.report)(text)
+    return len(messages)
+
+
+def _replace_lander(project: Project, pause: float | None) -> None:
+    if pause is None:
+        raise NoAnswer(
+            "LANDER_LOST",
+            "The process that lands branches keeps dying, as it does where a sandbox kills what runs in the "
+            "background. The branch stays queued: land it in the foreground, then run finish again.",
+            remediation="git repo queue run",
+        )
+    time.sleep(pause)
+    process.ensure_running(project)
+
+
+def _describe_activity(project: Project, tickets: Sequence[Ticket]) -> str:
+    runs = activity.read(project).runs
+    own = [run for run in runs if any(ticket.id in run.tickets for ticket in tickets)]
+    if not own:
+        return f"Waiting to land. {runs[0].description}" if runs else "Waiting to land"
+    step = files.read_line(queue.locate_step(project))
+    return f"{own[0].description}. {step}" if step else own[0].description

@@ -1,0 +1,20 @@
+"""Finds the detached landers that a test has started."""
+
+import contextlib
+import os
+
+import psutil
+
+from gitext import job_control
+
+
+def find_landers(folder):
+    """The landers of the repositories below a folder. Each writes its process id into its lock, and keeps that open."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        if parent.endswith("/gitext/locks") and (name := f"lander-{os.geteuid()}") in names:
+            with open(lock := os.path.join(parent, name)) as file, contextlib.suppress(ValueError, psutil.Error):
+                if job_control.has_open(process_id := int(file.read()), lock) and process_id != os.getpid():
+                    found.append(psutil.Process(process_id))
+        folders[:] = [name for name in folders if name not in ("objects", "node_modules")]
+    return found

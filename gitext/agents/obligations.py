@@ -11,7 +11,7 @@ from gitext.git import diffs, history, refs, worktrees
 from gitext.git.worktrees import Checkout
 from gitext.plans.approvals import gate
 from gitext.plans.model import Plan
-from gitext.plans.work import handoffs
+from gitext.plans.work import journal
 from gitext.plans.work.board import Board
 from gitext.project import registry
 from gitext.project.actors import same_actor
@@ -145,7 +145,7 @@ class _SessionWork:
         return (
             not isinstance(plan, Plan)
             or bool(gate.PlanGate(self.project, self.config.plans, base).judge(plan, label.phase, (), base))
-            or label.plan in handoffs.find_waiting(self.project, Board(self.project))
+            or label.plan in journal.find_waiting_handoffs(self.project, Board(self.project))
         )
 
     def _list_work_on_default_branch(self, checkouts: list[Checkout], branches: set[str | None]) -> Iterator[Work]:

@@ -9,7 +9,7 @@ from typing import Literal
 from gitext.checks import gate
 from gitext.git import diffs, history, worktrees
 from gitext.git.process import GitError
-from gitext.plans.work import handoffs
+from gitext.plans.work import journal
 from gitext.plans.work.board import BLOCKED, UNAPPROVED, Board
 from gitext.project import registry
 from gitext.project.config.model import Config
@@ -123,7 +123,7 @@ def _list_waiting(project: Project) -> tuple[Waiting, ...]:
             message=f"{handoff.actor} handed it off.",
             command=f"git repo pickup {plan_id}",
         )
-        for plan_id, handoff in handoffs.find_waiting(project, board).items()
+        for plan_id, handoff in journal.find_waiting_handoffs(project, board).items()
     ]
     return (*handed_off, *blocked)
 

@@ -11,7 +11,7 @@ from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.plans.claims import leases
-from gitext.plans.work import activity, context, handoffs, journal
+from gitext.plans.work import activity, context, handoffs, notes
 from gitext.plans.work.board import Board
 from gitext.project.console import spell
 
@@ -43,7 +43,7 @@ def show_context(session: Session, given: str | None, owner: str | None, limit: 
 def handoff(session: Session, given: str | None, message: str) -> Reply:
     """Write a brief for whoever goes on with a plan."""
     project = session.project
-    text = sys.stdin.read(2 * journal.MAX_TEXT) if message == "-" else message
+    text = sys.stdin.read(2 * notes.MAX_TEXT) if message == "-" else message
     written = handoffs.hand_off(project, activity.resolve_plan(project, given), text)
     steps = [handoffs.push_command(project, written), "git repo sync" if project.remote else None]
     share = spell(" && ".join(filter(None, steps)))

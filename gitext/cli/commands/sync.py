@@ -8,7 +8,7 @@ from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.plans.merge import record_sync
-from gitext.plans.work import activity
+from gitext.plans.work import next_plan
 from gitext.text import some
 
 
@@ -19,7 +19,7 @@ from gitext.text import some
 def sync(session: Session, remote: str | None, dry_run: bool) -> Reply:
     """Exchange records with the remote, and restore any that it lost."""
     if not dry_run:
-        activity.renew_claims(session.project)
+        next_plan.renew_claims(session.project)
     session.refuse_empty({"--remote": remote})
     done = record_sync.sync(session.project, remote, dry_run=dry_run)
     lines = []

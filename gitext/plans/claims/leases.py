@@ -7,9 +7,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 
 from gitext.errors import EnvironmentFailure, GitextError, Refusal, UsageError
-from gitext.plans.claims import ledger
+from gitext.plans.claims import ledger, ledger_writes
 from gitext.plans.claims.ledger import Claim, Ledger, holder
-from gitext.project.actors import same_actor
 from gitext.project.project import Project
 from gitext.text import shell_word
 
@@ -45,7 +44,7 @@ def take(project: Project, owner: str, choose: Callable[[Ledger], str], *, local
         return [*(claim.replace(released=True) for claim in claims), fresh]
 
     try:
-        return ledger.extend(project, decide, refereed=refereed)[-1]
+        return ledger_writes.extend(project, decide, refereed=refereed)[-1]
     except EnvironmentFailure as error:
         # Neither a lock nor this clone's settings are the remote's doing, and each has its own remedy.
         if not refereed or "lock" in error.fields or error.code == "REMOTE_AMBIGUOUS":
@@ -73,23 +72,12 @@ def renew_since(project: Project, activity: Mapping[str, float]) -> None:
         lease = project.gate_config().claims.lease
 
         def decide(now: Ledger) -> list[Claim]:
-            return renewals(now, activity, project.actor, lease)
+            return ledger.renewals(now, activity, project.actor, lease)
 
         if decide(current):
             _write_even_offline(project, decide)
     except (GitextError, OSError) as error:
         project.listener.warn(f"The claim was not renewed: {error}")
-
-
-def renewals(current: Ledger, activity: Mapping[str, float], actor: str, lease: int) -> list[Claim]:
-    """Returns the actor's claims that this activity prolongs by half a lease or more, or keeps from having expired."""
-    now, renewed = time.time(), []
-    for plan_id, claims in current.claims.items():
-        claim, until = holder(claims, now) or claims[0], activity.get(plan_id, 0) + lease
-        is_due = until > now and (until - claim.expires >= lease / 2 or claim.expires <= now)
-        if is_due and same_actor(claim.actor, actor):
-            renewed.append(claim.replace(expires=until))
-    return renewed
 
 
 def prolong(project: Project, plan_id: str, owner: str | None) -> Claim:
@@ -144,7 +132,7 @@ def _write_even_offline(project: Project, decide: Callable[[Ledger], Sequence[Cl
     """Extends the ledger, in this clone alone if the remote fails. Renewing and releasing take nothing from anyone."""
     if _has_referee(project):
         try:
-            return ledger.extend(project, decide, refereed=True, seconds=_BRIEF_SECONDS)
+            return ledger_writes.extend(project, decide, refereed=True, seconds=_BRIEF_SECONDS)
         except EnvironmentFailure:
             project.listener.warn("The remote did not take the change to the claim. Share it later: git repo sync")
-    return ledger.extend(project, decide, refereed=False)
+    return ledger_writes.extend(project, decide, refereed=False)

@@ -1,4 +1,4 @@
-"""Reads and extends the ledger, which has a file of claims for each plan.
+"""Reads the ledger, which has a file of claims for each plan.
 
 It is one ref, so that one swap decides between claims on different plans whose paths overlap.
 """
@@ -7,23 +7,19 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from gitext.errors import NoAnswer
-from gitext.git import fast_import, refs
-from gitext.plans.merge import record_sync
 from gitext.project import state_files
 from gitext.project.actors import same_actor
 from gitext.project.cache import Index
 from gitext.project.project import Project
-from gitext.value import Value, as_data
+from gitext.value import Value
 
 if TYPE_CHECKING:
     from pydantic import Field
 REF = "refs/repo/claims/ledger"
-_SUFFIX = ".jsonl"
-_ATTEMPTS = 100
+SUFFIX = ".jsonl"
 
 
 class Claim(Value):
@@ -62,9 +58,6 @@ def holder(claims: Iterable[Claim], now: float) -> Claim | None:
     return next((claim for claim in claims if claim.expires > now), None)
 
 
-_FIRST_PAUSE_SECONDS = 0.02
-
-
 class Ledger(Value):
     tip: str | None
     claims: dict[str, tuple[Claim, ...]]
@@ -89,8 +82,8 @@ def _read_rows(project: Project, blobs: dict[str, str]) -> dict[str, object]:
     """Reads the unreleased claims in these files, by plan. A plan that has none gets None."""
     rows = {}
     for path, blob in blobs.items():
-        if path.endswith(_SUFFIX):
-            plan_id = path.removesuffix(_SUFFIX)
+        if path.endswith(SUFFIX):
+            plan_id = path.removesuffix(SUFFIX)
             own = tuple(claim for claim in _read_claims(project, blob) if claim.plan == plan_id) if blob else ()
             rows[plan_id] = state_files.encode(own) or None
     return rows
@@ -112,54 +105,17 @@ def _read_claims(project: Project, blob: str) -> tuple[Claim, ...]:
     return project.cache.remember("claims", blob.encode(), parse)
 
 
-def extend(
-    project: Project, decide: Callable[[Ledger], Sequence[Claim]], *, refereed: bool, seconds: float | None = None
-) -> Sequence[Claim]:
-    """Adds the lines that `decide` gives, and asks it again whenever someone else wrote first."""
-
-    def attempt() -> Sequence[Claim] | None:
-        if refereed:
-            record_sync.fetch(project, seconds=seconds)
-        ledger = read(project)
-        lines = decide(ledger)
-        if not lines:
-            return lines
-        update = refs.RefUpdate(ref=REF, old=ledger.tip, new=_commit_lines(project, ledger, lines))
-        if not refereed and _swapped(project, update):
-            return lines
-        if refereed and record_sync.publish(project, update, seconds=seconds):
-            if not _swapped(project, update):
-                record_sync.fetch(project, seconds=seconds)
-            return lines
-        return None
-
-    with project.lock("claims"):
-        added = refs.retry_lost_races(attempt, attempts=_ATTEMPTS, first_pause=_FIRST_PAUSE_SECONDS)
-    if added is not None:
-        return added
-    raise NoAnswer("CLAIMS_BUSY", "Others kept claiming first.", remediation="Run it again.", retryable=True)
-
-
-def _swapped(project: Project, update: refs.RefUpdate) -> bool:
-    """False if a sync moved the ledger meanwhile."""
-    return refs.try_swap(project.repo, [update], "gitext: claim")
-
-
-def _commit_lines(project: Project, ledger: Ledger, lines: Sequence[Claim]) -> str:
-    changes: dict[str, bytes | None] = {}
-    for plan_id in {line.plan for line in lines}:
-        added = [line for line in lines if line.plan == plan_id]
-        before = project.repo.read_file(ledger.tip, plan_id + _SUFFIX) if ledger.tip else None
-        written = [json.dumps(as_data(line), separators=(",", ":")).encode() for line in added]
-        content = b"\n".join([*(before or b"").splitlines(), *written, b""])
-        changes[plan_id + _SUFFIX] = content
-        # What this clone wrote needs no validation, so readers can skip the validator's import.
-        blob = fast_import.blob_id(project.repo, content)
-        project.cache.put("claims", blob.encode(), find_unreleased([*ledger.claims.get(plan_id, ()), *added]))
-    draft = fast_import.Draft(parents=(ledger.tip,) if ledger.tip else (), changes=changes, message="Update claims")
-    return fast_import.write_commits(project.repo, [draft], project.actor)[0]
-
-
 def mentions(project: Project, ledger: Ledger, plan_id: str) -> bool:
     """Says whether the plan was ever claimed."""
-    return bool(ledger.tip and project.repo.find(f"{ledger.tip}:{plan_id}{_SUFFIX}"))
+    return bool(ledger.tip and project.repo.find(f"{ledger.tip}:{plan_id}{SUFFIX}"))
+
+
+def renewals(current: Ledger, activity: Mapping[str, float], actor: str, lease: int) -> list[Claim]:
+    """Returns the actor's claims that this activity prolongs by half a lease or more, or keeps from having expired."""
+    now, renewed = time.time(), []
+    for plan_id, claims in current.claims.items():
+        claim, until = holder(claims, now) or claims[0], activity.get(plan_id, 0) + lease
+        is_due = until > now and (until - claim.expires >= lease / 2 or claim.expires <= now)
+        if is_due and same_actor(claim.actor, actor):
+            renewed.append(claim.replace(expires=until))
+    return renewed

@@ -6,7 +6,6 @@ import json
 from collections.abc import Sequence
 
 from gitext.git import index
-from gitext.plans.lessons import store
 from gitext.plans.lessons.model import MAX_ALTERNATIVES, REF, Lesson, LessonMatch
 from gitext.project import globs, state_files
 from gitext.project.cache import Index
@@ -43,6 +42,8 @@ def match_of(row: Row) -> LessonMatch:
 
 def _read_rows(project: Project, blobs: dict[str, str]) -> dict[str, Row | None]:
     """Reads the lessons in these files, by slug. One that was deleted or cannot be read has None."""
+    from gitext.plans.lessons import store
+
     slugs = filter(None, map(store.slug_at, blobs))
     lessons = store.read_blobs(project, {path: blob for path, blob in blobs.items() if blob})
     return dict.fromkeys(slugs) | {lesson.slug: _build_row(lesson) for lesson in lessons}

@@ -8,7 +8,7 @@ import time
 from gitext.errors import UsageError
 from gitext.git import history
 from gitext.plans import catalog
-from gitext.plans.claims import leases, ledger
+from gitext.plans.claims import ledger
 from gitext.plans.claims.ledger import Claim, Ledger
 from gitext.project import registry
 from gitext.project.project import Project
@@ -37,7 +37,7 @@ class Activity:
         """Returns the live claims by plan, counting commits that have not renewed them yet."""
         if not self.times:
             return current.holders()
-        renewed = leases.renewals(current, self.times, self._project.actor, self._project.gate_config().claims.lease)
+        renewed = ledger.renewals(current, self.times, self._project.actor, self._project.gate_config().claims.lease)
         return current.holders() | {claim.plan: claim for claim in renewed}
 
     def unclaimed(self, current: Ledger) -> dict[str, Worktree]:
@@ -50,15 +50,6 @@ class Activity:
             for plan_id, when in self.times.items()
             if when > since and not ledger.mentions(self._project, current, plan_id)
         }
-
-    def renew(self) -> None:
-        leases.renew_since(self._project, self.times)
-
-
-def renew_claims(project: Project) -> None:
-    """Puts on record what commits in this clone's worktrees have renewed, for other clones to see."""
-    if project.repo.resolve(ledger.REF):
-        Activity(project).renew()
 
 
 def _last_active(project: Project, worktree: Worktree) -> float:

@@ -95,6 +95,11 @@ class Board:
             for plan in plans
         ]
 
+    def find_held_plan(self, owner: str) -> str | None:
+        """Returns the id of the plan that the owner has claimed, if any."""
+        actor = self._project.actor
+        return next((claim.plan for claim in self.claims.values() if claim.belongs_to(owner, actor)), None)
+
     def ranked(self) -> list[BoardEntry]:
         """Returns the open plans: work that was begun first, then what most plans wait for, then the oldest."""
         entries = self.entries(list(self.open.values()))

@@ -9,7 +9,7 @@ from gitext.plans.approvals import gate
 from gitext.plans.claims.ledger import Claim
 from gitext.plans.lessons import matches
 from gitext.plans.model import GOAL, Box, Summary
-from gitext.plans.work import activity, handoffs, journal, next_plan
+from gitext.plans.work import activity, journal
 from gitext.plans.work.board import CLAIMED, STARTED, Blocker, Board
 from gitext.project.project import Project
 from gitext.project.records.kinds import HandoffRecord, NoteRecord
@@ -58,7 +58,7 @@ def context(
     It changes nothing. Both its JSON and its text stay within `limit` bytes.
     """
     board = Board(project)
-    plan_id = given or activity.plan_here(project) or (owner and next_plan.find_held_plan(project, board, owner))
+    plan_id = given or activity.plan_here(project) or (owner and board.find_held_plan(owner))
     if not plan_id:
         claim = f"git repo next --claim --owner {shell_word(owner or 'NAME')}"
         return PlanContext(next=claim if board.open else "git repo worktree add NAME")
@@ -68,7 +68,7 @@ def context(
 def _gather_for_plan(project: Project, board: Board, plan: Summary, owner: str | None) -> PlanContext:
     stored = revisions.load(project, plan.id, plan.revision)
     entries = journal.entries(project, plan.id)
-    handoff, claim = handoffs.find_latest(entries), board.claims.get(plan.id)
+    handoff, claim = journal.find_latest_handoff(entries), board.claims.get(plan.id)
     worktree = _find_worktree(project, board, plan.id, handoff)
     phase = worktree.label.phase if worktree else None
     is_open = plan.id in board.open or (phase is not None and plan.status != "done" and not plan.archived)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from gitext.errors import NoAnswer, Refusal
 from gitext.plans.claims import leases, ledger
 from gitext.plans.claims.ledger import Claim
 from gitext.plans.work import journal, next_plan
 from gitext.plans.work.board import Board
+from gitext.plans.work.notes import validate_text
 from gitext.project.actors import same_actor
 from gitext.project.project import Project
-from gitext.project.records import ranking, store
-from gitext.project.records.kinds import HandoffRecord, JournalRecord, PickupRecord
+from gitext.project.records import store
+from gitext.project.records.kinds import HandoffRecord, PickupRecord
 from gitext.text import shell_word, some
 
 _FILES_KEPT = 100
@@ -31,7 +30,7 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
         project,
         journal.subject_of(project, plan_id),
         plan=plan_id,
-        text=journal.validate_text(text),
+        text=validate_text(text),
         claim=claim.nonce if claim else None,
         phase=worktree.label.phase if worktree else None,
         branch=work.branch,
@@ -47,7 +46,7 @@ def hand_off(project: Project, plan_id: str, text: str) -> HandoffRecord:
 
 def _progress_of_last_handoff(project: Project, plan_id: str) -> journal.PlanProgress:
     """Returns the commits that the last handoff named, so that handing on without a worktree does not drop them."""
-    last = find_latest(journal.entries(project, plan_id))
+    last = journal.find_latest_handoff(journal.entries(project, plan_id))
     return journal.PlanProgress(branch=last.branch, tip=last.tip, files=last.files) if last else journal.PlanProgress()
 
 
@@ -57,28 +56,6 @@ def push_command(project: Project, handoff: HandoffRecord) -> str | None:
         return None
     is_pushed = project.repo.resolve(f"refs/remotes/{project.remote}/{handoff.branch}") == handoff.tip
     return None if is_pushed else f"git push {shell_word(project.remote)} {shell_word(handoff.branch)}"
-
-
-def find_latest(entries: Iterable[JournalRecord]) -> HandoffRecord | None:
-    return next(iter(_standing_handoffs(entries)), None)
-
-
-def _standing_handoffs(entries: Iterable[JournalRecord]) -> list[HandoffRecord]:
-    return ranking.pick_standing(entry for entry in entries if isinstance(entry, HandoffRecord))
-
-
-def find_waiting(project: Project, board: Board) -> dict[str, HandoffRecord]:
-    """Returns by plan the handoffs that nobody has picked up, oldest first."""
-    records = store.read_many(project, JournalRecord, journal.noted_subjects(project, JournalRecord.NOTES))
-    taken = {record.handoff for record in records if isinstance(record, PickupRecord)}
-    last = {record.plan: record for record in _standing_handoffs(records)}
-    # A pickup's claim reaches the remote before its record does.
-    taken |= {
-        handoff.id
-        for handoff in last.values()
-        if handoff.plan in board.claims and board.claims[handoff.plan].nonce != handoff.claim
-    }
-    return {plan_id: handoff for plan_id, handoff in last.items() if handoff.id not in taken and plan_id in board.open}
 
 
 def pick_up(project: Project, given: str | None, owner: str, *, local: bool = False) -> Claim:
@@ -102,10 +79,10 @@ def pick_up(project: Project, given: str | None, owner: str, *, local: bool = Fa
 
 def choose_handoff(project: Project, board: Board, given: str | None, owner: str) -> HandoffRecord:
     """Returns the handoff to pick up: the named plan's, else that of the owner's plan, else the oldest that waits."""
-    plan_id = board.catalog.find(given).id if given else next_plan.find_held_plan(project, board, owner)
-    found = find_latest(journal.entries(project, plan_id)) if plan_id else None
+    plan_id = board.catalog.find(given).id if given else board.find_held_plan(owner)
+    found = journal.find_latest_handoff(journal.entries(project, plan_id)) if plan_id else None
     if found is None and not given:
-        found = next(iter(find_waiting(project, board).values()), None)
+        found = next(iter(journal.find_waiting_handoffs(project, board).values()), None)
     if found is None:
         message = f"No handoff of {plan_id} has reached this clone." if given else "No handoff is waiting."
         raise NoAnswer("NO_HANDOFF", message, remediation="Have its author run: git repo sync")

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from gitext.errors import Refusal, UsageError
+from collections.abc import Iterable
+
 from gitext.git import diffs, fast_import, history, trees
 from gitext.plans import revisions
 from gitext.plans.approvals import landed
-from gitext.plans.claims import leases
 from gitext.plans.work.activity import Activity
+from gitext.plans.work.board import Board
 from gitext.project.project import Project
-from gitext.project.records import store
-from gitext.project.records.kinds import JournalRecord, LandingRecord, NoteRecord
+from gitext.project.records import ranking, store
+from gitext.project.records.kinds import HandoffRecord, JournalRecord, LandingRecord, PickupRecord
 from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.registry import Worktree
 from gitext.value import Value
-
-MAX_TEXT = 4000
 
 
 class PlanProgress(Value):
@@ -39,27 +38,6 @@ class Journal(Value):
 def subject_of(project: Project, plan_id: str) -> str:
     """Returns the blob that a plan's journal is a note on. Unlike the scope's, it outlives every edit of the plan."""
     return fast_import.blob_id(project.repo, plan_id.encode())
-
-
-def validate_text(text: str) -> str:
-    """Tidies the text of a note or a handoff, and refuses one that is empty or too long."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
-    if not 0 < len(text) <= MAX_TEXT:
-        message = f"The text must have between 1 and {MAX_TEXT} characters, and has {len(text)}."
-        raise UsageError("TEXT_SIZE", message, remediation="Say in a few sentences what the next reader needs.")
-    return text
-
-
-def add_note(project: Project, plan_id: str, text: str, *, topic: str, step: str | None) -> NoteRecord:
-    step = step.strip().rstrip(".") if step else None
-    if step and step not in [box.number for box in revisions.load(project, plan_id).document.boxes]:
-        raise Refusal("BOX_UNKNOWN", f"{plan_id} has no box {step}.", remediation=f"git repo plan show {plan_id}")
-    subject = subject_of(project, plan_id)
-    note = NoteRecord.new(project, subject, plan=plan_id, topic=topic, step=step, text=validate_text(text))
-    note = store.rank_last(project, note)
-    store.append(project, [note])
-    leases.renew(project, plan_id)
-    return note
 
 
 def entries(project: Project, plan_id: str) -> list[JournalRecord]:
@@ -106,3 +84,25 @@ def noted_subjects(project: Project, notes: str) -> set[str]:
     """Returns every object that has a note under this notes ref."""
     tip = project.repo.resolve(NOTES_PREFIX + notes)
     return {path.replace("/", "") for path in trees.blobs_in(project.repo, tip)} if tip else set()
+
+
+def find_latest_handoff(entries: Iterable[JournalRecord]) -> HandoffRecord | None:
+    return next(iter(_standing_handoffs(entries)), None)
+
+
+def _standing_handoffs(entries: Iterable[JournalRecord]) -> list[HandoffRecord]:
+    return ranking.pick_standing(entry for entry in entries if isinstance(entry, HandoffRecord))
+
+
+def find_waiting_handoffs(project: Project, board: Board) -> dict[str, HandoffRecord]:
+    """Returns by plan the handoffs that nobody has picked up, oldest first."""
+    records = store.read_many(project, JournalRecord, noted_subjects(project, JournalRecord.NOTES))
+    taken = {record.handoff for record in records if isinstance(record, PickupRecord)}
+    last = {record.plan: record for record in _standing_handoffs(records)}
+    # A pickup's claim reaches the remote before its record does.
+    taken |= {
+        handoff.id
+        for handoff in last.values()
+        if handoff.plan in board.claims and board.claims[handoff.plan].nonce != handoff.claim
+    }
+    return {plan_id: handoff for plan_id, handoff in last.items() if handoff.id not in taken and plan_id in board.open}

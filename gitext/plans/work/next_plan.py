@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from gitext.errors import NoAnswer, Refusal
-from gitext.plans.claims import leases
+from gitext.plans.claims import leases, ledger
 from gitext.plans.claims.ledger import Claim, Ledger
-from gitext.plans.work import activity
+from gitext.plans.work.activity import Activity
 from gitext.plans.work.board import OVERLAP, Board
 from gitext.project.project import Project
 from gitext.text import counted
@@ -15,7 +15,7 @@ _REASONS_SHOWN = 10
 
 def claim_next(project: Project, owner: str, *, local: bool = False) -> Claim:
     """Claims the best plan that is ready. An owner that holds a plan gets that one again, so a retry never hoards."""
-    activity.renew_claims(project)
+    renew_claims(project)
     return leases.take(
         project, owner, lambda current: choose_plan(project, Board(project, current), owner), local=local
     )
@@ -23,7 +23,7 @@ def claim_next(project: Project, owner: str, *, local: bool = False) -> Claim:
 
 def choose_plan(project: Project, board: Board, owner: str) -> str:
     """Returns the plan that the owner holds, else the best that is ready. Raises NoAnswer if there is none."""
-    if held := find_held_plan(project, board, owner):
+    if held := board.find_held_plan(owner):
         return held
     ranked = board.ranked()
     if ready := next((entry for entry in ranked if not entry.blockers), None):
@@ -39,15 +39,10 @@ def choose_plan(project: Project, board: Board, owner: str) -> str:
     )
 
 
-def find_held_plan(project: Project, board: Board, owner: str) -> str | None:
-    """Returns the id of the plan that the owner has claimed, if any."""
-    return next((claim.plan for claim in board.claims.values() if claim.belongs_to(owner, project.actor)), None)
-
-
 def claim_plan(
     project: Project, plan_id: str, owner: str, *, local: bool = False, taking_over: str | None = None
 ) -> Claim:
-    activity.renew_claims(project)
+    renew_claims(project)
 
     def choose(current: Ledger) -> str:
         require_claimable(project, Board(project, current), plan_id, owner, taking_over)
@@ -73,3 +68,9 @@ def require_claimable(project: Project, board: Board, plan_id: str, owner: str, 
         if blocker.code == OVERLAP:
             message = f"{plan.id} cannot be claimed now. {blocker.message}"
             raise Refusal("CLAIM_OVERLAPS", message, remediation="git repo next", retryable=True)
+
+
+def renew_claims(project: Project) -> None:
+    """Puts on record what commits in this clone's worktrees have renewed, for other clones to see."""
+    if project.repo.resolve(ledger.REF):
+        leases.renew_since(project, Activity(project).times)

@@ -10,7 +10,8 @@ from gitext.cli.commands.plan.shared import (
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.plans import catalog
-from gitext.plans.work.journal import add_note, read
+from gitext.plans.work.journal import read
+from gitext.plans.work.notes import add_note
 from gitext.project.records.kinds import HandoffRecord, JournalRecord, NoteRecord, PickupRecord
 from gitext.text import counted
 

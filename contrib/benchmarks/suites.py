@@ -21,6 +21,7 @@ FUNCTIONS_PER_MODULE = 10
 FLAKE_RATE = 0.2
 
 # The outcome of each run follows from the seed and from the number of earlier runs, which the file counts.
+# The first run always fails: a stream has so few runs that it could otherwise miss the flake altogether.
 FLAKY_TEST = """
 
 def test_reaches_the_warehouse():
@@ -29,7 +30,8 @@ def test_reaches_the_warehouse():
 
     runs = pathlib.Path({runs!r})
     if runs.exists():
-        is_unlucky = random.Random(f"{seed} {{runs.stat().st_size}}").random() < {rate}
+        earlier = runs.stat().st_size
+        is_unlucky = earlier == 0 or random.Random(f"{seed} {{earlier}}").random() < {rate}
         with runs.open("a") as outcomes:
             outcomes.write("F" if is_unlucky else ".")
         assert not is_unlucky

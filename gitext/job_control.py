@@ -88,6 +88,15 @@ def is_stopped(process_id: int) -> bool:
     return False
 
 
+def is_alive(process_id: int) -> bool:
+    """Tells whether the process has yet to end. The child of a stopped process stays a zombie."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        return psutil.Process(process_id).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def has_open(process_id: int, path: str) -> bool:
     """Tells whether the process is seen to have the file open. An id that was noted in a container may mean another."""
     import psutil

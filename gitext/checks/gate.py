@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.checks import inputs, jobs, landing_worktree, processes
+from gitext.checks import holds, inputs, jobs, landing_worktree, processes
 from gitext.checks.passes import COMMITTED, STAGED, Passes
 from gitext.checks.processes import Outcome, RunControl
 from gitext.checks.results import UNKNOWN, CheckResult, GateResult
@@ -87,6 +87,9 @@ class Gate:
 
     def run(self, slots: Slots) -> tuple[CheckResult, ...]:
         """Runs the checks that have no reusable pass, and returns the results of all."""
+        return holds.repeat_if_preempted(self._project, lambda: self._run_once(slots))
+
+    def _run_once(self, slots: Slots) -> tuple[CheckResult, ...]:
         known = self.known()
         if not self._list_pending(known):
             return known
@@ -165,13 +168,17 @@ def run_trial(project: Project, name: str, check: CheckConfig, tree: str, head: 
 
     After a failed setup the command has not run, so the outcome has no status.
     """
-    with Slots(project, config, landing=False) as slots:
-        processes.wait_for_slot(project, slots)
-        with landing_worktree.claim(project, head) as worktree:
-            if failed_setup := worktree.prepare(tree, head, config, Copies(project, config)):
-                return failed_setup.replace(status=None)
-            trial_config = config.replace(checks={name: check})
-            return jobs.run_commands(project, worktree.root, [name], trial_config, slots)[name]
+
+    def attempt() -> Outcome:
+        with Slots(project, config, landing=False) as slots:
+            processes.wait_for_slot(project, slots)
+            with landing_worktree.claim(project, head) as worktree:
+                if failed_setup := worktree.prepare(tree, head, config, Copies(project, config)):
+                    return failed_setup.replace(status=None)
+                trial_config = config.replace(checks={name: check})
+                return jobs.run_commands(project, worktree.root, [name], trial_config, slots)[name]
+
+    return holds.repeat_if_preempted(project, attempt)
 
 
 def failed_by_itself(outcome: Outcome) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 
-from gitext.checks import inputs, jobs, processes, variables
+from gitext.checks import holds, inputs, jobs, processes, variables
 from gitext.checks.environment import Surroundings
 from gitext.checks.passes import IN_PLACE, Passes
 from gitext.checks.results import STALE, CheckResult, GateResult
@@ -44,6 +44,10 @@ def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
 
 def run(project: Project, root: str, config: Config, names: list[str], *, reuse: bool) -> GateResult:
     """Runs those of the named checks that have no reusable pass on the files as they are now."""
+    return holds.repeat_if_preempted(project, lambda: _run_once(project, root, config, names, reuse))
+
+
+def _run_once(project: Project, root: str, config: Config, names: list[str], reuse: bool) -> GateResult:
     passes = Passes(project, config, Copies(project, config).digest(root), IN_PLACE, project.repo.resolve("HEAD"))
     with contextlib.ExitStack() as surveys:
 

@@ -85,7 +85,7 @@ def run_commands(
             arguments=arguments,
             reads_junit="always" if arguments else "on failure",
             prints_report=bool(check.format),
-            turn=None if check.concurrent else Turn(project, name, _choose_rank(project, root, check, slots)),
+            turn=Turn(project, name, _choose_rank(project, root, check, slots), concurrent=check.concurrent),
         )
         for name, check in checks.items()
     ]

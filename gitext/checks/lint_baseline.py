@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.checks import feedback, in_place, jobs, lint_results, logs
+from gitext.checks import feedback, holds, in_place, jobs, lint_results, logs
 from gitext.checks.processes import Outcome
 from gitext.checks.ratchet import allowance, baseline, renames, reports
 from gitext.checks.ratchet.baseline import Allowance, Baseline, Section
@@ -50,8 +50,12 @@ def write(project: Project, wanted: list[str], *, fix: bool, allow_more: bool) -
     current = _complete_baseline(project, stored, past)
     if fix:
         in_place.fix(project, root, config, list(forms))
-    with Slots(project, config) as slots:
-        outcomes = jobs.run_commands(project, root, list(forms), config, slots)
+
+    def run_linters() -> dict[str, Outcome]:
+        with Slots(project, config) as slots:
+            return jobs.run_commands(project, root, list(forms), config, slots)
+
+    outcomes = holds.repeat_if_preempted(project, run_linters)
 
     result = {name: section for name, section in current.items() if name in _list_formats(config)}
     for name, form in forms.items():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from gitext.checks import failed_tests, inputs, jobs, landing_worktree, processes
+from gitext.checks import failed_tests, holds, inputs, jobs, landing_worktree, processes
 from gitext.checks.gate import Gate
 from gitext.checks.processes import RunControl
 from gitext.checks.results import CheckResult
@@ -40,14 +40,17 @@ def run_probe(
     if limit is not None and limit >= config.checks[name].timeout:
         limit = None
     control.unfinished = frozenset([name])
-    with Slots(project, config, landing=True) as slots:
-        processes.wait_for_slot(project, slots, control)
-        if tests:
-            probe = _run_retest(project, commit, config, name, tests, slots, limit, control)
-        else:
+
+    def attempt() -> Probe:
+        with Slots(project, config, landing=True) as slots:
+            processes.wait_for_slot(project, slots, control)
+            if tests:
+                return _run_retest(project, commit, config, name, tests, slots, limit, control)
             (result,) = Gate(project, commit, config, [name], control=control).run_again(slots, limit)
-            verdict: Literal["passed", "failed"] = "passed" if result.passed else "failed"
-            probe = Probe(verdict="timed out" if result.timed_out else verdict, result=result)
+        verdict: Literal["passed", "failed"] = "passed" if result.passed else "failed"
+        return Probe(verdict="timed out" if result.timed_out else verdict, result=result)
+
+    probe = holds.repeat_if_preempted(project, attempt)
     return probe.replace(verdict="overran") if limit is not None and probe.result.timed_out else probe
 
 

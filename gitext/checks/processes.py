@@ -22,10 +22,13 @@ from gitext.text import some
 from gitext.value import Value
 
 # Standard input is a pipe that only gitext holds open, so it ends even when gitext is killed outright. The watchdog
-# that reads it is forked twice, so that the command never finds it among its children.
+# that reads it is forked twice, so that the command never finds it among its children. A run whose permit is gone has
+# lost its turn, and must not start: see `holds`.
 _WATCHED = """\
 exec 3<&0 </dev/null
 (trap '' TERM INT HUP; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 &)
+[ -e "${GITEXT_PERMIT:-/}" ] || exit 1
+unset GITEXT_PERMIT
 exec /bin/sh "$@" 3<&-
 """
 _POLL_SECONDS = 0.02
@@ -74,7 +77,7 @@ class Job(Value):
     reads_junit: Literal["never", "on failure", "always"] = "never"
     """When its JUnit XML report is read. Unless that is never, it gets $GITEXT_REPORT."""
     turn: Turn | None = None
-    """What it must wait for, if it may not overlap other runs."""
+    """What it must wait for. Only checks have one."""
 
 
 class Outcome(Value):
@@ -160,6 +163,8 @@ class _Scheduler:
 
     def advance(self) -> tuple[str, Outcome] | None:
         """Starts the jobs that can start, and waits a moment. If one ends, returns its name and outcome."""
+        for process in self._running:
+            process.raise_if_preempted()
         self._start_jobs()
         self._announce_progress()
         for process in self._running:
@@ -177,7 +182,7 @@ class _Scheduler:
                 self._running.append(_Process(self._project, job, self._exits))
                 self._waiting.remove(job)
         if self._slots and len(self._running) < room:
-            self._slots.hold(max(len(self._running), 1))
+            self._slots.hold_while_waiting(len(self._running))
 
     def _announce_progress(self) -> None:
         names = [process.job.name for process in self._running]
@@ -191,6 +196,7 @@ class _Scheduler:
             exited = self._exits.get(timeout=_POLL_SECONDS)
         except queue.Empty:
             return None
+        exited.raise_if_preempted()
         self._running.remove(exited)
         self._finished.append(exited)
         outcome = exited.finish()
@@ -232,13 +238,17 @@ class _Process:
             # The word after the command is its $0.
             ["/bin/sh", "-c", _WATCHED, "sh", *scripts.shell_arguments(job.command), "/bin/sh", *job.arguments],
             cwd=job.root,
-            env=job.environment | self._folder.variables | report,
+            env=job.environment | self._folder.variables | report | (job.turn.variables if job.turn else {}),
             stdin=subprocess.PIPE,
             stdout=self._output.stdout,
             stderr=self._output.stderr,
             start_new_session=True,
         )
         threading.Thread(target=self._report_exit, args=[exits], daemon=True).start()
+
+    def raise_if_preempted(self) -> None:
+        if self.job.turn:
+            self.job.turn.raise_if_lost()
 
     def enforce_limits(self) -> None:
         """Sends SIGTERM once the job has run too long or printed too much, and SIGKILL if it then lingers."""
@@ -247,7 +257,9 @@ class _Process:
             if now > self._kill_at:
                 self._signal_group(signal.SIGKILL)
         elif self._shell.returncode is None:
-            self._timed_out = now > self._started + self.job.timeout
+            overtime = now - self._started - self.job.timeout
+            # If gitext was stopped, the shell may have exited in good time, and its thread has yet to say so.
+            self._timed_out = overtime > 0 and not self._exited.wait(min(overtime, _GRACE_SECONDS))
             self._printed_too_much = self._output.largest_size() > _MAX_LOG_MEGABYTES << 20
             if self._timed_out or self._printed_too_much:
                 self._kill_at = now + _GRACE_SECONDS
@@ -291,8 +303,9 @@ class _Process:
         """
         self._folder.delete_report()
         if self._folder.find_daemons():
-            if self.job.turn is None:
+            if self.job.turn is None or self.job.turn.is_concurrent:
                 # A job that may overlap other runs may leave a daemon, which still needs its TMPDIR.
+                _release_turn(self.job)
                 return True
             if others_running:
                 return False

@@ -7,8 +7,9 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Callable, Sequence
 
-from gitext import files
+from gitext import files, job_control
 
 _MARK = "GITEXT_RUN_FOLDER"
 _LARGEST_REPORT = 32 << 20
@@ -64,14 +65,49 @@ class RunFolder:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.kill(process_id, number)
             # A zombie has no variables, so this does not wait for one in a container that never reaps them.
-            deadline = time.monotonic() + _GRACE_SECONDS
-            while self.find_daemons() and time.monotonic() < deadline:
-                time.sleep(_POLL_SECONDS)
+            _wait_while(self.find_daemons)
 
     def delete(self) -> None:
         # A container may have left files that belong to root.
         with contextlib.suppress(OSError):
             files.delete(self._path)
+
+
+def end_groups_with(names: Sequence[str], value: str) -> bool:
+    """Ends each process group in which one of these variables has this value, and tells whether they are all gone.
+
+    A group gets SIGTERM, and SIGKILL once its leader has ended or lingers. The watchdog ignores the first.
+    """
+
+    def find() -> list[int]:
+        return [process_id for name in names for process_id in _find_processes_with(name, value)]
+
+    if not (groups := _signal_groups(find(), signal.SIGTERM)):
+        return True
+    _wait_while(lambda: any(map(job_control.is_alive, groups)))
+    return _wait_while(lambda: _signal_groups(find(), signal.SIGKILL))
+
+
+def _signal_groups(members: Sequence[int], number: int) -> set[int]:
+    """Signals the groups of these processes, and returns their ids."""
+    groups = set()
+    for process_id in members:
+        with contextlib.suppress(ProcessLookupError):
+            groups.add(os.getpgid(process_id))
+    for group in groups:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+    return groups
+
+
+def _wait_while(condition: Callable[[], object]) -> bool:
+    """Waits a short while for the condition to end, and tells whether it did."""
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
 
 
 def _find_processes_with(name: str, value: str) -> list[int]:

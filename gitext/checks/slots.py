@@ -1,29 +1,76 @@
 """Decides when a check may start, across all of gitext's processes.
 
 Slots cap how many checks run at once in a repository. Turns keep the runs of one check apart, as they may use the same
-port, database or folder.
+port, database or folder. Whoever wants either one adds a hold and then looks at the others again, so two who cross see
+each other and both step back.
 """
 
 from __future__ import annotations
 
 import os
 
-from gitext.checks import inputs
-from gitext.locks import Lock
+from gitext.checks import durations, holds, inputs
+from gitext.checks.holds import GATE, IN_PLACE, LANDING, Hold, HoldFile, Waiter
 from gitext.project.config.model import Config
 from gitext.project.project import Project
+
+__all__ = ["GATE", "IN_PLACE", "LANDING", "PARENT_VARIABLE", "LanderPause", "Slots", "Turn", "parallel_limit"]
 
 PARENT_VARIABLE = "GITEXT_CHECKING"
 """Set for a check's processes, to the git directory of the repository in which it holds a slot."""
 
-IN_PLACE, GATE, LANDING = range(3)
-"""Who asks, from the lowest priority to the highest. Runs in place may overlap each other, as no gate trusts them."""
+_SLOT, _SLOT_WANTED = "slot", "slot-wanted"
+
+# A landing waits for a lower run until that has taken this many times its usual time, and these seconds more.
+_SLOW_FACTOR = 2
+_SLOW_MARGIN_SECONDS = 5
 
 
 def parallel_limit(config: Config) -> int:
     """Returns how many checks may run at once: the config's number, or one for each core."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return config.max_parallel_checks or cores or 1
+
+
+class _Claim:
+    """A hold that has no check of its own, and can therefore simply be taken again once it is lost."""
+
+    def __init__(self, project: Project, topic: str, rank: int) -> None:
+        self._project = project
+        self._topic = topic
+        self._rank = rank
+        self._hold: Hold | None = None
+
+    def renew(self) -> None:
+        if self._hold is None or self._hold.is_lost:
+            self.release()
+            self._hold = Hold(self._project, self._topic, self._rank)
+
+    def release(self) -> None:
+        if self._hold:
+            self._hold.release()
+            self._hold = None
+
+
+class LanderPause(_Claim):
+    """Keeps landings from starting new runs, and gives this process the next slots. Runs under way go on and land."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project, holds.PAUSE, GATE)
+        self._was_slow = False
+
+    def renew(self) -> None:
+        """Pauses the landings, unless one of them has already found this process too slow to wait for."""
+        if self._hold and self._hold.was_too_slow:
+            self._was_slow = True
+        if not self._was_slow:
+            super().renew()
+
+    def __enter__(self) -> LanderPause:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.release()
 
 
 class Slots:
@@ -33,34 +80,60 @@ class Slots:
         self._project = project
         self._limit = parallel_limit(config)
         self.landing = landing
-        self._held: list[Lock] = []
-        self._claim: Lock | None = None
+        self._rank = LANDING if landing else GATE
+        self._held: list[Hold] = []
+        self._claim = _Claim(project, _SLOT_WANTED, self._rank)
+        self._waiter = Waiter(project, self._rank)
+        self._has_begun = False
         nested = os.environ.get(PARENT_VARIABLE) == project.repo.common_dir
         self._granted = 1 if nested or not waits else 0
 
     def hold(self, wanted: int) -> int:
         """Takes or frees slots to get as near to `wanted` as it can without waiting, and says how many it has."""
-        while self._held and self._granted + len(self._held) > wanted:
+        for lost in [slot for slot in self._held if slot.is_lost]:
+            self._held.remove(lost)
+            lost.release()
+        while self._held and self._count > wanted:
             self._held.pop().release()
-        if self._granted + len(self._held) < wanted and (
-            self.landing or not self._project.lock("check-slot-wanted").is_taken()
-        ):
-            for number in range(self._limit):
-                slot = self._project.lock(f"check-slot-{number}")
-                if self._granted + len(self._held) < min(wanted, self._limit) and slot.acquire(wait=False):
-                    self._held.append(slot)
-        count = self._granted + len(self._held)
-        self._announce(waiting=self.landing and count < min(wanted, self._limit))
-        return count
-
-    def _announce(self, *, waiting: bool) -> None:
-        """Tells other processes whether a landing is waiting for a slot, so that they take no new ones."""
-        if waiting and not self._claim:
-            self._claim = self._project.lock("check-slot-wanted")
-            self._claim.acquire(shared=True)
-        elif self._claim and not waiting:
+        if self._count < min(wanted, self._limit):
+            self._take_more(min(wanted, self._limit))
+        else:
             self._claim.release()
-            self._claim = None
+        return self._count
+
+    def hold_while_waiting(self, running: int) -> None:
+        """Keeps the slots of the running checks. A run that only waits keeps one, unless a landing wants it."""
+        self.hold(running or (0 if self._find_superiors() else 1))
+
+    @property
+    def _count(self) -> int:
+        return self._granted + len(self._held)
+
+    def _take_more(self, wanted: int) -> None:
+        if superiors := self._find_superiors():
+            self._waiter.wait_for(superiors)
+            return
+        while self._count < wanted and len(holds.list_holds(self._project, _SLOT)) < self._limit:
+            self._held.append(Hold(self._project, _SLOT, self._rank))
+            if len(holds.list_holds(self._project, _SLOT)) > self._limit:
+                self._held.pop().release()
+                break
+            self._has_begun = True
+        if self._count >= wanted:
+            self._claim.release()
+            return
+        if self.landing or holds.is_pausing(holds.list_holds(self._project, holds.PAUSE)):
+            self._claim.renew()
+        self._waiter.wait_for(holds.list_holds(self._project, _SLOT))
+
+    def _find_superiors(self) -> list[HoldFile]:
+        """Finds the holds for which this run has to stand back, even if a slot is free."""
+        pauses = holds.list_holds(self._project, holds.PAUSE)
+        if holds.is_pausing(pauses) or (self.landing and self._has_begun):
+            return []
+        if self.landing:
+            return [pause for pause in pauses if pause.is_permitted]
+        return holds.list_holds(self._project, _SLOT_WANTED)
 
     def __enter__(self) -> Slots:
         return self
@@ -70,31 +143,65 @@ class Slots:
 
 
 class Turn:
-    """One run's right to start a check, across all of gitext's processes."""
+    """One run's right to start a check, across all of gitext's processes. A `concurrent` check always gets it."""
 
-    def __init__(self, project: Project, check: str, rank: int) -> None:
-        name = f"check-turns/{inputs.digest(check)[:16]}"
+    def __init__(self, project: Project, check: str, rank: int, *, concurrent: bool = False) -> None:
+        self._project = project
+        self._check = check
         self._rank = rank
-        self._lock = project.lock(name)
-        self._claims = {asker: project.lock(f"{name}-wanted-{asker}") for asker in (GATE, LANDING)}
-        self._claimed: Lock | None = None
+        self.is_concurrent = concurrent
+        self._topic = "concurrent" if concurrent else f"turn-{inputs.digest(check)[:16]}"
+        self._wanted = f"{self._topic}-wanted"
+        self._claim = _Claim(project, self._wanted, rank)
+        self._waiter = Waiter(project, rank)
+        self._hold: Hold | None = None
 
     def take(self) -> bool:
         """Takes the turn if it is free, without waiting. If not, runs of a lower rank stand back until `release`."""
-        outranked = any(claim.is_taken() for asker, claim in self._claims.items() if asker > self._rank)
-        if not outranked and self._lock.acquire(wait=False, shared=self._rank == IN_PLACE):
-            self._withdraw()
+        blockers = self._find_blockers()
+        if not blockers:
+            self._hold = Hold(self._project, self._topic, self._rank, seconds=self._find_allowance())
+            blockers = self._find_blockers()
+        if not blockers:
+            self._claim.release()
             return True
-        if self._rank in self._claims and not self._claimed:
-            self._claimed = self._claims[self._rank]
-            self._claimed.acquire(shared=True)
+        self._release_hold()
+        if self._rank != IN_PLACE:
+            self._claim.renew()
+        self._waiter.wait_for(blockers)
         return False
 
-    def release(self) -> None:
-        self._withdraw()
-        self._lock.release()
+    @property
+    def variables(self) -> dict[str, str]:
+        """The variables by which others find the processes of the check, once it has its turn."""
+        assert self._hold
+        names = [holds.PERMIT_VARIABLE] if self.is_concurrent else [holds.PERMIT_VARIABLE, holds.TURN_VARIABLE]
+        return dict.fromkeys(names, self._hold.file.permit)
 
-    def _withdraw(self) -> None:
-        if self._claimed:
-            self._claimed.release()
-            self._claimed = None
+    def raise_if_lost(self) -> None:
+        if self._hold:
+            self._hold.raise_if_lost()
+
+    def release(self) -> None:
+        self._claim.release()
+        self._release_hold()
+
+    def _release_hold(self) -> None:
+        if self._hold:
+            self._hold.release()
+            self._hold = None
+
+    def _find_blockers(self) -> list[HoldFile]:
+        found = [] if self.is_concurrent else holds.list_holds(self._project, self._topic, self._wanted)
+        return [hold for hold in found if self._must_wait_for(hold)]
+
+    def _must_wait_for(self, other: HoldFile) -> bool:
+        if other.topic == self._wanted:
+            return other.rank > self._rank
+        is_this_run = self._hold is not None and other == self._hold.file
+        return not is_this_run and not other.rank == self._rank == IN_PLACE
+
+    def _find_allowance(self) -> float | None:
+        """Returns how long a landing waits for this run. With no usual time to go by, only its timeout ends it."""
+        usual = None if self._rank == LANDING else durations.usual_seconds(self._project, self._check)
+        return None if usual is None else usual * _SLOW_FACTOR + _SLOW_MARGIN_SECONDS

@@ -47,7 +47,8 @@ def push_branch(
     if dry_run:
         return _describe_push(project, branch, target, remotes.fetch(project.repo, target))
     # Of many pushes of one branch, the first carries everything and the others find nothing left.
-    with queue.push_lock(project, branch):
+    turn = project.lock(f"push-turn/{branch.replace('/', '%')}")
+    with turn.to_spare_work(is_short=False), queue.push_lock(project, branch).for_long(shared=True):
         is_default = branch == project.default_branch and not fork
         pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
     if not fork:
@@ -117,7 +118,9 @@ def _push_default(project: Project, target: RemoteBranch) -> Pushed:
     for races_left in reversed(range(_MAX_RACES)):
         if there and project.gate_config().workflow != "pull-request":
             replayed = catch_up.catch_up(project, there) or replayed
-        pushed = _describe_push(project, project.default_branch, target, there)
+        # A landing moves the branch first, and writes the records that must go along a moment later.
+        with queue.landing_lock(project):
+            pushed = _describe_push(project, project.default_branch, target, there)
         try:
             if pushed.commits:
                 remote_branches.push_commit(project, target, pushed.commit, there, rewriting=False)

@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import threading
+
+from gitext.checks.gate import GateResult, run_gate
+from gitext.checks.processes import RunControl, RunStopped
+from gitext.checks.slots import LanderPause
 from gitext.errors import Refusal
 from gitext.gates.verify.rejections import refuse_rejected
 from gitext.git import equivalent_commits, history, refs
@@ -17,11 +23,11 @@ from gitext.project.records.model import Record
 from gitext.project.records.signatures import Signers, sign_if_possible
 from gitext.text import counted, some
 from gitext.workflow.landing import branch_move, queue, reports
-from gitext.workflow.landing.checker import Checker
 from gitext.workflow.landing.replay import Replayed, replay
 from gitext.workflow.landing.request import AdmittedRequest, LandingRequest
 from gitext.workflow.worktrees.own_work import OwnWork
 
+_WATCH_SECONDS = 0.05
 _BY_HAND = "Take in the upstream by hand, in the checkout that holds the branch: git pull --rebase"
 # A plain rebase drops a commit whose patch the upstream once had, even if that was reverted.
 _KEEPING_LOOKALIKES = "In the checkout that holds the branch, run: git rebase --reapply-cherry-picks @{upstream}"
@@ -30,8 +36,19 @@ _KEEPING_LOOKALIKES = "In the checkout that holds the branch, run: git rebase --
 def catch_up(project: Project, upstream: str) -> int:
     """Takes `upstream` into the default branch, and returns the number of commits that were replayed.
 
-    On an error the branch is where it was.
+    On an error the branch is where it was. The landing lock is held only for the move, so a landing can overtake the
+    replay. No new one starts meanwhile, which lets the next replay get through.
     """
+    with LanderPause(project) as pause:
+        while tip := _follow_unless_diverged(project, upstream):
+            pause.renew()
+            with contextlib.suppress(RunStopped):
+                return _replay_unpushed(project, tip, upstream)
+    return 0
+
+
+def _follow_unless_diverged(project: Project, upstream: str) -> str | None:
+    """Fast-forwards the default branch. If both sides have commits of their own, it returns the branch's tip."""
     with queue.landing_lock(project):
         branch_move.complete_interrupted(project)
         tip = project.default_tip()
@@ -43,12 +60,15 @@ def catch_up(project: Project, upstream: str) -> int:
         elif history.is_ancestor(project.repo, tip, upstream):
             branch_move.advance(project, move, "gitext: follow upstream")
         else:
-            return _replay_unpushed(project, tip, upstream)
-    return 0
+            return tip
+    return None
 
 
 def _replay_unpushed(project: Project, tip: str, upstream: str) -> int:
-    """Replays the unpushed commits onto `upstream`, checks the result, and moves the branch and its records there."""
+    """Replays the unpushed commits onto `upstream`, checks the result, and moves the branch and its records there.
+
+    It raises RunStopped if the branch leaves `tip` meanwhile.
+    """
     repo, default = project.repo, project.default_branch
     # What the upstream once had and has dropped was taken away on purpose.
     published = [upstream, *history.former_values(repo, refs.upstream_of(repo, default) or upstream)]
@@ -66,27 +86,56 @@ def _replay_unpushed(project: Project, tip: str, upstream: str) -> int:
     new = became[steps[-1]].tip if steps else upstream
     count = sum(replayed.commits for replayed in became.values())
 
-    queue.announce(project, f"{default} moved on the remote; checking {counted(count, 'commit')} on top of it")
-    result = Checker(project, [project.config_at(new, default) or Config()] if count else []).check(new)
-    if not result.passed:
-        raise result.error(
-            f"the unpushed commits were not put on top of the remote's {default}", f"{_BY_HAND}; then land a repair."
-        )
+    project.listener.progress(f"{default} moved on the remote; checking {counted(count, 'commit')} on top of it")
+    result = _check_replay(project, new, tip) if count else GateResult(commit=new, results=())
+    with queue.landing_lock(project):
+        branch_move.complete_interrupted(project)
+        if project.default_tip() != tip:
+            raise RunStopped
+        if not result.passed:
+            raise result.error(
+                f"the unpushed commits were not put on top of the remote's {default}",
+                f"{_BY_HAND}; then land a repair.",
+            )
+        move = RefUpdate(ref=project.default_ref, old=tip, new=new)
+        followers = _move_records(project, became, new, result)
+        branch_move.advance(project, move, "gitext: replay unpushed landings", add=followers)
+    return count
+
+
+def _check_replay(project: Project, new: str, tip: str) -> GateResult:
+    """Runs the finish-stage checks on the replay of `tip`, and stops them as soon as the default branch has left it."""
+    control, has_ended = RunControl(), threading.Event()
+
+    def stop_if_overtaken() -> None:
+        while not has_ended.wait(_WATCH_SECONDS):
+            if project.default_tip() != tip:
+                control.stop()
+
+    watcher = threading.Thread(target=stop_if_overtaken, daemon=True)
+    watcher.start()
+    try:
+        config = project.config_at(new, project.default_branch) or Config()
+        return run_gate(project, new, config, "finish", control=control)
+    finally:
+        has_ended.set()
+        watcher.join()
+
+
+def _move_records(project: Project, became: dict[str, Replayed], new: str, result: GateResult) -> list[Record]:
+    """Copies the landing and override records of the replayed steps to the commits that those became."""
     followers: list[Record] = [
         landing.moved_to(became[landing.subject].tip).replace(
             base=became[landing.subject].tip if landing.base == landing.subject else became[landing.subject].base,
-            checked_tree=repo.tree_of(new),
+            checked_tree=project.repo.tree_of(new),
             checks=reports.list_passed_checks(result),
         )
-        for landing in landings
+        for landing in store.read_many(project, LandingRecord, list(became))
         # A plan's dependents look for its landing, even one whose commits the upstream already had.
-        if landing.subject in became and (became[landing.subject].commits or landing.plan)
+        if became[landing.subject].commits or landing.plan
     ]
     overrides = store.read_many(project, OverrideRecord, list(became))
-    followers += [_move_override(project, record, became[record.subject]) for record in overrides]
-    move = RefUpdate(ref=project.default_ref, old=tip, new=new)
-    branch_move.advance(project, move, "gitext: replay unpushed landings", add=followers)
-    return count
+    return followers + [_move_override(project, record, became[record.subject]) for record in overrides]
 
 
 def _move_override(project: Project, record: OverrideRecord, replayed: Replayed) -> OverrideRecord:

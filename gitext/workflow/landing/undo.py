@@ -36,23 +36,34 @@ def undo_landing(project: Project, *, dry_run: bool = False) -> Undo:
     """Undoes the last landing, unless it has been pushed."""
     project = project.from_home()
     intent_path = project.state("journal", "undo.json")
+    if dry_run:
+        return _find_unfinished(project, intent_path) or _find_last_landing(project)[0]
     # A push that is under way would publish the landing after it had been taken back.
-    with queue.push_lock(project, project.default_branch), queue.landing_lock(project):
-        if not dry_run:
+    with queue.push_lock(project, project.default_branch):
+        with queue.landing_lock(project):
             branch_move.complete_interrupted(project)
-        step = state_files.load(intent_path, Undo)
-        # An undo that was killed after it moved the branch is completed, not followed by a second one.
-        if step is None or project.default_tip() != step.default_tip:
-            step, landings = _find_last_landing(project)
-            if not dry_run:
+            step = _find_unfinished(project, intent_path)
+            if step is None:
+                step, landings = _find_last_landing(project)
                 with _erase_traces_if_refused(project, step, intent_path):
                     state_files.save(intent_path, step)
                     _take_off_default_branch(project, step, landings)
-        if dry_run:
-            return step
+        # This can run the project's setup, for which no landing has to wait.
         step = step.replace(path=_restore_branch(project, step))
         files.remove(intent_path)
     return step
+
+
+def _find_unfinished(project: Project, intent_path: str) -> Undo | None:
+    """Finds an undo that was killed after it moved the branch. It is completed, not followed by a second one.
+
+    Other branches may have landed since, and then the withdrawn record shows that the move was made.
+    """
+    step = state_files.load(intent_path, Undo)
+    if step is None or project.default_tip() == step.default_tip:
+        return step
+    still_landed = any(record.branch == step.branch for record in store.read(project, LandingRecord, step.commit))
+    return None if still_landed else step
 
 
 def _find_last_landing(project: Project) -> tuple[Undo, list[LandingRecord]]:

@@ -15,6 +15,7 @@ from gitext.plans.work import journal
 from gitext.plans.work.board import Board
 from gitext.project import registry
 from gitext.project.actors import same_actor
+from gitext.project.config.model import Endpoint
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
@@ -50,7 +51,7 @@ def find_owed(project: Project, *, session_started: float | None, touched: Seque
 class _SessionWork:
     """Finds the work that one session did, and how far each piece has come."""
 
-    def __init__(self, project: Project, endpoint: str, started: float, default_tip: str) -> None:
+    def __init__(self, project: Project, endpoint: Endpoint, started: float, default_tip: str) -> None:
         self.project = project
         self.config = project.gate_config()
         self.endpoint = endpoint

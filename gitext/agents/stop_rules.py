@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.project.config.model import Endpoint
 from gitext.text import counted, shell_word, some
 from gitext.value import Value
 
@@ -58,11 +59,11 @@ class Work(Value):
     published: Published | None = None
 
 
-def needs_remote(endpoint: str) -> bool:
+def needs_remote(endpoint: Endpoint) -> bool:
     return endpoint in _PUBLISHING
 
 
-def find_obligation(work: Work, endpoint: str, workflow: str, default_branch: str) -> Obligation | None:
+def find_obligation(work: Work, endpoint: Endpoint, workflow: str, default_branch: str) -> Obligation | None:
     """Returns the earliest step that the work lacks to reach the endpoint. Each endpoint includes those before it."""
     if endpoint == "off":
         return None
@@ -95,7 +96,7 @@ def ask_for_lander(branch: str) -> Obligation:
     return Obligation(message=f"{branch} is queued, but no lander is at work.", command="git repo queue run")
 
 
-def _judge_queued(work: Work, endpoint: str) -> Obligation | None:
+def _judge_queued(work: Work, endpoint: Endpoint) -> Obligation | None:
     """A queued branch lands without its agent, who is needed only to start a lander or to push afterwards."""
     if not work.has_lander:
         return ask_for_lander(work.branch)
@@ -105,7 +106,7 @@ def _judge_queued(work: Work, endpoint: str) -> Obligation | None:
     return None
 
 
-def _judge_published(branch: str, published: Published, endpoint: str, resend: str) -> Obligation | None:
+def _judge_published(branch: str, published: Published, endpoint: Endpoint, resend: str) -> Obligation | None:
     commit = published.commit[:12]
     wants_green = endpoint != "pr"
     if wants_green and (broken := [name for name in published.failed if name not in published.failed_before]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Final, Literal
 
 from gitext.value import Value
 
@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     from gitext.project.constraints import Glob
 
 
-PLAN, FAST_PLAN, ROADMAP, FAST_ROADMAP = "plan", "fast-plan", "roadmap", "fast-roadmap"
+PlanKind = Literal["plan", "fast-plan", "roadmap", "fast-roadmap"]
+PlanStatus = Literal["draft", "locked", "ready", "in-progress", "blocked", "done"]
+
+PLAN: Final = "plan"
+FAST_PLAN: Final = "fast-plan"
+ROADMAP: Final = "roadmap"
+FAST_ROADMAP: Final = "fast-roadmap"
 GOAL, STEPS, ORDER, VERIFY, MISTAKES = "Goal", "Steps", "Order", "Verify", "Previous mistakes"
 CARD = ("WHAT", "WHY", "RISK", "TOUCH", "DONE")
 
@@ -27,7 +33,7 @@ class Front(Value):
     id: Annotated[str | None, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,79}$")] = None
     serial: Annotated[int | None, Field(ge=1, le=MAX_SERIAL)] = None
     name: Annotated[str | None, Field(max_length=200)] = None
-    status: Literal["draft", "locked", "ready", "in-progress", "blocked", "done"] | None = None
+    status: PlanStatus | None = None
     archived: bool = False
     created: Annotated[str | None, Field(max_length=40)] = None
     author: str | None = None
@@ -75,7 +81,7 @@ class Section(Value):
 class Document(Value):
     """The parsed text of a plan or a roadmap."""
 
-    kind: str
+    kind: PlanKind
     front: Front
     title: str
     lines: tuple[str, ...]
@@ -149,11 +155,11 @@ class Summary(Value):
     id: str
     revision: str
     scope: str
-    kind: str
+    kind: PlanKind
     serial: int
     name: str
     title: str
-    status: str
+    status: PlanStatus
     archived: bool
     created: str
     author: str

@@ -121,7 +121,7 @@ def _read_card(lines: list[str], opening: list[int]) -> tuple[int, ...]:
     return tuple(matches)
 
 
-def _infer_kind(sections: set[str], *, has_card: bool) -> str:
+def _infer_kind(sections: set[str], *, has_card: bool) -> model.PlanKind:
     if ORDER in sections:
         return model.ROADMAP if has_card or GOAL in sections else model.FAST_ROADMAP
     return model.PLAN if has_card or len(sections.intersection(FULL_ONLY)) >= 3 else model.FAST_PLAN

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gitext.errors import Refusal
 from gitext.plans import revisions, text_edits
-from gitext.plans.model import ORDER, Document, Plan
+from gitext.plans.model import ORDER, Document, Plan, PlanStatus
 from gitext.project.project import Project
 from gitext.text import some
 
@@ -36,7 +36,7 @@ def _roadmap_status(roadmap: Document) -> str | None:
     return "in-progress" if has_begun and roadmap.front.status != "blocked" else roadmap.front.status
 
 
-def set_status(project: Project, plan_id: str, status: str) -> Plan:
+def set_status(project: Project, plan_id: str, status: PlanStatus) -> Plan:
     return revisions.update(
         project, plan_id, lambda document: document.with_front(status=status), f"Set it to {status}"
     )

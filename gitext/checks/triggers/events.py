@@ -12,6 +12,7 @@ from gitext.checks.triggers import dispatch
 from gitext.checks.triggers.model import Event, find_triggers
 from gitext.git import refs, worktrees
 from gitext.git.push_updates import remote_named
+from gitext.project.config.model import EventName
 from gitext.project.project import Project
 
 
@@ -32,7 +33,7 @@ def fire_event(project: Project, event: Event, *, once: str = "", can_print: boo
     _warn_on_failure(project, fire)
 
 
-def build_own_event(project: Project, name: str, commit: str, **facts: str) -> Event:
+def build_own_event(project: Project, name: EventName, commit: str, **facts: str) -> Event:
     """Returns an event that belongs to whoever is acting, in the worktree that has its branch."""
     branch = facts.get("branch")
     checkouts = worktrees.checkouts(project.repo) if branch else []

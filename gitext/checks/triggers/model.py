@@ -6,7 +6,7 @@ import os
 
 from gitext.checks.commands import agent_workspace
 from gitext.project.config.loading import WORKSPACE_PATH, ConfigError
-from gitext.project.config.model import Config
+from gitext.project.config.model import Config, EventName
 from gitext.project.project import Project
 from gitext.value import Value
 
@@ -17,7 +17,7 @@ _SILENCING_VARIABLES = ("GITEXT_TRIGGER", "GITEXT_CHECKING")
 class Event(Value):
     """Something that happened to a branch, and whom to tell of its triggers' results."""
 
-    name: str
+    name: EventName
     owner: str
     commit: str
     branch: str = ""

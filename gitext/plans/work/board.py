@@ -13,7 +13,7 @@ from gitext.plans.approvals.standing import standings
 from gitext.plans.catalog import Catalog
 from gitext.plans.claims import ledger
 from gitext.plans.claims.ledger import Ledger
-from gitext.plans.model import Summary
+from gitext.plans.model import PlanStatus, Summary
 from gitext.plans.work.activity import Activity
 from gitext.project import overlap
 from gitext.project.project import Project
@@ -45,7 +45,7 @@ class BoardEntry(Value):
     id: str
     serial: int
     title: str
-    status: str
+    status: PlanStatus
     unblocks: int
     """How many unfinished plans wait for it directly."""
     blockers: tuple[Blocker, ...]

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from gitext.plans.catalog import cycle_refusal
+from gitext.plans.model import PlanKind, PlanStatus
 from gitext.plans.work.board import Blocker, Board
 from gitext.project.project import Project
 from gitext.value import Value
@@ -10,10 +13,10 @@ from gitext.value import Value
 
 class Node(Value):
     id: str
-    kind: str
+    kind: PlanKind
     serial: int
     title: str
-    status: str
+    status: PlanStatus | Literal["archived", "unknown"]
     ready: bool
     owner: str | None
     blockers: tuple[Blocker, ...]

@@ -27,8 +27,11 @@ if TYPE_CHECKING:
 
 BASELINE_PATH = ".repo/lint-baseline.json"
 
+Endpoint = Literal["committed", "landed", "pr", "green", "merged", "off"]
+EventName = Literal["pushed", "landed", "landing-failed", "ci-finished"]
+
 # The nearest point at which work is out of the agent's hands. Under `main`, people often commit for it.
-_USUAL_ENDPOINT = {"worktree": "landed", "pull-request": "pr", "main": "off"}
+_USUAL_ENDPOINT: dict[str, Endpoint] = {"worktree": "landed", "pull-request": "pr", "main": "off"}
 
 
 class CommitConfig(Value):
@@ -172,11 +175,11 @@ class AgentsConfig(Value):
         bool, Field(description="Keep a reviewing agent from writing product files, and its implementer from commits.")
     ] = False
     endpoint: Annotated[
-        Literal["committed", "landed", "pr", "green", "merged", "off"] | None,
+        Endpoint | None,
         Field(description="How far an agent takes its work before it stops. By workflow: landed, pr, or off for main."),
     ] = None
 
-    def endpoint_under(self, workflow: str) -> str:
+    def endpoint_under(self, workflow: str) -> Endpoint:
         """Returns the configured endpoint, or the usual one for that workflow."""
         return self.endpoint or _USUAL_ENDPOINT[workflow]
 
@@ -309,7 +312,7 @@ class CommandConfig(Value):
 class TriggerConfig(Value):
     """Runs a named command when something happens."""
 
-    on: Annotated[Literal["pushed", "landed", "landing-failed", "ci-finished"], Field(description="The event.")]
+    on: Annotated[EventName, Field(description="The event.")]
     command: Annotated[Name, Field(description="The name of a command under `[commands]`.")]
     deliver: Annotated[
         Literal["inbox", "print"],

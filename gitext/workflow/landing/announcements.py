@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gitext.checks.triggers import events
 from gitext.checks.triggers.model import Event
+from gitext.project.config.model import EventName
 from gitext.project.project import Project
 from gitext.workflow.landing.request import Declined, Landed, LandingRequest
 
@@ -25,5 +26,5 @@ def announce_outcome(
         events.fire_event(project, event, once=once, can_print=can_print)
 
 
-def build_event(name: str, request: LandingRequest, commit: str) -> Event:
+def build_event(name: EventName, request: LandingRequest, commit: str) -> Event:
     return Event(name=name, owner=request.owner, commit=commit, branch=request.branch, worktree=request.path or "")

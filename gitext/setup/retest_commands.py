@@ -21,12 +21,12 @@ _LAUNCHER = re.compile(
 )
 _RUNNER = re.compile(r"(?:.*/)?(pytest|vitest|jest|go)(?:\.m?js)?")
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun")
-# With one of these, a command has its own report or its own choice of tests, which added options would replace.
+# With one of these, a command has its own report or choice of tests, or added options would be out of place.
 _OPTIONS_IN_THE_WAY = {
     "pytest": r"--junit-?xml",
     "vitest": r"--|-t|--testNamePattern|--outputFile(\.junit)?",
     "jest": r"--|-t|--testNamePattern",
-    "go": r"--?(run|json|args)",
+    "go": r"--?(run|json|args|C)",
 }
 _PYTEST_STOPS = r"-x|--exitfirst|--maxfail"
 

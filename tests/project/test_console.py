@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from tests.scratch import wait_until
 
 # This is the real program, with a heartbeat that is quick enough for a test.
@@ -13,12 +15,18 @@ main()
 """
 
 
-def test_a_silent_check_is_announced_again_and_again_beside_the_json(plain, tmp_path):
-    release, heard = tmp_path / "release", tmp_path / "heard"
-    repo = plain.adopt(f'[checks.slow]\nrun = "until [ -e {release} ]; do sleep 0.05; done"\n')
+def start_quickened(repo, tmp_path, *arguments):
+    """Starts gitext, and returns it with the file that gets its standard error."""
+    heard = tmp_path / "heard"
     heard.touch()
+    return repo.start("sh", "-c", f'"$@" 2>{heard}', "sh", sys.executable, "-c", QUICK_HEARTBEAT, *arguments), heard
 
-    running = repo.start("sh", "-c", f'"$@" 2>{heard}', "sh", sys.executable, "-c", QUICK_HEARTBEAT, "check", "--json")
+
+def test_a_silent_check_is_announced_again_and_again_beside_the_json(plain, tmp_path):
+    release = tmp_path / "release"
+    repo = plain.adopt(f'[checks.slow]\nrun = "until [ -e {release} ]; do sleep 0.05; done"\n')
+
+    running, heard = start_quickened(repo, tmp_path, "check", "--json")
     try:
         wait_until(lambda: heard.read_text().count("Running slow (") >= 3)
     finally:
@@ -46,3 +54,17 @@ time.sleep(0.3)
 
     assert lines[-2].startswith("Waiting (")
     assert lines[-1] == "Done."
+
+
+@pytest.mark.parametrize("command", ["ci wait", "push"])
+def test_a_wait_for_ci_repeats_where_it_stands(plain, forge, tmp_path, command):
+    mock = forge(plain, plain.publish(tmp_path / "remote.git"), "github")
+    mock.set_ci(None, "pending")
+
+    running, heard = start_quickened(plain, tmp_path, *command.split(), "--json")
+    try:
+        wait_until(lambda: heard.read_text().count("waiting for test. (") >= 3)
+    finally:
+        mock.set_ci(None, "success")
+
+    assert running.wait().result

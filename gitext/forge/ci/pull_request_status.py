@@ -85,6 +85,7 @@ def status(project: Project, branch: str | None) -> Standing:
 
 def wait(project: Project, branch: str | None, *, until_merged: bool = False, timeout: float | None = None) -> Standing:
     """Returns when the request is merged, or has news: a review, a comment, or checks that have turned green."""
+    project.listener.progress("Asking about the pull request")
     follower = Follower(project, branch, project.gate_config().forge.timeout if timeout is None else timeout)
     while True:
         standing = follower.poller.patiently(follower.look)

@@ -110,6 +110,8 @@ def wait_for_ci(project: Project, commit: str, *, branch: str | None = None, tim
 
     poller = Poller(project, config.timeout if timeout is None else timeout)
     watch = Watch(project, poller, branch)
+    # The first answer may be slow to come, and the heartbeat starts with the first step.
+    project.listener.progress(f"Asking about CI on {commit[:12]}")
     while True:
         status = poller.patiently(lambda: watch.look(commit))
         if status.state == "success":

@@ -28,7 +28,9 @@ def make_arguments(tests: Sequence[str], root: str, retest: str) -> tuple[str, .
     """Returns the words for "$@". A name that a program would take for an option is left out."""
     if runner_variables.takes_only_the_pattern(retest):
         return tuple(tests[:MOST_TESTS])
-    words = (node_ids.make_argument(test, root, retest) for test in tests[:MOST_TESTS])
+    # pytest runs no test at all if one file is missing, and it is slow to start only to say so.
+    present = [test for test in tests[:MOST_TESTS] if not node_ids.lacks_module(test, root)]
+    words = (node_ids.make_argument(test, root, retest) for test in present)
     return tuple(word for word in words if not word.startswith("-"))
 
 

@@ -40,6 +40,12 @@ def select_cases(node_id: str, cases: Sequence[Case]) -> list[Case]:
     return []
 
 
+def lacks_module(test: str, root: str) -> bool:
+    """Tells whether this is the node id of a test whose Python file is not in the work tree."""
+    path, separator, _ = test.partition("::")
+    return bool(separator) and path.endswith(".py") and not os.path.isfile(os.path.join(root, path))
+
+
 def make_argument(test: str, root: str, command: str) -> str:
     """Returns a node id in the form that pytest will find. Any other test's name stays as it is.
 

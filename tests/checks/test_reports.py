@@ -141,8 +141,12 @@ def test_a_test_in_an_xdist_group_is_named_without_the_group(plain, gate, retest
 
 def test_a_test_that_the_tree_lacks_proves_nothing(plain, retest):
     plain.commit(ONE_TEST)
+    config = configure(PYTEST, f'{PYTEST} "$@"')
 
-    assert retest(configure(PYTEST, f'{PYTEST} "$@"'), "tests/test_a.py::test_new").verdict == "void"
+    assert retest(config, "tests/test_a.py::test_new").verdict == "void"
+    not_run = retest(config, "tests/test_new.py::test_new")
+    assert (not_run.verdict, not_run.result.log) == ("void", None)
+    assert retest(config, "tests/test_new.py::test_new", "tests/test_a.py::test_a").verdict == "failed"
 
 
 def test_check_names_a_failing_test_in_an_untracked_file(plain):

@@ -36,7 +36,7 @@ _IDLE_SECONDS = 2
 _POLL_SECONDS = 0.05
 
 # Processes in different containers can have the same id.
-_THIS_PROCESS = f"{os.getpid()}-{os.urandom(4).hex()}"
+_TOKEN = os.urandom(4).hex()
 
 
 class Preempted(Exception):
@@ -70,7 +70,7 @@ class HoldFile(Value):
 
     @property
     def is_own(self) -> bool:
-        return self.owner == _THIS_PROCESS
+        return self.owner == _name_this_process()
 
 
 class Hold:
@@ -79,7 +79,7 @@ class Hold:
     def __init__(self, project: Project, topic: str, rank: int, *, seconds: float | None = None) -> None:
         """After `seconds`, a landing that waits for this process takes its holds away."""
         due = int(time.time() + seconds) + 1 if seconds else 0
-        name = f"{topic}.{rank}.{_THIS_PROCESS}.{due}.{os.urandom(4).hex()}"
+        name = f"{topic}.{rank}.{_name_this_process()}.{due}.{os.urandom(4).hex()}"
         self.file = _parse_name(project, name)
         # Locked under a hidden name first, so that nobody ever takes it for a dead one.
         self._lock = locks.Lock(os.path.join(_locate(project), f".{name}"))
@@ -130,6 +130,11 @@ def _take_away(hold: HoldFile) -> bool:
             return False
         files.remove(hold.path)
     return True
+
+
+def _name_this_process() -> str:
+    # The lander may be a fork of the process that imported this.
+    return f"{os.getpid()}-{_TOKEN}"
 
 
 def _parse_name(project: Project, name: str) -> HoldFile:

@@ -302,14 +302,14 @@ class _Process:
         gate's other checks run, as they may be using the same build server.
         """
         self._folder.delete_report()
-        if self._folder.find_daemons():
+        if self._folder.find_daemons(self._shell.pid):
             if self.job.turn is None or self.job.turn.is_concurrent:
                 # A job that may overlap other runs may leave a daemon, which still needs its TMPDIR.
                 _release_turn(self.job)
                 return True
             if others_running:
                 return False
-            self._folder.end_daemons()
+            self._folder.end_daemons(self._shell.pid)
         self._folder.delete()
         _release_turn(self.job)
         return True

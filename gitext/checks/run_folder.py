@@ -54,18 +54,26 @@ class RunFolder:
         with contextlib.suppress(OSError):
             files.delete(self.report)
 
-    def find_daemons(self) -> list[int]:
-        """Returns the ids of the processes that still have this run's variables, though its group was killed."""
-        return _find_processes_with(_MARK, self._path)
+    def find_daemons(self, group: int) -> list[int]:
+        """Returns the ids of the processes that have this run's variables and have left its group.
 
-    def end_daemons(self) -> None:
+        The group has been killed, but on a busy machine its members take a moment to go.
+        """
+        daemons = []
+        for process_id in _find_processes_with(_MARK, self._path):
+            with contextlib.suppress(ProcessLookupError):
+                if os.getpgid(process_id) != group:
+                    daemons.append(process_id)
+        return daemons
+
+    def end_daemons(self, group: int) -> None:
         """Sends each daemon SIGTERM, and SIGKILL if it lingers."""
         for number in (signal.SIGTERM, signal.SIGKILL):
-            for process_id in self.find_daemons():
+            for process_id in self.find_daemons(group):
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.kill(process_id, number)
             # A zombie has no variables, so this does not wait for one in a container that never reaps them.
-            _wait_while(self.find_daemons)
+            _wait_while(lambda: self.find_daemons(group))
 
     def delete(self) -> None:
         # A container may have left files that belong to root.

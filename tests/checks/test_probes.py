@@ -139,3 +139,14 @@ def test_a_program_that_is_upgraded_during_a_run_gets_no_credit_for_its_pass(gat
     upgrading = config(f"linter && echo 'exit 1' >> {program}")
 
     assert [gate(upgrading).passed for _ in range(2)] == [True, False]
+
+
+def test_quick_runs_that_may_overlap_leave_no_folder_behind(probe, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    # These take a moment to die, and meanwhile look like daemons that still need the folder.
+    lingering = "for number in 1 2 3 4 5 6 7 8; do sleep 100 & done"
+    config = Config(checks={"test": CheckConfig(run=lingering, concurrent=True)})
+
+    assert {probe(config).verdict for _ in range(8)} == {"passed"}
+    assert list(temporary.iterdir()) == []

@@ -14,7 +14,7 @@ from gitext.plans.work import context
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.text import excerpt, one_line
-from gitext.workflow.landing import outcomes, queue_overview
+from gitext.workflow.landing import lander_state, outcomes, queue_overview
 
 # Together they stay under the 10,000 characters at which Claude Code and Codex cut a hook's text.
 CONTEXT_BYTES = 4000
@@ -62,14 +62,14 @@ def _find_landing_step(project: Project) -> Obligation | None:
         return None
 
     if queue_overview.is_queued(project, branch, tip):
-        if queue_overview.read_lander_state(project) != "running":
+        if lander_state.read(project) != "running":
             return ask_for_lander(branch)
         message = f"{branch} is queued and lands by itself. Start other work in a new worktree."
         return Obligation(message=message, command="git repo queue")
     last = outcomes.find_last(project, branch, tip, label)
     if last is None:
         return None
-    if last.state == "cancelled":
+    if last.cancelled_by:
         message = f"{branch} was taken out of the landing queue. Ask before you finish it again."
         return Obligation(message=message, command="git repo status")
     message = f"{last.reason} Only the clean-up is left." if last.state == "landed" else last.reason

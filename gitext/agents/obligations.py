@@ -22,7 +22,7 @@ from gitext.project.records.kinds import LandingRecord
 from gitext.project.records.model import timestamp
 from gitext.project.registry import Label
 from gitext.text import one_line
-from gitext.workflow.landing import outcomes, queue_overview
+from gitext.workflow.landing import lander_state, outcomes, queue_overview
 from gitext.workflow.status import read_check_state
 from gitext.workflow.worktrees import own_work, trash
 
@@ -110,11 +110,11 @@ class _SessionWork:
             return work
 
         if queue_overview.is_queued(project, work.branch, tip):
-            has_lander = queue_overview.read_lander_state(project) == "running"
+            has_lander = lander_state.read(project) == "running"
             return work.replace(is_queued=True, has_lander=has_lander, has_upstream=bool(project.upstream_tip()))
         last = outcomes.find_last(project, work.branch, tip, label)
         # Someone took it out of the queue on purpose, and the agent must not put it back.
-        if last and last.state == "cancelled":
+        if last and last.cancelled_by:
             return work
         if last and last.needs_new_commits:
             work = work.replace(refusal=Obligation(message=last.reason, command=one_line(last.remediation)))

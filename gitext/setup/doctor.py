@@ -7,6 +7,7 @@ from typing import Literal
 from gitext.errors import GitextError, Refusal
 from gitext.gates.guard import unseen_moves
 from gitext.project.config.loading import CONFIG_PATH, ConfigError
+from gitext.project.console import spell
 from gitext.project.project import Project
 from gitext.setup import hooks, server, shims, stamp
 from gitext.setup.agent_files.sync import find_outdated, is_set_up, sync_agent_files
@@ -15,7 +16,8 @@ from gitext.setup.init import install
 from gitext.setup.stamp import Installation
 from gitext.text import counted
 from gitext.value import Value
-from gitext.workflow.landing import branch_move
+from gitext.workflow.lander import process
+from gitext.workflow.landing import branch_move, lander_state, queue_overview
 from gitext.workflow.worktrees import prune, restore
 
 
@@ -38,6 +40,7 @@ def examine_installation(project: Project, *, fix: bool) -> list[Diagnosis]:
         (_examine_worktree_links, restore.reconnect_displaced),
         (_examine_worktrees, prune.prune_worktrees),
         (_examine_agent_files, sync_agent_files),
+        (_examine_queue, _revive_lander),
     )
     is_server = server.is_installed(project)
     for examine, repair in (
@@ -138,6 +141,21 @@ def _reinstall(project: Project) -> None:
 
 def _examine_landing(project: Project) -> list[Diagnosis]:
     return [_report_problem("landing", "A landing was interrupted.")] if branch_move.needs_recovery(project) else []
+
+
+def _examine_queue(project: Project) -> list[Diagnosis]:
+    found = queue_overview.gather_queue(project)
+    if unserved := queue_overview.describe_unserved(found):
+        return [_report_problem("queue", spell(line)) for line in unserved]
+    if found.lander == "stopped":
+        return [_report_problem("queue", "The lander is stopped, so the next branch would wait for it.")]
+    served = f"A lander is at work for {counted(len(found.branches), 'branch', 'branches')}."
+    return [_report_ok("queue", served if found.branches else "Nobody is waiting to land.")]
+
+
+def _revive_lander(project: Project) -> None:
+    lander_state.resume_if_stopped(project)
+    process.ensure_running(project)
 
 
 def _examine_default_branch(project: Project) -> list[Diagnosis]:

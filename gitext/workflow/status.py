@@ -21,7 +21,6 @@ from gitext.project.registry import Worktree
 from gitext.value import Value
 from gitext.workflow.landing import outcomes, queue_overview
 from gitext.workflow.landing.outcomes import Outcome
-from gitext.workflow.landing.queue_overview import LanderState
 from gitext.workflow.worktrees.own_work import find_own_work
 
 CheckState = Literal["passed", "failed", "unknown", "none"]
@@ -75,7 +74,8 @@ class Overview(Value):
     unpulled: int | None
     landing: str | None
     """What the lander is running."""
-    lander: LanderState
+    unserved: tuple[str, ...]
+    """Sentences about the queued branches that no lander is at work for."""
     worktrees: tuple[WorktreeStatus, ...]
     waiting: tuple[Waiting, ...]
 
@@ -98,7 +98,7 @@ def gather_overview(project: Project) -> Overview:
         unpushed=unpushed,
         unpulled=unpulled,
         landing="; ".join(run.description for run in queue.runs) or None,
-        lander=queue.lander,
+        unserved=tuple(queue_overview.describe_unserved(queue)),
         worktrees=_add_overlaps(found),
         waiting=waiting.result(),
     )

@@ -1,12 +1,17 @@
+import signal
 import time
 
 import pytest
 
+from gitext.agents.briefing import brief_agent
+from gitext.agents.events import Event
 from gitext.agents.obligations import find_owed
+from gitext.agents.sessions import AgentSession
 from gitext.agents.stop_rules import Published, Work, find_obligation
 from gitext.git.repository import Repository
 from gitext.project.project import Project
 from tests.plans.texts import fast, save
+from tests.workflow.landing.queued import HeldCheck, no_lander, wait_for_outcome
 
 
 class Agent:
@@ -103,6 +108,71 @@ def test_nothing_is_owed_while_finish_would_refuse_for_want_of_others(plain):
     other = agent.worktree("other").commit({"b.txt": "two"})
     other.finish(check=False)
     assert agent.owes() is None
+
+
+def read_briefing(work):
+    project = Project(Repository.discover(str(work.path)))
+    event = Event(kind="start", host="codex", session="one", folder=str(work.path))
+    try:
+        return brief_agent(project, event, AgentSession(project, event.host, event.session))
+    finally:
+        project.repo.close()
+
+
+def test_an_agent_is_not_sent_to_finish_what_is_queued_cancelled_or_landed(plain, tmp_path):
+    check = HeldCheck(tmp_path)
+    agent = Agent(plain.adopt(check.config))
+    work = agent.worktree("work").commit({"a.txt": "one"})
+    work.finish("--no-wait")
+    check.wait_for_start()
+    assert agent.owes() is None
+    assert "wt/work is queued and lands by itself" in read_briefing(work)
+
+    plain.gitext("queue", "cancel", "work")
+    assert agent.owes() is None
+    assert "taken out of the landing queue" in read_briefing(work)
+
+    work.commit({"a.txt": "two"})
+    assert agent.owes().command == "git repo worktree finish work"
+    check.release()
+    work.finish("--no-wait")
+    wait_for_outcome(plain, "work")
+    assert agent.owes() is None
+    assert "Only the clean-up is left" in read_briefing(work)
+
+
+def test_an_interrupted_finish_is_still_owed(plain, tmp_path):
+    check = HeldCheck(tmp_path)
+    agent = Agent(plain.adopt(check.config))
+    waiter = agent.worktree("work").commit({"a.txt": "one"}).start("git-repo", "worktree", "finish")
+    check.wait_for_start()
+
+    waiter.process.send_signal(signal.SIGINT)
+    waiter.wait(check=False)
+
+    assert agent.owes().command == "git repo worktree finish work"
+
+
+def test_a_queue_with_no_lander_is_run_and_a_failure_is_told_with_its_reason(plain):
+    agent = Agent(plain.adopt("[checks.test]\nrun = 'test ! -e broken'\n"))
+    work = agent.worktree("work").commit({"broken": ""})
+    with no_lander(plain):
+        work.finish("--no-wait")
+
+    assert "Next: git repo queue run" in read_briefing(work)
+    agent.obey("queue run")
+
+    assert agent.owes().message.startswith("The check test failed")
+    assert "fix that, commit" in agent.owes().command
+    assert "The check test failed" in read_briefing(work)
+
+
+def test_a_queued_branch_is_waited_for_only_where_a_push_must_follow():
+    queued = Work(branch="wt/a", name="a", is_queued=True, has_upstream=True)
+
+    assert find_obligation(queued, "landed", "worktree", "main") is None
+    assert find_obligation(queued.replace(has_upstream=False), "green", "worktree", "main") is None
+    assert "must be pushed once it has landed" in find_obligation(queued, "green", "worktree", "main").message
 
 
 def test_a_pull_request_is_owed_up_to_its_merge(plain, tmp_path, forge):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 
 import click
@@ -12,8 +13,10 @@ from gitext.cli.session import Reply, Session, Table
 from gitext.errors import GitextError
 from gitext.project.console import spell
 from gitext.text import counted, duration, one_line, shell_word
+from gitext.workflow.lander import process
 from gitext.workflow.landing import outcomes, queue_overview
 from gitext.workflow.landing.cancellation import cancel_landing
+from gitext.workflow.landing.outcomes import Outcome
 from gitext.workflow.landing.queue_overview import QueuedBranch, QueueOverview
 from gitext.workflow.landing.queue_stats import QueueStats, gather_stats
 
@@ -66,18 +69,35 @@ def cancel(session: Session, name: str, dry_run: bool) -> Reply:
 
 
 @queue_group.command("run", cls=ReplyCommand)
+@click.option("--watch", is_flag=True, help="Keep serving the queue until Ctrl-C, even while it is empty.")
 @click.pass_obj
-def run(session: Session) -> Reply:
+def run(session: Session, watch: bool) -> Reply:
     """Land the queued branches in this process, for a sandbox that ends whatever a command leaves running."""
-    # Only this command needs the lander, which loads the gates and the checks.
-    from gitext.workflow.lander import process
-
+    if watch and session.wants_json:
+        raise session.usage_error("--json prints one envelope, so it cannot watch.")
     project = session.project.from_home()
-    started = time.time()
-    process.run_in_foreground(project)
-    ended = [outcome for outcome in outcomes.list_history(project) if outcome.ended >= started]
-    lines = [one_line(outcome.message) for outcome in ended] or ["Nobody is waiting to land."]
-    return Reply(result={"outcomes": ended}, text="\n".join(lines))
+    reported_until = time.time()
+
+    def list_news() -> list[Outcome]:
+        nonlocal reported_until
+        news = [outcome for outcome in outcomes.list_history(project) if outcome.ended > reported_until]
+        reported_until = max([reported_until, *(outcome.ended for outcome in news)])
+        return news
+
+    def show_news() -> None:
+        session.show(_report_outcomes(list_news(), otherwise=""))
+        sys.stdout.flush()
+        session.console.progress("Waiting for branches")
+
+    process.run_in_foreground(project, show_news if watch else None)
+    unserved = queue_overview.describe_unserved(queue_overview.gather_queue(project))
+    for line in unserved:
+        session.console.warn(line)
+    return _report_outcomes(list_news(), otherwise="" if unserved else "Nobody is waiting to land.")
+
+
+def _report_outcomes(ended: list[Outcome], *, otherwise: str) -> Reply:
+    return Reply(result={"outcomes": ended}, text="\n".join(outcome.reason for outcome in ended) or otherwise)
 
 
 @queue_group.command("stats", cls=ReplyCommand)
@@ -102,14 +122,10 @@ def _describe_branch(queued: QueuedBranch) -> tuple[str, ...]:
 
 
 def _describe_lander(found: QueueOverview) -> list[str]:
-    if found.lander == "absent":
-        return [spell("No lander is running. To land them: git repo queue run")]
-    if found.lander == "stopped":
-        return [spell("The lander has stopped answering. To replace it: git repo doctor --fix")]
     lines = [f"{one_line(run.description)}, for {duration(run.seconds)}." for run in found.runs]
     if found.usual_seconds is not None:
         lines.append(f"The checks usually take {duration(found.usual_seconds)}.")
-    return lines
+    return [*lines, *map(spell, queue_overview.describe_unserved(found))]
 
 
 def _describe_waits(found: QueueStats) -> list[str]:

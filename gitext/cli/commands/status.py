@@ -59,8 +59,7 @@ def _report_overview(found: Overview) -> Reply:
     lines.append(_describe_default_branch(found))
     if found.landing:
         lines.append(f"Landing now: {one_line(found.landing)}")
-    if found.lander != "running" and any(worktree.queue_position for worktree in found.worktrees):
-        lines.append(spell("Nothing is landing the queued branches. To land them: git repo queue run"))
+    lines += map(spell, found.unserved)
     return Reply(result=found, table=table, text="\n".join([*lines, *_describe_waiting(found)]))
 
 

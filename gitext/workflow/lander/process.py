@@ -14,15 +14,17 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import NoReturn
 
 from gitext import locks
 from gitext.checks import variables
+from gitext.errors import NoAnswer
 from gitext.git import objects
 from gitext.git.repository import OwnHook, Repository
 from gitext.project.project import Listener, Project
 from gitext.value import as_data
-from gitext.workflow.landing import queue
+from gitext.workflow.landing import lander_state, queue
 
 _PROGRAM = (
     "import sys; sys.path[:] = sys.argv[2:]; from gitext.workflow.lander.process import main; main(sys.argv[1])"
@@ -75,15 +77,27 @@ def main(order: str) -> NoReturn:
     _detach(home)
 
 
-def run_in_foreground(project: Project) -> None:
-    """Lands the queued branches in this process, and returns when none is left. A running lander goes first."""
+def run_in_foreground(project: Project, on_idle: Callable[[], None] | None = None) -> None:
+    """Lands the queued branches in this process, and returns when none is left. A running lander goes first.
+
+    With `on_idle`, it calls that instead of returning, and waits for more. It keeps the lock meanwhile, so that a
+    `finish` in a sandbox starts no lander of its own, which would die with it.
+    """
     home = project.from_home().repo
     lock = queue.lander_lock(project)
     while not _take(lock):
         project.listener.progress("Waiting for the lander that is running")
+        lander_state.resume_if_stopped(project)
         time.sleep(queue.POLL_SECONDS)
     _drop_starters_environment()
-    _serve(home, lock, project.listener)
+    _serve(home, lock, project.listener, on_idle)
+    if on_idle:
+        raise NoAnswer(
+            "LANDER_LOST",
+            "The lander has ended, because gitext was upgraded or the repository is gone.",
+            remediation="git repo queue run --watch",
+            retryable=True,
+        )
 
 
 def _detach(home: Repository) -> NoReturn:
@@ -156,7 +170,7 @@ def _take(lock: locks.Lock) -> bool:
     return True
 
 
-def _serve(home: Repository, lock: locks.Lock, console: Listener) -> None:
+def _serve(home: Repository, lock: locks.Lock, console: Listener, on_idle: Callable[[], None] | None = None) -> None:
     """Lands until no lander is needed. The caller has taken the lock."""
     from gitext.workflow.lander.service import Service
 
@@ -165,6 +179,11 @@ def _serve(home: Repository, lock: locks.Lock, console: Listener) -> None:
     while True:
         try:
             service.land_waiting()
+            while on_idle and not service.must_stop():
+                on_idle()
+                while not (is_needed(project) or service.must_stop()):
+                    time.sleep(queue.POLL_SECONDS)
+                service.land_waiting()
         finally:
             lock.release()
         if service.is_repository_gone():

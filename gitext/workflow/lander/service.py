@@ -84,9 +84,9 @@ class Service:
         try:
             engine.land_until_idle(self._project, self._should_stop)
         except Exception as exception:
-            if not self._must_stop():
+            if not self.must_stop():
                 self._decline(_list_own_waiting(self._project), explain_exception(exception))
-        if self._must_stop():
+        if self.must_stop():
             return
         unreadable = NoAnswer(
             "ANSWER_UNREADABLE",
@@ -99,12 +99,12 @@ class Service:
         files.remove(queue.locate_step(self._project))
         queue.sweep(self._project)
 
-    def _must_stop(self) -> bool:
+    def must_stop(self) -> bool:
         return self.is_repository_gone() or self.is_outdated()
 
     def _should_stop(self) -> bool:
         """The engine asks this at every turn, so it is also the time for chores."""
-        if self._must_stop():
+        if self.must_stop():
             return True
         if time.monotonic() - self._announced_at > _ANNOUNCING_SECONDS:
             self._announce_unfollowed()

@@ -45,6 +45,8 @@ class Outcome(Value):
     failed_tests: tuple[str, ...] = ()
     """The first twenty, where the check left a report."""
     log: str | None = None
+    cancelled_by: str | None = None
+    """Who ran `queue cancel`. Ctrl-C withdraws a branch too, but some agent hosts send that at a time limit."""
     arrived: float
     ended: float
 
@@ -91,14 +93,15 @@ def record(project: Project, request: LandingRequest, outcome: Landed | Declined
         project.listener.warn(f"The outcome of {request.branch} could not be noted for `status`: {error}")
 
 
-def acknowledge(project: Project, request: LandingRequest) -> None:
+def acknowledge(project: Project, request: LandingRequest, *, for_anyone: bool = False) -> None:
     """Takes out of the inbox an outcome that this process is reporting.
 
     A refusal stays there if this process acts for someone else, as it is the owner who has to mend the branch.
+    `for_anyone` takes it out even then.
     """
     latest = _load_latest(project, request.branch)
     is_owner = not {request.owner, request.path}.isdisjoint(inbox.owners_here(project))
-    if latest and (is_owner or latest.outcome.state == "landed"):
+    if latest and (for_anyone or is_owner or latest.outcome.state == "landed"):
         inbox.retract(project, latest.message_id)
 
 
@@ -140,6 +143,7 @@ def _describe(project: Project, request: LandingRequest, outcome: Landed | Decli
         remediation=outcome.remediation,
         failed_tests=tuple(failed_tests[:_MOST_TESTS_KEPT]),
         log=outcome.fields.get("log"),
+        cancelled_by=outcome.fields.get("cancelled_by"),
     )
 
 
@@ -150,7 +154,8 @@ def _write_message(request: LandingRequest, ended: Outcome, outcome: Landed | De
         return message.replace(event="landed", summary=ended.message + then, output="\n".join(outcome.notices))
     # A refusal quotes test names and a check's output, so all of it goes where the reader takes it for data.
     summary = f"{request.branch} was not landed at {request.tip[:12]} ({outcome.code})."
-    output = "\n".join([*outcome.details, outcome.message, spell(outcome.remediation)])
+    hint = [] if ended.state == "cancelled" else [spell(outcome.remediation)]
+    output = "\n".join([*outcome.details, ended.reason, *hint])
     return message.replace(event="landing-failed", ok=False, summary=summary, output=output, log=ended.log)
 
 

@@ -62,6 +62,10 @@ class Ticket:
         return int(self.id.partition("-")[0]) / 1e9
 
     @property
+    def account(self) -> int:
+        return int(self.id.split("-")[1])
+
+    @property
     def is_ours(self) -> bool:
         """Whether this account wrote it. Each account lands its own tickets."""
         return self.id.split("-")[1] == str(os.geteuid())
@@ -147,16 +151,21 @@ class Ticket:
         state_files.save(self.path("outcome"), outcome)
         files.remove(self.path("environment"))
 
-    def withdraw(self, why: str = "it was taken out of the queue") -> bool:
-        """Takes the branch out of the queue. Returns False if that came too late, and it has its outcome."""
+    def withdraw(self, why: str, *, cancelled_by: str | None = None) -> bool:
+        """Takes the branch out of the queue. Returns False if that came too late, and it has its outcome.
+
+        `cancelled_by` names whoever does not want it to land. The owner's inbox hears of that, unless a waiter does.
+        """
         if not self.is_waiting:
             return not self._has("outcome")
         admitted = self.read_request()
+        is_news = cancelled_by and not self.is_followed
         branch, label = (admitted.request.branch, admitted.request.label) if admitted else ("The branch", None)
         refusal = Refusal(
             "LANDING_WITHDRAWN",
             f"{branch} was not landed: {why}.",
             remediation="git repo worktree finish" + (f" {shell_word(label.name)}" if label else ""),
+            fields={"cancelled_by": cancelled_by},
         )
         state_files.save(self.path("withdrawn"), Declined.from_error(refusal))
         while self.is_moving:
@@ -166,7 +175,7 @@ class Ticket:
         files.remove(self.path("environment"))
         if admitted:
             outcomes.record(self._project, admitted.request, Declined.from_error(refusal), arrived=self.arrived)
-            outcomes.acknowledge(self._project, admitted.request)
+            outcomes.acknowledge(self._project, admitted.request, for_anyone=not is_news)
         if not self.is_followed:
             self.discard()
         return True
@@ -233,9 +242,9 @@ def landing_lock(project: Project) -> locks.Lock:
     return project.lock("landing")
 
 
-def lander_lock(project: Project) -> locks.Lock:
-    """Returns the lock that this account's lander holds for as long as it runs."""
-    return project.lock(f"lander-{os.geteuid()}")
+def lander_lock(project: Project, account: int | None = None) -> locks.Lock:
+    """Returns the lock that an account's lander holds for as long as it runs, by default this account's."""
+    return project.lock(f"lander-{os.geteuid() if account is None else account}")
 
 
 def is_lander_running(project: Project) -> bool:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import time
 from typing import Literal
 
 from gitext.project.project import Project
+from gitext.text import some
 from gitext.value import Value
-from gitext.workflow.landing import activity, queue
+from gitext.workflow.landing import activity, lander_state, queue
 from gitext.workflow.landing.activity import Activity
+from gitext.workflow.landing.lander_state import LanderState
 from gitext.workflow.landing.queue import Ticket
 from gitext.workflow.landing.request import LandingRequest
-
-LanderState = Literal["running", "stopped", "absent"]
 
 
 class QueuedBranch(Value):
@@ -22,7 +23,10 @@ class QueuedBranch(Value):
     branch: str
     tip: str
     owner: str
-    state: Literal["checking", "waiting"]
+    account: int
+    """The id of the user account that queued it, whose lander alone can land it."""
+    state: Literal["checking", "waiting", "unserved"]
+    """It is "unserved" while that account's lander is absent or stopped."""
     waited_seconds: float
     estimated_seconds: float | None
     """How much longer it takes if its checks pass. None while there is no lander, or no earlier pass to go by."""
@@ -38,6 +42,7 @@ class RunningCheck(Value):
 
 class QueueOverview(Value):
     lander: LanderState
+    """How this account's lander stands."""
     branches: tuple[QueuedBranch, ...]
     runs: tuple[RunningCheck, ...]
     usual_seconds: float | None
@@ -57,8 +62,10 @@ def is_queued(project: Project, branch: str, tip: str) -> bool:
 
 def gather_queue(project: Project) -> QueueOverview:
     requests = list_requests(project)
-    lander = read_lander_state(project)
-    current = Activity() if lander == "absent" else activity.read(project)
+    accounts = {os.geteuid(), *(ticket.account for ticket, _request in requests)}
+    landers = {account: lander_state.read(project, account) for account in accounts}
+    served = {ticket.id for ticket, _request in requests if landers[ticket.account] == "running"}
+    current = activity.read(project) if served else Activity()
     now = time.time()
     checked = {ticket_id for run in current.runs for ticket_id in run.tickets}
     branches = tuple(
@@ -68,9 +75,10 @@ def gather_queue(project: Project) -> QueueOverview:
             branch=request.branch,
             tip=request.tip,
             owner=request.owner,
-            state="checking" if ticket.id in checked else "waiting",
+            account=ticket.account,
+            state="unserved" if ticket.id not in served else "checking" if ticket.id in checked else "waiting",
             waited_seconds=round(max(now - ticket.arrived, 0), 1),
-            estimated_seconds=estimate_seconds(ticket.id, current, now) if lander == "running" else None,
+            estimated_seconds=estimate_seconds(ticket.id, current, now) if ticket.id in served else None,
         )
         for position, (ticket, request) in enumerate(requests, start=1)
     )
@@ -83,11 +91,25 @@ def gather_queue(project: Project) -> QueueOverview:
         )
         for run in current.runs
     )
+    lander = landers[os.geteuid()]
     return QueueOverview(lander=lander, branches=branches, runs=runs, usual_seconds=current.usual_seconds)
 
 
-def read_lander_state(project: Project) -> LanderState:
-    return "running" if queue.is_lander_running(project) else "absent"
+def describe_unserved(found: QueueOverview) -> list[str]:
+    """Says which queued branches nothing is landing, and what gets them landed, in a line for each account."""
+    names: dict[int, list[str]] = {}
+    for queued in found.branches:
+        if queued.state == "unserved":
+            names.setdefault(queued.account, []).append(queued.name or queued.branch)
+    lines = []
+    for account, waiting in names.items():
+        if account != os.geteuid():
+            lines.append(f"No lander is at work for {some(waiting)}. User {account} has to run: git repo queue run")
+        elif found.lander == "stopped":
+            lines.append(f"The lander is stopped, which holds up {some(waiting)}. To resume it: git repo doctor --fix")
+        else:
+            lines.append(f"No lander is at work for {some(waiting)}. If that lasts: git repo queue run")
+    return lines
 
 
 def estimate_seconds(ticket_id: str, current: Activity, now: float) -> float | None:

@@ -20,6 +20,14 @@ LAND = (
     "$G worktree remove .worktrees/new$N && $G branch -qd wt/new$N"
 )
 LANDED = f"{READY} && cd ../.. && git-repo worktree finish new$N"
+# No lander starts while its lock is taken, so the ticket stays in the queue.
+WITHOUT_LANDER = (
+    "python -c 'import os, subprocess, sys; from gitext.locks import Lock; "
+    'lock = Lock(f".git/gitext/locks/lander-{os.geteuid()}"); lock.acquire(); '
+    "sys.exit(subprocess.call(sys.argv[1:]))'"
+)
+QUEUED = f"{READY} && cd ../.. && {WITHOUT_LANDER} git-repo worktree finish new$N --no-wait"
+UNQUEUE = f"git-repo queue cancel new$N; {DROP}"
 CHECKOUT = "$G worktree add -q -b wt/new$N .worktrees/new$N"
 TAKE_BACK = f"$G reset -q --keep HEAD~ && {NOTE} && {CHECKOUT} ORIG_HEAD"
 # A pass counts only for files that did not change meanwhile, which takes a look before and a look after.
@@ -54,6 +62,10 @@ CASES = [
         after="git-repo worktree tie work --none",
     ),
     Case("worktree finish", "git-repo worktree finish new$N", LAND, before=READY),
+    Case("queue list", "git-repo queue", "$G worktree list"),
+    Case("queue cancel", "git-repo queue cancel new$N", "$G worktree list", before=QUEUED, after=UNQUEUE),
+    Case("queue run", "git-repo queue run"),
+    Case("queue stats", "git-repo queue stats"),
     Case("worktree remove", "git-repo worktree remove new$N", "$G worktree remove .worktrees/new$N", before=READY),
     Case(
         "worktree restore",

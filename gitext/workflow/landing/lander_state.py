@@ -1,0 +1,35 @@
+"""Tells a lander that is at work from one that is stopped, as by Ctrl-Z. Both hold the lander's lock."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+from typing import Literal
+
+from gitext import files, job_control, locks
+from gitext.project.project import Project
+from gitext.workflow.landing import queue
+
+LanderState = Literal["running", "stopped", "absent"]
+
+
+def read(project: Project, account: int | None = None) -> LanderState:
+    """Says how an account's lander stands, by default this one's."""
+    path = queue.lander_lock(project, account).path
+    if not locks.is_held(path):
+        return "absent"
+    return "stopped" if _find_stopped_holder(path) else "running"
+
+
+def resume_if_stopped(project: Project) -> None:
+    """Lets this account's lander go on, with the git processes of its job."""
+    if holder := _find_stopped_holder(queue.lander_lock(project).path):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(os.getpgid(holder), signal.SIGCONT)
+
+
+def _find_stopped_holder(path: str) -> int | None:
+    noted = files.read_line(path).strip()
+    is_stopped = noted.isdecimal() and job_control.is_stopped(int(noted)) and job_control.has_open(int(noted), path)
+    return int(noted) if is_stopped else None

@@ -12,7 +12,7 @@ from gitext.git import trees
 from gitext.project.config.model import CheckConfig, Config
 from gitext.project.project import Project
 
-__all__ = ["CheckResult", "Gate", "GateResult", "interrupt", "known_passes", "parallel_limit", "run_gate"]
+__all__ = ["CheckResult", "Gate", "GateResult", "known_passes", "parallel_limit", "run_gate"]
 
 # From 126 up, the shell reports a command that it could not start, or that a signal ended.
 _FIRST_SHELL_STATUS = 126
@@ -40,11 +40,6 @@ def known_passes(project: Project, commit: str, config: Config, stage: str) -> G
     """Looks up a stage's passes on a commit, and runs nothing. A check with no reusable pass is unknown."""
     gate = Gate(project, commit, config, checks_of(config, stage))
     return GateResult(commit=commit, results=gate.known())
-
-
-def interrupt() -> None:
-    """Ends the gates in all threads with KeyboardInterrupt. Call it before waiting for them after Ctrl-C."""
-    processes.interrupted.set()
 
 
 def checks_of(config: Config, stage: str) -> list[str]:

@@ -36,9 +36,6 @@ _GRACE_SECONDS = 2
 _MAX_LOG_MEGABYTES = 500
 _WAITING = "Waiting for other checks to end"
 
-interrupted = threading.Event()
-"""Once set, every run in this process stops. Python delivers Ctrl-C to the main thread alone."""
-
 
 class RunStopped(Exception):
     """Ends a run whose control was told to stop."""
@@ -135,8 +132,6 @@ def wait_for_slot(project: Project, slots: Slots, control: RunControl | None = N
 def _raise_if_stopped(control: RunControl | None) -> None:
     if control:
         control.raise_if_stopped()
-    if interrupted.is_set():
-        raise KeyboardInterrupt
 
 
 class _Scheduler:

@@ -1,11 +1,9 @@
 import os
 import signal
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gitext.checks import gate as gates
-from gitext.checks import logs, processes
+from gitext.checks import logs
 from tests.scratch import wait_until
 
 
@@ -53,17 +51,6 @@ def test_no_check_outlives_gitext(plain, child, ending, status):
     assert checking.wait(check=False).status == status
     wait_until(child.ended)
     assert plain.notes("checks", "HEAD^{tree}") == []
-
-
-def test_an_interrupt_reaches_gates_in_other_threads(gate, config, child):
-    with ThreadPoolExecutor() as pool:
-        future = pool.submit(gate, config(f"{child.command}; wait"))
-        wait_until(child.started)
-        gates.interrupt()
-    processes.interrupted.clear()
-
-    assert isinstance(future.exception(), KeyboardInterrupt)
-    wait_until(child.ended)
 
 
 def test_checks_inherit_no_override_and_not_gits_own_folder(gate, config, monkeypatch):

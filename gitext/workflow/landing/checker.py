@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from gitext.checks import gate
 from gitext.checks.gate import GateResult
+from gitext.checks.processes import RunControl
 from gitext.errors import GitextError, Refusal
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -20,6 +21,7 @@ class Checker:
     def __init__(self, project: Project, configs: Sequence[Config]) -> None:
         self._project = project
         self._configs = configs
+        self._control = RunControl()
         self._passes: dict[str, GateResult] = {}
         self._failures: dict[str, GateResult] = {}
         overlap = all(config.checks[name].concurrent for config in configs for name in gate.checks_of(config, "finish"))
@@ -42,7 +44,7 @@ class Checker:
             try:
                 return [result.passed for result in pool.map(self.check, commits)]
             except KeyboardInterrupt:
-                gate.interrupt()
+                self._control.stop()
                 raise
 
     def is_to_blame(self, admitted: AdmittedRequest) -> bool:
@@ -73,7 +75,7 @@ class Checker:
         """Runs the checks of each config in turn, and stops at the first config that fails."""
         combined = GateResult(commit=commit, results=())
         for config in self._configs:
-            result = gate.run_gate(self._project, commit, config, "finish", landing=True)
+            result = gate.run_gate(self._project, commit, config, "finish", landing=True, control=self._control)
             combined = combined.replace(results=(*combined.results, *result.results))
             if not result.passed:
                 break

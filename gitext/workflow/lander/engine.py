@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from collections.abc import Callable, Sequence
 
@@ -173,7 +174,9 @@ class _Engine:
             self._changes[key] = None
             if alone := self._line.build([waiting.ticket.id]):
                 commits = (self._line.tip, self._line.tip_of(alone))
-                before, after = (gate.known_passes(waiting.caller, it, configs[0], "finish").results for it in commits)
+                before, after = (
+                    gate.known_passes(waiting.caller, commit, configs[0], "finish").results for commit in commits
+                )
                 pairs = zip(before, after, strict=True)
                 self._changes[key] = frozenset(
                     new.name for old, new in pairs if old.inputs != new.inputs or not new.passed
@@ -233,7 +236,9 @@ class _Engine:
         changed = {
             name for member in members for name in self._changes.get((member.waiting.ticket.id, self._line.tip)) or ()
         }
-        if not (self._are_still_allowed(members) and self._try(lambda it: self._advance(it, checks), members)):
+        if not (
+            self._are_still_allowed(members) and self._try(functools.partial(self._advance, checks=checks), members)
+        ):
             return
         if run.purpose == "overtake":
             self._findings = self._findings.after_overtaking(run.stack, changed)

@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from gitext.checks import gate, probes
 from gitext.checks.processes import RunControl
-from gitext.checks.results import CheckResult, GateResult
+from gitext.checks.results import FAILED, STALE, UNKNOWN, CheckResult, GateResult
 from gitext.errors import GitextError
 from gitext.project.config.model import Config
 from gitext.project.console import explain_exception
@@ -18,6 +18,7 @@ from gitext.value import Value
 from gitext.workflow.lander import suspicion
 from gitext.workflow.lander.line import Member
 from gitext.workflow.lander.model import Result, Run, Stack
+from gitext.workflow.landing import finish_checks
 
 _MOST_THREADS = 256
 
@@ -71,23 +72,21 @@ class StartedRun:
             check = self.run.check or next(iter(self._gates.names), "")
             evidence = Evidence(
                 checks=GateResult(commit=self.commit, results=()),
-                config=self._config or next((it for it in self._gates.configs if check in it.checks), None),
+                config=self._config or next((config for config in self._gates.configs if check in config.checks), None),
                 error=explain_exception(error),
             )
             return Result(run=self.run, verdict="failed", check=check), evidence
 
     def _run_gates(self) -> tuple[Result, Evidence]:
-        checks = GateResult(commit=self.commit, results=())
-        for config in self._gates.configs:
-            found = gate.run_gate(self._gates.caller, self.commit, config, "finish", landing=True, control=self.control)
-            checks = checks.replace(results=(*checks.results, *found.results))
-            if not found.passed:
-                failure = min(
-                    found.results, key=lambda result: ("failed", "stale", "unknown", "passed").index(result.state)
-                )
-                result = Result(run=self.run, verdict="timed out" if failure.timed_out else "failed")
-                return self._describe(result, failure, config), Evidence(checks=checks, config=config)
-        return Result(run=self.run, verdict="passed", seconds=time.time() - self.started), Evidence(checks=checks)
+        checks, config = finish_checks.run_checks(self._gates.caller, self.commit, self._gates.configs, self.control)
+        evidence = Evidence(checks=checks, config=config)
+        if config is None:
+            return Result(run=self.run, verdict="passed", seconds=time.time() - self.started), evidence
+        failure = next(
+            result for state in (FAILED, STALE, UNKNOWN) for result in checks.results if result.state == state
+        )
+        result = Result(run=self.run, verdict="timed out" if failure.timed_out else "failed")
+        return self._describe(result, failure, config), evidence
 
     def _run_probe(self) -> tuple[Result, Evidence]:
         run, config = self.run, self._config

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from gitext.checks.results import GateResult
 from gitext.checks.triggers import events
-from gitext.errors import EnvironmentFailure, Refusal
+from gitext.errors import EnvironmentFailure, GitextError, Refusal
 from gitext.forge.ci import state_records
 from gitext.forge.model import PullRequest
 from gitext.forge.remote_forge import open_forge
@@ -23,6 +24,7 @@ from gitext.workflow.landing import (
     branch_move,
     catch_up,
     cleanup,
+    finish_checks,
     plan_gate,
     preflight,
     queue,
@@ -30,7 +32,6 @@ from gitext.workflow.landing import (
     reports,
 )
 from gitext.workflow.landing.admission import admit
-from gitext.workflow.landing.checker import Checker
 from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.replay import Replayed, replay
 from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed, LandingRequest
@@ -116,20 +117,23 @@ class _Proposal:
             plan_gate.renew_claim(self.project, admitted)
         plan_gate.judge(self.project, admitted)
 
+    def _assign_blame(self, failed: GateResult, admitted: AdmittedRequest) -> GitextError:
+        """Builds the error for failed checks, which the branch may have found on the default branch."""
+        if not admitted.changes_config:
+            without, _ = finish_checks.run_checks(self.project, admitted.default_tip, admitted.checked_by)
+            if not without.passed:
+                return finish_checks.blame_default_branch(without, admitted, self.project.default_branch)
+        return finish_checks.blame_branch(failed, admitted)
+
     def _check_and_push(
         self, admitted: AdmittedRequest, replayed: Replayed, landed: Landed, there: str | None
     ) -> Finished:
         """Checks the replayed branch, records the proposal, and pushes it over the remote's `there`."""
         project = self.project
-        checker = Checker(project, admitted.checked_by)
         project.listener.progress(f"Checking {self.request.branch}")
-        result = checker.check(replayed.tip)
+        result, _ = finish_checks.run_checks(project, replayed.tip, admitted.checked_by)
         if not result.passed:
-            raise (
-                checker.blame(admitted, replayed.tip)
-                if checker.is_to_blame(admitted)
-                else checker.blame_default_branch(admitted)
-            )
+            raise self._assign_blame(result, admitted)
         admitted = plan_gate.judge(project, admitted)
         landing, *overrides = reports.build_records(project, admitted, replayed, replayed.tip, result)
         is_recorded = (

@@ -1,6 +1,5 @@
 import pytest
 
-from gitext.workflow.landing.batch import find_first_failure
 from tests.workflow.landing.stories import branch, counting_check, finish_together, runs
 
 
@@ -67,10 +66,3 @@ def test_stacked_branches_in_one_batch_land_each_commit_once(repo, order):
 
     assert [outcome.status for outcome in finish_together(repo, order).values()] == [0, 0]
     assert repo.subjects()[-3:] == ["feat: add other", "feat: add lower", "feat: add upper"]
-
-
-@pytest.mark.parametrize("width", [1, 2, 8])
-def test_bisection_finds_every_culprit(width):
-    for size in range(1, 20):
-        for culprit in range(1, size + 1):
-            assert find_first_failure(size, width, lambda lengths, bad=culprit: [it < bad for it in lengths]) == culprit

@@ -1,0 +1,47 @@
+"""Runs the finish-stage checks on a candidate tip, and words the refusal when they fail."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gitext.checks import gate
+from gitext.checks.processes import RunControl
+from gitext.checks.results import GateResult
+from gitext.errors import GitextError, Refusal
+from gitext.project.config.model import Config
+from gitext.project.project import Project
+from gitext.text import shell_word
+from gitext.workflow.landing.request import AdmittedRequest
+
+
+def run_checks(
+    project: Project, commit: str, configs: Sequence[Config], control: RunControl | None = None
+) -> tuple[GateResult, Config | None]:
+    """Runs the checks of each config in turn. It stops at the first config that fails, and returns that too."""
+    combined = GateResult(commit=commit, results=())
+    for config in configs:
+        found = gate.run_gate(project, commit, config, "finish", landing=True, control=control)
+        combined = combined.replace(results=(*combined.results, *found.results))
+        if not found.passed:
+            return combined, config
+    return combined, None
+
+
+def blame_branch(failed: GateResult, admitted: AdmittedRequest) -> GitextError:
+    """Builds the error for a branch that broke a check."""
+    request = admitted.request
+    place = f"In {shell_word(request.path)}, fix" if request.path else "Fix"
+    remediation = f"{place} that, commit, and run: git repo worktree finish"
+    if len(admitted.configs) > 1:
+        remediation += " (a person can waive the old config's checks with --accept-config)"
+    return failed.error(f"{request.branch} was not landed", remediation).with_fields(branch=request.branch)
+
+
+def blame_default_branch(failed: GateResult, admitted: AdmittedRequest, default_branch: str) -> GitextError:
+    """Builds the error for a branch that cannot land because the default branch fails already."""
+    fault = "fails here too" if any(check.lacks_program for check in failed.results) else "itself is broken"
+    what = f"{admitted.request.branch} was not landed, because {default_branch} {fault}"
+    error = failed.error(what, "A branch that repairs it will land: git repo worktree add repair")
+    if isinstance(error, Refusal):
+        error = error.replace(code="DEFAULT_BRANCH_FAILING")
+    return error.with_fields(branch=admitted.request.branch)

@@ -6,7 +6,7 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -111,18 +111,18 @@ class Folder:
         self.stage(files).git("commit", "--quiet", "--message", message)
         return self
 
-    def list_processes(self, word: str = "") -> list[psutil.Process]:
-        """Lists the sandbox's processes with that word in their command line. Its HOME marks even the detached ones."""
+    def list_processes(self, matches: Callable[[psutil.Process], bool]) -> list[psutil.Process]:
+        """Lists the sandbox's processes that match. Its HOME marks even the detached ones."""
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if word in " ".join(process.cmdline()) and process.environ().get("HOME") == self.environment["HOME"]:
+                if process.environ().get("HOME") == self.environment["HOME"] and matches(process):
                     found.append(process)
         return found
 
-    def kill_processes(self, word: str = "") -> int:
+    def kill_processes(self, matches: Callable[[psutil.Process], bool] = lambda process: True) -> int:
         """Kills the processes that `list_processes` finds, and returns their number."""
-        found = self.list_processes(word)
+        found = self.list_processes(matches)
         for process in found:
             with suppress(psutil.NoSuchProcess):
                 process.kill()

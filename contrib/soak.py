@@ -1,9 +1,15 @@
-"""Many workers land many branches while `git gc` runs in a loop; then the outcome is verified with git alone."""
+"""Many workers land many branches while `git gc` runs in a loop; then the outcome is verified with git alone.
+
+Meanwhile the lander is killed again and again. Half of the callers are killed or stopped, do not wait, or cancel.
+"""
 
 from __future__ import annotations
 
 import argparse
 import json
+import random
+import shlex
+import signal
 import sys
 import threading
 import time
@@ -12,12 +18,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from contrib.sandbox import Folder, Outcome, Unexpected, expect, sandbox
+import psutil
+
+from contrib.sandbox import Folder, Outcome, Running, Unexpected, expect, sandbox
 
 CHECK = "test ! -d broken"
 CONTESTED = "contested.txt"
 ALLOWED = {"good": {"landed"}, "failing": {"CHECK_FAILED"}, "conflicting": {"landed", "CONFLICT"}}
 ATTEMPTS = 5
+CALLERS = ("killed", "stopped", "not waiting", "cancelling", *["patient"] * 4)
+MOST_STOPPED_SECONDS = 5
+MOST_WAITING_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,14 @@ class Branch:
         return {7: "failing", 3: "conflicting", 31: "conflicting"}.get(self.number % 50, "good")
 
     @property
+    def caller(self) -> str:
+        # The kinds repeat every 50 branches, and the shift lets each kind meet each caller.
+        return CALLERS[(self.number + self.number // 50) % len(CALLERS)]
+
+    def allows(self, outcome: str) -> bool:
+        return outcome in ALLOWED[self.kind] or (outcome == "cancelled" and self.caller == "cancelling")
+
+    @property
     def file(self) -> str:
         if self.kind == "conflicting":
             return CONTESTED
@@ -43,11 +62,34 @@ class Branch:
         return f"feat: make {self.name}"
 
 
+def is_lander(process: psutil.Process) -> bool:
+    """A forked lander has the command line of its `finish`, but it alone works in the root folder."""
+    return process.cwd() == "/"
+
+
+def await_refusal(command: Running) -> str | None:
+    """Waits for the command, and returns the code of its error, or None if it succeeded."""
+    expect(command.ends_within(MOST_WAITING_SECONDS), f"{command.process.args!r} to end")
+    ended = command.wait(status=None)
+    if ended.status == 0:
+        return None
+    expect(ended.status in (1, 2) and ended.stdout, f"a refusal, not {ended!r}")
+    return str(json.loads(ended.stdout)["error"]["code"])
+
+
+def await_outcome(finish: Running) -> str:
+    return await_refusal(finish) or "landed"
+
+
 class Soak:
-    def __init__(self, root: Folder) -> None:
+    def __init__(self, root: Folder, lander_seconds: float) -> None:
         self.root = root
+        self.lander_seconds = lander_seconds
         self.runs = root.path / "check-runs"
-        config = f'[checks.test]\nrun = "echo >> {self.runs}; {CHECK}"\n'
+        self.passes = root.path / "passed-trees"
+        runs, passes = shlex.quote(str(self.runs)), shlex.quote(str(self.passes))
+        check = f"echo >> {runs}; {CHECK} && git rev-parse 'HEAD^{{tree}}' >> {passes}"
+        config = f"[checks.test]\nrun = {json.dumps(check)}\n"
         self.repo = root.repository("project")
         self.repo.commit({".repo/config.toml": config, CONTESTED: "start\n"}, "chore: start")
         self.repo.run("git-repo", "init")
@@ -55,16 +97,23 @@ class Soak:
         self.outcomes: dict[Branch, str] = {}
         self.retries: list[str] = []
         self.collections: list[Outcome] = []
+        self.disturbances: list[str] = []
+        self.usual_wait = 1.0
 
     def run(self, workers: int, branches: int) -> None:
         done = threading.Event()
-        with ThreadPoolExecutor(workers + 1) as pool:
-            collector = pool.submit(self.collect_garbage, done)
+        with ThreadPoolExecutor(workers + 2) as pool:
+            loops = [pool.submit(self.collect_garbage, done), pool.submit(self.kill_landers, done)]
             try:
                 list(pool.map(self.work, map(Branch, range(branches))))
             finally:
                 done.set()
-            collector.result()
+            for loop in loops:
+                loop.result()
+
+    def kill_landers(self, done: threading.Event) -> None:
+        while not done.wait(random.uniform(0, 2 * self.lander_seconds)):
+            self.disturbances += ["landers killed"] * self.root.kill_processes(is_lander)
 
     def collect_garbage(self, done: threading.Event) -> None:
         # Not --prune=now, which git documents as unsafe beside any process that writes.
@@ -76,8 +125,8 @@ class Soak:
             self.outcomes[branch] = self.land(branch)
         except Unexpected as failure:
             self.outcomes[branch] = str(failure)
-        if self.outcomes[branch] not in ALLOWED[branch.kind]:
-            print(f"{branch.name}: {self.outcomes[branch]}", file=sys.stderr)
+        if not branch.allows(self.outcomes[branch]):
+            print(f"{branch.name}, {branch.caller}: {self.outcomes[branch]}", file=sys.stderr)
         if len(self.outcomes) % 100 == 0:
             print(f"{len(self.outcomes)} branches done", file=sys.stderr)
 
@@ -87,10 +136,52 @@ class Soak:
         worktree = self.repo / self.repo.run("git-repo", "worktree", "add", branch.name, *base).stdout.rstrip("\n")
         worktree.stage({branch.file: branch.name})
         self.commit(worktree, branch)
-        finished = self.repo.run("git-repo", "--json", "worktree", "finish", branch.name, status=None)
-        if finished.status == 0:
-            return "landed"
-        return str(json.loads(finished.stdout)["error"]["code"]) if finished.status == 1 else repr(finished)
+        match branch.caller:
+            case "killed":
+                return self.finish_and_kill(branch)
+            case "stopped":
+                return self.finish_and_stop(branch)
+            case "not waiting" | "cancelling":
+                return self.finish_without_waiting(branch)
+        started = time.monotonic()
+        outcome = await_outcome(self.start_finish(branch))
+        self.usual_wait = time.monotonic() - started
+        return outcome
+
+    def start_finish(self, branch: Branch, *options: str) -> Running:
+        return self.repo.start("git-repo", "--json", "worktree", "finish", *options, branch.name)
+
+    def draw_moment(self) -> float:
+        """Draws a time that may fall anywhere in a `finish`, from its start-up to its clean-up."""
+        return random.uniform(0, self.usual_wait)
+
+    def finish_and_kill(self, branch: Branch) -> str:
+        finish = self.start_finish(branch)
+        if not finish.ends_within(self.draw_moment()) and finish.kill().status == -signal.SIGKILL:
+            self.disturbances.append("waiters killed")
+            finish = self.start_finish(branch)
+        return await_outcome(finish)
+
+    def finish_and_stop(self, branch: Branch) -> str:
+        finish = self.start_finish(branch)
+        if not finish.ends_within(self.draw_moment()):
+            finish.process.send_signal(signal.SIGSTOP)
+            self.disturbances.append("waiters stopped")
+            time.sleep(random.uniform(0, MOST_STOPPED_SECONDS))
+            finish.process.send_signal(signal.SIGCONT)
+        return await_outcome(finish)
+
+    def finish_without_waiting(self, branch: Branch) -> str:
+        if refusal := await_refusal(self.start_finish(branch, "--no-wait")):
+            return refusal
+        self.disturbances.append("branches queued with --no-wait")
+        time.sleep(self.draw_moment() / 2)
+        if branch.caller == "cancelling":
+            # It is refused if the branch has its outcome already.
+            if not await_refusal(self.repo.start("git-repo", "--json", "queue", "cancel", branch.name)):
+                return "cancelled"
+            self.disturbances.append("cancellations that came too late")
+        return await_outcome(self.start_finish(branch))
 
     def commit(self, worktree: Folder, branch: Branch) -> None:
         """Plain git gives up when gc holds a ref's lock or takes an empty folder away. A user would try again."""
@@ -102,10 +193,11 @@ class Soak:
         raise Unexpected(committed.stderr)
 
     def verify(self) -> None:
-        wrong = [branch.name for branch, outcome in self.outcomes.items() if outcome not in ALLOWED[branch.kind]]
+        wrong = [branch.name for branch, outcome in self.outcomes.items() if not branch.allows(outcome)]
         expect(not wrong, f"another outcome for {', '.join(wrong)}")
         landed = [branch for branch, outcome in self.outcomes.items() if outcome == "landed"]
         self.verify_landed(landed)
+        self.verify_tips()
         self.verify_refused([branch for branch in self.outcomes if branch not in landed])
         expect(not self.repo.git("status", "--porcelain"), "a clean main checkout")
         self.repo.git("fsck", "--strict", "--no-dangling")
@@ -122,6 +214,11 @@ class Soak:
         recorded = [json.loads(line)["branch"] for line in notes.splitlines() if line]
         expect(sorted(recorded) == sorted(f"wt/{branch.name}" for branch in landed), "one record for each landing")
 
+    def verify_tips(self) -> None:
+        tips = set(self.repo.git("reflog", "--format=%T", "main").split())
+        unchecked = tips - {self.repo.git("rev-parse", f"{self.start}^{{tree}}"), *self.passes.read_text().split()}
+        expect(not unchecked, f"the check to have passed on every tip, but it never did on the trees {unchecked}")
+
     def verify_refused(self, refused: list[Branch]) -> None:
         left = self.repo.git("for-each-ref", "--format=%(refname:short) %(subject)", "refs/heads/wt").splitlines()
         expect(sorted(left) == sorted(f"wt/{it.name} {it.subject}" for it in refused), "only the refused branches")
@@ -131,7 +228,7 @@ class Soak:
         expect(all((folders / it.name / it.file).read_text() == it.name for it in refused), "their files intact")
 
     def report(self) -> None:
-        for outcome, count in Counter(self.outcomes.values()).most_common():
+        for outcome, count in [*Counter(self.outcomes.values()).most_common(), *Counter(self.disturbances).items()]:
             print(f"{count:6} {outcome}")
         moves = self.repo.git("reflog", "--format=%gs", "main").count("gitext: land")
         print(f"{moves:6} moves of the default branch")
@@ -147,10 +244,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=64)
     parser.add_argument("--branches", type=int, default=1000)
+    parser.add_argument("--lander-seconds", type=float, default=10, help="the mean time between kills of the lander")
     parser.add_argument("--programs", type=Path, default=Path(sys.executable).parent, help="the folder of git-repo")
     options = parser.parse_args()
     with sandbox(options.programs) as root:
-        soak = Soak(root)
+        soak = Soak(root, options.lander_seconds)
         started = time.monotonic()
         soak.run(options.workers, options.branches)
         print(f"{time.monotonic() - started:6.0f} seconds")

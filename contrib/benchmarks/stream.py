@@ -186,7 +186,7 @@ def overtaking(scratch: Folder, build_suite: Callable[[], Suite] = suites.build_
         queue.add("manual").commit({"docs/manual.md": "# The manual\n"}, "docs: name the manual")
 
         ahead = queue.repository.start("git-repo", "worktree", "finish", "code")
-        while not scratch.list_processes("pytest"):
+        while not scratch.list_processes(lambda process: "pytest" in " ".join(process.cmdline())):
             expect(not ahead.ends_within(0.05), "the branch ahead to start its check")
         with turn.timing():
             answer = queue.land("manual")

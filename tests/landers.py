@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import signal
 
 import psutil
 
 from gitext import job_control
+from tests.scratch import wait_until
 
 
 def find_landers(folder):
@@ -18,3 +20,20 @@ def find_landers(folder):
                     found.append(psutil.Process(process_id))
         folders[:] = [name for name in folders if name not in ("objects", "node_modules")]
     return found
+
+
+def kill_lander(repo):
+    """Kills the repository's lander, with the git commands in its process group."""
+    (lander,) = find_landers(repo.path)
+    os.killpg(os.getpgid(lander.pid), signal.SIGKILL)
+    wait_until_gone(lander)
+
+
+def wait_until_gone(lander):
+    def is_gone():
+        try:
+            return lander.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_until(is_gone)

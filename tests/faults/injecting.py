@@ -1,13 +1,14 @@
 """Runs gitext commands in forks of one preloaded process, and makes one of them meet a fault.
 
 A point is a program's start or a change to the file system, as Python's audit events report them, or the exit.
-Each line of input is a job, and each line of output its outcome.
+The lander's points count among those of the command that starts it. Each line of input is a job, and each line of output its outcome.
 """
 
 import concurrent.futures
 import errno
 import importlib
 import json
+import mmap
 import os
 import pkgutil
 import resource
@@ -16,9 +17,11 @@ import signal
 import subprocess
 import sys
 import time
+import types
 
 import gitext
 from gitext.cli import main
+from gitext.workflow.lander import process
 
 START = "subprocess.Popen"
 NEEDS_SPACE = {"os.mkdir", "os.link", "os.symlink"}
@@ -57,7 +60,9 @@ def die():
 class Injector:
     def __init__(self, job, report):
         self.job, self.report = job, report
-        self.count, self.is_busy, self.is_full, self.doomed = 0, False, False, None
+        self.is_busy, self.is_full, self.doomed, self.place = False, False, None, ""
+        # A forked lander counts on in the same memory.
+        self.counter = memoryview(mmap.mmap(-1, 8)).cast("Q")
         self.starting, self.files = None, {}
 
     def install(self):
@@ -65,7 +70,21 @@ class Injector:
         subprocess.Popen.__init__ = lambda child, *arguments, **options: self.start(child, *arguments, **options)
         subprocess.Popen.wait = lambda child, timeout=None: self.wait(child, timeout)
         self.exit_plainly, os._exit = os._exit, self.exit
+        process.start_early = lambda _project: None
+        process.subprocess = types.SimpleNamespace(run=self.run_lander, DEVNULL=None)
         sys.addaudithook(self.hear)
+
+    def run_lander(self, words, **_options):
+        """Runs a lander to its end in a fork, as points must come in the same order each time."""
+        if lander := os.fork():
+            os.waitpid(lander, 0)
+            self.files = self.files and fingerprint(self.job["root"])
+            return
+        self.place = " (lander)"
+        os.fork, os.closerange = lambda: 0, lambda *_range: None
+        # With fixed dates, a commit that is made again has the same id.
+        process._SIGNING_VARIABLES += ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")
+        process.main(words[words.index("-c") + 2])
 
     def hear(self, event, arguments):
         if (event in CHANGES or event == START) and not self.is_busy:
@@ -77,8 +96,9 @@ class Injector:
     def reach(self, name):
         """Counts a point, and injects the fault if this is its point."""
         self.is_busy = True
-        fault, is_due = self.job["fault"], self.count == self.job["point"]
-        self.count += 1
+        name += self.place
+        fault, is_due = self.job["fault"], self.counter[0] == self.job["point"]
+        self.counter[0] += 1
         if is_due:
             os.write(self.report, json.dumps({"name": name}).encode() + b"\n")
         if fault == "survey":

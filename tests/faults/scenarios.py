@@ -102,6 +102,13 @@ def finish_replaying(repo):
     return ["worktree", "finish", "work"]
 
 
+@scenario(CHECK)
+def finish_several(repo):
+    work(repo)
+    repo.worktree("other").commit({"other.txt": "other"})
+    return ["worktree", "finish", "work", "other"]
+
+
 @scenario()
 def finish_with_a_plan(repo):
     saved = plan(repo, approved=True)

@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from gitext.locks import is_held
+from tests.landers import kill_lander
 from tests.scratch import wait_until
 from tests.workflow.landing.stories import branch, counting_check, runs
 
@@ -19,7 +20,8 @@ def hook_that_waits(repo, tmp_path, state):
         f"while test -e {hook}; do sleep 0.05; done\n"
     )
     hook.chmod(0o755)
-    return hook, {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": str(hooks)}
+    repo.git("config", "core.hooksPath", hooks)
+    return hook
 
 
 @pytest.mark.parametrize("state", ["prepared", "committed"])
@@ -27,15 +29,17 @@ def test_a_rerun_converges_after_gitext_and_git_are_killed_moving_the_ref(plain,
     repo = plain.configure("")
     branch(repo, "work", {"README.md": "new", "added.txt": "added"})
     repo.write({"mine.txt": "mine"})
-    hook, env = hook_that_waits(repo, tmp_path, state)
-    running = repo.start("git-repo", "worktree", "finish", "work", env=env)
+    hook = hook_that_waits(repo, tmp_path, state)
+    running = repo.start("git-repo", "worktree", "finish", "work")
     wait_until((tmp_path / "git").exists)
     os.killpg(running.process.pid, signal.SIGKILL)
+    kill_lander(repo)
     os.killpg(int((tmp_path / "git").read_text()), signal.SIGKILL)
     running.wait(check=False)
     hook.unlink()
 
-    assert repo.finish("work").result["removed"]
+    rerun = repo.finish("work").result
+    assert (rerun["removed"], rerun["commits"]) == (True, 1)
     assert (repo.read("added.txt", "main"), repo.git("status", "--porcelain")) == ("added", "?? mine.txt")
     assert len(repo.notes("landings", "main")) == 1
     assert not list((repo.path / ".git").glob("**/*.lock"))
@@ -49,6 +53,7 @@ def test_a_kill_in_the_middle_of_the_checkout_loses_no_later_edit(plain, tmp_pat
     running = repo.start("git-repo", "worktree", "finish", "work")
     wait_until((tmp_path / "writing").exists)
     os.killpg(running.process.pid, signal.SIGKILL)
+    kill_lander(repo)
     running.wait(check=False)
     repo.git("config", "--unset", "filter.slow.smudge")
     repo.write({"c.txt": "edited after the crash"})
@@ -62,24 +67,23 @@ def test_a_kill_in_the_middle_of_the_checkout_loses_no_later_edit(plain, tmp_pat
     assert str(saved.parent) in rerun.stderr
 
 
-def test_a_waiter_takes_over_from_a_killed_holder_whose_check_ends_with_it(plain, tmp_path):
+def test_a_waiter_replaces_a_killed_lander_whose_check_ends_with_it(plain, tmp_path):
     held = tmp_path / "held"
-    stuck = f'test ! -e first.txt || exec python -c "import fcntl, time; f = open(\\"{held}\\", \\"w\\"); '
+    stuck = f'test -e {held} || exec python -c "import fcntl, time; f = open(\\"{held}\\", \\"w\\"); '
     stuck += 'fcntl.flock(f, fcntl.LOCK_EX); time.sleep(600)"'
     repo = plain.adopt(counting_check(tmp_path / "runs", stuck))
-    first, _ = branch(repo, "first"), branch(repo, "second")
-    holder = repo.start("git-repo", "worktree", "finish", "first")
+    branch(repo, "first"), branch(repo, "second")
+    first = repo.start("git-repo", "--json", "worktree", "finish", "first")
     wait_until(lambda: is_held(str(held)))
-    waiter = repo.start("git-repo", "--json", "worktree", "finish", "second")
+    second = repo.start("git-repo", "--json", "worktree", "finish", "second")
     wait_until(lambda: len(list((repo.path / ".git/gitext/queue").glob("*.request"))) == 2)
     assert [it["queue_position"] for it in repo.json("status").result["worktrees"]] == [1, 2]
 
-    holder.process.kill()
+    kill_lander(repo)
 
-    assert waiter.wait().result["batch"] == 1
+    assert [waiter.wait().result["batch"] for waiter in (first, second)] == [2, 2]
     assert not is_held(str(held))
-    assert (first.read("first.txt"), runs(tmp_path / "runs")) == ("first", 2)
-    holder.wait(check=False)
+    assert runs(tmp_path / "runs") == 2
 
 
 def test_a_move_that_another_hook_refuses_leaves_the_checkout_as_it_was(plain):

@@ -1,7 +1,8 @@
 """Runs gitext commands in forks of one preloaded process, and makes one of them meet a fault.
 
 A point is a program's start or a change to the file system, as Python's audit events report them, or the exit.
-The lander's points count among those of the command that starts it. Each line of input is a job, and each line of output its outcome.
+The lander's points count among those of the command that starts it.
+Each line of input is a job, and each line of output its outcome.
 """
 
 import concurrent.futures
@@ -21,7 +22,7 @@ import types
 
 import gitext
 from gitext.cli import main
-from gitext.workflow.lander import process
+from gitext.workflow.lander import line, process
 
 START = "subprocess.Popen"
 NEEDS_SPACE = {"os.mkdir", "os.link", "os.symlink"}
@@ -84,6 +85,8 @@ class Injector:
         os.fork, os.closerange = lambda: 0, lambda *_range: None
         # With fixed dates, a commit that is made again has the same id.
         process._SIGNING_VARIABLES += ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")
+        # Every ticket is written by now, so a pause for more would only add points by the clock.
+        line._QUIET_SECONDS = 0
         process.main(words[words.index("-c") + 2])
 
     def hear(self, event, arguments):
@@ -221,5 +224,5 @@ if __name__ == "__main__":
     for module in pkgutil.walk_packages(gitext.__path__, "gitext."):
         if module.name != "gitext.__main__":
             importlib.import_module(module.name)
-    for line in sys.stdin:
-        print(json.dumps(run(json.loads(line))), flush=True)
+    for job in sys.stdin:
+        print(json.dumps(run(json.loads(job))), flush=True)

@@ -23,7 +23,7 @@ ALWAYS = [
     ("add_carrying", "full", "git checkout-index"),
     ("add_carrying", "lock", "git update-index"),
     ("add_for_a_plan", "kill", "git fast-import"),
-    ("finish", "kill", "git update-ref (lander)"),
+    ("finish", "kill", "journal/landing.json (lander)"),
     ("finish", "kill", ".outcome (lander)"),
     ("remove", "lock", "git write-tree"),
     ("remove", "kill-git", "git update-ref"),

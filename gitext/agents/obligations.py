@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from gitext.agents import published
 from gitext.agents.stop_rules import Obligation, Work, find_obligation, needs_remote
+from gitext.checks.pass_lookup import read_check_state
 from gitext.git import diffs, history, refs, worktrees
 from gitext.git.worktrees import Checkout
 from gitext.plans.approvals import gate
@@ -23,7 +24,6 @@ from gitext.project.records.model import timestamp
 from gitext.project.registry import Label
 from gitext.text import one_line
 from gitext.workflow.landing import lander_state, outcomes, queue_overview
-from gitext.workflow.status import read_check_state
 from gitext.workflow.worktrees import own_work, trash
 
 _RECENT_COMMITS = 500

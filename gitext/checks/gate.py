@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from gitext.checks import holds, inputs, jobs, landing_worktree, processes
-from gitext.checks.passes import COMMITTED, STAGED, Passes
+from gitext.checks.copies import Copies
+from gitext.checks.pass_lookup import PassLookup, checks_of, known_passes
 from gitext.checks.processes import Outcome, RunControl
 from gitext.checks.results import UNKNOWN, CheckResult, GateResult
 from gitext.checks.slots import Slots, parallel_limit
-from gitext.checks.worktree_setup import Copies
 from gitext.git import trees
 from gitext.project.config.model import CheckConfig, Config
 from gitext.project.project import Project
 
-__all__ = ["CheckResult", "Gate", "GateResult", "known_passes", "parallel_limit", "run_gate"]
+__all__ = ["CheckResult", "Gate", "GateResult", "checks_of", "known_passes", "parallel_limit", "run_gate"]
 
 # From 126 up, the shell reports a command that it could not start, or that a signal ended.
 _FIRST_SHELL_STATUS = 126
@@ -36,19 +36,8 @@ def run_gate(
     return GateResult(commit=commit, results=gate.run(Slots(project, config, landing=landing)))
 
 
-def known_passes(project: Project, commit: str, config: Config, stage: str) -> GateResult:
-    """Looks up a stage's passes on a commit, and runs nothing. A check with no reusable pass is unknown."""
-    gate = Gate(project, commit, config, checks_of(config, stage))
-    return GateResult(commit=commit, results=gate.known())
-
-
-def checks_of(config: Config, stage: str) -> list[str]:
-    """Returns the names of the checks that a stage runs."""
-    return [name for name, check in config.checks.items() if stage in check.stages]
-
-
-class Gate:
-    """A set of checks, and the content that they judge."""
+class Gate(PassLookup):
+    """Runs those of a set of checks that have no pass for the content."""
 
     def __init__(
         self,
@@ -65,20 +54,8 @@ class Gate:
 
         Without `reuse`, no pass and no kept folder of an earlier run is used.
         """
-        self._project = project
-        self._head = head
-        self._tree = staged or project.repo.tree_of(head)
-        self._config = config
-        self._reuse = reuse
+        super().__init__(project, head, config, names, reuse=reuse, staged=staged)
         self._control = control
-        self._inputs = inputs.trees(project, self._tree, names, config)
-        self._copies = Copies(project, config)
-        self._copies_digest = self._copies.digest()
-        self._passes = Passes(project, config, self._copies_digest, STAGED if staged else COMMITTED, head)
-
-    def known(self) -> tuple[CheckResult, ...]:
-        """Returns each check's reusable pass, or else a result whose state is unknown."""
-        return tuple(self._passes.find(name, tree, reuse=self._reuse) for name, tree in self._inputs.items())
 
     def run(self, slots: Slots) -> tuple[CheckResult, ...]:
         """Runs the checks that have no reusable pass, and returns the results of all."""

@@ -6,11 +6,11 @@ import contextlib
 import os
 
 from gitext.checks import holds, inputs, jobs, processes, variables
+from gitext.checks.copies import Copies
 from gitext.checks.environment import Surroundings
 from gitext.checks.passes import IN_PLACE, Passes
 from gitext.checks.results import STALE, CheckResult, GateResult
 from gitext.checks.slots import Slots
-from gitext.checks.worktree_setup import Copies
 from gitext.git import snapshots, trees
 from gitext.git.snapshots import LaterWrites, Survey
 from gitext.git.trees import Listing

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 from gitext import files
 from gitext.checks import conditions, inputs, location
+from gitext.checks.copies import Copies
 from gitext.checks.kept_folders import KeptFolders
 from gitext.checks.processes import Outcome, RunControl
-from gitext.checks.worktree_setup import Copies, run_setup
+from gitext.checks.worktree_setup import run_setup
 from gitext.git import clean_checkout, diffs, worktrees
 from gitext.git.diffs import Change
 from gitext.locks import Lock

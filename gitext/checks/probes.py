@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Literal
 
 from gitext.checks import failed_tests, holds, inputs, jobs, landing_worktree, processes
+from gitext.checks.copies import Copies
 from gitext.checks.gate import Gate
 from gitext.checks.processes import RunControl
 from gitext.checks.results import CheckResult
 from gitext.checks.slots import Slots
-from gitext.checks.worktree_setup import Copies
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.value import Value

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import itertools
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
 
-from gitext.checks import gate
+from gitext.checks.pass_lookup import FinishState, read_check_state
 from gitext.git import diffs, history, worktrees
 from gitext.git.process import GitError
 from gitext.plans.work import journal
@@ -14,16 +13,13 @@ from gitext.plans.work.board import BLOCKED, UNAPPROVED, Board
 from gitext.project import registry
 from gitext.project.config.model import Config
 from gitext.project.project import Project
-from gitext.project.records import ranking, store
-from gitext.project.records.kinds import CheckRecord, LandingRecord
+from gitext.project.records.kinds import LandingRecord
 from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.registry import Worktree
 from gitext.value import Value
 from gitext.workflow.landing import outcomes, queue_overview
 from gitext.workflow.landing.outcomes import Outcome
 from gitext.workflow.worktrees.own_work import find_own_work
-
-CheckState = Literal["passed", "failed", "unknown", "none"]
 
 
 class Waiting(Value):
@@ -54,7 +50,7 @@ class WorktreeStatus(Value):
     uncommitted: tuple[str, ...]
     ahead: int
     behind: int
-    checks: CheckState
+    checks: FinishState
     """How the checks stand for its last commit; "none" if there are no checks."""
     queue_position: int | None
     outcome: Outcome | None
@@ -174,18 +170,6 @@ def _read_working_state(project: Project, worktree: Worktree) -> tuple[str, list
         return "missing", []
     finally:
         there.close()
-
-
-def read_check_state(project: Project, tip: str, config: Config) -> CheckState:
-    """Says from passes and records how the finish checks stand for a commit. It runs none of them."""
-    known = gate.known_passes(project, tip, config, "finish")
-    if known.passed:
-        return "passed" if known.results else "none"
-    verdicts = set()
-    for result in known.results:
-        runs = [run for run in store.read(project, CheckRecord, result.inputs) if run.definition == result.definition]
-        verdicts.add(ranking.pick_standing(runs)[0].result if runs else None)
-    return "failed" if "fail" in verdicts else "passed" if verdicts == {"pass"} else "unknown"
 
 
 def _recall_standing(project: Project, worktree: Worktree, tip: str | None, default_tip: str | None) -> Standing:

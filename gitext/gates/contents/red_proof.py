@@ -5,9 +5,9 @@ from __future__ import annotations
 import shlex
 
 from gitext.checks import conditions, gate, inputs
+from gitext.checks.copies import Copies
 from gitext.checks.processes import Outcome
 from gitext.checks.results import describe_failure
-from gitext.checks.worktree_setup import Copies
 from gitext.errors import ErrorCode, GitextError, NoAnswer, Refusal
 from gitext.gates.contents.folded_changes import Folded
 from gitext.git.trees import apply_changes

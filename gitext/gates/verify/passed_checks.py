@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from gitext.checks import gate, inputs, passes
+from gitext.checks.copies import Copies
 from gitext.checks.results import FAILED, CheckResult
 from gitext.checks.slots import Slots
-from gitext.checks.worktree_setup import Copies
 from gitext.gates.verify.span import Finding, Span
 from gitext.project.records.kinds import CheckRecord
 from gitext.project.records.signatures import KEY_SETTING, SIGNERS_PATH

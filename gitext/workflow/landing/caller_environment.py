@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from gitext.checks import conditions, gate, variables
+from gitext.checks import conditions, variables
+from gitext.checks.pass_lookup import checks_of
 from gitext.errors import NoAnswer
 from gitext.project.config.model import Config
 from gitext.project.project import AGENT_VARIABLES, Project
@@ -55,7 +56,7 @@ def compute_run_key(caller: Project, admitted: AdmittedRequest) -> object:
     checks = [
         conditions.digest(caller, config, name)
         for config in admitted.checked_by
-        for name in gate.checks_of(config, "finish")
+        for name in checks_of(config, "finish")
     ]
     return checks and (checks, variables.credentials(caller.variables), caller.variables.get(KEY_VARIABLE))
 
@@ -65,9 +66,9 @@ def _list_pass_env(admitted: AdmittedRequest) -> list[str]:
 
 
 def _list_config_pass_env(config: Config) -> list[str]:
-    own = (pattern for name in gate.checks_of(config, "finish") for pattern in config.checks[name].pass_env)
+    own = (pattern for name in checks_of(config, "finish") for pattern in config.checks[name].pass_env)
     return [*config.pass_env, *own]
 
 
 def _opens_sealed_values(admitted: AdmittedRequest) -> bool:
-    return any(config.checks[name].env for config in admitted.checked_by for name in gate.checks_of(config, "finish"))
+    return any(config.checks[name].env for config in admitted.checked_by for name in checks_of(config, "finish"))

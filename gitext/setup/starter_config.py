@@ -118,7 +118,7 @@ def _propose_for_node(root: str) -> Proposal:
     locked = (commands for lock, commands in _NODE_TOOLS.items() if _has_file(root, lock))
     install, runner = next(locked, ("npm install --no-package-lock", "npm run"))
     # `npm init` writes a test script that only fails.
-    names = [name for name in ("test", "lint", "typecheck") if name in scripts]
+    names: list[str] = [name for name in ("test", "lint", "typecheck") if name in scripts]
     checks = {name: f"{runner} {name}" for name in names if "no test specified" not in scripts[name]}
     return Proposal(setup=(install,), checks=checks)
 

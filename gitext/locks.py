@@ -64,7 +64,21 @@ class Lock:
             if unless_stopped and holder and job_control.is_stopped(holder):
                 return False
             if looks >= _LOOKS_BEFORE_TELLING:
-                self._tell(describe_wait(f"the {self.path.rpartition('/locks/')[2]} lock", holder))
+                self._tell(describe_wait(self._title, holder))
+
+    @property
+    def _title(self) -> str:
+        return f"the {self.path.rpartition('/locks/')[2]} lock"
+
+    def describe_if_frozen(self) -> str | None:
+        """Names the holder if it is stopped, for those who depend on the lock without asking for it themselves."""
+        noted = self._read_noted_holder()
+        is_frozen = noted and is_held(self.path) and job_control.is_stopped(noted)
+        return describe_wait(self._title, noted) if is_frozen else None
+
+    def _read_noted_holder(self) -> int | None:
+        noted = files.read_line(self.path).strip()
+        return int(noted) if noted.isdecimal() else None
 
     def note_holder(self) -> None:
         """Writes this process's id into the file. A forked child that keeps the lock calls it again."""
@@ -75,9 +89,9 @@ class Lock:
 
     def _find_holder(self) -> int | None:
         """Finds the process that holds the lock. Of those that share one, the last to take it may be gone."""
-        noted = files.read_line(self.path).strip()
-        if noted.isdecimal() and job_control.has_open(int(noted), self.path):
-            return int(noted)
+        noted = self._read_noted_holder()
+        if noted and job_control.has_open(noted, self.path):
+            return noted
         others = job_control.find_others_with_open(self.path)
         return others[0] if len(others) == 1 else None
 

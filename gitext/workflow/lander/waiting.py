@@ -16,6 +16,7 @@ from gitext.workflow.landing.request import Declined, Landed
 
 _LOOK_SECONDS = 0.25
 _EAGER_SECONDS = 0.5
+_SUSPICIOUS_SECONDS = 3
 # Looking at the lander's process loads a library, which a short wait can do without.
 _SUSPICIOUS_SECONDS = 10
 # How long to pause before each new start. An upgrade of gitext, during which none can start, takes a moment.
@@ -37,7 +38,8 @@ def await_outcomes(project: Project, tickets: Sequence[Ticket]) -> Iterator[tupl
             # In this order, as a lander answers before it exits.
             if not queue.is_lander_running(project) and any(ticket.is_waiting for ticket in heard):
                 _replace_lander(project, next(pauses, None))
-            project.listener.progress(_describe_activity(project, list(heard)))
+            frozen = _describe_frozen_lock(project) if looked - began > _SUSPICIOUS_SECONDS else None
+            project.listener.progress(frozen or _describe_activity(project, list(heard)))
             looked = time.monotonic()
         if heard:
             # A few milliseconds matter only to a quick landing.
@@ -74,6 +76,11 @@ def _replace_lander(project: Project, pause: float | None) -> None:
         )
     time.sleep(pause)
     process.ensure_running(project)
+
+
+def _describe_frozen_lock(project: Project) -> str | None:
+    """Names a stopped process that is the lander, or that is in the middle of a move."""
+    return queue.lander_lock(project).describe_if_frozen() or queue.landing_lock(project).describe_if_frozen()
 
 
 def _describe_activity(project: Project, tickets: Sequence[Ticket]) -> str:

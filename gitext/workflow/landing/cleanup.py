@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from gitext.errors import GitextError, Refusal
 from gitext.forge.model import PullRequest
 from gitext.gates.guard import kept_refs
+from gitext.git import history
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.text import shell_word
@@ -64,12 +67,19 @@ def clean_up(project: Project, request: LandingRequest, landed: Landed) -> Finis
         keep_whole_branch(project, request)
     try:
         with registry.lock(project, request.label.name):
-            reason = _remove_worktree(project, request, request.label.name)
+            is_undone = _was_undone(project, landed)
+            reason = "its landing was undone" if is_undone else _remove_worktree(project, request, request.label.name)
     except GitextError as error:
         message = f"{request.branch} has landed, but its worktree could not be cleaned up. {error.message}"
         raise error.replace(message=message) from error
     trash.empty_old(project)
     return finished.replace(removed=reason is None, kept_because=reason)
+
+
+def _was_undone(project: Project, landed: Landed) -> bool:
+    """Says whether `undo` took the landing back before its `finish` got to hear of it."""
+    is_noted = os.path.exists(own_work.undone_path(project, landed.commit))
+    return is_noted and not history.is_ancestor(project.repo, landed.commit, project.default_ref)
 
 
 def keep_whole_branch(project: Project, request: LandingRequest) -> None:

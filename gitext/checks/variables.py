@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import os
 from collections.abc import Mapping, Sequence
 
 from gitext.git import process
@@ -55,6 +56,8 @@ NEVER_PASSED = (
 _SET_BY_COMMIT = ("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE", "GIT_EDITOR")
 _FIXED_PATTERNS = tuple(pattern for patterns in FIXED.values() for pattern in patterns)
 _CREDENTIAL_ENDINGS = ("_TOKEN", "_PASSWORD", "_KEY")
+# Whatever a trigger or a check starts fires nothing: the one would recurse, the other may be inside a landing.
+_SILENCING_VARIABLES = ("GITEXT_TRIGGER", "GITEXT_CHECKING")
 
 
 def pass_env(config: Config, check: str | None = None) -> tuple[str, ...]:
@@ -96,3 +99,8 @@ def credentials(variables: Mapping[str, str]) -> dict[str, str]:
         for name, value in fixed.items()
         if name.endswith(_CREDENTIAL_ENDINGS) or ("://" in value and "@" in value)
     }
+
+
+def are_triggers_silenced() -> bool:
+    """Says whether a trigger or a check started this process."""
+    return any(map(os.environ.get, _SILENCING_VARIABLES))

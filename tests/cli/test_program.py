@@ -7,14 +7,21 @@ import sys
 
 import pytest
 
+SELDOM_NEEDED = {"difflib", "email", "pydantic", "pyrage", "pyromark", "tempfile", "tomllib", "urllib"}
 
-def loaded_commands(repo, *words):
-    """Runs the program, and returns the modules of commands that it imported."""
+
+def loaded_modules(repo, *words):
+    """Runs the program, and returns the modules that it imported."""
     script = (
         "import atexit, runpy, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
         "runpy.run_module('gitext', run_name='__main__')"
     )
-    modules = repo.run(sys.executable, "-c", script, *words).stderr.split()
+    return set(repo.run(sys.executable, "-c", script, *words).stderr.split())
+
+
+def loaded_commands(repo, *words):
+    """Runs the program, and returns the modules of commands that it imported."""
+    modules = loaded_modules(repo, *words)
     return {name.removeprefix("gitext.cli.commands.") for name in modules if name.startswith("gitext.cli.commands.")}
 
 
@@ -28,6 +35,19 @@ def loaded_commands(repo, *words):
 )
 def test_only_the_command_that_is_called_is_imported(repo, line, expected):
     assert loaded_commands(repo, *line.split()) == expected
+
+
+@pytest.mark.parametrize("line", ["status", "worktree list", "plan list"])
+def test_a_command_that_only_reads_loads_nothing_that_runs_shares_or_parses(repo, line):
+    repo.worktree("a")
+    at_start = set(repo.run(sys.executable, "-c", "import sys; print(*sys.modules)").stdout.split())
+    # The first run fills the cache.
+    loaded_modules(repo, *line.split())
+
+    loaded = loaded_modules(repo, *line.split()) - at_start
+
+    assert "gitext.cli.session" in loaded
+    assert not loaded & {*SELDOM_NEEDED, "gitext.checks.processes", "gitext.project.sharing.exchange"}
 
 
 def test_a_mistyped_subcommand_gets_a_suggestion(plain):

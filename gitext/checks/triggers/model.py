@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import os
-
 from gitext.checks.commands import agent_workspace
+from gitext.checks.variables import are_triggers_silenced
 from gitext.project.config.loading import WORKSPACE_PATH, ConfigError
 from gitext.project.config.model import Config, EventName
 from gitext.project.project import Project
 from gitext.value import Value
-
-# Whatever a trigger or a check starts fires nothing: the one would recurse, the other may be inside a landing.
-_SILENCING_VARIABLES = ("GITEXT_TRIGGER", "GITEXT_CHECKING")
 
 
 class Event(Value):
@@ -41,10 +37,6 @@ def trusted_config(project: Project) -> Config:
     if tip and (content := project.repo.read_file(tip, WORKSPACE_PATH)):
         config, _left_out = agent_workspace.extend_config(config, content, project.cache)
     return config
-
-
-def are_triggers_silenced() -> bool:
-    return any(map(os.environ.get, _SILENCING_VARIABLES))
 
 
 def find_triggers(project: Project, event: str) -> list[str]:

@@ -25,7 +25,7 @@ import zlib
 from collections.abc import Iterator
 
 from gitext import files, locks
-from gitext.checks.triggers.model import are_triggers_silenced
+from gitext.checks.variables import are_triggers_silenced
 from gitext.errors import NoAnswer, Refusal
 from gitext.project import state_files
 from gitext.project.project import Project

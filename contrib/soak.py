@@ -175,11 +175,11 @@ class Soak:
         if refusal := await_refusal(self.start_finish(branch, "--no-wait")):
             return refusal
         self.disturbances.append("branches queued with --no-wait")
-        time.sleep(self.draw_moment() / 2)
+        time.sleep(random.choice((0, self.draw_moment())))
         if branch.caller == "cancelling":
-            # It is refused if the branch has its outcome already.
-            if not await_refusal(self.repo.start("git-repo", "--json", "queue", "cancel", branch.name)):
-                return "cancelled"
+            refusal = await_refusal(self.repo.start("git-repo", "--json", "queue", "cancel", branch.name))
+            if refusal != "NOT_QUEUED":
+                return refusal or "cancelled"
             self.disturbances.append("cancellations that came too late")
         return await_outcome(self.start_finish(branch))
 

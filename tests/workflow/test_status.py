@@ -1,3 +1,4 @@
+from gitext.project.console import spell
 from tests.workflow.landing.stories import branch
 
 
@@ -10,9 +11,11 @@ def test_status_shows_how_each_worktree_stands(plain):
 
     assert repo.gitext("status").stdout == (
         "NAME  OWNER               CHANGES  AHEAD  BEHIND  CHECKS  QUEUE\n"
-        "bad   tester@example.com  clean    1      1       failed  -\n"
+        "bad   tester@example.com  clean    1      1       failed  failed\n"
         "good  bot                 1 file   1      0       passed  -\n"
         "\n"
+        "bad: The check test failed, so wt/bad was not landed.\n"
+        f"  hint: In {repo.path}/.worktrees/bad, fix that, commit, and run: {spell('git repo worktree finish')}\n"
         "bad and good both change shared.txt\n"
         f"main is at {repo.tip()[:10]}\n"
     )

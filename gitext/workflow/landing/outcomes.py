@@ -12,6 +12,7 @@ from typing import Any, Literal, cast
 
 from gitext import files
 from gitext.checks import inbox
+from gitext.checks.triggers.model import find_triggers
 from gitext.git import refs
 from gitext.project import state_files
 from gitext.project.console import spell
@@ -66,7 +67,7 @@ class LatestOutcome(Value):
 
     outcome: Outcome
     worktree_created: float | None
-    message_id: str
+    message_id: str | None
     """The message about it in the owner's inbox."""
 
 
@@ -80,11 +81,13 @@ def record(project: Project, request: LandingRequest, outcome: Landed | Declined
         earlier = _load_latest(project, request.branch)
         if earlier and (earlier.outcome.arrived, earlier.outcome.state) == (arrived, ended.state):
             return
-        if earlier:
+        if earlier and earlier.message_id:
             inbox.retract(project, earlier.message_id)
-        message = inbox.post(project, _write_message(request, ended, outcome))
+        # A trigger's message says that the branch has landed, but not why one was refused.
+        is_told = isinstance(outcome, Landed) and find_triggers(project, "landed")
+        message_id = None if is_told else inbox.post(project, _write_message(request, ended, outcome)).id
         created = request.label.created if request.label else None
-        latest = LatestOutcome(outcome=ended, worktree_created=created, message_id=message.id)
+        latest = LatestOutcome(outcome=ended, worktree_created=created, message_id=message_id)
         state_files.save(_locate_latest(project, request.branch), latest)
         if isinstance(outcome, Declined) or outcome.commits:
             state_files.save(project.state(_HISTORY, f"{arrived:017.6f}-{_hash_branch(request.branch)}"), ended)
@@ -101,7 +104,7 @@ def acknowledge(project: Project, request: LandingRequest, *, for_anyone: bool =
     """
     latest = _load_latest(project, request.branch)
     is_owner = not {request.owner, request.path}.isdisjoint(inbox.owners_here(project))
-    if latest and (for_anyone or is_owner or latest.outcome.state == "landed"):
+    if latest and latest.message_id and (for_anyone or is_owner or latest.outcome.state == "landed"):
         inbox.retract(project, latest.message_id)
 
 
@@ -156,7 +159,7 @@ def _write_message(request: LandingRequest, ended: Outcome, outcome: Landed | De
     summary = f"{request.branch} was not landed at {request.tip[:12]} ({outcome.code})."
     hint = [] if ended.state == "cancelled" else [spell(outcome.remediation)]
     output = "\n".join([*outcome.details, ended.reason, *hint])
-    return message.replace(event="landing-failed", ok=False, summary=summary, output=output, log=ended.log)
+    return message.replace(event="landing-failed", ok=False, summary=summary, output=output)
 
 
 def _hash_branch(branch: str) -> str:

@@ -1,5 +1,6 @@
 """How a landing ended stays with its worktree, and reaches its owner once."""
 
+from tests.scratch import wait_until
 from tests.workflow.landing.queued import find_status, wait_for_outcome
 from tests.workflow.landing.stories import branch
 
@@ -59,6 +60,15 @@ def test_a_landed_worktree_shows_as_such_until_it_is_cleaned_up(repo):
     repo.run("sh", "-c", outcome["remediation"].replace("git repo ", "git-repo "))
     assert (repo.json("status").result["worktrees"], read_inbox(repo)) == ([], [])
     assert repo.json("queue", "stats").result["landed"] == 1
+
+
+def test_a_landing_that_a_trigger_tells_of_gets_no_second_message(plain):
+    repo = plain.adopt("[commands.cheer]\nrun = 'true'\n[triggers.cheer]\non = 'landed'\ncommand = 'cheer'\n")
+    branch(repo, "work").finish("--no-wait")
+
+    wait_until(lambda: read_inbox(repo))
+
+    assert [message["trigger"] for message in read_inbox(repo)] == ["cheer"]
 
 
 def test_a_landing_that_was_undone_no_longer_shows(repo):

@@ -229,11 +229,12 @@ class _Process:
         self._exited = threading.Event()
         is_check = job.reads_junit != "never"
         report = runner_variables.build_variables(self._folder.report, job.arguments) if is_check else {}
+        turn = job.turn.variables if job.turn else {}
         self._shell = subprocess.Popen(
             # The word after the command is its $0.
             ["/bin/sh", "-c", _WATCHED, "sh", *scripts.shell_arguments(job.command), "/bin/sh", *job.arguments],
             cwd=job.root,
-            env=job.environment | self._folder.variables | report | (job.turn.variables if job.turn else {}),
+            env=job.environment | self._folder.variables | report | turn,
             stdin=subprocess.PIPE,
             stdout=self._output.stdout,
             stderr=self._output.stderr,

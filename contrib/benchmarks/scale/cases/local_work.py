@@ -62,7 +62,7 @@ CASES = [
         after="git-repo worktree tie work --none",
     ),
     Case("worktree finish", "git-repo worktree finish new$N", LAND, before=READY),
-    Case("queue list", "git-repo queue", "$G worktree list"),
+    Case("queue list", "git-repo queue list", "$G worktree list"),
     Case("queue cancel", "git-repo queue cancel new$N", "$G worktree list", before=QUEUED, after=UNQUEUE),
     Case("queue run", "git-repo queue run"),
     Case("queue stats", "git-repo queue stats"),

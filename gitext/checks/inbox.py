@@ -48,7 +48,8 @@ def owners_here(project: Project) -> list[str]:
 
 
 def post(project: Project, message: Message) -> Message:
-    stamp = f"{time.time_ns()}-{os.urandom(4).hex()}"
+    """Adds a message. One that brings its own id replaces an earlier one with that id."""
+    stamp = message.id or f"{time.time_ns()}-{os.urandom(4).hex()}"
     return _save(project, message.replace(id=stamp, time=time.time(), output=_keep_end(message.output)))
 
 

@@ -1,4 +1,7 @@
-"""Runs `finish`: validates each branch and writes its ticket, then waits for the outcomes and cleans up."""
+"""Runs `finish`: validates each branch and writes its ticket, then waits for the outcomes and cleans up.
+
+Dozens may start at once, so what only a trial replay or a pull request needs is imported there.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +17,10 @@ from gitext.project import override, registry
 from gitext.project.project import Project
 from gitext.value import Value
 from gitext.workflow.lander import process, waiting
-from gitext.workflow.landing import announcements, cleanup, outcomes, plan_gate, preflight, pull_request, queue
+from gitext.workflow.landing import announcements, cleanup, outcomes, plan_gate, preflight, queue
 from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.queue import Ticket
-from gitext.workflow.landing.replay import replay
 from gitext.workflow.landing.request import Declined, Landed, LandingRequest
 from gitext.workflow.worktrees import own_work
 
@@ -204,6 +206,8 @@ class _Attempt:
             plan_gate.judge(home, admitted)
         # Only a parent with a worktree may yet land ahead of it, so for any other the trial replay refuses at once.
         if self.ticket is None or not all(loan.worktree for loan in admitted.loans):
+            from gitext.workflow.landing.replay import replay
+
             replayed = replay(home, admitted, admitted.default_tip)
             landed = Landed(commit=replayed.tip, commits=replayed.commits, notices=replayed.notices)
             self.ending = cleanup.describe_finish(home, request, landed)
@@ -213,6 +217,8 @@ class _Attempt:
                 self.ticket.submit(admitted)
 
     def _propose(self) -> None:
+        from gitext.workflow.landing import pull_request
+
         self._leave_ticket()
         home, request, options = self._home, self._request, self._options
         proposed = pull_request.finish(home, request, draft=options.draft, dry_run=options.dry_run)

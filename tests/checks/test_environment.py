@@ -1,7 +1,6 @@
 """What reaches a check from its caller, and what of that a pass is bound to."""
 
 import os
-import signal
 import stat
 from pathlib import Path
 
@@ -9,8 +8,7 @@ import pytest
 
 from gitext.checks.variables import FIXED
 from gitext.locks import Lock
-from gitext.project import state_files
-from gitext.workflow.landing.caller_environment import CallerEnvironment
+from tests.landers import kill_lander
 from tests.scratch import wait_until
 from tests.workflow.landing.stories import branch, finish_together, runs
 
@@ -140,18 +138,21 @@ def test_another_accounts_request_is_left_to_that_account(repo):
     branch(repo, "theirs")
     branch(repo, "mine")
     queue = repo.path / ".git/gitext/queue"
-    with Lock(str(repo.path / ".git/gitext/locks/landing")):
-        theirs = repo.start("git-repo", "worktree", "finish", "theirs")
-        wait_until(lambda: list(queue.glob("*.request")))
-        theirs.process.send_signal(signal.SIGSTOP)
-        (path,) = map(str, queue.glob("*.environment"))
-        environment = state_files.load(path, CallerEnvironment)
-        state_files.save(path, environment.replace(account=environment.account + 1))
+    ours, other = f"-{os.geteuid()}-", f"-{os.geteuid() + 1}-"
 
-    mine = repo.finish("mine", check=False)
-    state_files.save(path, environment)
-    theirs.process.send_signal(signal.SIGCONT)
-    theirs.wait()
+    def hand_over(giver, taker):
+        for path in list(queue.glob(f"*{giver}*")):
+            path.rename(path.with_name(path.name.replace(giver, taker)))
+
+    with Lock(str(repo.path / ".git/gitext/locks/landing")):
+        repo.finish("theirs", "--no-wait")
+        kill_lander(repo)
+        hand_over(ours, other)
+
+    mine = repo.finish("mine")
+    assert repo.subjects()[-1] == "feat: add mine"
+    hand_over(other, ours)
+    repo.finish("theirs")
 
     assert mine.result["batch"] == 1
     assert repo.subjects()[-2:] == ["feat: add mine", "feat: add theirs"]

@@ -5,6 +5,7 @@ Nothing here takes a lock, so a stopped reader cannot hold up the lander.
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import time
@@ -77,6 +78,8 @@ def record(project: Project, request: LandingRequest, outcome: Landed | Declined
     A second call for the same arrival and state does nothing. A failure to write only warns: the landing stands.
     """
     ended = _describe(project, request, outcome, arrived)
+    # A lander that repeats a killed one's answer gives the message the same id, so there is never a second.
+    message_id = f"{int(arrived * 1e9)}-{_hash_branch(request.branch)[:8]}"
     try:
         earlier = _load_latest(project, request.branch)
         if earlier and (earlier.outcome.arrived, earlier.outcome.state) == (arrived, ended.state):
@@ -84,8 +87,8 @@ def record(project: Project, request: LandingRequest, outcome: Landed | Declined
         if earlier and earlier.message_id:
             inbox.retract(project, earlier.message_id)
         # A trigger's message says that the branch has landed, but not why one was refused.
-        is_told = isinstance(outcome, Landed) and find_triggers(project, "landed")
-        message_id = None if is_told else inbox.post(project, _write_message(request, ended, outcome)).id
+        if not (isinstance(outcome, Landed) and find_triggers(project, "landed")):
+            inbox.post(project, _write_message(request, ended, outcome).replace(id=message_id))
         created = request.label.created if request.label else None
         latest = LatestOutcome(outcome=ended, worktree_created=created, message_id=message_id)
         state_files.save(_locate_latest(project, request.branch), latest)
@@ -93,6 +96,9 @@ def record(project: Project, request: LandingRequest, outcome: Landed | Declined
             state_files.save(project.state(_HISTORY, f"{arrived:017.6f}-{_hash_branch(request.branch)}"), ended)
             _forget_old(project)
     except OSError as error:
+        # With no note of it, nothing would ever retract it.
+        with contextlib.suppress(OSError):
+            inbox.retract(project, message_id)
         project.listener.warn(f"The outcome of {request.branch} could not be noted for `status`: {error}")
 
 

@@ -18,6 +18,7 @@ Nobody takes a lock to change a ticket, so a stopped client holds nothing up.
 from __future__ import annotations
 
 import contextlib
+import glob
 import json
 import os
 import time
@@ -36,6 +37,7 @@ from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed
 
 POLL_SECONDS = 0.03
 _KEPT_SECONDS = 86400
+_DRAFT_SECONDS = 3600
 _SILENT = "silent"
 
 
@@ -311,6 +313,11 @@ def sweep(project: Project) -> None:
             continue
         if not (_is_durable(name) and ticket.is_ready) or ticket.is_spent or _has_expired(ticket):
             ticket.discard()
+    # A killed process leaves its hidden drafts, and that of an environment may hold a secret.
+    for path in glob.glob(os.path.join(glob.escape(project.state("queue")), ".*")):
+        with contextlib.suppress(OSError):
+            if os.path.getmtime(path) < time.time() - _DRAFT_SECONDS:
+                os.unlink(path)
 
 
 def _has_expired(ticket: Ticket) -> bool:
@@ -318,14 +325,3 @@ def _has_expired(ticket: Ticket) -> bool:
         return not ticket.is_open and os.path.getmtime(ticket.path("outcome")) < time.time() - _KEPT_SECONDS
     except FileNotFoundError:
         return False
-
-
-def announce(project: Project, activity: str) -> None:
-    """Tells everyone who waits what the holder is doing."""
-    project.listener.progress(activity)
-    files.write_atomically(project.state("landing-activity"), os.fsencode(activity))
-
-
-def read_activity(project: Project) -> str:
-    """Reads what the holder of the landing lock last announced."""
-    return files.read_line(project.state("landing-activity"))

@@ -135,8 +135,8 @@ def test_a_new_tip_replaces_the_ticket_and_removing_a_worktree_withdraws_it(stor
     assert "feat: add work" not in story.repo.subjects("main")
 
 
-def test_an_unreported_landing_that_was_undone_does_not_take_its_worktree(story):
-    work = branch(story.repo, "work")
+def test_an_unreported_landing_that_was_undone_is_tried_afresh(story):
+    branch(story.repo, "work")
     story.repo.finish("work", "--no-wait")
     story.release()
     story.wait_until_idle()
@@ -144,7 +144,8 @@ def test_an_unreported_landing_that_was_undone_does_not_take_its_worktree(story)
 
     again = story.repo.finish("work", check=False)
 
-    assert work.path.exists() if again.status else story.repo.read("work.txt", "main") == "work"
+    assert again.result["commits"] == 1
+    assert story.repo.read("work.txt", "main") == "work"
 
 
 def test_each_of_several_gets_its_outcome_and_all_passes_over_fresh_worktrees(story):

@@ -7,18 +7,16 @@ from collections.abc import Iterator, Sequence
 
 from gitext import files
 from gitext.errors import NoAnswer
-from gitext.project.console import spell
 from gitext.project.project import Project
 from gitext.workflow.lander import process
-from gitext.workflow.landing import activity, lander_state, queue
+from gitext.workflow.landing import activity, queue
 from gitext.workflow.landing.queue import Ticket
 from gitext.workflow.landing.request import Declined, Landed
 
 _LOOK_SECONDS = 0.25
 _EAGER_SECONDS = 0.5
-_SUSPICIOUS_SECONDS = 3
 # Looking at the lander's process loads a library, which a short wait can do without.
-_SUSPICIOUS_SECONDS = 10
+_SUSPICIOUS_SECONDS = 3
 # How long to pause before each new start. An upgrade of gitext, during which none can start, takes a moment.
 _RESTART_PAUSES = (0, 0.5, 2)
 
@@ -84,9 +82,6 @@ def _describe_frozen_lock(project: Project) -> str | None:
 
 
 def _describe_activity(project: Project, tickets: Sequence[Ticket]) -> str:
-    has_waited_long = time.time() - tickets[0].arrived > _SUSPICIOUS_SECONDS
-    if has_waited_long and lander_state.read(project) == "stopped":
-        return spell("Waiting to land. The lander is stopped. To resume it: git repo doctor --fix")
     runs = activity.read(project).runs
     own = [run for run in runs if any(ticket.id in run.tickets for ticket in tickets)]
     if not own:

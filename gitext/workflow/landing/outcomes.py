@@ -68,7 +68,7 @@ class LatestOutcome(Value):
 
     outcome: Outcome
     worktree_created: float | None
-    message_id: str | None
+    message_id: str
     """The message about it in the owner's inbox."""
 
 
@@ -84,7 +84,7 @@ def record(project: Project, request: LandingRequest, outcome: Landed | Declined
         earlier = _load_latest(project, request.branch)
         if earlier and (earlier.outcome.arrived, earlier.outcome.state) == (arrived, ended.state):
             return
-        if earlier and earlier.message_id:
+        if earlier:
             inbox.retract(project, earlier.message_id)
         # A trigger's message says that the branch has landed, but not why one was refused.
         if not (isinstance(outcome, Landed) and find_triggers(project, "landed")):
@@ -110,7 +110,7 @@ def acknowledge(project: Project, request: LandingRequest, *, for_anyone: bool =
     """
     latest = _load_latest(project, request.branch)
     is_owner = not {request.owner, request.path}.isdisjoint(inbox.owners_here(project))
-    if latest and latest.message_id and (for_anyone or is_owner or latest.outcome.state == "landed"):
+    if latest and (for_anyone or is_owner or latest.outcome.state == "landed"):
         inbox.retract(project, latest.message_id)
 
 

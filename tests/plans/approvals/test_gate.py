@@ -77,13 +77,13 @@ def test_an_edit_made_while_the_checks_run_voids_the_landing(plain, tmp_path):
     assert repo.tip() == start
 
 
-def test_the_next_finish_marks_the_plan_of_one_that_was_killed_as_the_branch_moved(plain):
+def test_the_next_finish_marks_the_plan_of_one_killed_with_its_lander_as_the_branch_moved(plain):
     plain.configure("")
     plan = ready(plain, fast())
     work = plain.worktree("work", "--plan", plan).commit({"a": "one"})
     pid = plain.path / ".git/finish.pid"
     has_moved = '[ "$1" = committed ] && grep -q refs/heads/main'
-    killer = f'#!/bin/sh\n{has_moved} && rm "$0" && kill -9 $(cat "{pid}")\nexit 0\n'
+    killer = f'#!/bin/sh\n{has_moved} && rm "$0" && kill -9 $(cat "{pid}" .git/gitext/locks/lander-*)\nexit 0\n'
     plain.write({".git/hooks/reference-transaction": killer})
     (plain.path / ".git/hooks/reference-transaction").chmod(0o755)
 

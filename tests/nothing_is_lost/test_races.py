@@ -39,10 +39,11 @@ def test_finish_does_not_call_a_name_landed_once_its_work_has_left(repo, tmp_pat
 
 def test_a_slow_finish_spares_a_new_worktree_of_the_same_name(plain, tmp_path):
     repo = plain.adopt(f'[checks.test]\nrun = "{pause(tmp_path)}"\n')
-    repo.worktree("change").commit({"a.txt": "one"})
+    first = repo.worktree("change").commit({"a.txt": "one"})
     finishing = repo.start("git-repo", "worktree", "finish", "change")
     wait_until((tmp_path / "begun").exists)
-    repo.gitext("worktree", "remove", "change")
+    # gitext's own `worktree remove` would withdraw the branch.
+    repo.git("worktree", "remove", first.path)
     repo.git("branch", "-m", "wt/change", "earlier")
     newcomer = repo.worktree("change", "--base", "earlier")
 

@@ -93,6 +93,7 @@ class _Engine:
         self._findings = Findings()
 
     def _learn(self, result: Result) -> None:
+        self._line.forget_pruned_replays()
         self._findings = self._findings.with_result(result)
         self._has_news = True
 

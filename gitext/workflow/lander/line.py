@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 from gitext.errors import GitextError
 from gitext.gates.contents import env_edits
+from gitext.git.process import as_lines
 from gitext.project.project import Project
 from gitext.value import Value
 from gitext.workflow.landing import caller_environment, queue, reports, stacking
@@ -163,6 +164,15 @@ class Line:
                 env_edits.judge_replayed(self._project, replayed.base, replayed.tip)
             self._replays[key] = replayed
         return Member(waiting=waiting, replayed=self._replays[key])
+
+    def forget_pruned_replays(self) -> None:
+        """Forgets the replays that a gc has taken during a run, as no ref holds them."""
+        held = {waiting.admitted.request.tip for waiting in self.waiting.values()}
+        if tips := {replayed.tip for replayed in self._replays.values()} - held:
+            # The long-lived `cat-file` would still find them, in a deleted pack that it has open.
+            answers = self._project.repo.run("cat-file", "--batch-check", stdin=as_lines(tips)).lines
+            pruned = {answer.split()[0] for answer in answers if answer.endswith(" missing")}
+            self._replays = {key: replayed for key, replayed in self._replays.items() if replayed.tip not in pruned}
 
     def decline_orphans(self) -> None:
         """Declines the stacked branches whose parents are not finishing too."""

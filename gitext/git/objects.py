@@ -10,6 +10,8 @@ from gitext.value import Value
 
 _SMALLEST_PIPE = 4096
 _OPEN_READERS: set[ObjectReader] = set()
+# A fork must leave these to its parent.
+os.register_at_fork(after_in_child=_OPEN_READERS.clear)
 
 
 class GitObject(Value):

@@ -31,9 +31,10 @@ def test_commands_and_hooks_leave_no_zombie_where_nothing_would_collect_it(repo)
         ["git", "commit", "-m", "feat: add a"],
         ["git-repo", "status"],
         ["git-repo", "--version"],
-        ["git-repo", "worktree", "finish"],
     ):
         assert branch.run(sys.executable, "-c", WITHOUT_INIT, *command).stdout == "0\n", command
+    # The lander must outlive whoever starts it.
+    assert branch.run(sys.executable, "-c", WITHOUT_INIT, "git-repo", "worktree", "finish").stdout == "1\n"
 
 
 def test_both_ways_to_see_the_ancestors_agree():

@@ -75,18 +75,18 @@ def advance(
         ):
             raise BranchMoved(move.branch)
         steps = _prepare_checkout(project, index, journal) if index else []
-        state_files.save(_journal_path(project), journal)
+        state_files.save(queue.locate_journal(project), journal)
         with _roll_back_on_error(project, index, journal):
             if index:
                 index.switch(journal.old, *steps)
             _swap_ref(project, journal)
     _update_records(project, add, withdraw)
-    files.remove(_journal_path(project))
+    files.remove(queue.locate_journal(project))
 
 
 def complete_interrupted(project: Project) -> None:
     """Completes the move that a dead process was making, if there is one. The caller holds the landing lock."""
-    journal = state_files.load(_journal_path(project), MoveJournal)
+    journal = state_files.load(queue.locate_journal(project), MoveJournal)
     if journal is None and not os.path.exists(_holding_path(project)):
         return
     _wait_for_orphans(project)
@@ -100,12 +100,12 @@ def complete_interrupted(project: Project) -> None:
     if journal and tip and tip != journal.old and history.is_ancestor(project.repo, journal.new, tip):
         _update_records(project, _parse_records(journal.add), _parse_records(journal.withdraw))
     clear_move(project)
-    files.remove(_journal_path(project))
+    files.remove(queue.locate_journal(project))
 
 
 def is_interrupted(project: Project) -> bool:
     """Says whether a move has begun and not ended. Its process may still be alive."""
-    return os.path.exists(_journal_path(project)) or os.path.exists(_holding_path(project))
+    return os.path.exists(queue.locate_journal(project)) or os.path.exists(_holding_path(project))
 
 
 def refuse_while_rebasing(project: Project, branch: str) -> None:
@@ -208,7 +208,7 @@ def _roll_back_on_error(project: Project, index: HeldIndex | None, journal: Move
             clear_move(project)
             if index:
                 salvage.force_checkout(project, index, journal.new, journal.old)
-            files.remove(_journal_path(project))
+            files.remove(queue.locate_journal(project))
         raise
 
 
@@ -240,10 +240,6 @@ def _dump_records(records: Sequence[Record]) -> tuple[str, ...]:
 
 def _parse_records(lines: Sequence[str]) -> list[Record]:
     return [record for line in lines if isinstance(record := store.parse_line(line.encode()), Record)]
-
-
-def _journal_path(project: Project) -> str:
-    return project.state("journal", "landing.json")
 
 
 def _holding_path(project: Project) -> str:

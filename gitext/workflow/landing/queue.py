@@ -28,6 +28,7 @@ from collections.abc import Iterator
 from gitext import files, locks
 from gitext.checks.variables import are_triggers_silenced
 from gitext.errors import NoAnswer, Refusal
+from gitext.git import history
 from gitext.project import state_files
 from gitext.project.project import Project
 from gitext.text import shell_word
@@ -160,6 +161,8 @@ class Ticket:
         """
         if not self.is_waiting:
             return not self._has("outcome")
+        if not self.is_moving and self._is_bound_to_land():
+            return False
         admitted = self.read_request()
         is_news = cancelled_by and not self.is_followed
         branch, label = (admitted.request.branch, admitted.request.label) if admitted else ("The branch", None)
@@ -174,6 +177,9 @@ class Ticket:
             time.sleep(POLL_SECONDS)
         if self._has("outcome"):
             return False
+        if self._is_bound_to_land():
+            files.remove(self.path("withdrawn"))
+            return False
         files.remove(self.path("environment"))
         if admitted:
             outcomes.record(self._project, admitted.request, Declined.from_error(refusal), arrived=self.arrived)
@@ -181,6 +187,17 @@ class Ticket:
         if not self.is_followed:
             self.discard()
         return True
+
+    def _is_bound_to_land(self) -> bool:
+        """Says whether a lander that died has landed the branch, or has left a move that the next one completes."""
+        begun = state_files.load(self.path("moving"), Landed)
+        if begun is None:
+            return False
+        # In this order, as the journal goes only once the branch has moved.
+        if os.path.exists(locate_journal(self._project)):
+            return True
+        repo, tip = self._project.repo, self._project.default_tip()
+        return bool(tip and repo.find(begun.commit) and history.is_ancestor(repo, begun.commit, tip))
 
     @property
     def is_moving(self) -> bool:
@@ -237,6 +254,11 @@ def new_ticket(project: Project, branch: str) -> Ticket:
 
 def _checksum(branch: str) -> str:
     return f"{zlib.crc32(os.fsencode(branch)):08x}"
+
+
+def locate_journal(project: Project) -> str:
+    """Returns the file that describes the move of the default branch that is under way."""
+    return project.state("journal", "landing.json")
 
 
 def landing_lock(project: Project) -> locks.Lock:

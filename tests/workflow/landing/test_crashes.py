@@ -94,3 +94,18 @@ def test_a_move_that_another_hook_refuses_leaves_the_checkout_as_it_was(plain):
     assert work.finish(check=False).status == 4
     assert (plain.read("README.md"), plain.git("status", "--porcelain")) == ("A project.\n", "")
     assert work.read("added.txt") == "added"
+
+
+@pytest.mark.parametrize("state", ["prepared", "committed"])
+def test_cancelling_comes_too_late_for_a_move_that_a_dead_lander_began(plain, tmp_path, state):
+    repo = plain.configure("")
+    branch(repo, "work")
+    hook = hook_that_waits(repo, tmp_path, state)
+    repo.finish("work", "--no-wait")
+    wait_until((tmp_path / "git").exists)
+    kill_lander(repo)
+    os.killpg(int((tmp_path / "git").read_text()), signal.SIGKILL)
+    hook.unlink()
+
+    assert repo.json("queue", "cancel", "work", check=False).error["code"] == "NOT_QUEUED"
+    assert repo.finish("work").result["commits"] == 1

@@ -207,7 +207,9 @@ class Soak:
         self.root.git("clone", "--quiet", "--no-local", self.repo.path, "fresh")
         fresh = self.root / "fresh"
         subjects = fresh.git("log", "--format=%s", f"{self.start}..").splitlines()
-        expect(sorted(subjects) == sorted(branch.subject for branch in landed), "each landed commit once, and no other")
+        found, reported = Counter(subjects), Counter(branch.subject for branch in landed)
+        difference = f"extra: {list(found - reported)}, missing: {list(reported - found)}"
+        expect(found == reported, f"each landed commit once, and no other ({difference})")
         expect(all((fresh.path / it.file).read_text() == it.name for it in landed), "each landed file in a clone")
         expect(not fresh.git("log", "--format=%h", "--", "broken"), "no commit that fails the check")
         notes = self.repo.git("log", "--notes=repo/landings", "--format=%N", f"{self.start}..")

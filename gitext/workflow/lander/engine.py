@@ -68,7 +68,8 @@ class _Engine:
         """Acts on whatever has happened, and waits a moment for more. Returns False once nobody is waiting."""
         has_news = self._line.read_queue() | self._follow_default_branch() | self._has_news
         self._has_news = False
-        if has_news or self._gathering_since or self._busy_checks != self._find_busy_checks():
+        has_gathered = self._gathering_since is not None and not self._may_gather_on()
+        if has_news or has_gathered or self._busy_checks != self._find_busy_checks():
             self._decide_and_act()
         if self._has_news:
             return True
@@ -197,12 +198,16 @@ class _Engine:
         """Holds a new batch back for a moment while others are still validating."""
         is_new_batch = any(run.is_whole and run.purpose == "batch" for run in new)
         is_searching = any(result.is_failure for result in self._findings.results)
-        if is_new_batch and not is_searching and self._line.expects_more:
+        if is_new_batch and not is_searching and self._may_gather_on():
             self._gathering_since = self._gathering_since or time.monotonic()
-            if time.monotonic() - self._gathering_since < _MOST_GATHERING_SECONDS:
-                return True
+            return True
         self._gathering_since = None
         return False
+
+    def _may_gather_on(self) -> bool:
+        """Says whether more branches are expected, and the batch has not yet waited too long for them."""
+        waited = time.monotonic() - self._gathering_since if self._gathering_since else 0
+        return waited < _MOST_GATHERING_SECONDS and self._line.expects_more
 
     def _start(self, run: Run) -> None:
         members = self._line.build(run.stack)
@@ -319,7 +324,6 @@ class _Engine:
         for waiting in (self._line.waiting[name] for name in refuse.names):
             error = refusals.build_error(refuse, evidence, waiting.admitted, self._project.default_branch)
             self._line.decline(waiting, error)
-        self._findings = self._findings.without(refuse.names)
 
     def _report_flake(self, failure: Result) -> None:
         results = self._runner.evidence[failure.number].checks.results

@@ -61,14 +61,14 @@ def _is_worth_finishing(queue: Queue, run: Run, failure: Result | None) -> bool:
 
 def _next_batch(queue: Queue, running: list[Run]) -> Runs:
     """Checks everyone at once. Beside a run in progress, that puts the new arrivals on top of it."""
+    if all(run.purpose == "overtake" for run in running):
+        stack = _overtaken_stack(queue) or _without_newcomers(queue, queue.names)
+        return Runs(wanted=(Run(stack=stack),) if stack else ())
+
     overtaking = {name for run in running if run.purpose == "overtake" for name in run.stack}
-    batches = [run for run in running if run.purpose != "overtake"]
-    names = tuple(name for name in queue.names if name not in overtaking) if batches else queue.names
-    if not batches:
-        names = _overtaken_stack(queue) or _without_newcomers(queue, names)
-    covered = {name for run in batches for name in run.stack}
-    is_needed = not covered.issuperset(set(names).difference(_overtakers(queue, None) if batches else ()))
-    return Runs(wanted=(Run(stack=names),) if is_needed else ())
+    taken = {name for run in running for name in run.stack}.union(_overtakers(queue, None))
+    stack = tuple(name for name in queue.names if name not in overtaking)
+    return Runs(wanted=() if taken.issuperset(stack) else (Run(stack=stack),))
 
 
 def _without_newcomers(queue: Queue, names: Stack) -> Stack:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
-import sys
 import time
 from collections.abc import Callable, Sequence
 
@@ -120,8 +119,6 @@ def _wait_while(condition: Callable[[], object]) -> bool:
 
 def _find_processes_with(name: str, value: str) -> list[int]:
     """Returns the ids of the processes that were started with this environment variable."""
-    if sys.platform == "linux":
-        return _search_proc(name, value)
     import psutil
 
     found = []
@@ -129,16 +126,4 @@ def _find_processes_with(name: str, value: str) -> list[int]:
         with contextlib.suppress(psutil.Error, OSError):
             if psutil.Process(process_id).environ().get(name) == value:
                 found.append(process_id)
-    return found
-
-
-def _search_proc(name: str, value: str) -> list[int]:
-    """Searches Linux's /proc directly. Every run ends with this, and psutil would add some 30 ms to each."""
-    wanted = os.fsencode(f"\0{name}={value}\0")
-    found = []
-    for process_id in filter(str.isdigit, files.names_in("/proc")):
-        # The process may have ended meanwhile, or be another user's.
-        with contextlib.suppress(OSError), open(f"/proc/{process_id}/environ", "rb", buffering=0) as variables:
-            if wanted in b"\0" + variables.read():
-                found.append(int(process_id))
     return found

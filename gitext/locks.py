@@ -72,11 +72,12 @@ class Lock:
 
     def describe_if_frozen(self) -> str | None:
         """Names the holder if it is stopped, for those who depend on the lock without asking for it themselves."""
-        noted = self._read_noted_holder()
+        noted = self.read_noted_holder()
         is_frozen = noted and is_held(self.path) and job_control.is_stopped(noted)
         return describe_wait(self._title, noted) if is_frozen else None
 
-    def _read_noted_holder(self) -> int | None:
+    def read_noted_holder(self) -> int | None:
+        """Returns the id of the last process to take the lock, which may be gone."""
         noted = files.read_line(self.path).strip()
         return int(noted) if noted.isdecimal() else None
 
@@ -89,7 +90,7 @@ class Lock:
 
     def _find_holder(self) -> int | None:
         """Finds the process that holds the lock. Of those that share one, the last to take it may be gone."""
-        noted = self._read_noted_holder()
+        noted = self.read_noted_holder()
         if noted and job_control.has_open(noted, self.path):
             return noted
         others = job_control.find_others_with_open(self.path)

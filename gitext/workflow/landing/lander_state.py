@@ -7,7 +7,7 @@ import os
 import signal
 from typing import Literal
 
-from gitext import files, job_control, locks
+from gitext import job_control, locks
 from gitext.project.project import Project
 from gitext.workflow.landing import queue
 
@@ -16,20 +16,19 @@ LanderState = Literal["running", "stopped", "absent"]
 
 def read(project: Project, account: int | None = None) -> LanderState:
     """Says how an account's lander stands, by default this one's."""
-    path = queue.lander_lock(project, account).path
-    if not locks.is_held(path):
+    lock = queue.lander_lock(project, account)
+    if not locks.is_held(lock.path):
         return "absent"
-    return "stopped" if _find_stopped_holder(path) else "running"
+    return "stopped" if _find_stopped_holder(lock) else "running"
 
 
 def resume_if_stopped(project: Project) -> None:
     """Lets this account's lander go on, with the git processes of its job."""
-    if holder := _find_stopped_holder(queue.lander_lock(project).path):
+    if holder := _find_stopped_holder(queue.lander_lock(project)):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(os.getpgid(holder), signal.SIGCONT)
 
 
-def _find_stopped_holder(path: str) -> int | None:
-    noted = files.read_line(path).strip()
-    is_stopped = noted.isdecimal() and job_control.is_stopped(int(noted)) and job_control.has_open(int(noted), path)
-    return int(noted) if is_stopped else None
+def _find_stopped_holder(lock: locks.Lock) -> int | None:
+    noted = lock.read_noted_holder()
+    return noted if noted and job_control.is_stopped(noted) and job_control.has_open(noted, lock.path) else None

@@ -6,6 +6,7 @@ import glob
 import itertools
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from gitext import files
 from gitext.checks import conditions, inputs, location
@@ -169,8 +170,6 @@ class LandingWorktree:
 
     def _reset(self, tree: str, head: str, held: str | None) -> tuple[list[Change], list[str]]:
         """Checks out the tree. Returns how it differs from the tree `held` before, and the untracked paths."""
-        from concurrent.futures import ThreadPoolExecutor
-
         repo = self._project.repo
         with ThreadPoolExecutor(1) as pool:
             comparison = pool.submit(lambda: diffs.between(repo, held, tree) if held and held != tree else [])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import sys
 from collections.abc import Sequence
@@ -13,11 +12,10 @@ from gitext.errors import GitextError, UsageError
 from gitext.git.repository import Repository
 from gitext.project.console import Console, spell
 from gitext.project.project import Project
-from gitext.project.records import postponed
 from gitext.setup.refresh import refresh_hooks
 from gitext.text import one_line, printable
 from gitext.value import Value, as_data
-from gitext.workflow.lander.revival import revive_lander
+from gitext.workflow import leftovers
 
 ENVELOPE_VERSION = 1
 
@@ -70,7 +68,7 @@ class Session:
         """The project, after its hooks and its postponed records have been brought up to date."""
         project = Project(self.repo, self.console)
         refresh_hooks(project)
-        _retry_postponed_records(project)
+        leftovers.retry_postponed_records(project)
         return project
 
     @property
@@ -103,16 +101,7 @@ class Session:
     def close(self) -> None:
         """Ends a command that has succeeded. A lander starts only now, so that it cannot race with the command."""
         if "project" in vars(self):
-            revive_lander(self.project)
-
-
-def _retry_postponed_records(project: Project) -> None:
-    """Costs one look at a folder if there are none. A command that cannot write them can still do its own job."""
-    with contextlib.suppress(OSError, GitextError):
-        if postponed.read_all(project):
-            from gitext.workflow.landing import branch_move
-
-            branch_move.retry_records_if_idle(project.from_home())
+            leftovers.revive_lander(self.project)
 
 
 def describe_error(error: GitextError) -> dict[str, object]:

@@ -122,6 +122,10 @@ class Project:
         """Returns the lock of that name which this target has to itself."""
         return self._lock_at(self.target_state("locks", name), name)
 
+    def lander_lock(self, account: int | None = None) -> Lock:
+        """Returns the lock that an account's lander holds for as long as it runs, by default this account's."""
+        return self.target_lock(f"lander-{os.geteuid() if account is None else account}")
+
     def _lock_at(self, path: str, name: str) -> Lock:
         return Lock(path, self.listener.progress, resumes_holder=name in _LOCKS_FOR_LANDING)
 

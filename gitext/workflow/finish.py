@@ -14,7 +14,8 @@ from gitext.git.worktrees import Checkout
 from gitext.project import override, registry, review_holds, targets
 from gitext.project.project import Project
 from gitext.value import Value
-from gitext.workflow.lander import process, revival, waiting
+from gitext.workflow import upkeep
+from gitext.workflow.lander import process, waiting
 from gitext.workflow.landing import (
     announcements,
     caller_environment,
@@ -133,7 +134,7 @@ def _finish(home: Project, attempts: list[_Attempt], options: FinishOptions) -> 
         attempt.take_step(attempt.submit)
     if not options.dry_run and review_holds.list_all(home):
         # A verdict that came while a branch was being held has found no hold to end.
-        revival.revive_lander(home)
+        upkeep.revive_lander(home)
     for view in _list_targets(attempt for attempt in attempts if attempt.ending is None):
         process.ensure_running(view)
         if not options.wait:

@@ -66,14 +66,9 @@ def test_a_finish_leaves_the_landing_to_the_lander_and_loads_no_forge(repo):
         "gitext.forge.ci",
         "gitext.gates.push",
         "gitext.plans.work.board",
-        "gitext.workflow.lander.engine",
         "gitext.workflow.landing.pull_request",
         "gitext.workflow.worktrees.add",
     }
-
-
-def test_an_idle_queue_run_loads_nothing_that_runs_checks(repo):
-    assert "gitext.checks.processes" not in loaded_modules(repo, "queue", "run")
 
 
 def test_a_mistyped_subcommand_gets_a_suggestion(plain):

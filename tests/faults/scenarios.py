@@ -5,7 +5,6 @@ import pyrage
 from gitext.checks import inbox
 from gitext.git.repository import Repository
 from gitext.project.project import Project
-from gitext.workflow.landing import queue
 from tests.checks.commands.test_packages import package
 from tests.checks.ratchet import test_stories
 from tests.plans import texts
@@ -79,7 +78,7 @@ def messages(repo):
 def enqueue(repo, *names):
     """Leaves tickets that no lander has seen."""
     project = Project(Repository.discover(str(repo.path)))
-    with queue.lander_lock(project):
+    with project.lander_lock():
         for name in names:
             repo.finish(name, "--no-wait")
     project.repo.close()

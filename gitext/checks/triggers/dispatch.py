@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 
@@ -18,18 +16,13 @@ from gitext.checks.triggers.model import Event, trusted_config
 from gitext.errors import GitextError
 from gitext.git import command_line, process
 from gitext.git.refs import RefUpdate
-from gitext.project import state_files
+from gitext.project import own_programs, state_files
 from gitext.project.project import Project
 from gitext.project.sealed.model import KEY_VARIABLE
 from gitext.value import as_data
 
 _REMEMBERED_SECONDS = 30 * 86400
 _MOST_BRANCHES_FOLLOWED = 100
-
-# A hook's interpreter finds gitext only through the paths that its shim gave it.
-_BACKGROUND = (
-    "import sys; sys.path[:] = sys.argv[2:]; from gitext.checks.triggers.background import main; main(sys.argv[1])"
-)
 
 
 def fire(project: Project, event: Event, names: Sequence[str], once: str = "", *, can_print: bool = True) -> None:
@@ -96,9 +89,9 @@ def _forget_old(project: Project) -> None:
 def _start_in_background(project: Project, event: Event, **task: object) -> None:
     """Starts a process that shares no stream, lock or session with this one, so nothing waits for it or ends it."""
     home = project.from_home().repo
-    order = json.dumps({"event": as_data(event), **task})
+    order = {"event": as_data(event), **task}
     subprocess.Popen(
-        [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BACKGROUND, order, *filter(os.path.isabs, sys.path)],
+        own_programs.spell_command("gitext.checks.triggers.background", order, title="gitext's trigger"),
         cwd=home.root or home.git_dir,
         env={name: value for name, value in os.environ.items() if name not in (KEY_VARIABLE, *process.LOCAL_VARIABLES)},
         stdin=subprocess.DEVNULL,

@@ -1,7 +1,4 @@
-"""Starts the lander, the one process of an account that lands its queued branches on one target.
-
-This module is in every `finish`, so it leaves the engine to be imported by the lander alone.
-"""
+"""Starts the lander, the one process of an account that lands its queued branches on one target."""
 
 from __future__ import annotations
 
@@ -21,15 +18,12 @@ from gitext import files, locks
 from gitext.checks import variables
 from gitext.errors import NoAnswer
 from gitext.git import objects
-from gitext.git.repository import OwnHook, Repository
+from gitext.git.repository import Repository
+from gitext.project import own_programs
 from gitext.project.project import Listener, Project
-from gitext.value import as_data
+from gitext.workflow.lander.service import Service
 from gitext.workflow.landing import lander_state, queue
 
-_PROGRAM = (
-    "import sys; sys.path[:] = sys.argv[2:]; from gitext.workflow.lander.process import main; main(sys.argv[1])"
-    "  # gitext's lander"
-)
 # Git needs these to sign the commits that it replays. They say where to ask, and are no secrets.
 _SIGNING_VARIABLES = ("GNUPGHOME", "GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS")
 _HANDOVER_SECONDS = 10
@@ -49,15 +43,9 @@ def ensure_running(project: Project) -> None:
 
 
 def _start_program(project: Project, *, detached: bool) -> subprocess.Popen[bytes]:
-    home = project.from_home().repo
-    order = {
-        "place": _describe_place(home),
-        "own_hook": as_data(home.own_hook),
-        "target": project.target,
-        "detached": detached,
-    }
+    order = {**own_programs.describe_project(project), "detached": detached}
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", "-X", "utf8", "-c", _PROGRAM, json.dumps(order), *filter(os.path.isabs, sys.path)],
+        own_programs.spell_command(__name__, order, title="gitext's lander"),
         cwd="/",
         env=_choose_environment(),
         stdin=subprocess.DEVNULL,
@@ -68,7 +56,7 @@ def _start_program(project: Project, *, detached: bool) -> subprocess.Popen[byte
 
 
 def start_early(project: Project) -> None:
-    """Forks a lander for a ticket that is still being validated, which spares it most of its imports."""
+    """Forks a lander for a ticket that is still being validated, which spares it its imports."""
     # A fork keeps the locks of other threads, but not the threads.
     if queue.is_lander_running(project) or threading.active_count() > 1:
         return
@@ -82,11 +70,9 @@ def start_early(project: Project) -> None:
 def main(order: str) -> NoReturn:
     """Becomes the lander that `_start_program` asked for."""
     asked = json.loads(order)
-    home = Repository(**asked["place"])
-    home.own_hook = OwnHook(**asked["own_hook"] | {"off": tuple(asked["own_hook"]["off"])})
-    # After an upgrade the order comes from the earlier version.
-    if asked.get("detached", True):
-        _detach(home, asked.get("target"))
+    home = own_programs.open_repository(asked)
+    if asked["detached"]:
+        _detach(home, asked["target"])
     _run_one_target(Project(home).onto(asked["target"]))
     sys.exit()
 
@@ -129,7 +115,7 @@ def _run_one_target(project: Project, on_idle: Callable[[], None] | None = None)
         queue.sweep(project)
         return
     home = project.from_home().repo
-    lock = queue.lander_lock(project)
+    lock = project.lander_lock()
     while not _take(lock):
         project.listener.progress("Waiting for the lander that is running")
         lander_state.resume_if_stopped(project)
@@ -160,7 +146,7 @@ def _detach(home: Repository, target: str | None) -> NoReturn:
         _let_go_of_starter()
         if not os.path.isdir(home.common_dir):
             raise FileNotFoundError(home.common_dir)
-        lock = queue.lander_lock(Project(_reopen(home)).onto(target))
+        lock = Project(_reopen(home)).onto(target).lander_lock()
         if _take(lock) and not os.fork():
             lock.note_holder()
             _serve(home, target, lock, Listener())
@@ -199,10 +185,6 @@ def _drop_starters_environment() -> None:
     os.environ.update(kept)
 
 
-def _describe_place(repo: Repository) -> dict[str, str | None]:
-    return {name: getattr(repo, name) for name in ("common_dir", "git_dir", "root", "object_format")}
-
-
 def _reopen(home: Repository) -> Repository:
     """Opens the repository anew, with none of the settings, variables or git processes that `home` has."""
     repo = Repository(
@@ -225,8 +207,6 @@ def _serve(
     home: Repository, target: str | None, lock: locks.Lock, console: Listener, on_idle: Callable[[], None] | None = None
 ) -> None:
     """Lands until no lander is needed. The caller has taken the lock."""
-    from gitext.workflow.lander.service import Service
-
     project = Project(_reopen(home)).onto(target)
     service = Service(project, console)
     while True:

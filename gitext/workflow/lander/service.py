@@ -54,7 +54,7 @@ class Service:
     def __init__(self, project: Project, console: Listener) -> None:
         self._project = project
         project.listener = Relay(project, console)
-        self._lock_path = queue.lander_lock(project).path
+        self._lock_path = project.lander_lock().path
         self._lock_file = os.stat(self._lock_path)
         self._installation = _identify_installation()
         self._announced_at = 0.0

@@ -133,7 +133,7 @@ def _replace_lander(project: Project, pause: float | None) -> None:
 def _resume_or_describe_frozen(project: Project) -> str | None:
     """Resumes a stopped lander. Names a process that stays stopped, as under a debugger, and holds up the queue."""
     lander_state.resume_if_stopped(project)
-    return queue.lander_lock(project).describe_if_frozen() or queue.landing_lock(project).describe_if_frozen()
+    return project.lander_lock().describe_if_frozen() or queue.landing_lock(project).describe_if_frozen()
 
 
 def _describe_activity(project: Project, tickets: Sequence[Ticket]) -> str:

@@ -6,14 +6,13 @@ from typing import Literal
 
 from gitext import job_control, locks
 from gitext.project.project import Project
-from gitext.workflow.landing import queue
 
 LanderState = Literal["running", "stopped", "absent"]
 
 
 def read(project: Project, account: int | None = None) -> LanderState:
     """Says how an account's lander stands, by default this one's."""
-    lock = queue.lander_lock(project, account)
+    lock = project.lander_lock(account)
     if not locks.is_held(lock.path):
         return "absent"
     return "stopped" if _find_stopped_holder(lock) else "running"
@@ -21,7 +20,7 @@ def read(project: Project, account: int | None = None) -> LanderState:
 
 def resume_if_stopped(project: Project) -> None:
     """Lets this account's lander go on, with the git processes of its job."""
-    if holder := _find_stopped_holder(queue.lander_lock(project)):
+    if holder := _find_stopped_holder(project.lander_lock()):
         job_control.resume(holder)
 
 

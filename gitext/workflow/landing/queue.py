@@ -304,13 +304,8 @@ def landing_lock(project: Project) -> locks.Lock:
     return project.target_lock("landing")
 
 
-def lander_lock(project: Project, account: int | None = None) -> locks.Lock:
-    """Returns the lock that an account's lander holds for as long as it runs, by default this account's."""
-    return project.target_lock(f"lander-{os.geteuid() if account is None else account}")
-
-
 def is_lander_running(project: Project) -> bool:
-    return locks.is_held(lander_lock(project).path)
+    return locks.is_held(project.lander_lock().path)
 
 
 def locate_step(project: Project) -> str:

@@ -1,0 +1,39 @@
+"""Completes what earlier commands have left: postponed records, approved branches, and the tickets of a dead lander.
+
+`leftovers` tells when there is any of that, and runs this module as a process.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+
+from gitext.errors import GitextError
+from gitext.git import objects
+from gitext.project import own_programs, review_holds
+from gitext.project.console import Console
+from gitext.project.project import Project
+from gitext.workflow.lander import process
+from gitext.workflow.landing import branch_move, holding
+
+
+def main(order: str) -> None:
+    """Does the chore that the order names. The command that asked has its own job, which no failure here undoes."""
+    asked = json.loads(order)
+    console = Console()
+    chores = {"records": branch_move.retry_records_if_idle, "queue": revive_lander}
+    with contextlib.suppress(OSError, GitextError, KeyboardInterrupt):
+        chores[asked["chore"]](Project(own_programs.open_repository(asked), console))
+    console.end_progress()
+    objects.close_readers()
+
+
+def revive_lander(home: Project) -> None:
+    """Queues the held branches that are approved, and starts a lander for each target that needs one."""
+    with contextlib.suppress(OSError, GitextError):
+        if news := review_holds.find_news(home):
+            holding.settle_holds(home)
+            review_holds.note_seen(home, news)
+    with contextlib.suppress(OSError, GitextError):
+        for view in home.list_views():
+            process.ensure_running(view)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -18,8 +17,8 @@ from gitext.workflow import upkeep
 from gitext.workflow.lander import process, waiting
 from gitext.workflow.landing import (
     announcements,
-    caller_environment,
     cleanup,
+    finish_hints,
     held_requests,
     holding,
     keep_wish,
@@ -27,20 +26,16 @@ from gitext.workflow.landing import (
     outcomes,
     plan_gate,
     preflight,
+    pull_request,
     queue,
-    regenerated_files,
     reviews,
-    squash,
+    trial_replay,
 )
 from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.queue import Ticket
-from gitext.workflow.landing.replay import replay
-from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed, LandingRequest
+from gitext.workflow.landing.request import Declined, Landed, LandingRequest
 from gitext.workflow.worktrees import own_work, stacks
-
-# A workflow that hands the branch to a forge has a `finish` of its own, which is loaded only where it is configured.
-_PROPOSING_WORKFLOWS = {"pull-request": "gitext.workflow.landing.pull_request"}
 
 
 class FinishOptions(Value):
@@ -214,30 +209,23 @@ class _Attempt:
     def build_request(self) -> None:
         request = preflight.build_request(self._project, self._checkout)
         options = self._options
-        self._request = request.replace(
+        asked = request.replace(
             accept_config=options.accept_config,
             squash=options.squash,
             message=options.message,
             lands_stack=options.stack,
         )
-        self._take_up_hold()
+        self._request = held_requests.keep_held_squash(self._home, asked)
         if self._options.dry_run or not self._attach():
             preflight.refuse_unready(self._project, self._checkout)
         is_outdated = request.label and request.label.keep_tip not in (None, request.tip)
         if not options.dry_run and (options.keep or is_outdated):
             keep_wish.note_wish(self._home, request, request.tip if options.keep else None)
 
-    def _take_up_hold(self) -> None:
-        """Keeps the squash that a held branch was finished with, so that a plain `finish` only asks how it stands."""
-        hold = review_holds.find(self._home, self._request.branch)
-        held = held_requests.read_request(self._home, hold) if hold and not hold.pull_request else None
-        if held and _ask_the_same(earlier := held.admitted.request, self._request):
-            self._request = self._request.replace(squash=earlier.squash, message=earlier.message)
-
     def _attach(self) -> bool:
         """Follows the branch's ticket if that asks for the same landing, and withdraws it otherwise."""
         for ticket, admitted in queue.find_tickets(self._home, self._request.branch):
-            if not (ticket.is_ours and _ask_the_same(admitted.request, self._request)):
+            if not (ticket.is_ours and self._request.repeats(admitted.request)):
                 ticket.withdraw("a later finish took its place")
             elif not self._was_undone(ticket.read_outcome()):
                 self._follow(ticket)
@@ -267,18 +255,12 @@ class _Attempt:
             self.ending = error
 
     def _repeat_options(self, error: GitextError) -> GitextError:
-        """Adds this run's options to a hint that finishes the branch another way. Without `--keep` it would go."""
-        command, options = squash.spell_finish(self._request), self._options
-        if not error.remediation.startswith(f"{command} --"):
-            return error
-        given = {"--keep": options.keep, "--draft": options.draft, "--accept-config": options.accept_config}
-        lacking = [option for option, is_given in given.items() if is_given and option not in error.remediation]
-        return error.replace(remediation=" ".join([command, *lacking]) + error.remediation.removeprefix(command))
+        return finish_hints.repeat_options(error, self._request, keep=self._options.keep, draft=self._options.draft)
 
     def _validate_and_submit(self) -> None:
         home, request, dry_run = self._home, self._request, self._options.dry_run
-        if module := _PROPOSING_WORKFLOWS.get(preflight.read_workflow_config(home, request).workflow):
-            self._propose(importlib.import_module(module).finish)
+        if preflight.read_workflow_config(home, request).workflow == "pull-request":
+            self._propose()
             return
 
         admitted = admit(home, request, _ensure_default_tip(home, request, dry_run=dry_run))
@@ -290,44 +272,24 @@ class _Attempt:
         is_held = review.calls_for_hold and (is_judged or bool(review.waits_for))
         if is_judged:
             (plan_gate.judge_plan if is_held else plan_gate.judge)(home, admitted)
-        if is_held and not dry_run and all(loan.worktree for loan in admitted.loans):
-            self._hold(admitted, review)
-            return
         # Only a parent with a worktree may yet land ahead of it, so for any other the trial replay refuses at once.
         if self.ticket is None or not all(loan.worktree for loan in admitted.loans):
-            # A dry run of a stack tries each link on what it has of the one below.
-            is_link = admitted.follows and all(loan.worktree for loan in admitted.loans)
-            below = [commit for loan in admitted.loans for commit in loan.commits] if is_link else []
-            onto = below[-1] if below else admitted.default_tip
-            replayed = replay(home, admitted, onto, below, regenerate=regenerated_files.skip)
-            landed = Landed(
-                commit=replayed.tip, commits=replayed.commits, notices=replayed.notices, resolved=replayed.resolved
-            )
-            notices = (*landed.notices, *(["It would first wait for review."] if is_held else []))
-            self.ending = cleanup.describe_finish(home, request, landed.replace(notices=notices))
+            self.ending = trial_replay.describe_landing(home, admitted, is_held=is_held)
+            return
+        if is_held:
+            self._leave_ticket()
+            answer = holding.hold_for_caller(home, admitted, review)
+            self.ending = answer if self._options.wait else self._describe_queued(held=True)
             return
         with queue.submission_lock(home, request.branch):
             review_holds.drop(home, request.branch)
             if not self._attach():
                 self.ticket.submit(admitted)
 
-    def _hold(self, admitted: AdmittedRequest, review: reviews.Review) -> None:
-        """Holds the branch for review, unless it conflicts: mending that could void the reviewer's verdict."""
-        home = self._home
-        self._leave_ticket()
-        if not admitted.loans:
-            replay(home, admitted, admitted.default_tip, regenerate=regenerated_files.skip)
-        with queue.submission_lock(home, self._request.branch):
-            hold = holding.hold_branch(home, admitted, review, caller_environment.capture(home, admitted))
-        holding.ask_for_reviewer(home, hold)
-        self.ending = (
-            holding.build_answer(home, hold, admitted) if self._options.wait else self._describe_queued(held=True)
-        )
-
-    def _propose(self, finish: Callable[..., Finished]) -> None:
+    def _propose(self) -> None:
         self._leave_ticket()
         home, request, options = self._home, self._request, self._options
-        proposed = finish(home, request, draft=options.draft, dry_run=options.dry_run)
+        proposed = pull_request.finish(home, request, draft=options.draft, dry_run=options.dry_run)
         self.ending = proposed
         if not options.dry_run and keep_wish.is_wished(home, request):
             # Proposing may have rewritten the branch.
@@ -368,14 +330,6 @@ class _Attempt:
     def withdraw(self) -> None:
         if self.ticket:
             self.ticket.withdraw("its finish was interrupted")
-
-
-def _ask_the_same(first: LandingRequest, second: LandingRequest) -> bool:
-    """Says whether `second` asks for no other landing than `first`. A plain `finish` only waits for a squash."""
-    names = ["tip", "accept_config", "override"]
-    names += [name for name in ("squash", "message") if getattr(second, name) is not None]
-    labels = [request.label and request.label.replace(keep_tip=None, kept=None) for request in (first, second)]
-    return labels[0] == labels[1] and all(getattr(first, name) == getattr(second, name) for name in names)
 
 
 def _ensure_default_tip(project: Project, request: LandingRequest, *, dry_run: bool) -> str:

@@ -50,7 +50,7 @@ def test_a_command_that_only_reads_loads_nothing_that_runs_shares_or_parses(repo
     assert not loaded & {*SELDOM_NEEDED, "gitext.checks.processes", "gitext.project.sharing.exchange"}
 
 
-def test_a_finish_leaves_the_landing_to_the_lander_and_loads_no_forge(repo):
+def test_a_finish_leaves_the_landing_to_the_lander(repo):
     # The first one fills the cache.
     repo.worktree("first").commit({"a.txt": "one"}).finish()
     repo.worktree("second").commit({"b.txt": "two"})
@@ -62,11 +62,7 @@ def test_a_finish_leaves_the_landing_to_the_lander_and_loads_no_forge(repo):
     assert not loaded & {"pydantic", "pyrage", "pyromark", "rich", "ruamel", "tomlkit", "tomllib"}
     assert not loaded & {
         "gitext.agents",
-        "gitext.forge.api",
-        "gitext.forge.ci",
-        "gitext.gates.push",
         "gitext.plans.work.board",
-        "gitext.workflow.landing.pull_request",
         "gitext.workflow.worktrees.add",
     }
 

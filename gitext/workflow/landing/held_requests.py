@@ -6,7 +6,7 @@ from gitext.project import review_holds, state_files
 from gitext.project.project import Project
 from gitext.project.review_holds import ReviewHold
 from gitext.value import Value
-from gitext.workflow.landing.request import AdmittedRequest
+from gitext.workflow.landing.request import AdmittedRequest, LandingRequest
 
 
 class HeldRequest(Value):
@@ -23,3 +23,12 @@ class HeldRequest(Value):
 def read_request(project: Project, hold: ReviewHold) -> HeldRequest | None:
     held = state_files.load(review_holds.locate(project, hold.branch, "request"), HeldRequest)
     return held if held and held.admitted.request.tip == hold.tip else None
+
+
+def keep_held_squash(project: Project, request: LandingRequest) -> LandingRequest:
+    """Gives the request the squash that its branch is held with, so that a plain `finish` only asks how it stands."""
+    hold = review_holds.find(project, request.branch)
+    held = read_request(project, hold) if hold and not hold.pull_request else None
+    if held and request.repeats(earlier := held.admitted.request):
+        return request.replace(squash=earlier.squash, message=earlier.message)
+    return request

@@ -18,14 +18,38 @@ from gitext.project.project import Project
 from gitext.project.records.signatures import SIGNERS_PATH, Signers
 from gitext.project.review_holds import ReviewHold
 from gitext.text import counted, excerpt, one_line, some
-from gitext.workflow.landing import announcements, keep_wish, outcomes, plan_gate, queue, reviews, squash
+from gitext.workflow.landing import (
+    announcements,
+    caller_environment,
+    keep_wish,
+    outcomes,
+    plan_gate,
+    queue,
+    regenerated_files,
+    reviews,
+    squash,
+)
 from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.caller_environment import CallerEnvironment
 from gitext.workflow.landing.held_requests import HeldRequest, read_request
+from gitext.workflow.landing.replay import replay
 from gitext.workflow.landing.request import AdmittedRequest, Declined
 from gitext.workflow.landing.reviews import Review
 
 _LONGEST_TITLE = 100
+
+
+def hold_for_caller(project: Project, admitted: AdmittedRequest, review: Review) -> NoAnswer:
+    """Holds the branch that this process is finishing, and returns what to tell the caller.
+
+    A branch that conflicts is refused instead, as mending that could void the reviewer's verdict.
+    """
+    if not admitted.loans:
+        replay(project, admitted, admitted.default_tip, regenerate=regenerated_files.skip)
+    with queue.submission_lock(project, admitted.request.branch):
+        hold = hold_branch(project, admitted, review, caller_environment.capture(project, admitted))
+    ask_for_reviewer(project, hold)
+    return build_answer(project, hold, admitted)
 
 
 def hold_branch(

@@ -47,6 +47,13 @@ class LandingRequest(Value):
     def owner(self) -> str:
         return self.label.owner if self.label else self.via or self.actor
 
+    def repeats(self, earlier: LandingRequest) -> bool:
+        """Says whether this asks for no other landing than `earlier`. A plain `finish` only waits for a squash."""
+        names = ["tip", "accept_config", "override"]
+        names += [name for name in ("squash", "message") if getattr(self, name) is not None]
+        labels = [request.label and request.label.replace(keep_tip=None, kept=None) for request in (earlier, self)]
+        return labels[0] == labels[1] and all(getattr(earlier, name) == getattr(self, name) for name in names)
+
 
 class Loan(Value):
     """The unlanded commits that a branch has from one other branch, the lender."""

@@ -8,7 +8,7 @@ import gitext
 from gitext.cli import guide
 from gitext.cli.lazy_group import LazyGroup
 from gitext.cli.reply_command import name_command
-from gitext.cli.session import Session
+from gitext.cli.session import Reply, Session
 from gitext.errors import UsageError
 from gitext.project import status_line
 
@@ -75,9 +75,10 @@ def program() -> None:
 
 def run_program(session: Session, arguments: list[str]) -> int:
     """Runs a command and returns its exit status. A usage error of click's is raised as one of gitext's."""
-    if arguments == ["status", "--line"] and (line := status_line.recall(session.project_without_refresh)):
+    asks_for_line = [word for word in arguments if word != "--json"] == ["status", "--line"]
+    if asks_for_line and (line := status_line.recall(session.project_without_refresh)):
         # A status bar asks many times a minute, and loading the command would take longer than all the rest.
-        print(line)
+        session.show(Reply(result={"line": line}, text=line))
         return 0
     try:
         return program.main(arguments, obj=session, standalone_mode=False) or 0

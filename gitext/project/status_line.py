@@ -59,7 +59,7 @@ def _refresh_in_background(project: Project) -> None:
     with contextlib.suppress(OSError):
         subprocess.Popen(
             # Without -P, Python would import from the repository's own files.
-            [sys.executable, "-P", "-m", "gitext", "status", "--line", "--json"],
+            [sys.executable, "-P", "-m", "gitext", "status", "--json"],
             cwd=home.root or home.git_dir,
             env={name: value for name, value in os.environ.items() if name not in process.LOCAL_VARIABLES},
             stdin=subprocess.DEVNULL,

@@ -15,7 +15,7 @@ from gitext.git import command_line
 from gitext.project import presence, registry
 from gitext.project.presence import Hold, Presence, Turn
 from gitext.project.project import Project
-from gitext.text import duration, one_line, shell_word
+from gitext.text import duration, shell_word
 
 _SHIM = "gitext/shims/agent"
 _ID_LETTERS = 6
@@ -44,7 +44,7 @@ def _note_presence(project: Project, event: Event, session: AgentSession, turn: 
     same_run = known if known and (known.process, known.machine) == (process, machine) else None
     current = Presence(
         key=session.key,
-        name=one_line(f"{(project.agent or event.host)[:40]}-{session.key[-_ID_LETTERS:].split('-')[-1]}"),
+        name=f"{presence.as_name(project.agent or event.host)}-{session.key[-_ID_LETTERS:].split('-')[-1]}",
         host=event.host,
         process=process,
         machine=machine,
@@ -68,7 +68,9 @@ def _find_standing_place(project: Project, event: Event) -> str:
     return place.root if place.zone == "worktree" else ""
 
 
-def hold_worktrees(project: Project, event: Event, writer: Presence, roots: Sequence[str]) -> Refusal | None:
+def hold_worktrees(
+    project: Project, event: Event, session: AgentSession, writer: Presence, roots: Sequence[str]
+) -> Refusal | None:
     """Makes the writer the holder of these linked worktrees, unless a live session holds one of them."""
     free = []
     for git_dir in (project.repo.at(root).git_dir for root in roots):
@@ -82,7 +84,9 @@ def hold_worktrees(project: Project, event: Event, writer: Presence, roots: Sequ
     for git_dir in free:
         # The admin directory may be another account's, or on its way out.
         with contextlib.suppress(OSError):
-            presence.take_hold(git_dir, writer.key)
+            if presence.take_hold(git_dir, writer.key) and session.recall("last-sent"):
+                # Messages may be waiting for whoever works here next.
+                session.note("last-sent", "")
     return None
 
 

@@ -43,7 +43,7 @@ def send(project: Project, name: str, text: str, *, dry_run: bool = False) -> De
 
 def _name_sender(project: Project) -> str:
     label = registry.label_of(project.repo.git_dir)
-    who = f"the agent {project.agent}" if project.agent else project.actor
+    who = f"the agent {presence.as_name(project.agent)}" if project.agent else presence.as_name(project.actor)
     return one_line(f"{who} in the worktree {label.name}" if label else who)
 
 

@@ -103,7 +103,7 @@ def _hold_worktrees(
     # A reviewer commits in its implementer's worktree.
     if not (writer and roots) or role == "reviewer":
         return None
-    if refusal := attendance.hold_worktrees(project, event, writer, roots):
+    if refusal := attendance.hold_worktrees(project, event, session, writer, roots):
         return refusal
     if writer.worktree not in roots:
         attendance.attend(project, event, session, "working", roots[-1])

@@ -59,12 +59,12 @@ def _list_owners(project: Project, session: AgentSession) -> list[str]:
 
 
 def _is_left_to_another(project: Project, session: AgentSession, root: str) -> bool:
-    """Tells whether another session is at work in the worktree, so that its messages are that one's."""
+    """Tells whether another live session last wrote in the worktree, so that its messages are that one's."""
     hold = presence.read_hold(project, project.repo.at(root).git_dir)
     if hold is None or hold.holder.key == session.key:
         return False
     reader = presence.load(project, session.key)
-    return not (reader and hold.holder.gave_way_to(reader)) and presence.find_state(hold.holder) == "working"
+    return not (reader and hold.holder.gave_way_to(reader)) and presence.find_state(hold.holder) != "gone"
 
 
 def note_answer(session: AgentSession, answer: str) -> None:

@@ -26,6 +26,7 @@ SILENT_SECONDS = 30 * 60
 
 FOLDER = "presence"
 _HOLDER_FILE = "gitext-holder"
+_LONGEST_NAME = 40
 
 
 class Presence(Value):
@@ -68,6 +69,11 @@ class Hold(Value):
     holder: Presence
     written: float
     """When the holder last wrote in the worktree."""
+
+
+def as_name(text: str) -> str:
+    """Makes one short word of what someone calls themselves, so that it cannot pass for a sentence of gitext's."""
+    return "".join(letter if letter.isalnum() or letter in "._@+" else "-" for letter in text[:_LONGEST_NAME])
 
 
 def name_machine() -> str:
@@ -127,12 +133,15 @@ def read_hold(project: Project, git_dir: str) -> Hold | None:
     return None
 
 
-def take_hold(git_dir: str, key: str) -> None:
+def take_hold(git_dir: str, key: str) -> bool:
+    """Notes that the session writes in the worktree, and tells whether it has only now become the holder."""
     path = os.path.join(git_dir, _HOLDER_FILE)
     if read_holder_key(git_dir) == key:
         os.utime(path)
-    elif os.path.isdir(git_dir):
+        return False
+    if os.path.isdir(git_dir):
         files.write_atomically(path, os.fsencode(key))
+    return True
 
 
 def release_hold(git_dir: str) -> None:

@@ -12,7 +12,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import gitext
-from gitext.cli.main import main
+from gitext.__main__ import main
 
 PROGRAM = os.path.join(os.path.dirname(sys.executable), "git-repo")
 
@@ -22,7 +22,7 @@ _READ_AT_START = ("LANG", "LC_", "PYTHON", "TZ")
 
 _forks = multiprocessing.get_context("forkserver")
 _modules = [module.name for module in pkgutil.walk_packages(gitext.__path__, "gitext.")]
-_forks.set_forkserver_preload([__name__, *_LIBRARIES, *(name for name in _modules if name != "gitext.__main__")])
+_forks.set_forkserver_preload([__name__, *_LIBRARIES, *_modules])
 
 
 def can_stand_in(environment):

@@ -6,7 +6,7 @@ import os
 
 from gitext.agents.events import Event, EventKind, Replacement, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, find_kind, make_shell_call
+from gitext.hosts.payload import Payload, make_shell_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
@@ -19,18 +19,10 @@ KINDS: dict[str, EventKind] = {
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = find_kind(name, KINDS)
-    field = {"add-worktree": "name", "remove-worktree": "worktree_path"}.get(kind)
-    return Event(
-        kind=kind,
-        host=host,
-        session=payload.text("session_id"),
-        folder=payload.folder(),
-        subagent=payload.text("agent_id"),
+    event = read_event(host, KINDS.get(name), payload, _read_tool_call)
+    field = {"add-worktree": "name", "remove-worktree": "worktree_path"}.get(event.kind)
+    return event.replace(
         tells_subagents_apart=True,
-        call=_read_tool_call(payload) if kind == "before-tool" else None,
-        answer=payload.text("last_assistant_message"),
-        continued=payload.is_set("stop_hook_active"),
         waiting=payload.is_set("background_tasks") or payload.is_set("session_crons"),
         worktree=payload.required(field) if field else "",
     )

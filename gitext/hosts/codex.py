@@ -10,7 +10,7 @@ from gitext.agents.tool_gate import judge_command
 from gitext.git import worktrees
 from gitext.hosts import replies
 from gitext.hosts.codex_workdir import find_workdir
-from gitext.hosts.payload import Payload, find_kind, make_shell_call, patch_call
+from gitext.hosts.payload import Payload, make_shell_call, patch_call, read_event
 from gitext.project.project import Project
 
 KINDS: dict[str, EventKind] = {
@@ -24,18 +24,7 @@ reply = replies.make_permission_reply
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = find_kind(name, KINDS)
-    return Event(
-        kind=kind,
-        host=host,
-        session=payload.text("session_id"),
-        folder=payload.folder(),
-        subagent=payload.text("agent_id"),
-        tells_subagents_apart=True,
-        call=_read_tool_call(payload) if kind == "before-tool" else None,
-        answer=payload.text("last_assistant_message"),
-        continued=payload.is_set("stop_hook_active"),
-    )
+    return read_event(host, KINDS.get(name), payload, _read_tool_call).replace(tells_subagents_apart=True)
 
 
 def amend(project: Project, event: Event, payload: Payload, response: Response) -> replies.Reply:

@@ -10,7 +10,7 @@ import os
 from gitext import files
 from gitext.agents.events import Event, EventKind, Replacement, Response, ToolCall
 from gitext.hosts import replies, transcripts
-from gitext.hosts.payload import Payload, find_kind, make_shell_call, patch_call
+from gitext.hosts.payload import Payload, make_shell_call, patch_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
@@ -31,16 +31,8 @@ def has_own_hooks() -> bool:
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = find_kind(name, KINDS)
-    return Event(
-        kind=kind,
-        host=host,
-        session=payload.text("session_id"),
-        folder=payload.folder(),
-        call=_read_tool_call(payload) if kind == "before-tool" else None,
-        answer=_read_answer(payload) if kind == "stop" else None,
-        continued=payload.is_set("stop_hook_active"),
-    )
+    event = read_event(host, KINDS.get(name), payload, _read_tool_call)
+    return event.replace(answer=_read_answer(payload) if event.kind == "stop" else None)
 
 
 def reply(_name: str, response: Response) -> replies.Reply:

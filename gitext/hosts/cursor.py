@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext import files
 from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, find_kind, make_shell_call
+from gitext.hosts.payload import Payload, make_shell_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "sessionStart": "start",
@@ -25,19 +25,15 @@ def translate_claude_event(claude_event: str) -> str | None:
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = find_kind(name, KINDS)
-    return Event(
-        kind=kind,
-        host=host,
-        session=payload.text("conversation_id", "session_id"),
-        # Only tool events have a `cwd`, but a project's hooks run in its root.
-        folder=payload.folder(),
-        call=_read_tool_call(payload) if kind in ("before-tool", "after-tool") else None,
-        takes_context=kind != "before-tool",
+    # Only tool events have a `cwd`, but a project's hooks run in its root.
+    event = read_event(host, KINDS.get(name), payload, _read_tool_call)
+    return event.replace(
+        session=payload.text("conversation_id") or event.session,
+        takes_context=event.kind != "before-tool",
         turn=payload.text("generation_id"),
-        answer=payload.text("text", "last_assistant_message") or None,
+        answer=payload.text("text") or event.answer or None,
         completed=payload.text("status") in ("completed", ""),
-        continued=payload.is_set("loop_count") or payload.is_set("stop_hook_active"),
+        continued=payload.is_set("loop_count") or event.continued,
     )
 
 

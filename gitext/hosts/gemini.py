@@ -5,7 +5,7 @@ from __future__ import annotations
 from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.git import blanked_settings
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, find_kind, make_shell_call
+from gitext.hosts.payload import Payload, make_shell_call, read_event
 from gitext.project.project import Project
 
 KINDS: dict[str, EventKind] = {
@@ -20,17 +20,8 @@ _FAILED_LOGINS = {"fatal: unable to fork": "core.sshCommand", "fatal: could not 
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = find_kind(name, KINDS)
-    return Event(
-        kind=kind,
-        host=host,
-        session=payload.text("session_id"),
-        folder=payload.folder(),
-        call=_read_tool_call(payload) if kind in ("before-tool", "after-tool") else None,
-        takes_context=kind != "before-tool",
-        answer=payload.text("prompt_response"),
-        continued=payload.is_set("stop_hook_active"),
-    )
+    event = read_event(host, KINDS.get(name), payload, _read_tool_call)
+    return event.replace(takes_context=event.kind != "before-tool", answer=payload.text("prompt_response"))
 
 
 def reply(name: str, response: Response) -> replies.Reply:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, find_kind, make_shell_call, patch_call
+from gitext.hosts.payload import Payload, make_shell_call, patch_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "start": "start",
@@ -29,15 +29,10 @@ KINDS: dict[str, EventKind] = {
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
-    kind = find_kind(name, KINDS)
-    return Event(
-        kind=kind,
-        host=host,
+    return read_event(host, KINDS.get(name), payload, _read_tool_call).replace(
         session=payload.text("session"),
-        folder=payload.folder(),
         subagent=payload.text("subagent"),
         tells_subagents_apart=payload.is_set("tells_subagents_apart"),
-        call=_read_tool_call(payload) if kind == "before-tool" else None,
         answer=payload.text("answer"),
         completed=payload.text("outcome") == "completed",
         continued=payload.is_set("continued"),

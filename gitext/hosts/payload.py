@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
-from gitext.agents.events import EventKind, Replacement, ToolCall
+from gitext.agents.events import Event, EventKind, Replacement, ToolCall
 from gitext.errors import UsageError
 
 MAX_BYTES = 16 << 20
@@ -66,10 +66,22 @@ class Payload:
         return os.path.abspath(self.text("cwd") or ".")
 
 
-def find_kind(event: str, kinds: Mapping[str, EventKind]) -> EventKind:
-    if event not in kinds:
+def read_event(
+    host: str, kind: EventKind | None, payload: Payload, read_tool_call: Callable[[Payload], ToolCall | None]
+) -> Event:
+    """Reads the fields that most hosts share. Each adapter adds its own, and replaces any that it names otherwise."""
+    if kind is None:
         raise BadInput("gitext does not know this event.")
-    return kinds[event]
+    return Event(
+        kind=kind,
+        host=host,
+        session=payload.text("session_id"),
+        folder=payload.folder(),
+        subagent=payload.text("agent_id"),
+        call=read_tool_call(payload) if kind in ("before-tool", "after-tool") else None,
+        answer=payload.text("last_assistant_message"),
+        continued=payload.is_set("stop_hook_active"),
+    )
 
 
 def make_shell_call(line: str, folder: str, below: str = "") -> ToolCall:

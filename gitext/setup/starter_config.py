@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
@@ -23,8 +24,8 @@ _NODE_TOOLS = {
     "package-lock.json": ("npm ci", "npm run"),
 }
 _PYTHON_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
-# These look for tests in every folder, whatever git ignores. pytest, ruff, Go and Cargo keep out of `.worktrees`.
-_WALKERS = ("vitest", "jest")
+# These look into every folder, whatever `info/exclude` says. pytest, ruff, Go and Cargo keep out of `.worktrees`.
+_WALKERS = ("vitest", "jest", "prettier")
 _GUESSED_BRANCHES = ("main", "master")
 
 
@@ -84,7 +85,9 @@ def propose_commands(root: str) -> Proposal:
 
 def _find_walker(root: str) -> str | None:
     manifest = _read_text(root, "package.json")
-    return next((tool for tool in _WALKERS if re.search(rf'[" /]{tool}[" ]', manifest)), None)
+    named = (tool for tool in _WALKERS if re.search(rf'[" /]{tool}[" ]', manifest))
+    # With an `.eslintrc`, ESLint skips folders whose names start with a dot. With this newer config, it does not.
+    return next(named, "eslint" if glob.glob("eslint.config.*", root_dir=root) else None)
 
 
 def _propose_regenerate(root: str) -> dict[str, str]:
@@ -183,7 +186,7 @@ def render_config(workflow: str, default_branch: str, proposal: Proposal) -> str
     setup = f"setup = {_quote_toml(' && '.join(proposal.setup))}" if proposal.setup else '# setup = "make install"'
     lines += [f"{setup}  # runs in each new worktree", '# copy = [".env"]  # ignored files to bring along']
     if proposal.walker:
-        reason = f"in .worktrees, {proposal.walker} would run every worktree's tests"
+        reason = f"in .worktrees, {proposal.walker} would take in every worktree's files"
         lines.append(f"folder = {_quote_toml(BESIDE_THE_CLONE)}  # {reason}")
     if proposal.regenerate:
         lines += ["", "[landing.regenerate]  # settles a conflict in these files when a branch lands"]

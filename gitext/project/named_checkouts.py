@@ -59,14 +59,14 @@ def _find_current(project: Project) -> NamedCheckout:
 
 
 def _find_by_name(project: Project, given: str) -> NamedCheckout:
-    name = registry.resolve_name(project, given)
-    worktree = registry.find(project, name)
-    if worktree and name == given:
-        return NamedCheckout(name=name, checkout=worktree.checkout)
+    if worktree := registry.find(project, given):
+        return NamedCheckout(name=given, checkout=worktree.checkout)
     main = _find_main(project)
-    if main and (given in (main.name, main.checkout.branch) or ("/" in given and os.path.realpath(given) == main.path)):
+    path = os.path.realpath(given) if registry.may_be_path(given) else None
+    if main and (given in (main.name, main.checkout.branch) or path == main.path):
         return main
-    if worktree := worktree or registry.find_by_branch(project, given):
+    name = registry.resolve_name(project, given)
+    if worktree := registry.find(project, name) or registry.find_by_branch(project, given):
         return NamedCheckout(name=worktree.name, checkout=worktree.checkout)
     raise registry.unknown_name_error(project, name)
 

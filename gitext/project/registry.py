@@ -166,9 +166,16 @@ def find(project: Project, name: str) -> Worktree | None:
     return next((worktree for worktree in list_managed(project) if worktree.name == name), None)
 
 
+def may_be_path(given: str) -> bool:
+    return "/" in given or given in (os.curdir, os.pardir)
+
+
 def resolve_name(project: Project, given: str) -> str:
-    """Returns the name of the worktree that a user means by a name, a branch or a path, tried in that order."""
-    if "/" not in given:
+    """Returns the name of the worktree that a user means by a name, a branch or a path, tried in that order.
+
+    It refuses the path of something else that is named like a worktree, such as another clone's.
+    """
+    if not may_be_path(given):
         return given
     path, managed = os.path.realpath(given), list_managed(project)
     meant = (
@@ -182,7 +189,16 @@ def resolve_name(project: Project, given: str) -> str:
         return strip_prefix(project, given) or given
     folders = map(os.path.realpath, worktree_folders.list_known(project))
     names = (path.removeprefix(f"{folder}/") for folder in folders if path.startswith(f"{folder}/"))
-    return min(names, key=len, default=os.path.basename(path))
+    name = min(names, key=len, default=os.path.basename(path))
+    namesake = next((worktree for worktree in managed if worktree.name == name), None)
+    if namesake and given != f"{name}/" and os.path.exists(path) and os.path.realpath(namesake.path) != path:
+        raise Refusal(
+            "WORKTREE_UNKNOWN",
+            f"{path} is not this clone's worktree {name}, which is in {namesake.path}.",
+            remediation="git repo worktree list",
+            fields={"name": name, "path": path},
+        )
+    return name
 
 
 def remove_empty_parents(path: str, name: str) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.git import worktrees
+from gitext.git import trees, worktrees
 from gitext.project.project import Project
 
 USUAL = ".worktrees"
@@ -80,13 +80,23 @@ def _find_obstacle(project: Project, setting: str) -> str | None:
         return "that folder holds the repository itself"
     if top != project.repo.common_dir and files.is_within(os.path.realpath(folder), project.repo.common_dir):
         return "that is inside the git directory"
+    if os.path.expanduser(setting).startswith("~"):
+        return "there is no such home folder"
     if files.is_within(folder, top):
-        return None
+        has_files = _has_tracked_files(project, os.path.relpath(folder, top))
+        return "the project has files there, and git would ignore new ones" if has_files else None
     if not os.path.isdir(folder) and os.path.ismount(top) and not setting.startswith(("/", "~")):
         return "only the repository is mounted here, and what is beside it may vanish with a container"
     while not os.path.lexists(folder):
         folder = os.path.dirname(folder)
     return None if os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK) else f"{folder} cannot be written to"
+
+
+def _has_tracked_files(project: Project, folder: str) -> bool:
+    """Says whether the default branch has files in the folder, other than a placeholder such as `.gitkeep`."""
+    tip = project.onto(None).default_tip()
+    paths = trees.paths_at(project.repo, tip, {folder}) if tip else []
+    return any(path.startswith(f"{folder}/") and not path.startswith(f"{folder}/.git") for path in paths)
 
 
 def _expand(top: str, setting: str) -> str:

@@ -17,7 +17,7 @@ from gitext.value import Value
 from gitext.workflow.landing import keep_wish, kept_worktrees
 from gitext.workflow.landing.request import CheckSummary, Landed, LandingRequest
 from gitext.workflow.worktrees import own_work, trash
-from gitext.workflow.worktrees.remove import find_reason_to_stay, vacate
+from gitext.workflow.worktrees.remove import find_reason_to_stay, vacate_or_explain
 
 
 class Finished(Value):
@@ -109,10 +109,8 @@ def _remove_worktree(project: Project, request: LandingRequest, name: str) -> st
         return "another finish has kept it"
     if project.repo.resolve(worktree.checkout.head) != request.tip:
         return moved_on
-    if reason := find_reason_to_stay(project, worktree):
+    if reason := find_reason_to_stay(project, worktree) or vacate_or_explain(project, worktree):
         return reason
-    if holdup := vacate(project, worktree):
-        return holdup.reason
     return None if trash.discard(project, worktree, request.tip, reason="landed", delete_branch=True) else moved_on
 
 

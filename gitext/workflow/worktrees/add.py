@@ -225,9 +225,12 @@ def _refuse_taken(project: Project, name: str, path: str) -> None:
     elif linked_worktrees.is_foreign(project.repo, path):
         remediation = f"git repo worktree add {shell_word(name + '-2')}"
         message = f"{path} is another clone's worktree. With {{repo}} in [worktree] folder, each has its own folder."
-    elif os.path.lexists(path):
+    elif os.path.isfile(os.path.join(path, ".git")):
         remediation = f"git repo worktree adopt {shell_word(path)}"
         message = f"{path} already exists."
+    elif os.path.lexists(path):
+        remediation = "Take what you need from it and delete it, then run this again."
+        message = f"{path} already exists, and is no worktree."
     else:
         return
     raise Refusal("WORKTREE_EXISTS", message, remediation=remediation, fields={"name": name, "path": path})

@@ -14,7 +14,7 @@ from gitext.project.records.kinds import LandingRecord
 from gitext.project.registry import Worktree
 from gitext.value import Value
 from gitext.workflow.worktrees import host_marks, merged_pull_requests, own_work, trash
-from gitext.workflow.worktrees.remove import find_reason_to_stay, move_to_trash, vacate
+from gitext.workflow.worktrees.remove import find_reason_to_stay, move_to_trash, vacate_or_explain
 
 
 class StaleWorktree(Value):
@@ -79,8 +79,8 @@ def _prune(project: Project, listed: list[Worktree], merges: tuple[LandingRecord
                 kept[worktree.name] = reason
                 continue
             tip = project.repo.resolve(worktree.checkout.head)
-            if holdup := vacate(project, worktree, dry_run=dry_run):
-                kept[worktree.name] = holdup.reason
+            if reason := vacate_or_explain(project, worktree, dry_run=dry_run):
+                kept[worktree.name] = reason
                 continue
             if project.repo.resolve(worktree.checkout.head) != tip:
                 kept[worktree.name] = "it has a commit that was made meanwhile"

@@ -81,6 +81,15 @@ def vacate(project: Project, worktree: Worktree, *, force: bool = False, dry_run
     return Holdup(reason=describe_occupants(occupants), is_occupied=True) if occupants else None
 
 
+def vacate_or_explain(project: Project, worktree: Worktree, *, dry_run: bool = False) -> str | None:
+    """Vacates a worktree for a clean-up, and returns why it stays. A later `prune` cannot pass a failing teardown."""
+    holdup = vacate(project, worktree, dry_run=dry_run)
+    if holdup and not holdup.is_occupied:
+        command = f"git repo worktree remove {shell_word(worktree.name)} --force"
+        project.listener.warn(f"{worktree.name} stays after its teardown. To move it to the trash anyway: {command}")
+    return holdup.reason if holdup else None
+
+
 def _holds_this_gitext(worktree: Worktree) -> bool:
     """Says whether this gitext is installed inside the worktree. Modules yet to be imported would go with it."""
     return files.is_within(os.path.realpath(gitext.__file__), os.path.realpath(worktree.path))

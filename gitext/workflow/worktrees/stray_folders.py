@@ -38,8 +38,12 @@ def delete_empty_strays(project: Project) -> None:
 
 
 def is_empty(path: str) -> bool:
-    """Says whether the folder holds nothing but folders."""
-    return not any(names for _, _, names in os.walk(path))
+    """Says whether the folder holds nothing but folders. A link is something, and so is what cannot be read."""
+    try:
+        with os.scandir(path) as entries:
+            return all(entry.is_dir(follow_symlinks=False) and is_empty(entry.path) for entry in entries)
+    except OSError:
+        return False
 
 
 def _search(project: Project, folder: str, live: set[str]) -> Iterator[str]:

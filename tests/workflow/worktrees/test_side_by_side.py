@@ -83,6 +83,19 @@ def test_a_failed_teardown_keeps_the_worktree_and_a_branch_cannot_choose_the_com
     assert (work.path.exists(), (home / "log").read_text()) == (False, "ran\nran\n")
 
 
+def test_what_a_teardown_writes_keeps_a_landed_worktree_and_outlasts_the_advised_removal(plain):
+    plain.configure("[worktree]\nteardown = 'echo rows >>dump.sql'\n")
+    work = plain.worktree("work").commit({"a": "a"})
+
+    finished = work.gitext("worktree", "finish")
+    assert "uncommitted changes in dump.sql" in finished.stdout
+    assert "anyway: git repo worktree remove work --force" in finished.stderr
+
+    plain.gitext("worktree", "remove", "work", "--force")
+    plain.gitext("worktree", "restore", "work")
+    assert work.read("dump.sql") == "rows\nrows\n"
+
+
 def test_a_process_keeps_its_worktree_and_holds_back_teardown_until_it_ends(plain, home):
     plain.configure("[worktree]\nteardown = 'touch ~/torn-down'\n")
     work = plain.worktree("work").commit({"src/a": "a"})
@@ -175,28 +188,55 @@ def test_two_clones_that_share_a_folder_leave_each_others_worktrees_alone(plain,
     assert theirs.git("status", "--porcelain") == "?? draft"
 
 
+def test_the_path_of_another_clones_worktree_does_not_mean_its_namesake(plain, tmp_path):
+    own, theirs = plain.worktree("project"), plain.clone(tmp_path / "other").worktree("project")
+
+    refusal = plain.json("worktree", "remove", theirs.path, "--force", check=False).error
+
+    assert (refusal["code"], own.path.exists()) == ("WORKTREE_UNKNOWN", True)
+    for here, name, meant in ((own, ".", own), (plain, ".", plain), (own, "main", plain), (plain, "project/", own)):
+        assert here.json("worktree", "env", name).result["GITEXT_WORKTREE"] == str(meant.path)
+
+
+@pytest.mark.parametrize(
+    ("folder", "used"), [("docs", ".worktrees"), ("~no-such-account/trees", ".worktrees"), ("trees", "trees")]
+)
+def test_a_folder_that_would_hide_new_files_or_has_no_home_is_not_used(plain, folder, used):
+    plain.commit({"docs/old.md": "", "trees/.gitkeep": ""}).configure(f"[worktree]\nfolder = '{folder}'\n")
+
+    assert plain.worktree("work").path == plain.path / used / "work"
+    assert plain.write({"docs/new.md": ""}).git("status", "--porcelain") == "?? docs/new.md"
+
+
 def test_doctor_finds_stray_folders_and_deletes_only_empty_ones(repo):
     repo.worktree("fix/live")
     repo.write({".worktrees/fix/gone/.next/trace": "1"})
     (repo.path / ".worktrees/empty/inner").mkdir(parents=True)
+    (repo.path / ".worktrees/linked").mkdir()
+    (repo.path / ".worktrees/linked/data").symlink_to(repo.path)
 
     findings = repo.json("doctor", "--fix", check=False).error["fields"]["findings"]
 
     strays = {found["text"].split()[0]: found["status"] for found in findings if "is no worktree" in found["text"]}
-    assert strays == {f"{repo.path}/.worktrees/empty": "fixed", f"{repo.path}/.worktrees/fix/gone": "problem"}
+    expected = {"empty": "fixed", "fix/gone": "problem", "linked": "problem"}
+    assert strays == {f"{repo.path}/.worktrees/{name}": status for name, status in expected.items()}
+    assert not any("--fix deletes" in found["text"] for found in findings if found["status"] == "problem")
+    assert "is no worktree" in repo.json("worktree", "add", "fix/gone", check=False).error["message"]
     assert repo.read(".worktrees/fix/gone/.next/trace") == "1"
 
 
 @pytest.mark.parametrize(
-    ("manifest", "is_moved"),
+    ("files", "is_moved"),
     [
-        ('{"scripts": {"test": "vitest run"}}', True),
-        ('{"devDependencies": {"jest": "30"}}', True),
-        ('{"scripts": {"test": "node --test"}, "devDependencies": {"jest-diff": "30"}}', False),
+        ({"package.json": '{"scripts": {"test": "vitest run"}}'}, True),
+        ({"package.json": '{"devDependencies": {"jest": "30"}}'}, True),
+        ({"package.json": '{"scripts": {"format": "prettier --write ."}}'}, True),
+        ({"package.json": "{}", "eslint.config.mjs": ""}, True),
+        ({"package.json": '{"devDependencies": {"jest-diff": "30", "eslint": "8"}}', ".eslintrc.yml": ""}, False),
     ],
 )
-def test_init_moves_the_worktrees_away_from_tools_that_walk_into_them(tmp_path, manifest, is_moved):
-    (tmp_path / "package.json").write_text(manifest)
+def test_init_moves_the_worktrees_away_from_tools_that_walk_into_them(tmp_path, files, is_moved):
+    Checkout(tmp_path).write(files)
 
     config = tomllib.loads(render_config("worktree", "main", propose_commands(str(tmp_path))))
 

@@ -6,19 +6,17 @@ import click
 
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.project import ports, registry
+from gitext.cli.worktree_names import name_argument
+from gitext.project import named_checkouts, ports
 from gitext.text import shell_word
 
 
 @click.command("env", cls=ReplyCommand)
-@click.argument("name", required=False)
+@name_argument
 @click.pass_obj
 def env(session: Session, name: str | None) -> Reply:
     """Print GITEXT_PORT and GITEXT_WORKTREE for a shell to evaluate."""
-    project = session.project
-    worktree = registry.find(project, registry.resolve_name(project, name)) if name else None
-    if name and not (worktree and worktree.checkout.exists):
-        raise registry.unknown_name_error(project, name)
-    variables = ports.worktree_variables(project, worktree.path if worktree else project.checkout_root())
+    found = named_checkouts.find(session.project, name)
+    variables = ports.worktree_variables(session.project, found.path)
     lines = [f"export {variable}={shell_word(text)}" for variable, text in variables.items()]
     return Reply(result=variables, text="\n".join(lines))

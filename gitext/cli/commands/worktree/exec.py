@@ -12,7 +12,7 @@ import click
 from gitext.checks.environment import Surroundings
 from gitext.cli.session import Reply, Session
 from gitext.cli.worktree_names import DashedCommand, name_argument
-from gitext.project import foreground, named_checkouts, ports
+from gitext.project import foreground, named_checkouts
 from gitext.project.named_checkouts import NamedCheckout
 from gitext.text import counted, some
 from gitext.value import Value
@@ -95,7 +95,7 @@ def _run(session: Session, found: NamedCheckout, words: tuple[str, ...], signals
     """Runs the command, and adds to `signals` those that gitext gets meanwhile."""
     # An earlier run may have removed the worktree that this was started in.
     home = session.project.from_home()
-    environment = Surroundings(home, found.path).whole_environment() | ports.worktree_variables(home, found.path)
+    environment = Surroundings(home, found.path).whole_environment()
     started = time.monotonic()
     child = subprocess.Popen(words, cwd=found.path, env=environment, stdout=sys.stderr if session.wants_json else None)
     status = foreground.wait(child, on_signal=signals.append)

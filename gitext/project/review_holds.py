@@ -11,10 +11,12 @@ To whatever drives `finish`, a held branch shows in three ways:
 
 from __future__ import annotations
 
+import contextlib
 import os
+import time
 
 from gitext import files
-from gitext.git import refs
+from gitext.git import history, refs
 from gitext.project import registry, state_files
 from gitext.project.project import Project
 from gitext.project.records.kinds import VerdictRecord
@@ -27,6 +29,7 @@ AWAITING_REVIEW = "AWAITING_REVIEW"
 
 _FOLDER = "held"
 _PARTS = ("hold", "request", "environment")
+_WRITING_SECONDS = 60
 
 
 class ReviewHold(Value):
@@ -80,6 +83,18 @@ def drop(project: Project, branch: str) -> None:
         files.remove(locate(project, branch, part))
 
 
+def sweep(project: Project) -> None:
+    """Removes the files that belong to no hold, since they may have a secret. A kill or a power cut leaves such."""
+    folder = project.state(_FOLDER)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        path = os.path.join(folder, name)
+        if name.startswith("seen-") or state_files.load(f"{os.path.splitext(path)[0]}.hold", ReviewHold):
+            continue
+        with contextlib.suppress(OSError):
+            if os.path.getmtime(path) < time.time() - _WRITING_SECONDS:
+                os.unlink(path)
+
+
 def list_all(project: Project) -> list[ReviewHold]:
     """Lists the holds, oldest first, with those that no longer stand."""
     paths = (project.state(_FOLDER, name) for name in files.names_in(project.state(_FOLDER)) if name.endswith(".hold"))
@@ -101,6 +116,17 @@ def list_standing(project: Project) -> list[ReviewHold]:
     return [hold for hold in list_all(project) if stands(project, hold)]
 
 
+def list_overtaken(project: Project, holds: list[ReviewHold]) -> list[ReviewHold]:
+    """Picks, of holds that stand, those whose tip has reached its target some other way, here or upstream."""
+    overtaken = []
+    for onto in dict.fromkeys(hold.onto for hold in holds):
+        view, bound = project.onto(onto), [hold for hold in holds if hold.onto == onto]
+        places = list(filter(None, (view.default_tip(), view.upstream_tip())))
+        unlanded = set(history.commit_ids(project.repo, [hold.tip for hold in bound], places))
+        overtaken += [hold for hold in bound if hold.tip not in unlanded]
+    return overtaken
+
+
 def find(project: Project, branch: str) -> ReviewHold | None:
     """Finds the hold on the branch as it is now."""
     hold = read(project, branch)
@@ -118,7 +144,9 @@ def find_news(project: Project) -> str | None:
     own = [hold for hold in list_all(project) if hold.account == os.geteuid()]
     if not own:
         return None
-    holds = [(hold.tip, hold.since, stands(project, hold), identify_rules(project, hold)) for hold in own]
+    standing = [hold for hold in own if stands(project, hold)]
+    overtaken = list_overtaken(project, standing)
+    holds = [(hold.tip, hold.since, hold in standing, hold in overtaken, identify_rules(project, hold)) for hold in own]
     summary = repr((project.repo.resolve(NOTES_PREFIX + VerdictRecord.NOTES), holds))
     return None if summary == files.read_line(_locate_seen(project)) else summary
 

@@ -26,6 +26,7 @@ def retry_postponed_records(project: Project) -> None:
 def revive_lander(project: Project) -> None:
     """Queues what has been approved, and replaces a lander that has died. A command that cannot has done its job."""
     with contextlib.suppress(OSError, GitextError):
+        review_holds.sweep(project)
         if any(map(_has_unserved_tickets, project.list_views())) or _has_news_of_reviews(project):
             _run_upkeep(project, "queue")
 

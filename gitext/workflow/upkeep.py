@@ -31,8 +31,7 @@ def main(order: str) -> None:
 def revive_lander(home: Project) -> None:
     """Queues the held branches that are approved, and starts a lander for each target that needs one."""
     with contextlib.suppress(OSError, GitextError):
-        if news := review_holds.find_news(home):
-            holding.settle_holds(home)
+        if (news := review_holds.find_news(home)) and holding.settle_holds(home):
             review_holds.note_seen(home, news)
     with contextlib.suppress(OSError, GitextError):
         for view in home.list_views():

@@ -52,13 +52,25 @@ def record_verdicts(project: Project, commits: Sequence[Commit], verdict: str, n
         verdicts = [standing[draft.change] for draft in verdicts]
     else:
         store.append(project, [*verdicts, *links])
+    _warn_if_void(project, verdicts)
+    return verdicts
+
+
+def _warn_if_void(project: Project, verdicts: Sequence[VerdictRecord]) -> None:
+    """Tells a reviewer whose verdicts will not count, who would otherwise leave a branch waiting unawares."""
+    rules = project.gate_config_or_defaults().verify
     signers = Signers.at(project, project.default_or_upstream_tip())
-    if signers and not signers.signer_of(verdicts[0]):
+    if (signers or (rules.verdicts != "off" and rules.signed_verdicts)) and not signers.signer_of(verdicts[0]):
         project.listener.warn(
             f"This verdict is not signed by a key that {SIGNERS_PATH} lists for {project.actor}, "
             "so it will not count where signed verdicts are required."
         )
-    return verdicts
+    if rules.verdicts == "non-author" and any(
+        record.from_author and record.verdict == "approve" for record in verdicts
+    ):
+        project.listener.warn(
+            f"An approval does not count for a commit that {project.actor} wrote: it needs one from someone else."
+        )
 
 
 def list_verdicts_on(project: Project, changes: Collection[str]) -> list[VerdictRecord]:
@@ -96,6 +108,20 @@ def find_approved(span: Span) -> set[str]:
     """Finds the commits that make a change and have the approval that the config requires."""
     lacking = {finding.commit for finding in require_approvals(span)}
     return equivalent_commits.change_ids(span.project.repo, span.judged).keys() - lacking
+
+
+def hides_self_approval(span: Span, squashed: Commit, originals: Sequence[Commit]) -> bool:
+    """Says whether a squashed commit's only approver wrote one of the commits in it, where authors may not approve.
+
+    The squashed commit names just the first commit's author, so `require_approvals` cannot know of the others.
+    """
+    if span.config.verify.verdicts != "non-author":
+        return False
+    lineages = {change: list[str]() for change in equivalent_commits.change_ids(span.project.repo, [squashed]).values()}
+    standing = _standing_verdicts(span, lineages, signed_only=span.config.verify.signed_verdicts)
+    approvers = [actor for tally in standing.values() for actor, record in tally.items() if record.verdict == "approve"]
+    written = (commit for commit in originals if not commit.is_merge)
+    return len(approvers) == 1 and any(_is_author(span.project, approvers[0], commit.id) for commit in written)
 
 
 def find_rejections(span: Span) -> list[Finding]:

@@ -8,9 +8,10 @@ from __future__ import annotations
 import os
 import time
 
+from gitext import files
 from gitext.checks.triggers import events
 from gitext.checks.variables import are_triggers_silenced
-from gitext.errors import GitextError, NoAnswer, Refusal
+from gitext.errors import EnvironmentFailure, GitextError, NoAnswer, Refusal
 from gitext.gates.verify import verdicts
 from gitext.git import equivalent_commits, refs
 from gitext.project import review_holds, state_files
@@ -86,6 +87,8 @@ def hold_branch(
     )
     if environment:
         state_files.save(review_holds.locate(project, hold.branch, "environment"), environment, 0o600)
+    else:
+        files.remove(review_holds.locate(project, hold.branch, "environment"))
     state_files.save(review_holds.locate(project, hold.branch, "request"), held)
     review_holds.save(project, hold)
     return hold
@@ -134,21 +137,34 @@ def build_answer(project: Project, hold: ReviewHold, admitted: AdmittedRequest) 
     )
 
 
-def settle_holds(project: Project) -> None:
-    """Ends those of this account's holds that are over. The caller starts a lander for the tickets that this writes."""
+def settle_holds(project: Project) -> bool:
+    """Ends those of this account's holds that are over. The caller starts a lander for the tickets that this writes.
+
+    Returns False if a fault that may pass got in the way, so that the next command tries again.
+    """
     home = project.from_home()
     own = [hold for hold in review_holds.list_all(home) if hold.account == os.geteuid()]
+    is_settled = True
     # Parents go first, so that a whole stack is queued at once.
     for hold in sorted(own, key=lambda hold: len(hold.waits_for)):
-        view = home.onto(hold.onto)
-        with queue.submission_lock(view, hold.branch):
-            is_current = review_holds.read(view, hold.branch) == hold
-            held = read_request(view, hold)
-            refusal = _settle(view, hold, held) if is_current else None
-        if refusal and held:
-            keep_wish.note_wish(view, held.admitted.request, None)
-            if held.fires_triggers:
-                announcements.announce_outcome(view, held.admitted.request, refusal, can_print=False)
+        try:
+            _settle_and_announce(home.onto(hold.onto), hold)
+        except GitextError as error:
+            project.listener.warn(f"{hold.branch} still waits, as its review could not be read. {error.message}")
+            if error.retryable or isinstance(error, EnvironmentFailure):
+                is_settled = False
+    return is_settled
+
+
+def _settle_and_announce(project: Project, hold: ReviewHold) -> None:
+    with queue.submission_lock(project, hold.branch):
+        is_current = review_holds.read(project, hold.branch) == hold
+        held = read_request(project, hold)
+        refusal = _settle(project, hold, held) if is_current else None
+    if refusal and held:
+        keep_wish.note_wish(project, held.admitted.request, None)
+        if held.fires_triggers:
+            announcements.announce_outcome(project, held.admitted.request, refusal, can_print=False)
 
 
 def _settle(project: Project, hold: ReviewHold, held: HeldRequest | None) -> Declined | None:
@@ -158,6 +174,10 @@ def _settle(project: Project, hold: ReviewHold, held: HeldRequest | None) -> Dec
         if project.repo.resolve(refs.HEADS + hold.branch) not in (None, hold.tip) and not hold.pull_request:
             project.listener.warn(f"{hold.branch} has changed, so it no longer waits for review. Finish it again.")
         return None
+    if review_holds.list_overtaken(project, [hold]):
+        review_holds.drop(project, hold.branch)
+        project.listener.report(f"{hold.branch} is on {project.default_branch}, so it no longer waits for review.")
+        return None
     try:
         _reassess(project, hold, held)
     except Refusal as refusal:
@@ -166,8 +186,6 @@ def _settle(project: Project, hold: ReviewHold, held: HeldRequest | None) -> Dec
         review_holds.drop(project, hold.branch)
         project.listener.report(f"{refusal.message} It no longer waits for review.")
         return declined
-    except GitextError as error:
-        project.listener.warn(f"{hold.branch} still waits, as its review could not be read. {error.message}")
     return None
 
 

@@ -139,6 +139,12 @@ def find_last(project: Project, branch: str, tip: str, label: Label | None) -> O
     return latest.outcome if is_still_true else None
 
 
+def find_rejected_tip(project: Project, branch: str) -> str | None:
+    """Finds the tip that the branch had when its last landing was refused, if that was for a reviewer's rejection."""
+    latest = _load_latest(project, branch)
+    return latest.outcome.tip if latest and latest.outcome.code == "VERDICT_REJECTED" else None
+
+
 def list_history(project: Project) -> list[Outcome]:
     """Lists the last thousand outcomes, in order of arrival."""
     paths = (project.state(_HISTORY, name) for name in files.names_in(project.state(_HISTORY)))

@@ -16,6 +16,8 @@ ROLE_VARIABLE = "GITEXT_ROLE"
 KEPT_SECONDS = 30 * 24 * 3600
 LAST_SENT_FILE = "inbox-last-sent"
 """Names the last message that `inbox send` has posted, which spares each tool call a look into the inbox."""
+FILE_COPIES_KIND = "file-copies"
+"""The cache has an entry of this kind for each file that an agent has edited."""
 _FOLDER = "agent-sessions"
 
 
@@ -77,3 +79,4 @@ def forget_old(project: Project) -> None:
     """Deletes what is kept of sessions that have been idle for a month. Few hosts say when one has ended for good."""
     for folder in (project.state(_FOLDER), project.state("lessons-shown"), project.state(presence.FOLDER)):
         files.expire(folder, time.time() - KEPT_SECONDS)
+    project.cache.expire(FILE_COPIES_KIND, time.time() - KEPT_SECONDS)

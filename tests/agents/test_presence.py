@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from gitext.agents import file_copies
 from gitext.agents.attendance import stands_against
 from gitext.agents.events import Event
 from gitext.agents.others import format_others
@@ -194,6 +195,22 @@ def test_an_agent_is_told_once_that_another_worktree_changes_the_same_lines(repo
     assert editor.shell("sed -i s/5/five/ b.txt", cwd=str(ours.path)) == ""
     ours.write({"b.txt": TEN_LINES.replace("5", "five")})
     assert "same lines of b.txt" in editor.shell("git commit -am 'fix: spell it'", cwd=str(ours.path))
+
+
+def test_a_copy_is_read_again_only_once_it_has_changed(repo, project, monkeypatch):
+    monkeypatch.setattr(file_copies, "_SETTLING_SECONDS", -1)
+    theirs = repo.worktree("theirs").write({"a.txt": "usual\n"})
+
+    def list_roots(usual_text):
+        return [copy.root for copy in file_copies.list_changed(project, "a.txt", "/ours", usual_text)]
+
+    assert list_roots("usual\n") == []
+    assert list_roots("an older text\n") == [str(theirs.path)]
+    theirs.write({"a.txt": "changed\n"})
+    assert list_roots("usual\n") == [str(theirs.path)]
+
+    monkeypatch.delattr(file_copies, "_locate_change")
+    assert list_roots("usual\n") == [str(theirs.path)]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from gitext.agents.fleet import assignments
 from gitext.agents.fleet.assignments import Assignment
-from gitext.agents.fleet.dispatcher import EventKind
+from gitext.agents.fleet.watchers import EventKind
 from gitext.cli.session import ENVELOPE_VERSION, describe_error
 from gitext.project.console import spell
 from gitext.project.project import Listener, Project

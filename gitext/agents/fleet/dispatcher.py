@@ -1,4 +1,4 @@
-"""The loop of `work`: it claims plans for the free slots, and moves each assignment on when its worker or step ends."""
+"""The loop of `work`: it claims plans for the free slots, and keeps going until nothing is ready or under way."""
 
 from __future__ import annotations
 
@@ -7,44 +7,27 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator
-from typing import Literal, Protocol
 
 from gitext import files
-from gitext.agents.fleet import assignments, claiming, landing, rules, starting, workers
+from gitext.agents.fleet import assignments, claiming, landing, rules
 from gitext.agents.fleet.assignments import ENDED, Assignment
+from gitext.agents.fleet.charges import Charge
 from gitext.agents.fleet.settings import WorkSettings
 from gitext.agents.fleet.steps import Step
+from gitext.agents.fleet.watchers import Watcher
 from gitext.errors import EnvironmentFailure, GitextError
 from gitext.locks import Lock
 from gitext.plans.claims import leases
 from gitext.plans.work.board import Board, BoardEntry
-from gitext.project.console import explain_exception
 from gitext.project.project import Project
 from gitext.value import Value
 from gitext.workflow.landing.request import Declined
-
-EventKind = Literal[
-    "claimed", "resumed", "started", "exited", "retry", "held", "landed", "blocked", "dropped", "failed"
-]
 
 _TICK_SECONDS = 0.02
 _BOARD_SECONDS = 1
 _EXCHANGE_SECONDS = 15
 _LONGEST_RENEWAL_SECONDS = 60
-_FIRST_HOLD_SECONDS = 5
-_LONGEST_HOLD_SECONDS = 600
 _LOGS_KEPT_SECONDS = 14 * 86400
-
-
-class Watcher(Protocol):
-    """Hears how the work goes."""
-
-    def hear(self, kind: EventKind, assignment: Assignment) -> None: ...
-
-    def warn(self, text: str) -> None: ...
-
-    def show(self, under_way: list[tuple[Assignment, str]]) -> None:
-        """Gets each assignment with what its step is doing, many times a second."""
 
 
 class WorkReport(Value):
@@ -56,26 +39,14 @@ class WorkReport(Value):
     """Why no more plans were taken."""
 
 
-class _Charge:
-    """An assignment whose lock this process holds."""
-
-    def __init__(self, assignment: Assignment, lock: Lock) -> None:
-        self.assignment = assignment
-        self.lock = lock
-        self.step: Step | None = None
-        self.last_hold = ""
-        self.pause: float = _FIRST_HOLD_SECONDS
-        self.retry_at = 0.0
-
-
 class Dispatcher:
-    """It starts no thread, as it forks."""
+    """Runs one `work`. It starts no thread, as it forks."""
 
     def __init__(self, project: Project, settings: WorkSettings, watcher: Watcher) -> None:
         self._project = project
         self._settings = settings
         self._watcher = watcher
-        self._charges: dict[str, _Charge] = {}
+        self._charges: dict[str, Charge] = {}
         self._others: list[Assignment] = []
         """What another `work` in this clone has in hand, or a step that has outlived one."""
         self._ended: list[Assignment] = []
@@ -146,6 +117,14 @@ class Dispatcher:
         is_open_to_more = self._settings.follows and not self._fault
         return bool(is_busy or has_claimed or self._exchange or self._is_exchange_due or is_open_to_more)
 
+    def _list_locks(self) -> list[Lock]:
+        return [charge.lock for charge in self._charges.values()]
+
+    def _take_charge(self, assignment: Assignment, lock: Lock) -> Charge:
+        charge = Charge(self._project, self._settings, self._watcher, assignment, lock, self._list_locks)
+        self._charges[assignment.plan] = charge
+        return charge
+
     def _list_own(self) -> list[Assignment]:
         return [charge.assignment for charge in self._charges.values()]
 
@@ -171,70 +150,23 @@ class Dispatcher:
                 assignments.forget(project, plan_id)
                 lock.release()
             else:
-                self._charges[plan_id] = _Charge(_resume(assignment), lock)
+                self._take_charge(assignment, lock).resume()
                 self._watcher.hear("resumed", assignment)
         if len(others) < len(self._others):
             self._look_at = 0
         self._others = others
 
-    def _advance(self, charge: _Charge) -> None:
-        if charge.step:
-            if not charge.step.poll(self._watcher.warn):
-                return
-            charge.step = None
-            self._take_result(charge)
+    def _advance(self, charge: Charge) -> None:
+        has_moved = charge.advance()
         assignment = charge.assignment
+        if has_moved:
+            self._look_at = 0
         if assignment.stage in ENDED:
             self._conclude(charge)
-        elif assignment.stage == "working" and self._poll_worker(assignment):
-            self._watcher.hear("exited", assignment)
-            self._begin_step(charge, assignment.move_to("finishing"), landing.land_work)
-        elif assignment.stage == "finishing" and assignment.hold is None:
-            self._begin_step(charge, assignment, landing.land_work)
+        elif assignment.stage == "starting" and assignment.hold and not self._settings.follows:
+            self._fault = self._fault or assignment.hold.to_error()
 
-    def _poll_worker(self, assignment: Assignment) -> workers.WorkerEnding | None:
-        return workers.poll(assignments.locate_run(self._project, assignment), assignment.since)
-
-    def _begin_step(
-        self, charge: _Charge, assignment: Assignment, step: Callable[[Project, WorkSettings, Assignment], Assignment]
-    ) -> None:
-        def act(project: Project) -> None:
-            # What it lands is the agent's work, and gets none of a person's privileges.
-            os.environ["GITEXT_AGENT"] = self._settings.agent
-            try:
-                assignments.save(project, step(project, self._settings, assignment))
-            except Exception as exception:
-                if assignments.load(project, assignment.plan) != assignment:
-                    raise
-                assignments.save(project, assignment.replace(hold=Declined.from_error(explain_exception(exception))))
-
-        charge.assignment = assignments.save(self._project, assignment)
-        charge.step = Step(self._project, act, (other.lock for other in self._charges.values() if other is not charge))
-        if assignment.stage == "finishing":
-            self._look_at = 0
-
-    def _take_result(self, charge: _Charge) -> None:
-        """Reads what a step has made of its assignment."""
-        before = charge.assignment
-        assignment = assignments.load(self._project, before.plan) or before
-        if assignment == before:
-            killed = EnvironmentFailure("SYSTEM_ERROR", f"The process that was {before.stage} it was killed.")
-            assignment = assignments.save(self._project, before.replace(hold=Declined.from_error(killed)))
-        charge.assignment = assignment
-        self._look_at = 0
-        if assignment.hold:
-            charge.retry_at = time.monotonic() + charge.pause
-            charge.pause = min(charge.pause * 2, _LONGEST_HOLD_SECONDS)
-            if assignment.hold.message != charge.last_hold:
-                charge.last_hold = assignment.hold.message
-                self._watcher.hear("held", assignment)
-            if assignment.stage == "starting" and not self._settings.follows:
-                self._fault = self._fault or assignment.hold.to_error()
-        elif assignment.stage in ("working", "queued"):
-            charge.last_hold, charge.pause = "", _FIRST_HOLD_SECONDS
-            self._watcher.hear("started" if assignment.stage == "working" else "retry", assignment)
-
-    def _conclude(self, charge: _Charge) -> None:
+    def _conclude(self, charge: Charge) -> None:
         assignment = charge.assignment
         assert assignment.stage in ("landed", "blocked", "dropped", "failed")
         self._watcher.hear(assignment.stage, assignment)
@@ -242,11 +174,12 @@ class Dispatcher:
         if assignment.stage == "failed" and assignment.problem:
             # What kept this worker from starting would do the same to every other.
             self._fault = self._fault or assignment.problem.to_error()
+        self._fault = self._fault or rules.judge_run(self._ended)
         self._let_go(charge)
         self._look_at = 0
         self._is_exchange_due = self._exchanges
 
-    def _let_go(self, charge: _Charge) -> None:
+    def _let_go(self, charge: Charge) -> None:
         assignments.forget(self._project, charge.assignment.plan)
         charge.lock.release()
         del self._charges[charge.assignment.plan]
@@ -260,21 +193,13 @@ class Dispatcher:
             if self._fault:
                 charge.assignment = charge.assignment.replace(hold=Declined.from_error(self._fault))
             else:
-                self._begin_step(charge, charge.assignment.move_to("starting"), starting.start_worker)
+                charge.start_worker()
         return allotment.room
 
     def _lift_holds(self, board: Board) -> None:
-        """Takes up a held plan again once it is done or reviewed, and under `--follow` also after a pause."""
-        for charge in self._charges.values():
-            assignment = charge.assignment
-            is_due = self._settings.follows and time.monotonic() >= charge.retry_at
-            plan = board.catalog.plans.get(assignment.plan)
-            has_landed = plan and plan.status == "done" and charge.last_hold
-            has_news = has_landed or landing.has_review_ended(self._project, assignment)
-            if assignment.hold and not self._fault and (is_due or has_news):
-                charge.assignment = _resume(assignment)
-                if has_landed:
-                    charge.last_hold = ""
+        if not self._fault:
+            for charge in self._charges.values():
+                charge.resume_if_due(board)
 
     def _claim(self, board: Board, room: int) -> bool:
         """Claims up to `room` plans and starts each at once. Tells whether the board has changed."""
@@ -304,7 +229,7 @@ class Dispatcher:
         owner = f"{self._settings.agent[:100]}-{os.urandom(4).hex()}"
         # On record first, or a kill would leave a claim that nobody knows to be theirs.
         assignment = assignments.save(self._project, Assignment(plan=entry.id, title=entry.title, owner=owner))
-        charge = self._charges[entry.id] = _Charge(assignment, lock)
+        charge = self._take_charge(assignment, lock)
         is_claimed = False
         try:
             is_claimed = claiming.claim_if_ready(self._project, self._settings, assignment)
@@ -313,7 +238,7 @@ class Dispatcher:
                 self._let_go(charge)
         if is_claimed:
             self._watcher.hear("claimed", assignment)
-            self._begin_step(charge, assignment.move_to("starting"), starting.start_worker)
+            charge.start_worker()
 
     def _note_failed_claim(self, error: GitextError) -> None:
         if self._settings.follows and error.retryable:
@@ -335,7 +260,7 @@ class Dispatcher:
             self._exchange_at = time.monotonic() + _EXCHANGE_SECONDS
         if self._exchanges and not self._exchange and (self._is_exchange_due or time.monotonic() >= self._exchange_at):
             self._is_exchange_due = False
-            locks = (charge.lock for charge in self._charges.values())
+            locks = self._list_locks()
             self._exchange = Step(self._project, lambda project: claiming.exchange(project, self._settings), locks)
 
     def _wind_down(self) -> None:
@@ -345,15 +270,7 @@ class Dispatcher:
             step.interrupt()
         while True:
             steps = [step for step in steps if not step.poll(lambda _text: None)]
-            latest = filter(None, (assignments.load(self._project, plan_id) for plan_id in self._charges))
-            running = [each for each in latest if each.stage == "working" and not self._poll_worker(each)]
-            for assignment in running:
-                workers.stop(assignments.locate_run(self._project, assignment))
+            running = [charge for charge in self._charges.values() if charge.stop_worker()]
             if not (steps or running):
                 return
             time.sleep(_TICK_SECONDS)
-
-
-def _resume(assignment: Assignment) -> Assignment:
-    """Lifts the assignment's hold. One that was starting waits for a slot again."""
-    return assignment.replace(stage="queued" if assignment.stage == "starting" else assignment.stage, hold=None)

@@ -28,6 +28,9 @@ _NOT_THE_WORKERS_TO_MEND: tuple[ErrorCode, ...] = (
     "VERDICT_MISSING",
     "WOULD_OVERWRITE",
 )
+# An agent that is signed out, out of credit or denied its tools ends every plan in one of these ways.
+_NOTHING_DELIVERED: tuple[ErrorCode, ...] = ("NO_COMMIT", "WORKER_FAILED", "WORKTREE_DIRTY")
+_MOST_FRUITLESS_PLANS = 3
 
 
 class Allotment(Value):
@@ -61,6 +64,19 @@ def judge_ending(ending: WorkerEnding, output: Sequence[str]) -> Refusal | None:
     else:
         message = f"The worker exited with status {ending.status}."
     return Refusal("WORKER_FAILED", message, details=output, fields={"how": ending.how, "status": ending.status})
+
+
+def judge_run(ended: Sequence[Assignment]) -> Refusal | None:
+    """Stops a run whose workers deliver nothing for plan after plan, before it has blocked the whole backlog."""
+    latest = [assignment for assignment in ended if assignment.stage != "dropped"][-_MOST_FRUITLESS_PLANS:]
+    causes = [each.problem for each in latest if each.problem and each.problem.code in _NOTHING_DELIVERED]
+    if len(causes) < _MOST_FRUITLESS_PLANS:
+        return None
+    return Refusal(
+        "WORKER_FAILED",
+        f"The workers delivered nothing for {len(causes)} plans in a row, so no more were taken.",
+        details=[causes[-1].message, "See in the logs whether the agent can run, edit files and commit."],
+    )
 
 
 def choose_response(error: GitextError, attempt: int, attempts: int) -> Literal["retry", "block", "hold"]:

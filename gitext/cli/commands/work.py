@@ -7,7 +7,7 @@ import shutil
 
 import click
 
-from gitext.agents.fleet import assignments, runners
+from gitext.agents.fleet import assignments, permissions, runners
 from gitext.agents.fleet.dispatcher import Dispatcher, WorkReport
 from gitext.agents.fleet.runners import Runner
 from gitext.agents.fleet.settings import WorkSettings
@@ -75,10 +75,14 @@ def work(
     home = session.project.from_home()
     display = WorkDisplay(home, wants_events=events)
     project = Project(home.repo, display)
-    runner = runners.find_runner(project.gate_config(), agent) if agent else _build_runner(command)
+    config = project.gate_config()
+    runner = runners.find_runner(config, agent) if agent else _build_runner(command)
     if push and not project.remote:
         raise EnvironmentFailure("NO_REMOTE", "There is no remote to push to.", remediation="git remote add origin URL")
     folder = home.repo.root or home.repo.git_dir
+    # In a window, an agent can ask for what it lacks.
+    if agent and not tmux and agent not in config.agents.runners:
+        permissions.refuse_unpermitted(agent, folder)
     windows = TmuxLauncher(folder, pipes_brief=runner.interactive is None) if tmux else None
     settings = WorkSettings(
         command=(windows and runner.interactive) or runner.arguments,
@@ -107,7 +111,7 @@ def work(
     result = _build_result(project, report)
     if events:
         display.emit("end", **result)
-    if error := _find_failure(project, settings, report):
+    if error := _find_failure(project, settings, report, _spell_worker(agent, command, tmux=tmux)):
         raise error.with_fields(**result)
     return None if events else Reply(result=result, text=spell("\n".join(_summarise(report))))
 
@@ -122,6 +126,12 @@ def _build_runner(command: tuple[str, ...]) -> Runner:
             remediation="Give the program and each of its arguments as separate words after --",
         )
     return Runner(agent=os.environ.get("GITEXT_AGENT") or "worker", arguments=(os.path.abspath(program), *command[1:]))
+
+
+def _spell_worker(agent: str | None, command: tuple[str, ...], *, tmux: bool) -> str:
+    """Returns the end of a command line that runs the same worker again."""
+    words = [*(["--tmux"] if tmux else []), *(["--agent", agent] if agent else ["--", *command])]
+    return " ".join(map(shell_word, words))
 
 
 def _describe_dry_run(project: Project, settings: WorkSettings) -> Reply:
@@ -148,27 +158,30 @@ def _summarise(report: WorkReport) -> list[str]:
     for assignment in report.held:
         if hold := assignment.hold:
             lines.append(f"{assignment.plan} is held. {hold.message} {hold.remediation}".strip())
-    lines += [
-        f"{entry.id} is not ready. {entry.blockers[0].message}"
-        for entry in report.waiting[:_WAITING_SHOWN]
-        if entry.blockers
-    ]
+    for entry in report.waiting[:_WAITING_SHOWN]:
+        if entry.blockers:
+            blocker = entry.blockers[0]
+            lines.append(f"{entry.id} is not ready. {blocker.message} {blocker.command or ''}".strip())
     if len(report.waiting) > _WAITING_SHOWN:
         lines.append(f"{len(report.waiting) - _WAITING_SHOWN} more: git repo next")
     return lines
 
 
-def _find_failure(project: Project, settings: WorkSettings, report: WorkReport) -> GitextError | None:
+def _find_failure(project: Project, settings: WorkSettings, report: WorkReport, worker: str) -> GitextError | None:
+    last_endings = {assignment.plan: assignment for assignment in report.ended}
+    blocked = [plan for plan, assignment in last_endings.items() if assignment.stage == "blocked"]
+    logs = [f"Log: {assignments.locate_log(project, plan)}" for plan in blocked]
+    again = f"git repo work {' '.join(blocked)} {worker}"
+    if report.fault and report.fault.code == "WORKER_FAILED":
+        return report.fault.with_details(*logs).replace(remediation=f"Then give them new attempts: {again}")
     if report.fault:
         return report.fault
-    last_endings = {assignment.plan: assignment for assignment in report.ended}
-    if blocked := [assignment for assignment in last_endings.values() if assignment.stage == "blocked"]:
-        names = [assignment.plan for assignment in blocked]
+    if blocked:
         return Refusal(
             "NOT_ALL_FINISHED",
-            f"{counted(len(names), 'plan is', 'plans are')} blocked: {some(names)}.",
-            details=[*_summarise(report), *(f"Log: {assignments.locate_log(project, name)}" for name in names)],
-            remediation=f"Mend the worktree and finish it, or run work again with the id: {' '.join(names)}",
+            f"{counted(len(blocked), 'plan is', 'plans are')} blocked: {some(blocked)}.",
+            details=[*_summarise(report), *logs],
+            remediation=f"Mend the worktree and finish it, or give it new attempts: {again}",
         )
     for assignment in report.held:
         if assignment.hold and assignment.hold.status >= EnvironmentFailure.exit_status:

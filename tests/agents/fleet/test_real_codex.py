@@ -16,6 +16,8 @@ SET_MODEL = 'echo "base_url = \\"$1/v1\\"" >> "$HOME/.codex/config.toml" && exec
 def test_codex_takes_two_plans_to_main(plain, tool, home):
     _command, variables = released.codex(tool, home, plain.path)
     documented = re.search(r"### Codex.*?```toml\n(.*?)```", DOCS.read_text(), re.DOTALL)[1]
+    refused = plain.json("work", "--agent", "codex", env={"HOME": str(home)}, check=False).error
+    assert refused["fields"]["setting"] == documented.strip()
     repo = plain.adopt(f'{documented}\n[checks.written]\nrun = "test -s first.txt"\n')
     # The sandbox has a /dev of its own, which hides a scratch HOME in /dev/shm.
     repo.git("config", "user.name", "Tester")

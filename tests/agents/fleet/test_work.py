@@ -80,6 +80,8 @@ def test_each_fault_is_the_next_brief_and_a_blocked_plan_keeps_its_work_until_it
     assert "The check test failed" in context["notes"][0]
     assert Checkout(context["worktree"]).read("draft") == "wrong\n"
 
+    assert f"work {plan} -- sh -c '" in blocked.error["remediation"]
+
     repo.gitext(*words("[ -e draft ] && echo right > draft && save", plan))
 
     assert repo.read("draft", "main") == "right\n"
@@ -156,6 +158,23 @@ def test_follow_takes_a_later_plan_and_renews_its_claim(plain, seen, jobs):
     assert following.wait(check=False).status == 130
     (claim,) = json.loads((seen / "claims").read_text())["result"]["claims"]
     assert claim["expires"] > claim["taken"] + 3
+
+
+@long
+def test_an_agent_that_delivers_nothing_does_not_get_the_whole_backlog_blocked(repo, seen):
+    plans = [add_plan(repo, f"part{number}") for number in range(7)]
+
+    stopped = repo.json(*words("sleep 0.5; exit 1", "--attempts", "1"), check=False)
+
+    assert (stopped.status, stopped.error["code"]) == (1, "WORKER_FAILED")
+    assert f"work {' '.join(plans[:3])} " in stopped.error["remediation"]
+    assert repo.json("next").result["ready"][-1]["id"] == plans[-1]
+
+
+def test_a_plan_that_is_not_ready_comes_with_the_command_that_readies_it(plain):
+    plan = plain.json("plan", "add", "unapproved").result["id"]
+
+    assert f"plan approve {plan}\n" in plain.gitext("work", "--", "true").stdout
 
 
 @long

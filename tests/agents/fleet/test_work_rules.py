@@ -58,3 +58,22 @@ def test_only_a_worker_that_exits_with_zero_gets_its_work_landed(how, status, me
 )
 def test_what_no_worker_can_mend_costs_no_attempt(error, attempt, response):
     assert rules.choose_response(error, attempt, 3) == response
+
+
+@pytest.mark.parametrize(
+    ("endings", "stops"),
+    [
+        ("NO_COMMIT WORKER_FAILED", False),
+        ("landed NO_COMMIT WORKER_FAILED WORKTREE_DIRTY", True),
+        ("NO_COMMIT NO_COMMIT dropped NO_COMMIT", True),
+        ("NO_COMMIT NO_COMMIT landed NO_COMMIT", False),
+        ("CHECK_FAILED CHECK_FAILED CHECK_FAILED", False),
+    ],
+)
+def test_only_an_unbroken_row_of_plans_without_work_stops_the_run(endings, stops):
+    def end(word):
+        if word.islower():
+            return assigned("plan", word)
+        return assigned("plan", "blocked").replace(problem=Declined.from_error(Refusal(word, "")))
+
+    assert bool(rules.judge_run([end(word) for word in endings.split()])) == stops

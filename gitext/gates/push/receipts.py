@@ -17,6 +17,7 @@ def issue(project: Project, remote: str, update: RefUpdate) -> dict[str, str]:
     """
     token = os.urandom(16).hex()
     url = project.repo.setting(f"remote.{remote}.url")
-    line = f"{token} {remote} {url} {update.new} {update.new} {update.ref} {update.old or project.repo.null_id}\n"
+    source = f"{update.new} {update.new}" if update.new else f"(delete) {project.repo.null_id}"
+    line = f"{token} {remote} {url} {source} {update.ref} {update.old or project.repo.null_id}\n"
     files.write_atomically(project.state("cache", "push-receipt"), os.fsencode(line), 0o600)
     return {"GITEXT_PUSH_RECEIPT": token}

@@ -35,7 +35,7 @@ def refuse_foreign_commits(project: Project, copy: RemoteBranch, there: str | No
 
 def push_commit(project: Project, target: RemoteBranch, commit: str, there: str | None, *, rewriting: bool) -> None:
     """Pushes the commit to a remote branch that is at `there`. With `rewriting`, it may replace that very commit."""
-    # The pre-push hook does this too, but it may not be installed, and its refusal would arrive only as text.
+    # The pre-push hook does this too, but it may be missing or turned off, and its refusal would arrive only as text.
     update = refs.RefUpdate(ref=target.ref, old=there, new=commit)
     judge_updates(project.onto(None), target.remote, target.remote, [update])
     # The records go first, because the push starts CI, which reads them.
@@ -74,8 +74,10 @@ def delete_if_landed(project: Project, copy: RemoteBranch, landed: Sequence[str]
     if history.commit_ids(project.repo, [there], [commit for commit in landed if project.repo.find(commit)], "-1"):
         project.listener.warn(f"{copy.name} stays on {copy.remote}: it has commits there that did not land.")
         return False
+    update = refs.RefUpdate(ref=copy.ref, old=there, new=None)
     try:
-        remotes.push(project.repo, copy, None, replacing=there)
+        judge_updates(project.onto(None), copy.remote, copy.remote, [update])
+        remotes.push(project.repo, copy, None, replacing=there, env=receipts.issue(project, copy.remote, update))
     except GitextError as error:
         if remotes.fetch(project.repo, copy):
             project.listener.warn(f"{copy.name} has landed, but stays on {copy.remote}. {error.message}")

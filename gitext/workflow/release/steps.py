@@ -9,8 +9,9 @@ from gitext import files
 from gitext.errors import GitextError, Refusal
 from gitext.forge.ci import recorded_status
 from gitext.forge.ci.wait import has_ci, wait_for_ci
+from gitext.gates.push.outgoing import judge_updates
 from gitext.git import remotes, tags
-from gitext.git.refs import TAGS
+from gitext.git.refs import TAGS, RefUpdate
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.text import counted, shell_word
@@ -182,6 +183,10 @@ class _ReleaseRun:
     def _push_tag(self, past: ReleaseHistory, version: Version) -> Release:
         tag = past.tags.format_name(version)
         if self.upstream:
-            tags.push(self.repo, self.upstream.remote, tag)
+            remote = self.upstream.remote
+            # The pre-push hook does this too, but it may be missing or turned off.
+            update = RefUpdate(ref=TAGS + tag, old=None, new=self.repo.resolve(TAGS + tag))
+            judge_updates(self.project.onto(None), remote, remote, [update])
+            tags.push(self.repo, remote, tag)
         commit = self.repo.resolve(f"{TAGS}{tag}^{{commit}}")
         return Release(state="released", version=str(version), tag=tag, commit=commit)

@@ -27,3 +27,8 @@ def test_a_receipt_spares_only_the_push_that_it_was_issued_for(plain, project, t
     assert is_refused(for_second, "origin", push, "topic:other")
     assert is_refused(for_second, str(tmp_path / "other.git"), push)
     repo.git("push", "origin", push, env=for_second)
+
+    deletion = ("--dry-run", "origin", ":refs/heads/main")
+    assert refused(repo, *deletion, env=for_second)
+    for_deletion = receipts.issue(project, "origin", RefUpdate(ref="refs/heads/main", old=repo.tip("main"), new=None))
+    repo.git("push", *deletion, env=for_deletion)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.agents.shell.model import Effect, GitCall, GitextCall, resolve_path
+from gitext.agents.shell.model import GitCall, resolve_path
 from gitext.agents.tool_rules import START_A_WORKTREE, ToolCallFacts, refuse_hook_bypass
 from gitext.errors import Refusal
 from gitext.git.command_line import Options
@@ -41,17 +41,13 @@ _ONLY_READ = (
     "cat-file",
     "clone",
 )
-# gitext judges its own pushes, but other tools' hooks must run too, such as the one that uploads LFS files.
-_GITEXT_NEEDS_HOOKS = ("push", "release", "doctor")
 _SKIP_VARIABLES = {"HUSKY": ("0",), "LEFTHOOK": ("0", "false")}
 _OWN_REFS = ("refs/notes/repo/", "refs/repo/", "refs/gitext/", "refs/gitext-")
 
 
-def may_run_hooks(effect: Effect) -> bool:
-    """Tells whether the effect is a command that could commit, push or move a branch."""
-    if isinstance(effect, GitextCall):
-        return any(word in _GITEXT_NEEDS_HOOKS for word in effect.arguments[:3])
-    return isinstance(effect, GitCall) and effect.command not in (*_ONLY_READ, "add")
+def may_run_hooks(git: GitCall) -> bool:
+    """Tells whether the command could commit, push or move a branch."""
+    return git.command not in (*_ONLY_READ, "add")
 
 
 def judge_git(git: GitCall, facts: ToolCallFacts) -> Refusal | None:

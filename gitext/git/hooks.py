@@ -36,9 +36,13 @@ def quote_config_value(value: str) -> str:
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def quote_gitdir_condition(git_dir: str) -> str:
-    """Spells the condition of an `includeIf` that holds in this git directory, or with a final slash in all below."""
-    return quote_config_value("gitdir:" + "".join(f"\\{letter}" if letter in "*?[\\" else letter for letter in git_dir))
+def quote_gitdir_condition(git_dir: str, pattern: str = "") -> str:
+    """Spells the condition of an `includeIf` that holds in this git directory, or with a final slash in all below.
+
+    `pattern` is added as it is, so its wildcards count.
+    """
+    literal = "".join(f"\\{letter}" if letter in "*?[\\" else letter for letter in git_dir)
+    return quote_config_value(f"gitdir:{literal}{pattern}")
 
 
 def run_hook(

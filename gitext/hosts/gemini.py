@@ -36,8 +36,6 @@ def amend(project: Project, event: Event, payload: Payload, response: Response) 
     if response.refusal or not (event.call and line):
         return None
     if event.kind == "before-tool":
-        if "git" not in line:
-            return None
         from gitext.setup.blanked_hooks import restore_for_line
 
         restored = restore_for_line(project, line, event.call.folder)
@@ -45,7 +43,7 @@ def amend(project: Project, event: Event, payload: Payload, response: Response) 
         return {"hookSpecificOutput": changed} if restored else None
     output = payload.part("tool_response").text("llmContent") if payload.is_set("tool_response") else ""
     key = next((key for complaint, key in _FAILED_LOGINS.items() if complaint in output), None)
-    if key is None or "git" not in line or blanked_settings.ADVICE in output:
+    if key is None or blanked_settings.ADVICE in output:
         return None
     texts = [response.context, f"{blanked_settings.describe(key)} {blanked_settings.ADVICE}"]
     return reply("AfterTool", response.replace(context="\n\n".join(filter(None, texts))))

@@ -10,20 +10,26 @@ import os
 
 from gitext.agents.git_rules import may_run_hooks
 from gitext.agents.places import Places
-from gitext.agents.shell.interpreter import find_effects
+from gitext.agents.shell.interpreter import follow_line
+from gitext.agents.shell.model import GitCall
 from gitext.git import hooks
 from gitext.project.project import Project
 from gitext.setup import stamp
 from gitext.setup.shims import write_if_changed
 
+# Gemini's permission rules judge the added line too, so commands that only look around are spared it.
+_START_NO_GIT = frozenset({
+    "[", "basename", "cat", "chmod", "cp", "cut", "date", "diff", "dirname", "du", "echo", "false", "file", "grep",
+    "head", "jq", "ln", "ls", "mkdir", "mv", "nl", "printf", "pwd", "realpath", "rg", "rm", "rmdir", "sed", "sleep",
+    "sort", "stat", "tail", "tee", "test", "touch", "tr", "tree", "true", "uniq", "wc", "which",
+})  # fmt: skip
+
 
 def restore_for_line(project: Project, line: str, folder: str) -> str | None:
     """Returns the shell line with the hooks turned on for it, or None if it needs no change."""
-    if not any(map(may_run_hooks, find_effects(line, folder, {}, Places(project)))):
-        return None
     installed = stamp.read(project)
     # Hooks in git's config do not depend on core.hooksPath.
-    if installed is None or installed.method == "config":
+    if installed is None or installed.method == "config" or not _may_need_hooks(project, line, folder):
         return None
     setting = _write_config(project, installed).replace("'", "'\\''")
     escaped = "".join(f"\\{letter}" if letter in '"$`\\' else letter for letter in setting)
@@ -32,13 +38,22 @@ def restore_for_line(project: Project, line: str, folder: str) -> str | None:
     return None if line.startswith(prefix) else prefix + line
 
 
+def _may_need_hooks(project: Project, line: str, folder: str) -> bool:
+    """Tells whether the line could start a git that runs hooks. Any script or unknown program could, and gitext too."""
+    trail = follow_line(line, folder, {}, Places(project))
+    # A line with no program in it may be one that the grammar could not read.
+    if trail.is_cut_short or not trail.programs or trail.programs - _START_NO_GIT - {"git"}:
+        return True
+    return any(may_run_hooks(effect) for effect in trail.effects if isinstance(effect, GitCall))
+
+
 def _write_config(project: Project, installed: stamp.Installation) -> str:
     """Writes the git config that selects the hooks' folder in each of this repository's checkouts. Returns its path."""
     common_dir = project.repo.common_dir
     folder = project.state("redirect") if installed.method == "redirect" else os.path.join(common_dir, "hooks")
     write_if_changed(project.state("shims", "hooks-path"), f"[core]\nhooksPath = {hooks.quote_config_value(folder)}\n")
-    # The git directories of submodules are below the common one too.
-    conditions = [hooks.quote_gitdir_condition(path) for path in (common_dir, f"{common_dir}/worktrees/")]
+    # The git directories of submodules are below these, and `*` matches no slash.
+    conditions = [hooks.quote_gitdir_condition(common_dir, pattern) for pattern in ("", "/worktrees/*")]
     path = project.state("shims", "hooks-on")
     write_if_changed(path, "".join(f"[includeIf {condition}]\npath = hooks-path\n" for condition in conditions))
     return path

@@ -52,7 +52,7 @@ def gemini(tool, home, _project):
     (home / ".gemini").mkdir()
     (home / ".gemini/settings.json").write_text(json.dumps(GEMINI_SETTINGS))
     variables = {"GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": "@MODEL@", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
-    return [program, "-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", "go"], variables
+    return [program, "-m", "gemini-2.5-pro", "--approval-mode=yolo", "-p", "go"], variables
 
 
 def opencode(tool, _home, _project):

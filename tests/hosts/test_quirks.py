@@ -5,7 +5,11 @@ import re
 
 import pytest
 
+from gitext.git.repository import Repository
 from gitext.hosts.codex_workdir import read_script
+from gitext.project.project import Project
+from gitext.setup.blanked_hooks import restore_for_line
+from tests.gates.contents.test_secrets import TOKEN
 from tests.hosts.stories import LESSON, Site
 from tests.scratch import GIT_VERSION, Checkout
 
@@ -19,20 +23,53 @@ for number, key in enumerate(BLANKED):
 def test_gemini_gets_the_hooks_back_for_this_repository_alone(tmp_path):
     repo = Checkout.create(tmp_path / 'it\'s a "$place" [1]').commit({"README.md": "Hi.\n"}).adopt()
     site, stranger = Site(repo), Checkout.create(tmp_path / "stranger")
+    library = Checkout.create(tmp_path / "library").commit({"a.txt": "one"})
     stranger.write({".git/hooks/commit-msg": "#!/bin/sh\nexit 1\n"}).run("chmod", "+x", ".git/hooks/commit-msg")
 
     def ask(line):
         return site.send("gemini", "BeforeTool", tool_name="run_shell_command", tool_input={"command": line})
 
     line = ask("git commit --allow-empty -m 'Did things'")["hookSpecificOutput"]["tool_input"]["command"]
-    statuses = [
-        place.run("bash", "-c", line, env=IN_GEMINI, check=False).status for place in (repo, site.work, stranger)
-    ]
+    site.work.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "library")
+    places = (repo, site.work, stranger, Checkout(site.work.path / "library"))
+    statuses = [place.run("bash", "-c", line, env=IN_GEMINI, check=False).status for place in places]
 
-    assert statuses == [1, 1, 0]
+    assert statuses == [1, 1, 0, 0]
     assert line.endswith("\ngit commit --allow-empty -m 'Did things'")
-    assert [ask("git status"), ask("ls"), ask(line)] == [None] * 3
+    assert [ask("git status"), ask(line)] == [None] * 2
     assert "blanks core.hooksPath" in repo.gitext("doctor", env=IN_GEMINI, check=False).stderr
+
+
+@pytest.mark.skipif(GIT_VERSION >= (2, 54), reason="hooks in git's config do not depend on core.hooksPath")
+def test_gemini_gets_the_hooks_back_for_whatever_could_start_git(repo):
+    project = Project(Repository.discover(str(repo.path)))
+    spared = ["ls -l", "cd src && grep -r x . | head >out", "git log | wc -l", "git add ."]
+    covered = ["make", "./release.sh", "./ls", ". ./release.sh", "sh release.sh", "ls && npm version patch", "$TOOL"]
+    covered += ["cat $(./next)", "git repo worktree finish", "git-ext run ship", "ls;" * 60_000 + "make"]
+    restored = {line: restore_for_line(project, line, str(repo.path)) for line in spared + covered}
+
+    assert [line for line in restored if restored[line]] == covered
+    repo.write({"release.sh": "git commit --allow-empty -m 'Did things'\n"})
+    assert repo.run("bash", "-c", restored["sh release.sh"], env=IN_GEMINI, check=False).status == 1
+
+
+def test_what_gitext_pushes_is_judged_while_the_hooks_are_off(plain, tmp_path):
+    repo = plain.adopt('[push]\nprotected = ["wt/kept"]\n')
+    remote = repo.publish(tmp_path / "remote.git")
+    kept = repo.worktree("kept").commit({"a.txt": "one"})
+    kept.unguarded("push", "-q", "origin", "HEAD")
+    kept.finish(env=IN_GEMINI)
+
+    assert "stays on origin" in repo.gitext("push", env=IN_GEMINI).stderr
+    assert remote.read("a.txt", "wt/kept") == "one"
+
+    repo.git("tag", "-m", f"Release 1.0.0\n\n{TOKEN}", "v1.0.0")
+    assert "secret" in repo.json("release", env=IN_GEMINI, check=False).error["code"].lower()
+    assert remote.git("tag") == ""
+
+    repo.unguarded("commit", "-q", "--allow-empty", "-m", "Did things")
+    assert "Did things" in repo.gitext("push", env=IN_GEMINI, check=False).stderr
+    assert "Did things" not in remote.subjects()
 
 
 def test_a_push_that_fails_for_a_blanked_login_names_the_cause(site):

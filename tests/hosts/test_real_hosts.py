@@ -1,5 +1,9 @@
 """The released hosts, each against a scripted model."""
 
+import os
+import re
+from pathlib import Path
+
 import pytest
 
 from gitext.checks import inbox
@@ -86,6 +90,28 @@ def test_codex_is_judged_in_each_calls_workdir_and_lands_from_its_default_sandbo
     assert "could destroy uncommitted work" in requests[1]
     assert plain.read("README.md") == UNSAVED
     assert plain.read("a.txt") == plain.read("a.txt", "main") == "hi\n", requests[-1][-3000:]
+
+
+@pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
+def test_git_that_a_script_starts_is_judged_within_geminis_own_permissions(tool, home, plain):
+    released = Released(gemini, tool, home, plain)
+    plain.adopt('[agents]\nhosts = ["gemini"]\n').gitext("agents", "sync")
+    work = plain.worktree("work").write({"save": '#!/bin/sh\ngit commit --allow-empty -m "$1"\n'})
+    work.run("chmod", "+x", "save")
+    notes = (Path(__file__).parents[2] / "docs/host-notes.md").read_text()
+    documented = re.search(r"\[\[rule]].*?(?=```)", notes, re.DOTALL)[0].replace("/src/shop", str(plain.path))
+    own = re.sub("commandRegex = .*", 'commandPrefix = ["cd", "./save"]', documented)
+    (home / ".gemini/policies").mkdir()
+    (home / ".gemini/policies/gitext.toml").write_text(documented + own)
+    released.command.remove("--approval-mode=yolo")
+
+    released.run(
+        {"shell": "cd .worktrees/work && ./save 'Did things'"},
+        {"shell": "cd .worktrees/work && git commit --allow-empty -m 'feat: go unasked'"},
+        {"shell": "cd .worktrees/work && ./save 'feat: save it'"},
+    )
+
+    assert work.subjects("main..") == ["feat: save it"]
 
 
 def test_copilot_is_judged_through_claude_codes_hooks(tool, home, plain):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Sequence
 
@@ -23,10 +22,16 @@ _LOOP_ROUNDS = 8
 
 def find_effects(line: str, folder: str, variables: dict[str, str], surroundings: Surroundings) -> list[Effect]:
     """Lists what the line would do if every command in it ran. Past a limit, it lists what was found up to there."""
+    return follow_line(line, folder, variables, surroundings).effects
+
+
+def follow_line(line: str, folder: str, variables: dict[str, str], surroundings: Surroundings) -> Trail:
     trail = Trail(surroundings)
-    with contextlib.suppress(TooComplex, RecursionError):
+    try:
         Shell(trail, folder, variables).follow(line)
-    return trail.effects
+    except (TooComplex, RecursionError):
+        trail.is_cut_short = True
+    return trail
 
 
 class Shell:
@@ -64,6 +69,7 @@ class Shell:
         return Shell(self.trail, call.folder, call.variables | _name_positionals(arguments)).follow(script, call.stdin)
 
     def start_program(self, call: Call) -> str | None:
+        self.trail.programs.add(call.words[0])
         return programs.follow_program(self, call)
 
     def switch_folder(self, folder: str | None) -> None:

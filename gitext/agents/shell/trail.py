@@ -21,6 +21,9 @@ class Trail:
     def __init__(self, surroundings: Surroundings) -> None:
         self.surroundings = surroundings
         self.effects: list[Effect] = []
+        self.programs: set[str] = set()
+        """The first word of each command that the shell itself starts."""
+        self.is_cut_short = False
         self.makes_folders = False
         self.depth = 0
         self._steps = 0

@@ -44,6 +44,9 @@ def _find_owed_to_target(project: Project, session_started: float | None, touche
     default_tip = project.default_or_upstream_tip()
     if endpoint == "off" or session_started is None or default_tip is None:
         return None
+    if "GITEXT_BRIEF" in os.environ:
+        # `work` started this agent, and lands what it commits. Its sandbox may not even let it finish.
+        endpoint = "committed"
     session = _SessionWork(project, endpoint, session_started, default_tip)
     roots = dict.fromkeys(map(os.path.realpath, touched))
     found = (

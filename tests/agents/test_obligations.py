@@ -72,6 +72,16 @@ def test_each_named_command_takes_the_work_a_step_on_until_it_is_green(plain, tm
     assert agent.owes() is None
 
 
+def test_a_worker_owes_only_its_commits_as_work_lands_them(repo, monkeypatch):
+    monkeypatch.setenv("GITEXT_BRIEF", "brief.md")
+    agent = Agent(repo)
+    agent.worktree("work").write({"a.txt": "one"})
+
+    agent.obey("commit")
+
+    assert agent.owes() is None
+
+
 def test_only_its_own_work_counts(repo):
     theirs = repo.worktree("theirs").commit({"b.txt": "theirs"})
     earlier = repo.worktree("earlier")

@@ -1,6 +1,8 @@
 import json
 import os
+import random
 import signal
+import time
 
 import pytest
 
@@ -144,6 +146,29 @@ def test_ctrl_c_and_the_time_limit_end_the_whole_group_and_lose_nothing(repo, se
 )
 def test_bad_words_are_refused_before_anything_is_claimed(plain, arguments, code):
     assert plain.json("work", *arguments, check=False).error["code"] == code
+
+
+@long
+def test_work_that_is_killed_again_and_again_does_each_plan_once(plain, seen, jobs):
+    repo = plain.adopt('[checks.test]\nrun = "true"\n')
+    names = [f"part{number}" for number in range(6)]
+    plans = [add_plan(repo, name) for name in names[:-1]]
+    add_plan(repo, names[-1], "--after", plans[0])
+    arguments = words(f'echo $name >> "$SEEN/starts"; {WRITE}', "-n", "2", "--events")
+    pauses = random.Random(0)
+
+    for _ in range(12):
+        killed = jobs.start(repo, *arguments)
+        killed.process.stdout.readline()
+        time.sleep(pauses.uniform(0, 0.2))
+        killed.process.kill()
+        killed.wait(check=False)
+    repo.gitext(*arguments)
+
+    assert sorted((seen / "starts").read_text().split()) == names
+    assert sorted(repo.subjects("main")[-6:]) == [f"feat: add {name}" for name in names]
+    assert repo.json("worktree", "list").result["worktrees"] == []
+    assert repo.json("claim", "list").result["claims"] == []
 
 
 @long

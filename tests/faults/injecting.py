@@ -32,6 +32,7 @@ from gitext.plans.model import Front
 from gitext.project import validation
 from gitext.project.config.model import Config
 from gitext.project.records.kinds import KINDS
+from gitext.workflow import leftovers, upkeep
 from gitext.workflow.lander import line, process, service, waiting
 
 START = "subprocess.Popen"
@@ -85,6 +86,7 @@ class Injector:
         self.exit_plainly, os._exit = os._exit, self.exit
         process.start_early = lambda _project: None
         process.subprocess = types.SimpleNamespace(Popen=self.run_lander, DEVNULL=None)
+        leftovers.subprocess = types.SimpleNamespace(run=self.run_upkeep, DEVNULL=None)
         # A lander has ended by the time that its waiter looks, so a dead one can be replaced at once.
         waiting._LOOK_SECONDS = 0
         # With fixed dates, a commit that is made again has the same id.
@@ -102,6 +104,12 @@ class Injector:
         self.place = " (lander)"
         os.fork, os.closerange = lambda: 0, lambda *_range: None
         return process.main(words[words.index("-c") + 2])
+
+    def run_upkeep(self, words, **_options):
+        """Does the upkeep in the command's own process, so that its points count too."""
+        self.place = " (upkeep)"
+        upkeep.main(words[words.index("-c") + 2])
+        self.place = ""
 
     def hear(self, event, arguments):
         if (event in CHANGES or event == START) and not self.is_busy:

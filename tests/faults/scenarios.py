@@ -294,6 +294,12 @@ def verdict(repo):
     return ["verdict", "approve", "HEAD"]
 
 
+@scenario(f"[verify]\nverdicts = 'any'\nsigned_verdicts = false\n{CHECK}", already_done="NOTHING_TO_REVIEW")
+def verdict_on_a_held_branch(repo):
+    work(repo).finish("--no-wait")
+    return ["verdict", "approve", "work"]
+
+
 @scenario()
 def plan_save(repo):
     return ["plan", "save", outside(repo, "plan.md", texts.fast())]

@@ -53,6 +53,7 @@ ALWAYS = [
     ("init", "kill", ".repo/config.toml"),
     ("verdict", "kill-git", "git update-ref"),
     ("verdict", "kill", "exit"),
+    ("verdict_on_a_held_branch", "kill", "wt~work.hold (upkeep)"),
     ("plan_approve", "kill", "exit"),
     ("handoff", "kill", "exit"),
 ]

@@ -41,7 +41,8 @@ def _note_presence(project: Project, event: Event, session: AgentSession, turn: 
     now = time.time()
     process, machine = _find_host_process(), presence.name_machine()
     # A resumed session begins anew in its new process.
-    same_run = known if known and (known.process, known.machine) == (process, machine) else None
+    is_same_run = known and known.turn != "closed" and (known.process, known.machine) == (process, machine)
+    same_run = known if is_same_run else None
     current = Presence(
         key=session.key,
         name=f"{presence.as_name(project.agent or event.host)}-{session.key[-_ID_LETTERS:].split('-')[-1]}",
@@ -93,7 +94,7 @@ def hold_worktrees(
 def stands_against(hold: Hold, writer: Presence, event: Event, now: float) -> bool:
     """Tells whether a hold keeps the writer out, provided that the holder's process runs. In doubt it does not."""
     holder = hold.holder
-    if holder.key == writer.key or holder.turn == "ended" or now - hold.written > presence.SILENT_SECONDS:
+    if holder.key == writer.key or holder.turn in ("ended", "closed") or now - hold.written > presence.SILENT_SECONDS:
         return False
     if not holder.shares_process_with(writer):
         return True

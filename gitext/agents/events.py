@@ -7,7 +7,19 @@ from typing import Literal
 from gitext.errors import Refusal
 from gitext.value import Value
 
-EventKind = Literal["start", "prompt", "before-tool", "after-tool", "answer", "stop", "add-worktree", "remove-worktree"]
+EventKind = Literal[
+    "start",
+    "prompt",
+    "before-tool",
+    "permission",
+    "after-tool",
+    "answer",
+    "stop",
+    "interrupt",
+    "end",
+    "add-worktree",
+    "remove-worktree",
+]
 
 # Cursor drops the whole of a longer text, and with it the messages that the turn's end would then remove.
 MAX_CONTEXT = 10_000

@@ -34,7 +34,10 @@ _ALL = (
             Hook(event="SessionStart", timeout=30),
             Hook(event="UserPromptSubmit"),
             Hook(event="PreToolUse", matcher="Bash|Monitor|Write|Edit|MultiEdit|NotebookEdit"),
+            # Unlike PermissionRequest, this fires only once a prompt has gone unanswered for some seconds.
+            Hook(event="Notification", matcher="permission_prompt|elicitation_dialog"),
             Hook(event="Stop", timeout=30),
+            Hook(event="SessionEnd"),
             # These two replace the host's own: if the first prints no path, the host makes no worktree.
             Hook(event="WorktreeCreate", timeout=600),
             Hook(event="WorktreeRemove", timeout=120),
@@ -46,7 +49,11 @@ _ALL = (
             Hook(event="SessionStart", timeout=30),
             Hook(event="UserPromptSubmit"),
             Hook(event="PreToolUse", matcher="Bash|apply_patch"),
+            Hook(event="PermissionRequest"),
             Hook(event="Stop", timeout=30),
+            # Codex warns of a longer time for these two.
+            Hook(event="Interrupt", timeout=3),
+            Hook(event="SessionEnd", timeout=3),
         ),
     ),
     Host(

@@ -26,6 +26,15 @@ def respond(project: Project, event: Event) -> Response:
     session = AgentSession(project, event.host, event.session)
     if event.kind in ("before-tool", "after-tool"):
         return _respond_to_tool(project, event, session, event.call) if event.call else Response()
+    if event.kind == "permission":
+        from gitext.agents import stops
+
+        stops.wait_for_permission(project, event, session)
+        return Response()
+    if event.kind in ("interrupt", "end"):
+        if not event.subagent:
+            attendance.attend(project, event, session, "closed" if event.kind == "end" else "ended")
+        return Response()
     if event.kind == "remove-worktree":
         from gitext.agents import host_worktrees
 

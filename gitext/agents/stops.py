@@ -1,4 +1,4 @@
-"""Decides at the end of an agent's turn whether the agent must go on."""
+"""Decides whether an agent that stops must go on, and calls a person if it waits for one."""
 
 from __future__ import annotations
 
@@ -24,17 +24,23 @@ def judge_stop(project: Project, event: Event, session: AgentSession) -> str:
     turn: Turn = "working" if event.waiting else "asked" if question and event.completed else "ended"
     stopped = attendance.attend(project, event, session, turn)
     if stopped and question and event.completed:
-        _call_person(project, stopped, question)
+        _call_person(project, stopped, "question", f"asks: {one_line(question)}")
     continuation = _find_continuation(project, event, session, asked=bool(question))
     if continuation:
         attendance.attend(project, event, session, "working")
     return continuation
 
 
-def _call_person(project: Project, asker: Presence, question: str) -> None:
+def wait_for_permission(project: Project, event: Event, session: AgentSession) -> None:
+    """Notes that the host shows a permission prompt. The session's next tool call makes it working again."""
+    if asker := attendance.attend(project, event, session, "asked"):
+        _call_person(project, asker, "permission", "waits for a permission.")
+
+
+def _call_person(project: Project, asker: Presence, reason: str, need: str) -> None:
     has_worktree = asker.worktree and os.path.lexists(f"{asker.worktree}/.git")
     branch = refs.current_branch(project.repo.at(asker.worktree)) if has_worktree else None
-    events.needs_person(project, "question", f"{asker.name} asks: {one_line(question)}", branch=branch or "")
+    events.needs_person(project, reason, f"{asker.name} {need}", branch=branch or "")
 
 
 def _find_continuation(project: Project, event: Event, session: AgentSession, *, asked: bool) -> str:

@@ -12,7 +12,9 @@ KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before-tool",
+    "Notification": "permission",
     "Stop": "stop",
+    "SessionEnd": "end",
     "WorktreeCreate": "add-worktree",
     "WorktreeRemove": "remove-worktree",
 }

@@ -17,7 +17,10 @@ KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before-tool",
+    "PermissionRequest": "permission",
     "Stop": "stop",
+    "Interrupt": "interrupt",
+    "SessionEnd": "end",
 }
 
 reply = replies.make_permission_reply

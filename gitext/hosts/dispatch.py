@@ -59,7 +59,7 @@ def _answer(project: Project, host: str, event: str, payload: Payload) -> replie
             return None
         return cursor.reply_for_claude_code(event, _respond(project, cursor.read("cursor", own_event, payload)))
     if host == "claude-code" and copilot.is_sender(payload):
-        if copilot.has_own_hooks():
+        if copilot.has_own_hooks() or event not in copilot.KINDS:
             return None
         host = "copilot"
     if host not in _ADAPTERS:

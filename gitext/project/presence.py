@@ -16,7 +16,8 @@ from gitext.project import state_files
 from gitext.project.project import Project
 from gitext.value import Value
 
-Turn = Literal["working", "asked", "ended"]
+Turn = Literal["working", "asked", "ended", "closed"]
+"""A session has "asked" if it needs an answer or a permission, and is "closed" once its host says that it is over."""
 State = Literal["working", "waiting", "gone"]
 
 STATE_WORDS: dict[State, str] = {"working": "working", "waiting": "waiting on a person", "gone": "gone"}
@@ -114,6 +115,8 @@ def is_running(presence: Presence) -> bool | None:
 
 
 def find_state(presence: Presence) -> State:
+    if presence.turn == "closed":
+        return "gone"
     is_recent = time.time() - presence.seen < SILENT_SECONDS
     runs = is_running(presence)
     if not (is_recent if runs is None else runs):

@@ -101,6 +101,23 @@ def test_a_worktree_is_held_only_while_its_writer_is_live(repo, agent):
     assert states(repo) == {"claude-code-clear": "gone"}
 
 
+@pytest.mark.parametrize(("host", "prompt"), [("claude-code", "Notification"), ("codex", "PermissionRequest")])
+def test_a_session_waits_at_a_permission_prompt_and_is_gone_once_it_is_closed(project, agent, host, prompt):
+    one = agent("one", host)
+
+    def state_after(event, **payload):
+        assert one.send(event, **payload) == ""
+        return presence.find_state(presence.load(project, f"{host}-one"))
+
+    assert state_after(prompt, agent_id="child") == "waiting"
+    assert state_after("PreToolUse", tool_name="Bash", tool_input={"command": "ls"}) == "working"
+    assert state_after("SessionEnd", agent_id="child") == "working"
+    if host == "codex":
+        assert state_after("Interrupt") == "waiting"
+    assert state_after("SessionEnd") == "gone"
+    assert state_after("UserPromptSubmit") == "working"
+
+
 HOLDER = Presence(key="a", name="a", host="codex", process=7, machine="m", noted=0, started=0, turn="working", seen=20)
 
 
@@ -110,6 +127,7 @@ HOLDER = Presence(key="a", name="a", host="codex", process=7, machine="m", noted
         ({}, {"process": 8}, {}, 30, True),
         ({"turn": "asked"}, {"process": 8}, {}, 30, True),
         ({"turn": "ended"}, {"process": 8}, {}, 30, False),
+        ({"turn": "closed"}, {"process": 8}, {}, 30, False),
         ({}, {"process": 8}, {}, 2000, False),
         ({}, {"process": 8, "key": "a"}, {}, 30, False),
         ({}, {"started": 10}, {}, 30, True),
@@ -267,3 +285,7 @@ def test_a_question_calls_a_person_and_a_report_does_not(repo, project, agent):
     wait_until(lambda: inbox.waiting(project, None))
     [called] = inbox.waiting(project, None)
     assert called.output == "question wt/work claude-code-asker asks: Red or $(blue)?"
+
+    asker.send("Notification", notification_type="permission_prompt")
+    expected = "permission wt/work claude-code-asker waits for a permission."
+    wait_until(lambda: expected in [message.output for message in inbox.waiting(project, None)])

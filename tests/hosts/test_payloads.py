@@ -246,7 +246,7 @@ def test_bad_input_is_allowed_and_logged_without_its_content(site, tmp_path):
         ("codex", "PreToolUse", "[" * 100_000, "not JSON"),
         ("codex", "PreToolUse", json.dumps(shell(["private"])), "no text in command"),
         ("codex", "PreToolUse", " " * (MAX_BYTES + 100_000), "limit of 16 MB"),
-        ("codex", "Interrupt", "{}", "not know this event"),
+        ("codex", "PreCompact", "{}", "not know this event"),
         ("emacs", "Stop", "{}", "not know this host"),
         ("codex", "SessionStart", json.dumps({"cwd": str(tmp_path)}), "outside this repository"),
         ("claude-code", "PreToolUse", json.dumps(write("a\0b")), "null"),

@@ -18,7 +18,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.cli.work_display import WorkDisplay, describe_assignment
 from gitext.errors import EnvironmentFailure, GitextError, Interrupted, NoAnswer, Refusal, UsageError
-from gitext.plans import catalog
+from gitext.plans import catalog, revisions
 from gitext.plans.work.board import Board
 from gitext.project.console import spell
 from gitext.project.project import Project
@@ -90,7 +90,7 @@ def work(
         launcher=windows or BackgroundLauncher(),
         slots=slots,
         attempts=attempts,
-        plans=tuple(catalog.resolve(project, word) for word in given),
+        plans=tuple(_resolve_plan(project, word) for word in given),
         timeout=timeout,
         follows=follow,
         pushes=push,
@@ -126,6 +126,15 @@ def _build_runner(command: tuple[str, ...]) -> Runner:
             remediation="Give the program and each of its arguments as separate words after --",
         )
     return Runner(agent=os.environ.get("GITEXT_AGENT") or "worker", arguments=(os.path.abspath(program), *command[1:]))
+
+
+def _resolve_plan(project: Project, given: str) -> str:
+    """Refuses an archived plan. One that is done is accepted, so that a killed command can be run again."""
+    plan_id = catalog.resolve(project, given)
+    front = revisions.load(project, plan_id).document.front
+    if front.archived and front.status != "done":
+        raise Refusal("PLAN_ARCHIVED", f"{plan_id} is archived.", remediation=f"git repo plan restore {plan_id}")
+    return plan_id
 
 
 def _spell_worker(agent: str | None, command: tuple[str, ...], *, tmux: bool) -> str:

@@ -201,6 +201,10 @@ def test_a_plan_that_is_not_ready_comes_with_the_command_that_readies_it(plain):
 
     assert f"plan approve {plan}\n" in plain.gitext("work", "--", "true").stdout
 
+    plain.gitext("plan", "archive", plan)
+
+    assert plain.json("work", plan, "--", "true", check=False).error["remediation"].endswith(f"plan restore {plan}")
+
 
 @long
 def test_a_failing_setup_stops_the_run_and_blocks_no_plan(plain, seen):

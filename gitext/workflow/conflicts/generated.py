@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from gitext.project.config.model import Config
 from gitext.project.globs import Globs
+from gitext.project.records.kinds import ResolvedFile
 from gitext.value import Value
 
 REGENERATE_RULE = "regenerate"
@@ -18,6 +21,11 @@ class Order(Value):
     config: Config
     remediation: str = "git repo worktree update"
     """What to do if a command fails."""
+
+
+def list_generated(files: Sequence[ResolvedFile]) -> list[str]:
+    """Lists the settled files that still hold the landed side's content, and have yet to be regenerated."""
+    return list(dict.fromkeys(file.path for file in files if file.rule == REGENERATE_RULE))
 
 
 def find_command(config: Config, path: str) -> str | None:

@@ -13,7 +13,7 @@ from gitext.project.known_files import GO_MANIFEST
 from gitext.project.project import Project
 from gitext.project.records.kinds import ResolvedFile
 from gitext.value import Value
-from gitext.workflow.conflicts.generated import REGENERATE_RULE, find_command
+from gitext.workflow.conflicts.generated import find_command
 
 
 class Resolved(Value):
@@ -22,11 +22,6 @@ class Resolved(Value):
     tree: str
     conflicts: tuple[str, ...]
     files: tuple[ResolvedFile, ...] = ()
-
-    @property
-    def generated(self) -> list[str]:
-        """The files that still hold the landed side's content, and have yet to be regenerated."""
-        return [file.path for file in self.files if file.rule == REGENERATE_RULE]
 
 
 class Resolver:
@@ -41,7 +36,7 @@ class Resolver:
     ) -> None:
         """`config` is the target's, and `checked_by` are those whose checks will run on the result: by default, it.
 
-        With `regenerates`, the caller answers for `Resolved.generated`. Without it, such files stay conflicts.
+        With `regenerates`, the caller answers for the generated files. Without it, they stay conflicts.
         `after_undo` says that the arriving side was built on commits which the landed side no longer has.
         """
         self._project = project

@@ -5,7 +5,7 @@ The commands run once, on the branch's last tree. Their result goes into the las
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from gitext.errors import Refusal
 from gitext.gates.contents.secrets import judge_secrets
@@ -62,26 +62,32 @@ def _read_lines(repo: Repository, name: str) -> set[bytes]:
 
 
 def amend(
-    repo: Repository,
-    steps: list[Step],
-    order: Order,
-    changes: Sequence[Change],
-    commit: Callable[[Fold, str, str], str],
+    repo: Repository, steps: Sequence[Step], changes: Sequence[Change], commit: Callable[[Fold, str, str], str]
 ) -> list[Step]:
-    """Returns the steps with the changes put in. `commit` writes a fold's commit, given its tree and its parent."""
-    paths = {*order.paths, *(change.path for change in changes)}
-    start = next((place for place in range(len(steps) - 1, 0, -1) if _touches(repo, steps[place].fold, paths)), 0)
-    amended, tip = steps[:start], steps[start].parent
-    for step in steps[start:]:
+    """Puts the changes into the first of the steps, and rewrites the others on top of it.
+
+    `commit` writes a fold's commit, given its tree and its parent.
+    """
+    amended, tip = [], steps[0].parent
+    for step in steps:
         parent, tree = tip, trees.apply_changes(repo, step.tree, changes)
-        if step is steps[start] or not step.was_dropped:
+        if step is steps[0] or not step.was_dropped:
             tip = commit(step.fold, tree, parent)
         amended.append(Step(fold=step.fold, parent=parent, tree=tree, tip=tip))
     return amended
 
 
-def _touches(repo: Repository, fold: Fold, paths: set[str]) -> bool:
-    return any(change.path in paths for change in diffs.in_commits(repo, [commit.id for commit in fold.commits]))
+def touches(repo: Repository, commits: Sequence[str], paths: Collection[str]) -> bool:
+    return any(change.path in paths for change in diffs.in_commits(repo, commits))
+
+
+def find_step_to_amend(repo: Repository, steps: Sequence[Step], order: Order, changes: Sequence[Change]) -> int:
+    """Finds the place of a landing's last step that touched the regenerated files, or else of its first."""
+    paths = {*order.paths, *(change.path for change in changes)}
+    for place in range(len(steps) - 1, 0, -1):
+        if touches(repo, [commit.id for commit in steps[place].fold.commits], paths):
+            return place
+    return 0
 
 
 def refuse_secrets(project: Project, order: Order, commits: Sequence[Commit]) -> None:

@@ -36,9 +36,9 @@ from gitext.project.project import Project
 from gitext.project.records.kinds import ResolvedFile
 from gitext.text import counted, some
 from gitext.value import Value
-from gitext.workflow.conflicts.generated import REGENERATE_RULE, Order
-from gitext.workflow.conflicts.resolver import Resolver
-from gitext.workflow.landing import regenerated_files, squash, stacking
+from gitext.workflow.conflicts.generated import Order, list_generated
+from gitext.workflow.conflicts.resolver import Resolved, Resolver
+from gitext.workflow.landing import picks, regenerated_files, squash, stacking
 from gitext.workflow.landing.regenerated_files import Regenerate, Step
 from gitext.workflow.landing.request import AdmittedRequest
 from gitext.workflow.worktrees import own_work
@@ -129,9 +129,9 @@ class _Replay:
     def run(self, commits: list[Commit]) -> Replayed:
         # A subtree's merge is picked like any commit, and keeps the subtree's history as it is.
         commits = [commit for commit in commits if commit.id not in self.subtrees.imported]
-        picks = [commit for commit in commits if not commit.is_merge or commit.id in self.subtrees.merges]
-        if len(picks) == len(commits):
-            return self._replay_linear(picks)
+        picked = [commit for commit in commits if not commit.is_merge or commit.id in self.subtrees.merges]
+        if len(picked) == len(commits):
+            return self._replay_linear(picked)
         if self.admitted.work.inherited:
             # Merging it would bring those commits back, and picking would drop what its merges hold.
             raise _Conflict([])
@@ -145,19 +145,19 @@ class _Replay:
         tree = whole.tree
         if whole.conflicts:
             fork = history.merge_base(self.repo, landed, arriving)
-            tree = self._resolve(whole, fork, self.onto, arriving)
+            tree = self._resolve(whole, fork, self.onto, arriving).tree
         resolved = tuple(self._resolved)
         try:
-            replayed = self._replay_linear(picks)
+            replayed = self._replay_linear(picked)
             if self.repo.tree_of(replayed.tip) == tree:
                 return replayed
         except _Conflict:
             pass
-        return self._squash_into_one(picks or commits, tree).replace(resolved=resolved)
+        return self._squash_into_one(picked or commits, tree).replace(resolved=resolved)
 
     def complete(self, replayed: Replayed, regenerate: Regenerate) -> Replayed:
         """Regenerates the files that are still the landed side's, and notes what each commit became."""
-        if paths := tuple(file.path for file in replayed.resolved if file.rule == REGENERATE_RULE):
+        if paths := tuple(list_generated(replayed.resolved)):
             config = read_target_config(self.project, self.admitted)
             by_hand = stacking.word_update(self.request.label, self.request.path)
             order = Order(
@@ -176,7 +176,8 @@ class _Replay:
             raise _Conflict(lost)
         if not changes:
             return replayed
-        self._steps = regenerated_files.amend(self.repo, self._steps, order, changes, self._commit)
+        start = regenerated_files.find_step_to_amend(self.repo, self._steps, order, changes)
+        self._steps[start:] = regenerated_files.amend(self.repo, self._steps[start:], changes, self._commit)
         tip = self._steps[-1].tip
         made = history.commits(self.repo, [tip], [self.onto], "--first-parent")
         self._judge(made)
@@ -249,15 +250,14 @@ class _Replay:
         self._resolved, self._steps = [], []
         for fold in folds:
             first = fold.commits[0]
-            if fold.commits == (first,) and first.parents == (tip, *self.subtrees.merges.get(first.id, ())):
+            if fold.commits == (first,) and picks.is_in_place(first, tip, self.subtrees.merges.get(first.id, ())):
                 tip, count = first.id, count + 1
                 continue
-            parent, before = tip, self.repo.tree_of(tip)
+            parent = tip
             tree = self._pick(tip, first, is_onto_tree=tip == self.onto)
             for commit in fold.commits[1:]:
                 tree = self._pick(tree, commit)
-            # As in a rebase, a commit that was empty on purpose stays and one that became empty goes.
-            if tree != before or cherry_pick.is_empty(self.repo, first):
+            if picks.survives(self.repo, first, tip, tree):
                 tip, count = self._commit(fold, tree, tip), count + 1
                 unsigned |= cherry_pick.is_signed(self.repo, first.id) and not cherry_pick.is_signed(self.repo, tip)
             self._steps.append(Step(fold=fold, parent=parent, tree=tree, tip=tip))
@@ -270,18 +270,11 @@ class _Replay:
 
         `is_onto_tree` says that nothing is applied yet.
         """
-        forks_here = commit.parents and commit.parents[0] not in self.admitted.work.unmerged
-        # A commit whose parent is on the default branch has that as its merge base anyway, which saves a process.
-        if is_onto_tree and forks_here:
-            merged = cherry_pick.merge_commits(self.repo, self.onto, commit.id)
-        else:
-            merged = cherry_pick.pick(self.repo, onto, commit)
-        if not merged.conflicts:
-            return merged.tree
-        return self._resolve(merged, next(iter(commit.parents), None), onto, commit.id)
+        forks_here = bool(commit.parents) and commit.parents[0] not in self.admitted.work.unmerged
+        return picks.pick(self.repo, onto, commit, self._resolve, forks_from_onto=is_onto_tree and forks_here).tree
 
-    def _resolve(self, merged: cherry_pick.Merge, base: str | None, ours: str, theirs: str) -> str:
-        """Returns the tree in which the rules have settled every conflict, or raises for those that are real."""
+    def _resolve(self, merged: cherry_pick.Merge, base: str | None, ours: str, theirs: str) -> Resolved:
+        """Has the rules settle every conflict, or raises for those that are real."""
         config = read_target_config(self.project, self.admitted)
         resolved = Resolver(
             self.project,
@@ -293,7 +286,7 @@ class _Replay:
         if resolved.conflicts:
             raise _Conflict(resolved.conflicts)
         self._resolved += resolved.files
-        return resolved.tree
+        return resolved
 
     def _commit(self, fold: Fold, tree: str, parent: str) -> str:
         """Commits `tree` in the name of the fold's first commit, keeping the other parents of any subtree's merge."""

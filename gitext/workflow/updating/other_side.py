@@ -12,8 +12,8 @@ from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.text import excerpt, some
 from gitext.value import Value, as_data
+from gitext.workflow.conflicts.generated import list_generated
 from gitext.workflow.updating.progress import Progress
-from gitext.workflow.updating.steps import list_generated
 from gitext.workflow.worktrees import stacks, trash
 
 _MOST_COMMITS = 10

@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from gitext.errors import Refusal
-from gitext.git import cherry_pick, diffs, history, trees
+from gitext.gates.messages import fixups
+from gitext.gates.messages.fixups import Fold
+from gitext.git import cherry_pick, history
 from gitext.git.cherry_pick import Committer
 from gitext.git.diffs import Change
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
 from gitext.project.project import Project
-from gitext.project.records.kinds import ResolvedFile
 from gitext.text import some
-from gitext.workflow.conflicts.generated import REGENERATE_RULE, Order
+from gitext.workflow.conflicts.generated import Order, list_generated
 from gitext.workflow.conflicts.regenerate import regenerate
-from gitext.workflow.conflicts.resolver import Resolver
-from gitext.workflow.landing import regenerated_files
+from gitext.workflow.conflicts.resolver import Resolved, Resolver
+from gitext.workflow.landing import picks, regenerated_files
+from gitext.workflow.landing.regenerated_files import Step
 from gitext.workflow.updating.progress import Progress, Stop
 
 
@@ -65,50 +67,50 @@ class Stepper:
         return progress.replace(head=head, steps=progress.steps[1:], stop=None)
 
     def _pick_until_stopped(self, progress: Progress, *, regenerates: bool) -> Progress:
+        resolver = Resolver(self._project, self._config, regenerates=regenerates)
         for commit in self._read(progress.steps):
-            if commit.parents == (progress.head,) and not progress.is_merge:
+            if not progress.is_merge and picks.is_in_place(commit, progress.head):
                 self._originals[commit.id] = commit.id
                 progress = progress.replace(head=commit.id, steps=progress.steps[1:])
                 continue
-            outcome = self._merge(progress, commit, regenerates)
-            if outcome.conflicts:
-                return progress.replace(stop=outcome)
+            merged = self._merge(progress, commit, resolver)
+            if merged.conflicts:
+                return progress.replace(stop=Stop(tree=merged.tree, conflicts=merged.conflicts, settled=merged.files))
             # A file that is regenerated later needs its commit, even if nothing else is left of that.
-            keep = cherry_pick.is_empty(self._repo, commit) or bool(list_generated(outcome.settled))
-            progress = self.commit_step(progress, outcome.tree, keep_if_empty=keep)
+            keep = picks.survives(self._repo, commit, progress.head, merged.tree) or bool(list_generated(merged.files))
+            progress = self.commit_step(progress, merged.tree, keep_if_empty=keep)
             self._originals.setdefault(progress.head, commit.id)
-            progress = progress.replace(resolved=(*progress.resolved, *outcome.settled))
+            progress = progress.replace(resolved=(*progress.resolved, *merged.files))
         return progress
 
-    def _merge(self, progress: Progress, commit: Commit, regenerates: bool) -> Stop:
+    def _merge(self, progress: Progress, commit: Commit, resolver: Resolver) -> Resolved:
         """Merges one step, and has the rules settle what they can. The result may have no conflict."""
-        if progress.is_merge:
-            landed, arriving = commit.id, progress.head
-            merged = cherry_pick.merge_commits(self._repo, landed, arriving)
-            base = history.merge_base(self._repo, landed, arriving) if merged.conflicts else None
-        else:
-            landed, arriving, base = progress.head, commit.id, next(iter(commit.parents), None)
-            merged = cherry_pick.pick(self._repo, landed, commit)
-        if not merged.conflicts:
-            return Stop(tree=merged.tree, conflicts=(), settled=())
-        resolver = Resolver(self._project, self._config, regenerates=regenerates)
-        resolved = resolver.resolve(merged, base, landed, arriving)
-        return Stop(tree=resolved.tree, conflicts=resolved.conflicts, settled=resolved.files)
+        if not progress.is_merge:
+            return picks.pick(self._repo, progress.head, commit, resolver.resolve)
+        landed, arriving = commit.id, progress.head
+        merged = cherry_pick.merge_commits(self._repo, landed, arriving)
+        base = history.merge_base(self._repo, landed, arriving) if merged.conflicts else None
+        return resolver.resolve(merged, base, landed, arriving)
 
     def _amend(self, start: Progress, head: str, paths: Collection[str], changes: Sequence[Change]) -> str:
         """Puts the changes into the copy of the last commit that touched those files, or else the very last one."""
-        commits = history.commits(self._repo, [head], [start.head, start.onto])
+        copies = history.commits(self._repo, [head], [start.head, start.onto])
         touching = (
             place
-            for place, commit in reversed(list(enumerate(commits)))
-            if any(change.path in paths for change in diffs.in_commits(self._repo, [self._originals[commit.id]]))
+            for place, copy in reversed(list(enumerate(copies)))
+            if regenerated_files.touches(self._repo, [self._originals[copy.id]], paths)
         )
-        commits = commits[next(touching, -1) :]
-        tip = commits[0].parents[0]
-        for commit in commits:
-            tree = trees.apply_changes(self._repo, commit.tree, changes)
-            tip = self._commit(commit.id, tree, [tip, *commit.parents[1:]], commit.message)
-        return tip
+        copies = copies[next(touching, -1) :]
+        steps = [
+            Step(fold=fold, parent=copy.parents[0], tree=copy.tree, tip=copy.id)
+            for copy, fold in zip(copies, fixups.unfolded(copies), strict=True)
+        ]
+        return regenerated_files.amend(self._repo, steps, changes, self._commit_fold)[-1].tip
+
+    def _commit_fold(self, fold: Fold, tree: str, parent: str) -> str:
+        """Commits `tree` in the name of the fold's one commit, keeping a merge's other parents."""
+        (commit,) = fold.commits
+        return self._commit(commit.id, tree, [parent, *commit.parents[1:]], fold.message)
 
     def _read(self, commits: Sequence[str]) -> list[Commit]:
         found = history.commits(self._repo, commits, (), "--no-walk") if commits else []
@@ -119,10 +121,6 @@ class Stepper:
         return cherry_pick.recommit(
             self._repo, original, tree=tree, parents=parents, message=message, committer=self._committer
         )
-
-
-def list_generated(files: Sequence[ResolvedFile]) -> list[str]:
-    return list(dict.fromkeys(file.path for file in files if file.rule == REGENERATE_RULE))
 
 
 def word_merge(progress: Progress) -> str:

@@ -14,6 +14,7 @@ from gitext.git.process import GitError
 from gitext.git.repository import Repository
 from gitext.git.worktrees import Checkout
 from gitext.project.project import Project
+from gitext.workflow.conflicts.generated import list_generated
 from gitext.workflow.landing import obstacles, salvage
 from gitext.workflow.updating import steps
 from gitext.workflow.updating.progress import Progress, Stop
@@ -37,7 +38,7 @@ def show(there: Repository, progress: Progress, stop: Stop) -> None:
     except GitError:
         take_back_false_start(there, progress)
         raise
-    generated = steps.list_generated(stop.settled)
+    generated = list_generated(stop.settled)
     rebase.take_files(there, stop.tree, [file.path for file in stop.settled if file.path not in generated])
     # These lack the branch's changes until they are regenerated, so `git rebase --continue` must not take them.
     rebase.take_files(there, stop.tree, generated, stage=False)
@@ -77,7 +78,7 @@ def list_unmended(there: Repository, progress: Progress, stop: Stop) -> list[str
     The second kind are deleted on one side, or binary. Nothing but `git add` or `git rm` shows that a choice was made.
     """
     unmerged = rebase.list_unmerged(there)
-    generated = steps.list_generated(stop.settled)
+    generated = list_generated(stop.settled)
     sides = (progress.onto, progress.old, progress.steps[0])
 
     def has_markers(path: str, content: bytes | None) -> bool:

@@ -19,7 +19,7 @@ from gitext.project.project import Project
 from gitext.project.records.kinds import LandingRecord, ResolvedFile
 from gitext.text import counted, shell_word, some
 from gitext.value import Value
-from gitext.workflow.conflicts.generated import Order
+from gitext.workflow.conflicts.generated import Order, list_generated
 from gitext.workflow.conflicts.regenerate import regenerate
 from gitext.workflow.landing import branch_move, obstacles, preflight, queue, salvage, stacking
 from gitext.workflow.landing.request import LandingRequest
@@ -213,7 +213,7 @@ class _Update:
         """Regenerates the files that waited for their sources to be mended, unless they have been edited too."""
         paths = [
             path
-            for path in steps.list_generated(stop.settled)
+            for path in list_generated(stop.settled)
             if self._repo.resolve(f"{tree}:{path}") == self._repo.resolve(f"{stop.tree}:{path}")
         ]
         if not paths:

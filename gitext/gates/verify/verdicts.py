@@ -85,7 +85,7 @@ def reviewed_commits(project: Project, revisions: str) -> list[Commit]:
             return ranges.commits_in(project, revisions)
         return history.commits(project.repo, [ranges.resolve_commit(project, revisions)], (), "--no-walk")
     except UsageError as error:
-        advice = "Name a commit that is here, or a range A..B, as in: git repo verdict approve HEAD"
+        advice = "Name a worktree, a commit that is here, or a range A..B, as in: git repo verdict approve HEAD"
         raise error.replace(remediation=advice) from error
 
 

@@ -5,8 +5,10 @@ Nothing watches a hold. Verdicts arrive only through commands, and each command 
 
 from __future__ import annotations
 
+import itertools
 import os
 import time
+from collections.abc import Sequence
 
 from gitext import files
 from gitext.checks.triggers import events
@@ -14,6 +16,7 @@ from gitext.checks.variables import are_triggers_silenced
 from gitext.errors import EnvironmentFailure, GitextError, NoAnswer, Refusal
 from gitext.gates.verify import verdicts
 from gitext.git import equivalent_commits, refs
+from gitext.git.history import Commit
 from gitext.project import review_holds, state_files
 from gitext.project.project import Project
 from gitext.project.records.signatures import SIGNERS_PATH, Signers
@@ -34,7 +37,7 @@ from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.caller_environment import CallerEnvironment
 from gitext.workflow.landing.held_requests import HeldRequest, read_request
 from gitext.workflow.landing.replay import replay
-from gitext.workflow.landing.request import AdmittedRequest, Declined
+from gitext.workflow.landing.request import AdmittedRequest, Declined, LandingRequest
 from gitext.workflow.landing.reviews import Review
 
 _LONGEST_TITLE = 100
@@ -65,7 +68,6 @@ def hold_branch(
     """Writes the branch's hold. A branch that has a `pull_request` needs no `environment`, as no lander gets it."""
     request, own = admitted.request, reviews.list_own_commits(admitted) or admitted.commits
     earlier = review_holds.find(project, request.branch)
-    whole = f"{own[0].parents[0][:12]}..{request.tip[:12]}" if own[0].parents else request.tip[:12]
     hold = ReviewHold(
         branch=request.branch,
         tip=request.tip,
@@ -74,7 +76,7 @@ def hold_branch(
         title=excerpt(one_line((admitted.squashed or own)[0].subject), _LONGEST_TITLE),
         since=earlier.since if earlier else time.time(),
         account=os.geteuid(),
-        revisions=request.name if request.label and is_plain_name(project, request.name, request.branch) else whole,
+        revisions=_spell_revisions(project, request, own),
         unreviewed=review.unreviewed,
         waits_for=review.waits_for,
         pull_request=pull_request,
@@ -92,6 +94,15 @@ def hold_branch(
     state_files.save(review_holds.locate(project, hold.branch, "request"), held)
     review_holds.save(project, hold)
     return hold
+
+
+def _spell_revisions(project: Project, request: LandingRequest, own: Sequence[Commit]) -> str:
+    """Names the held commits by id where a range can, since the worktree's name would cover later commits too."""
+    is_line = len(own[0].parents) == 1 and own[-1].id == request.tip
+    is_range = is_line and all(child.parents == (parent.id,) for parent, child in itertools.pairwise(own))
+    if not is_range and request.label and is_plain_name(project, request.name, request.branch):
+        return request.name
+    return f"{own[0].parents[0][:12]}..{request.tip[:12]}" if own[0].parents else request.tip[:12]
 
 
 def is_plain_name(project: Project, name: str, branch: str | None) -> bool:

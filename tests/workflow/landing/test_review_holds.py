@@ -116,6 +116,17 @@ def test_a_rejection_a_commit_a_cancel_and_a_removal_each_end_the_hold(plain):
     assert (queue["held"], queue["branches"], repo.tip()) == ([], [], start)
 
 
+def test_the_hinted_approval_covers_no_commit_that_was_added_since(plain):
+    repo = plain.adopt(VERDICTS)
+    start, work = repo.tip(), branch(repo, "work")
+    hint = work.finish(check=False).error["remediation"]
+    work.commit({"unread.txt": "unread"}, "fix: slip this in").finish("--no-wait")
+
+    approve(repo, hint.split()[-1])
+
+    assert (waiting(repo), repo.tip()) == (["feat: add work"], start)
+
+
 def test_a_new_date_does_not_answer_a_rejection(plain):
     repo = plain.adopt(VERDICTS)
     work = branch(repo, "work").commit({"b.txt": "b"}, "fix: b")
@@ -157,3 +168,19 @@ def test_no_variables_outlive_a_hold_that_was_merged_by_hand_or_damaged(plain):
     repo.gitext("queue")
 
     assert (held_variables(repo), waiting(repo)) == ([], [])
+
+
+def test_an_approval_that_could_not_be_read_is_tried_again(plain):
+    repo = plain.adopt(VERDICTS)
+    start, folder = repo.tip(), repo.path / ".git/gitext/held"
+    branch(repo, "work").finish("--no-wait")
+    aside = folder.rename(folder.with_name("aside"))
+    approve(repo, "work")
+    aside.rename(folder)
+    repo.git("config", "diff.renameLimit", "no number, so every diff fails")
+    assert "still waits" in repo.gitext("queue").stderr
+
+    repo.git("config", "--unset", "diff.renameLimit")
+    repo.gitext("queue")
+
+    wait_until(lambda: repo.subjects(f"{start}..") == ["feat: add work"])

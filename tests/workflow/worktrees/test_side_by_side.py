@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from gitext.checks.copies import Copies
-from gitext.project import ports
+from gitext.project import ports, worktree_folders
 from gitext.project.config.model import Config
 from gitext.setup.starter_config import propose_commands, render_config
 from gitext.workflow.worktrees.folder_moves import move_folder, withdraw_folder
@@ -94,6 +94,16 @@ def test_what_a_teardown_writes_keeps_a_landed_worktree_and_outlasts_the_advised
     plain.gitext("worktree", "remove", "work", "--force")
     plain.gitext("worktree", "restore", "work")
     assert work.read("dump.sql") == "rows\nrows\n"
+
+
+def test_a_failed_setup_is_torn_down_and_its_name_is_freed_even_if_that_fails_too(plain, home):
+    plain.configure("[worktree]\nsetup = 'touch ~/database; false'\nteardown = 'rm ~/database; exit 3'\n")
+
+    failed = plain.gitext("worktree", "add", "work", check=False)
+
+    assert "teardown exited with status 3" in failed.stderr
+    assert not (home / "database").exists()
+    assert not (plain.path / ".worktrees/work").exists()
 
 
 def test_a_process_keeps_its_worktree_and_holds_back_teardown_until_it_ends(plain, home):
@@ -199,13 +209,21 @@ def test_the_path_of_another_clones_worktree_does_not_mean_its_namesake(plain, t
 
 
 @pytest.mark.parametrize(
-    ("folder", "used"), [("docs", ".worktrees"), ("~no-such-account/trees", ".worktrees"), ("trees", "trees")]
+    ("folder", "used"),
+    [
+        ("docs", ".worktrees"),
+        ("trees", "trees"),
+        ("~no-such-account/trees", ".worktrees"),
+        ("../a-file/trees", ".worktrees"),
+        ("../{repo}", ".worktrees"),
+        (".git/trees", ".worktrees"),
+    ],
 )
-def test_a_folder_that_would_hide_new_files_or_has_no_home_is_not_used(plain, folder, used):
+def test_a_folder_that_would_hide_new_files_or_cannot_be_had_is_not_used(project, plain, folder, used):
     plain.commit({"docs/old.md": "", "trees/.gitkeep": ""}).configure(f"[worktree]\nfolder = '{folder}'\n")
+    (plain.path.parent / "a-file").touch()
 
-    assert plain.worktree("work").path == plain.path / used / "work"
-    assert plain.write({"docs/new.md": ""}).git("status", "--porcelain") == "?? docs/new.md"
+    assert worktree_folders.find_current(project) == str(plain.path / used)
 
 
 def test_doctor_finds_stray_folders_and_deletes_only_empty_ones(repo):

@@ -64,7 +64,9 @@ _ALL = (
             Hook(event="BeforeAgent"),
             Hook(event="BeforeTool", matcher="^(run_shell_command|write_file|replace)$"),
             Hook(event="AfterTool", matcher="^(run_shell_command|write_file|replace)$"),
+            Hook(event="Notification"),
             Hook(event="AfterAgent", timeout=30),
+            Hook(event="SessionEnd"),
         ),
     ),
     Host(

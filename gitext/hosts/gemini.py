@@ -12,8 +12,11 @@ KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
     "BeforeAgent": "prompt",
     "BeforeTool": "before-tool",
+    # Its only kind of notification is a permission prompt.
+    "Notification": "permission",
     "AfterTool": "after-tool",
     "AfterAgent": "stop",
+    "SessionEnd": "end",
 }
 # What git says when it misses each setting.
 _FAILED_LOGINS = {"fatal: unable to fork": "core.sshCommand", "fatal: could not read Username": "credential.helper"}

@@ -69,26 +69,33 @@ def _find_standing_place(project: Project, event: Event) -> str:
     return place.root if place.zone == "worktree" else ""
 
 
-def hold_worktrees(
-    project: Project, event: Event, session: AgentSession, writer: Presence, roots: Sequence[str]
-) -> Refusal | None:
-    """Makes the writer the holder of these linked worktrees, unless a live session holds one of them."""
-    free = []
+def judge_holds(project: Project, event: Event, writer: Presence, roots: Sequence[str]) -> Refusal | None:
+    """Refuses the call if another live session holds one of these linked worktrees."""
     for git_dir in (project.repo.at(root).git_dir for root in roots):
-        hold = presence.read_hold(project, git_dir)
-        if hold and stands_against(hold, writer, event, time.time()) and presence.is_running(hold.holder):
-            if _was_started_by(hold.holder, writer):
-                continue
-            if label := registry.label_of(git_dir):
-                return _refuse_write(label.name, hold)
-        free.append(git_dir)
-    for git_dir in free:
+        hold = _find_standing_hold(project, event, writer, git_dir)
+        if hold and not _was_started_by(hold.holder, writer) and (label := registry.label_of(git_dir)):
+            return _refuse_write(label.name, hold)
+    return None
+
+
+def take_holds(project: Project, event: Event, session: AgentSession, writer: Presence, roots: Sequence[str]) -> None:
+    """Makes the writer the holder of these linked worktrees, but for one that the session which started it holds."""
+    for git_dir in (project.repo.at(root).git_dir for root in roots):
+        if _find_standing_hold(project, event, writer, git_dir):
+            continue
         # The admin directory may be another account's, or on its way out.
         with contextlib.suppress(OSError):
             if presence.take_hold(git_dir, writer.key) and session.recall("last-sent"):
                 # Messages may be waiting for whoever works here next.
                 session.note("last-sent", "")
-    return None
+
+
+def _find_standing_hold(project: Project, event: Event, writer: Presence, git_dir: str) -> Hold | None:
+    if presence.read_holder_key(git_dir) == writer.key:
+        return None
+    hold = presence.read_hold(project, git_dir)
+    stands = hold and stands_against(hold, writer, event, time.time()) and presence.is_running(hold.holder)
+    return hold if stands else None
 
 
 def stands_against(hold: Hold, writer: Presence, event: Event, now: float) -> bool:

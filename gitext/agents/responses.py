@@ -83,10 +83,11 @@ def _open_from_folder(project: Project, folder: str) -> Project | None:
 def _respond_to_tool(project: Project, event: Event, session: AgentSession, call: ToolCall) -> Response:
     verdict = _judge_call(project, call, None)
     # Finding the role takes the config, which a call that changes nothing need not wait for.
-    role = find_role(project, event) if verdict.checkouts or verdict.changed_worktrees else None
+    changes = verdict.checkouts or verdict.changed_worktrees or verdict.disturbed_worktrees
+    role = find_role(project, event) if changes else None
     if role:
         verdict = _judge_call(project, call, role)
-    if refusal := verdict.refusal or _hold_worktrees(project, event, session, verdict.changed_worktrees, role):
+    if refusal := verdict.refusal or _hold_worktrees(project, event, session, verdict, role):
         return Response(refusal=refusal) if event.kind == "before-tool" else Response()
     if verdict.checkouts:
         session.touch(verdict.checkouts)
@@ -105,16 +106,18 @@ def _respond_to_tool(project: Project, event: Event, session: AgentSession, call
 
 
 def _hold_worktrees(
-    project: Project, event: Event, session: AgentSession, roots: Sequence[str], role: Role | None
+    project: Project, event: Event, session: AgentSession, verdict: tool_gate.ToolVerdict, role: Role | None
 ) -> Refusal | None:
     """Notes that the session is working, and in which worktrees, unless one of them is another session's."""
     writer = attendance.attend(project, event, session, "working")
     # A reviewer commits in its implementer's worktree.
-    if not (writer and roots) or role == "reviewer":
+    if not writer or role == "reviewer":
         return None
-    if refusal := attendance.hold_worktrees(project, event, session, writer, roots):
+    roots = verdict.changed_worktrees
+    if refusal := attendance.judge_holds(project, event, writer, [*roots, *verdict.disturbed_worktrees]):
         return refusal
-    if writer.worktree not in roots:
+    attendance.take_holds(project, event, session, writer, roots)
+    if roots and writer.worktree not in roots:
         attendance.attend(project, event, session, "working", roots[-1])
     return None
 

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from gitext.agents import tool_rules
 from gitext.agents.places import Places
-from gitext.agents.shell.model import Effect, GitCall, Write
+from gitext.agents.shell.model import Effect, GitCall, Write, resolve_path
 from gitext.agents.tool_rules import Place, Role
 from gitext.errors import Refusal
+from gitext.git.command_line import Options
 from gitext.project.project import Project
 from gitext.value import Value
 
@@ -28,6 +29,8 @@ class ToolVerdict(Value):
     """Where the `edited` files are."""
     changed_worktrees: tuple[str, ...] = ()
     """The roots of the linked worktrees whose files or branch it changes."""
+    disturbed_worktrees: tuple[str, ...] = ()
+    """The roots of the linked worktrees that it finishes, updates, moves or removes, which is no work of its own."""
 
 
 def judge_edit(project: Project, paths: Sequence[str], folder: str, *, role: Role | None = None) -> ToolVerdict:
@@ -46,6 +49,7 @@ def judge_command(project: Project, line: str, folder: str, *, role: Role | None
 
 def _judge_effects(places: Places, effects: Sequence[Effect]) -> ToolVerdict:
     edited, committed_in, changed_by_git = [], [], []
+    disturbed: list[Place] = []
     for effect in effects:
         if isinstance(effect, Write):
             refusal = tool_rules.judge_write(effect, places)
@@ -58,8 +62,11 @@ def _judge_effects(places: Places, effects: Sequence[Effect]) -> ToolVerdict:
                 committed_in.append(places.place(effect.work_tree))
             if effect.work_tree and not refusal and changes_work(effect, places):
                 changed_by_git.append(places.place(effect.work_tree))
+            if path := _find_moved_worktree(effect):
+                disturbed.append(places.place(path))
         else:
             refusal = tool_rules.judge_gitext(effect, places)
+            disturbed += map(places.place, effect.disturbed)
         if refusal:
             return ToolVerdict(refusal=refusal)
     changed = [*edited, *changed_by_git]
@@ -69,4 +76,11 @@ def _judge_effects(places: Places, effects: Sequence[Effect]) -> ToolVerdict:
         checkouts=tuple(dict.fromkeys(place.root for place in [*edited, *committed_in] if place.zone in zones)),
         written=tuple(dict.fromkeys(place for place in edited if place.zone in zones)),
         changed_worktrees=tuple(dict.fromkeys(place.root for place in changed if place.zone == "worktree")),
+        disturbed_worktrees=tuple(place.root for place in disturbed if place.zone == "worktree"),
     )
+
+
+def _find_moved_worktree(git: GitCall) -> str | None:
+    """Returns the path that `git worktree remove` or `git worktree move` takes away."""
+    operands = Options(git.arguments).all_operands if git.command == "worktree" else []
+    return resolve_path(git.folder, operands[1]) if len(operands) > 1 and operands[0] in ("remove", "move") else None

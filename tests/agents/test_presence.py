@@ -10,9 +10,11 @@ import pytest
 from gitext.agents import file_copies
 from gitext.agents.attendance import stands_against
 from gitext.agents.events import Event
+from gitext.agents.host_registrations import HOSTS
 from gitext.agents.others import format_others
 from gitext.agents.shared_lines import apply_replacements, may_share_lines, share_lines
 from gitext.checks import inbox
+from gitext.hosts import claude_code, codex, gemini
 from gitext.hosts.payload import patch_call
 from gitext.project import presence, status_line
 from gitext.project.presence import Hold, Presence
@@ -81,6 +83,9 @@ def test_a_worktree_is_held_only_while_its_writer_is_live(repo, agent):
 
     assert "held by another session, claude-code-first" in second.edit(file)
     assert "held by" in second.shell("git reset --hard", cwd=str(work.path))
+    assert "held by" in second.shell("git repo worktree finish -m 'fix: all' work")
+    assert "held by" in second.shell(f"git worktree remove --force {work.path}")
+    assert second.shell("git repo worktree remove work --dry-run") == ""
     assert second.shell("git log && cat a.txt", cwd=str(work.path)) == ""
     assert first.edit(file, session_id="started-by-it", through_child=True) == ""
     work.commit({"by-a-person.txt": "hi"})
@@ -92,6 +97,7 @@ def test_a_worktree_is_held_only_while_its_writer_is_live(repo, agent):
     assert states(repo) == {"claude-code-clear": "working"}
 
     repo.gitext("agents", "release", "work")
+    assert first.shell("git repo worktree update work") == ""
     assert second.edit(file) == ""
     second.process.kill()
     second.process.wait()
@@ -116,6 +122,14 @@ def test_a_session_waits_at_a_permission_prompt_and_is_gone_once_it_is_closed(pr
         assert state_after("Interrupt") == "waiting"
     assert state_after("SessionEnd") == "gone"
     assert state_after("UserPromptSubmit") == "working"
+
+
+@pytest.mark.parametrize("adapter", [claude_code, codex, gemini])
+def test_each_registered_event_is_one_that_its_adapter_reads(adapter):
+    host = HOSTS[adapter.__name__.rpartition(".")[2].replace("_", "-")]
+
+    assert {hook.event for hook in host.hooks} == set(adapter.KINDS)
+    assert {"permission", "end"} <= set(adapter.KINDS.values())
 
 
 HOLDER = Presence(key="a", name="a", host="codex", process=7, machine="m", noted=0, started=0, turn="working", seen=20)
@@ -172,7 +186,9 @@ def test_agents_hear_of_each_other_once_and_get_messages_as_text(repo, agent):
     told = other.send("UserPromptSubmit")
     assert "in work: waiting on a person" in told
     assert told.endswith("| Thanks.")
-    assert "codex-other" in repo.gitext("inbox", "send", "nobody", "Hi.", check=False).stderr
+    other.send("SessionEnd")
+    assert "only if resumed" in repo.gitext("inbox", "send", "codex-other", "Bye.").stdout
+    assert "claude-code-worker" in repo.gitext("inbox", "send", "nobody", "Hi.", check=False).stderr
     assert "not sent" in repo.gitext("inbox", "send", "work", "long " * 400, check=False).stderr
 
 

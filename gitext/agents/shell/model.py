@@ -55,6 +55,8 @@ class GitextCall(Value):
 
     arguments: tuple[str, ...]
     folder: str | None
+    disturbed: tuple[str, ...] = ()
+    """The roots of the checkouts that it finishes, updates or removes."""
 
 
 Effect = Write | GitCall | GitextCall

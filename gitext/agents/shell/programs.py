@@ -85,7 +85,8 @@ def follow_program(shell: CallingShell, call: Call) -> str | None:
 def _follow_gitext(shell: CallingShell, call: Call, arguments: Sequence[str]) -> str | None:
     shell.trail.makes_folders = True
     options = Options(arguments)
-    shell.trail.effects.append(GitextCall(arguments=tuple(arguments), folder=call.folder))
+    disturbed = _locate_disturbed(shell, call, arguments)
+    shell.trail.effects.append(GitextCall(arguments=tuple(arguments), folder=call.folder, disturbed=disturbed))
     if options.operands[:2] == ["env", "run"]:
         _follow_words(shell, call, options.after_dashes or ())
     elif options.operands[:2] == ["worktree", "exec"]:
@@ -99,6 +100,19 @@ def _follow_gitext(shell: CallingShell, call: Call, arguments: Sequence[str]) ->
     elif options.operands[:1] == ["switch"] and (names := options.operands[1:]):
         shell.switch_folder(next(iter(_locate_checkouts(shell, call, names)), None))
     return None
+
+
+def _locate_disturbed(shell: CallingShell, call: Call, arguments: Sequence[str]) -> tuple[str, ...]:
+    """Lists the checkouts that a command finishes, updates or removes, by name or as the current one."""
+    options = Options(arguments, "-m --message")
+    command, names = " ".join(options.all_operands[:2]), options.all_operands[2:]
+    if command not in ("worktree finish", "worktree update", "worktree remove"):
+        return ()
+    if options.has("-h --help --dry-run --all"):
+        return ()
+    if not names:
+        return tuple(_locate_checkouts(shell, call, []))
+    return tuple(root for name in names for root in _locate_checkouts(shell, call, [name]))
 
 
 def _locate_checkouts(shell: CallingShell, call: Call, names: Sequence[str], *, wants_all: bool = False) -> list[str]:

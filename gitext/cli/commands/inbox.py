@@ -89,7 +89,8 @@ def send(session: Session, name: str, text: str, dry_run: bool) -> Reply:
     session.refuse_empty({"NAME": name})
     delivery = mail.send(session.project, name, text, dry_run=dry_run)
     readers = [reader.name for reader in delivery.readers]
-    arrival = f"{some(readers)} can get it with the next prompt or tool call." if readers else "It waits for a session."
+    unread = "It waits for a session." if delivery.message.worktree else "It has gone, and gets this only if resumed."
+    arrival = f"{some(readers)} can get it with the next prompt or tool call." if readers else unread
     return Reply(result=delivery, text=f"{'Would send' if dry_run else 'Sent'} to {one_line(name)}. {arrival}")
 
 

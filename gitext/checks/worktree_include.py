@@ -7,6 +7,7 @@ import os
 from collections.abc import Sequence
 
 from gitext import files
+from gitext.errors import UsageError
 from gitext.git import trees
 from gitext.git.repository import Repository
 
@@ -24,7 +25,11 @@ def list_included(main: Repository, ignored: Sequence[str]) -> list[str]:
     """
     assert main.root
     include_file = os.path.join(main.root, INCLUDE_FILE)
-    names = _list_names(files.read_loosely(include_file))
+    text = files.read_loosely(include_file)
+    if "\0" in text:
+        problem = f"{include_file} holds NUL bytes, as UTF-16 does, so git would match nothing by it."
+        raise UsageError("CONFIG_INVALID", problem, remediation="Save it as UTF-8.")
+    names = _list_names(text)
     folders = [path for path in ignored if os.path.isdir(os.path.join(main.root, path))]
     skipped = {folder for folder in folders if not any(fnmatch.filter(folder.split("/"), name) for name in names)}
     searched = set(ignored) - skipped

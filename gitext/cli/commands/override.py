@@ -24,7 +24,8 @@ def run_overridden(session: Session, reason: str, words: tuple[str, ...]) -> Rep
     output = sys.stderr.fileno() if session.wants_json else None
     outcome = override.run(session.project, reason, words, output=output)
     for record in outcome.records:
-        lifted = "no gate needed lifting" if record.gate == override.NO_GATE else f"it lifted {record.gate}"
+        # A landing records what it lifted by itself, so a record without a gate does not prove that none was lifted.
+        lifted = "" if record.gate == override.NO_GATE else f": it lifted {record.gate}"
         if not session.wants_json:
-            session.console.say(f"Recorded the override on {record.subject[:12]}: {lifted}.")
+            session.console.say(f"Recorded the override on {record.subject[:12]}{lifted}.")
     return Reply(result=outcome, status=outcome.status)

@@ -11,6 +11,8 @@ from gitext.errors import Refusal
 from gitext.gates.guard import kept_refs
 from gitext.git import diffs, linked_worktrees, refs, worktrees
 from gitext.project import registry, targets
+from gitext.project.config.loading import ConfigError
+from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.registry import Worktree
 from gitext.text import shell_word, some
@@ -67,7 +69,7 @@ def vacate(project: Project, worktree: Worktree, *, force: bool = False, dry_run
     """
     if not worktree.checkout.exists:
         return None
-    config = registry.view_for(project, worktree.label).gate_config_or_defaults()
+    config = _read_teardown_config(project, worktree)
     has_teardown = bool(config.worktree.teardown)
     occupants = [occupant for occupant in find_occupants(worktree) if not (has_teardown and occupant.is_service)]
     if has_teardown and not occupants and not dry_run:
@@ -79,6 +81,15 @@ def vacate(project: Project, worktree: Worktree, *, force: bool = False, dry_run
             return Holdup(reason=reason)
         occupants = find_occupants(worktree, are_ending=True)
     return Holdup(reason=describe_occupants(occupants), is_occupied=True) if occupants else None
+
+
+def _read_teardown_config(project: Project, worktree: Worktree) -> Config:
+    view = registry.view_for(project, worktree.label)
+    try:
+        return view.gate_config()
+    except ConfigError:
+        project.listener.warn(f"No teardown runs in {worktree.name}, as the config on {view.default_branch} is broken.")
+        return Config()
 
 
 def vacate_or_explain(project: Project, worktree: Worktree, *, dry_run: bool = False) -> str | None:

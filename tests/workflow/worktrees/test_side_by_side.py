@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from gitext.checks.copies import Copies
+from gitext.errors import UsageError
 from gitext.project import ports, worktree_folders
 from gitext.project.config.model import Config
 from gitext.setup.starter_config import propose_commands, render_config
@@ -159,6 +160,21 @@ def test_worktreeinclude_names_ignored_files_as_gitignore_would(project, plain, 
     plain.write({".worktreeinclude": patterns})
 
     assert Copies(project, Config()).paths == expected
+
+
+def test_a_worktreeinclude_in_utf_16_is_named_as_the_cause(project, plain):
+    (plain.path / ".worktreeinclude").write_text(".env\n", encoding="utf-16")
+
+    with pytest.raises(UsageError, match="UTF-16"):
+        Copies(project, Config())
+
+
+def test_a_removal_says_when_a_broken_config_hides_the_teardown(plain):
+    work = plain.worktree("work")
+    plain.commit({".repo/config.toml": "[worktree]\nteardown = true'"})
+
+    assert "No teardown runs in work" in plain.gitext("worktree", "remove", "work").stderr
+    assert not work.path.exists()
 
 
 def test_worktrees_from_before_and_after_the_folder_setting_land_and_come_back(plain, other_disk):

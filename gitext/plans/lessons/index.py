@@ -18,6 +18,11 @@ Row = tuple[str, int, Sequence[str], Sequence[str], str, str]
 """Slug, hits, longest literals, literal prefixes, compiled globs and texts. The last two stay packed until needed."""
 
 
+def is_empty(project: Project) -> bool:
+    """Tells whether no lesson has ever been recorded here."""
+    return index.tip_of(project.repo, REF) is None
+
+
 def rows(project: Project) -> list[Row]:
     """Returns a row for each lesson, most hits first."""
     tip = index.tip_of(project.repo, REF)

@@ -61,6 +61,8 @@ def not_yet_shown(
     if key is None:
         # Git deletes this folder with the worktree.
         memory = os.path.join(project.repo.git_dir, "gitext-lessons-shown")
+    elif index.is_empty(project):
+        return []
     else:
         # The commit-msg hook has no key, and loading OpenSSL would cost it 4 ms.
         import hashlib

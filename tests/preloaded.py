@@ -6,23 +6,19 @@ installed program for every command.
 
 import multiprocessing
 import os
-import pkgutil
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import gitext
 from gitext.__main__ import main
 
 PROGRAM = os.path.join(os.path.dirname(sys.executable), "git-repo")
 
-_LIBRARIES = ["pydantic.main", "pydantic.type_adapter", "rich.table", "rich.console", "markdown_it", "psutil"]
 # Python reads these as it starts, which a fork has done already.
 _READ_AT_START = ("LANG", "LC_", "PYTHON", "TZ")
 
 _forks = multiprocessing.get_context("forkserver")
-_modules = [module.name for module in pkgutil.walk_packages(gitext.__path__, "gitext.")]
-_forks.set_forkserver_preload([__name__, *_LIBRARIES, *_modules])
+_forks.set_forkserver_preload([__name__, "tests.warmed_up"])
 
 
 def can_stand_in(environment):

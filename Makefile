@@ -13,7 +13,7 @@ venv: .venv/installed
 
 # make test TESTS='tests/setup -k husky'
 test: venv
-	$(BIN)/pytest -q -n auto $(TESTS)
+	$(BIN)/pytest -q -n auto --dist worksteal $(TESTS)
 
 lint: venv
 	$(BIN)/ruff check

@@ -7,14 +7,11 @@ Each line of input is a job, and each line of output its outcome.
 """
 
 import concurrent.futures
-import contextlib
 import errno
 import gc
-import importlib
 import json
 import mmap
 import os
-import pkgutil
 import resource
 import select
 import signal
@@ -23,21 +20,13 @@ import sys
 import time
 import types
 
-import gitext
-from gitext.checks import variables
 from gitext.cli import main
 from gitext.git import refs
-from gitext.plans.claims.ledger import Claim
-from gitext.plans.model import Front
-from gitext.project import validation
-from gitext.project.config.model import Config
-from gitext.project.records.kinds import KINDS
 from gitext.workflow import leftovers, upkeep
 from gitext.workflow.lander import line, process, service, waiting
+from tests import warmed_up  # noqa: F401
 
 START = "subprocess.Popen"
-# gitext loads these late, which every fork would repeat.
-LIBRARIES = ("difflib", "importlib.metadata", "psutil")
 NEEDS_SPACE = {"os.mkdir", "os.link", "os.symlink"}
 CHANGES = {"open", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.utime", "os.truncate", *NEEDS_SPACE}
 
@@ -248,26 +237,9 @@ def run(job):
     return [status, *(text.decode(errors="replace") for text in received.values())]
 
 
-def preload():
-    """Imports, builds and compiles once what each fork would otherwise. None of it depends on a repository."""
-    for module in pkgutil.walk_packages(gitext.__path__, "gitext."):
-        if module.name != "gitext.__main__":
-            importlib.import_module(module.name)
-    for name in LIBRARIES:
-        importlib.import_module(name)
-    for model, unknown in [(Config, "forbid"), (Front, "forbid"), *((it, "ignore") for it in (Claim, *KINDS.values()))]:
-        with contextlib.suppress(validation.Invalid):
-            validation.validate(model, {}, unknown)
-    variables.credentials(variables.allowed({"UNLISTED": "", "HOME": "/"}, ()))
-
-
 if __name__ == "__main__":
     sys.dont_write_bytecode = True
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    preload()
-    # A collection in a fork would make it copy every page.
-    gc.collect()
-    gc.freeze()
     gc.disable()
     for job in sys.stdin:
         print(json.dumps(run(json.loads(job))), flush=True)

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     )
 
 BASELINE_PATH = ".repo/lint-baseline.json"
+CANDIDATE_PREFIX = "gitext/candidate/"
+"""How the branches begin on which the forge's CI runs the checks with `on = "ci"`."""
 
 Endpoint = Literal["committed", "landed", "pr", "green", "merged", "off"]
 EventName = Literal["pushed", "landed", "landing-failed", "ci-finished", "needs-person"]
@@ -301,6 +303,9 @@ class CheckConfig(Value):
         "finish",
         "push",
     )
+    on: Annotated[
+        Literal["local", "ci"], Field(description="Where a landing runs it: here, or as a job of the forge's CI.")
+    ] = "local"
     timeout: Annotated[float, Field(gt=0, description="Seconds after which the check is ended and fails.")] = 900
     fix: Annotated[
         Command | None, Field(description="A shell command that `check --fix` runs first, such as a formatter.")
@@ -392,3 +397,8 @@ class Config(Value):
 def checks_of(config: Config, stage: str) -> list[str]:
     """Returns the names of the checks that a stage runs."""
     return [name for name, check in config.checks.items() if stage in check.stages]
+
+
+def checks_on_ci(config: Config) -> list[str]:
+    """Returns the names of the checks that the forge's CI runs, each in a job of that name."""
+    return [name for name, check in config.checks.items() if check.on == "ci"]

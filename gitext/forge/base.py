@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 from gitext.forge.api import Api, Rejected
-from gitext.forge.model import Activity, Job, PullRequest
+from gitext.forge.model import Activity, Head, Job, PullRequest
 from gitext.forge.programs import Unreachable
 
 
@@ -14,27 +14,27 @@ class Forge(ABC):
 
     api: Api
 
-    def find_pull_request(self, branch: str, head: str | None = None) -> PullRequest | None:
-        """Finds the branch's open pull request, else one that ends at `head`, else the newest.
+    def find_pull_request(self, head: Head, tip: str | None = None) -> PullRequest | None:
+        """Finds the branch's open pull request, else one that ends at `tip`, else the newest.
 
         There may be several, as a branch's name can be used again.
         """
-        found = self.pull_requests(branch)
-        return max(found, key=lambda pull: (pull.state == "open", pull.head == head, pull.number), default=None)
+        found = self.pull_requests(head)
+        return max(found, key=lambda pull: (pull.state == "open", pull.head == tip, pull.number), default=None)
 
-    def create_pull_request(self, branch: str, base: str, title: str, body: str, draft: bool = False) -> PullRequest:
+    def create_pull_request(self, head: Head, base: str, title: str, body: str, draft: bool = False) -> PullRequest:
         try:
-            return self._create(branch, base, title, body, draft)
+            return self._create(head, base, title, body, draft)
         except (Rejected, Unreachable):
             # Someone else was quicker, or the request arrived and its answer did not.
-            found = self.find_pull_request(branch)
+            found = self.find_pull_request(head)
             if found and found.state == "open":
                 return found
             raise
 
     @abstractmethod
-    def pull_requests(self, branch: str) -> list[PullRequest]:
-        """Lists the pull requests from this project's own branch, never from a fork's branch of the same name."""
+    def pull_requests(self, head: Head) -> list[PullRequest]:
+        """Lists the pull requests from that branch, never from another project's branch of the same name."""
 
     @abstractmethod
     def pull_request(self, number: int) -> PullRequest: ...
@@ -51,4 +51,4 @@ class Forge(ABC):
         """Sets a secret for the project's CI. The value travels on standard input."""
 
     @abstractmethod
-    def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest: ...
+    def _create(self, head: Head, base: str, title: str, body: str, draft: bool) -> PullRequest: ...

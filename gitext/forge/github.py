@@ -8,7 +8,7 @@ from gitext.errors import EnvironmentFailure
 from gitext.forge import programs
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
-from gitext.forge.model import Activity, ActivityKind, Job, JobState, PullRequest
+from gitext.forge.model import Activity, ActivityKind, Head, Job, JobState, PullRequest
 from gitext.project.cache import Cache
 
 _CONCLUSIONS: dict[str, JobState] = {
@@ -31,14 +31,13 @@ class GitHub(Forge):
     def __init__(self, host: str, path: str, cache: Cache) -> None:
         self.api = Api("gh", host, f"repos/{path}", cache, ("X-GitHub-Api-Version: 2022-11-28",))
         self._path = path
-        self._owner = path.partition("/")[0]
 
-    def pull_requests(self, branch: str) -> list[PullRequest]:
-        return [
-            _parse_pull_request(item)
-            for item in self.api.list_all("pulls", head=f"{self._owner}:{branch}", state="all")
-            if item["head"]["ref"] == branch and (item["head"]["repo"] or {}).get("id") == item["base"]["repo"]["id"]
-        ]
+    def pull_requests(self, head: Head) -> list[PullRequest]:
+        listed = self.api.list_all("pulls", head=self._label(head), state="all")
+        return list(filter(head.is_head_of, map(_parse_pull_request, listed)))
+
+    def _label(self, head: Head) -> str:
+        return f"{(head.fork or self._path).partition('/')[0]}:{head.branch}"
 
     def pull_request(self, number: int) -> PullRequest:
         return _parse_pull_request(self.api.get(f"pulls/{number}"))
@@ -53,8 +52,11 @@ class GitHub(Forge):
                 "FORGE_REJECTED", f"gh did not set {name}: {cause}", remediation=f"gh auth status --hostname {host}"
             )
 
-    def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
-        fields = {"head": branch, "base": base, "title": title[:256], "body": body[:65536], "draft": draft}
+    def _create(self, head: Head, base: str, title: str, body: str, draft: bool) -> PullRequest:
+        fields = {"head": head.branch, "base": base, "title": title[:256], "body": body[:65536], "draft": draft}
+        if head.fork:
+            # The owner alone does not tell which fork is meant where an organisation has several.
+            fields |= {"head": self._label(head), "head_repo": head.fork}
         return _parse_pull_request(self.api.send("POST", "pulls", fields))
 
     def jobs(self, commit: str) -> list[Job]:
@@ -132,6 +134,7 @@ def _parse_status(status: Any) -> Job:
 
 def _parse_pull_request(item: Any) -> PullRequest:
     merged = bool(item["merged_at"])
+    source = item["head"]["repo"] or {}
     return PullRequest(
         number=item["number"],
         url=item["html_url"],
@@ -142,6 +145,8 @@ def _parse_pull_request(item: Any) -> PullRequest:
         merge_commit=item.get("merge_commit_sha") if merged else None,
         title=item["title"],
         draft=bool(item.get("draft")),
+        head_branch=item["head"]["ref"],
+        head_repository=None if source.get("id") == item["base"]["repo"]["id"] else source.get("full_name", ""),
     )
 
 

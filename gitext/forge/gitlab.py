@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
-from gitext.forge.model import Activity, ActivityKind, Job, JobState, PullRequest, PullRequestState
+from gitext.forge.model import Activity, ActivityKind, Head, Job, JobState, PullRequest, PullRequestState
 from gitext.project.cache import Cache
 
 _UNFINISHED = (
@@ -47,16 +47,34 @@ _REVIEWS: dict[str, ActivityKind] = {
 class GitLab(Forge):
     def __init__(self, host: str, path: str, cache: Cache) -> None:
         self.api = Api("glab", host, f"projects/{quote(path, safe='')}", cache)
+        self._path = path
+        self._projects = Api("glab", host, "projects", cache)
 
-    def pull_requests(self, branch: str) -> list[PullRequest]:
+    def pull_requests(self, head: Head) -> list[PullRequest]:
+        listed = self.api.list_all("merge_requests", source_branch=head.branch, state="all")
+        fork = self._find_project_id(head.fork) if head.fork and listed else None
         return [
-            _parse_merge_request(item)
-            for item in self.api.list_all("merge_requests", source_branch=branch, state="all")
-            if item["source_branch"] == branch and item["source_project_id"] == item["target_project_id"]
+            _parse_merge_request(item).replace(head_repository=head.fork)
+            for item in listed
+            if item["source_branch"] == head.branch and item["source_project_id"] == (fork or item["target_project_id"])
         ]
 
+    def _find_project_id(self, path: str) -> int:
+        return int(self._projects.get(quote(path, safe=""))["id"])
+
     def pull_request(self, number: int) -> PullRequest:
-        return _parse_merge_request(self.api.get(f"merge_requests/{number}"))
+        item = self.api.get(f"merge_requests/{number}")
+        return _parse_merge_request(item).replace(head_repository=self._name_fork(item))
+
+    def _name_fork(self, request: Any) -> str | None:
+        """Asks for the path of the fork that a merge request comes from, which names only its id."""
+        source = request["source_project_id"]
+        if source == request["target_project_id"]:
+            return None
+        try:
+            return str(self._projects.get(str(source))["path_with_namespace"]) if source else ""
+        except Rejected:
+            return ""
 
     def set_secret(self, name: str, value: str) -> None:
         fields: dict[str, object] = {"value": value, "masked": True, "raw": True}
@@ -67,12 +85,17 @@ class GitLab(Forge):
                 raise
             self.api.send("POST", "variables", {"key": name, **fields})
 
-    def _create(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
+    def _create(self, head: Head, base: str, title: str, body: str, draft: bool) -> PullRequest:
         title = f"Draft: {title}" if draft else title
         # GitLab runs a line such as /merge in a description as a command, unless it is indented.
         description = ("\n" + body).replace("\r", "").replace("\n/", "\n /")[1:]
-        fields: dict[str, object] = {"source_branch": branch, "target_branch": base, "description": description}
-        return _parse_merge_request(self.api.send("POST", "merge_requests", {**fields, "title": title[:255]}))
+        fields: dict[str, object] = {"source_branch": head.branch, "target_branch": base, "description": description}
+        fields["title"] = title[:255]
+        if head.fork:
+            # A merge request is made in the project that has its branch.
+            fields["target_project_id"] = self._find_project_id(self._path)
+        created = self._projects.send("POST", f"{quote(head.fork or self._path, safe='')}/merge_requests", fields)
+        return _parse_merge_request(created).replace(head_repository=head.fork)
 
     def jobs(self, commit: str) -> list[Job]:
         requests = self._requests_with(commit)
@@ -176,6 +199,8 @@ def _parse_merge_request(item: Any) -> PullRequest:
         merge_commit=landed if state == "merged" else None,
         title=item["title"],
         draft=bool(item.get("draft")),
+        head_branch=item["source_branch"],
+        head_repository=None if item["source_project_id"] == item["target_project_id"] else "",
     )
 
 

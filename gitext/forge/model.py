@@ -17,6 +17,19 @@ JobState = Literal["pending", "success", "failure", "cancelled", "blocked", "dro
 ActivityKind = Literal["approved", "changes-requested", "dismissed", "commented"]
 
 
+class Head(Value):
+    """The branch that a pull request proposes."""
+
+    branch: str
+    fork: str | None = None
+    """The path of the project that holds it, such as OWNER/NAME, unless that is the project itself."""
+
+    def is_head_of(self, pull: PullRequest) -> bool:
+        """Says whether the pull request comes from this branch. Forges ignore case in a project's path."""
+        own, theirs = (fork and fork.casefold() for fork in (self.fork, pull.head_repository))
+        return pull.head_branch == self.branch and own == theirs
+
+
 class PullRequest(Value):
     """A pull request, or GitLab's merge request."""
 
@@ -28,6 +41,9 @@ class PullRequest(Value):
     merge_commit: str | None = None
     title: str = ""
     draft: bool = False
+    head_branch: str = ""
+    head_repository: str | None = None
+    """The path of the fork that holds the head. It is None for the project's own branch, and "" if the fork is gone."""
 
 
 class Job(Value):

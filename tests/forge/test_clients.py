@@ -8,7 +8,7 @@ from gitext.errors import GitextError
 from gitext.forge import programs
 from gitext.forge.github import jobs_of_runs
 from gitext.forge.gitlab import jobs_of_pipeline
-from gitext.forge.model import Job, worst_of_each
+from gitext.forge.model import Head, Job, worst_of_each
 from gitext.forge.remote_forge import open_forge
 from gitext.project.config.model import Config, ForgeConfig
 
@@ -36,17 +36,21 @@ def failure_of(call):
 def test_a_request_is_opened_once_and_followed_to_its_merge(connect, plain, kind):
     mock, client = connect(kind)
     mock.open("wt/a&b", from_fork=True, state="merged")
-    assert client.find_pull_request("wt/a&b", plain.tip()) is None
+    assert client.find_pull_request(Head(branch="wt/a&b"), plain.tip()) is None
 
-    opened = client.create_pull_request("wt/a&b", "main", "@file :id {owner} é", "true")
-    assert client.create_pull_request("wt/a&b", "main", "again", "") == opened
+    opened = client.create_pull_request(Head(branch="wt/a&b"), "main", "@file :id {owner} é", "true")
+    assert client.create_pull_request(Head(branch="wt/a&b"), "main", "again", "") == opened
     assert (opened.state, opened.head, opened.merge_commit) == ("open", plain.tip(), None)
     assert (mock.pulls[1].title, mock.pulls[1].body) == ("@file :id {owner} é", "true")
 
     landed = mock.merge(2, "squash", delete_branch=True)
     mock.open("wt/a&b", state="closed")
-    assert client.find_pull_request("wt/a&b", plain.tip()) == opened.replace(state="merged", merge_commit=landed)
-    assert "does not exist" in failure_of(lambda: client.create_pull_request("gone", "main", "x", "")).message
+    assert client.find_pull_request(Head(branch="wt/a&b"), plain.tip()) == opened.replace(
+        state="merged", merge_commit=landed
+    )
+    assert (
+        "does not exist" in failure_of(lambda: client.create_pull_request(Head(branch="gone"), "main", "x", "")).message
+    )
 
 
 @both
@@ -95,12 +99,12 @@ def test_offline_logged_out_and_not_installed_are_told_apart(connect, home, monk
 def test_a_token_in_the_environment_goes_only_to_its_own_host(connect, monkeypatch):
     mock, client = connect("gitlab")
     monkeypatch.setenv("GITLAB_TOKEN", "for-gitlab-com")
-    client.pull_requests("main")
+    client.pull_requests(Head(branch="main"))
     assert "for-gitlab-com" not in str(mock.requests)
 
     monkeypatch.setenv("GITLAB_TOKEN", "mock-token-from-the-environment")
     monkeypatch.setenv("GITLAB_HOST", "gitlab.test")
-    client.pull_requests("main")
+    client.pull_requests(Head(branch="main"))
     assert "mock-token-from-the-environment" in str(mock.requests[-1])
 
 
@@ -187,7 +191,7 @@ def test_a_token_that_glab_holds_for_no_host_in_particular_is_not_sent_to_a_stra
     config.write_text("token: for-gitlab-com\n" + config.read_text().replace("    token: mock-token\n", ""))
     config.write_text(config.read_text().replace("host: gitlab.test", "host: gitlab.com"))
 
-    assert failure_of(lambda: client.pull_requests("main")).code == "FORGE_LOGGED_OUT"
+    assert failure_of(lambda: client.pull_requests(Head(branch="main"))).code == "FORGE_LOGGED_OUT"
     assert "for-gitlab-com" not in str(mock.requests)
 
 
@@ -207,7 +211,7 @@ def test_a_commit_status_counts_beside_the_check_runs(connect, plain):
 
 def test_a_merged_results_pipeline_counts_only_for_the_head_that_it_merged(connect, plain):
     mock, client = connect("gitlab")
-    client.create_pull_request("wt/a&b", "main", "A change", "/merge\r\n\r/close")
+    client.create_pull_request(Head(branch="wt/a&b"), "main", "A change", "/merge\r\n\r/close")
     assert mock.pulls[0].body == " /merge\n /close"
     trial = {"parent_ids": [plain.tip("main"), plain.tip()]}
     head = {"head_pipeline": {"id": 9, "sha": "e" * 40, "status": "success"}}

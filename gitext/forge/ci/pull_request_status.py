@@ -8,6 +8,7 @@ from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.refresh import Watch
 from gitext.forge.ci.shared_poll import Poller
 from gitext.forge.ci.wait import status_error, summary
+from gitext.forge.forks import find_source
 from gitext.forge.model import Activity, PullRequest
 from gitext.forge.remote_forge import require_forge
 from gitext.git import refs
@@ -36,6 +37,7 @@ class Follower:
         self.forge = require_forge(project, project.gate_config())
         self.poller = Poller(project, timeout)
         self.branch = _choose_branch(project, branch)
+        self.head = find_source(project, self.branch).head
         self.watch = Watch(project, self.poller, self.branch)
         self._key = f"{project.repo.git_dir} {self.branch}".encode(errors="surrogateescape")
         self.shown: Standing | None = project.cache.get("pull-requests", self._key)
@@ -67,7 +69,7 @@ class Follower:
         return self.watch.own(head) if head else CiStatus(commit="", state="none")
 
     def _ask_forge(self) -> tuple[PullRequest, tuple[Activity, ...]]:
-        pull = self.forge.find_pull_request(self.branch, self.project.repo.resolve(refs.HEADS + self.branch))
+        pull = self.forge.find_pull_request(self.head, self.project.repo.resolve(refs.HEADS + self.branch))
         if pull is None:
             raise NoAnswer(
                 "NO_PULL_REQUEST",

@@ -9,11 +9,11 @@ from gitext.checks.results import GateResult
 from gitext.checks.triggers import events
 from gitext.errors import EnvironmentFailure, GitextError, Refusal
 from gitext.forge.ci import state_records
+from gitext.forge.forks import find_source
 from gitext.forge.model import PullRequest
 from gitext.forge.remote_forge import open_forge
 from gitext.git import history, refs, remotes
 from gitext.git.refs import RefUpdate
-from gitext.git.remotes import RemoteBranch
 from gitext.plans.merge import record_sync
 from gitext.project import targets
 from gitext.project.actors import same_actor
@@ -67,13 +67,14 @@ class _Proposal:
                 remediation="Add that remote or, for a host of your own, set kind under [forge] in .repo/config.toml",
             )
         self.base, self.forge = base, forge
-        self.copy = RemoteBranch(remote=base.remote, name=request.branch)
+        source = find_source(project, request.branch)
+        self.copy, self.head = source.copy, source.head
 
     def finish(self, draft: bool) -> Finished:
         project, request = self.project, self.request
         project.listener.progress(f"Looking for the pull request of {request.branch}")
         # In this order, a merge that the forge reports is in what gets fetched.
-        pull = self.forge.find_pull_request(request.branch, request.tip)
+        pull = self.forge.find_pull_request(self.head, request.tip)
         upstream = remotes.fetch(project.repo, self.base)
         if upstream is None:
             raise Refusal(
@@ -110,12 +111,12 @@ class _Proposal:
         finished = self._check_and_push(admitted, replayed, landed, there)
         if pull is None or pull.state != "open":
             title, body = self._write_description(replayed)
-            pull = self.forge.create_pull_request(request.branch, self.base.name, title, body, draft=draft)
+            pull = self.forge.create_pull_request(self.head, self.base.name, title, body, draft=draft)
         pull = pull.replace(head=replayed.tip)
         state_records.note_pull_request(project, pull, request.branch)
         remote_branches.share_records(self.project, self.base.remote)
         if there != replayed.tip:
-            events.pushed(project, self.base.remote, request.branch, replayed.tip)
+            events.pushed(project, self.copy.remote, request.branch, replayed.tip)
         if pull.state == "open":
             self._ask_for_review(admitted, replayed, pull)
         return finished.replace(pull_request=pull)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from gitext.forge.ci import state_records
+from gitext.forge.forks import find_source
 from gitext.forge.model import PullRequest
 from gitext.forge.remote_forge import open_forge
 from gitext.git import history, remotes
@@ -76,7 +77,7 @@ def note_merges(project: Project, tips: Mapping[str, str], *, dry_run: bool) -> 
     forge = open_forge(project, project.gate_config())
     if base is None or forge is None:
         return ()
-    pulls = {branch: forge.find_pull_request(branch, tip) for branch, tip in tips.items()}
+    pulls = {branch: forge.find_pull_request(find_source(project, branch).head, tip) for branch, tip in tips.items()}
     upstream = remotes.fetch(project.repo, base)
     merges: list[LandingRecord] = []
     for branch, pull in pulls.items():

@@ -45,6 +45,8 @@ _REVIEWS: dict[str, ActivityKind] = {
 
 
 class GitLab(Forge):
+    _has_trigger_jobs = True
+
     def __init__(self, host: str, path: str, cache: Cache) -> None:
         self.api = Api("glab", host, f"projects/{quote(path, safe='')}", cache)
         self._path = path
@@ -100,7 +102,9 @@ class GitLab(Forge):
     def jobs(self, commit: str) -> list[Job]:
         requests = self._requests_with(commit)
         pipelines = sorted(self._pipelines(commit, requests), key=lambda pipeline: pipeline["id"])
-        newest = {(pipeline.get("source"), pipeline.get("ref")): pipeline for pipeline in pipelines}
+        # A schedule runs on whichever commit is its branch's tip at the time, and does not judge it.
+        judging = [pipeline for pipeline in pipelines if pipeline.get("source") != "schedule"]
+        newest = {(pipeline.get("source"), pipeline.get("ref")): pipeline for pipeline in judging}
         return [
             job.replace(branch=_branch_of(pipeline, requests))
             for pipeline in newest.values()
@@ -132,9 +136,21 @@ class GitLab(Forge):
     def _jobs_of(self, pipeline: Any) -> list[Job]:
         path = f"pipelines/{pipeline['id']}"
         jobs = [_parse_job(job).replace(log=f"jobs/{job['id']}/trace") for job in self.api.list_all(f"{path}/jobs")]
-        bridges = self.api.list_all(f"{path}/bridges")
+        bridges = self._trigger_jobs(path)
         own = jobs_of_pipeline(pipeline, [*jobs, *map(_parse_job, bridges)])
         return [*own, *(job for bridge in bridges for job in self._triggered_by(bridge, pipeline))]
+
+    def _trigger_jobs(self, pipeline_path: str) -> list[Any]:
+        """Lists a pipeline's trigger jobs. GitLab 19.2 added their route and deprecated the older `bridges`."""
+        if self._has_trigger_jobs:
+            try:
+                return self.api.list_all(f"{pipeline_path}/trigger_jobs")
+            except Rejected as rejection:
+                if rejection.status != HTTPStatus.NOT_FOUND:
+                    raise
+        bridges = self.api.list_all(f"{pipeline_path}/bridges")
+        self._has_trigger_jobs = False
+        return bridges
 
     def _triggered_by(self, bridge: Any, parent: Any) -> list[Job]:
         """Lists the jobs of the pipeline that a trigger job started.

@@ -127,7 +127,7 @@ class GitLab(Dialect):
             r"GET repository/commits/(\w+)/merge_requests": self.containing,
             r"GET pipelines": self.list_pipelines,
             r"GET pipelines/(\d+)/jobs": self.jobs,
-            r"GET pipelines/(\d+)/bridges": self.bridges,
+            r"GET pipelines/(\d+)/trigger_jobs": self.bridges,
             r"GET jobs/\d+/trace": lambda _request: (200, self.forge.log),
         }
 

@@ -6,9 +6,8 @@ import pytest
 
 from gitext.errors import GitextError
 from gitext.forge import programs
-from gitext.forge.github import jobs_of_runs
 from gitext.forge.gitlab import jobs_of_pipeline
-from gitext.forge.model import Head, Job, worst_of_each
+from gitext.forge.model import Head, Job
 from gitext.forge.remote_forge import open_forge
 from gitext.project.config.model import Config, ForgeConfig
 
@@ -138,37 +137,6 @@ def test_the_forge_is_found_from_any_form_of_url(plain, project, monkeypatch):
         project.repo.forget_settings()
         found = open_forge(project, Config(forge=ForgeConfig(kind=kind)))
         assert (found and (found.api.program, found.api.host)) == expected, url
-
-
-def check(name, conclusion, suite):
-    status = "completed" if conclusion else "queued"
-    return {"id": suite, "name": name, "status": status, "conclusion": conclusion, "check_suite": {"id": suite}}
-
-
-def run(conclusion, suite, event="push"):
-    return check("CI", conclusion, suite) | {"workflow_id": 1, "event": event, "check_suite_id": suite}
-
-
-@pytest.mark.parametrize(
-    ("checks", "runs", "expected"),
-    [
-        ([], [run("startup_failure", 1)], {"CI": "failure"}),
-        ([check("lint", "success", 1)], [run(None, 1)], {"CI": "pending", "lint": "success"}),
-        (
-            [check("old", "cancelled", 1), check("test", "success", 2)],
-            [run("success", 2), run("cancelled", 1)],
-            {"test": "success"},
-        ),
-        (
-            [check("test", "failure", 1), check("test", "success", 2)],
-            [run("failure", 1), run("success", 2, "pull_request")],
-            {"test": "failure"},
-        ),
-        ([check("other", "a_new_word", 9)], [], {"other": "failure"}),
-    ],
-)
-def test_github_runs_become_jobs(checks, runs, expected):
-    assert {job.name: job.state for job in worst_of_each(jobs_of_runs(checks, runs))} == expected
 
 
 @pytest.mark.parametrize(

@@ -110,3 +110,24 @@ def forge(tool, monkeypatch):
     yield start
     for mock in started:
         mock.stop()
+
+
+@pytest.fixture(scope="session")
+def gitea_servers():
+    """Holds the session's Gitea, once a test has asked for it."""
+    started = []
+    yield started
+    for server in started:
+        server.remove()
+
+
+@pytest.fixture
+def gitea(tool, gitea_servers):
+    """A real Gitea on loopback, which the session's tests share. See tests/forge/live.py."""
+    from tests.forge.live import LiveGitea
+
+    if not gitea_servers:
+        gitea_servers.append(LiveGitea(tool("gitea")))
+    # An earlier test may have stopped it.
+    gitea_servers[0].start()
+    return gitea_servers[0]

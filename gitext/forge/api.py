@@ -3,27 +3,19 @@
 from __future__ import annotations
 
 import json
-import re
 import time
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
 
 from gitext.errors import EnvironmentFailure, NoAnswer
 from gitext.forge import programs
 from gitext.forge.model import RateLimited
+from gitext.forge.transport import Response, Transport
 from gitext.project.cache import Cache
-from gitext.value import Value
 
-_GH_LOGGED_OUT = 4
-_RAW_OUTPUT = "--allow-escape-sequences"
 _MAX_PAGES = 50
 _DEFAULT_PAUSE = 60
-
-
-class Response(Value):
-    status: int
-    headers: dict[str, str]
-    body: bytes
 
 
 class Rejected(EnvironmentFailure):
@@ -40,40 +32,47 @@ class Rejected(EnvironmentFailure):
 
 
 class Api:
-    def __init__(self, program: str, host: str, root: str, cache: Cache, headers: tuple[str, ...] = ()) -> None:
-        self.program = program
-        self.host = host
+    """The part of a forge's API below `root`."""
+
+    def __init__(self, transport: Transport, root: str, cache: Cache) -> None:
+        self.transport = transport
+        self.host = transport.host
         self._root = root
         self._cache = cache
-        self._headers = headers
-        self._token_checked = False
 
     def get(self, path: str, **query: object) -> Any:
         return self._decode_json(self._get(path, query))
 
     def list_all(self, path: str, key: str = "", **query: object) -> list[Any]:
-        """Returns the items of every page. Pages are asked for by number, so that no link can lead to another host."""
-        items = []
+        return list(self.items(path, key, **query))
+
+    def items(self, path: str, key: str = "", **query: object) -> Iterator[Any]:
+        """Yields the items of every page. Pages are asked for by number, so that no link can lead to another host."""
+        seen = 0
         for page in range(1, _MAX_PAGES + 1):
-            response = self._get(path, {**query, "per_page": 100, "page": page})
-            items += self._decode_json(response)[key] if key else self._decode_json(response)
-            if 'rel="next"' not in response.headers.get("link", "") and not response.headers.get("x-next-page"):
-                return items
+            response = self._get(path, {**query, **self.transport.page_size, "page": page})
+            content = self._decode_json(response)
+            items = (content[key] if key else content) or []
+            yield from items
+            seen += len(items)
+            if not _has_next_page(response, seen if items else None):
+                return
         raise NoAnswer("FORGE_LIST_TOO_LONG", f"{self.host} lists more than {_MAX_PAGES} pages of {path}.")
 
     def send(self, method: str, path: str, body: dict[str, object]) -> Any:
-        options = ["-X", method, "-H", "Content-Type: application/json", "--input", "-"]
-        return self._decode_json(self._request(path, options, json.dumps(body).encode()))
+        """Returns the decoded answer, or None if it is empty."""
+        response = self._request(method, path, {"Content-Type": "application/json"}, json.dumps(body).encode())
+        return self._decode_json(response) if response.body.strip() else None
 
     def download(self, path: str) -> bytes:
-        return self._request(path, []).body
+        return self._request("GET", path, {}).body
 
     def _get(self, path: str, query: dict[str, object]) -> Response:
         """Sends a conditional GET, as GitHub does not count an unchanged answer against the rate limit."""
         target = f"{path}?{urlencode(query)}" if query else path
         key = f"{self.host}/{self._root}/{target}".encode()
         known: Response | None = self._cache.get("forge", key)
-        response = self._request(target, ["-H", f"If-None-Match: {known.headers['etag']}"] if known else [])
+        response = self._request("GET", target, {"If-None-Match": known.headers["etag"]} if known else {})
         if known and response.status == 304:
             return known
         # A full page can stay the same while another page appears behind it.
@@ -83,26 +82,12 @@ class Api:
 
     def _has_many_items(self, response: Response) -> bool:
         content = self._decode_json(response)
-        return isinstance(content, list) and len(content) >= 100
+        return isinstance(content, list) and len(content) >= max(self.transport.page_size.values())
 
-    def _request(self, target: str, options: list[str], stdin: bytes = b"") -> Response:
+    def _request(self, method: str, target: str, headers: dict[str, str], body: bytes = b"") -> Response:
         if (until := self._cache.get("forge-pause", self.host.encode()) or 0) > time.time():
             raise RateLimited(self.host, until)
-        if not self._token_checked and programs.would_misdirect_token(self.program, self.host):
-            raise self._logged_out_error()
-        self._token_checked = True
-        headers = [word for header in self._headers for word in ("-H", header)]
-        arguments = ["api", "--hostname", self.host, "--include", *headers, *options, f"{self._root}/{target}"]
-        finished = programs.run(self.program, self.host, arguments, stdin)
-        # New releases of gh hold back a coloured log without this option, and old ones do not know it.
-        if _RAW_OUTPUT.encode() in finished.stderr and not stdin:
-            finished = programs.run(self.program, self.host, [*arguments, _RAW_OUTPUT])
-        response = _parse_response(finished.stdout)
-        if response is None and self.program == "gh" and finished.returncode == _GH_LOGGED_OUT:
-            raise self._logged_out_error()
-        if response is None or (finished.returncode and response.status < 300):
-            cause = " ".join(finished.stderr.decode(errors="replace").split())[:300]
-            raise programs.Unreachable(self.host, cause or f"{self.program} gave no reason.")
+        response = self.transport.request(method, f"{self._root}/{target}".strip("/"), headers, body)
         self._raise_for(response)
         return response
 
@@ -111,21 +96,13 @@ class Api:
             self._cache.put("forge-pause", self.host.encode(), until)
             raise RateLimited(self.host, until)
         if response.status == 401:
-            raise self._logged_out_error()
+            raise self.transport.logged_out_error()
         if response.status >= 500:
             raise programs.Unreachable(self.host, f"its server failed with status {response.status}.")
         if response.status in (403, 404):
-            raise Rejected(self.host, response, f"{self.program} auth status --hostname {self.host}")
+            raise Rejected(self.host, response, self.transport.access_advice())
         if response.status >= 400:
             raise Rejected(self.host, response, "Fix that, then run the same command again.")
-
-    def _logged_out_error(self) -> EnvironmentFailure:
-        return EnvironmentFailure(
-            "FORGE_LOGGED_OUT",
-            f"{self.program} is not logged in to {self.host}.",
-            remediation=f"{self.program} auth login --hostname {self.host}",
-            fields={"host": self.host},
-        )
 
     def _decode_json(self, response: Response) -> Any:
         try:
@@ -134,14 +111,13 @@ class Api:
             raise programs.Unreachable(self.host, "what came back is not JSON; a proxy may be in the way.") from None
 
 
-def _parse_response(output: bytes) -> Response | None:
-    found = re.match(rb"HTTP/\S+ (\d{3})[^\n]*\n(.*?)^\r?\n", output, re.DOTALL | re.MULTILINE)
-    if not found:
-        return None
-    from email.parser import BytesHeaderParser
-
-    headers = {name.lower(): str(value) for name, value in BytesHeaderParser().parsebytes(found[2]).items()}
-    return Response(status=int(found[1]), headers=headers, body=output[found.end() :])
+def _has_next_page(response: Response, seen: int | None) -> bool:
+    """Reads the headers of a page. `seen` counts the items so far, and is None if this page was empty."""
+    if 'rel="next"' in response.headers.get("link", "") or response.headers.get("x-next-page"):
+        return True
+    # For some of its lists, Gitea tells only the total.
+    total = response.headers.get("x-total-count", "")
+    return seen is not None and total.isdecimal() and int(total) > seen
 
 
 def _paused_until(response: Response) -> float | None:
@@ -161,7 +137,7 @@ def _paused_until(response: Response) -> float | None:
 def _read_complaint(response: Response) -> str:
     try:
         content = json.loads(response.body)
-        causes = [error.get("message") or error for error in content.get("errors", []) if isinstance(error, dict)]
+        causes = [error.get("message") or error for error in content.get("errors") or [] if isinstance(error, dict)]
         return "; ".join(map(str, causes or [content.get("message") or content["error"]]))[:300]
     except (ValueError, AttributeError, KeyError):
         return "it gave no reason."

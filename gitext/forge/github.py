@@ -10,6 +10,7 @@ from gitext.forge.api import Api
 from gitext.forge.base import Forge
 from gitext.forge.github_jobs import JobReader
 from gitext.forge.model import Activity, ActivityKind, Head, Job, PullRequest
+from gitext.forge.transport import ProgramTransport
 from gitext.project.cache import Cache
 
 _REVIEWS: dict[str, ActivityKind] = {
@@ -21,7 +22,8 @@ _REVIEWS: dict[str, ActivityKind] = {
 
 class GitHub(Forge):
     def __init__(self, host: str, path: str, cache: Cache) -> None:
-        self.api = Api("gh", host, f"repos/{path}", cache, ("X-GitHub-Api-Version: 2022-11-28",))
+        transport = ProgramTransport("gh", host, {"X-GitHub-Api-Version": "2022-11-28"})
+        self.api = Api(transport, f"repos/{path}", cache)
         self._job_reader = JobReader(self.api)
         self._path = path
 

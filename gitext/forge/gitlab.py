@@ -9,6 +9,7 @@ from urllib.parse import quote
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
 from gitext.forge.model import Activity, ActivityKind, Head, Job, JobState, PullRequest, PullRequestState
+from gitext.forge.transport import ProgramTransport
 from gitext.project.cache import Cache
 
 _UNFINISHED = (
@@ -48,9 +49,10 @@ class GitLab(Forge):
     _has_trigger_jobs = True
 
     def __init__(self, host: str, path: str, cache: Cache) -> None:
-        self.api = Api("glab", host, f"projects/{quote(path, safe='')}", cache)
+        transport = ProgramTransport("glab", host)
+        self.api = Api(transport, f"projects/{quote(path, safe='')}", cache)
         self._path = path
-        self._projects = Api("glab", host, "projects", cache)
+        self._projects = Api(transport, "projects", cache)
 
     def pull_requests(self, head: Head) -> list[PullRequest]:
         listed = self.api.list_all("merge_requests", source_branch=head.branch, state="all")

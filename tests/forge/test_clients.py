@@ -136,7 +136,7 @@ def test_the_forge_is_found_from_any_form_of_url(plain, project, monkeypatch):
         plain.git("config", "remote.origin.url", url)
         project.repo.forget_settings()
         found = open_forge(project, Config(forge=ForgeConfig(kind=kind)))
-        assert (found and (found.api.program, found.api.host)) == expected, url
+        assert (found and (found.api.transport.program, found.api.host)) == expected, url
 
 
 @pytest.mark.parametrize(

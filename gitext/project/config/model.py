@@ -166,7 +166,7 @@ class ForgeConfig(Value):
     """Where pull requests live and CI results come from."""
 
     kind: Annotated[
-        Literal["github", "gitlab", "none"] | None,
+        Literal["github", "gitlab", "gitea", "none"] | None,
         Field(description="What the remote is, where the name of its host does not tell."),
     ] = None
     ci: Annotated[

@@ -1,0 +1,89 @@
+"""Defines how a request reaches a forge, and carries it there through `gh` or `glab`."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from gitext.errors import EnvironmentFailure
+from gitext.forge import programs
+from gitext.value import Value
+
+_GH_LOGGED_OUT = 4
+_RAW_OUTPUT = "--allow-escape-sequences"
+
+
+class Response(Value):
+    status: int
+    headers: dict[str, str]
+    body: bytes
+
+
+class Transport(ABC):
+    """Sends requests to one host, with the user's login."""
+
+    host: str
+    page_size: Mapping[str, int] = {"per_page": 100}
+    """The query that asks for the largest page."""
+
+    @abstractmethod
+    def request(self, method: str, target: str, headers: Mapping[str, str], body: bytes = b"") -> Response:
+        """Returns the answer, whatever its status. `target` is relative to the root of the API."""
+
+    @abstractmethod
+    def logged_out_error(self) -> EnvironmentFailure: ...
+
+    @abstractmethod
+    def access_advice(self) -> str:
+        """Tells what to do about a 403 or a 404, which is also how a forge hides a private project."""
+
+
+class ProgramTransport(Transport):
+    """Goes through `gh api` or `glab api`, which hold the login."""
+
+    def __init__(self, program: str, host: str, headers: Mapping[str, str] | None = None) -> None:
+        self.program = program
+        self.host = host
+        self._headers = headers or {}
+        self._token_checked = False
+
+    def request(self, method: str, target: str, headers: Mapping[str, str], body: bytes = b"") -> Response:
+        if not self._token_checked and programs.would_misdirect_token(self.program, self.host):
+            raise self.logged_out_error()
+        self._token_checked = True
+        options = [word for name, value in {**self._headers, **headers}.items() for word in ("-H", f"{name}: {value}")]
+        options += ["--input", "-"] if body else []
+        arguments = ["api", "--hostname", self.host, "--include", "-X", method, *options, target]
+        finished = programs.run(self.program, self.host, arguments, body)
+        # New releases of gh hold back a coloured log without this option, and old ones do not know it.
+        if _RAW_OUTPUT.encode() in finished.stderr and method == "GET":
+            finished = programs.run(self.program, self.host, [*arguments, _RAW_OUTPUT])
+        response = _parse_response(finished.stdout)
+        if response is None and self.program == "gh" and finished.returncode == _GH_LOGGED_OUT:
+            raise self.logged_out_error()
+        if response is None or (finished.returncode and response.status < 300):
+            cause = " ".join(finished.stderr.decode(errors="replace").split())[:300]
+            raise programs.Unreachable(self.host, cause or f"{self.program} gave no reason.")
+        return response
+
+    def logged_out_error(self) -> EnvironmentFailure:
+        return EnvironmentFailure(
+            "FORGE_LOGGED_OUT",
+            f"{self.program} is not logged in to {self.host}.",
+            remediation=f"{self.program} auth login --hostname {self.host}",
+            fields={"host": self.host},
+        )
+
+    def access_advice(self) -> str:
+        return f"{self.program} auth status --hostname {self.host}"
+
+
+def _parse_response(output: bytes) -> Response | None:
+    found = re.match(rb"HTTP/\S+ (\d{3})[^\n]*\n(.*?)^\r?\n", output, re.DOTALL | re.MULTILINE)
+    if not found:
+        return None
+    from email.parser import BytesHeaderParser
+
+    headers = {name.lower(): str(value) for name, value in BytesHeaderParser().parsebytes(found[2]).items()}
+    return Response(status=int(found[1]), headers=headers, body=output[found.end() :])

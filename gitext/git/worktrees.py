@@ -105,6 +105,12 @@ def home(repo: Repository) -> Repository:
     return repo if (repo.git_dir, repo.root) == (repo.common_dir, root) else repo.view(repo.common_dir, root)
 
 
+def is_ignored_at_home(repo: Repository, path: str) -> bool:
+    """Says whether the main checkout has that file, does not track it, and ignores it."""
+    listed = home(repo).run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", path, ok=(0, 128))
+    return path in listed.fields
+
+
 def checkouts(repo: Repository) -> list[Checkout]:
     """Lists every worktree, the main one first.
 

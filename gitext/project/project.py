@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterator, Mapping
 
@@ -33,6 +34,7 @@ AGENT_VARIABLES = {
 _LOCKS_FOR_LANDING = ("landing", "worktrees", "plans")
 
 _TARGETS = "targets"
+LOCAL_CONFIG_COPY = "last-local-config.toml"
 
 
 class Listener:
@@ -64,6 +66,7 @@ class Project:
         self.target: str | None = None
         """The branch that this view lands on, unless that is the default branch."""
         self._default_branch: str | None = None
+        self._known_as_ignored: bytes | None = None
         preferences.follow_sharing(repo)
 
     def from_home(self) -> Project:
@@ -94,6 +97,7 @@ class Project:
     def _copy(self, repo: Repository) -> Project:
         other = Project(repo, self.listener)
         other.variables, other.target, other._default_branch = self.variables, self.target, self._default_branch
+        other._known_as_ignored = self._known_as_ignored
         return other
 
     def state(self, *parts: str) -> str:
@@ -155,15 +159,43 @@ class Project:
         content = files.read_bytes(os.path.join(self.repo.root, CONFIG_PATH)) if self.repo.root else None
         if content is None and (self.repo.root is None or self.repo.is_enabled("core.sparsecheckout")):
             content = self.repo.read_file("HEAD", CONFIG_PATH)
+            if content is None and (local := self.local_config()):
+                return local
             return self._add_packages_at("HEAD", load(content, CONFIG_PATH, self.cache), CONFIG_PATH)
         if content is None and self.target:
             return self.gate_config()
-        config = load(content, CONFIG_PATH, self.cache)
+        config = (self.local_config() if content is None else None) or load(content, CONFIG_PATH, self.cache)
         if not (self.repo.root and os.path.isdir(os.path.join(self.repo.root, PACKAGES_PATH))):
             return config
         from gitext.project.packages import config_entries, installed
 
         return config_entries.with_packages(config, installed.on_disk(self.repo.root, self.cache))
+
+    def local_config(self) -> Config | None:
+        """Reads the main checkout's config if git ignores it. No branch can supply such a file, so gates trust it."""
+        root = worktrees.main_root(self.repo)
+        path = os.path.join(root or "", CONFIG_PATH)
+        content = files.read_bytes(path) if root else None
+        if content is None:
+            return None
+        if content != self._known_as_ignored:
+            if not worktrees.is_ignored_at_home(self.repo, CONFIG_PATH):
+                return None
+            self._known_as_ignored = content
+            self._keep_copy(content)
+        return load(content, path, self.cache)
+
+    def _keep_copy(self, content: bytes) -> None:
+        """Copies the local config, as git overwrites an ignored file without a word when a branch has one."""
+        if files.read_bytes(self.state(LOCAL_CONFIG_COPY)) != content:
+            with contextlib.suppress(OSError):
+                files.write_atomically(self.state(LOCAL_CONFIG_COPY), content)
+
+    def config_for(self, revision: str, label: str = "") -> Config | None:
+        """Reads the config at a commit of the default branch. If that has none, the local config stands in."""
+        config = self.config_at(revision, label)
+        # The remote's default branch may have gained a config since.
+        return config or (self.gate_config() if self.local_config() else None)
 
     def config_at(self, revision: str, label: str = "") -> Config | None:
         """Reads the config committed at a revision, or returns None if it has none."""
@@ -196,10 +228,12 @@ class Project:
     def gate_config(self) -> Config:
         """Reads the default branch's config, so that a branch cannot weaken its own gate.
 
-        A target without a config goes by the real default branch's.
+        A target without a config goes by the real default branch's, and that by the local config.
         """
         config = self._read_committed_config(self.default_branch)
-        return config or (self.onto(None).gate_config() if self.target else self.checkout_config())
+        if config is None and self.target:
+            return self.onto(None).gate_config()
+        return config or self.local_config() or self.checkout_config()
 
     def gate_config_or_defaults(self) -> Config:
         """Reads the gates' config, or the defaults while it is broken, so that it can be repaired."""
@@ -290,6 +324,7 @@ class Project:
 
     def _read_default_branch_setting(self, branch: str | None) -> str | None:
         try:
-            return ((self._read_committed_config(branch) if branch else None) or self.checkout_config()).default_branch
+            committed = self._read_committed_config(branch) if branch else None
+            return (committed or self.local_config() or self.checkout_config()).default_branch
         except ConfigError:
             return None

@@ -35,7 +35,7 @@ def choose_view_for_new(project: Project, branch: str, parent: str | None, onto:
     if refs.is_same(project.repo, view.target, branch):
         raise UsageError("USAGE", f"{branch} cannot land on itself.", remediation="Leave out --branch.")
     tip = view.default_or_upstream_tip()
-    if tip and not view.repo.find(f"{tip}:{CONFIG_PATH}"):
+    if tip and not view.repo.find(f"{tip}:{CONFIG_PATH}") and not project.local_config():
         project.listener.warn(f"{view.target} has no {CONFIG_PATH}, so it goes by that of {project.default_branch}.")
     return view
 

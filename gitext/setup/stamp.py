@@ -98,6 +98,8 @@ def _list_watched_paths(project: Project, installed: Installation) -> list[str]:
         f"{common_dir}/config",
         f"{common_dir}/refs/remotes/origin/HEAD",
         project.state("default-branch"),
+        # The main checkout's config may be the local one, which serves every worktree.
+        f"{os.path.dirname(common_dir)}/{CONFIG_PATH}",
         os.path.expanduser("~/.gitconfig"),
         os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git", "config"),
         *(f"{project.repo.root}/{name}" for name in checkout),

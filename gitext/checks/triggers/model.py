@@ -36,7 +36,7 @@ def trusted_config(project: Project) -> Config:
     """Returns the default branch's config, so that checking out a branch never runs its author's commands."""
     project = project.onto(None)
     tip = project.default_or_upstream_tip()
-    config = (project.config_at(tip, project.default_branch) if tip else None) or Config()
+    config = (project.config_for(tip, project.default_branch) if tip else None) or Config()
     if tip and (content := project.repo.read_file(tip, WORKSPACE_PATH)):
         config, _left_out = agent_workspace.extend_config(config, content, project.cache)
     return config

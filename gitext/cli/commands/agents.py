@@ -65,7 +65,7 @@ def _list_next_steps(project: Project, synced: Synced) -> list[str]:
     steps = []
     if synced.changes:
         is_main_checkout = project.repo.root == worktrees.main_root(project.repo)
-        committed = project.config_at(project.default_ref) if is_main_checkout and project.default_tip() else None
+        committed = project.config_for(project.default_ref) if is_main_checkout and project.default_tip() else None
         how = " from a worktree: git repo worktree add agents --carry"
         steps.append(spell(f"Commit them{how if committed and committed.workflow != 'main' else '.'}"))
     if "codex" in synced.hosts and any(change.path.startswith(".codex/") for change in synced.changes):

@@ -29,20 +29,20 @@ class Move:
         self._alongside = alongside
 
     def is_guarded(self) -> bool:
-        """Says whether the guard is on, which it is once the branch has a committed config."""
+        """Says whether the guard is on, which needs a config on the branch or a local one."""
         try:
-            return bool(self._old and self.project.config_at(self._old))
+            return bool(self._old and self.project.config_for(self._old))
         except ConfigError:
             return True
 
     def judge(self) -> Refusal | None:
-        """Returns the refusal that the move earns under the branch's committed config, if any."""
+        """Returns the refusal that the move earns under the branch's config, if any."""
         if not self.is_guarded():
             return None
         if self.update.ref != self.project.default_ref:
             return refuse_spelling(self.update, self.project.default_branch)
         try:
-            config = self.project.config_at(self._old, self.update.branch)
+            config = self.project.config_for(self._old, self.update.branch)
         except ConfigError as error:
             # With the workflow unknown, only what passes under all of them may pass.
             refusal = judge_move(self.update, "worktree", self)

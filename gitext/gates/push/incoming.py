@@ -19,6 +19,9 @@ from gitext.project.sharing.record_refs import is_record_ref
 class Server(Project):
     """A repository that others push to. Its HEAD is what every clone takes for the default branch."""
 
+    def local_config(self) -> None:
+        """A server goes only by what is committed."""
+
     def _guess_default_branches(self) -> Iterator[str]:
         yield from filter(None, [refs.current_branch(self.repo)])
         yield from super()._guess_default_branches()

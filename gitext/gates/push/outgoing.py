@@ -158,6 +158,8 @@ def _gate_config(project: Project, updates: Sequence[RefUpdate]) -> Config:
     try:
         return project.gate_config()
     except ConfigError as broken:
+        # No branch can repair the local config, so its own error is raised.
+        project.local_config()
         return configs.find_repaired_config(project, updates, broken)
 
 

@@ -95,7 +95,7 @@ def _choose_configs(
     person has accepted it or there is no valid old one.
     """
     try:
-        current = project.config_at(default_tip, project.default_branch)
+        current = project.config_for(default_tip, project.default_branch)
         if current is None and changes_config and (upstream := project.upstream_tip()):
             # The local branch dates from before a teammate adopted gitext, so this is no adoption.
             current = project.config_at(upstream, project.default_branch)

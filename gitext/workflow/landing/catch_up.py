@@ -141,7 +141,7 @@ def check_replay(project: Project, new: str, tip: str) -> GateResult:
     watcher = threading.Thread(target=stop_if_overtaken, daemon=True)
     watcher.start()
     try:
-        config = project.config_at(new, project.default_branch) or (
+        config = project.config_for(new, project.default_branch) or (
             project.gate_config() if project.target else Config()
         )
         return run_gate(project, new, config, "finish", control=control)
@@ -228,7 +228,7 @@ def replay_steps(
 def _find_sure_checks(project: Project, upstream: str, tip: str) -> list[Config]:
     """Returns a config with the checks that will run on the replay, whichever side's config it ends up with."""
     try:
-        theirs, ours = (project.config_at(commit, project.default_branch) or Config() for commit in (upstream, tip))
+        theirs, ours = (project.config_for(commit, project.default_branch) or Config() for commit in (upstream, tip))
     except ConfigError:
         return []
     return [

@@ -232,7 +232,7 @@ def _restore_squashed(project: Project, admitted: AdmittedRequest) -> AdmittedRe
 def _under_current_rules(project: Project, admitted: AdmittedRequest) -> AdmittedRequest:
     """Gives the request its target's present signers and config, without the cost of admitting it again."""
     tip = project.default_or_upstream_tip() or admitted.default_tip
-    config = None if admitted.request.accept_config else project.config_at(tip, project.default_branch)
+    config = None if admitted.request.accept_config else project.config_for(tip, project.default_branch)
     return admitted.replace(default_tip=tip, configs=(config or admitted.configs[0],))
 
 

@@ -95,7 +95,7 @@ def replay(
 def read_target_config(project: Project, admitted: AdmittedRequest) -> Config:
     """Reads the config that says how conflicts are resolved. It is never one that the branch has committed."""
     try:
-        committed = project.config_at(admitted.default_tip, project.default_branch)
+        committed = project.config_for(admitted.default_tip, project.default_branch)
     except ConfigError:
         return Config(landing=LandingConfig(resolve=False))
     return committed or (None if admitted.changes_config else admitted.request.uncommitted_config) or Config()

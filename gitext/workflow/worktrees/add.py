@@ -159,7 +159,7 @@ def _attach(project: Project, label: Label, path: str) -> None:
     linked_worktrees.populate(there)
     excludes.enable_codex_hooks(project, path)
     try:
-        config = project.config_at(label.taken_at or label.base) or project.checkout_config()
+        config = project.config_for(label.taken_at or label.base) or project.checkout_config()
     except ConfigError as error:
         # The repair needs a worktree too.
         project.listener.warn(f"{error.message} The worktree gets no setup until that is repaired.")

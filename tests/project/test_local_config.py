@@ -1,0 +1,56 @@
+"""An ignored config in the main checkout stands in for a committed one."""
+
+import pytest
+
+from gitext.checks.triggers.model import trusted_config
+from gitext.gates.push.incoming import Server
+from gitext.git.repository import Repository
+from gitext.project.project import Project
+
+CONFIG = ".repo/config.toml"
+LOCAL = 'workflow = "pull-request"\n'
+
+
+@pytest.fixture
+def contributor(plain):
+    return plain.write({".git/info/exclude": f"/{CONFIG}\n", CONFIG: LOCAL})
+
+
+def opened(path, kind=Project):
+    return kind(Repository.discover(str(path)))
+
+
+def test_it_serves_every_worktree_and_no_branch_outranks_it(contributor, tmp_path):
+    contributor.git("worktree", "add", "-q", tmp_path / "side")
+    side = type(contributor)(tmp_path / "side")
+
+    assert opened(side.path).checkout_config().workflow == "pull-request"
+    assert trusted_config(opened(side.path)).workflow == "pull-request"
+
+    side.write({CONFIG: 'workflow = "main"\n'}).git("add", "--force", CONFIG)
+    side.git("commit", "-qm", "chore: weaken the gate")
+
+    assert opened(side.path).gate_config().workflow == "pull-request"
+    assert opened(contributor.path, Server).local_config() is None
+
+
+def test_a_strangers_branch_cannot_pose_as_it_and_what_git_overwrote_is_kept(contributor, tmp_path):
+    assert opened(contributor.path).local_config()
+    contributor.git("switch", "-qc", "stranger")
+    contributor.write({CONFIG: 'workflow = "main"\n', ".gitignore": ".repo\n"}).git("add", "--force", ".")
+    contributor.git("commit", "-qm", "chore: bring a config")
+
+    assert opened(contributor.path).local_config() is None
+    assert trusted_config(opened(contributor.path)).workflow == "worktree"
+    assert contributor.read(".git/gitext/last-local-config.toml") == LOCAL
+
+
+def test_a_config_that_upstream_commits_wins_before_it_is_pulled(contributor, tmp_path):
+    maintainer = contributor.publish(tmp_path / "upstream.git").clone(tmp_path / "maintainer")
+    maintainer.commit({CONFIG: 'workflow = "main"\n'})
+    maintainer.git("push", "-q")
+    contributor.git("fetch", "-q")
+
+    project = opened(contributor.path)
+
+    assert project.gate_config().workflow == project.config_for("main").workflow == "main"

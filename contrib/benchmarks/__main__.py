@@ -11,6 +11,7 @@ import click
 
 from contrib.benchmarks import (
     agents,
+    clones,
     conflicts,
     env,
     fleet,
@@ -33,7 +34,7 @@ from contrib.sandbox import Unexpected, sandbox
 
 AREAS = (
     *(stream, landing, hooks, push, messages, lessons, records, verify, plans, agents, outline, ratchet, env),
-    *(secret_scan, conflicts, fleet),
+    *(secret_scan, conflicts, fleet, clones),
 )
 BENCHMARKS = {benchmark.name: benchmark for area in AREAS for benchmark in area.BENCHMARKS}
 

@@ -86,11 +86,17 @@ def advertised(repo: Repository, link: Link, patterns: Iterable[str]) -> list[st
     )
 
 
-def push(repo: Repository, link: Link, tips: Mapping[str, str]) -> list[Rejection]:
-    """Pushes without force and without the pre-push hook, which may be the caller."""
+def push(
+    repo: Repository, link: Link, tips: Mapping[str, str], *, leases: Mapping[str, str] | None = None
+) -> list[Rejection]:
+    """Pushes without the pre-push hook, which may be the caller, and forces only the refs in `leases`.
+
+    Each of those must be at the id given there. As a tip or a lease, "" stands for a ref that does not exist.
+    """
+    options = [*_PUSH_OPTIONS, *(f"--force-with-lease={ref}:{old}" for ref, old in (leases or {}).items())]
     settings = refs.not_as_mirror(repo, link.remote)
     refspecs = [f"{commit}:{ref}" for ref, commit in tips.items()]
-    finished = _run_until_deadline(repo, link, [*settings, "push", *_PUSH_OPTIONS, "--", link.remote, *refspecs])
+    finished = _run_until_deadline(repo, link, [*settings, "push", *options, "--", link.remote, *refspecs])
     rows = [line.split("\t", 2) for line in finished.lines if line.startswith("!\t")]
     if finished.status and not rows:
         raise GitError("push", finished.stderr)

@@ -123,12 +123,15 @@ def push_remote(repo: Repository, branch: str) -> str | None:
     return repo.setting(f"branch.{branch}.pushremote") or repo.setting("remote.pushdefault") or None
 
 
-def fetch(repo: Repository, branch: RemoteBranch) -> str | None:
-    """Fetches the branch into its tracking ref and returns its tip, or None if the remote does not have it."""
-    refspec = f"+{branch.ref}:{branch.tracking_ref}"
+def fetch(repo: Repository, branch: RemoteBranch, *, along: str | None = None) -> str | None:
+    """Fetches the branch into its tracking ref and returns its tip, or None if the remote does not have it.
+
+    `along` is a refspec with a pattern, to fetch and prune over the same connection. It is dropped if the fetch fails.
+    """
+    wanted = ("--", branch.remote, f"+{branch.ref}:{branch.tracking_ref}")
     command = (*refs.PATIENT, *repo.without_own_hook, *QUIET_FETCH)
-    for _ in range(3):
-        fetched = repo.run(*command, "--", branch.remote, refspec, ok=ANY_STATUS)
+    for words in (("--prune", *wanted, along) if along else wanted, wanted, wanted):
+        fetched = repo.run(*command, *words, ok=ANY_STATUS)
         if fetched.status == 0:
             return repo.resolve(branch.tracking_ref)
         if _ask_for_tip(repo, branch) is None:

@@ -15,6 +15,7 @@ from gitext.project.records.kinds import LandingRecord
 from gitext.text import shell_word
 from gitext.value import Value
 from gitext.workflow.landing import catch_up, queue, remote_branches
+from gitext.workflow.push_line.line import PushLine
 
 _MAX_RACES = 10
 
@@ -52,7 +53,7 @@ def push_branch(
         return _describe_push(project, branch, target, remotes.fetch(project.repo, target))
     # Of many pushes of one branch, the first carries everything and the others find nothing left.
     turn = project.lock(f"push-turn/{branch.replace('/', '%')}")
-    with turn.to_spare_work(is_short=False), queue.push_lock(project, branch).for_long(shared=True):
+    with turn.to_spare_work(is_short=False):
         is_default = branch == project.default_branch and not fork
         pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
     if not fork:
@@ -143,23 +144,32 @@ def _describe_push(project: Project, branch: str, target: RemoteBranch, there: s
 
 
 def _push_default(project: Project, target: RemoteBranch) -> Pushed:
-    """Pushes the default branch, catching up with the remote first, and again whenever a teammate wins the race."""
-    there = remotes.fetch(project.repo, target)
+    """Pushes the default branch, catching up with the remote first, and again whenever a teammate wins the race.
+
+    It joins the remote's line once it has lost a race, or at once if others are waiting there.
+    """
     replayed = 0
-    for races_left in reversed(range(_MAX_RACES)):
-        if there and project.gate_config().workflow != "pull-request":
-            replayed = catch_up.catch_up(project, there) or replayed
-        # A landing moves the branch first, and writes the records that must go along a moment later.
-        with queue.landing_lock(project):
-            pushed = _describe_push(project, project.default_branch, target, there)
-        try:
-            if pushed.commits:
-                remote_branches.push_commit(project, target, pushed.commit, there, rewriting=False)
-            break
-        except PushRejected:
-            before, there = there, remotes.fetch(project.repo, target)
-            if there == before or not races_left:
-                raise
+    pushing = queue.push_lock(project, project.default_branch)
+    with pushing.for_long(shared=True), PushLine(project, target) as line:
+        there = line.fetch_branch()
+        must_wait = line.is_in_use and _describe_push(project, project.default_branch, target, there).commits > 0
+        for races_left in reversed(range(_MAX_RACES)):
+            if must_wait and _lands_locally(project):
+                # A push that only waits publishes nothing, so `undo` need not wait with it.
+                pushing.release()
+                line.wait_for_turn()
+                pushing.acquire(shared=True)
+                there = remotes.fetch(project.repo, target)
+            if there and _lands_locally(project):
+                replayed = catch_up.catch_up(project, there) or replayed
+            try:
+                pushed = _push_tip(project, target, there)
+                break
+            except PushRejected:
+                before, there = there, remotes.fetch(project.repo, target)
+                if there == before or not races_left:
+                    raise
+                must_wait = True
     limit = f"--max-count={pushed.commits + _RECENT_COMMITS}"
     deleted = remote_branches.delete_landed_branches(
         project, target.remote, history.commit_ids(project.repo, [pushed.commit], [], limit)
@@ -167,11 +177,25 @@ def _push_default(project: Project, target: RemoteBranch) -> Pushed:
     return pushed.replace(moved=bool(pushed.commits), replayed=replayed, deleted=tuple(deleted))
 
 
+def _lands_locally(project: Project) -> bool:
+    return project.gate_config().workflow != "pull-request"
+
+
+def _push_tip(project: Project, target: RemoteBranch, there: str | None) -> Pushed:
+    # A landing moves the branch first, and writes the records that must go along a moment later.
+    with queue.landing_lock(project):
+        pushed = _describe_push(project, project.default_branch, target, there)
+    if pushed.commits:
+        remote_branches.push_commit(project, target, pushed.commit, there, rewriting=False)
+    return pushed
+
+
 def _push_other(project: Project, branch: str, target: RemoteBranch) -> Pushed:
     """Pushes any other branch. It may rewrite the remote's copy, unless that holds somebody else's commits."""
-    there = remotes.fetch_if_moved(project.repo, target)
-    pushed = _describe_push(project, branch, target, there)
-    remote_branches.refuse_foreign_commits(project, target, there, [pushed.commit])
-    if pushed.commit != there:
-        remote_branches.push_commit(project, target, pushed.commit, there, rewriting=True)
+    with queue.push_lock(project, branch).for_long(shared=True):
+        there = remotes.fetch_if_moved(project.repo, target)
+        pushed = _describe_push(project, branch, target, there)
+        remote_branches.refuse_foreign_commits(project, target, there, [pushed.commit])
+        if pushed.commit != there:
+            remote_branches.push_commit(project, target, pushed.commit, there, rewriting=True)
     return pushed.replace(moved=pushed.commit != there)

@@ -16,6 +16,7 @@ from gitext.checks import durations
 from gitext.errors import GitextError
 from gitext.git import remotes
 from gitext.git.remotes import RemoteBranch
+from gitext.project.config.model import checks_of
 from gitext.project.project import Project
 from gitext.text import counted
 from gitext.workflow.push_line.tickets import Tickets, TicketsRefused
@@ -98,9 +99,13 @@ class PushLine:
             tickets.refresh()
 
     def _find_longest_turn(self) -> float:
-        checks = self._project.gate_config_or_defaults().checks
-        usual = sum(durations.usual_seconds(self._project, name) or 0 for name in checks)
-        return usual * _SLOW_FACTOR + _SLOW_MARGIN_SECONDS
+        """Returns how long to wait for one live clone. A check that has never passed here counts with its timeout."""
+        config = self._project.gate_config_or_defaults()
+        seconds: float = _SLOW_MARGIN_SECONDS
+        for name in {*checks_of(config, "finish"), *checks_of(config, "push")}:
+            usual = durations.usual_seconds(self._project, name)
+            seconds += config.checks[name].timeout if usual is None else usual * _SLOW_FACTOR
+        return seconds
 
     def _keep_turn(self) -> None:
         """Renews the ticket while the checks run. The thread stops, sleeps and dies with its process."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 from gitext.forge.api import Api, Rejected
-from gitext.forge.model import Activity, Head, Job, PullRequest
+from gitext.forge.model import Activity, Description, Head, Job, PullRequest
 from gitext.forge.programs import Unreachable
 
 
@@ -13,6 +13,10 @@ class Forge(ABC):
     """One project on a forge."""
 
     api: Api
+    HEAD_REF: str
+    """The ref under which the project keeps a pull request's head, with {} for its number."""
+    TEMPLATES: tuple[str, ...]
+    """Where the forge looks for the template of a pull request's body, in its order and in lower case."""
 
     def find_pull_request(self, head: Head, tip: str | None = None) -> PullRequest | None:
         """Finds the branch's open pull request, else one that ends at `tip`, else the newest.
@@ -38,6 +42,20 @@ class Forge(ABC):
 
     @abstractmethod
     def pull_request(self, number: int) -> PullRequest: ...
+
+    @abstractmethod
+    def pull_requests_into(self, base: str) -> list[PullRequest]:
+        """Lists the open pull requests that target the branch."""
+
+    @abstractmethod
+    def retarget(self, number: int, base: str) -> PullRequest: ...
+
+    @abstractmethod
+    def describe(self, number: int) -> Description: ...
+
+    @abstractmethod
+    def reword(self, pull: PullRequest, title: str | None, body: str | None) -> PullRequest:
+        """Sets the title and the body, where they are not None. A draft stays one."""
 
     @abstractmethod
     def jobs(self, commit: str) -> list[Job]:

@@ -11,7 +11,7 @@ from urllib.parse import quote, urljoin
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
 from gitext.forge.gitea_transport import GiteaTransport
-from gitext.forge.model import Activity, ActivityKind, Head, Job, JobState, PullRequest
+from gitext.forge.model import Activity, ActivityKind, Description, Head, Job, JobState, PullRequest
 from gitext.project.cache import Cache
 
 _STATUSES: dict[str, JobState] = {
@@ -29,6 +29,9 @@ _RECENTLY_CLOSED = 50
 
 
 class Gitea(Forge):
+    HEAD_REF = "refs/pull/{}/head"
+    TEMPLATES = tuple(f"{folder}pull_request_template.md" for folder in ("", ".forgejo/", ".gitea/", ".github/"))
+
     def __init__(self, transport: GiteaTransport, path: str, cache: Cache) -> None:
         self.api = Api(transport, f"repos/{path}", cache)
         self._site = transport.site
@@ -78,6 +81,24 @@ class Gitea(Forge):
             # Without its ref, nothing is known to have been part of it but what it started from.
             return pull.replace(head=item["merge_base"])
         return pull.replace(head=(found[0] if isinstance(found, list) else found)["object"]["sha"])
+
+    def pull_requests_into(self, base: str) -> list[PullRequest]:
+        # Older servers ignore `base_branch`.
+        listed = self.api.list_all("pulls", base_branch=base, state="open", sort="oldest")
+        return [pull for pull in map(_parse_pull_request, listed) if pull.base == base]
+
+    def retarget(self, number: int, base: str) -> PullRequest:
+        return _parse_pull_request(self.api.send("PATCH", f"pulls/{number}", {"base": base}))
+
+    def describe(self, number: int) -> Description:
+        item = self.api.get(f"pulls/{number}")
+        return Description(title=item["title"].removeprefix("WIP: "), body=item["body"], draft=bool(item.get("draft")))
+
+    def reword(self, pull: PullRequest, title: str | None, body: str | None) -> PullRequest:
+        fields: dict[str, object] = {} if body is None else {"body": body}
+        if title is not None:
+            fields["title"] = f"WIP: {title}" if pull.draft else title
+        return _parse_pull_request(self.api.send("PATCH", f"pulls/{pull.number}", fields))
 
     def set_secret(self, name: str, value: str) -> None:
         self.api.send("PUT", f"actions/secrets/{name}", {"data": value})

@@ -9,7 +9,7 @@ from gitext.forge import programs
 from gitext.forge.api import Api
 from gitext.forge.base import Forge
 from gitext.forge.github_jobs import JobReader
-from gitext.forge.model import Activity, ActivityKind, Head, Job, PullRequest
+from gitext.forge.model import Activity, ActivityKind, Description, Head, Job, PullRequest
 from gitext.forge.transport import ProgramTransport
 from gitext.project.cache import Cache
 
@@ -21,6 +21,13 @@ _REVIEWS: dict[str, ActivityKind] = {
 
 
 class GitHub(Forge):
+    HEAD_REF = "refs/pull/{}/head"
+    TEMPLATES = tuple(
+        f"{folder}pull_request_template{ending}"
+        for folder in (".github/", "", "docs/")
+        for ending in (".md", ".txt", "")
+    )
+
     def __init__(self, host: str, path: str, cache: Cache) -> None:
         transport = ProgramTransport("gh", host, {"X-GitHub-Api-Version": "2022-11-28"})
         self.api = Api(transport, f"repos/{path}", cache)
@@ -36,6 +43,21 @@ class GitHub(Forge):
 
     def pull_request(self, number: int) -> PullRequest:
         return _parse_pull_request(self.api.get(f"pulls/{number}"))
+
+    def pull_requests_into(self, base: str) -> list[PullRequest]:
+        listed = map(_parse_pull_request, self.api.list_all("pulls", base=base, state="open"))
+        return [pull for pull in listed if pull.base == base]
+
+    def retarget(self, number: int, base: str) -> PullRequest:
+        return _parse_pull_request(self.api.send("PATCH", f"pulls/{number}", {"base": base}))
+
+    def describe(self, number: int) -> Description:
+        item = self.api.get(f"pulls/{number}")
+        return Description(title=item["title"], body=item["body"] or "", draft=bool(item.get("draft")))
+
+    def reword(self, pull: PullRequest, title: str | None, body: str | None) -> PullRequest:
+        fields: dict[str, object] = {key: text for key, text in (("title", title), ("body", body)) if text is not None}
+        return _parse_pull_request(self.api.send("PATCH", f"pulls/{pull.number}", fields))
 
     def set_secret(self, name: str, value: str) -> None:
         # The API takes only a value that is encrypted for the repository, which gh does.

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
-from gitext.forge.model import Activity, ActivityKind, Head, Job, JobState, PullRequest, PullRequestState
+from gitext.forge.model import Activity, ActivityKind, Description, Head, Job, JobState, PullRequest, PullRequestState
 from gitext.forge.transport import ProgramTransport
 from gitext.project.cache import Cache
 
@@ -46,6 +46,8 @@ _REVIEWS: dict[str, ActivityKind] = {
 
 
 class GitLab(Forge):
+    HEAD_REF = "refs/merge-requests/{}/head"
+    TEMPLATES = (".gitlab/merge_request_templates/default.md",)
     _has_trigger_jobs = True
 
     def __init__(self, host: str, path: str, cache: Cache) -> None:
@@ -80,6 +82,25 @@ class GitLab(Forge):
         except Rejected:
             return ""
 
+    def pull_requests_into(self, base: str) -> list[PullRequest]:
+        listed = map(_parse_merge_request, self.api.list_all("merge_requests", target_branch=base, state="opened"))
+        return [pull for pull in listed if pull.base == base]
+
+    def retarget(self, number: int, base: str) -> PullRequest:
+        return _parse_merge_request(self.api.send("PUT", f"merge_requests/{number}", {"target_branch": base}))
+
+    def describe(self, number: int) -> Description:
+        item = self.api.get(f"merge_requests/{number}")
+        title = item["title"].removeprefix("Draft: ")
+        return Description(title=title, body=item["description"] or "", draft=bool(item.get("draft")))
+
+    def reword(self, pull: PullRequest, title: str | None, body: str | None) -> PullRequest:
+        fields: dict[str, object] = {} if body is None else {"description": _disarm_commands(body)}
+        if title is not None:
+            fields["title"] = f"Draft: {title}" if pull.draft else title
+        edited = _parse_merge_request(self.api.send("PUT", f"merge_requests/{pull.number}", fields))
+        return edited.replace(head_repository=pull.head_repository)
+
     def set_secret(self, name: str, value: str) -> None:
         fields: dict[str, object] = {"value": value, "masked": True, "raw": True}
         try:
@@ -91,8 +112,7 @@ class GitLab(Forge):
 
     def _create(self, head: Head, base: str, title: str, body: str, draft: bool) -> PullRequest:
         title = f"Draft: {title}" if draft else title
-        # GitLab runs a line such as /merge in a description as a command, unless it is indented.
-        description = ("\n" + body).replace("\r", "").replace("\n/", "\n /")[1:]
+        description = _disarm_commands(body)
         fields: dict[str, object] = {"source_branch": head.branch, "target_branch": base, "description": description}
         fields["title"] = title[:255]
         if head.fork:
@@ -169,6 +189,11 @@ class GitLab(Forge):
     def activity(self, number: int) -> list[Activity]:
         notes = self.api.list_all(f"merge_requests/{number}/notes", sort="asc")
         return [_parse_note(note) for note in notes if not note["system"] or note["body"] in _REVIEWS]
+
+
+def _disarm_commands(body: str) -> str:
+    """Indents each line such as /merge, which GitLab would otherwise run as a command."""
+    return ("\n" + body).replace("\r", "").replace("\n/", "\n /")[1:]
 
 
 def jobs_of_pipeline(pipeline: Any, jobs: list[Job]) -> list[Job]:

@@ -46,6 +46,14 @@ class PullRequest(Value):
     """The path of the fork that holds the head. It is None for the project's own branch, and "" if the fork is gone."""
 
 
+class Description(Value):
+    """A pull request's title, without the prefix that marks a draft, and its body."""
+
+    title: str
+    body: str
+    draft: bool = False
+
+
 class Job(Value):
     name: str
     state: JobState

@@ -36,6 +36,12 @@ def paths_at(repo: Repository, tree: str, starts: set[str]) -> list[str]:
     return _ls_tree(repo, "--name-only", tree, "--", *(starts if is_narrow else ())) if starts else []
 
 
+def paths_in_folders(repo: Repository, tree: str, folders: Iterable[str]) -> list[str]:
+    """Lists what lies directly in these folders. An empty path is the root."""
+    starts = [f"{folder}/" if folder else "." for folder in folders]
+    return repo.run("--literal-pathspecs", "ls-tree", "-z", "--name-only", "--full-tree", tree, "--", *starts).fields
+
+
 def _ls_tree(repo: Repository, *arguments: str, env: Mapping[str, str] | None = None) -> list[str]:
     command = ("--literal-pathspecs", *SMALL_CACHE, "ls-tree", "-r", "-z", "--full-tree")
     return repo.run(*command, *arguments, env=env).fields

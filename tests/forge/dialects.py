@@ -10,6 +10,15 @@ class Dialect:
     def read(self, _request, number):
         return 200, self.shown(self.forge.pulls[int(number) - 1])
 
+    def edit(self, request, number):
+        pull = self.forge.pulls[int(number) - 1]
+        for key, value in request.body.items():
+            setattr(pull, self.editable[key], value)
+        return 200, self.shown(pull)
+
+    def targeting(self, base):
+        return 200, [self.shown(pull) for pull in self.forge.pulls if (pull.base, pull.state) == (base, "open")]
+
     def activity(self, number):
         return enumerate(self.forge.pulls[int(number) - 1].activity, 1)
 
@@ -25,6 +34,7 @@ class GitHub(Dialect):
     url = "https://github.com/acme/widgets.git"
     root = "/repos/acme/widgets/"
     head_ref = "refs/pull/{}/head"
+    editable = {"title": "title", "body": "body", "base": "base"}
 
     def config(self, socket, _address):
         return {
@@ -36,6 +46,7 @@ class GitHub(Dialect):
         return {
             r"GET pulls": self.find,
             r"POST pulls": self.create,
+            r"PATCH pulls/(\d+)": self.edit,
             r"GET pulls/(\d+)": self.read,
             r"GET pulls/(\d+)/reviews": self.reviews,
             r"GET (?:pulls|issues)/\d+/comments": lambda _request: (200, []),
@@ -51,6 +62,7 @@ class GitHub(Dialect):
             "html_url": f"https://github.com/acme/widgets/pull/{pull.number}",
             "state": "open" if pull.state == "open" else "closed",
             "title": pull.title,
+            "body": pull.body or None,
             "draft": pull.draft,
             "merged_at": TIME if pull.state == "merged" else None,
             "merge_commit_sha": pull.merge_commit or "f" * 40,
@@ -59,6 +71,8 @@ class GitHub(Dialect):
         }
 
     def find(self, request):
+        if "base" in request.query:
+            return self.targeting(request.query["base"])
         return 200, [self.shown(pull) for pull in self.forge.pulls if f"acme:{pull.branch}" == request.query["head"]]
 
     def create(self, request):
@@ -111,6 +125,7 @@ class GitLab(Dialect):
     url = "https://gitlab.test/acme/tools/widgets.git"
     root = "/api/v4/projects/acme%2Ftools%2Fwidgets/"
     head_ref = "refs/merge-requests/{}/head"
+    editable = {"title": "title", "description": "body", "target_branch": "base"}
     statuses = {"pending": "running", "failure": "failed", "cancelled": "canceled", "blocked": "manual"}
     reviews = {"approved": "approved this merge request", "changes-requested": "requested changes"}
 
@@ -123,6 +138,7 @@ class GitLab(Dialect):
             r"GET merge_requests": self.find,
             r"POST merge_requests": self.create,
             r"GET merge_requests/(\d+)": self.read,
+            r"PUT merge_requests/(\d+)": self.edit,
             r"GET merge_requests/(\d+)/notes": self.notes,
             r"GET repository/commits/(\w+)/merge_requests": self.containing,
             r"GET pipelines": self.list_pipelines,
@@ -138,6 +154,7 @@ class GitLab(Dialect):
             "state": "opened" if pull.state == "open" else pull.state,
             "title": pull.title,
             "draft": pull.draft,
+            "description": pull.body or None,
             "sha": pull.head,
             "merge_commit_sha": pull.merge_commit,
             "source_branch": pull.branch,
@@ -147,6 +164,8 @@ class GitLab(Dialect):
         }
 
     def find(self, request):
+        if "target_branch" in request.query:
+            return self.targeting(request.query["target_branch"])
         return 200, [self.shown(pull) for pull in self.forge.pulls if pull.branch == request.query["source_branch"]]
 
     def containing(self, _request, commit):

@@ -209,7 +209,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_POST = do_PUT = do_GET
+    do_PATCH = do_POST = do_PUT = do_GET
 
     def _body(self):
         if self.headers.get("Transfer-Encoding") != "chunked":

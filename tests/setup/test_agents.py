@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from gitext.agents.host_registrations import HOSTS
-from gitext.setup.agent_files import settings, wording
+from gitext.setup import seals
+from gitext.setup.agent_files import settings
 from tests.scratch import Checkout
 
 EVERY_HOST = f"[agents]\nhosts = {json.dumps(list(HOSTS))}\n"
@@ -159,4 +160,4 @@ def test_hooks_are_silent_without_gitext_and_worktrees_still_get_made(plain, tmp
 
 
 def test_the_command_line_that_codex_trusts_does_not_change():
-    assert wording.add_seal(settings.render_command("codex", "Stop"), "").split()[-1] == "0ed2d4ed93b5"
+    assert seals.add_seal(settings.render_command("codex", "Stop"), "", "").split()[-1] == "0ed2d4ed93b5"

@@ -1,4 +1,4 @@
-"""`init` sets gitext up in a clone, or on a server."""
+"""`init` sets gitext up in a clone, on a server, or on the forge's CI."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from gitext.cli.session import Reply, Session
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.console import spell
 from gitext.setup import server
+from gitext.setup.ci_workflow import writing
 from gitext.setup.init import initialise
 from gitext.setup.stamp import SERVER_EVENT
 from gitext.setup.starter_config import render_check
+from gitext.value import as_data
 
 
 @click.command("init", cls=ReplyCommand)
@@ -22,10 +24,22 @@ from gitext.setup.starter_config import render_check
     help="How work reaches the default branch, in a new config.  [default: worktree]",
 )
 @click.option("--server", "on_server", is_flag=True, help="In a bare repository, judge every push that arrives.")
+@click.option(
+    "--ci", "for_ci", is_flag=True, help="Only write the forge's workflow, for `verify` and the checks on CI."
+)
+@click.option("--source", metavar="URL", help="With --ci, what the jobs install.  [default: where this gitext is from]")
 @dry_run_option
 @click.pass_obj
-def init(session: Session, workflow: str | None, on_server: bool, dry_run: bool) -> Reply:
+def init(
+    session: Session, workflow: str | None, on_server: bool, for_ci: bool, source: str | None, dry_run: bool
+) -> Reply:
     """Install the hooks, and write a config if there is none."""
+    if for_ci and (on_server or workflow):
+        raise session.usage_error("--ci writes neither hooks nor a config. Leave out --server and --workflow.")
+    if for_ci:
+        return _init_ci(session, source, dry_run)
+    if source is not None:
+        raise session.usage_error("--source needs --ci.")
     if on_server:
         return _init_server(session, workflow, dry_run)
     done = initialise(session.project_without_refresh, workflow=workflow, dry_run=dry_run)
@@ -68,3 +82,18 @@ def _init_server(session: Session, workflow: str | None, dry_run: bool) -> Reply
     server.install(session.project_without_refresh, dry_run=dry_run)
     text = f"{'Would install' if dry_run else 'Installed'} the hook {SERVER_EVENT}, which judges every push."
     return Reply(result={"hooks": [SERVER_EVENT], "server": True, "dry_run": dry_run}, text=text)
+
+
+def _init_ci(session: Session, source: str | None, dry_run: bool) -> Reply:
+    done = writing.write(session.project_without_refresh, source, dry_run=dry_run)
+    if done.written:
+        lines = [f"{'Would write' if dry_run else 'Wrote'} {' and '.join(done.written)}."]
+    else:
+        lines = [f"{done.path} is yours, and would stay as it is." if done.is_users else f"{done.path} is up to date."]
+    if dry_run:
+        lines += ["", done.text.rstrip()]
+    else:
+        lines.append(f"It runs {', '.join(['verify', *done.checks])}, with gitext from {done.source}")
+        if done.written:
+            lines.append(f"Commit {'them' if done.written[1:] else 'it'} like any other change.")
+    return Reply(result={**as_data(done), "dry_run": dry_run}, text="\n".join(lines))

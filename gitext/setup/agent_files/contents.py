@@ -9,10 +9,12 @@ from functools import partial
 from gitext import files
 from gitext.agents.host_registrations import HOSTS
 from gitext.project import generated_regions
+from gitext.setup import seals
 from gitext.setup.agent_files import settings, wording
 from gitext.setup.agent_files.draft import Draft
 from gitext.setup.agent_files.layout import INSTRUCTIONS, LAYOUTS, LOCAL_EVENTS, LOCAL_SETTINGS
 
+_COMMAND = "agents sync"
 _REGION = "agents"
 _IMPORT_REGION = "import"
 _IMPORT = f"@./{INSTRUCTIONS}"
@@ -97,13 +99,13 @@ def _edit_skills(draft: Draft, hosts: tuple[str, ...], skills: dict[str, str]) -
 
 def _edit_whole_file(draft: Draft, path: str, source: str) -> None:
     """Writes a file that is wholly gitext's, or deletes it if `source` is empty. One that someone edited stays."""
-    wanted = wording.add_seal(source, path) if source else ""
+    wanted = seals.add_seal(source, path, _COMMAND) if source else ""
 
     def replace(text: str) -> str:
-        if text and not wording.is_untouched(text, path):
-            if wanted or wording.was_sealed(text):
+        if text and not seals.is_untouched(text, path, _COMMAND):
+            if wanted or seals.was_sealed(text, _COMMAND):
                 draft.notes.append(f"{path} holds someone's own text, so it was left as it is.")
             return text
-        return text if wording.normalise(text) == wanted else wanted
+        return text if seals.normalise(text) == wanted else wanted
 
     (draft.edit if wanted else draft.tidy)(path, replace)

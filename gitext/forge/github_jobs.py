@@ -118,7 +118,8 @@ def find_optional_jobs(workflow: bytes) -> tuple[str, ...]:
     """Returns how the names begin of a workflow's jobs that have `continue-on-error`. A matrix adds to a name."""
     if b"continue-on-error" not in workflow:
         return ()
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         jobs = YAML(typ="base", pure=True).load(workflow)["jobs"]

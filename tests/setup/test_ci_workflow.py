@@ -34,10 +34,11 @@ def test_the_workflow_follows_the_config_until_someone_edits_it(plain):
     assert plain.json("init", "--ci", "--source", SOURCE).result["written"] == [GITHUB]
 
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n").rstrip())
-    plain.write({".repo/config.toml": CONFIG}).gitext("init", "--ci")
+    plain.write({".repo/config.toml": CONFIG + "[verify]\nsigned_checks = true"}).gitext("init", "--ci")
     workflow = load(file.read_text())
     assert workflow["on"]["push"]["branches"] == ["main", "gitext/candidate/**"]
     assert [job.get("name") for job in workflow["jobs"].values()] == [None, "suite"]
+    assert "merge_group" in workflow["jobs"]["gitext-verify"]["steps"][-1]["env"]["RUN"]
     assert SOURCE in file.read_text()
 
     edited = file.read_text().replace("ubuntu-latest", "self-hosted")

@@ -20,7 +20,7 @@ _GITLAB_KEYWORDS = (
 )
 
 
-def render(flavour: Flavour, source: str, default_branch: str, checks: list[str]) -> str:
+def render(flavour: Flavour, source: str, default_branch: str, checks: list[str], signed_checks: bool = False) -> str:
     """Returns the workflow's text. `source` is what pip installs."""
     from ruamel.yaml import YAML
 
@@ -35,6 +35,9 @@ def render(flavour: Flavour, source: str, default_branch: str, checks: list[str]
         workflow = _build_pipeline(source, checks)
     else:
         workflow = _build_actions(flavour, source, default_branch, checks)
+    if flavour == "github" and signed_checks:
+        # Nobody can have signed a pass for a merge group's content, so `verify` runs the checks there.
+        workflow["jobs"][_VERIFY_JOB]["steps"][-1]["env"]["RUN"] = "${{ github.event_name == 'merge_group' }}"
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1000
     yaml.indent(mapping=2, sequence=4, offset=2)

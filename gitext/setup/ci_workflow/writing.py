@@ -69,7 +69,8 @@ def write(project: Project, given_source: str | None, *, dry_run: bool) -> Workf
     pip_source = source.find_installed() if given_source is None else source.accept_given(given_source, root)
     checks = checks_on_ci(config)
     heading = f"{_GIVEN_SOURCE}{given_source}\n" if given_source else ""
-    text = seals.add_seal(heading + jobs.render(flavour, pip_source, project.default_branch, checks), path, _COMMAND)
+    body = jobs.render(flavour, pip_source, project.default_branch, checks, config.verify.signed_checks)
+    text = seals.add_seal(heading + body, path, _COMMAND)
 
     changes = {} if is_users or seals.normalise(old) == text else {path: text}
     if flavour == "gitlab" and os.path.lexists(f"{root}/{_GITLAB_MAIN}"):

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from gitext.checks.triggers import events
-from gitext.errors import GitextError
+from gitext.errors import GitextError, UsageError
 from gitext.git import history, refs
 from gitext.git.worktrees import Checkout
 from gitext.project import override, registry, review_holds, targets
@@ -35,6 +35,7 @@ from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.queue import Ticket
 from gitext.workflow.landing.request import Declined, Landed, LandingRequest
+from gitext.workflow.landing.request_text import Wording
 from gitext.workflow.worktrees import own_work, stacks
 
 
@@ -47,6 +48,7 @@ class FinishOptions(Value):
     message: str | None = None
     keep: bool = False
     stack: bool = False
+    wording: Wording = Wording()
 
 
 class Queued(Value):
@@ -108,6 +110,8 @@ def list_finishable(project: Project) -> list[str]:
     for worktree in registry.list_managed(project):
         branch, tip = worktree.checkout.branch or "", project.repo.resolve(worktree.checkout.head)
         view = registry.view_for(project, worktree.label)
+        if worktree.label.untrusted:
+            continue
         if tip is None or tip == worktree.label.base or branch in (project.default_branch, view.default_branch):
             continue
         has_ticket = any(admitted.request.tip == tip for _, admitted in queue.find_tickets(view, branch))
@@ -262,6 +266,12 @@ class _Attempt:
         if preflight.read_workflow_config(home, request).workflow == "pull-request":
             self._propose()
             return
+        if self._options.wording != Wording():
+            raise UsageError(
+                "USAGE",
+                "--title and --body are for a pull request, and this project's workflow opens none.",
+                remediation="Leave them out. To land one commit with a message of your own, use -m MESSAGE",
+            )
 
         admitted = admit(home, request, _ensure_default_tip(home, request, dry_run=dry_run))
         if not dry_run:
@@ -289,7 +299,9 @@ class _Attempt:
     def _propose(self) -> None:
         self._leave_ticket()
         home, request, options = self._home, self._request, self._options
-        proposed = pull_request.finish(home, request, draft=options.draft, dry_run=options.dry_run)
+        proposed = pull_request.finish(
+            home, request, draft=options.draft, wording=options.wording, dry_run=options.dry_run
+        )
         self.ending = proposed
         if not options.dry_run and keep_wish.is_wished(home, request):
             # Proposing may have rewritten the branch.

@@ -20,12 +20,18 @@ from gitext.workflow.worktrees.stacks import Stack, find_stack
 
 
 def admit(
-    project: Project, request: LandingRequest, default_tip: str, merges: tuple[LandingRecord, ...] = ()
+    project: Project,
+    request: LandingRequest,
+    default_tip: str,
+    merges: tuple[LandingRecord, ...] = (),
+    *,
+    targets_parent: bool = False,
 ) -> AdmittedRequest:
     """Works out what the branch would land on `default_tip`, and refuses it if its commits break a rule.
 
     A branch that holds another's commits is not judged yet, since those may land first. `merges` are landings that the
-    forge has reported and that may not be on record.
+    forge has reported and that may not be on record. With `targets_parent`, a stacked branch is judged without
+    its parent's commits, as its pull request will show it.
     """
     stack = find_stack(project, request.branch, request.tip, default_tip, request.label, merges)
     work = stack.work
@@ -36,7 +42,8 @@ def admit(
     is_gated = request.override is None
     borrowed = find_loans(project, request.branch, request.tip, default_tip, request.label, work) if is_gated else ()
     # A lender's new config may be the one that has to judge this branch.
-    link = _find_link(stack, borrowed) if request.lands_stack and not changes_config else None
+    may_follow = targets_parent or (request.lands_stack and not changes_config)
+    link = _find_link(stack, borrowed) if may_follow else None
     work, follows = link or work, link is not None
     is_judged = follows or not borrowed
     squashed = squash.squash_if_asked(project, request, work, default_tip, configs) if is_judged else None

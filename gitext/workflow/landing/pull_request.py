@@ -35,20 +35,25 @@ from gitext.workflow.landing import (
     regenerated_files,
     remote_branches,
     reports,
+    request_text,
     reviews,
     squash,
+    stacked_requests,
 )
 from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.replay import Replayed, replay
 from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed, LandingRequest
+from gitext.workflow.landing.request_text import Draft, Wording
 from gitext.workflow.landing.setup_notice import word_setup_notice
+from gitext.workflow.landing.stacked_requests import Footing
 from gitext.workflow.worktrees import merged_pull_requests
+from gitext.workflow.worktrees.retargeting import retarget_children
 
 
-def finish(project: Project, request: LandingRequest, *, draft: bool, dry_run: bool) -> Finished:
+def finish(project: Project, request: LandingRequest, *, draft: bool, wording: Wording, dry_run: bool) -> Finished:
     """Opens or updates the branch's pull request, or cleans up if that has been merged."""
-    return _Proposal(project, request, dry_run).finish(draft)
+    return _Proposal(project, request, dry_run).finish(draft, wording)
 
 
 class _Proposal:
@@ -70,11 +75,12 @@ class _Proposal:
         source = find_source(project, request.branch)
         self.copy, self.head = source.copy, source.head
 
-    def finish(self, draft: bool) -> Finished:
+    def finish(self, draft: bool, wording: Wording) -> Finished:
         project, request = self.project, self.request
         project.listener.progress(f"Looking for the pull request of {request.branch}")
         # In this order, a merge that the forge reports is in what gets fetched.
         pull = self.forge.find_pull_request(self.head, request.tip)
+        parent = stacked_requests.find_parent_request(project, self.forge, request.label)
         upstream = remotes.fetch(project.repo, self.base)
         if upstream is None:
             raise Refusal(
@@ -83,7 +89,7 @@ class _Proposal:
                 remediation=f"git push {shell_word(self.base.remote)} {shell_word(project.default_branch)}",
             )
         there = remotes.fetch(project.repo, self.copy)
-        if pull and pull.state == "closed" and self._has_had(pull.head):
+        if pull and pull.state == "closed" and self._has_had(pull.head) and not self._has_lost_base(pull):
             raise self._note_closed(pull)
         merges = (
             merged_pull_requests.note_merge(project, pull, request.branch, upstream, dry_run=self.dry_run)
@@ -92,14 +98,19 @@ class _Proposal:
         )
         merged = pull if merges else None
 
-        admitted = admit(project, request, upstream, merges)
+        admitted, footing = self._admit(upstream, merges, parent)
         regenerating = regenerated_files.skip if self.dry_run else partial(regenerate, project)
-        replayed = replay(project, admitted, upstream, regenerate=regenerating)
+        replayed = replay(project, admitted, footing.tip, footing.borrowed, regenerate=regenerating)
         landed = reports.report_landed(project, admitted, replayed)
         if replayed.commits and not (merged and self._has_yet_to_take_in(merged)):
             self._hold_to_plan(admitted)
+        if footing.borrowed:
+            if not replayed.commits:
+                raise stacked_requests.build_nothing_new_refusal(project, admitted, footing)
+            landed = landed.replace(notices=(*landed.notices, f"It targets {footing.branch} until that is merged."))
         if self.dry_run:
             return cleanup.describe_finish(project, request, landed)
+        stacked_requests.note_footing(project, request, footing)
         if not replayed.commits:
             return self._clean_up(admitted, merged)
         if merged and self._has_yet_to_take_in(merged):
@@ -108,10 +119,12 @@ class _Proposal:
         remote_branches.refuse_foreign_commits(
             project, self.copy, there, [commit for commit in ours if project.repo.find(commit)]
         )
-        finished = self._check_and_push(admitted, replayed, landed, there)
-        if pull is None or pull.state != "open":
-            title, body = self._write_description(replayed)
-            pull = self.forge.create_pull_request(self.head, self.base.name, title, body, draft=draft)
+        text = request_text.write_draft(project, self.forge, replayed, request.label, wording)
+        finished = self._check_and_record(admitted, replayed, landed)
+        # The push starts CI, which judges the commits against the base that the request has by then.
+        pull = self._retarget(pull, footing) if pull and pull.state == "open" else None
+        self._push(replayed.tip, there)
+        pull = request_text.refresh(project, self.forge, pull, text) if pull else self._open(footing, text, draft)
         pull = pull.replace(head=replayed.tip)
         state_records.note_pull_request(project, pull, request.branch)
         remote_branches.share_records(self.project, self.base.remote)
@@ -120,6 +133,52 @@ class _Proposal:
         if pull.state == "open":
             self._ask_for_review(admitted, replayed, pull)
         return finished.replace(pull_request=pull)
+
+    def _admit(
+        self, upstream: str, merges: tuple[LandingRecord, ...], parent: PullRequest | None
+    ) -> tuple[AdmittedRequest, Footing]:
+        """Judges the branch, and chooses what its request targets: the upstream, or a `parent` that is still open."""
+        project = self.project
+        if parent:
+            merges += merged_pull_requests.note_merge(
+                project, parent, parent.head_branch, upstream, dry_run=self.dry_run
+            )
+        targets_parent = stacked_requests.can_target(parent)
+        admitted = admit(project, self.request, upstream, merges, targets_parent=targets_parent)
+        if targets_parent and admitted.follows:
+            return admitted, stacked_requests.find_footing(project, admitted, merges)
+        return admitted, Footing(branch=self.base.name, tip=upstream)
+
+    def _open(self, footing: Footing, text: Draft, draft: bool) -> PullRequest:
+        title, body = text.description.title, text.description.body
+        pull = self.forge.create_pull_request(self.head, footing.branch, title, body, draft=draft)
+        request_text.note_created(self.project, pull, text)
+        return pull
+
+    def _retarget(self, pull: PullRequest, footing: Footing) -> PullRequest:
+        """Points an open request at the branch that its commits go on, unless a person has chosen another."""
+        if pull.base == footing.branch:
+            return pull
+        if pull.base == self.base.name or stacked_requests.is_in_stack(self.project, pull.base, self.request.label):
+            return pull.replace(base=self.forge.retarget(pull.number, footing.branch).base)
+        self.project.listener.warn(f"The pull request targets {pull.base}, but its commits go on {footing.branch}.")
+        return pull
+
+    def _has_lost_base(self, pull: PullRequest) -> bool:
+        """Says whether the request targets a parent's branch that is gone. A forge closes it then, and for good."""
+        if pull.base == self.base.name or not stacked_requests.is_in_stack(self.project, pull.base, self.request.label):
+            return False
+        return remotes.fetch_if_moved(self.project.repo, self.base.replace(name=pull.base)) is None
+
+    def _delete_copy(self, landed: Sequence[str]) -> None:
+        """Deletes the remote branch, once no request targets it any more."""
+        project, branch = self.project, self.request.branch
+        if not project.repo.resolve(self.copy.tracking_ref):
+            return
+        if retarget_children(project, self.forge, branch, self.base.name, everyones=True):
+            remote_branches.delete_if_landed(project, self.copy, landed)
+        else:
+            project.listener.warn(f"{branch} stays on {self.copy.remote}, as deleting it would close them.")
 
     def _hold_to_plan(self, admitted: AdmittedRequest) -> None:
         """Refuses early, before any check runs, a branch that its plan does not cover."""
@@ -154,10 +213,8 @@ class _Proposal:
                 return finish_checks.blame_default_branch(without, admitted, self.project.default_branch)
         return finish_checks.blame_branch(failed, admitted)
 
-    def _check_and_push(
-        self, admitted: AdmittedRequest, replayed: Replayed, landed: Landed, there: str | None
-    ) -> Finished:
-        """Checks the replayed branch, records the proposal, and pushes it over the remote's `there`."""
+    def _check_and_record(self, admitted: AdmittedRequest, replayed: Replayed, landed: Landed) -> Finished:
+        """Checks the replayed branch, moves the local one there, and records the proposal."""
         project = self.project
         project.listener.progress(f"Checking {self.request.branch}")
         result, _ = finish_checks.run_checks(project, replayed.tip, admitted.checked_by)
@@ -173,10 +230,13 @@ class _Proposal:
         if admitted.squashed:
             cleanup.keep_whole_branch(project, self.request)
         self._move_branch(replayed, landed, [] if is_recorded else [landing.replace(proposed=True), *overrides])
-        if there != replayed.tip:
-            remote_branches.push_commit(project, self.copy, replayed.tip, there, rewriting=True)
-        remote_branches.set_upstream(project, self.request.branch, self.copy)
         return cleanup.describe_finish(project, self.request, landed.replace(checks=reports.summarize_checks(result)))
+
+    def _push(self, tip: str, there: str | None) -> None:
+        """Pushes the branch over the remote's `there`."""
+        if there != tip:
+            remote_branches.push_commit(self.project, self.copy, tip, there, rewriting=True)
+        remote_branches.set_upstream(self.project, self.request.branch, self.copy)
 
     def _move_branch(self, replayed: Replayed, landed: Landed, records: Sequence[Record]) -> None:
         """Moves the local branch to its replayed tip, and stores the records."""
@@ -197,16 +257,16 @@ class _Proposal:
             raise outcome.to_error()
         outcome = outcome.replace(notices=(*outcome.notices, *self._catch_up(admitted.default_tip)))
         if self.request.label and not self.request.label.has_taken(self.request.branch):
-            remote_branches.delete_if_landed(
-                self.project, self.copy, [self.request.tip, *([merged.head] if merged else [])]
-            )
+            self._delete_copy([self.request.tip, *([merged.head] if merged else [])])
+        else:
+            retarget_children(self.project, self.forge, self.request.branch, self.base.name, everyones=False)
         remote_branches.share_records(self.project, self.base.remote)
         return cleanup.clean_up(self.project, self.request, outcome).replace(pull_request=merged)
 
     def _keep_later_commits(self, replayed: Replayed, landed: Landed, merged: PullRequest, upstream: str) -> Finished:
         """Rebases the commits that were made after the merge, and keeps the worktree for them."""
         landed = landed.replace(notices=(*landed.notices, *self._catch_up(upstream)))
-        remote_branches.delete_if_landed(self.project, self.copy, [self.request.tip, merged.head])
+        self._delete_copy([self.request.tip, merged.head])
         self._move_branch(replayed, landed, [])
         reason = f"it has {counted(replayed.commits, 'commit')} that the merge left out, which the next finish proposes"
         finished = cleanup.describe_finish(self.project, self.request, landed)
@@ -249,13 +309,6 @@ class _Proposal:
         """Says whether the commit's last record names the same plan, scope and phase as `landing`."""
         last = store.read(self.project, LandingRecord, landing.subject)[-1]
         return all(getattr(last, name) == getattr(landing, name) for name in ("plan", "scope", "phase"))
-
-    def _write_description(self, replayed: Replayed) -> tuple[str, str]:
-        """Writes the pull request's title and body from the commits' messages."""
-        first, *others = history.commits(self.project.repo, [replayed.tip], [replayed.base])
-        if others:
-            return first.subject, "\n".join(f"- {commit.subject}" for commit in (first, *others))
-        return first.subject, first.message.strip().partition("\n")[2].strip()
 
     def _note_closed(self, pull: PullRequest) -> Refusal:
         """Records that the pull request was closed, and builds the refusal that says so."""

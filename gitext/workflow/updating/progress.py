@@ -58,13 +58,6 @@ def forget(checkout: Checkout) -> None:
     files.remove(_locate(checkout))
 
 
-def note_fork(checkout: Checkout, progress: Progress) -> None:
-    """Adds to the worktree's label where the branch will fork if the update ends."""
-    label = registry.label_of(checkout.git_dir)
-    if label and progress.onto not in (label.base, *label.forks):
-        registry.write_label(checkout.git_dir, label.replace(forks=(*label.forks, progress.onto)))
-
-
 def relabel(checkout: Checkout, progress: Progress) -> None:
     """Makes the label say where the branch forks, now that the update has ended."""
     label = registry.label_of(checkout.git_dir)

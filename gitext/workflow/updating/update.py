@@ -27,6 +27,7 @@ from gitext.workflow.updating import planning, steps, stops
 from gitext.workflow.updating import progress as journal
 from gitext.workflow.updating.other_side import build_conflict
 from gitext.workflow.updating.progress import Progress, Stop
+from gitext.workflow.worktrees import stacks
 from gitext.workflow.worktrees.merged_pull_requests import note_merges
 
 
@@ -257,7 +258,7 @@ class _Update:
         """Writes what must hold from the moment that the branch moves, which plain git may be the one to do."""
         if progress.keeps_old:
             kept_refs.keep(self._project, progress.old)
-        journal.note_fork(self._checkout, progress)
+        stacks.note_fork(self._checkout, progress.onto)
 
     def _abort(self, progress: Progress | None, is_stopped: bool) -> Updated:
         if progress is None:

@@ -14,6 +14,7 @@ from gitext.project import targets
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
+from gitext.workflow.worktrees.retargeting import retarget_children
 
 
 def note_merge(
@@ -82,5 +83,8 @@ def note_merges(project: Project, tips: Mapping[str, str], *, dry_run: bool) -> 
     merges: list[LandingRecord] = []
     for branch, pull in pulls.items():
         if pull and upstream:
-            merges += note_merge(project, pull, branch, upstream, dry_run=dry_run)
+            landings = note_merge(project, pull, branch, upstream, dry_run=dry_run)
+            if landings and not dry_run:
+                retarget_children(project, forge, branch, base.name, everyones=False)
+            merges += landings
     return tuple(merges)

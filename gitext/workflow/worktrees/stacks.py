@@ -21,6 +21,7 @@ from collections.abc import Sequence
 
 from gitext.git import diffs, equivalent_commits, history, refs
 from gitext.git.history import Commit
+from gitext.git.worktrees import Checkout
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.project.records import store
@@ -118,6 +119,13 @@ def get_branch(worktree: Worktree) -> str:
 def list_forks(project: Project, label: Label) -> list[str]:
     """Lists the commit that the worktree started from, and the parent's tips that updates have put it on."""
     return [commit.id for commit in project.repo.find_each([label.base, *label.forks]) if commit]
+
+
+def note_fork(checkout: Checkout, commit: str) -> None:
+    """Adds to the worktree's label a commit that its branch is about to be put on."""
+    label = registry.label_of(checkout.git_dir)
+    if label and commit not in (label.base, *label.forks):
+        registry.write_label(checkout.git_dir, label.replace(forks=(*label.forks, commit)))
 
 
 def find_worktree(project: Project, branch: str) -> Worktree | None:

@@ -93,16 +93,26 @@ def test_prune_recognises_what_the_forge_merged(hosted):
     assert repo.git("branch", "--list", "wt/merged") == ""
 
 
-def test_a_child_is_proposed_only_once_its_parent_is_merged(hosted):
-    repo, _, mock = hosted
-    parent = branch(repo, "parent").commit({"more.txt": "more"})
+@pytest.mark.parametrize(("hosted", "method"), [("github", "squash"), ("gitlab", "rebase")], indirect=["hosted"])
+def test_a_child_targets_its_parent_until_that_is_merged(hosted, method):
+    repo, remote, mock = hosted
+    parent = branch(repo, "parent").commit({"parent.txt": "more"})
     child = branch(repo, "child", None, "--base", "wt/parent")
-    number = parent.finish().result["pull_request"]["number"]
-
     assert child.finish(check=False).error["code"] == "PARENT_UNFINISHED"
-    mock.merge(number, method="squash")
+
+    parent.commit({"parent.txt": "better"}, "feat: say it better", "--amend")
+    child.finish("--stack")
+    assert [pull.base for pull in mock.pulls] == ["main", "wt/parent"]
+    assert remote.tip("wt/child^") == remote.tip("wt/parent")
+
+    mock.merge(1, method=method)
+    base_at_edit = []
+    mock.before_answer = lambda request: base_at_edit.append(mock.tip("wt/parent")) if request.body else None
     parent.finish()
-    assert child.finish().result["commits"] == 1
+    assert (mock.pulls[1].base, list(map(bool, base_at_edit)), mock.tip("wt/parent")) == ("main", [True], "")
+
+    assert child.finish().result["pull_request"]["number"] == 2
+    assert (remote.subjects("main..wt/child"), child.read("parent.txt")) == (["feat: add child"], "better")
 
 
 def test_work_whose_request_was_closed_is_proposed_anew_under_another_name(hosted):

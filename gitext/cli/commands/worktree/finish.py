@@ -14,6 +14,7 @@ from gitext.project.console import spell
 from gitext.text import counted, shell_word, some
 from gitext.workflow.finish import Ending, FinishOptions, Queued, finish_branches, list_finishable, list_stacks
 from gitext.workflow.landing.cleanup import Finished
+from gitext.workflow.landing.request_text import MAX_BODY, MAX_TITLE, Wording
 from gitext.workflow.worktrees import trash
 
 
@@ -27,6 +28,8 @@ from gitext.workflow.worktrees import trash
 @click.option("--keep", is_flag=True, help="Keep the worktree, on the new tip.")
 @click.option("--accept-config", is_flag=True, help="Waive the old config or lint baseline, on record.")
 @click.option("--draft", is_flag=True, help="Under the pull-request workflow, open it as a draft.")
+@click.option("--title", metavar="TEXT", help="Set the pull request's title, also if it is open already.")
+@click.option("--body", metavar="TEXT", help="Set its body, in place of the plan, the commits and the template.")
 @dry_run_option
 @click.pass_obj
 def finish(
@@ -40,6 +43,8 @@ def finish(
     keep: bool,
     accept_config: bool,
     draft: bool,
+    title: str | None,
+    body: str | None,
     dry_run: bool,
 ) -> Reply:
     """Check a worktree's branch, land it on the default branch, and clean up."""
@@ -48,9 +53,16 @@ def finish(
     message = "\n\n".join(paragraphs) if paragraphs else None
     if message is not None and (squash is False or wants_all or stack or len(names) > 1 or not message.strip()):
         raise session.usage_error("-m gives the message, not an empty one, for one branch that is squashed.")
+    if (title, body) != (None, None) and (wants_all or stack or len(names) > 1):
+        raise session.usage_error("--title and --body are for one pull request.")
+    if title is not None and (len(title.strip().splitlines()) != 1 or len(title) > MAX_TITLE):
+        raise session.usage_error(f"--title takes one line of up to {MAX_TITLE} characters.")
+    if body and len(body) > MAX_BODY:
+        raise session.usage_error(f"--body takes up to {MAX_BODY:,} characters.")
     project = session.project
     options = FinishOptions(accept_config=accept_config, draft=draft, dry_run=dry_run, wait=not no_wait)
     options = options.replace(squash=True if message else squash, message=message, keep=keep, stack=stack)
+    options = options.replace(wording=Wording(title=title and title.strip(), body=body))
     resolved = [name and trash.resolve_name(project, name) for name in names]
     if stack and not wants_all and (chain := list_stacks(project, resolved or [None])) != [None]:
         return _finish_several(session, list(filter(None, chain)), options)

@@ -1,0 +1,51 @@
+"""Knows which worktrees hold a pull request from a fork, whose code nobody here has vouched for."""
+
+from __future__ import annotations
+
+from gitext.errors import Refusal
+from gitext.git import refs
+from gitext.project import registry
+from gitext.project.project import Project
+from gitext.project.registry import Label
+from gitext.text import shell_word
+
+# The label goes with its worktree, so the branch has a mark of its own. Git moves that when the branch is renamed.
+_MARK = "gitextuntrusted"
+
+
+def mark_branch(project: Project, branch: str, number: int) -> None:
+    project.repo.run("config", f"branch.{branch}.{_MARK}", str(number), sheltered=True)
+    project.repo.forget_settings()
+
+
+def unmark_branch(project: Project, branch: str) -> None:
+    if read_mark(project, branch):
+        project.repo.run("config", "--unset-all", f"branch.{branch}.{_MARK}", sheltered=True)
+        project.repo.forget_settings()
+
+
+def read_mark(project: Project, branch: str) -> int | None:
+    """Returns the number of the untrusted pull request that the branch holds, if it holds one."""
+    branch = branch.removeprefix(refs.HEADS)
+    number = project.repo.setting(f"branch.{branch}.{_MARK}")
+    if number.isdecimal():
+        return int(number)
+    # A branch that came back from the trash has lost its settings.
+    worktree = registry.find_by_branch(project, branch) if project.repo.find(refs.HEADS + branch) else None
+    return worktree.label.untrusted if worktree else None
+
+
+def spell_trust(label: Label) -> str:
+    return f"git repo worktree add {shell_word(label.name)} --pr {label.untrusted} --trust"
+
+
+def refuse(label: Label | None, outcome: str) -> None:
+    """Refuses work that would run an untrusted worktree's code. `outcome` is a clause such as "no check was run"."""
+    if label and label.untrusted:
+        raise Refusal(
+            "UNTRUSTED_WORKTREE",
+            f"{label.name} holds pull request {label.untrusted} from a fork, which is not trusted, so {outcome}.",
+            details=[f"Read it first: git repo worktree diff {shell_word(label.name)}"],
+            remediation=spell_trust(label),
+            fields={"name": label.name, "number": label.untrusted},
+        )

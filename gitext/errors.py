@@ -221,6 +221,7 @@ ErrorCode = Literal[
     "TMUX_FAILED",
     "TOOL_MISSING",
     "UNKNOWN_BRANCH",
+    "UNTRUSTED_WORKTREE",
     "USAGE",
     "VERDICT_MISSING",
     "VERDICT_REJECTED",

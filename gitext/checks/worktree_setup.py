@@ -21,11 +21,13 @@ SETUP_SECONDS = 3600
 TEARDOWN_SECONDS = 600
 
 
-def prepare_worktree(project: Project, root: str, config: Config, *, with_copies: bool = True) -> None:
+def prepare_worktree(
+    project: Project, root: str, config: Config, *, with_copies: bool = True, with_setup: bool = True
+) -> None:
     """Brings the `copy` files to a user's worktree and runs setup there. Raises Refusal if setup fails."""
     if with_copies:
         Copies(project, config).bring_to(root)
-    if not config.worktree.setup:
+    if not (with_setup and config.worktree.setup):
         return
 
     outcome = run_setup(project, root, config.worktree.setup, config.pass_env)

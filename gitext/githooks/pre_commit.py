@@ -10,7 +10,11 @@ from gitext.project.project import Project
 
 
 def run(project: Project, _arguments: list[str]) -> None:
-    project = registry.view_from_here(project)
+    label = registry.label_of(project.repo.git_dir)
+    if label and label.untrusted:
+        project.listener.warn("No check was run, as this worktree holds a fork's code that is not trusted.")
+        return
+    project = registry.view_for(project, label)
     config = project.checkout_config()
     if not any("commit" in check.stages for check in config.checks.values()):
         return

@@ -48,6 +48,8 @@ class Label(Value):
     """The tip that `finish --keep` was asked to land, until the worktree has been moved on."""
     kept: float | None = None
     """When `finish --keep` last ran for it."""
+    untrusted: int | None = None
+    """The number of the fork's pull request that it holds, until a person trusts that."""
 
     @property
     def first_branch(self) -> str:

@@ -8,7 +8,7 @@ from gitext.checks import feedback, lint_baseline
 from gitext.checks.results import CheckResult
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.project import registry
+from gitext.project import registry, untrusted
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.console import spell
 from gitext.text import counted
@@ -30,6 +30,7 @@ def check(
         raise session.usage_error("--baseline counts the files here, so it does not go with --clean.")
     if allow_more and not baseline:
         raise session.usage_error("--allow-more needs --baseline.")
+    untrusted.refuse(registry.label_of(session.repo.git_dir), "no check was run")
     if baseline:
         return _write_baseline(session, list(names), fix=fix, allow_more=allow_more)
     outcome = feedback.check(

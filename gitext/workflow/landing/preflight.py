@@ -9,7 +9,7 @@ from gitext.git import diffs, refs, worktrees
 from gitext.git.cherry_pick import Committer
 from gitext.git.repository import Repository
 from gitext.git.worktrees import Checkout
-from gitext.project import override, registry, targets
+from gitext.project import override, registry, targets, untrusted
 from gitext.project.config.loading import CONFIG_PATH, REPAIR_CONFIG, ConfigError
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -36,6 +36,7 @@ def build_request(project: Project, checkout: Checkout) -> LandingRequest:
             f"{checkout.branch} was not landed: its worktree's label, which names any plan, is damaged.",
             remediation=f"git repo worktree adopt {shell_word(checkout.path)}",
         )
+    untrusted.refuse(label, "it was left as it is")
     lifted = override.active(project)
     return LandingRequest(
         branch=checkout.branch,

@@ -50,6 +50,8 @@ def _find_reason_to_skip(project: Project, worktree: Worktree) -> str | None:
     checkout = worktree.checkout
     if not checkout.exists:
         return "its folder is missing"
+    if worktree.label.untrusted:
+        return "it holds a fork's code that is not trusted"
     there = checkout.open(project.repo)
     try:
         if operation := worktrees.operation_in_progress(there):

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from gitext import files
 from gitext.checks.location import is_landing_worktree
 from gitext.checks.worktree_setup import prepare_worktree, tear_down
-from gitext.errors import Refusal, UsageError
+from gitext.errors import GitextError, Refusal, UsageError
 from gitext.git import history, linked_worktrees, refs, remotes, worktrees
 from gitext.locks import Lock
-from gitext.project import ports, registry, state_files, targets, worktree_folders
+from gitext.project import ports, registry, state_files, targets, untrusted, worktree_folders
 from gitext.project.config.loading import ConfigError
 from gitext.project.project import Project
 from gitext.project.registry import Label, Worktree
@@ -32,6 +32,8 @@ class Added(Value):
     """The branch that it lands on, unless that is the default branch."""
     taken_at: str | None = None
     """The tip of the branch, if that existed already."""
+    untrusted: int | None = None
+    """The number of the fork's pull request that it holds, if nobody has trusted that."""
 
 
 def add_worktree(
@@ -45,12 +47,14 @@ def add_worktree(
     owner: str | None = None,
     plan: str | None = None,
     phase: int | None = None,
+    setup: bool = True,
+    untrusted_request: int | None = None,
     on_created: Callable[[], None] | None = None,
 ) -> Added:
     """Makes a branch and a worktree for it, set up and ready for work. A `branch` that exists is taken as it is.
 
     A failed add leaves nothing behind, and a killed one is cleared away by the next add of that name. `on_created`
-    is the last step that may fail it.
+    is the last step that may fail it. Nothing runs in a worktree for an `untrusted_request`, or for a branch of one.
     """
     registry.check_name(name)
     is_named, branch = branch is not None, branch_choice.name_branch(project, name, branch)
@@ -76,23 +80,40 @@ def add_worktree(
         label = registry.new_label(project, name, start, owner)
         label = label.replace(branch=branch, taken_at=existing.tip if existing else None)
         label = label.replace(plan=plan, phase=phase, parent=_find_parent_branch(project, base))
+        origin = branch if existing else base
+        label = label.replace(untrusted=untrusted_request or (untrusted.read_mark(project, origin) if origin else None))
         state_files.save(_add_note_path(project, name), label)
         try:
-            _create(project, label, path, existing)
+            _create(project, label, path, existing, setup=setup)
             if carry:
                 carried_changes.copy_changes(project, name, path)
             if on_created:
                 on_created()
-        except BaseException:
+        except BaseException as failure:
             _clear_unfinished(project, name, path)
             if existing and existing.only_on:
                 _delete_unused_branch(project, branch, existing.tip)
+            if isinstance(failure, Refusal) and failure.code == "SETUP_FAILED":
+                options = {"--branch": branch if is_named else None, "--base": base, "--onto": onto}
+                options |= {"--owner": owner, "--plan": plan, "--phase": str(phase or "")}
+                raise _reword_failed_setup(failure, name, options, carry=carry) from None
             raise
         files.remove(_add_note_path(project, name))
         carried = carried_changes.clear_main_checkout(project, name, path) if carry else None
     trash.empty_old(project)
     added = Added(name=name, path=path, branch=branch, base=label.base, onto=label.onto, taken_at=label.taken_at)
-    return added.replace(carried=carried.paths if carried else ())
+    return added.replace(carried=carried.paths if carried else (), untrusted=label.untrusted)
+
+
+def _reword_failed_setup(failure: Refusal, name: str, options: dict[str, str | None], *, carry: bool) -> GitextError:
+    """Words a failed setup for an add that has been taken back, and so has left no folder to try again in."""
+    given = [f"{option} {shell_word(value)}" for option, value in options.items() if value]
+    command = ["git repo worktree add", shell_word(name), *given, *(["--carry"] if carry else []), "--no-setup"]
+    return failure.replace(
+        message=f"The setup command failed, so the worktree {name} was not made.",
+        details=[*failure.details, "Fix that and run this again, or make the worktree without setup:"],
+        remediation=" ".join(command),
+    )
 
 
 def adopt_worktree(project: Project, path: str, owner: str | None = None) -> Worktree:
@@ -129,6 +150,7 @@ def reattach(project: Project, name: str, branch: str) -> None:
     taken_at = None if registry.strip_prefix(project, branch) else tip
     project = targets.view_for_branch(project, branch)
     label = registry.new_label(project, name, tip).replace(branch=branch, taken_at=taken_at)
+    label = label.replace(untrusted=untrusted.read_mark(project, branch))
     state_files.save(_reattach_note_path(project, name), label)
     _attach(project, label, _worktree_path(project, name))
     files.remove(_reattach_note_path(project, name))
@@ -145,29 +167,37 @@ def clear_unfinished_reattach(project: Project, name: str) -> None:
         files.remove(_reattach_note_path(project, name))
 
 
-def _attach(project: Project, label: Label, path: str) -> None:
+def _attach(project: Project, label: Label, path: str, *, setup: bool = True) -> None:
     """Makes, labels and sets up the worktree for a branch that exists."""
     os.makedirs(path.removesuffix(label.name), exist_ok=True)
     with project.registry_lock():
         worktree_folders.note_current(project)
         excludes.ignore_folder(project)
         _refuse_nested_folder(label.name, path)
+        if label.untrusted:
+            untrusted.mark_branch(project, label.first_branch, label.untrusted)
         # A new worktree takes over the sparse patterns of the one that it is made from.
         linked_worktrees.register(project.repo, path, label.first_branch)
     there = project.repo.at(path)
     registry.write_label(there.git_dir, label)
-    linked_worktrees.populate(there)
+    linked_worktrees.populate(there, with_hooks=not label.untrusted)
     excludes.enable_codex_hooks(project, path)
+    if label.untrusted:
+        project.listener.warn(
+            f"{label.name} holds a fork's code, so it got no setup and no copy of your ignored files. "
+            f"Once you have read it: {untrusted.spell_trust(label)}"
+        )
+        return
     try:
         config = project.config_for(label.taken_at or label.base) or project.checkout_config()
     except ConfigError as error:
         # The repair needs a worktree too.
         project.listener.warn(f"{error.message} The worktree gets no setup until that is repaired.")
         return
-    prepare_worktree(project, path, config)
+    prepare_worktree(project, path, config, with_setup=setup)
 
 
-def _create(project: Project, label: Label, path: str, existing: ExistingBranch | None) -> None:
+def _create(project: Project, label: Label, path: str, existing: ExistingBranch | None, *, setup: bool) -> None:
     creation = refs.RefUpdate(ref=refs.HEADS + label.first_branch, old=None, new=label.taken_at or label.base)
     targets.remember_target(project, label.first_branch)
     if existing is None:
@@ -177,7 +207,7 @@ def _create(project: Project, label: Label, path: str, existing: ExistingBranch 
         refs.swap(project.repo, [creation], f"branch: Created from {existing.only_on.tracking_ref}")
         with project.registry_lock():
             remotes.follow(project.repo, label.first_branch, existing.only_on)
-    _attach(project, label, path)
+    _attach(project, label, path, setup=setup)
 
 
 def _choose_start(project: Project, base: str | None, carry: bool) -> str:

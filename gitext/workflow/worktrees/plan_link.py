@@ -51,6 +51,7 @@ def add_tied_worktree(
     onto: str | None = None,
     carry: bool,
     owner: str | None,
+    setup: bool = True,
 ) -> Added:
     """Adds a worktree that is tied to a plan, and starts the plan."""
     plan = load_workable_plan(project, given, phase)
@@ -65,6 +66,7 @@ def add_tied_worktree(
         owner=owner,
         plan=plan.id,
         phase=phase,
+        setup=setup,
         on_created=start,
     )
     return added.replace(plan=plan.id)

@@ -70,7 +70,8 @@ def vacate(project: Project, worktree: Worktree, *, force: bool = False, dry_run
     if not worktree.checkout.exists:
         return None
     config = _read_teardown_config(project, worktree)
-    has_teardown = bool(config.worktree.teardown)
+    # An untrusted worktree had no setup, and a teardown such as `make clean` would run its code.
+    has_teardown = bool(config.worktree.teardown) and not worktree.label.untrusted
     occupants = [occupant for occupant in find_occupants(worktree) if not (has_teardown and occupant.is_service)]
     if has_teardown and not occupants and not dry_run:
         fault = tear_down(project, worktree.path, config)

@@ -61,7 +61,7 @@ def _ask_for_setup(project: Project, entry: trash.TrashEntry) -> None:
 def _set_up_again(project: Project, worktree: Worktree) -> Worktree:
     """Rebuilds the caches that were deleted. The worktree's own copies of ignored files came back with it."""
     mark = os.path.join(worktree.checkout.git_dir, _SETUP_DUE)
-    if os.path.exists(mark) and worktree.checkout.exists:
+    if os.path.exists(mark) and worktree.checkout.exists and not worktree.label.untrusted:
         config = Project(worktree.checkout.open(project.repo)).checkout_config()
         prepare_worktree(project, worktree.path, config, with_copies=False)
         files.remove(mark)

@@ -33,11 +33,15 @@ def test_many_adds_at_once_all_succeed(plain):
 def test_a_failed_add_leaves_nothing_behind(plain):
     repo = plain.configure('[worktree]\nsetup = "exit 3"').write({"README.md": "edited"})
 
-    assert repo.json("worktree", "add", "work", "--carry", check=False).error["code"] == "SETUP_FAILED"
+    failure = repo.json("worktree", "add", "work", "--carry", check=False).error
+    assert failure["code"] == "SETUP_FAILED"
     assert repo.json("worktree", "add", "work", "--base=--help", check=False).status == 2
     assert repo.json("worktree", "add", "../up", check=False).error["code"] == "INVALID_NAME"
     assert (repo.git("branch", "--list", "wt/*"), len(repo.git("worktree", "list").splitlines())) == ("", 1)
     assert repo.git("status", "--porcelain") == " M README.md"
+
+    repo.run("sh", "-c", failure["remediation"])
+    assert repo.read(".worktrees/work/README.md") == "edited"
 
 
 def test_a_killed_add_is_finished_by_a_rerun(plain, tmp_path):

@@ -12,6 +12,7 @@ from gitext.errors import UsageError
 from gitext.text import counted
 from gitext.workflow.worktrees.add import add_worktree, adopt_worktree
 from gitext.workflow.worktrees.plan_link import add_tied_worktree
+from gitext.workflow.worktrees.pull_request_checkout import add_for_pull_request
 
 owner_option = click.option("--owner", metavar="NAME", help="Who works there; by default you, or the agent.")
 
@@ -22,6 +23,9 @@ owner_option = click.option("--owner", metavar="NAME", help="Who works there; by
 @click.option("--base", metavar="REF", help="Start here, not at the default branch.")
 @click.option("--onto", metavar="BRANCH", help="Start from this branch and land on it, by its config.")
 @click.option("--carry", is_flag=True, help="Move the main checkout's uncommitted changes into it.")
+@click.option("--pr", "number", metavar="N", type=click.IntRange(min=1), help="Check out this pull or merge request.")
+@click.option("--trust", is_flag=True, help="With --pr, copy your ignored files to a fork's code and run setup on it.")
+@click.option("--no-setup", is_flag=True, help="Do not run the setup command.")
 @owner_option
 @plan_option
 @phase_option
@@ -33,6 +37,9 @@ def add(
     base: str | None,
     onto: str | None,
     carry: bool,
+    number: int | None,
+    trust: bool,
+    no_setup: bool,
     owner: str | None,
     plan: str | None,
     phase: int | None,
@@ -40,13 +47,21 @@ def add(
     """Make a worktree on the branch wt/NAME, and print its path."""
     if phase and plan is None:
         raise UsageError("USAGE", "A phase is part of a plan.", remediation="Name the plan too, with --plan ID")
-    if plan is None:
-        added = add_worktree(session.project, name, branch=branch, base=base, onto=onto, carry=carry, owner=owner)
+    if number and (branch or base or onto or carry or plan):
+        raise session.usage_error("--pr goes with none of --branch, --base, --onto, --carry and --plan.")
+    if trust and not number:
+        raise session.usage_error("--trust needs --pr.")
+    project, setup = session.project, not no_setup
+    if number:
+        added = add_for_pull_request(project, name, number, trust=trust, setup=setup, owner=owner)
+    elif plan is None:
+        added = add_worktree(project, name, branch=branch, base=base, onto=onto, carry=carry, owner=owner, setup=setup)
     else:
         added = add_tied_worktree(
-            session.project, name, plan, phase, branch=branch, base=base, onto=onto, carry=carry, owner=owner
+            project, name, plan, phase, branch=branch, base=base, onto=onto, carry=carry, owner=owner, setup=setup
         )
-    start = "the main checkout" if carry else base or added.onto or session.project.default_branch
+    named = f"pull request {number}" if number else base
+    start = "the main checkout" if carry else named or added.onto or project.default_branch
     carried = f", carrying {counted(len(added.carried), 'file')}" if carry else ""
     target = f" It lands on {added.onto}." if added.onto else ""
     if added.taken_at and not session.wants_json:

@@ -13,6 +13,8 @@ class Forge(ABC):
     """One project on a forge."""
 
     api: Api
+    path: str
+    """The project's name on the forge, such as OWNER/NAME."""
     HEAD_REF: str
     """The ref under which the project keeps a pull request's head, with {} for its number."""
     TEMPLATES: tuple[str, ...]

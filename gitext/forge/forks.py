@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from gitext.errors import EnvironmentFailure
 from gitext.forge.model import Head
+from gitext.forge.remote_forge import open_forge
 from gitext.git import refs, remotes
 from gitext.git.remotes import RemoteBranch
 from gitext.project import targets
+from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
@@ -17,17 +19,27 @@ class Source(Value):
 
     copy: RemoteBranch
     head: Head
+    passed_over: str | None = None
+    """The remote that git would push to, if that is not on the project's forge and so can hold no request's head."""
 
 
-def find_source(project: Project, branch: str) -> Source:
+def find_source(project: Project, branch: str, config: Config | None = None) -> Source:
     """Finds the copy of the branch that its pull request proposes. This sends no request."""
     base = targets.find_upstream(project)
     if base is None:
         raise EnvironmentFailure("NO_REMOTE", "There is no remote to push to.", remediation="git remote add origin URL")
-    remote = find_push_remote(project, branch) or base.remote
-    own, theirs = (_find_path(project, name) for name in (remote, base.remote))
-    fork = own if own.casefold() != theirs.casefold() else None
-    return Source(copy=RemoteBranch(remote=remote, name=branch), head=Head(branch=branch, fork=fork))
+    own = Source(copy=RemoteBranch(remote=base.remote, name=branch), head=Head(branch=branch))
+    remote = find_push_remote(project, branch) or _find_followed_remote(project, branch)
+    if remote in (None, base.remote):
+        return own
+
+    config = config or project.gate_config_or_defaults()
+    upstream, other = open_forge(project, config), open_forge(project, config, remote)
+    # A URL for SSH does not tell the port of the web server.
+    if not (upstream and other) or other.api.host.partition(":")[0] != upstream.api.host.partition(":")[0]:
+        return own.replace(passed_over=remote)
+    fork = other.path if other.path.casefold() != upstream.path.casefold() else None
+    return Source(copy=own.copy.replace(remote=remote), head=Head(branch=branch, fork=fork))
 
 
 def find_push_remote(project: Project, branch: str) -> str | None:
@@ -42,5 +54,7 @@ def find_push_remote(project: Project, branch: str) -> str | None:
     return remote
 
 
-def _find_path(project: Project, remote: str) -> str:
-    return remotes.parse_url(remotes.urls_of(project.repo, remote)[-1]).path.strip("/").removesuffix(".git")
+def _find_followed_remote(project: Project, branch: str) -> str | None:
+    """Returns the remote whose branch of the same name this one follows, as after `git push --set-upstream`."""
+    remote, name = (project.repo.setting(f"branch.{branch}.{key}") for key in ("remote", "merge"))
+    return remote if name == refs.HEADS + branch and remote in refs.remotes(project.repo) else None

@@ -34,6 +34,7 @@ class Gitea(Forge):
 
     def __init__(self, transport: GiteaTransport, path: str, cache: Cache) -> None:
         self.api = Api(transport, f"repos/{path}", cache)
+        self.path = path
         self._site = transport.site
 
     def pull_requests(self, head: Head) -> list[PullRequest]:

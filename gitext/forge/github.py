@@ -32,14 +32,14 @@ class GitHub(Forge):
         transport = ProgramTransport("gh", host, {"X-GitHub-Api-Version": "2022-11-28"})
         self.api = Api(transport, f"repos/{path}", cache)
         self._job_reader = JobReader(self.api)
-        self._path = path
+        self.path = path
 
     def pull_requests(self, head: Head) -> list[PullRequest]:
         listed = self.api.list_all("pulls", head=self._label(head), state="all")
         return list(filter(head.is_head_of, map(_parse_pull_request, listed)))
 
     def _label(self, head: Head) -> str:
-        return f"{(head.fork or self._path).partition('/')[0]}:{head.branch}"
+        return f"{(head.fork or self.path).partition('/')[0]}:{head.branch}"
 
     def pull_request(self, number: int) -> PullRequest:
         return _parse_pull_request(self.api.get(f"pulls/{number}"))
@@ -62,7 +62,7 @@ class GitHub(Forge):
     def set_secret(self, name: str, value: str) -> None:
         # The API takes only a value that is encrypted for the repository, which gh does.
         host = self.api.host
-        finished = programs.run("gh", host, ["secret", "set", name, "--repo", f"{host}/{self._path}"], value.encode())
+        finished = programs.run("gh", host, ["secret", "set", name, "--repo", f"{host}/{self.path}"], value.encode())
         if finished.returncode:
             cause = " ".join(finished.stderr.decode(errors="replace").split())[:300]
             raise EnvironmentFailure(

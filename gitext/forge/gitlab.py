@@ -53,7 +53,7 @@ class GitLab(Forge):
     def __init__(self, host: str, path: str, cache: Cache) -> None:
         transport = ProgramTransport("glab", host)
         self.api = Api(transport, f"projects/{quote(path, safe='')}", cache)
-        self._path = path
+        self.path = path
         self._projects = Api(transport, "projects", cache)
 
     def pull_requests(self, head: Head) -> list[PullRequest]:
@@ -117,8 +117,8 @@ class GitLab(Forge):
         fields["title"] = title[:255]
         if head.fork:
             # A merge request is made in the project that has its branch.
-            fields["target_project_id"] = self._find_project_id(self._path)
-        created = self._projects.send("POST", f"{quote(head.fork or self._path, safe='')}/merge_requests", fields)
+            fields["target_project_id"] = self._find_project_id(self.path)
+        created = self._projects.send("POST", f"{quote(head.fork or self.path, safe='')}/merge_requests", fields)
         return _parse_merge_request(created).replace(head_repository=head.fork)
 
     def jobs(self, commit: str) -> list[Job]:
@@ -147,7 +147,11 @@ class GitLab(Forge):
         for request in requests:
             if request["sha"] == commit:
                 head = self.api.get(f"merge_requests/{request['iid']}").get("head_pipeline")
-                if head and head["sha"] != commit and self._is_trial_merge(head, commit):
+                if head and head.get("project_id") not in (None, request["target_project_id"]):
+                    # A fork runs the pipelines of its own merge requests, and its branch may well be called main.
+                    in_fork = {**head, "ref": f"fork:{request['source_branch']}", "in_fork": True}
+                    pipelines += [in_fork] if head["sha"] == commit else []
+                elif head and head["sha"] != commit and self._is_trial_merge(head, commit):
                     pipelines.append(head)
         return pipelines
 
@@ -156,6 +160,8 @@ class GitLab(Forge):
         return commit in self.api.get(f"repository/commits/{pipeline['sha']}")["parent_ids"][1:]
 
     def _jobs_of(self, pipeline: Any) -> list[Job]:
+        if pipeline.get("in_fork"):
+            return jobs_of_pipeline(pipeline, [])
         path = f"pipelines/{pipeline['id']}"
         jobs = [_parse_job(job).replace(log=f"jobs/{job['id']}/trace") for job in self.api.list_all(f"{path}/jobs")]
         bridges = self._trigger_jobs(path)

@@ -36,14 +36,13 @@ class Address(Value):
         return self.site.hostname
 
 
-def open_forge(project: Project, config: Config) -> Forge | None:
-    """Opens the forge behind the project's remote, if there is one. This sends no request."""
-    if project.remote is None or config.forge.kind == "none":
+def open_forge(project: Project, config: Config, remote: str | None = None) -> Forge | None:
+    """Opens the forge behind the project's remote, or behind `remote`, if there is one. This sends no request."""
+    remote = remote or project.remote
+    if remote is None or config.forge.kind == "none":
         return None
     addresses = [
-        _resolve_ssh_alias(found)
-        for url in remotes.urls_of(project.repo, project.remote)
-        if (found := _parse_address(url))
+        _resolve_ssh_alias(found) for url in remotes.urls_of(project.repo, remote) if (found := _parse_address(url))
     ]
     for address in sorted(addresses, key=lambda address: kind_of(address.host) is None):
         kind = _PUBLIC.get(address.host) or config.forge.kind or kind_of(address.host)

@@ -38,7 +38,8 @@ class Follower:
         self.poller = Poller(project, timeout)
         self.branch = _choose_branch(project, branch)
         self.head = find_source(project, self.branch).head
-        self.watch = Watch(project, self.poller, self.branch)
+        # The project has no such branch if it is a fork's, and each forge names its runs in another way.
+        self.watch = Watch(project, self.poller, None if self.head.fork else self.branch)
         self._key = f"{project.repo.git_dir} {self.branch}".encode(errors="surrogateescape")
         self.shown: Standing | None = project.cache.get("pull-requests", self._key)
 

@@ -123,6 +123,12 @@ def push_remote(repo: Repository, branch: str) -> str | None:
     return repo.setting(f"branch.{branch}.pushremote") or repo.setting("remote.pushdefault") or None
 
 
+def list_push_remotes(repo: Repository) -> set[str]:
+    """Names the remotes that the config sets for pushes of any branch, or that a branch follows."""
+    keys = (key for key in repo.settings if key.startswith("branch.") and key.endswith((".pushremote", ".remote")))
+    return {repo.setting(key) for key in ("remote.pushdefault", *keys)}.intersection(refs.remotes(repo))
+
+
 def fetch(repo: Repository, branch: RemoteBranch, *, along: str | None = None) -> str | None:
     """Fetches the branch into its tracking ref and returns its tip, or None if the remote does not have it.
 

@@ -7,10 +7,11 @@ from typing import Literal
 
 from gitext.errors import GitextError, Refusal
 from gitext.gates.guard import unseen_moves
-from gitext.git import blanked_settings
+from gitext.git import blanked_settings, worktrees
 from gitext.project.config.loading import CONFIG_PATH, ConfigError
 from gitext.project.console import spell
 from gitext.project.project import Project
+from gitext.project.sharing import write_access
 from gitext.setup import codex_sandbox, hooks, server, shims, stamp, unstarted_hooks
 from gitext.setup.agent_files.sync import find_outdated, is_set_up, sync_agent_files
 from gitext.setup.hook_probe import probe_hook
@@ -45,6 +46,7 @@ def examine_installation(project: Project, *, fix: bool) -> list[Diagnosis]:
         (_examine_stray_folders, stray_folders.delete_empty_strays),
         (_examine_agent_files, sync_agent_files),
         (_examine_queue, _revive_lander),
+        (_examine_write_access, None),
     )
     is_server = server.is_installed(project)
     for examine, repair in (
@@ -179,9 +181,19 @@ def _examine_default_branch(project: Project) -> list[Diagnosis]:
         text = f"{branch} moved around the guard, from {old} to {new}. --fix accepts where it is, and moves nothing."
         return [_report_problem("default-branch", text)]
     tip = project.default_tip()
-    if not tip or project.repo.read_file(tip, CONFIG_PATH) is None:
+    if not (tip and (project.repo.read_file(tip, CONFIG_PATH) is not None or _has_local_config(project))):
         return [_report_ok("default-branch", f"The guard is off until {CONFIG_PATH} is committed on {branch}.")]
     return [_report_ok("default-branch", f"No move of {branch} around the guard is on record.")]
+
+
+def _has_local_config(project: Project) -> bool:
+    return worktrees.is_ignored_at_home(project.repo, CONFIG_PATH)
+
+
+def _examine_write_access(project: Project) -> list[Diagnosis]:
+    if not write_access.keeps_records_local(project):
+        return []
+    return [_report_ok("records", f"{write_access.describe(project)} `sync` tries again.")]
 
 
 def _examine_agent_files(project: Project) -> list[Diagnosis]:

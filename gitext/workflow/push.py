@@ -6,6 +6,7 @@ from gitext.checks.triggers import events
 from gitext.errors import EnvironmentFailure, GitextError, UsageError
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.wait import has_ci, wait_for_ci
+from gitext.forge.forks import find_push_remote
 from gitext.git import history, refs, remotes
 from gitext.git.remotes import PushRejected, RemoteBranch
 from gitext.project import targets
@@ -63,7 +64,7 @@ def push_branch(
         events.pushed(project, target.remote, branch, pushed.commit)
 
     # The forge that gitext asks is the upstream's, which runs nothing for a push to a fork.
-    if fork or not (wait and has_ci(project)):
+    if target.remote != project.remote or not (wait and has_ci(project)):
         return pushed
     try:
         return pushed.replace(ci=wait_for_ci(project, pushed.commit, branch=target.name, timeout=timeout))
@@ -114,15 +115,9 @@ def list_unpushed_targets(project: Project) -> list[str]:
 
 def _find_fork(project: Project, branch: str) -> RemoteBranch | None:
     """Finds where `git push` would send the branch, if that is not the remote that it follows."""
-    remote = remotes.push_remote(project.repo, branch)
+    remote = find_push_remote(project, branch)
     if remote is None or remote == refs.remote_of(project.repo, branch):
         return None
-    if remote not in refs.remotes(project.repo):
-        raise EnvironmentFailure(
-            "NO_REMOTE",
-            f"Git's config sends pushes of {branch} to {remote}, which is not one of your remotes.",
-            remediation=f"git remote add -- {shell_word(remote)} URL",
-        )
     return RemoteBranch(remote=remote, name=branch)
 
 

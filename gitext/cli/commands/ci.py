@@ -14,6 +14,7 @@ from gitext.forge.ci.wait import summary, wait_for_ci
 from gitext.forge.model import Job, JobState
 from gitext.plans.merge import record_sync
 from gitext.project.project import Project
+from gitext.project.sharing import write_access
 
 _SHARE_SECONDS = 120
 commit_argument = click.argument("revision", metavar="[COMMIT]", default="HEAD")
@@ -140,4 +141,4 @@ def _share_records(project: Project) -> bool:
     problem = record_sync.share(project, seconds=_SHARE_SECONDS)
     if problem:
         project.listener.warn(problem)
-    return problem is None
+    return problem is None and not write_access.keeps_records_local(project)

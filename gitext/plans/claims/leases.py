@@ -10,6 +10,7 @@ from gitext.errors import EnvironmentFailure, GitextError, Refusal, UsageError
 from gitext.plans.claims import ledger, ledger_writes
 from gitext.plans.claims.ledger import Claim, Ledger, holder
 from gitext.project.project import Project
+from gitext.project.sharing import write_access
 from gitext.text import shell_word
 
 # How long an exchange may take when the user asked for something else.
@@ -125,7 +126,8 @@ def own_claim(project: Project, current: Ledger, plan_id: str, owner: str | None
 
 
 def has_referee(project: Project) -> bool:
-    return bool(project.remote) and project.gate_config().claims.referee == "remote"
+    is_asked_for = bool(project.remote) and project.gate_config().claims.referee == "remote"
+    return is_asked_for and not write_access.keeps_records_local(project)
 
 
 def _write_even_offline(project: Project, decide: Callable[[Ledger], Sequence[Claim]]) -> Sequence[Claim]:

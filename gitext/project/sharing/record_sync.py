@@ -8,10 +8,11 @@ from collections.abc import Sequence
 
 from gitext.errors import EnvironmentFailure, GitextError
 from gitext.git import ref_transfer, remotes
+from gitext.git.process import GitError
 from gitext.git.ref_transfer import Link, Rejection
 from gitext.git.refs import RefUpdate
 from gitext.project.project import Project
-from gitext.project.sharing import audience
+from gitext.project.sharing import audience, write_access
 from gitext.project.sharing.exchange import Exchange, find_unsent
 from gitext.project.sharing.merge import FileMerge
 from gitext.project.sharing.record_refs import shield_records
@@ -53,6 +54,8 @@ class RecordSync:
                 shield_records(project)
             exchange.copies.refresh()
             rejections = exchange.give()
+        if exchange.sent and not dry_run and audience.is_home(project, link.remote):
+            write_access.note_shared(project)
         synced = _summarise_exchange(project, link, exchange).replace(dry_run=dry_run)
         if rejections:
             raise _rejection_error(project, link, rejections)
@@ -85,8 +88,11 @@ class RecordSync:
         """Pushes what is new to the default branch's remote, if it can. Returns a sentence on what was not shared.
 
         `remote` is where the caller has pushed its work. Any other remote than the default branch's gets nothing.
+        A contributor whom that remote has refused gets no sentence.
         """
         if not project.remote or (remote and not audience.is_home(project, remote)):
+            return None
+        if write_access.was_refused_lately(project):
             return None
         link = _make_link(project, None, seconds)
         exchange = Exchange(project, link, self._merge_plan)
@@ -99,11 +105,17 @@ class RecordSync:
             with exchange:
                 rejections = exchange.give()
         except (GitextError, OSError) as error:
+            if _is_denied_push(error) and write_access.note_refusal(project):
+                return None
             left = [ref for ref in wanted if ref not in exchange.sent]
             problem = (
                 f"Could not share {some(left) or 'the records'} with {_show_remote(link)} ({_describe_cause(error)})."
             )
         else:
+            if exchange.sent:
+                write_access.note_shared(project)
+            elif _are_final(rejections) and write_access.note_refusal(project):
+                return None
             held_back = [ref for ref in wanted if ref in exchange.skipped]
             if rejections:
                 problem = _rejection_error(project, link, rejections).message
@@ -124,10 +136,32 @@ class RecordSync:
             raise ValueError("a record ref is never deleted")
         audience.refuse_guessed_home(project)
         link = _make_link(project, None, seconds)
-        rejections = ref_transfer.push(project.repo, link, {update.ref: update.new})
-        if not all(rejection.is_race for rejection in rejections):
-            raise _rejection_error(project, link, rejections)
+        try:
+            rejections = ref_transfer.push(project.repo, link, {update.ref: update.new})
+        except GitError as error:
+            raise _advise_contributor(project, error) if _is_denied_push(error) else error from None
+        if _are_final(rejections):
+            raise _advise_contributor(project, _rejection_error(project, link, rejections))
+        if not rejections:
+            write_access.note_shared(project)
         return not rejections
+
+
+def _is_denied_push(error: Exception) -> bool:
+    if not isinstance(error, GitError) or error.fields["command"] != "push":
+        return False
+    return write_access.is_denial(str(error.fields["stderr"]))
+
+
+def _are_final(rejections: Sequence[Rejection]) -> bool:
+    return not all(rejection.is_race for rejection in rejections)
+
+
+def _advise_contributor(project: Project, refusal: GitextError) -> GitextError:
+    """Notes the refusal. A contributor's next attempt then leaves the remote out."""
+    if not write_access.note_refusal(project):
+        return refusal
+    return refusal.replace(remediation="To do it in this clone alone, run the same command again.")
 
 
 def _make_link(project: Project, remote: str | None, seconds: float | None = None) -> Link:

@@ -64,7 +64,8 @@ class _Proposal:
         self.request = request
         self.dry_run = dry_run
         base = targets.find_upstream(project)
-        forge = open_forge(project, preflight.read_workflow_config(project, request))
+        config = preflight.read_workflow_config(project, request)
+        forge = open_forge(project, config)
         if base is None or forge is None:
             raise EnvironmentFailure(
                 "NO_FORGE",
@@ -72,7 +73,9 @@ class _Proposal:
                 remediation="Add that remote or, for a host of your own, set kind under [forge] in .repo/config.toml",
             )
         self.base, self.forge = base, forge
-        source = find_source(project, request.branch)
+        source = find_source(project, request.branch, config)
+        if source.passed_over:
+            project.listener.warn(f"{source.passed_over} is not on {forge.api.host}, so {base.remote} gets the branch.")
         self.copy, self.head = source.copy, source.head
 
     def finish(self, draft: bool, wording: Wording) -> Finished:
@@ -235,6 +238,9 @@ class _Proposal:
     def _push(self, tip: str, there: str | None) -> None:
         """Pushes the branch over the remote's `there`."""
         if there != tip:
+            if self.head.fork:
+                # A push to the fork starts the project's CI too, which reads the records.
+                remote_branches.share_records(self.project, self.base.remote)
             remote_branches.push_commit(self.project, self.copy, tip, there, rewriting=True)
         remote_branches.set_upstream(self.project, self.request.branch, self.copy)
 

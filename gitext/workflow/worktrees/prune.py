@@ -16,6 +16,8 @@ from gitext.value import Value
 from gitext.workflow.worktrees import host_marks, merged_pull_requests, own_work, trash
 from gitext.workflow.worktrees.remove import find_reason_to_stay, move_to_trash, vacate_or_explain
 
+LANDED = "its work has landed"
+
 
 class StaleWorktree(Value):
     name: str
@@ -85,7 +87,7 @@ def _prune(project: Project, listed: list[Worktree], merges: tuple[LandingRecord
             if project.repo.resolve(worktree.checkout.head) != tip:
                 kept[worktree.name] = "it has a commit that was made meanwhile"
                 continue
-            reason = "its work has landed" if worktree.checkout.exists else "its folder is gone"
+            reason = LANDED if worktree.checkout.exists else "its folder is gone"
             move_to_trash(project, worktree, dry_run=dry_run)
             removed.append(StaleWorktree(name=worktree.name, path=worktree.path, reason=reason))
     return Pruned(removed=tuple(removed), kept=kept)

@@ -7,7 +7,7 @@ import click
 from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.workflow.worktrees.prune import prune_worktrees
+from gitext.workflow.fork_cleanup import prune_with_forks
 
 
 @click.command("prune", cls=ReplyCommand)
@@ -15,7 +15,7 @@ from gitext.workflow.worktrees.prune import prune_worktrees
 @click.pass_obj
 def prune(session: Session, dry_run: bool) -> Reply:
     """Clean up the worktrees whose work has landed, or whose folder is gone."""
-    pruned = prune_worktrees(session.project, dry_run=dry_run)
+    pruned = prune_with_forks(session.project, dry_run=dry_run)
     lines = [
         f"{'Would remove' if dry_run else 'Removed'} {worktree.name}: {worktree.reason}." for worktree in pruned.removed
     ]

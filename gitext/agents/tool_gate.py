@@ -39,7 +39,7 @@ def judge_edit(project: Project, paths: Sequence[str], folder: str, *, role: Rol
 
 
 def judge_command(project: Project, line: str, folder: str, *, role: Role | None = None) -> ToolVerdict:
-    # An edit does not need the shell's interpreter.
+    # An edit does not need tree-sitter, which takes a fifth of this hook's time to import.
     from gitext.agents.shell.interpreter import find_effects
 
     places = Places(project, role)

@@ -140,18 +140,6 @@ def test_no_line_breaks_the_analyser(pieces):
     assert isinstance(find_effects(" ".join(pieces), "/", {}, Aliased()), list)
 
 
-PLAIN_STARTS = ["git reset", "git -c", "rm", "sed -i", "cd", "eval", "env", "time", "export", "if", "a=b", "sh -c", "."]
-PLAIN_WORDS = ["git", "stash", "--hard", "-rf", "s/a/b/", "a=b", "..", "/", "12", "-", "--", "a:b,c@d+", "done", " "]
-
-
-@settings(max_examples=300)
-@given(st.sampled_from(PLAIN_STARTS), st.lists(st.sampled_from(PLAIN_WORDS), max_size=5))
-def test_a_plain_line_means_the_same_without_the_parser(start, words):
-    line = " ".join([start, *words])
-
-    assert find_effects(line, "/", {}, Aliased()) == find_effects(f"{line}\n", "/", {}, Aliased())
-
-
 @pytest.mark.parametrize(
     "rest",
     ["(" * 5000 + "a" + ")" * 5000, "f() { f; f; }; f", "x=ab; " + "x=$x$x; " * 200, "a && " * 20000 + "a", "git open"],

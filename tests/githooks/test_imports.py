@@ -57,7 +57,6 @@ def test_judging_a_shell_line_imports_nothing_slow(repo, line):
     assert "gitext.agents.shell.interpreter" in imported
     # On newer Pythons the grammar for bash imports inspect, through importlib.resources.
     assert imported & SLOW <= {"inspect"}
-    assert ("tree_sitter_bash" in imported) == ("|" in line)
 
 
 def test_judging_an_edit_imports_nothing_slow(repo):

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from gitext.agents.shell import programs
 from gitext.agents.shell.model import UNKNOWN, Call, Effect, Surroundings, Write, resolve_path
 from gitext.agents.shell.trail import TooComplex, Trail
-from gitext.agents.shell.words import Expander, read_source, split_plain
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from gitext.agents.shell.words import Expander, read_source
+from gitext.project import bash_grammar
 
 MAX_CHARACTERS = 1 << 20
 
@@ -29,12 +28,7 @@ def find_effects(line: str, folder: str, variables: dict[str, str], surroundings
 def follow_line(line: str, folder: str, variables: dict[str, str], surroundings: Surroundings) -> Trail:
     trail = Trail(surroundings)
     try:
-        shell = Shell(trail, folder, variables)
-        # Loading tree-sitter would take a fifth of the pre-tool hook's time, and many lines have no syntax to parse.
-        if words := split_plain(line):
-            shell.follow_words(words)
-        else:
-            shell.follow(line)
+        Shell(trail, folder, variables).follow(line)
     except (TooComplex, RecursionError):
         trail.is_cut_short = True
     return trail
@@ -62,8 +56,6 @@ class Shell:
         if len(script) > MAX_CHARACTERS:
             raise TooComplex
         self.trail.count_steps(len(script) // 50)
-        from gitext.project import bash_grammar
-
         content = script.replace(UNKNOWN, "${_unknown_}").encode(errors="replace")
         if not bash_grammar.is_affordable(content):
             opening = content[: bash_grammar.SAFE_BYTES].rsplit(b"\n", 1)[0]
@@ -71,10 +63,6 @@ class Shell:
             self._follow_sequence(_parse_statements(opening)[:-1], stdin)
             raise TooComplex
         return self._follow_sequence(_parse_statements(content), stdin)
-
-    def follow_words(self, words: Sequence[str]) -> None:
-        """Follows one command whose words need no expansion."""
-        self._follow_call(Call(words=tuple(words), folder=self.folder, variables=self.variables))
 
     def spawn(self, call: Call, script: str, arguments: Sequence[str] = ()) -> str | None:
         """Follows a script in a new shell. `arguments` start with `$0`."""
@@ -267,8 +255,6 @@ class Shell:
 
 
 def _parse_statements(script: bytes) -> list[Node]:
-    from gitext.project import bash_grammar
-
     root = bash_grammar.parse(script)
     statements = root.named_children
     if root.has_error and b"<<" in script:

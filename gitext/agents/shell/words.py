@@ -3,35 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from gitext.agents.shell.model import UNKNOWN
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 # Marks where an unquoted expansion would split a word.
 _BREAK = "\x01"
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _EXPANSIONS = ("simple_expansion", "expansion", "arithmetic_expansion", *_SUBSTITUTIONS)
 _MAX_WORD = 1 << 18
-_LONGEST_PLAIN_LINE = 1000
-_PLAIN_MARKS = frozenset(" _-./:=,@+")
-# Bash's reserved words, and the commands whose arguments its grammar reads as assignments.
-_SYNTAX = (
-    "case coproc do done elif else esac fi for function if in select then time until while "
-    "declare export local readonly typeset unset unsetenv"
-)
-
-
-def split_plain(line: str) -> list[str]:
-    """Returns the words of a line that is one command with nothing for the shell to interpret, or else none."""
-    if len(line) > _LONGEST_PLAIN_LINE or not line.isascii():
-        return []
-    if not all(letter.isalnum() or letter in _PLAIN_MARKS for letter in line):
-        return []
-    words = line.split()
-    return words if words and "=" not in words[0] and words[0] not in _SYNTAX.split() else []
 
 
 def read_source(node: Node) -> str:

@@ -7,10 +7,11 @@ import os
 from gitext import files
 from gitext.errors import EnvironmentFailure
 from gitext.gates.guard import unseen_moves
+from gitext.git import worktrees
 from gitext.plans.merge import record_sync
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
-from gitext.setup import hooks, stamp
+from gitext.setup import hooks, local_config, stamp
 from gitext.setup.retest_commands import RetestCommands
 from gitext.setup.stamp import Installation
 from gitext.setup.starter_config import find_missing_programs, propose_commands, propose_retests, render_config
@@ -30,28 +31,43 @@ class Initialised(Value):
     new_config: str | None
     config_is_committed: bool
     suggested_checks: dict[str, RetestCommands]
+    config_is_local: bool = False
 
 
-def initialise(project: Project, *, workflow: str | None, dry_run: bool) -> Initialised:
-    """Installs the hooks, and writes a config if the project has none."""
+def initialise(project: Project, *, workflow: str | None, dry_run: bool, local: bool = False) -> Initialised:
+    """Installs the hooks, and writes a config if the project has none. With `local`, git is made to ignore that."""
     repo = project.repo
     if repo.version < _OLDEST_GIT:
         raise EnvironmentFailure("GIT_TOO_OLD", "gitext needs git 2.39 or later.", remediation="Upgrade git.")
 
     is_committed = repo.read_file(project.default_ref, CONFIG_PATH) is not None
-    new_config = None if is_committed else _draft_config(project, workflow or "worktree")
+    if local and (is_committed or project.valid_config_at(project.upstream_tip())):
+        project.listener.warn(f"The project has committed a {CONFIG_PATH}, which wins, so no local one was written.")
+        is_committed, local = True, False
+    is_local = local or (not is_committed and worktrees.is_ignored_at_home(repo, CONFIG_PATH))
+    if local:
+        local_config.refuse_tracked(project)
+        new_config, workflow = local_config.draft(project, workflow), workflow or "pull-request"
+    else:
+        new_config = None if is_committed or is_local else _draft_config(project, workflow or "worktree")
     if workflow and not new_config and project.gate_config().workflow != workflow:
         project.listener.warn(f"The config was left as it is. To change the workflow, edit {CONFIG_PATH}.")
     planned = hooks.plan_installation(project)
     if not dry_run:
-        if new_config:
+        if local:
+            local_config.write(project, new_config)
+        elif new_config:
             files.remove_drafts(f"{repo.root}/{CONFIG_PATH}")
             files.write_atomically(f"{repo.root}/{CONFIG_PATH}", os.fsencode(new_config))
         install(project, planned)
         record_sync.set_up(project)
     suggested = {} if new_config else _suggest_retests(project)
     return Initialised(
-        hooks=planned, new_config=new_config, config_is_committed=is_committed, suggested_checks=suggested
+        hooks=planned,
+        new_config=new_config,
+        config_is_committed=is_committed,
+        suggested_checks=suggested,
+        config_is_local=is_local,
     )
 
 

@@ -172,9 +172,13 @@ def _read_text(root: str, name: str) -> str:
     return files.read_loosely(os.path.join(root, name))
 
 
-def render_config(workflow: str, default_branch: str, proposal: Proposal) -> str:
+def render_config(workflow: str, default_branch: str, proposal: Proposal, *, is_local: bool = False) -> str:
+    """Writes a first config. A local one asks for no style of messages, as that is for the project to choose."""
+    committed = "Gates read this file as it is committed on the default branch."
+    local = "Git ignores this file. It serves every worktree until the project commits one."
+    preset = '"off"  # or "conventional" or "strict"' if is_local else '"conventional"  # or "strict" or "off"'
     lines = [
-        "# gitext's settings. Gates read this file as it is committed on the default branch.",
+        f"# gitext's settings. {local if is_local else committed}",
         "",
         '# How work reaches the default branch: "worktree", "pull-request" or "main".',
         f"workflow = {_quote_toml(workflow)}",
@@ -182,7 +186,7 @@ def render_config(workflow: str, default_branch: str, proposal: Proposal) -> str
     if default_branch not in _GUESSED_BRANCHES:
         lines.append(f"default_branch = {_quote_toml(default_branch)}")
     lines += ["", '# pass_env = ["DATABASE_URL"]  # variables that checks and setup get besides the usual ones']
-    lines += ["", "[commit]", 'preset = "conventional"  # or "strict" or "off"', "", "[worktree]"]
+    lines += ["", "[commit]", f"preset = {preset}", "", "[worktree]"]
     setup = f"setup = {_quote_toml(' && '.join(proposal.setup))}" if proposal.setup else '# setup = "make install"'
     lines += [f"{setup}  # runs in each new worktree", '# copy = [".env"]  # ignored files to bring along']
     if proposal.walker:

@@ -9,9 +9,9 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.console import spell
-from gitext.setup import server
+from gitext.setup import local_config, server
 from gitext.setup.ci_workflow import writing
-from gitext.setup.init import initialise
+from gitext.setup.init import Initialised, initialise
 from gitext.setup.stamp import SERVER_EVENT
 from gitext.setup.starter_config import render_check
 from gitext.value import as_data
@@ -23,6 +23,11 @@ from gitext.value import as_data
     type=click.Choice(["worktree", "pull-request", "main"]),
     help="How work reaches the default branch, in a new config.  [default: worktree]",
 )
+@click.option(
+    "--local",
+    is_flag=True,
+    help="For someone else's project: a config that git ignores, with the pull-request workflow.",
+)
 @click.option("--server", "on_server", is_flag=True, help="In a bare repository, judge every push that arrives.")
 @click.option(
     "--ci", "for_ci", is_flag=True, help="Only write the forge's workflow, for `verify` and the checks on CI."
@@ -31,9 +36,17 @@ from gitext.value import as_data
 @dry_run_option
 @click.pass_obj
 def init(
-    session: Session, workflow: str | None, on_server: bool, for_ci: bool, source: str | None, dry_run: bool
+    session: Session,
+    workflow: str | None,
+    local: bool,
+    on_server: bool,
+    for_ci: bool,
+    source: str | None,
+    dry_run: bool,
 ) -> Reply:
     """Install the hooks, and write a config if there is none."""
+    if local and (for_ci or on_server):
+        raise session.usage_error("CI and servers go only by a committed config. Leave out --local.")
     if for_ci and (on_server or workflow):
         raise session.usage_error("--ci writes neither hooks nor a config. Leave out --server and --workflow.")
     if for_ci:
@@ -42,7 +55,7 @@ def init(
         raise session.usage_error("--source needs --ci.")
     if on_server:
         return _init_server(session, workflow, dry_run)
-    done = initialise(session.project_without_refresh, workflow=workflow, dry_run=dry_run)
+    done = initialise(session.project_without_refresh, workflow=workflow, dry_run=dry_run, local=local)
     branch = done.hooks.default_branch
     lines = []
     if done.new_config:
@@ -55,13 +68,10 @@ def init(
         lines.append(f"To find the branch that broke a test in seconds, set these keys in {CONFIG_PATH}:")
         for name, commands in done.suggested_checks.items():
             lines += [f"  {line}" for line in render_check(name, commands.run, commands.retest)]
-    if not dry_run and done.config_is_committed:
-        lines.append(spell(f"{branch} is guarded. Start a change with: git repo worktree add NAME"))
-    elif not dry_run:
-        if "\n[checks." in (done.new_config or ""):
-            lines.append(spell("Those checks are guesses, and have not run. Try them with: git repo check"))
-        lines.append(f"The guard starts once {CONFIG_PATH} is committed on {branch}:")
-        lines.append(f'  git add {CONFIG_PATH} && git commit -m "chore: adopt gitext"')
+    if not dry_run:
+        lines += _list_next_steps(
+            done, local_config.list_missing_steps(session.project_without_refresh) if local else []
+        )
     result = {
         "config": CONFIG_PATH,
         "new_config": done.new_config,
@@ -73,6 +83,25 @@ def init(
         "dry_run": dry_run,
     }
     return Reply(result=result, text="\n".join(lines))
+
+
+def _list_next_steps(done: Initialised, fork_steps: list[str]) -> list[str]:
+    branch = done.hooks.default_branch
+    lines = []
+    if "\n[checks." in (done.new_config or ""):
+        lines.append(spell("Those checks are guesses, and have not run. Try them with: git repo check"))
+    if done.config_is_local:
+        lines.append(f"Git ignores {CONFIG_PATH}, so there is nothing to commit. It serves every worktree.")
+    if fork_steps:
+        lines += ["To follow the project and push to your fork:", *(f"  {step}" for step in fork_steps)]
+    if done.config_is_committed or done.config_is_local:
+        return [*lines, spell(f"{branch} is guarded. Start a change with: git repo worktree add NAME")]
+    return [
+        *lines,
+        spell("If this is someone else's project, keep the config out of git: git repo init --local"),
+        f"The guard starts once {CONFIG_PATH} is committed on {branch}:",
+        f'  git add {CONFIG_PATH} && git commit -m "chore: adopt gitext"',
+    ]
 
 
 def _init_server(session: Session, workflow: str | None, dry_run: bool) -> Reply:

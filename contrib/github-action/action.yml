@@ -1,5 +1,5 @@
 name: gitext verify
-description: Judge the commits of a push or pull request by the gitext config of their base.
+description: Judge the commits of a push, a pull request or a merge group by the gitext config of their base.
 
 inputs:
   range:
@@ -33,7 +33,8 @@ runs:
       env:
         RANGE: ${{ inputs.range }}
         RUN: ${{ inputs.run }}
-        BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+        # The base_sha of a merge group may be an earlier entry of the queue, which has yet to pass.
+        BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_ref }}
         TIP: ${{ github.event.pull_request.head.sha || github.sha }}
         BEFORE: ${{ github.event.before }}
         DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}

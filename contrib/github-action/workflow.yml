@@ -17,4 +17,5 @@ jobs:
       - uses: actions/checkout@v4
       - uses: OWNER/gitext/contrib/github-action@COMMIT
         with:
+          # With signed_checks and a merge queue, set this to "true": nobody has signed a merge group's content.
           run: "false"

@@ -7,12 +7,15 @@ from typing import Any
 
 from gitext.errors import NoAnswer, Refusal
 from gitext.gates.contents.gate import judge_contents
-from gitext.gates.messages.presets import MessageFault
+from gitext.gates.messages.forge_squash import judge_forge_squash
+from gitext.gates.messages.presets import MessageFault, rules_for
 from gitext.gates.messages.ranges import judge_commits
-from gitext.gates.verify.span import Finding
+from gitext.gates.verify.forge_squashes import ForgeSquashes
+from gitext.gates.verify.span import Finding, Span
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
 from gitext.project.project import Project
+from gitext.text import excerpt
 from gitext.value import as_data
 
 
@@ -26,6 +29,26 @@ def find_violations(
     return [*bad_messages.result(), *bad_contents]
 
 
+def rejudge_squashes(span: Span, squashes: ForgeSquashes, findings: list[Finding]) -> list[Finding]:
+    """Judges each refused message again as a forge's own, if its commit proves to be the squash of a pull request."""
+    commits = {commit.id: commit for commit in span.commits}
+    rejudged = []
+    for finding in findings:
+        request = squashes.trace(commits[finding.commit]) if finding.code == "MESSAGE_REFUSED" else None
+        if request is None:
+            rejudged.append(finding)
+            continue
+        squash = commits[finding.commit]
+        if faults := judge_forge_squash(squash.message, request.commits, rules_for(span.config.commit)):
+            rejudged.append(finding.replace(message=_describe_faults(excerpt(squash.subject, 100), faults)))
+        rejudged += _judge_messages(span.project, request.judged, span.config)
+    return rejudged
+
+
+def _describe_faults(subject: str, faults: list[MessageFault]) -> str:
+    return subject + "".join(f"\n  - {fault}" for fault in faults)
+
+
 def _judge_messages(project: Project, commits: list[Commit], config: Config) -> list[Finding]:
     try:
         judge_commits(project, commits, config, allow_fixups=False)
@@ -35,7 +58,7 @@ def _judge_messages(project: Project, commits: list[Commit], config: Config) -> 
             Finding(
                 code=refusal.code,
                 commit=offender["commit"],
-                message=offender["subject"] + "".join(f"\n  - {MessageFault(**fault)}" for fault in offender["faults"]),
+                message=_describe_faults(offender["subject"], [MessageFault(**fault) for fault in offender["faults"]]),
                 remediation=refusal.remediation,
             )
             for offender in offenders

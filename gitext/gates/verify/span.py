@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -66,6 +67,12 @@ class Span:
         self.overrides = [self._read_override(record) for record in records]
         self.waived = {commit for override in self.overrides if override.signer for commit in override.commits}
         self.judged = [commit for commit in self.commits if commit.id not in self.waived]
+
+    def narrow_to(self, judged: list[Commit]) -> Span:
+        """Returns the same range with only these of its commits under judgement."""
+        narrowed = copy.copy(self)
+        narrowed.judged = judged
+        return narrowed
 
     @cached_property
     def landings(self) -> list[LandingRecord]:

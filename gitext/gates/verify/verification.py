@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from gitext.checks.results import CheckResult
 from gitext.errors import GitextError
 from gitext.gates.verify import commit_rules, evidence, passed_checks
+from gitext.gates.verify.forge_squashes import ForgeSquashes
 from gitext.gates.verify.range_ends import Ends, locate
 from gitext.gates.verify.span import Finding, Override, Span, commits_of
 from gitext.git import history, remotes
@@ -54,9 +55,10 @@ def verify(project: Project, revisions: str, *, run: bool) -> Report:
     violations = early.result()
     if run or span.waived or project.repo.resolve(_OVERRIDES) != overrides:
         violations = _violations(project, ends, span.judged, config, run=run)
-    findings = [*_judge_config(span), *violations, *failures]
+    squashes = ForgeSquashes(span)
+    findings = [*_judge_config(span), *commit_rules.rejudge_squashes(span, squashes, violations), *failures]
     for requirement in requirements:
-        findings += _apply_with_enough_history(span, requirement)
+        findings += _apply_with_enough_history(span, squashes, requirement)
     return Report(
         base=span.base,
         tip=span.tip,
@@ -71,11 +73,13 @@ def _violations(project: Project, ends: Ends, commits: list[Commit], config: Con
     return commit_rules.find_violations(project, commits, config, run=run, onto=ends.base)
 
 
-def _apply_with_enough_history(span: Span, requirement: evidence.Requirement) -> list[Finding]:
+def _apply_with_enough_history(span: Span, squashes: ForgeSquashes, requirement: evidence.Requirement) -> list[Finding]:
     """Applies a requirement, and deepens a shallow clone while the landing of a dependency may lie beyond it."""
     project, step = span.project, _FIRST_STEP
     while True:
-        findings = requirement(span)
+        # A pass is bound to the tip's content, which a pull request's head need not have.
+        is_about_tip = requirement is passed_checks.require_signed_checks
+        findings = requirement(span) if is_about_tip else squashes.apply(requirement)
         may_be_cut_off = any(finding.code == "PLAN_DEPENDENCY" for finding in findings)
         if not (may_be_cut_off and project.remote and remotes.deepen(project.repo, project.remote, step)):
             return findings

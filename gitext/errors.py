@@ -45,6 +45,7 @@ ErrorCode = Literal[
     "CI_JOB_UNKNOWN",
     "CI_NONE",
     "CI_SOURCE_UNKNOWN",
+    "CI_SKIPPED",
     "CI_TIMEOUT",
     "CI_WORKFLOW_KEPT",
     "CLAIMS_BUSY",

@@ -12,15 +12,15 @@ from gitext.errors import NoAnswer, UsageError
 from gitext.git import cherry_pick, diffs, history
 from gitext.git.index import write_tree
 from gitext.project.config.loading import CONFIG_PATH
-from gitext.project.config.model import Config
+from gitext.project.config.model import Config, checks_on_ci
 from gitext.project.project import Project
 from gitext.text import list_near_words, some
 
 
 def check(project: Project, wanted: list[str], *, fix: bool, clean: bool, reuse: bool) -> GateResult:
-    """Runs the named checks, or all. It raises unless they pass."""
+    """Runs the named checks, or all but those that are for CI. It raises unless they pass."""
     config = project.checkout_config()
-    names = choose_checks(config, wanted)
+    names = [name for name in choose_checks(config, wanted) if wanted or name not in checks_on_ci(config)]
     if fix and clean:
         raise UsageError(
             "USAGE",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.checks import holds, inputs, jobs, landing_worktree, processes
+from gitext.checks import ci_passes, holds, inputs, jobs, landing_worktree, processes
 from gitext.checks.copies import Copies
 from gitext.checks.pass_lookup import PassLookup, known_passes
 from gitext.checks.processes import Outcome, RunControl
@@ -30,10 +30,15 @@ def run_gate(
 ) -> GateResult:
     """Runs a stage's checks on a commit. Several threads may call this at once; each gets its own landing worktree.
 
-    With a control, the first failure ends the other checks, whose state stays unknown.
+    With a control, the first failure ends the other checks, whose state stays unknown. So does that of a check which is
+    for the forge's CI to run, unless it has passed there.
     """
-    gate = Gate(project, commit, config, checks_of(config, stage), control=control)
-    return GateResult(commit=commit, results=gate.run(Slots(project, config, landing=landing)))
+    names = checks_of(config, stage)
+    on_ci = ci_passes.select_on_ci(project, commit, config, names)
+    gate = Gate(project, commit, config, [name for name in names if name not in on_ci], control=control)
+    here = gate.run(Slots(project, config, landing=landing))
+    results = {result.name: result for result in (*here, *ci_passes.find(project, commit, config, on_ci))}
+    return GateResult(commit=commit, results=tuple(results[name] for name in names))
 
 
 class Gate(PassLookup):

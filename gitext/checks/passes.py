@@ -21,6 +21,9 @@ COMMITTED: Final = "committed"
 STAGED: Final = "staged"
 IN_PLACE: Final = "in place"
 
+# Nothing on this machine bears on a pass from the forge, so one file holds it.
+_FROM_CI = "from-ci"
+
 
 class Passes:
     """This clone's index of passes, which never syncs.
@@ -54,20 +57,30 @@ class Passes:
         run = self._find_signed_pass(name, tree)
         return mark_reused(own, run.seconds) if run else own
 
+    def find_from_ci(self, name: str, tree: str) -> CheckResult:
+        """Returns a pass that the forge reported to this clone, or a signed one, or else an unknown result."""
+        unknown = CheckResult(name=name, inputs=tree, definition=inputs.definition(name, self._config))
+        if reported := _read_pass(unknown, os.path.join(self._folder(unknown), _FROM_CI)):
+            return reported
+        run = self._find_signed_pass(name, tree)
+        return mark_reused(unknown, run.seconds) if run else unknown
+
     def produced_here(self, name: str, tree: str, *, reuse: bool = True) -> CheckResult:
         """Returns a reusable pass from this clone's index, or else a result whose state is unknown."""
         unknown = CheckResult(name=name, inputs=tree, definition=inputs.definition(name, self._config))
         if not reuse or not os.path.isdir(self._folder(unknown)):
             return unknown
+        is_on_ci = self._config.checks[name].on == "ci"
+        if is_on_ci and (reported := _read_pass(unknown, os.path.join(self._folder(unknown), _FROM_CI))):
+            return reported
         trusted: list[Subject] = [IN_PLACE] if self._config.checks[name].trust_in_place else []
         subjects: list[Subject] = [COMMITTED, self._subject, *trusted]
         if self._subject == IN_PLACE:
             subjects = [COMMITTED, STAGED, IN_PLACE]
         for subject in subjects:
             for used_git in (False, True):
-                # A power cut can leave a file empty, or filled with zeros.
-                if seconds := files.read_line(self._path(unknown, subject, used_git)).strip("\0"):
-                    return mark_reused(unknown, float(seconds))
+                if found := _read_pass(unknown, self._path(unknown, subject, used_git)):
+                    return found
         return unknown
 
     def note_conditions(self, name: str) -> str:
@@ -91,7 +104,7 @@ class Passes:
         # Any failure, even an unsigned one, is a reason to look for oneself.
         return None if any(run.result == "fail" for run in runs) else _latest_signed(signers, runs)
 
-    def record(self, results: Sequence[CheckResult], used_git: Collection[str]) -> None:
+    def record(self, results: Sequence[CheckResult], used_git: Collection[str], *, from_ci: bool = False) -> None:
         """Writes the notes of these runs, and then lets their passes be reused.
 
         The pass of a check that is named in `used_git` holds only for the same HEAD, as it may have read history.
@@ -105,7 +118,10 @@ class Passes:
             self._write_notes(noted)
         for result in results:
             if result.passed:
-                path = self._path(result, self._subject, result.name in used_git)
+                if from_ci:
+                    path = os.path.join(self._folder(result), _FROM_CI)
+                else:
+                    path = self._path(result, self._subject, result.name in used_git)
                 files.write_atomically(path, f"{result.seconds}\n".encode())
                 durations.record(self._project, result, in_place=self._subject == IN_PLACE)
 
@@ -141,6 +157,12 @@ class Passes:
     def _path(self, result: CheckResult, subject: Subject, used_git: bool) -> str:
         key = inputs.digest(self.note_conditions(result.name), self._copies, subject, used_git and self._head)
         return os.path.join(self._folder(result), key)
+
+
+def _read_pass(unknown: CheckResult, path: str) -> CheckResult | None:
+    # A power cut can leave a file empty, or filled with zeros.
+    seconds = files.read_line(path).strip("\0")
+    return mark_reused(unknown, float(seconds)) if seconds else None
 
 
 def mark_reused(result: CheckResult, seconds: float) -> CheckResult:

@@ -127,7 +127,11 @@ class Gitea(Forge):
         # Gitea's own Actions give an address without the host.
         address = status.get("target_url") or None
         url = urljoin(self._site.url, address) if address and address.startswith("/") else address
-        return Job(name=status["context"] or "default", state=_STATUSES.get(status["status"], "failure"), url=url)
+        # Actions report a cancelled job as a failure, and older ones a skipped job as a success. The description tells.
+        description = status.get("description")
+        state = "cancelled" if description == "Has been cancelled" else _STATUSES.get(status["status"], "failure")
+        is_skipped = status["status"] == "skipped" or description == "Has been skipped"
+        return Job(name=status["context"] or "default", state=state, url=url, is_excused=is_skipped)
 
     def activity(self, number: int) -> list[Activity]:
         comments = self.api.list_all(f"issues/{number}/comments")

@@ -162,7 +162,7 @@ def _jobs_of_run(
         if job.state in ("failure", "cancelled") and (
             run["conclusion"] == "success" or (run["status"] != "completed" and may_fail(run, job.name))
         ):
-            job = job.replace(state=whole.state, reason=whole.reason)
+            job = job.replace(state=whole.state, reason=whole.reason, is_excused=True)
         jobs.append(job)
     if not jobs or whole.state not in ("success", *(job.state for job in jobs)):
         jobs.append(whole)
@@ -203,7 +203,8 @@ def _parse_run(run: Any, is_held: bool) -> Job:
     if run["status"] != "completed":
         return job
     state = _CONCLUSIONS.get(run["conclusion"], "failure")
-    return job.replace(state=state, reason="GitHub asks for a person's action." if state == "blocked" else None)
+    reason = "GitHub asks for a person's action." if state == "blocked" else None
+    return job.replace(state=state, reason=reason, is_excused=state == "success" and run["conclusion"] != "success")
 
 
 def _parse_status(status: Any) -> Job:

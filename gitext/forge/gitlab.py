@@ -232,7 +232,8 @@ def _parse_job(item: Any) -> Job:
     if item.get("allow_failure") and state != "pending":
         state = "success"
     reason = "GitLab waits for a person to start it." if state == "blocked" else None
-    return Job(name=item["name"], state=state, url=item.get("web_url"), reason=reason)
+    is_excused = state == "success" and item["status"] != "success"
+    return Job(name=item["name"], state=state, url=item.get("web_url"), reason=reason, is_excused=is_excused)
 
 
 def _parse_merge_request(item: Any) -> PullRequest:

@@ -64,6 +64,8 @@ class Job(Value):
     """The API path of its log."""
     branch: str | None = None
     """The branch or tag that it ran for, if the forge tells."""
+    is_excused: bool = False
+    """Whether it is a success only because it was skipped or is allowed to fail."""
 
 
 class Activity(Value):

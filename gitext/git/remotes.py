@@ -188,17 +188,20 @@ def push(
     *,
     replacing: str | None = None,
     env: dict[str, str] | None = None,
+    is_tracked: bool = True,
 ) -> None:
     """Sets the remote branch to `commit`, or deletes it for None.
 
-    With `replacing`, the branch must be at that commit, and its history may be rewritten.
+    With `replacing`, the branch must be at that commit, and its history may be rewritten. Unless it `is_tracked`, it
+    gets no remote-tracking ref, by which its commits would count as published.
     """
     lease = [f"--force-with-lease={branch.ref}:{replacing}"] if replacing else []
     minds_submodules = _minds_submodules(repo)
     # With `only`, git would report success without sending the branch. `on-demand` fails for a push of a commit's id.
     options = ("--porcelain", "--no-follow-tags", f"--recurse-submodules={'check' if minds_submodules else 'no'}")
     command = ("push", *options, *lease, "--", branch.remote, f"{commit or ''}:{branch.ref}")
-    settings = refs.not_as_mirror(repo, branch.remote)
+    untracked = () if is_tracked else ("-c", f"remote.{branch.remote}.fetch=^{branch.ref}")
+    settings = (*refs.not_as_mirror(repo, branch.remote), *untracked)
     pushed = repo.run(
         *settings, *command, env={"GITEXT_SHARES_ITSELF": "1", **(env or {})}, ok=ANY_STATUS, as_user=True
     )

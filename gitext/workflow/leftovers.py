@@ -11,7 +11,7 @@ from typing import Literal
 
 from gitext import files, locks
 from gitext.errors import GitextError
-from gitext.project import own_programs, review_holds
+from gitext.project import candidate_journal, own_programs, review_holds
 from gitext.project.project import Project
 from gitext.project.records import postponed
 
@@ -24,11 +24,16 @@ def retry_postponed_records(project: Project) -> None:
 
 
 def revive_lander(project: Project) -> None:
-    """Queues what has been approved, and replaces a lander that has died. A command that cannot has done its job."""
+    """Queues what has been approved, replaces a lander that has died, and deletes the candidates that it left.
+
+    A command that cannot has done its job.
+    """
     with contextlib.suppress(OSError, GitextError):
         review_holds.sweep(project)
         if any(map(_has_unserved_tickets, project.list_views())) or _has_news_of_reviews(project):
             _run_upkeep(project, "queue")
+        if candidate_journal.list_abandoned(project, only_due=True):
+            _run_upkeep(project, "candidates")
 
 
 def _has_unserved_tickets(view: Project) -> bool:
@@ -41,7 +46,7 @@ def _has_news_of_reviews(project: Project) -> bool:
     return bool(review_holds.list_all(project) and review_holds.find_news(project.from_home()))
 
 
-def _run_upkeep(project: Project, chore: Literal["records", "queue"]) -> None:
+def _run_upkeep(project: Project, chore: Literal["records", "queue", "candidates"]) -> None:
     order = {**own_programs.describe_project(project), "chore": chore}
     command = own_programs.spell_command("gitext.workflow.upkeep", order, title="gitext's upkeep")
     subprocess.run(command, cwd="/", stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=False)

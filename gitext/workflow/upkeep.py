@@ -1,4 +1,4 @@
-"""Completes what earlier commands have left: postponed records, approved branches, and the tickets of a dead lander.
+"""Completes what earlier commands have left: postponed records, approved branches, and what a dead lander had.
 
 `leftovers` tells when there is any of that, and runs this module as a process.
 """
@@ -10,22 +10,29 @@ import json
 
 from gitext.errors import GitextError
 from gitext.git import objects
-from gitext.project import own_programs, review_holds
+from gitext.project import candidate_journal, own_programs, review_holds
 from gitext.project.console import Console
 from gitext.project.project import Project
 from gitext.workflow.lander import process
-from gitext.workflow.landing import branch_move, holding
+from gitext.workflow.landing import branch_move, candidate_process, holding
 
 
 def main(order: str) -> None:
     """Does the chore that the order names. The command that asked has its own job, which no failure here undoes."""
     asked = json.loads(order)
     console = Console()
-    chores = {"records": branch_move.retry_records_if_idle, "queue": revive_lander}
+    chores = {"records": branch_move.retry_records_if_idle, "queue": revive_lander, "candidates": sweep_candidates}
     with contextlib.suppress(OSError, GitextError, KeyboardInterrupt):
         chores[asked["chore"]](Project(own_programs.open_repository(asked), console))
     console.end_progress()
     objects.close_readers()
+
+
+def sweep_candidates(home: Project) -> None:
+    """Has the abandoned candidate branches deleted. The command that asked does not wait for the network."""
+    for noted in candidate_journal.list_abandoned(home):
+        candidate_journal.postpone(home, noted)
+    candidate_process.start(home, None)
 
 
 def revive_lander(home: Project) -> None:

@@ -10,6 +10,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.project import registry, untrusted
 from gitext.project.config.loading import CONFIG_PATH
+from gitext.project.config.model import checks_on_ci
 from gitext.project.console import spell
 from gitext.text import counted
 
@@ -33,14 +34,15 @@ def check(
     untrusted.refuse(registry.label_of(session.repo.git_dir), "no check was run")
     if baseline:
         return _write_baseline(session, list(names), fix=fix, allow_more=allow_more)
-    outcome = feedback.check(
-        registry.view_from_here(session.project), list(names), fix=fix, clean=clean, reuse=not no_cache
-    )
-    text = (
-        "\n".join(map(_describe_pass, outcome.results))
-        or f"There are no checks. Add a [checks.NAME] table to {CONFIG_PATH}"
-    )
-    return Reply(result={"commit": outcome.commit, "checks": outcome.results}, text=text)
+    project = registry.view_from_here(session.project)
+    outcome = feedback.check(project, list(names), fix=fix, clean=clean, reuse=not no_cache)
+    left_to_ci = [] if names else checks_on_ci(project.checkout_config())
+    lines = [
+        *map(_describe_pass, outcome.results),
+        *(spell(f"{name} is left to CI. To run it here: git repo check {name}") for name in left_to_ci),
+    ]
+    text = "\n".join(lines) or f"There are no checks. Add a [checks.NAME] table to {CONFIG_PATH}"
+    return Reply(result={"commit": outcome.commit, "checks": outcome.results, "left_to_ci": left_to_ci}, text=text)
 
 
 def _write_baseline(session: Session, names: list[str], *, fix: bool, allow_more: bool) -> Reply:

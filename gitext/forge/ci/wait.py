@@ -50,7 +50,7 @@ def status_error(project: Project, forge: Forge | None, status: CiStatus) -> Git
     """Builds the error for a status that is final and not green."""
     again = f"git repo ci wait {status.commit[:12]}"
     jobs = [job for job in status.jobs if job.state == status.state]
-    tails = {job.name: _log_tail(forge, job) for job in jobs[:_LOGS_SHOWN] if status.state == "failure"}
+    tails = {job.name: read_log_tail(forge, job) for job in jobs[:_LOGS_SHOWN] if status.state == "failure"}
     details = [line for job in jobs[:_JOBS_SHOWN] for line in _describe_job(job, tails.get(job.name, ""))]
     listed = [{"name": job.name, "url": job.url, "reason": job.reason, "log": tails.get(job.name, "")} for job in jobs]
     endings: dict[str, tuple[type[GitextError], ErrorCode, str]] = {
@@ -87,7 +87,8 @@ def _cut_log(log: str) -> str:
     return printable("\n".join(lines))[-_TAIL_CHARACTERS:]
 
 
-def _log_tail(forge: Forge | None, job: Job) -> str:
+def read_log_tail(forge: Forge | None, job: Job) -> str:
+    """Returns the end of a failed job's log, safe to print, or "" if the forge keeps none."""
     if forge is None or job.log is None:
         return ""
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from gitext.checks import gate
+from gitext.checks import ci_passes, gate
 from gitext.errors import NoAnswer, Refusal
 from gitext.gates.contents.env_edits import find_env_edits
 from gitext.gates.contents.secrets import judge_secrets, judge_tags
@@ -34,10 +34,24 @@ from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.project.sharing.audience import refuse_publishing
 from gitext.project.sharing.record_refs import is_record_ref
+from gitext.text import shell_word, some
 
 GATE = "push"
 # `git repo push` sets this, as it shares the records itself afterwards. It lifts no rule.
 SHARES_ITSELF = "GITEXT_SHARES_ITSELF"
+
+
+class CiPassMissing(NoAnswer):
+    """The push needs passes that only the forge's CI can give. A hook does not wait for those; `push` does."""
+
+    def __init__(self, view: Project, update: RefUpdate, config: Config, names: list[str]) -> None:
+        super().__init__(
+            "CHECK_UNKNOWN",
+            f"CI has not passed {some(names)} on this content, so {update.branch} was not pushed.",
+            fields={"commit": update.new, "left_to_ci": names},
+            remediation=f"git repo push {shell_word(update.branch)}",
+        )
+        self.view, self.config, self.names = view, config, names
 
 
 def judge_push(
@@ -180,7 +194,12 @@ def _require_checks(project: Project, update: RefUpdate, config: Config) -> None
     # Under an override the outcome would change nothing, so nobody waits for it.
     consult = gate.known_passes if override.active(project) else gate.run_gate
     result = consult(project, update.new, config, "push")
-    if not result.passed:
+    if awaited := ci_passes.list_awaited(project, result, config):
+        # What the project's own remote has on that branch may go on to a fork or a mirror.
+        published = project.upstream_tip()
+        if not (published and history.is_ancestor(project.repo, update.new, published)):
+            raise CiPassMissing(project, update, config, awaited)
+    elif not result.passed:
         raise result.error(f"{update.branch} was not pushed", "Commit a fix, and test it with: git repo check --clean")
 
 

@@ -10,7 +10,7 @@ from gitext.gates.contents.gate import judge_contents
 from gitext.gates.contents.secrets import judge_secrets
 from gitext.gates.messages.ranges import judge_commits
 from gitext.gates.messages.rules import FIXUP_PREFIXES
-from gitext.gates.push import ref_rules
+from gitext.gates.push import candidates, ref_rules
 from gitext.gates.push.ref_rules import Protection, RefRules
 from gitext.git import history
 from gitext.git.history import Commit
@@ -117,7 +117,8 @@ def list_arrivals(
         commits = [commit for commit in joining if commit.id in new or commit.subject.startswith(FIXUP_PREFIXES)]
         found.append(Arrival(commits=commits, protected=update, joining=tuple(joining)))
     if others := [tip for update, tip in tips.items() if update not in protected]:
-        found.append(Arrival(commits=history.commits(repo, others, published)))
+        markers, commits = candidates.find_markers(repo, tips), history.commits(repo, others, published)
+        found.append(Arrival(commits=[commit for commit in commits if commit.id not in markers]))
     return found
 
 

@@ -180,6 +180,9 @@ class ForgeConfig(Value):
     start_timeout: Annotated[
         float, Field(ge=0, description="How many seconds to wait for the forge to start a first job.")
     ] = 120
+    max_candidates: Annotated[
+        int, Field(ge=1, le=64, description='How many candidates a lander has on CI at once, for `on = "ci"`.')
+    ] = 4
 
 
 class ClaimsConfig(Value):

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from gitext.checks import durations, gate
-from gitext.errors import GitextError
+from gitext.errors import GitextError, Refusal
 from gitext.git.refs import RefUpdate
 from gitext.project.config.model import Config
 from gitext.project.console import explain_exception
@@ -103,13 +103,32 @@ class _Engine:
 
     def _learn(self, result: Result) -> None:
         self._line.forget_pruned_replays()
-        self._findings = self._findings.with_result(result)
         self._has_news = True
+        if result.verdict == "unjudged":
+            self._deal_with_unjudged(result)
+        else:
+            self._findings = self._findings.with_result(result)
         if result.verdict != "passed":
             # Blame tries branches apart, which the links of a stack cannot be. They go one after the other instead.
             for name in result.stack:
                 if (waiting := self._line.waiting.get(name)) and waiting.admitted.follows:
                     waiting.may_follow = False
+
+    def _deal_with_unjudged(self, result: Result) -> None:
+        """Answers the branches of a run on which CI gave no verdict, unless one of them may have kept it from leaving.
+
+        That one goes on alone, where its refusal is about its own commits, and the others get a run without it.
+        """
+        evidence = self._runner.evidence[result.number]
+        # A run on the default branch itself was for the sake of the whole group.
+        names = evidence.held_back or result.stack or [member.waiting.ticket.id for member in self._members]
+        is_suspected = isinstance(evidence.error, Refusal) and evidence.held_back != () and len(result.stack) > 1
+        for waiting in filter(None, map(self._line.waiting.get, names)):
+            if is_suspected:
+                waiting.lands_alone = True
+            else:
+                error = refusals.build_unjudged_error(evidence, waiting.admitted, self._project.default_branch)
+                self._line.decline(waiting, error)
 
     def _decide_and_act(self) -> None:
         self._members = self._line.choose_group()

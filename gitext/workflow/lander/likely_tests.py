@@ -68,7 +68,7 @@ class LikelyTests:
         if len(gates.configs) != 1:
             return None
         project = self._project
-        names = (name for name in gates.names if gates.configs[0].checks[name].retest)
+        names = (name for name in gates.names if gates.configs[0].checks[name].retest and name not in gates.on_ci)
         usual, check = max(((durations.usual_seconds(project, name) or 0, name) for name in names), default=(0, ""))
         if not usual:
             return None

@@ -10,7 +10,9 @@ from gitext.value import Value
 Stack = tuple[str, ...]
 """Branches on top of the default branch, in the queue's order. The empty stack is the default branch itself."""
 
-Verdict = Literal["passed", "failed", "timed out", "overran", "void", "unbuildable", "outdated", "flaked", "unrepeated"]
+Verdict = Literal[
+    "passed", "failed", "timed out", "overran", "void", "unbuildable", "outdated", "flaked", "unrepeated", "unjudged"
+]
 """How a run ended, or what has become of its result.
 
 - overran: a probe took longer than its `limit`, which is no failure yet.
@@ -18,6 +20,7 @@ Verdict = Literal["passed", "failed", "timed out", "overran", "void", "unbuildab
 - unbuildable: one of the stack's branches does not apply without a branch that was left out.
 - outdated: it passed, but another branch has landed beneath it meanwhile.
 - flaked, unrepeated: it failed, but the test is flaky, or does not fail by itself.
+- unjudged: the forge's CI gave no verdict. The scheduler never sees this, as nobody is to blame.
 """
 
 

@@ -17,6 +17,7 @@ from typing import NoReturn
 from gitext import files, locks
 from gitext.checks import variables
 from gitext.errors import NoAnswer
+from gitext.forge import logins
 from gitext.git import objects
 from gitext.git.repository import Repository
 from gitext.project import own_programs
@@ -47,7 +48,7 @@ def _start_program(project: Project, *, detached: bool) -> subprocess.Popen[byte
     return subprocess.Popen(
         own_programs.spell_command(__name__, order, title="gitext's lander"),
         cwd="/",
-        env=_choose_environment(),
+        env=_choose_environment() | logins.read(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -173,13 +174,14 @@ def _let_go_of_starter() -> None:
 
 def _choose_environment() -> dict[str, str]:
     """Keeps what finds programs and settings. No override, identity, `git -c` setting or login is among that."""
-    logins = variables.credentials(os.environ)
+    secret = variables.credentials(os.environ)
     return {
-        name: value for name, value in variables.allowed(os.environ, _SIGNING_VARIABLES).items() if name not in logins
+        name: value for name, value in variables.allowed(os.environ, _SIGNING_VARIABLES).items() if name not in secret
     }
 
 
 def _drop_starters_environment() -> None:
+    logins.hold()
     kept = _choose_environment()
     os.environ.clear()
     os.environ.update(kept)

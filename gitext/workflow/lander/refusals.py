@@ -22,6 +22,19 @@ def build_error(refuse: Refuse, evidence: Evidence, admitted: AdmittedRequest, d
     return error
 
 
+def build_unjudged_error(evidence: Evidence, admitted: AdmittedRequest, default_branch: str) -> GitextError:
+    """Builds the error for a branch whose candidate got no verdict from the forge's CI."""
+    assert evidence.error
+    error, branch = evidence.error, admitted.request.branch
+    if evidence.held_back:
+        cause = "it may not be pushed for CI to check"
+    elif evidence.held_back is not None:
+        cause = f"CI would also get the unpushed commits of {default_branch}, and those may not be pushed"
+    else:
+        cause = "CI gave no verdict, which says nothing against the branch"
+    return error.replace(message=f"{branch} was not landed: {cause}. {error.message}").with_fields(branch=branch)
+
+
 def _blame_nobody(failure: GitextError, default_branch: str) -> GitextError:
     return NoAnswer(
         "CHECK_FLAKY",

@@ -7,18 +7,18 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from gitext.checks import gate, probes
+from gitext.checks import ci_passes, gate, probes
 from gitext.checks.processes import RunControl
 from gitext.checks.results import FAILED, STALE, UNKNOWN, CheckResult, GateResult
-from gitext.errors import GitextError
-from gitext.project.config.model import Config
+from gitext.errors import GitextError, Refusal
+from gitext.project.config.model import Config, checks_on_ci
 from gitext.project.console import explain_exception
 from gitext.project.project import Project
 from gitext.value import Value
 from gitext.workflow.lander import suspicion
 from gitext.workflow.lander.line import Member
 from gitext.workflow.lander.model import Result, Run, Stack
-from gitext.workflow.landing import finish_checks
+from gitext.workflow.landing import ci_checks, finish_checks
 
 _MOST_THREADS = 256
 
@@ -34,8 +34,14 @@ class Gates(Value):
         return [name for config in self.configs for name in gate.checks_of(config, "finish")]
 
     @property
+    def on_ci(self) -> list[str]:
+        return [name for config in self.configs for name in checks_on_ci(config) if name in self.names]
+
+    @property
     def slots(self) -> int:
-        """How many runs may overlap."""
+        """How many runs may overlap. Beside checks on CI, those that run here take turns by themselves."""
+        if self.on_ci:
+            return self.configs[0].forge.max_candidates
         checks = (config.checks[name] for config in self.configs for name in gate.checks_of(config, "finish"))
         return gate.parallel_limit(self.configs[0]) if self.names and all(check.concurrent for check in checks) else 1
 
@@ -46,6 +52,8 @@ class Evidence(Value):
     checks: GateResult
     config: Config | None = None
     error: GitextError | None = None
+    held_back: Stack | None = None
+    """If the push gate kept the candidate here, the branch that it objects to, or none for the default branch."""
 
 
 class StartedRun:
@@ -63,7 +71,9 @@ class StartedRun:
     def unfinished_checks(self) -> frozenset[str]:
         if self.run.check:
             return frozenset([self.run.check])
-        return frozenset(self._gates.names) if self.control.unfinished is None else self.control.unfinished
+        if self.control.unfinished is None:
+            return frozenset(self._gates.names)
+        return self.control.unfinished.union(self._gates.on_ci)
 
     def work(self) -> tuple[Result, Evidence]:
         try:
@@ -75,10 +85,25 @@ class StartedRun:
                 config=self._config or next((config for config in self._gates.configs if check in config.checks), None),
                 error=explain_exception(error),
             )
+            if isinstance(error, GitextError) and ci_checks.is_without_verdict(error):
+                evidence = evidence.replace(held_back=self._find_held_back() if isinstance(error, Refusal) else None)
+                return Result(run=self.run, verdict="unjudged", check=check), evidence
             return Result(run=self.run, verdict="failed", check=check), evidence
 
+    def _find_held_back(self) -> Stack | None:
+        """Finds where in the stack the push gate starts to refuse. It finds nothing if only the remote refused."""
+        base = self._members[0].replayed.base if self._members else self.commit
+        tips = [((), base), *(((member.waiting.ticket.id,), member.replayed.tip) for member in self._members)]
+        for names, tip in tips:
+            try:
+                ci_checks.judge_publishing(self._gates.caller, tip)
+            except GitextError:
+                return names
+        return None
+
     def _run_gates(self) -> tuple[Result, Evidence]:
-        checks, config = finish_checks.run_checks(self._gates.caller, self.commit, self._gates.configs, self.control)
+        gates = self._gates
+        checks, config = finish_checks.run_checks(gates.caller, self.commit, gates.configs, self.control, asks_ci=True)
         evidence = Evidence(checks=checks, config=config)
         if config is None:
             return Result(run=self.run, verdict="passed", seconds=time.time() - self.started), evidence
@@ -91,9 +116,14 @@ class StartedRun:
     def _run_probe(self) -> tuple[Result, Evidence]:
         run, config = self.run, self._config
         assert run.check and config
-        probe = probes.run_probe(
-            self._gates.caller, self.commit, config, run.check, tests=run.tests, limit=run.limit, control=self.control
-        )
+        caller = self._gates.caller
+        if not run.tests and ci_passes.select_on_ci(caller, self.commit, config, [run.check]):
+            (result,) = ci_checks.run_on_ci(caller, self.commit, config, [run.check], self.control)
+            probe = probes.Probe(verdict="passed" if result.passed else "failed", result=result)
+        else:
+            probe = probes.run_probe(
+                caller, self.commit, config, run.check, tests=run.tests, limit=run.limit, control=self.control
+            )
         evidence = Evidence(checks=GateResult(commit=self.commit, results=(probe.result,)), config=config)
         return self._describe(Result(run=run, verdict=probe.verdict), probe.result, config), evidence
 

@@ -28,6 +28,7 @@ from gitext.gates.guard import kept_refs
 from gitext.git import equivalent_commits, history, refs
 from gitext.plans.work import journal_entries
 from gitext.project import registry
+from gitext.project.config.model import CANDIDATE_PREFIX
 from gitext.project.project import Project
 from gitext.project.records.kinds import HandoffRecord
 from gitext.project.registry import Label, Worktree
@@ -123,6 +124,9 @@ class _Lenders:
         for ref in refs.list_refs(repo, *contains, refs.HEADS, _REMOTES, refs.TAGS):
             name = _get_branch_name(self.project, ref)
             if name in (self.branch, self.project.default_branch, "HEAD", *managed):
+                continue
+            # A fetch brings the candidates that are on CI at that moment, and they are nobody's work.
+            if name.startswith(CANDIDATE_PREFIX):
                 continue
             commits = self.started_from.intersection(history.commit_ids(repo, [ref], self.published))
             if ref.startswith(refs.HEADS) and trash.find_former_name(self.project, name):

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Sequence
 from functools import partial
 
-from gitext.checks.gate import GateResult, run_gate
+from gitext.checks.gate import GateResult
 from gitext.checks.processes import RunControl, RunStopped
 from gitext.checks.slots import LanderPause
 from gitext.errors import Refusal
@@ -26,7 +26,7 @@ from gitext.project.records.model import Record
 from gitext.project.records.signatures import Signers, sign_if_possible
 from gitext.text import counted, some
 from gitext.workflow.conflicts.regenerate import regenerate
-from gitext.workflow.landing import branch_move, queue, reports
+from gitext.workflow.landing import branch_move, ci_checks, queue, reports
 from gitext.workflow.landing.replay import Replayed, replay
 from gitext.workflow.landing.request import AdmittedRequest, LandingRequest
 from gitext.workflow.worktrees.own_work import OwnWork
@@ -144,7 +144,7 @@ def check_replay(project: Project, new: str, tip: str) -> GateResult:
         config = project.config_for(new, project.default_branch) or (
             project.gate_config() if project.target else Config()
         )
-        return run_gate(project, new, config, "finish", control=control)
+        return ci_checks.run_gate(project, new, config, control=control)
     finally:
         has_ended.set()
         watcher.join()

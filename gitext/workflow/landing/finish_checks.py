@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gitext.checks import gate
+from gitext.checks import ci_passes, gate
 from gitext.checks.processes import RunControl
 from gitext.checks.results import GateResult
 from gitext.errors import GitextError, Refusal
@@ -12,16 +12,30 @@ from gitext.project import targets
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.text import shell_word
+from gitext.workflow.landing import ci_checks
 from gitext.workflow.landing.request import AdmittedRequest
 
 
 def run_checks(
-    project: Project, commit: str, configs: Sequence[Config], control: RunControl | None = None
+    project: Project,
+    commit: str,
+    configs: Sequence[Config],
+    control: RunControl | None = None,
+    *,
+    asks_ci: bool = False,
 ) -> tuple[GateResult, Config | None]:
-    """Runs the checks of each config in turn. It stops at the first config that fails, and returns that too."""
+    """Runs the checks of each config in turn. It stops at the first config that fails, and returns that too.
+
+    Without `asks_ci`, the checks that are for CI are left out, as a pull request's own CI will run them.
+    """
     combined = GateResult(commit=commit, results=())
     for config in configs:
-        found = gate.run_gate(project, commit, config, "finish", landing=True, control=control)
+        if asks_ci:
+            found = ci_checks.run_gate(project, commit, config, landing=True, control=control)
+        else:
+            found = gate.run_gate(project, commit, config, "finish", landing=True, control=control)
+            awaited = ci_passes.list_awaited(project, found, config)
+            found = found.replace(results=tuple(result for result in found.results if result.name not in awaited))
         combined = combined.replace(results=(*combined.results, *found.results))
         if not found.passed:
             return combined, config

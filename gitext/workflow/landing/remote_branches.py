@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from gitext.checks.results import GateResult
 from gitext.errors import GitextError, Refusal
 from gitext.gates.push import receipts
-from gitext.gates.push.outgoing import judge_updates
+from gitext.gates.push.outgoing import CiPassMissing, judge_updates
 from gitext.git import history, refs, remotes
 from gitext.git.remotes import RemoteBranch
 from gitext.plans.merge import record_sync
@@ -15,6 +16,7 @@ from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.text import shell_word
+from gitext.workflow.landing import ci_checks
 
 
 def refuse_foreign_commits(project: Project, copy: RemoteBranch, there: str | None, ours: Sequence[str]) -> None:
@@ -37,7 +39,7 @@ def push_commit(project: Project, target: RemoteBranch, commit: str, there: str 
     """Pushes the commit to a remote branch that is at `there`. With `rewriting`, it may replace that very commit."""
     # The pre-push hook does this too, but it may be missing or turned off, and its refusal would arrive only as text.
     update = refs.RefUpdate(ref=target.ref, old=there, new=commit)
-    judge_updates(project.onto(None), target.remote, target.remote, [update])
+    _judge_with_ci(project, target, update)
     # The records go first, because the push starts CI, which reads them.
     share_records(project, target.remote)
     project.listener.progress(f"Pushing {target.name} to {target.remote}")
@@ -50,6 +52,22 @@ def push_commit(project: Project, target: RemoteBranch, commit: str, there: str 
             remotes.fetch(project.repo, target)
         except GitextError as error:
             project.listener.warn(f"{target.name} was pushed, but this clone could not note that. {error.message}")
+
+
+def _judge_with_ci(project: Project, target: RemoteBranch, update: refs.RefUpdate) -> None:
+    """Judges the push, and has CI run the checks for which the gate misses its pass."""
+    asked: list[object] = []
+    while True:
+        try:
+            return judge_updates(project.onto(None), target.remote, target.remote, [update])
+        except CiPassMissing as missing:
+            # A push that changes the config is judged by two.
+            if missing.config in asked or update.new is None:
+                raise
+            asked.append(missing.config)
+            results = ci_checks.run_on_ci(missing.view, update.new, missing.config, missing.names)
+            if not (result := GateResult(commit=update.new, results=tuple(results))).passed:
+                raise result.error(f"{target.name} was not pushed", "Commit a fix, then run: git repo push") from None
 
 
 def set_upstream(project: Project, local: str, target: RemoteBranch) -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitext.forge.github import jobs_of_runs
+from gitext.forge.github_jobs import jobs_of_runs
 from gitext.forge.model import Job, for_branch
 
 both = pytest.mark.parametrize("kind", ["github", "gitlab"])
@@ -76,4 +76,10 @@ def test_neither_a_forks_main_nor_a_status_for_another_push_makes_main_green():
     run = {"id": 1, "workflow_id": 1, "event": "pull_request", "status": "completed", "conclusion": "success"}
     from_fork = run | {"head_branch": "main", "repository": {"id": 1}, "head_repository": {"id": 2}}
 
-    assert for_branch([*jobs_of_runs([], [from_fork]), Job(name="status", state="success")], "main") == []
+    assert (
+        for_branch(
+            [*jobs_of_runs([], [from_fork], may_fail=None, needs_approval=None), Job(name="status", state="success")],
+            "main",
+        )
+        == []
+    )

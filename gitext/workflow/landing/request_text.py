@@ -16,6 +16,7 @@ from gitext.forge.base import Forge
 from gitext.forge.model import Description, PullRequest
 from gitext.git import history, trees
 from gitext.git.history import Commit
+from gitext.git.repository import Repository
 from gitext.plans import model
 from gitext.plans.approvals.gate import load_or_fault
 from gitext.plans.model import Plan
@@ -58,7 +59,8 @@ def write_draft(project: Project, forge: Forge, replayed: Replayed, label: Label
     commits = history.commits(project.repo, [replayed.tip], [replayed.base])
     plan = load_or_fault(project, label.plan) if label and label.plan else None
     planned = describe_plan(plan, label.phase) if label and isinstance(plan, Plan) else ""
-    template = _read_template(project, forge)
+    upstream = project.onto(None).upstream_tip()
+    template = read_template(project.repo, upstream, forge.TEMPLATES) if upstream else ""
     draft = Draft(given=given, generated=compose(planned, commits, template))
     try:
         refuse_secrets(project, {"The title": draft.description.title, "The body": draft.description.body}, [template])
@@ -89,14 +91,11 @@ def describe_plan(plan: Plan, phase: int | None) -> str:
     return "\n\n".join(filter(None, [heading, *phases, document.text_of(model.GOAL).strip()]))
 
 
-def _read_template(project: Project, forge: Forge) -> str:
-    """Reads the template as the forge would: from the remote's default branch, and whatever the case of its name."""
-    repo, tip = project.repo, project.onto(None).upstream_tip()
-    if tip is None:
-        return ""
-    folders = {path.rpartition("/")[0] for path in forge.TEMPLATES}
+def read_template(repo: Repository, tip: str, places: Sequence[str]) -> str:
+    """Reads the first template that the commit has in one of the places, whatever the case of its name."""
+    folders = {path.rpartition("/")[0] for path in places}
     present = {path.lower(): path for path in trees.paths_in_folders(repo, tip, folders)}
-    for path in (present[name] for name in forge.TEMPLATES if name in present):
+    for path in (present[name] for name in places if name in present):
         content = None if repo.is_link(tip, path) else repo.read_up_to(f"{tip}:{path}", _MAX_TEMPLATE_BYTES)
         if content is not None:
             text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

@@ -56,7 +56,7 @@ def find_footing(project: Project, admitted: AdmittedRequest, merges: tuple[Land
     if dropped := stacks.list_dropped(project, stack, request.tip, request.label):
         raise Refusal(
             "FOREIGN_COMMITS",
-            f"{request.branch} was not proposed: it holds {counted(dropped, 'commit')} that {stack.parent} dropped.",
+            f"{request.branch} holds {counted(len(dropped), 'commit')} that {stack.parent} has dropped.",
             remediation=stacking.word_update(request.label, request.path),
             fields={"branch": request.branch, "parent": stack.parent, "commits": dropped},
         )

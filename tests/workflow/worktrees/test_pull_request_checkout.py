@@ -1,0 +1,52 @@
+"""`worktree add --pr`."""
+
+import pytest
+
+from tests.scratch import Checkout
+
+
+@pytest.fixture
+def ran(tmp_path):
+    """The file to which every command and hook of these stories adds its name."""
+    (tmp_path / "ran").touch()
+    return tmp_path / "ran"
+
+
+def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge, ran):
+    config = f"[worktree]\nsetup = 'echo setup >> {ran}'\nteardown = 'echo teardown >> {ran}'\ncopy = ['.env']\n"
+    repo = plain.commit({".gitignore": ".env\n"}).configure(config).write({".env": "KEY=1"})
+    remote = repo.publish(tmp_path / "remote.git")
+    mock = forge(repo, remote)
+    stranger = remote.clone(tmp_path / "stranger").configure(f"[worktree]\nsetup = 'echo theirs >> {ran}'\n")
+    for hook in ("post-checkout", "post-index-change"):
+        stranger.write({f"hooks/{hook}": f"#!/bin/sh\necho {hook} >> {ran}\n"}).run("chmod", "+x", f"hooks/{hook}")
+    stranger.git("add", "hooks")
+    stranger.commit({"new.txt": "new"}).git("push", "-q", "origin", "HEAD:refs/pull/1/head")
+    mock.open("main", from_fork=True)
+    repo.git("config", "core.hooksPath", "hooks")
+
+    added = repo.gitext("worktree", "add", "review", "--pr", "1")
+    repo.git("config", "--unset", "core.hooksPath")
+
+    work = Checkout(added.stdout.strip())
+    assert (work.tip(), "core.hooksPath" in added.stderr) == (stranger.tip(), True)
+    refusals = [work.json(*command, check=False).error for command in (["check"], ["worktree", "finish"])]
+    assert [refusal["code"] for refusal in refusals] == ["UNTRUSTED_WORKTREE"] * 2
+    repo.gitext("worktree", "remove", "review")
+    repo.gitext("worktree", "restore", "review")
+    assert repo.json("worktree", "add", "above", "--base", "wt/review").result["untrusted"] == 1
+    trust = refusals[0]["remediation"].split()[2:]
+    assert repo.json(*trust, check=False, env={"GITEXT_AGENT": "some"}).error["code"] == "AGENT_NOT_ALLOWED"
+    assert (ran.read_text(), (work.path / ".env").exists()) == ("", False)
+
+    repo.gitext(*trust)
+    assert (ran.read_text(), work.read(".env")) == ("setup\n", "KEY=1")
+
+
+def test_a_request_from_the_project_itself_is_checked_out_on_its_branch(plain, tmp_path, forge):
+    remote = plain.publish(tmp_path / "remote.git")
+    mock = forge(plain, remote, kind="gitlab")
+    remote.git("branch", "fix/login", "main")
+    mock.open("fix/login")
+
+    assert plain.worktree("review", "--pr", "1").git("rev-parse", "--abbrev-ref", "@{upstream}") == "origin/fix/login"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitext.forge.github import jobs_of_runs
+from gitext.forge.github_jobs import jobs_of_runs
 from gitext.git import history, linked_worktrees, remotes, worktrees
 from gitext.git.remotes import PushRejected, RemoteBranch
 from tests.scratch import Checkout
@@ -117,4 +117,5 @@ def test_workflow_runs_need_not_name_a_check_suite():
         {**run, "id": 2, "workflow_id": 2, "name": "test", "conclusion": "failure"},
     ]
 
-    assert [(job.name, job.state) for job in jobs_of_runs([], runs)] == [("lint", "success"), ("test", "failure")]
+    jobs = jobs_of_runs([], runs, may_fail=None, needs_approval=None)
+    assert [(job.name, job.state) for job in jobs] == [("lint", "success"), ("test", "failure")]

@@ -75,11 +75,6 @@ def test_a_gitlab_child_pipeline_counts_at_any_depth(plain, bare, forge):
 def test_neither_a_forks_main_nor_a_status_for_another_push_makes_main_green():
     run = {"id": 1, "workflow_id": 1, "event": "pull_request", "status": "completed", "conclusion": "success"}
     from_fork = run | {"head_branch": "main", "repository": {"id": 1}, "head_repository": {"id": 2}}
+    jobs = jobs_of_runs([], [from_fork], may_fail=None, needs_approval=None)
 
-    assert (
-        for_branch(
-            [*jobs_of_runs([], [from_fork], may_fail=None, needs_approval=None), Job(name="status", state="success")],
-            "main",
-        )
-        == []
-    )
+    assert for_branch([*jobs, Job(name="status", state="success")], "main") == []

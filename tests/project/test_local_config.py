@@ -54,3 +54,21 @@ def test_a_config_that_upstream_commits_wins_before_it_is_pulled(contributor, tm
     project = opened(contributor.path)
 
     assert project.gate_config().workflow == project.config_for("main").workflow == "main"
+
+
+def test_after_init_the_hooks_and_the_lander_go_by_it_and_verify_does_not(plain):
+    plain.gitext("init")
+    plain.gitext("init", "--local", "--workflow=worktree")
+    assert (plain.git("status", "--porcelain"), 'preset = "off"' in plain.read(CONFIG)) == ("", True)
+    plain.write({CONFIG: plain.read(CONFIG) + "[checks.test]\nrun = 'test ! -e broken'\n"})
+    start = plain.tip()
+
+    direct = plain.run("git", "commit", "--allow-empty", "-m", "Go around", check=False)
+    work = plain.worktree("work").commit({"broken": ""}, "Break it")
+
+    assert "main only moves" in direct.stderr
+    assert work.finish(check=False).error["code"] == "CHECK_FAILED"
+    assert "type: subject" in work.gitext("verify", f"{start}..HEAD", check=False).stderr
+    edited = plain.read(CONFIG)
+    plain.write({CONFIG: None}).gitext("init", "--local")
+    assert plain.read(CONFIG) == edited

@@ -29,7 +29,7 @@ SECTIONS = {
         "push": "Push a branch with its records, and wait for CI",
         "sync": "Exchange records with the remote",
         "ci": "See, wait for and record CI results",
-        "pr": "Follow a pull or merge request",
+        "pr": "Follow or merge a pull request",
         "release": "Land, tag and push the next version",
     },
     "Review": {

@@ -13,7 +13,7 @@ from gitext.git.worktrees import Checkout
 from gitext.project import override, registry, review_holds, targets
 from gitext.project.project import Project
 from gitext.value import Value
-from gitext.workflow import upkeep
+from gitext.workflow import pull_request_merge, upkeep
 from gitext.workflow.lander import process, waiting
 from gitext.workflow.landing import (
     announcements,
@@ -42,6 +42,7 @@ from gitext.workflow.worktrees import own_work, stacks
 class FinishOptions(Value):
     accept_config: bool = False
     draft: bool = False
+    auto: bool = False
     dry_run: bool = False
     wait: bool = True
     squash: bool | None = None
@@ -259,13 +260,23 @@ class _Attempt:
             self.ending = error
 
     def _repeat_options(self, error: GitextError) -> GitextError:
-        return finish_hints.repeat_options(error, self._request, keep=self._options.keep, draft=self._options.draft)
+        return finish_hints.repeat_options(
+            error, self._request, keep=self._options.keep, draft=self._options.draft, auto=self._options.auto
+        )
 
     def _validate_and_submit(self) -> None:
         home, request, dry_run = self._home, self._request, self._options.dry_run
         if preflight.read_workflow_config(home, request).workflow == "pull-request":
             self._propose()
+            if self._options.auto and not dry_run:
+                self._hand_over()
             return
+        if self._options.auto:
+            raise UsageError(
+                "USAGE",
+                "--auto is for a pull request, and this project's workflow opens none.",
+                remediation="Leave it out. To return before the branch has landed, use --no-wait",
+            )
         if self._options.wording != Wording():
             raise UsageError(
                 "USAGE",
@@ -309,6 +320,23 @@ class _Attempt:
         if not options.dry_run and (pull := proposed.pull_request) and pull.state == "merged":
             commit = pull.merge_commit or pull.head
             events.fire_event(home, announcements.build_event("landed", request, commit), once=commit)
+
+    def _hand_over(self) -> None:
+        """Leaves the proposal's merge to the forge, and cleans up if that is done at once."""
+        proposed = self.ending
+        if not (isinstance(proposed, Finished) and (pull := proposed.pull_request) and pull.state == "open"):
+            return
+        try:
+            outcome = pull_request_merge.merge(self._home, self._request.branch, auto=True)
+        except GitextError as error:
+            # The proposal stands, and so does its wait for a review.
+            self.ending = error.with_details(f"The branch was pushed, and its pull request is {pull.url}")
+            return
+        self.ending = proposed.replace(pull_request=outcome.pull_request, auto_merge=outcome.auto_merge)
+        if outcome.pull_request.state == "merged":
+            self._checkout = preflight.find_checkout(self._project, self.name)
+            self.build_request()
+            self._propose()
 
     def leave_queued(self) -> None:
         self.ending = self._describe_queued(held=False)

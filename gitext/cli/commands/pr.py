@@ -1,4 +1,4 @@
-"""`git repo pr` follows a branch's pull or merge request."""
+"""`git repo pr` follows and merges a branch's pull or merge request."""
 
 from __future__ import annotations
 
@@ -10,14 +10,17 @@ from gitext.cli.commands.ci import tabulate_jobs, timeout_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.forge.ci import pull_request_status
-from gitext.forge.ci.pull_request_status import Standing
+from gitext.forge.ci.pull_request_status import Standing, describe_state
 from gitext.forge.ci.wait import summary
+from gitext.forge.merging.base import METHODS
 from gitext.forge.model import Activity
-from gitext.text import some
+from gitext.project.console import spell
+from gitext.text import shell_word, some
+from gitext.workflow import pull_request_merge
 
 _ACTIVITY_SHOWN = 20
 branch_argument = click.argument("branch", required=False)
-pr = click.Group("pr", help="Follow a branch's pull or merge request.")
+pr = click.Group("pr", help="Follow or merge a branch's pull or merge request.")
 
 
 @pr.command("status", cls=ReplyCommand)
@@ -40,9 +43,32 @@ def wait(session: Session, branch: str | None, merged: bool, timeout: float | No
     return Reply(result=standing, text=_describe_request(standing, standing.news))
 
 
+@pr.command("merge", cls=ReplyCommand)
+@branch_argument
+@click.option("--auto", is_flag=True, help="Do not wait: leave it to the forge's auto-merge, merge queue or train.")
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    metavar="M",
+    help=f"One of {', '.join(METHODS)}. By default the forge's choice.",
+)
+@timeout_option
+@click.pass_obj
+def merge(session: Session, branch: str | None, auto: bool, method: str | None, timeout: float | None) -> Reply:
+    """Merge exactly the head that was checked, once CI is green."""
+    outcome = pull_request_merge.merge(session.project, branch, auto=auto, method=method, timeout=timeout)
+    pull = outcome.pull_request
+    state = f"Pull request {pull.number} is {describe_state(pull, outcome.auto_merge)}: {pull.url}"
+    if outcome.auto_merge:
+        return Reply(
+            result=outcome, text=f"{state}\n{spell('To follow it: git repo pr wait')} {shell_word(outcome.branch)}"
+        )
+    return Reply(result=outcome, text=f"{state}\n{spell('To clean up, in its worktree: git repo worktree finish')}")
+
+
 def _describe_request(standing: Standing, activity: tuple[Activity, ...]) -> str:
     pull = standing.pull_request
-    state = "a draft" if pull.draft and pull.state == "open" else pull.state
+    state = describe_state(pull, standing.auto_merge)
     lines = [f"Pull request {pull.number} is {state}: {_shorten(pull.title)}", pull.url, summary(standing.ci)]
     if standing.approved_by:
         lines.append(f"Approved by {some(standing.approved_by)}.")

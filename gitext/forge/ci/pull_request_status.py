@@ -9,6 +9,8 @@ from gitext.forge.ci.refresh import Watch
 from gitext.forge.ci.shared_poll import Poller
 from gitext.forge.ci.wait import status_error, summary
 from gitext.forge.forks import find_source
+from gitext.forge.merging.base import AutoMerge
+from gitext.forge.merging.handovers import Handovers
 from gitext.forge.model import Activity, PullRequest
 from gitext.forge.remote_forge import require_forge
 from gitext.git import refs
@@ -27,6 +29,8 @@ class Standing(Value):
     """The activity that this worktree has not been shown before."""
     approved_by: tuple[str, ...]
     changes_requested_by: tuple[str, ...]
+    auto_merge: AutoMerge | None = None
+    """Where it waits, if this clone has left its merge to the forge."""
 
 
 class Follower:
@@ -35,8 +39,9 @@ class Follower:
     def __init__(self, project: Project, branch: str | None, timeout: float | None = None) -> None:
         self.project = project
         self.forge = require_forge(project, project.gate_config())
+        self.handovers = Handovers(project, self.forge)
         self.poller = Poller(project, timeout)
-        self.branch = _choose_branch(project, branch)
+        self.branch = choose_branch(project, branch)
         self.head = find_source(project, self.branch).head
         # The project has no such branch if it is a fork's, and each forge names its runs in another way.
         self.watch = Watch(project, self.poller, None if self.head.fork else self.branch)
@@ -44,7 +49,7 @@ class Follower:
         self.shown: Standing | None = project.cache.get("pull-requests", self._key)
 
     def look(self) -> Standing:
-        pull, activity = self.poller.shared(f"pull request {self.branch!r}", self._ask_forge)
+        pull, auto_merge, activity = self.poller.shared(f"pull request {self.branch!r}", self._ask_forge)
         fetched = self.project.repo.find(pull.head)
         seen = {item.id for item in self.shown.activity} if self.shown else set()
         verdicts = {item.author: item.kind for item in activity if item.kind != "commented"}
@@ -52,6 +57,7 @@ class Follower:
             branch=self.branch,
             pull_request=pull,
             ci=self.watch.look(pull.head) if fetched else self._look_at_unfetched(pull.head),
+            auto_merge=auto_merge,
             activity=activity,
             news=tuple(item for item in activity if item.id not in seen),
             approved_by=tuple(name for name, kind in verdicts.items() if kind == "approved"),
@@ -64,12 +70,13 @@ class Follower:
 
     def has_news(self, standing: Standing) -> bool:
         turned_green = standing.ci.state == "success" and not (self.shown and self.shown.ci == standing.ci)
-        return bool(standing.news) or turned_green
+        # Green checks ask nothing of someone who has left the merge to the forge.
+        return bool(standing.news) or (turned_green and not standing.auto_merge)
 
     def _look_at_unfetched(self, head: str) -> CiStatus:
         return self.watch.own(head) if head else CiStatus(commit="", state="none")
 
-    def _ask_forge(self) -> tuple[PullRequest, tuple[Activity, ...]]:
+    def find_pull_request(self) -> PullRequest:
         pull = self.forge.find_pull_request(self.head, self.project.repo.resolve(refs.HEADS + self.branch))
         if pull is None:
             raise NoAnswer(
@@ -77,8 +84,12 @@ class Follower:
                 f"{self.branch} has no pull request on {self.forge.api.host}.",
                 remediation="Under the pull-request workflow, open one with: git repo worktree finish",
             )
+        return pull
+
+    def _ask_forge(self) -> tuple[PullRequest, AutoMerge | None, tuple[Activity, ...]]:
+        pull, auto_merge = self.handovers.follow(self.find_pull_request())
         state_records.note_pull_request(self.project, pull, self.branch)
-        return pull, tuple(sorted(self.forge.activity(pull.number), key=lambda item: item.time))
+        return pull, auto_merge, tuple(sorted(self.forge.activity(pull.number), key=lambda item: item.time))
 
 
 def status(project: Project, branch: str | None) -> Standing:
@@ -93,26 +104,49 @@ def wait(project: Project, branch: str | None, *, until_merged: bool = False, ti
     while True:
         standing = follower.poller.patiently(follower.look)
         pull = standing.pull_request
-        fields: dict[str, object] = {"number": pull.number, "url": pull.url}
         if pull.state == "closed":
-            message = f"Pull request {pull.number} was closed without being merged."
-            raise Refusal("PULL_REQUEST_CLOSED", message, fields=fields, remediation=f"Reopen it at {pull.url}")
+            raise build_closed_error(pull)
+        if standing.auto_merge:
+            follower.handovers.refuse_if_dropped(pull, standing.auto_merge, follower.branch)
         if pull.state == "merged" or (not until_merged and follower.has_news(standing)):
             return follower.mark_shown(standing)
         if standing.ci.state in ("failure", "blocked"):
-            raise status_error(project, follower.watch.forge, standing.ci)
-        project.listener.progress(f"Pull request {pull.number} is open. {summary(standing.ci)}")
+            error = status_error(project, follower.watch.forge, standing.ci)
+            raise follower.handovers.take_back_for(pull, error) if standing.ci.state == "failure" else error
+        project.listener.progress(
+            f"Pull request {pull.number} is {describe_state(pull, standing.auto_merge)}. {summary(standing.ci)}"
+        )
         if not follower.poller.pause():
-            raise NoAnswer(
-                "PULL_REQUEST_TIMEOUT",
-                f"Stopped waiting after {follower.poller.waited:.0f} s. Pull request {pull.number} is still open.",
-                fields=fields,
-                remediation="Run the same command again.",
-                retryable=True,
-            )
+            raise build_timeout_error(pull, follower.poller.waited)
 
 
-def _choose_branch(project: Project, name: str | None) -> str:
+def describe_state(pull: PullRequest, auto_merge: AutoMerge | None) -> str:
+    """Says where the request stands, in words that follow "is"."""
+    if auto_merge and auto_merge.state != "off":
+        return "in the merge queue" if auto_merge.state == "queued" else "set to be merged once it is ready"
+    return "a draft" if pull.draft and pull.state == "open" else pull.state
+
+
+def build_closed_error(pull: PullRequest) -> Refusal:
+    return Refusal(
+        "PULL_REQUEST_CLOSED",
+        f"Pull request {pull.number} was closed without being merged.",
+        fields={"number": pull.number, "url": pull.url},
+        remediation=f"Reopen it at {pull.url}",
+    )
+
+
+def build_timeout_error(pull: PullRequest, seconds: float) -> NoAnswer:
+    return NoAnswer(
+        "PULL_REQUEST_TIMEOUT",
+        f"Stopped waiting after {seconds:.0f} s. Pull request {pull.number} is still open.",
+        fields={"number": pull.number, "url": pull.url},
+        remediation="Run the same command again.",
+        retryable=True,
+    )
+
+
+def choose_branch(project: Project, name: str | None) -> str:
     branch = name or refs.current_branch(project.repo)
     if not branch:
         raise UsageError("USAGE", "No branch is checked out here.", remediation="git repo pr status BRANCH")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext.errors import GitextError, Refusal
+from gitext.forge.merging.base import AutoMerge
 from gitext.forge.model import PullRequest
 from gitext.gates.guard import kept_refs
 from gitext.git import history
@@ -35,6 +36,7 @@ class Finished(Value):
     notices: tuple[str, ...] = ()
     resolved: tuple[ResolvedFile, ...] = ()
     pull_request: PullRequest | None = None
+    auto_merge: AutoMerge | None = None
 
 
 def complete_earlier_finish(project: Project, name: str) -> Finished | None:

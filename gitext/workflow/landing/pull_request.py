@@ -10,6 +10,7 @@ from gitext.checks.triggers import events
 from gitext.errors import EnvironmentFailure, GitextError, Refusal
 from gitext.forge.ci import state_records
 from gitext.forge.forks import find_source
+from gitext.forge.merging.handovers import Handovers
 from gitext.forge.model import PullRequest
 from gitext.forge.remote_forge import open_forge
 from gitext.git import history, refs, remotes
@@ -124,6 +125,10 @@ class _Proposal:
         )
         text = request_text.write_draft(project, self.forge, replayed, request.label, wording)
         finished = self._check_and_record(admitted, replayed, landed)
+        if pull and there != replayed.tip and Handovers(project, self.forge).take_back(pull):
+            project.listener.warn(
+                f"The auto-merge of pull request {pull.number} was for its former head, so it was taken back."
+            )
         # The push starts CI, which judges the commits against the base that the request has by then.
         pull = self._retarget(pull, footing) if pull and pull.state == "open" else None
         self._push(replayed.tip, there)

@@ -12,6 +12,7 @@ VALIDATING = {
 }
 
 WITHOUT_A_CASE = {
+    "pr merge": "It is `verify`, and the forge's answers.",
     "pr status": "It is the forge's answers, through `gh` or `glab`.",
     "pr wait": "It is the forge's answers, through `gh` or `glab`.",
     "env key ci": "It is `env key add`, and one call of `gh` or `glab`.",

@@ -10,6 +10,7 @@ from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, describe_error
 from gitext.errors import GitextError
+from gitext.forge.ci.pull_request_status import describe_state
 from gitext.project.console import spell
 from gitext.text import counted, shell_word, some
 from gitext.workflow.finish import Ending, FinishOptions, Queued, finish_branches, list_finishable, list_stacks
@@ -28,6 +29,7 @@ from gitext.workflow.worktrees import trash
 @click.option("--keep", is_flag=True, help="Keep the worktree, on the new tip.")
 @click.option("--accept-config", is_flag=True, help="Waive the old config or lint baseline, on record.")
 @click.option("--draft", is_flag=True, help="Under the pull-request workflow, open it as a draft.")
+@click.option("--auto", is_flag=True, help="Then leave the pull request to the forge's auto-merge, queue or train.")
 @click.option("--title", metavar="TEXT", help="Set the pull request's title, also if it is open already.")
 @click.option("--body", metavar="TEXT", help="Set its body, in place of the plan, the commits and the template.")
 @dry_run_option
@@ -43,6 +45,7 @@ def finish(
     keep: bool,
     accept_config: bool,
     draft: bool,
+    auto: bool,
     title: str | None,
     body: str | None,
     dry_run: bool,
@@ -59,10 +62,12 @@ def finish(
         raise session.usage_error(f"--title takes one line of up to {MAX_TITLE} characters.")
     if body and len(body) > MAX_BODY:
         raise session.usage_error(f"--body takes up to {MAX_BODY:,} characters.")
+    if auto and draft:
+        raise session.usage_error("A draft cannot be merged. Give --auto or --draft, not both.")
     project = session.project
     options = FinishOptions(accept_config=accept_config, draft=draft, dry_run=dry_run, wait=not no_wait)
     options = options.replace(squash=True if message else squash, message=message, keep=keep, stack=stack)
-    options = options.replace(wording=Wording(title=title and title.strip(), body=body))
+    options = options.replace(auto=auto, wording=Wording(title=title and title.strip(), body=body))
     resolved = [name and trash.resolve_name(project, name) for name in names]
     if stack and not wants_all and (chain := list_stacks(project, resolved or [None])) != [None]:
         return _finish_several(session, list(filter(None, chain)), options)
@@ -134,7 +139,8 @@ def _describe_resolved(finished: Finished, verb: str) -> list[str]:
 def _describe_outcome(finished: Finished) -> str:
     if pull := finished.pull_request:
         next_step = spell("\nOnce it is merged, run finish again. To wait for that: git repo pr wait")
-        return f"The pull request for {finished.branch} is {pull.state}: {pull.url}{next_step * (pull.state == 'open')}"
+        state = describe_state(pull, finished.auto_merge) if finished.auto_merge else pull.state
+        return f"The pull request for {finished.branch} is {state}: {pull.url}{next_step * (pull.state == 'open')}"
     if not finished.commits or not finished.commit:
         return f"{finished.branch} has nothing that {finished.default_branch} lacks."
     company = f", with {counted(finished.batch - 1, 'other branch', 'other branches')}" if finished.batch > 1 else ""

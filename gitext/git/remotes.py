@@ -158,9 +158,14 @@ def _ask_for_tip(repo: Repository, branch: RemoteBranch) -> str | None:
         there = ls_remote(repo.run, branch.remote, branch.ref, only="--heads").get(branch.ref)
     except GitError as error:
         raise _unreachable_error(repo, branch.remote, str(error.fields["stderr"])) from None
-    if there is None and (stale := repo.resolve(branch.tracking_ref)):
-        refs.swap(repo, [refs.RefUpdate(ref=branch.tracking_ref, old=stale, new=None)], "prune")
+    if there is None:
+        delete_tracking_ref(repo, branch)
     return there
+
+
+def delete_tracking_ref(repo: Repository, branch: RemoteBranch) -> None:
+    if tip := repo.resolve(branch.tracking_ref):
+        refs.swap(repo, [refs.RefUpdate(ref=branch.tracking_ref, old=tip, new=None)], "prune")
 
 
 def fetch_all(repo: Repository, remote: str) -> bool:
@@ -188,20 +193,17 @@ def push(
     *,
     replacing: str | None = None,
     env: dict[str, str] | None = None,
-    is_tracked: bool = True,
 ) -> None:
     """Sets the remote branch to `commit`, or deletes it for None.
 
-    With `replacing`, the branch must be at that commit, and its history may be rewritten. Unless it `is_tracked`, it
-    gets no remote-tracking ref, by which its commits would count as published.
+    With `replacing`, the branch must be at that commit, and its history may be rewritten.
     """
     lease = [f"--force-with-lease={branch.ref}:{replacing}"] if replacing else []
     minds_submodules = _minds_submodules(repo)
     # With `only`, git would report success without sending the branch. `on-demand` fails for a push of a commit's id.
     options = ("--porcelain", "--no-follow-tags", f"--recurse-submodules={'check' if minds_submodules else 'no'}")
     command = ("push", *options, *lease, "--", branch.remote, f"{commit or ''}:{branch.ref}")
-    untracked = () if is_tracked else ("-c", f"remote.{branch.remote}.fetch=^{branch.ref}")
-    settings = (*refs.not_as_mirror(repo, branch.remote), *untracked)
+    settings = refs.not_as_mirror(repo, branch.remote)
     pushed = repo.run(
         *settings, *command, env={"GITEXT_SHARES_ITSELF": "1", **(env or {})}, ok=ANY_STATUS, as_user=True
     )

@@ -113,7 +113,10 @@ def _publish_until_released(project: Project, candidate: Candidate) -> None:
     poller = Poller(project, candidate.timeout)
     with candidate_journal.note_while_in_use(project, branch.remote, branch.name) as noted:
         try:
-            remotes.push(project.repo, branch, candidate.commit, is_tracked=False)
+            remotes.push(project.repo, branch, candidate.commit)
+            # By this ref, work would look safely published on a branch that is about to go.
+            with contextlib.suppress(GitextError):
+                remotes.delete_tracking_ref(project.repo, branch)
             threading.Thread(target=_report, args=[forge, poller, candidate], daemon=True).start()
             sys.stdin.buffer.read()
         finally:
@@ -163,6 +166,7 @@ def _delete(project: Project, noted: NotedCandidate) -> None:
         # A push that was refused left no branch, and a remote may refuse its deletion all the same.
         if is_remote_known and remotes.resolve_on_remote(project.repo, branch.remote, branch.ref):
             remotes.push(project.repo, branch, None)
+        remotes.delete_tracking_ref(project.repo, branch)
     except GitextError:
         candidate_journal.postpone(project, noted)
     else:

@@ -7,6 +7,7 @@ import click
 from gitext.checks.commands import catalog, foreground
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
+from gitext.project import registry, untrusted
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.console import spell
 
@@ -21,6 +22,7 @@ def run(session: Session, brief: bool, name: str | None, arguments: tuple[str, .
     known = catalog.read(session.project)
     if name is None:
         return _list_commands(session, known)
+    untrusted.refuse(registry.label_of(session.repo.git_dir), "its commands are not run")
     ran = foreground.run(session.project, known.find(name), arguments, logged=brief or session.wants_json)
     summary = f"{ran.tail}\n{ran.name} exited with status {ran.status} after {ran.seconds:.1f} s. Full log: {ran.log}"
     return Reply(result=ran, text=summary.lstrip("\n") if brief else "", status=ran.status)

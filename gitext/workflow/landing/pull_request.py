@@ -103,6 +103,8 @@ class _Proposal:
         merged = pull if merges else None
 
         admitted, footing = self._admit(upstream, merges, parent)
+        if pull and pull.state == "open" and pull.base not in (footing.branch, self.base.name) and not admitted.loans:
+            stacked_requests.refuse_unknown_parent(project, admitted, pull, self.base.remote)
         regenerating = regenerated_files.skip if self.dry_run else partial(regenerate, project)
         replayed = replay(project, admitted, footing.tip, footing.borrowed, regenerate=regenerating)
         landed = reports.report_landed(project, admitted, replayed)

@@ -16,11 +16,12 @@ from gitext.forge.base import Forge
 from gitext.forge.forks import find_source
 from gitext.forge.model import PullRequest
 from gitext.git import history, refs, remotes
+from gitext.git.remotes import RemoteBranch
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.project.records.kinds import LandingRecord
 from gitext.project.registry import Label
-from gitext.text import counted
+from gitext.text import counted, shell_word
 from gitext.value import Value
 from gitext.workflow.landing import stacking
 from gitext.workflow.landing.request import AdmittedRequest, LandingRequest
@@ -92,6 +93,22 @@ def is_in_stack(project: Project, branch: str, label: Label | None) -> bool:
     """Says whether the branch is or was a worktree's, which makes it a base that gitext may move a request off."""
     is_parent = label is not None and label.parent == branch
     return bool(is_parent or registry.strip_prefix(project, branch) or registry.find_by_branch(project, branch))
+
+
+def refuse_unknown_parent(project: Project, admitted: AdmittedRequest, pull: PullRequest, remote: str) -> None:
+    """Refuses to propose, as the branch's own, the commits of a parent that was stacked under it in another clone."""
+    repo, request = project.repo, admitted.request
+    if request.override is not None or not is_in_stack(project, pull.base, request.label):
+        return
+    base_tip = remotes.fetch(repo, RemoteBranch(remote=remote, name=pull.base))
+    theirs = set(history.commit_ids(repo, [base_tip], [admitted.default_tip])) if base_tip else set()
+    if held := [commit.id for commit in admitted.commits if commit.id in theirs]:
+        raise Refusal(
+            "FOREIGN_COMMITS",
+            f"{request.branch} was not proposed: its pull request is stacked on {pull.base}, but this worktree is not.",
+            remediation=f"To add your commits to it: git push {shell_word(remote)} {shell_word(request.branch)}",
+            fields={"branch": request.branch, "parent": pull.base, "commits": held},
+        )
 
 
 def build_nothing_new_refusal(project: Project, admitted: AdmittedRequest, footing: Footing) -> Refusal:

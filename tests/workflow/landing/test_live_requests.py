@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.plans.texts import fast, save
+from tests.scratch import wait_until
 from tests.workflow.landing.stories import branch
 
 pytestmark = pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
@@ -50,11 +51,31 @@ def test_a_stack_is_merged_from_the_bottom_by_each_method(repo, gitea):
     assert shown(4) == ("open", "main", ["top.txt"])
 
 
+def test_a_child_follows_its_amended_parent_and_outlives_the_deletion_of_its_base(repo, gitea):
+    hosted = gitea.host(repo)
+    parent = branch(repo, "parent")
+    child = branch(repo, "child", None, "--base", "wt/parent")
+    child.finish("--stack")
+    parent.commit({"parent.txt": "better"}, "feat: say it better", "--amend")
+    assert child.finish(check=False).error["code"] == "PARENT_UNFINISHED"
+    child.finish("--stack")
+    assert child.tip("HEAD^") == hosted.tip("wt/parent")
+
+    hosted.merge(1, "squash")
+    repo.unguarded("push", "-q", "origin", ":wt/parent")
+    wait_until(lambda: (pull := hosted.api("GET", "pulls/2"))["state"] == "closed" or pull["base"]["label"] == "main")
+    proposed = child.finish().result
+
+    assert (proposed["pull_request"]["state"], proposed["pull_request"]["base"]) == ("open", "main")
+    assert (proposed["commits"], child.read("parent.txt")) == (1, "better")
+
+
 def test_the_text_is_written_set_and_left_alone(repo, gitea):
     hosted = gitea.host(repo)
     plan = save(repo, fast())
     repo.gitext("plan", "approve", plan)
     work = branch(repo, "work", {"src/a.txt": "a"}, "--plan", plan)
+    repo.gitext("plan", "tick", plan, "1", "2")
 
     def shown():
         pull = hosted.api("GET", "pulls/1")

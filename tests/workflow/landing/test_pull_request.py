@@ -93,8 +93,7 @@ def test_prune_recognises_what_the_forge_merged(hosted):
     assert repo.git("branch", "--list", "wt/merged") == ""
 
 
-@pytest.mark.parametrize(("hosted", "method"), [("github", "squash"), ("gitlab", "rebase")], indirect=["hosted"])
-def test_a_child_targets_its_parent_until_that_is_merged(hosted, method):
+def test_a_child_targets_its_parent_until_that_is_merged(hosted):
     repo, remote, mock = hosted
     parent = branch(repo, "parent").commit({"parent.txt": "more"})
     child = branch(repo, "child", None, "--base", "wt/parent")
@@ -105,7 +104,7 @@ def test_a_child_targets_its_parent_until_that_is_merged(hosted, method):
     assert [pull.base for pull in mock.pulls] == ["main", "wt/parent"]
     assert remote.tip("wt/child^") == remote.tip("wt/parent")
 
-    mock.merge(1, method=method)
+    mock.merge(1, method="squash")
     base_at_edit = []
     mock.before_answer = lambda request: base_at_edit.append(mock.tip("wt/parent")) if request.body else None
     parent.finish()

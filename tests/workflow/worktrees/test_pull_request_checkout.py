@@ -31,6 +31,7 @@ def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge,
     work = Checkout(added.stdout.strip())
     assert (work.tip(), "core.hooksPath" in added.stderr) == (stranger.tip(), True)
     refusals = [work.json(*command, check=False).error for command in (["check"], ["worktree", "finish"])]
+    assert repo.json("worktree", "exec", "--all", "--", "true").result["skipped"] == ["review"]
     assert [refusal["code"] for refusal in refusals] == ["UNTRUSTED_WORKTREE"] * 2
     repo.gitext("worktree", "remove", "review")
     repo.gitext("worktree", "restore", "review")
@@ -43,10 +44,16 @@ def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge,
     assert (ran.read_text(), work.read(".env")) == ("setup\n", "KEY=1")
 
 
-def test_a_request_from_the_project_itself_is_checked_out_on_its_branch(plain, tmp_path, forge):
-    remote = plain.publish(tmp_path / "remote.git")
+def test_a_teammates_stacked_request_is_checked_out_on_its_branch_and_stays_stacked(plain, tmp_path, forge):
+    remote = plain.configure("workflow = 'pull-request'").publish(tmp_path / "remote.git")
     mock = forge(plain, remote, kind="gitlab")
-    remote.git("branch", "fix/login", "main")
-    mock.open("fix/login")
+    teammate = remote.clone(tmp_path / "teammate")
+    for name in ("api", "ui"):
+        teammate.commit({name: name}).git("push", "-q", "origin", f"HEAD:refs/heads/wt/{name}")
+    pull = mock.open("wt/ui", base="wt/api")
 
-    assert plain.worktree("review", "--pr", "1").git("rev-parse", "--abbrev-ref", "@{upstream}") == "origin/fix/login"
+    work = plain.worktree("review", "--pr", "1").commit({"ui": "better"})
+    refusal = work.finish(check=False).error
+    work.run("sh", "-c", refusal["remediation"].partition(": ")[2])
+
+    assert (refusal["code"], pull.base, remote.tip("wt/ui")) == ("FOREIGN_COMMITS", "wt/api", work.tip())

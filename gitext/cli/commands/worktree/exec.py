@@ -12,7 +12,7 @@ import click
 from gitext.checks.environment import Surroundings
 from gitext.cli.session import Reply, Session
 from gitext.cli.worktree_names import DashedCommand, name_argument
-from gitext.project import foreground, named_checkouts
+from gitext.project import foreground, named_checkouts, registry
 from gitext.project.named_checkouts import NamedCheckout
 from gitext.text import counted, some
 from gitext.value import Value
@@ -62,6 +62,9 @@ def _run_in_each(session: Session, words: tuple[str, ...]) -> Reply:
             skipped.append(found.name)
         elif not found.checkout.exists:
             session.console.warn(f"{found.name} was skipped, as its folder is missing.")
+            skipped.append(found.name)
+        elif (label := registry.label_of(found.checkout.git_dir)) and label.untrusted:
+            session.console.warn(f"{found.name} was skipped, as it holds a fork's code that is not trusted.")
             skipped.append(found.name)
         else:
             session.console.say(f"==> {found.name}")

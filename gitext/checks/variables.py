@@ -52,6 +52,8 @@ NEVER_PASSED = (
     *("GIT_EXEC_PATH", "GIT_REFLOG_ACTION", "GITEXT_OVERRIDE", "OLDPWD", KEY_VARIABLE, GIVEN_VARIABLE),
     # Each run has its own, so those of a caller's worktree must neither reach a check nor split its passes.
     *("GITEXT_PORT", "GITEXT_WORKTREE"),
+    # It can merge, and post the statuses that judge the commit.
+    "GITEA_TOKEN",
     # Bytecode kept elsewhere would outlive the cleaning.
     "PYTHONPYCACHEPREFIX",
 )

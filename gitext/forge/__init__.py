@@ -1,1 +1,1 @@
-"""Forges: pull requests and CI jobs on GitHub and GitLab, through their own command-line programs."""
+"""Forges: pull requests and CI jobs on GitHub, GitLab, Gitea and Forgejo."""

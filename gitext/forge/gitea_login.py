@@ -18,9 +18,15 @@ HOST_VARIABLE = "GITEA_HOST"
 class Login:
     """A secret, which no `repr` shows and no cache can store."""
 
-    def __init__(self, source: str, scheme: str, secret: str) -> None:
+    def __init__(self, source: str, authorization: str, secret: bytes) -> None:
         self.source = source
-        self.authorization = f"{scheme} {secret}"
+        self.authorization = authorization
+        self._secret = secret
+
+    def redact(self, text: bytes) -> bytes:
+        for secret in filter(None, (self.authorization.encode(), self._secret)):
+            text = text.replace(secret, b"***")
+        return text
 
 
 def named_site() -> Site | None:
@@ -47,10 +53,12 @@ def find_login(repo: Repository, site: Site, clone_url: str) -> Login | None:
                 remediation=advise_login(site),
                 fields={"host": site.host},
             )
-        return Login(TOKEN_VARIABLE, "token", token)
+        return Login(TOKEN_VARIABLE, f"token {token}", token.encode())
     stored = http_settings.stored_login(repo, clone_url)
+    if not stored:
+        return None
     # Gitea takes a token in the place of a password, for its API as for git.
-    return Login("git's credentials", "Basic", base64.b64encode(stored).decode()) if stored else None
+    return Login("git's credentials", f"Basic {base64.b64encode(stored).decode()}", stored.partition(b":")[2])
 
 
 def explain_missing_login(site: Site) -> str:

@@ -66,7 +66,9 @@ class GiteaTransport(Transport):
                 fields={"host": self.host, "status": answer.status},
             )
         received = {name.lower(): value for name, value in answer.headers.items()}
-        return Response(status=answer.status, headers=received, body=answer.data)
+        # An error's text is shown to the user, and a server may quote the token that it refuses.
+        content = self._login.redact(answer.data) if self._login and answer.status >= 400 else answer.data
+        return Response(status=answer.status, headers=received, body=content)
 
     def logged_out_error(self) -> EnvironmentFailure:
         if self._login:

@@ -9,7 +9,8 @@ from urllib.parse import quote
 from gitext.forge.api import Api, Rejected
 from gitext.forge.base import Forge
 from gitext.forge.model import Activity, ActivityKind, Description, Head, Job, JobState, PullRequest, PullRequestState
-from gitext.forge.transport import ProgramTransport
+from gitext.forge.site import Site
+from gitext.forge.transport import GlabTransport
 from gitext.project.cache import Cache
 
 _UNFINISHED = (
@@ -50,8 +51,8 @@ class GitLab(Forge):
     TEMPLATES = (".gitlab/merge_request_templates/default.md",)
     _has_trigger_jobs = True
 
-    def __init__(self, host: str, path: str, cache: Cache) -> None:
-        transport = ProgramTransport("glab", host)
+    def __init__(self, site: Site, path: str, cache: Cache) -> None:
+        transport = GlabTransport(site)
         self.api = Api(transport, f"projects/{quote(path, safe='')}", cache)
         self.path = path
         self._projects = Api(transport, "projects", cache)

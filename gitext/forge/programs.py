@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import subprocess
+from collections.abc import Mapping
 from subprocess import CompletedProcess
-from urllib.parse import urlsplit
 
 from gitext.errors import EnvironmentFailure
+from gitext.forge.site import Site, parse_site
 from gitext.git.process import LOCAL_VARIABLES
 from gitext.project.sealed.model import KEY_VARIABLE
 
@@ -44,10 +45,15 @@ class Unreachable(EnvironmentFailure):
         )
 
 
+def token_site(program: str) -> Site | None:
+    """Returns the site that a token in the environment is meant for."""
+    return parse_site(next(filter(None, map(os.environ.get, _HOSTS[program])), _HOMES[program]))
+
+
 def token_host(program: str) -> str:
-    """Returns the host that a token in the environment is meant for."""
-    named = next(filter(None, map(os.environ.get, _HOSTS[program])), _HOMES[program])
-    return urlsplit(named if "://" in named else f"//{named}").hostname or ""
+    """Returns that site's host, as the program is asked for it. gh knows no ports."""
+    site = token_site(program)
+    return "" if site is None else site.hostname if program == "gh" else site.host
 
 
 def foreign_tokens(program: str, host: str) -> tuple[str, ...]:
@@ -65,18 +71,24 @@ def would_misdirect_token(program: str, host: str) -> bool:
     """
     if program != "glab" or host == token_host(program):
         return False
-
-    def setting(*key: str) -> bytes:
-        return run(program, host, ["config", "get", *key]).stdout.strip()
-
-    general = setting("token")
-    return bool(general) and general == setting("token", "--host", host) and setting("host") != host.encode()
+    general = glab_setting(host, "token")
+    return (
+        bool(general) and general == glab_setting(host, "token", "--host", host) and glab_setting(host, "host") != host
+    )
 
 
-def run(program: str, host: str, arguments: list[str], stdin: bytes = b"") -> CompletedProcess[bytes]:
+def glab_setting(host: str, *key: str) -> str:
+    """Reads glab's config, as glab would while it calls the host."""
+    return os.fsdecode(run("glab", host, ["config", "get", *key]).stdout.strip())
+
+
+def run(
+    program: str, host: str, arguments: list[str], stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> CompletedProcess[bytes]:
     """Runs `gh` or `glab` with no prompts, and without the tokens that are meant for other hosts."""
     withheld = (KEY_VARIABLE, *_DISTURBING, *foreign_tokens(program, host))
-    environment = {name: value for name, value in os.environ.items() if name not in withheld} | _UNATTENDED
+    environment = {name: value for name, value in os.environ.items() if name not in withheld}
+    environment |= {**_UNATTENDED, **(env or {})}
     try:
         # Outside the repository, neither program takes a host or a setting from it.
         return subprocess.run(

@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
+from subprocess import CompletedProcess
 
 from gitext.errors import EnvironmentFailure
 from gitext.forge import programs
+from gitext.forge.site import Site
 from gitext.value import Value
 
 _GH_LOGGED_OUT = 4
@@ -46,19 +49,15 @@ class ProgramTransport(Transport):
         self.program = program
         self.host = host
         self._headers = headers or {}
-        self._token_checked = False
 
     def request(self, method: str, target: str, headers: Mapping[str, str], body: bytes = b"") -> Response:
-        if not self._token_checked and programs.would_misdirect_token(self.program, self.host):
-            raise self.logged_out_error()
-        self._token_checked = True
         options = [word for name, value in {**self._headers, **headers}.items() for word in ("-H", f"{name}: {value}")]
         options += ["--input", "-"] if body else []
-        arguments = ["api", "--hostname", self.host, "--include", "-X", method, *options, target]
-        finished = programs.run(self.program, self.host, arguments, body)
+        arguments = ["--include", "-X", method, *options, target]
+        finished = self._call_api(arguments, body)
         # New releases of gh hold back a coloured log without this option, and old ones do not know it.
         if _RAW_OUTPUT.encode() in finished.stderr and method == "GET":
-            finished = programs.run(self.program, self.host, [*arguments, _RAW_OUTPUT])
+            finished = self._call_api([*arguments, _RAW_OUTPUT], b"")
         response = _parse_response(finished.stdout)
         if response is None and self.program == "gh" and finished.returncode == _GH_LOGGED_OUT:
             raise self.logged_out_error()
@@ -66,6 +65,9 @@ class ProgramTransport(Transport):
             cause = " ".join(finished.stderr.decode(errors="replace").split())[:300]
             raise programs.Unreachable(self.host, cause or f"{self.program} gave no reason.")
         return response
+
+    def _call_api(self, arguments: list[str], body: bytes) -> CompletedProcess[bytes]:
+        return programs.run(self.program, self.host, ["api", "--hostname", self.host, *arguments], body)
 
     def logged_out_error(self) -> EnvironmentFailure:
         return EnvironmentFailure(
@@ -77,6 +79,47 @@ class ProgramTransport(Transport):
 
     def access_advice(self) -> str:
         return f"{self.program} auth status --hostname {self.host}"
+
+
+class GlabTransport(ProgramTransport):
+    """Goes through `glab api`, also to a GitLab with a port or a sub-path."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__("glab", site.host)
+        self._site = site
+
+    def _call_api(self, arguments: list[str], body: bytes) -> CompletedProcess[bytes]:
+        host = self._login_host
+        environment = {}
+        # Beside this variable, glab ignores an `api_host` that has the sub-path in it.
+        if self._site.folder and not (host == self._site.hostname and "/" in self._api_host):
+            environment["GITLAB_SUBFOLDER"] = self._site.folder
+        # glab ignores the scheme in GITLAB_HOST.
+        if self._site.scheme == "http" and self._site == programs.token_site("glab"):
+            environment["API_PROTOCOL"] = environment["GLAB_API_PROTOCOL"] = "http"
+        if ":" in host:
+            # The option takes no port.
+            return programs.run("glab", host, ["api", *arguments], body, {**environment, "GITLAB_HOST": host})
+        return programs.run("glab", host, ["api", "--hostname", host, *arguments], body, environment)
+
+    @cached_property
+    def _login_host(self) -> str:
+        """The name under which glab holds the login. That has the port, unless the port is in its `api_host`."""
+        host, hostname = self.host, self._site.hostname
+        if host not in (hostname, programs.token_host("glab")) and self._api_host.partition("/")[0] == host:
+            host = hostname
+        if programs.would_misdirect_token("glab", host):
+            raise self.logged_out_error()
+        return host
+
+    @cached_property
+    def _api_host(self) -> str:
+        return programs.glab_setting(self._site.hostname, "api_host", "--host", self._site.hostname)
+
+    def logged_out_error(self) -> EnvironmentFailure:
+        error = super().logged_out_error()
+        error.remediation = f"glab auth login --hostname {self.host}/{self._site.folder}".rstrip("/")
+        return error
 
 
 def _parse_response(output: bytes) -> Response | None:

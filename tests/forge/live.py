@@ -116,6 +116,10 @@ class LiveGitea:
     def log(self):
         return (self.folder / "output").read_text()
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def start(self):
         """Starts the server unless it runs. It keeps its port and its data."""
         if self._process is None:

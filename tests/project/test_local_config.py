@@ -72,3 +72,13 @@ def test_after_init_the_hooks_and_the_lander_go_by_it_and_verify_does_not(plain)
     edited = plain.read(CONFIG)
     plain.write({CONFIG: None}).gitext("init", "--local")
     assert plain.read(CONFIG) == edited
+
+
+def test_a_commit_check_that_is_added_later_reaches_a_worktree(contributor):
+    contributor.gitext("init")
+    work = contributor.worktree("work")
+    contributor.write({CONFIG: LOCAL + "[checks.never]\nrun = 'false'\nstages = ['commit']\n"})
+    # This commit's own hook installs pre-commit.
+    work.commit({"a.txt": "one"}).write({"a.txt": "two"})
+
+    assert "never" in work.run("git", "commit", "-am", "fix: more", check=False).stderr

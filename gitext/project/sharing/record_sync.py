@@ -192,6 +192,8 @@ def _rejection_error(project: Project, link: Link, rejections: Sequence[Rejectio
     reasons = some(sorted({rejection.reason[:200] for rejection in rejections}), 3)
     is_race = all(rejection.is_race for rejection in rejections)
     first_step = "" if is_race else "Have the remote accept refs/notes/repo/* and refs/repo/*, then run: "
+    if not is_race and audience.is_home(project, link.remote) and write_access.keeps_records_local(project):
+        first_step = "A contributor need do nothing. If you have write access, log in again, then run: "
     return EnvironmentFailure(
         "RECORDS_REJECTED",
         f"{_show_remote(link)} rejected {some(refs)} ({reasons}).",

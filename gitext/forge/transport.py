@@ -61,7 +61,8 @@ class ProgramTransport(Transport):
         response = _parse_response(finished.stdout)
         if response is None and self.program == "gh" and finished.returncode == _GH_LOGGED_OUT:
             raise self.logged_out_error()
-        if response is None or (finished.returncode and response.status < 300):
+        # gh also fails for a GraphQL answer that lists errors, which the caller reads.
+        if response is None or (finished.returncode and response.status < 300 and target != "graphql"):
             cause = " ".join(finished.stderr.decode(errors="replace").split())[:300]
             raise programs.Unreachable(self.host, cause or f"{self.program} gave no reason.")
         return response

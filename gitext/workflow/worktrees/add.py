@@ -138,6 +138,7 @@ def adopt_worktree(project: Project, path: str, owner: str | None = None) -> Wor
     with registry.lock(project, name):
         view = targets.view_for_branch(project, checkout.branch)
         label = registry.new_label(view, name, project.repo.resolve(checkout.head) or "", owner)
+        label = label.replace(untrusted=untrusted.read_mark(project, checkout.branch or ""))
         registry.write_label(checkout.git_dir, label)
     return Worktree(label=label, checkout=checkout)
 

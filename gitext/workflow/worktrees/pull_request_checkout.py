@@ -15,28 +15,37 @@ from gitext.forge.api import Rejected
 from gitext.forge.base import Forge
 from gitext.forge.model import PullRequest
 from gitext.forge.remote_forge import require_forge
-from gitext.git import history, remotes
+from gitext.git import diffs, history, remotes
+from gitext.git.hooks import NO_HOOK_FILES
 from gitext.git.remotes import RemoteBranch
 from gitext.project import override, registry, targets, untrusted
 from gitext.project.project import Project
+from gitext.project.registry import Worktree
+from gitext.text import shell_word
 from gitext.workflow.worktrees.add import Added, add_worktree
 
 
 def add_for_pull_request(
     project: Project, name: str, number: int, *, trust: bool, setup: bool, owner: str | None
 ) -> Added:
-    """Adds a worktree at the head of a pull request. With `trust`, it also serves for one that was added without."""
+    """Adds a worktree at the head of a pull request.
+
+    An untrusted worktree that has this request already is moved to its new head or, with `trust`, trusted as it is.
+    """
     # Where no config is committed, that of the current checkout would serve, and that may be a stranger's.
     project = project.from_home()
     registry.check_name(name)
     if trust:
         override.refuse_agent(project, "trust a fork's code")
     existing = registry.find(project, name)
-    if trust and existing and existing.label.untrusted == number and existing.checkout.exists:
+    is_repeated = existing is not None and existing.label.untrusted == number and existing.checkout.exists
+    if trust and is_repeated:
         return _trust(project, name, setup=setup)
 
     forge = require_forge(project, project.gate_config())
     pull = _read_pull_request(forge, number)
+    if is_repeated:
+        return _follow(project, name, _fetch_head(project, forge, pull))
     onto = _choose_target(project, pull)
     if _has_own_branch(project, pull):
         added = add_worktree(project, name, branch=pull.head_branch, onto=onto, owner=owner, setup=setup)
@@ -99,12 +108,41 @@ def _fetch_head(project: Project, forge: Forge, pull: PullRequest) -> str:
     return head
 
 
+def _follow(project: Project, name: str, head: str) -> Added:
+    """Moves an untrusted worktree to the request's new head, unless someone has worked in it."""
+    with registry.lock(project, name):
+        worktree = _find(project, name)
+        label, checkout = worktree.label, worktree.checkout
+        there = checkout.open(project.repo)
+        is_as_added = checkout.branch == label.first_branch and there.resolve("HEAD") in (label.base, head)
+        if not (label.untrusted and is_as_added) or label.parent or diffs.uncommitted(there):
+            raise Refusal(
+                "WORKTREE_EXISTS",
+                f"{name} holds work of your own, so it was not moved to the pull request's head.",
+                remediation=f"git repo worktree add {shell_word(name + '-2')} --pr {label.untrusted}",
+                fields={"name": name, "path": worktree.path},
+            )
+        there.run(*NO_HOOK_FILES, "reset", "--quiet", "--keep", "--no-recurse-submodules", head)
+        registry.write_label(checkout.git_dir, label.replace(base=head))
+    return _describe(worktree).replace(base=head, untrusted=label.untrusted)
+
+
+def _find(project: Project, name: str) -> Worktree:
+    worktree = registry.find(project, name)
+    if worktree is None:
+        raise registry.unknown_name_error(project, name)
+    return worktree
+
+
+def _describe(worktree: Worktree) -> Added:
+    label = worktree.label
+    return Added(name=label.name, path=worktree.path, branch=label.first_branch, base=label.base, onto=label.onto)
+
+
 def _trust(project: Project, name: str, *, setup: bool) -> Added:
     """Gives the worktree its `copy` files and its setup, by the target's config and never by the fork's."""
     with registry.lock(project, name):
-        worktree = registry.find(project, name)
-        if worktree is None:
-            raise registry.unknown_name_error(project, name)
+        worktree = _find(project, name)
         label, view = worktree.label, registry.view_for(project, worktree.label)
         prepare_worktree(view, worktree.path, view.gate_config(), with_setup=setup)
         # The request's commits now count as the branch's own, like those of a branch that was taken over.
@@ -113,7 +151,7 @@ def _trust(project: Project, name: str, *, setup: bool) -> Added:
         with project.registry_lock():
             untrusted.unmark_branch(project, label.first_branch)
         registry.write_label(worktree.checkout.git_dir, label.replace(untrusted=None, base=fork or label.base))
-    return Added(name=name, path=worktree.path, branch=label.first_branch, base=label.base, onto=label.onto)
+    return _describe(worktree)
 
 
 def _warn_of_relative_hooks(project: Project) -> None:

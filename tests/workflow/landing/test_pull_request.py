@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.workflow.landing.stories import branch
@@ -136,3 +138,18 @@ def test_a_child_follows_its_parent_through_a_squash_on_the_forge(hosted):
 
     assert (child.tip("HEAD^"), child.read("a.txt")) == (remote.tip(), "three")
     assert child.finish().result["commits"] == 1
+
+
+@pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
+def test_a_child_that_the_forge_closed_with_its_base_is_proposed_anew(hosted):
+    repo, _, mock = hosted
+    branch(repo, "parent").commit({"parent.txt": "more"})
+    child = branch(repo, "child", None, "--base", "wt/parent")
+    child.finish("--stack")
+    mock.close(2)
+    assert child.finish(check=False).error["code"] == "PULL_REQUEST_CLOSED"
+
+    mock.merge(1, method="squash", delete_branch=True)
+    proposed = child.finish().result
+
+    assert (proposed["pull_request"]["number"], proposed["pull_request"]["base"], proposed["commits"]) == (3, "main", 1)

@@ -35,6 +35,11 @@ def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge,
     assert [refusal["code"] for refusal in refusals] == ["UNTRUSTED_WORKTREE"] * 2
     repo.gitext("worktree", "remove", "review")
     repo.gitext("worktree", "restore", "review")
+    stranger.commit({"new.txt": "newer"}).git("push", "-q", "origin", "HEAD:refs/pull/1/head")
+    work.write({"new.txt": "mine"})
+    assert repo.json("worktree", "add", "review", "--pr", "1", check=False).error["code"] == "WORKTREE_EXISTS"
+    work.write({"new.txt": "new"})
+    assert repo.worktree("review", "--pr", "1").read("new.txt") == "newer"
     assert repo.json("worktree", "add", "above", "--base", "wt/review").result["untrusted"] == 1
     trust = refusals[0]["remediation"].split()[2:]
     assert repo.json(*trust, check=False, env={"GITEXT_AGENT": "some"}).error["code"] == "AGENT_NOT_ALLOWED"

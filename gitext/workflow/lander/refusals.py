@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.errors import GitextError, NoAnswer
+from gitext.errors import GitextError, NoAnswer, Refusal
 from gitext.workflow.lander.model import Refuse
 from gitext.workflow.lander.runs import Evidence
 from gitext.workflow.landing import finish_checks
@@ -30,6 +30,8 @@ def build_unjudged_error(evidence: Evidence, admitted: AdmittedRequest, default_
         cause = "it may not be pushed for CI to check"
     elif evidence.held_back is not None:
         cause = f"CI would also get the unpushed commits of {default_branch}, and those may not be pushed"
+    elif isinstance(error, Refusal):
+        cause = "its push for CI to check was refused"
     else:
         cause = "CI gave no verdict, which says nothing against the branch"
     return error.replace(message=f"{branch} was not landed: {cause}. {error.message}").with_fields(branch=branch)

@@ -164,6 +164,19 @@ def test_neither_a_skipped_job_nor_a_run_here_is_a_pass(mocked, tmp_path, kind):
     assert list_candidates(repo) == []
 
 
+def test_a_pass_from_an_allowed_signer_needs_no_candidate(plain, mocked, tmp_path):
+    plain.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key")
+    signer = f"{plain.git('config', 'user.email')} {(tmp_path / 'key.pub').read_text()}"
+    plain.commit({".repo/allowed_signers": signer}, "chore: allow a signer")
+    repo, _remote, _mock, count_candidates = mocked()
+    work = branch(repo, "work")
+    work.gitext("check", "--clean", "suite", env={"GITEXT_SIGNING_KEY": tmp_path / "key"})
+
+    work.finish()
+
+    assert (repo.subjects()[-1], count_candidates()) == ("feat: add work", 0)
+
+
 def test_a_secret_that_a_replay_brings_never_leaves_and_the_batch_lands_without_it(mocked):
     repo, remote, _mock, count_candidates = mocked("[landing.regenerate]\n'deps.lock' = 'cat deps/* > deps.lock'\n")
     branch(repo, "leak", {"deps/2": TOKEN[20:], "deps.lock": "2"})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 
 from gitext.errors import GitextError, NoAnswer, Refusal, UsageError
@@ -27,6 +28,9 @@ from gitext.workflow.worktrees.retargeting import retarget_children
 
 # How long a forge gets to take in a push, or to look for conflicts.
 _SETTLING_SECONDS = 60
+# Gitea and GitHub say this when another request has just been merged.
+_BASE_MOVED = re.compile("try again later|base branch was modified", re.IGNORECASE)
+_ATTEMPTS = 4
 _FINISH = "git repo worktree finish"
 
 
@@ -181,11 +185,7 @@ class _Merge:
             if self.auto:
                 return None
             raise self._refuse(pull, terms.obstacle, self._spell("--auto"))
-        failure: GitextError | None = None
-        try:
-            self.handovers.merger.merge(pull, method)
-        except (Rejected, Unreachable) as error:
-            failure = error
+        failure = self._send_merge(pull, method)
         # Only the request's state tells what happened: an answer can be lost, and someone else can be quicker.
         now = self.forge.pull_request(pull.number)
         if now.state == "merged":
@@ -196,6 +196,20 @@ class _Merge:
         if self.auto:
             return None
         raise self._refuse(pull, failure.message.rstrip("."), f"See what it needs at {pull.url}")
+
+    def _send_merge(self, pull: PullRequest, method: str) -> GitextError | None:
+        """Asks for the merge, and returns the error if there is one."""
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            try:
+                self.handovers.merger.merge(pull, method)
+            except Unreachable as error:
+                return error
+            except Rejected as rejection:
+                if not (attempts_left and _BASE_MOVED.search(rejection.message) and self.poller.pause()):
+                    return rejection
+            else:
+                break
+        return None
 
     def _hand_over(self, pull: PullRequest, method: str | None, terms: Terms) -> MergeOutcome:
         """Leaves the request to the forge. Without `auto` that is its queue, through which it is followed."""

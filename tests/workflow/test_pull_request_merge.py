@@ -3,6 +3,8 @@ import os
 import pytest
 
 from tests.forge.merging.mock import Merging
+from tests.plans.approvals.test_gate import edit, ready
+from tests.plans.texts import fast
 from tests.workflow.landing.stories import branch
 
 CONFIG = "workflow = 'pull-request'\n[forge]\nstart_timeout = 0\n"
@@ -32,6 +34,8 @@ def test_a_merge_whose_answer_is_lost_is_recorded_once(plain, proposed, kind):
     mock, merging = proposed(kind)
     mock.set_ci(None, "success")
     merging.loses_answer = True
+    busy = [(405, {"message": "Base branch was modified. Review and try the merge again."}, {})]
+    mock.before_answer = lambda request: busy.pop() if busy and request.method == "PUT" else None
 
     assert plain.json("pr", "merge").result["pull_request"]["merge_commit"] == mock.tip("main")
     plain.gitext("pr", "merge")
@@ -110,6 +114,30 @@ def test_a_head_that_moves_is_taken_back_from_auto_merge(plain, proposed, kind):
     plain.commit({"a.txt": "two"}).git("push", "-q", "origin", "topic")
 
     assert (refuse(plain, "wait")["code"], merging.state) == ("MERGE_DROPPED", "off")
+
+
+@LONG
+def test_a_plan_holds_the_merge_back_and_answers_for_the_squash(plain, tmp_path, forge):
+    repo = plain.adopt(CONFIG + "[plans]\nrequire = 'always'\n[commit]\npreset = 'strict'\n")
+    remote = repo.publish(tmp_path / "remote.git")
+    mock, plan = forge(repo, remote), ready(repo, fast(paths="src"))
+    Merging(mock)
+    mock.set_ci(None, "success")
+    work = repo.worktree("work", "--plan", plan).commit({"src/a": "a\n" * 150}).commit({"src/b": "b\n" * 150})
+    work.finish()
+    edit(repo, plan)
+    assert refuse(work, "merge")["code"] == "PLAN_APPROVAL_VOID"
+    repo.gitext("plan", "approve", plan)
+    repo.gitext("sync")
+
+    # As GitLab squashes before a fast-forward: the message names no request.
+    ci = remote.clone(tmp_path / "ci")
+    unnamed = ci.git("commit-tree", "-p", "main", "-m", "feat: do both", "origin/wt/work^{tree}")
+    ci.gitext("verify", f"main..{unnamed}")
+
+    ci.commit({"other": "1"}).git("push", "-q")
+    mock.merge(1, "squash")
+    ci.gitext("verify", f"main..{mock.tip('main')}")
 
 
 @LONG

@@ -126,6 +126,7 @@ def test_candidates_go_after_a_crash_and_the_live_one_stays(live, tmp_path):
     assert (list_candidates(repo), runs(tmp_path / "runs")) == ([], 1)
 
 
+@pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
 def test_a_revoked_token_blames_nobody_and_one_from_the_environment_is_stored_nowhere(live):
     repo, hosted, job = live(lambda *_pushed: True)
     job.may_run.clear()

@@ -47,7 +47,7 @@ class Gitea(Forge):
         closed = list(islice(self.api.items("pulls", state="closed", sort="recentupdate"), _RECENTLY_CLOSED))
         own = {item["number"]: item for item in (*listed, *closed) if head.is_head_of(_parse_pull_request(item))}
         found = list(own.values()) or (self._find_old_request(head) if len(closed) == _RECENTLY_CLOSED else [])
-        # After a push, the list shows an open request's earlier head for a while.
+        # The list has refs/pull/N/head, which follows a push in the background. One request has the branch's tip.
         pulls = [
             self.pull_request(item["number"]) if item["state"] == "open" else self._read_request(item) for item in found
         ]

@@ -15,6 +15,7 @@ import http.client
 import itertools
 import json
 import os
+import pwd
 import shutil
 import socket
 import subprocess
@@ -90,7 +91,7 @@ class LiveGitea:
         settings.write_text(SETTINGS.format(user=user, port=self.port, url=self.url))
         if self._is_root:
             for path in (self.folder, *self.folder.rglob("*")):
-                shutil.chown(path, "nobody", "nogroup")
+                shutil.chown(path, "nobody", pwd.getpwnam("nobody").pw_gid)
             shutil.copyfile(program, self._program)
             self._program.chmod(0o755)
         else:
@@ -100,7 +101,7 @@ class LiveGitea:
             assert self._spawn(*command).wait() == 0, self.log
 
     def _spawn(self, *arguments):
-        demotion = ["--reuid=nobody", "--regid=nogroup", "--clear-groups"] if self._is_root else []
+        demotion = ["--reuid=nobody", f"--regid={self.folder.stat().st_gid}", "--clear-groups"] if self._is_root else []
         # With --pdeathsig, a test run that is killed leaves no server behind.
         setpriv = [shutil.which("setpriv"), *demotion, "--pdeathsig=KILL"] if shutil.which("setpriv") else []
         home = str(self.folder)

@@ -98,3 +98,18 @@ def test_a_client_keeps_the_contract(request, plain, project, tmp_path, kind):
 
     side.revoke_token()
     assert failure_of(client.pull_request, opened.number) == "FORGE_LOGGED_OUT"
+
+
+@pytest.mark.parametrize("kind", ["github", "gitlab"])
+def test_a_forge_that_has_yet_to_take_in_a_push_does_not_pass_off_the_earlier_ci(repo, forge, tmp_path, kind):
+    mock = forge(repo, repo.publish(tmp_path / "remote.git"), kind)
+    repo.git("switch", "-q", "-c", "topic")
+    repo.commit({"a.txt": "one"}).unguarded("push", "-q", "origin", "HEAD")
+    earlier = mock.dialect.shown(mock.open("topic"))
+    mock.set_ci(repo.tip(), "success")
+    mock.dialect.shown = lambda pull: earlier
+    repo.commit({"a.txt": "two"}).unguarded("push", "-q", "origin", "HEAD")
+
+    standing = repo.json("pr", "status").result
+
+    assert (standing["pull_request"]["head"], standing["ci"]["state"]) == (repo.tip(), "none")

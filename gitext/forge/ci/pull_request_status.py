@@ -13,7 +13,7 @@ from gitext.forge.merging.base import AutoMerge
 from gitext.forge.merging.handovers import Handovers
 from gitext.forge.model import Activity, PullRequest
 from gitext.forge.remote_forge import require_forge
-from gitext.git import refs
+from gitext.git import history, refs, remotes
 from gitext.project.project import Project
 from gitext.value import Value
 
@@ -42,7 +42,8 @@ class Follower:
         self.handovers = Handovers(project, self.forge)
         self.poller = Poller(project, timeout)
         self.branch = choose_branch(project, branch)
-        self.head = find_source(project, self.branch).head
+        source = find_source(project, self.branch)
+        self.head, self._copy = source.head, source.copy
         # The project has no such branch if it is a fork's, and each forge names its runs in another way.
         self.watch = Watch(project, self.poller, None if self.head.fork else self.branch)
         self._key = f"{project.repo.git_dir} {self.branch}".encode(errors="surrogateescape")
@@ -86,8 +87,20 @@ class Follower:
             )
         return pull
 
+    def _correct_head(self, pull: PullRequest) -> PullRequest:
+        """Asks git for the head if the forge names one that this clone has pushed over.
+
+        A forge takes in a push after it has answered it, and until then the earlier head's CI would count.
+        """
+        repo, copy = self.project.repo, self._copy
+        if pull.state != "open" or repo.resolve(copy.tracking_ref) in (None, pull.head):
+            return pull
+        if pull.head not in history.former_values(repo, copy.tracking_ref):
+            return pull
+        return pull.replace(head=remotes.resolve_on_remote(repo, copy.remote, copy.ref) or pull.head)
+
     def _ask_forge(self) -> tuple[PullRequest, AutoMerge | None, tuple[Activity, ...]]:
-        pull, auto_merge = self.handovers.follow(self.find_pull_request())
+        pull, auto_merge = self.handovers.follow(self._correct_head(self.find_pull_request()))
         state_records.note_pull_request(self.project, pull, self.branch)
         return pull, auto_merge, tuple(sorted(self.forge.activity(pull.number), key=lambda item: item.time))
 

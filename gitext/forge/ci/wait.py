@@ -24,7 +24,11 @@ _TAIL_CHARACTERS = 4000
 # GitLab's section marks, and the time that GitHub puts before each line.
 _DECORATION = re.compile(r"section_(start|end):\S+|^\ufeff?\d{4}-[\d-]+T[\d:.]+Z ", re.MULTILINE)
 
-_DEFINITIONS = (".github/workflows", ".gitlab-ci.yml", ".circleci", ".buildkite", "Jenkinsfile", "azure-pipelines.yml")
+_DEFINITIONS = (
+    *(".github/workflows", ".gitlab-ci.yml", ".gitea/workflows", ".forgejo/workflows", ".woodpecker"),
+    *(".woodpecker.yml", ".woodpecker.yaml", ".drone.yml", ".circleci", ".buildkite", "Jenkinsfile"),
+    "azure-pipelines.yml",
+)
 _RECENT_COMMITS = 50
 
 

@@ -13,7 +13,7 @@ VALIDATING = {
 
 WITHOUT_A_CASE = {
     "pr merge": "It is `verify`, and the forge's answers.",
-    "pr status": "It is the forge's answers, through `gh` or `glab`.",
-    "pr wait": "It is the forge's answers, through `gh` or `glab`.",
-    "env key ci": "It is `env key add`, and one call of `gh` or `glab`.",
+    "pr status": "It is the forge's answers.",
+    "pr wait": "It is the forge's answers.",
+    "env key ci": "It is `env key add`, and one request to the forge.",
 }

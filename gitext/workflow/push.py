@@ -7,6 +7,7 @@ from gitext.errors import EnvironmentFailure, GitextError, UsageError
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.wait import has_ci, wait_for_ci
 from gitext.forge.forks import find_push_remote
+from gitext.forge.merging.handovers import take_back_before_push
 from gitext.git import history, refs, remotes
 from gitext.git.remotes import PushRejected, RemoteBranch
 from gitext.project import targets
@@ -52,6 +53,8 @@ def push_branch(
     target = fork or _find_target(project, branch)
     if dry_run:
         return _describe_push(project, branch, target, remotes.fetch(project.repo, target))
+    if (there := project.repo.resolve(target.tracking_ref)) != project.repo.resolve(refs.HEADS + branch):
+        take_back_before_push(project, branch, there)
     # Of many pushes of one branch, the first carries everything and the others find nothing left.
     turn = project.lock(f"push-turn/{branch.replace('/', '%')}")
     with turn.to_spare_work(is_short=False):

@@ -115,6 +115,14 @@ def test_a_head_that_moves_is_taken_back_from_auto_merge(plain, proposed, kind):
 
     assert (refuse(plain, "wait")["code"], merging.state) == ("MERGE_DROPPED", "off")
 
+    plain.gitext("pr", "merge", "--auto")
+    assert "taken back" in plain.commit({"a.txt": "three"}).gitext("push", "--no-wait").stderr
+    assert merging.state == "off"
+
+    plain.gitext("pr", "merge", "--auto")
+    mock.set_ci(None, "failure")
+    assert (refuse(plain, "wait")["code"], merging.state) == ("CI_FAILED", "off")
+
 
 @LONG
 def test_a_plan_holds_the_merge_back_and_answers_for_the_squash(plain, tmp_path, forge):

@@ -9,11 +9,13 @@ from __future__ import annotations
 import hashlib
 import os
 from contextlib import AbstractContextManager
+from pathlib import Path
 
 from gitext import files
 from gitext.errors import GitextError, Refusal
 from gitext.forge.api import Rejected
 from gitext.forge.base import Forge
+from gitext.forge.forks import find_source
 from gitext.forge.github import GitHub
 from gitext.forge.gitlab import GitLab
 from gitext.forge.merging.base import AutoMerge, Merger, Terms
@@ -22,8 +24,11 @@ from gitext.forge.merging.github import GitHubMerger
 from gitext.forge.merging.gitlab import GitLabMerger
 from gitext.forge.model import PullRequest
 from gitext.forge.programs import Unreachable
+from gitext.forge.remote_forge import open_forge
 from gitext.project.project import Project
 from gitext.text import excerpt, shell_word
+
+_FOLDER = "handovers"
 
 
 class Handovers:
@@ -111,6 +116,12 @@ class Handovers:
         """Takes back a request that has proved unfit, which the forge may not know, and adds that to the error."""
         return error.with_details("It is no longer set to be merged.") if self.take_back(pull) else error
 
+    def take_back_for_push(self, pull: PullRequest) -> None:
+        if self.take_back(pull):
+            self._project.listener.warn(
+                f"The auto-merge of pull request {pull.number} was for its former head, so it was taken back."
+            )
+
     def _take_turn(self, pull: PullRequest) -> AbstractContextManager[object]:
         return self._project.lock(f"handover-{pull.number % 16}").to_spare_work()
 
@@ -118,7 +129,16 @@ class Handovers:
         files.remove(self._locate_note(pull))
 
     def _locate_note(self, pull: PullRequest) -> str:
-        return self._project.state("handovers", hashlib.sha256(pull.url.encode()).hexdigest()[:20])
+        return self._project.state(_FOLDER, hashlib.sha256(pull.url.encode()).hexdigest()[:20])
+
+
+def take_back_before_push(project: Project, branch: str, there: str | None) -> None:
+    """Takes back the branch's request if its pushed tip, `there`, was handed over. Otherwise the forge is not asked."""
+    notes = Path(project.state(_FOLDER)).glob("*")
+    is_handed_over = there and any(files.read_line(str(note)) == there for note in notes)
+    forge = open_forge(project, project.gate_config()) if is_handed_over else None
+    if forge and (pull := forge.find_pull_request(find_source(project, branch).head, there)):
+        Handovers(project, forge).take_back_for_push(pull)
 
 
 def _open_merger(project: Project, forge: Forge) -> Merger:

@@ -30,7 +30,9 @@ def judge_title(title: str, originals: Sequence[Commit], rules: MessageRules) ->
     return [] if any(commit.subject == title for commit in originals) else judge_message(title, rules)
 
 
-def judge_forge_squash(message: str, originals: Sequence[Commit], rules: MessageRules) -> list[MessageFault]:
+def judge_forge_squash(
+    message: str, originals: Sequence[Commit], rules: MessageRules, *, may_be_giteas: bool
+) -> list[MessageFault]:
     """Lists the faults of a squash of `originals`, whose own messages the caller judges.
 
     The first line is the request's title. The body may hold only what forges put there by default: lines of the
@@ -42,7 +44,8 @@ def judge_forge_squash(message: str, originals: Sequence[Commit], rules: Message
         faults += [attribution_fault(line) for line in body if credits_an_agent(line)]
 
     copied = {line.strip() for commit in originals for line in commit.message.split("\n")}
-    description_end = max((place for place, line in enumerate(body) if _GITEA_LINK.fullmatch(line)), default=-1)
+    links = (place for place, line in enumerate(body) if may_be_giteas and _GITEA_LINK.fullmatch(line))
+    description_end = max(links, default=-1)
     for line in body[description_end + 1 :]:
         if not (line in copied or line.removeprefix("* ") in copied or _is_forges_own(line)):
             problem = f'"{excerpt(line)}" is in none of the commits that were squashed.'

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from gitext.errors import NoAnswer, Refusal
+from gitext.forge.gitea import Gitea
+from gitext.forge.remote_forge import open_forge
 from gitext.gates.contents.gate import judge_contents
 from gitext.gates.messages.forge_squash import judge_forge_squash
 from gitext.gates.messages.presets import MessageFault, rules_for
@@ -39,7 +41,9 @@ def rejudge_squashes(span: Span, squashes: ForgeSquashes, findings: list[Finding
             rejudged.append(finding)
             continue
         squash = commits[finding.commit]
-        if faults := judge_forge_squash(squash.message, request.commits, rules_for(span.config.commit)):
+        forge, rules = open_forge(span.project, span.config), rules_for(span.config.commit)
+        may_be_giteas = forge is None or isinstance(forge, Gitea)
+        if faults := judge_forge_squash(squash.message, request.commits, rules, may_be_giteas=may_be_giteas):
             rejudged.append(finding.replace(message=_describe_faults(excerpt(squash.subject, 100), faults)))
         rejudged += _judge_messages(span.project, request.judged, span.config)
     return rejudged

@@ -127,10 +127,8 @@ class _Proposal:
         )
         text = request_text.write_draft(project, self.forge, replayed, request.label, wording)
         finished = self._check_and_record(admitted, replayed, landed)
-        if pull and there != replayed.tip and Handovers(project, self.forge).take_back(pull):
-            project.listener.warn(
-                f"The auto-merge of pull request {pull.number} was for its former head, so it was taken back."
-            )
+        if pull and there != replayed.tip:
+            Handovers(project, self.forge).take_back_for_push(pull)
         # The push starts CI, which judges the commits against the base that the request has by then.
         pull = self._retarget(pull, footing) if pull and pull.state == "open" else None
         self._push(replayed.tip, there)

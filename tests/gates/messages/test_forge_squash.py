@@ -30,4 +30,11 @@ GITEA = f"Reviewed-on: https://git.example.com/acme/widgets/pulls/7\nReviewed-by
 )
 def test_a_squash_holds_only_what_a_forge_writes(message, rules):
     assert find_request_number(message) == 7
-    assert [fault.rule for fault in judge_forge_squash(message, ORIGINALS, PRESETS["strict"])] == rules
+    faults = judge_forge_squash(message, ORIGINALS, PRESETS["strict"], may_be_giteas=True)
+    assert [fault.rule for fault in faults] == rules
+
+
+def test_giteas_link_frees_no_text_on_another_forge():
+    message = f"feat: do both (#7)\n\nAnything.\n\n{GITEA}"
+    (fault,) = judge_forge_squash(message, ORIGINALS, PRESETS["strict"], may_be_giteas=False)
+    assert fault.rule == "squash-body"

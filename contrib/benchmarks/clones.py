@@ -35,17 +35,25 @@ class Publication:
 
 @dataclass(frozen=True)
 class Team:
+    """One benchmark. Of the clones that play for gitext, `outdated` run the released version."""
+
     clones: int
+    outdated: int = 0
     landings: int = 4
     check_seconds: float = 2
 
     def contenders(self, scratch: Folder) -> dict[str, Contender]:
-        def playing(name: str, place: Folder) -> Contender:
-            return lambda turn: self.play(name, [make_room(place, name, turn)] * self.clones, turn)
+        def playing(name: str, outdated: int) -> Contender:
+            def contender(turn: Round) -> None:
+                room = make_room(scratch, name, turn)
+                released = room.with_programs(tools.released_gitext())
+                self.play(name, [room] * (self.clones - outdated) + [released] * outdated, turn)
+
+            return contender
 
         return {
-            GITEXT: playing(GITEXT, scratch),
-            RELEASED: playing(RELEASED, scratch.with_programs(tools.released_gitext())),
+            GITEXT: playing(GITEXT, self.outdated),
+            RELEASED: playing(RELEASED, self.clones),
             CHECK: lasting(self.check_seconds),
         }
 
@@ -122,4 +130,14 @@ BENCHMARKS = [
         has_warm_up_round=False,
     )
     for clones in (2, 4, 8)
+] + [
+    Benchmark(
+        name="clones-mixed",
+        work="Longest `push` of four such clones, two of which run the released gitext",
+        contenders=Team(4, outdated=2).contenders,
+        targets=[Target(RELEASED), Target(CHECK)],
+        counts={FAILED: 0},
+        rounds=1,
+        has_warm_up_round=False,
+    ),
 ]

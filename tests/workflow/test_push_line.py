@@ -1,5 +1,6 @@
 """Clones that take turns to push one branch."""
 
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +15,8 @@ from gitext.workflow.push_line.tickets import Ticket, Tickets
 from gitext.workflow.push_line.watch import Watch
 from tests.scratch import wait_until
 from tests.workflow.landing.stories import branch
+
+long = pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
 
 MAIN = RemoteBranch(remote="origin", name="main")
 FIRST, SECOND = Ticket(number=1, commit="a", owner="first"), Ticket(number=2, commit="b", owner="second")
@@ -139,3 +142,22 @@ def test_a_remote_that_refuses_the_line_is_pushed_to_and_then_not_asked_again(te
 
     assert remote.subjects()[-2:] == ["feat: add ours", "feat: add more"]
     assert remote.read("asked").count("refs/gitext/") == asked > 0
+
+
+@long
+def test_a_shallow_clone_waits_its_turn_on_a_real_forge(plain, gitea, tmp_path):
+    repo = plain.adopt()
+    hosted = gitea.host(repo)
+    teammate = hosted.clone(tmp_path / "teammate", "--depth=1", by=hosted.add_collaborator())
+    teammate.commit({"later.txt": ""}, "feat: come later")
+    branch(repo, "ours").finish()
+    first = draw_ticket(repo)
+    first.renew(first.own)
+
+    later = teammate.start("git-repo", "push", "--no-wait")
+    wait_until(lambda: "/2" in repo.git("ls-remote", "origin", "refs/gitext/*"))
+    repo.gitext("push", "--no-wait")
+    later.wait()
+
+    assert teammate.subjects()[-2:] == ["feat: add ours", "feat: come later"]
+    assert (hosted.tip("main"), repo.git("ls-remote", "origin", "refs/gitext/*")) == (teammate.tip(), "")

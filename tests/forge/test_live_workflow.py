@@ -126,7 +126,7 @@ def test_the_server_refuses_a_protected_branch_and_hides_a_private_project(gitea
     hosted = gitea.host(plain, private=True)
     hosted.protect()
     refused = plain.adopt().json("push", check=False).error
-    assert (refused["code"], "protected branch" in " ".join(refused["details"])) == ("PUSH_REJECTED", True)
+    assert (refused["code"], "protected branch" in refused["fields"]["stderr"]) == ("PUSH_REJECTED", True)
 
     config = Config(forge=ForgeConfig(kind="gitea"))
     open_forge(project, config).set_secret("GITEXT_ENV_KEY", "first")

@@ -70,7 +70,7 @@ class _Proposal:
         if base is None or forge is None:
             raise EnvironmentFailure(
                 "NO_FORGE",
-                "The pull-request workflow needs a remote on GitHub or GitLab.",
+                "The pull-request workflow needs a remote on GitHub, GitLab, Gitea or Forgejo.",
                 remediation="Add that remote or, for a host of your own, set kind under [forge] in .repo/config.toml",
             )
         self.base, self.forge = base, forge

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import subprocess
@@ -63,9 +64,10 @@ def kind_of(hostname: str) -> str | None:
 
 
 def _sites_in_environment() -> dict[str, Site]:
-    # Gitea's own CI sets GITHUB_SERVER_URL too, so GITEA_HOST comes first.
+    # Gitea's own CI names its server in GitHub's variable.
+    in_actions = parse_site(os.environ.get("GITHUB_SERVER_URL", "")) if os.environ.get("GITEA_ACTIONS") else None
     sites = {
-        "gitea": gitea_login.named_site(),
+        "gitea": gitea_login.named_site() or in_actions,
         "github": programs.token_site("gh"),
         "gitlab": programs.token_site("glab"),
     }

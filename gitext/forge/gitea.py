@@ -47,7 +47,7 @@ class Gitea(Forge):
         closed = list(islice(self.api.items("pulls", state="closed", sort="recentupdate"), _RECENTLY_CLOSED))
         own = {item["number"]: item for item in (*listed, *closed) if head.is_head_of(_parse_pull_request(item))}
         found = list(own.values()) or (self._find_old_request(head) if len(closed) == _RECENTLY_CLOSED else [])
-        # The list has refs/pull/N/head, which follows a push in the background. One request has the branch's tip.
+        # The list reads refs/pull/N/head, and only the request by itself reads the tip of the branch.
         pulls = [
             self.pull_request(item["number"]) if item["state"] == "open" else self._read_request(item) for item in found
         ]

@@ -12,7 +12,9 @@ from gitext.project.config.model import Config, ForgeConfig
 
 ELSEWHERE = {"gitext.ssh.code.test.forgeUrl": "https://gitea.code.test:8443/git/"}
 BELOW = {"gitext.gitlab.test.forgeUrl": "https://gitlab.test/lab"}
+IN_ACTIONS = {"GITEA_ACTIONS": "true", "GITHUB_SERVER_URL": "https://code.test"}
 ADDRESSES = [
+    ("https://code.test/a/b", None, IN_ACTIONS, "gitea https://code.test a/b"),
     ("git@codeberg.org:a/b.git", "github", {}, "gitea https://codeberg.org a/b"),
     ("https://me:secret@forgejo.test:443/a/b.git", None, {}, "gitea https://forgejo.test a/b"),
     ("http://code.test:3000/tools/git/a/b.git", "gitea", {}, "gitea http://code.test:3000/tools/git a/b"),

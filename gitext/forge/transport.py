@@ -74,9 +74,12 @@ class ProgramTransport(Transport):
         return EnvironmentFailure(
             "FORGE_LOGGED_OUT",
             f"{self.program} is not logged in to {self.host}.",
-            remediation=f"{self.program} auth login --hostname {self.host}",
+            remediation=self._login_command(),
             fields={"host": self.host},
         )
+
+    def _login_command(self) -> str:
+        return f"{self.program} auth login --hostname {self.host}"
 
     def access_advice(self) -> str:
         return f"{self.program} auth status --hostname {self.host}"
@@ -117,10 +120,8 @@ class GlabTransport(ProgramTransport):
     def _api_host(self) -> str:
         return programs.glab_setting(self._site.hostname, "api_host", "--host", self._site.hostname)
 
-    def logged_out_error(self) -> EnvironmentFailure:
-        error = super().logged_out_error()
-        error.remediation = f"glab auth login --hostname {self.host}/{self._site.folder}".rstrip("/")
-        return error
+    def _login_command(self) -> str:
+        return f"{super()._login_command()}/{self._site.folder}".rstrip("/")
 
 
 def _parse_response(output: bytes) -> Response | None:

@@ -14,7 +14,8 @@ from tests.workflow.landing.stories import branch
 
 CONFIG = "workflow = 'pull-request'\n[forge]\nkind = 'gitea'\n[checks.test]\nrun = 'test -z \"$GITEA_TOKEN\"'\n"
 
-long = pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
+IS_LONG = bool(os.environ.get("GITEXT_TEST_LONG"))
+long = pytest.mark.skipif(not IS_LONG, reason="set GITEXT_TEST_LONG")
 
 
 @pytest.fixture
@@ -65,7 +66,7 @@ def test_a_protected_branch_takes_a_request_once_it_is_green_and_approved(gitea,
 def test_each_way_of_merging_is_recognised_and_later_or_closed_work_is_kept(gitea, repo):
     hosted = gitea.host(repo)
     hosted.api("PATCH", "", has_pull_requests=True, allow_fast_forward_only_merge=True)
-    methods = ["fast-forward-only", "merge", "rebase", "rebase-merge"]
+    methods = ["fast-forward-only", "merge", "rebase", "rebase-merge"] if IS_LONG else ["merge", "rebase"]
     worktrees = {name: branch(repo, name).commit({f"{name}.txt": "more"}) for name in [*methods, "late", "closed"]}
     # One push serves all, as each costs the server's hooks most of a second.
     repo.unguarded("push", "-q", "origin", *(f"wt/{name}" for name in worktrees))

@@ -27,7 +27,9 @@ def find_request_number(message: str) -> int | None:
 
 def judge_title(title: str, originals: Sequence[Commit], rules: MessageRules) -> list[MessageFault]:
     """Judges a pull request's title as a commit's first line. A subject of its own commits is judged with those."""
-    return [] if any(commit.subject == title for commit in originals) else judge_message(title, rules)
+    # A merge's message is never judged, so it vouches for no title.
+    is_judged = any(commit.subject == title for commit in originals if not commit.is_merge)
+    return [] if is_judged else judge_message(title, rules)
 
 
 def judge_forge_squash(

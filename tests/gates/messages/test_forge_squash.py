@@ -38,3 +38,9 @@ def test_giteas_link_frees_no_text_on_another_forge():
     message = f"feat: do both (#7)\n\nAnything.\n\n{GITEA}"
     (fault,) = judge_forge_squash(message, ORIGINALS, PRESETS["strict"], may_be_giteas=False)
     assert fault.rule == "squash-body"
+
+
+def test_a_merges_subject_vouches_for_no_title():
+    merge = Commit(id="", tree="", parents=("a", "b"), message="Whatever")
+    (fault,) = judge_forge_squash("Whatever (#7)", [merge], PRESETS["strict"], may_be_giteas=False)
+    assert fault.rule == "header-format"

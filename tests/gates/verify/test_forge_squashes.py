@@ -39,3 +39,32 @@ def test_gitlabs_squash_is_traced_through_its_merge_commit_and_its_commits_are_j
     findings = plain.json("verify", f"main..{merge}", check=False).error["fields"]["findings"]
 
     assert [(finding["code"], finding["commit"]) for finding in findings] == [("MESSAGE_REFUSED", head)]
+
+
+def list_codes(checkout, revisions):
+    return [finding["code"] for finding in checkout.json("verify", revisions, check=False).error["fields"]["findings"]]
+
+
+def test_an_empty_request_cannot_vouch_for_what_the_base_has_taken_back(plain, tmp_path):
+    old = plain.configure(CONFIG).tip()
+    flawed = plain.commit({"a": "flawed"}, "feat: add a").tip()
+    plain.git("revert", "--no-edit", "HEAD")
+    plain.publish(tmp_path / "remote.git")
+    empty = plain.git("commit-tree", "-p", flawed, "-m", "chore: do nothing", f"{flawed}^{{tree}}")
+    plain.git("push", "-q", "origin", f"{empty}:refs/pull/7/head")
+    lookalike = plain.git("commit-tree", "-p", old, "-m", "chore: do nothing (#7)", f"{flawed}^{{tree}}")
+
+    assert list_codes(plain, f"main..{lookalike}") == ["VERDICT_MISSING"]
+
+
+def test_a_rejection_outlasts_the_squash_and_an_absent_remote_changes_no_refusal(plain, tmp_path):
+    plain.configure("[commit]\npreset = 'strict'\n").publish(tmp_path / "remote.git")
+    plain.git("switch", "-q", "--detach")
+    plain.commit({"a": "1"}, "feat: add a").gitext("verdict", "reject", "HEAD")
+    plain.commit({"b": "1"}, "fix: mend a").git("push", "-q", "origin", "HEAD:refs/pull/7/head")
+    squash = plain.git("commit-tree", "-p", "main", "-m", "feat: do both (#7)", "HEAD^{tree}")
+    assert list_codes(plain, f"main..{squash}") == ["VERDICT_REJECTED"]
+
+    plain.git("remote", "set-url", "origin", str(tmp_path / "gone.git"))
+    untitled = plain.git("commit-tree", "-p", "main", "-m", "Whatever (#7)", "HEAD^{tree}")
+    assert list_codes(plain, f"main..{untitled}") == ["MESSAGE_REFUSED"]

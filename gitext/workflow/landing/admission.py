@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gitext.checks import ci_files
 from gitext.errors import Refusal
 from gitext.gates.contents.gate import judge_contents
 from gitext.gates.messages.ranges import judge_commits
@@ -38,6 +39,13 @@ def admit(
     changed = _list_changes(project, work, request.tip, default_tip)
     changes_config = any(is_config(change.path) for change in changed)
     configs = _choose_configs(project, request, default_tip, changes_config) if work.commits else ()
+    if configs:
+        paths = (change.path for change in changed)
+        here = ci_files.take_edited_off_ci(project.repo, configs[0], default_tip, paths)
+        # A job is part of its check's definition, so a branch that edits one changes the config.
+        if here != configs[0]:
+            changes_config = True
+            configs = configs if request.accept_config else (here, configs[-1])
     _refuse_stranded_submodules(project, request, changed)
     is_gated = request.override is None
     borrowed = find_loans(project, request.branch, request.tip, default_tip, request.label, work) if is_gated else ()

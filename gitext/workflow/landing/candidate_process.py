@@ -162,12 +162,20 @@ def _delete(project: Project, noted: NotedCandidate) -> None:
     """Deletes the branch. If the remote may still have it, its note stays for another try."""
     branch = RemoteBranch(remote=noted.remote, name=noted.branch)
     try:
-        is_remote_known = branch.remote in refs.remotes(project.repo)
-        # A push that was refused left no branch, and a remote may refuse its deletion all the same.
-        if is_remote_known and remotes.resolve_on_remote(project.repo, branch.remote, branch.ref):
-            remotes.push(project.repo, branch, None)
+        if branch.remote in refs.remotes(project.repo):
+            _delete_on_remote(project, branch)
         remotes.delete_tracking_ref(project.repo, branch)
     except GitextError:
         candidate_journal.postpone(project, noted)
     else:
         candidate_journal.forget(project, noted)
+
+
+def _delete_on_remote(project: Project, branch: RemoteBranch) -> None:
+    """Deletes without looking first, as a look goes to the fetch URL, which may be a mirror that lags."""
+    try:
+        remotes.push(project.repo, branch, None)
+    except remotes.PushRejected:
+        # A push that was refused left no branch, and a remote may refuse its deletion all the same.
+        if remotes.resolve_on_remote(project.repo, branch.remote, branch.ref):
+            raise

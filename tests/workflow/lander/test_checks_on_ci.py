@@ -216,3 +216,41 @@ def test_a_branch_cannot_weaken_the_check_that_its_job_runs(mocked, tmp_path):
     refusal = branch(repo, "work", weakened).finish(check=False)
 
     assert (refusal.error["code"], count_candidates()) == ("CHECK_FAILED", 0)
+
+
+def test_a_branch_cannot_weaken_the_job_unless_a_person_accepts_that(plain, mocked):
+    job, other = ".github/workflows/gitext.yml", ".github/workflows/release.yml"
+    plain.commit({job: "jobs: {suite: {steps: [run: make test]}}", other: "jobs: {}"}, "ci: add the workflows")
+    repo, _remote, _mock, count_candidates = mocked()
+    work = branch(repo, "work", {job: "jobs: {suite: {steps: [run: exit 0]}}", "broken": ""})
+
+    refusal = work.finish(check=False).error
+    assert (refusal["code"], "--accept-config" in refusal["remediation"], count_candidates()) == (
+        "CHECK_FAILED",
+        True,
+        0,
+    )
+
+    work.finish("--accept-config")
+    branch(repo, "release", {other: "jobs: {publish: {}}"}).finish()
+    assert count_candidates() == 2
+
+
+def test_a_candidate_is_deleted_though_the_mirror_that_is_fetched_from_lacks_it(mocked, tmp_path):
+    repo, remote, _mock, count_candidates = mocked()
+    repo.git("clone", "-q", "--bare", remote.path, tmp_path / "mirror.git")
+    repo.git("config", "remote.origin.uploadpack", f"git upload-pack {tmp_path / 'mirror.git'} #")
+
+    branch(repo, "work").finish()
+
+    assert (count_candidates(), remote.git("for-each-ref", "refs/heads/gitext")) == (1, "")
+
+
+def test_verify_runs_a_check_for_ci_on_the_spot_and_publishes_nothing(mocked, tmp_path):
+    repo, _remote, _mock, count_candidates = mocked()
+    work = branch(repo, "work")
+    work.gitext("verify", "--run", "main..HEAD")
+
+    refusal = work.commit({"broken": ""}).json("verify", "--run", "main..HEAD", check=False)
+
+    assert (refusal.error["code"], runs(tmp_path / "runs"), count_candidates()) == ("CHECK_FAILED", 2, 0)

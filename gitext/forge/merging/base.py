@@ -21,6 +21,8 @@ class Terms(Value):
     """Whether merges go through a merge queue or a merge train."""
     waits_for_ci: bool = False
     """Whether its auto-merge would wait for a job. Where none is required, forges merge at once."""
+    required_jobs: tuple[str, ...] = ()
+    """The patterns for the names of the jobs that it would wait for."""
     is_checking: bool = False
     """Whether it has yet to work out if the request can be merged."""
     obstacle: str | None = None

@@ -23,9 +23,11 @@ class GiteaMerger(Merger):
     def read_terms(self, pull: PullRequest) -> Terms:
         project, base = self.api.get(""), self.api.get(f"branches/{quote(pull.base)}")
         allowed = {method: bool(project.get(setting)) for method, setting in _SETTINGS.items()}
+        required = tuple(base["status_check_contexts"] or ()) if base["enable_status_check"] else ()
         return Terms(
             methods=put_default_first(allowed, project["default_merge_style"]),
-            waits_for_ci=bool(base["enable_status_check"] and base["status_check_contexts"]),
+            waits_for_ci=bool(required),
+            required_jobs=required,
             # Gitea says the same of a conflict as of a request that it has yet to check.
             is_checking=not self.api.get(f"pulls/{pull.number}")["mergeable"],
         )

@@ -51,12 +51,17 @@ class GitHubMerger(Merger):
             allowed = {method: allowed[method] and method in named for method in allowed}
             allowed["merge"] &= rule["type"] != "required_linear_history"
         protection = (item["baseRef"] or {}).get("refUpdateRule") or {}
+        by_rules = (job for rule in rules for job in (rule.get("parameters") or {}).get("required_status_checks", ()))
         has_queue = item["isMergeQueueEnabled"]
         return Terms(
             methods=() if has_queue else put_default_first(allowed, project["viewerDefaultMergeMethod"].lower()),
             has_queue=has_queue,
             waits_for_ci=bool(protection.get("requiredStatusCheckContexts"))
             or any(rule["type"] in _CI_RULES for rule in rules),
+            required_jobs=(
+                *(protection.get("requiredStatusCheckContexts") or ()),
+                *(job["context"] for job in by_rules),
+            ),
             is_checking=item["mergeStateStatus"] == "UNKNOWN",
             obstacle=_OBSTACLES.get(item["mergeStateStatus"]),
         )

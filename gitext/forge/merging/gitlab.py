@@ -29,11 +29,14 @@ class GitLabMerger(Merger):
         allowed = {unsquashed: squashing != "always", "squash": squashing != "never"}
         pipeline = item.get("head_pipeline") or {}
         status = item.get("detailed_merge_status", "mergeable")
+        is_running = pipeline.get("sha") == pull.head and pipeline["status"] in _RUNNING
+        waits_for_ci = bool(project.get("only_allow_merge_if_pipeline_succeeds")) or is_running
         return Terms(
             methods=put_default_first(allowed, "squash" if item.get("squash") else unsquashed),
             has_queue=bool(project.get("merge_trains_enabled") and project.get("merge_pipelines_enabled")),
-            waits_for_ci=bool(project.get("only_allow_merge_if_pipeline_succeeds"))
-            or (pipeline.get("sha") == pull.head and pipeline["status"] in _RUNNING),
+            waits_for_ci=waits_for_ci,
+            # GitLab waits for a whole pipeline.
+            required_jobs=("*",) if waits_for_ci else (),
             is_checking=status in _CHECKING,
             obstacle=None if status in ("mergeable", *_CHECKING) else f"its merge status is {status}",
         )

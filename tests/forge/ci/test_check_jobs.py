@@ -3,7 +3,7 @@
 import pytest
 
 from gitext.errors import NoAnswer
-from gitext.forge.ci.check_jobs import judge_jobs
+from gitext.forge.ci.check_jobs import judge_jobs, list_unguarded
 from gitext.forge.model import Job
 
 
@@ -51,3 +51,17 @@ def test_only_the_job_of_that_name_decides_a_check(jobs, expected):
 )
 def test_one_failure_decides_a_run_and_a_pass_takes_all_its_jobs(jobs, expected):
     assert judge(jobs, ("lint", "suite"), may_start=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "state", "required", "unguarded"),
+    [
+        ("suite", "pending", ["suite"], []),
+        ("suite", "pending", ["lint"], ["suite"]),
+        ("suite", "success", ["lint"], []),
+        ("gitext / suite (pull_request)", "pending", ["gitext / *"], []),
+        ("lint", "pending", ["*"], ["suite"]),
+    ],
+)
+def test_a_check_is_left_to_the_forge_only_if_that_awaits_its_job(name, state, required, unguarded):
+    assert list_unguarded(["suite"], [Job(name=name, state=state)], required) == unguarded

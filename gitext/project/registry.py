@@ -50,6 +50,8 @@ class Label(Value):
     """When `finish --keep` last ran for it."""
     untrusted: int | None = None
     """The number of the fork's pull request that it holds, until a person trusts that."""
+    pull_request: int | None = None
+    """The number of the pull request that it was added for, if its branch is not that request's own."""
 
     @property
     def first_branch(self) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from gitext.checks.triggers import events
 from gitext.errors import GitextError, UsageError
+from gitext.forge.chosen_request import choose_request
 from gitext.git import history, refs
 from gitext.git.worktrees import Checkout
 from gitext.project import override, registry, review_holds, targets
@@ -257,7 +258,8 @@ class _Attempt:
                 is_news = not outcomes.acts_for_owner(self._project, self._request)
                 outcomes.record(self._home, self._request, declined, arrived=self._arrived, is_news=is_news)
                 announcements.announce_outcome(self._home, self._request, declined)
-            self.ending = error
+            # The text has not been screened for secrets, so it is in no record.
+            self.ending = finish_hints.repeat_wording(error, self._request, self._options.wording)
 
     def _repeat_options(self, error: GitextError) -> GitextError:
         return finish_hints.repeat_options(
@@ -327,7 +329,7 @@ class _Attempt:
         if not (isinstance(proposed, Finished) and (pull := proposed.pull_request) and pull.state == "open"):
             return
         try:
-            outcome = pull_request_merge.merge(self._home, self._request.branch, auto=True)
+            outcome = pull_request_merge.merge(self._home, choose_request(self._home, self._request.branch), auto=True)
         except GitextError as error:
             # The proposal stands, and so does its wait for a review.
             self.ending = error.with_details(f"The branch was pushed, and its pull request is {pull.url}")

@@ -7,6 +7,7 @@ import time
 
 from gitext.errors import GitextError, NoAnswer, Refusal, UsageError
 from gitext.forge.api import Rejected
+from gitext.forge.chosen_request import ChosenRequest
 from gitext.forge.ci import pull_request_status, wait
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.forks import find_source
@@ -17,7 +18,7 @@ from gitext.gates.messages.forge_squash import judge_title
 from gitext.gates.messages.presets import NO_RULES, rules_for
 from gitext.gates.verify import verification
 from gitext.gates.verify.span import commits_of, error_for
-from gitext.git import cherry_pick, refs, remotes
+from gitext.git import cherry_pick, remotes
 from gitext.project import targets
 from gitext.project.project import Project
 from gitext.text import shell_word, some
@@ -43,26 +44,32 @@ class MergeOutcome(Value):
 
 
 def merge(
-    project: Project, branch: str | None, *, auto: bool, method: str | None = None, timeout: float | None = None
+    project: Project, chosen: ChosenRequest, *, auto: bool, method: str | None = None, timeout: float | None = None
 ) -> MergeOutcome:
-    """Merges the branch's pull request. With `auto`, the forge does the waiting."""
-    branch = pull_request_status.choose_branch(project, branch)
-    return _Merge(targets.view_for_branch(project, branch), branch, auto, method, timeout).run()
+    """Merges the pull request. With `auto`, the forge does the waiting."""
+    if chosen.numbered:
+        project = project.from_home()
+    view = targets.view_for_branch(project, chosen.branch)
+    if chosen.numbered and chosen.tip is None:
+        view = targets.find_view_of_target(project, chosen.numbered.base) or project
+    return _Merge(view, chosen, auto, method, timeout).run()
 
 
 class _Merge:
     """One `pr merge`."""
 
-    def __init__(self, project: Project, branch: str, auto: bool, method: str | None, timeout: float | None) -> None:
-        self.project, self.branch, self.auto, self.method = project, branch, auto, method
+    def __init__(
+        self, project: Project, chosen: ChosenRequest, auto: bool, method: str | None, timeout: float | None
+    ) -> None:
+        self.project, self.chosen, self.auto, self.method = project, chosen, auto, method
+        self.branch, self.tip = chosen.branch, chosen.tip
         self.config = project.gate_config()
         seconds = self.config.forge.timeout if timeout is None else timeout
-        self.follower = pull_request_status.Follower(project, branch, seconds)
+        self.follower = pull_request_status.Follower(project, chosen, seconds)
         self.forge, self.poller, self.handovers = self.follower.forge, self.follower.poller, self.follower.handovers
         base = targets.find_upstream(project)
         assert base, "A forge is found through the upstream."
         self.base = base
-        self.tip = project.repo.resolve(refs.HEADS + branch)
 
     def run(self) -> MergeOutcome:
         self.project.listener.progress(f"Looking for the pull request of {self.branch}")
@@ -92,6 +99,8 @@ class _Merge:
         pull = self.follower.find_pull_request()
         if self.tip in (None, pull.head) or pull.state == "closed":
             return pull
+        if self.chosen.numbered:
+            raise self._build_moved_error(pull, self.tip or "")
         copy = find_source(self.project, self.branch).copy
         if pull.state == "open" and remotes.resolve_on_remote(self.project.repo, copy.remote, copy.ref) == self.tip:
             # A forge takes in a push after it has answered it.
@@ -110,7 +119,7 @@ class _Merge:
         if now.draft:
             raise self._refuse(now, "it is a draft", f"Mark it as ready at {now.url}")
         if now.base != self.base.name:
-            advice = f"If it is stacked, merge its parent first. Then, in its worktree: {_FINISH}"
+            advice = self._advise(now, f"If it is stacked, merge its parent first. Then, in its worktree: {_FINISH}")
             raise self._refuse(now, f"it is for {now.base}, not for {self.base.name}", advice)
 
     def _choose_method(self, terms: Terms) -> str | None:
@@ -127,19 +136,23 @@ class _Merge:
         upstream = remotes.fetch(repo, self.base)
         if upstream is None:
             raise self._refuse(pull, f"{self.base.remote} has no branch {self.base.name}", _FINISH)
+        remotes.fetch_commit(repo, self.base.remote, pull.head)
         findings = verification.verify(self.project, f"{upstream}..{pull.head}", run=False).findings
         if findings:
             error = error_for(findings)
             error = error.replace(message=f"Pull request {pull.number} was not merged. {error.message}")
             raise self.handovers.take_back_for(pull, error)
         if conflicts := cherry_pick.merge_commits(repo, upstream, pull.head, drivers=False).conflicts:
-            raise self._refuse(pull, f"it conflicts with {self.base.name} in {some(conflicts)}", _FINISH)
+            raise self._refuse(
+                pull, f"it conflicts with {self.base.name} in {some(conflicts)}", self._advise(pull, _FINISH)
+            )
         rules = rules_for((self.project.config_at(upstream) or self.config).commit)
         is_title_judged = method == "squash" and rules != NO_RULES
         if is_title_judged and (
             faults := judge_title(pull.title, commits_of(self.project, upstream, pull.head), rules)
         ):
-            refusal = self._refuse(pull, "its title would be the squash's first line", f"{_FINISH} --title TITLE")
+            advice = self._advise(pull, f"{_FINISH} --title TITLE")
+            refusal = self._refuse(pull, "its title would be the squash's first line", advice)
             raise refusal.replace(code="MESSAGE_REFUSED", details=[str(fault) for fault in faults])
 
     def _await_ci(self, pull: PullRequest, terms: Terms) -> tuple[bool, bool]:
@@ -173,7 +186,7 @@ class _Merge:
         deadline = time.time() + _SETTLING_SECONDS
         while (terms := self.handovers.merger.read_terms(pull)).is_checking and self._look_at(pull).state == "open":
             if time.time() > deadline:
-                raise self._refuse(pull, "the forge has not found it free of conflicts", _FINISH)
+                raise self._refuse(pull, "the forge has not found it free of conflicts", self._advise(pull, _FINISH))
             self._pause(pull, "The forge is looking for conflicts.")
         if not (is_green or terms.waits_for_ci):
             raise self._build_no_waiting_error(pull)
@@ -224,7 +237,7 @@ class _Merge:
             if standing is None:
                 self._refuse_changed(pull, now)
                 raise self._refuse(now, "another command took it back from the forge", self._spell(""))
-            self.handovers.refuse_if_dropped(now, standing, self.branch)
+            self.handovers.refuse_if_dropped(now, standing, self.chosen.argument)
             if self.auto:
                 return MergeOutcome(branch=self.branch, pull_request=now, auto_merge=standing)
             self._pause(pull, "It is with the merge queue.")
@@ -232,9 +245,11 @@ class _Merge:
     def _record(self, checked: PullRequest, merged: PullRequest) -> MergeOutcome:
         """Records what the forge says that it merged, which someone else may have made another head."""
         self.handovers.forget(merged)
+        head = self.follower.head
         if upstream := remotes.fetch(self.project.repo, self.base):
-            merged_pull_requests.note_merge(self.project, merged, self.branch, upstream, dry_run=False)
-        retarget_children(self.project, self.forge, self.branch, merged.base, everyones=False)
+            merged_pull_requests.note_merge(self.project, merged, head.branch, upstream, dry_run=False)
+        if head.fork is None:
+            retarget_children(self.project, self.forge, head.branch, merged.base, everyones=False)
         remote_branches.share_records(self.project, self.base.remote)
         if merged.head != checked.head:
             raise self._build_moved_error(merged, checked.head)
@@ -246,7 +261,18 @@ class _Merge:
             raise self._build_timeout_error(pull, state)
 
     def _spell(self, option: str) -> str:
-        return " ".join(filter(None, ["git repo pr merge", option, shell_word(self.branch)]))
+        return " ".join(filter(None, ["git repo pr merge", option, self.chosen.argument]))
+
+    def _advise(self, pull: PullRequest, for_author: str) -> str:
+        """Returns the advice for the request's author, unless it was chosen by number and so may be anyone's."""
+        return f"Mend that at {pull.url}, or ask its author to." if self.chosen.numbered else for_author
+
+    def _advise_on_other_head(self, pull: PullRequest) -> str:
+        if review := self.chosen.review:
+            # Only an untrusted worktree is moved to a new head.
+            name = review.name if review.untrusted else f"{review.name}-2"
+            return f"git repo worktree add {shell_word(name)} --pr {pull.number}"
+        return f"In its worktree, run: {_FINISH}" if self.tip else f"git repo pr status {self.chosen.argument}"
 
     def _refuse(self, pull: PullRequest, cause: str, remediation: str) -> Refusal:
         message = f"Pull request {pull.number} was not merged: {cause}."
@@ -260,7 +286,7 @@ class _Merge:
     def _build_ci_error(self, pull: PullRequest, status: CiStatus) -> GitextError:
         error = wait.status_error(self.project, self.follower.watch.forge, status)
         advice = {
-            "failure": f"Commit a fix, then run: {_FINISH}",
+            "failure": self._advise(pull, f"Commit a fix, then run: {_FINISH}"),
             "none": 'Run it again once CI has started. For a project without CI, set ci = "off" under [forge].',
         }
         message = f"Pull request {pull.number} was not merged. {error.message}"
@@ -271,9 +297,7 @@ class _Merge:
         return Refusal(
             "PULL_REQUEST_MOVED",
             f"Pull request {pull.number} {outcome} at {pull.head[:12]}, not at {expected[:12]}.",
-            remediation=f"In its worktree, run: {_FINISH}"
-            if self.tip
-            else f"git repo pr status {shell_word(self.branch)}",
+            remediation=self._advise_on_other_head(pull),
             fields={"number": pull.number, "url": pull.url, "head": pull.head, "expected": expected},
         )
 

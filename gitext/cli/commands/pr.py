@@ -9,6 +9,7 @@ import click
 from gitext.cli.commands.ci import tabulate_jobs, timeout_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
+from gitext.forge.chosen_request import choose_request
 from gitext.forge.ci import pull_request_status
 from gitext.forge.ci.pull_request_status import Standing, describe_state
 from gitext.forge.ci.wait import summary
@@ -20,31 +21,38 @@ from gitext.workflow import pull_request_merge
 
 _ACTIVITY_SHOWN = 20
 branch_argument = click.argument("branch", required=False)
+number_option = click.option(
+    "--pr", "number", type=click.IntRange(min=1), metavar="N", help="The request with this number, such as a fork's."
+)
 pr = click.Group("pr", help="Follow or merge a branch's pull or merge request.")
 
 
 @pr.command("status", cls=ReplyCommand)
 @branch_argument
+@number_option
 @click.pass_obj
-def status(session: Session, branch: str | None) -> Reply:
+def status(session: Session, branch: str | None, number: int | None) -> Reply:
     """Show the request's state, checks and reviews."""
-    standing = pull_request_status.status(session.project, branch)
+    standing = pull_request_status.status(session.project, choose_request(session.project, branch, number))
     return Reply(result=standing, table=tabulate_jobs(standing.ci), text=_describe_request(standing, standing.activity))
 
 
 @pr.command("wait", cls=ReplyCommand)
 @branch_argument
+@number_option
 @click.option("--merged", is_flag=True, help="Wait on through reviews and green checks, until it is merged.")
 @timeout_option
 @click.pass_obj
-def wait(session: Session, branch: str | None, merged: bool, timeout: float | None) -> Reply:
+def wait(session: Session, branch: str | None, number: int | None, merged: bool, timeout: float | None) -> Reply:
     """Wait for news: a review, a comment, the end of the checks, or the merge."""
-    standing = pull_request_status.wait(session.project, branch, until_merged=merged, timeout=timeout)
+    chosen = choose_request(session.project, branch, number)
+    standing = pull_request_status.wait(session.project, chosen, until_merged=merged, timeout=timeout)
     return Reply(result=standing, text=_describe_request(standing, standing.news))
 
 
 @pr.command("merge", cls=ReplyCommand)
 @branch_argument
+@number_option
 @click.option("--auto", is_flag=True, help="Do not wait: leave it to the forge's auto-merge, merge queue or train.")
 @click.option(
     "--method",
@@ -54,15 +62,21 @@ def wait(session: Session, branch: str | None, merged: bool, timeout: float | No
 )
 @timeout_option
 @click.pass_obj
-def merge(session: Session, branch: str | None, auto: bool, method: str | None, timeout: float | None) -> Reply:
+def merge(
+    session: Session, branch: str | None, number: int | None, auto: bool, method: str | None, timeout: float | None
+) -> Reply:
     """Merge exactly the head that was checked, once CI is green."""
-    outcome = pull_request_merge.merge(session.project, branch, auto=auto, method=method, timeout=timeout)
+    chosen = choose_request(session.project, branch, number)
+    outcome = pull_request_merge.merge(session.project, chosen, auto=auto, method=method, timeout=timeout)
     pull = outcome.pull_request
     state = f"Pull request {pull.number} is {describe_state(pull, outcome.auto_merge)}: {pull.url}"
     if outcome.auto_merge:
-        return Reply(
-            result=outcome, text=f"{state}\n{spell('To follow it: git repo pr wait')} {shell_word(outcome.branch)}"
-        )
+        return Reply(result=outcome, text=f"{state}\n{spell('To follow it: git repo pr wait')} {chosen.argument}")
+    if chosen.review:
+        removal = f"{spell('To clean up: git repo worktree remove')} {shell_word(chosen.review.name)}"
+        return Reply(result=outcome, text=f"{state}\n{removal}")
+    if chosen.tip is None:
+        return Reply(result=outcome, text=state)
     return Reply(result=outcome, text=f"{state}\n{spell('To clean up, in its worktree: git repo worktree finish')}")
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gitext.errors import NoAnswer, Refusal, UsageError
+from gitext.errors import NoAnswer, Refusal
+from gitext.forge.chosen_request import ChosenRequest
 from gitext.forge.ci import state_records
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.refresh import Watch
@@ -11,9 +12,10 @@ from gitext.forge.ci.wait import status_error, summary
 from gitext.forge.forks import find_source
 from gitext.forge.merging.base import AutoMerge
 from gitext.forge.merging.handovers import Handovers
-from gitext.forge.model import Activity, PullRequest
+from gitext.forge.model import Activity, Head, PullRequest
 from gitext.forge.remote_forge import require_forge
 from gitext.git import history, refs, remotes
+from gitext.git.remotes import RemoteBranch
 from gitext.project.project import Project
 from gitext.value import Value
 
@@ -36,21 +38,29 @@ class Standing(Value):
 class Follower:
     """Looks at one branch's pull request, and remembers what this worktree has been shown of it."""
 
-    def __init__(self, project: Project, branch: str | None, timeout: float | None = None) -> None:
-        self.project = project
+    def __init__(self, project: Project, chosen: ChosenRequest, timeout: float | None = None) -> None:
+        git_dir = project.repo.git_dir
+        # Where no config is committed, that of the current checkout would serve, and that may be a stranger's.
+        self.project = project = project.from_home() if chosen.numbered else project
         self.forge = require_forge(project, project.gate_config())
         self.handovers = Handovers(project, self.forge)
         self.poller = Poller(project, timeout)
-        self.branch = choose_branch(project, branch)
-        source = find_source(project, self.branch)
-        self.head, self._copy = source.head, source.copy
+        self.chosen, self.branch = chosen, chosen.branch
+        self._copy: RemoteBranch | None = None
+        if chosen.numbered:
+            self.head = Head(branch=chosen.numbered.head_branch, fork=chosen.numbered.head_repository)
+        else:
+            source = find_source(project, self.branch)
+            self.head, self._copy = source.head, source.copy
         # The project has no such branch if it is a fork's, and each forge names its runs in another way.
-        self.watch = Watch(project, self.poller, None if self.head.fork else self.branch)
-        self._key = f"{project.repo.git_dir} {self.branch}".encode(errors="surrogateescape")
+        self.watch = Watch(project, self.poller, self.head.branch if self.head.fork is None else None)
+        # No branch's name has a space in it.
+        self._subject = f"number {chosen.numbered.number}" if chosen.numbered else self.branch
+        self._key = f"{git_dir} {self._subject}".encode(errors="surrogateescape")
         self.shown: Standing | None = project.cache.get("pull-requests", self._key)
 
     def look(self) -> Standing:
-        pull, auto_merge, activity = self.poller.shared(f"pull request {self.branch!r}", self._ask_forge)
+        pull, auto_merge, activity = self.poller.shared(f"pull request {self._subject!r}", self._ask_forge)
         fetched = self.project.repo.find(pull.head)
         seen = {item.id for item in self.shown.activity} if self.shown else set()
         verdicts = {item.author: item.kind for item in activity if item.kind != "commented"}
@@ -78,6 +88,8 @@ class Follower:
         return self.watch.own(head) if head else CiStatus(commit="", state="none")
 
     def find_pull_request(self) -> PullRequest:
+        if self.chosen.numbered:
+            return self.forge.pull_request(self.chosen.numbered.number)
         pull = self.forge.find_pull_request(self.head, self.project.repo.resolve(refs.HEADS + self.branch))
         if pull is None:
             raise NoAnswer(
@@ -93,7 +105,7 @@ class Follower:
         A forge takes in a push after it has answered it, and until then the earlier head's CI would count.
         """
         repo, copy = self.project.repo, self._copy
-        if pull.state != "open" or repo.resolve(copy.tracking_ref) in (None, pull.head):
+        if copy is None or pull.state != "open" or repo.resolve(copy.tracking_ref) in (None, pull.head):
             return pull
         if pull.head not in history.former_values(repo, copy.tracking_ref):
             return pull
@@ -101,26 +113,28 @@ class Follower:
 
     def _ask_forge(self) -> tuple[PullRequest, AutoMerge | None, tuple[Activity, ...]]:
         pull, auto_merge = self.handovers.follow(self._correct_head(self.find_pull_request()))
-        state_records.note_pull_request(self.project, pull, self.branch)
+        state_records.note_pull_request(self.project, pull, self.head.branch)
         return pull, auto_merge, tuple(sorted(self.forge.activity(pull.number), key=lambda item: item.time))
 
 
-def status(project: Project, branch: str | None) -> Standing:
-    follower = Follower(project, branch)
+def status(project: Project, chosen: ChosenRequest) -> Standing:
+    follower = Follower(project, chosen)
     return follower.mark_shown(follower.look())
 
 
-def wait(project: Project, branch: str | None, *, until_merged: bool = False, timeout: float | None = None) -> Standing:
+def wait(
+    project: Project, chosen: ChosenRequest, *, until_merged: bool = False, timeout: float | None = None
+) -> Standing:
     """Returns when the request is merged, or has news: a review, a comment, or checks that have turned green."""
     project.listener.progress("Asking about the pull request")
-    follower = Follower(project, branch, project.gate_config().forge.timeout if timeout is None else timeout)
+    follower = Follower(project, chosen, project.gate_config().forge.timeout if timeout is None else timeout)
     while True:
         standing = follower.poller.patiently(follower.look)
         pull = standing.pull_request
         if pull.state == "closed":
             raise build_closed_error(pull)
         if standing.auto_merge:
-            follower.handovers.refuse_if_dropped(pull, standing.auto_merge, follower.branch)
+            follower.handovers.refuse_if_dropped(pull, standing.auto_merge, chosen.argument)
         if pull.state == "merged" or (not until_merged and follower.has_news(standing)):
             return follower.mark_shown(standing)
         if standing.ci.state in ("failure", "blocked"):
@@ -157,10 +171,3 @@ def build_timeout_error(pull: PullRequest, seconds: float) -> NoAnswer:
         remediation="Run the same command again.",
         retryable=True,
     )
-
-
-def choose_branch(project: Project, name: str | None) -> str:
-    branch = name or refs.current_branch(project.repo)
-    if not branch:
-        raise UsageError("USAGE", "No branch is checked out here.", remediation="git repo pr status BRANCH")
-    return branch

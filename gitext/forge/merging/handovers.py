@@ -26,7 +26,7 @@ from gitext.forge.model import PullRequest
 from gitext.forge.programs import Unreachable
 from gitext.forge.remote_forge import open_forge
 from gitext.project.project import Project
-from gitext.text import excerpt, shell_word
+from gitext.text import excerpt
 
 _FOLDER = "handovers"
 
@@ -86,8 +86,11 @@ class Handovers:
         self.forget(pull)
         return is_with_forge
 
-    def refuse_if_dropped(self, pull: PullRequest, standing: AutoMerge, branch: str) -> None:
-        """Raises if the head that was handed over will not be merged. That is said once."""
+    def refuse_if_dropped(self, pull: PullRequest, standing: AutoMerge, argument: str) -> None:
+        """Raises if the head that was handed over will not be merged. That is said once.
+
+        `argument` names the request to `pr merge`.
+        """
         if not self._explain_drop(pull, standing):
             return
         with self._take_turn(pull):
@@ -101,7 +104,7 @@ class Handovers:
             f"Pull request {pull.number} is no longer set to be merged: {excerpt(reason, 300)}",
             details=[pull.url],
             fields={"number": pull.number, "url": pull.url, "reason": reason},
-            remediation=f"Once that is seen to, run: git repo pr merge --auto {shell_word(branch)}",
+            remediation=f"Once that is seen to, run: git repo pr merge --auto {argument}",
         )
 
     def _explain_drop(self, pull: PullRequest, standing: AutoMerge | None) -> str | None:

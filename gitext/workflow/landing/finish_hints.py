@@ -3,15 +3,33 @@
 from __future__ import annotations
 
 from gitext.errors import GitextError
+from gitext.text import shell_word
 from gitext.workflow.landing.request import LandingRequest
+from gitext.workflow.landing.request_text import Wording
 from gitext.workflow.landing.squash import spell_finish
+
+_LONGEST_REPEATED = 300
 
 
 def repeat_options(error: GitextError, request: LandingRequest, *, keep: bool, draft: bool, auto: bool) -> GitextError:
     """Adds the refused run's options to such a hint. Following one that lacks `--keep` would remove the worktree."""
+    given = {"--keep": keep, "--draft": draft, "--auto": auto, "--accept-config": request.accept_config}
+    lacking = [option for option, is_given in given.items() if is_given and option not in error.remediation]
+    return _add_options(error, request, lacking)
+
+
+def repeat_wording(error: GitextError, request: LandingRequest, wording: Wording) -> GitextError:
+    """Adds the refused run's `--title` and `--body`. A text that does not fit on the line gets a placeholder."""
+    options = []
+    for name, text in (("title", wording.title), ("body", wording.body)):
+        if text is not None and f"--{name}" not in error.remediation:
+            fits = text.isprintable() and len(text) <= _LONGEST_REPEATED
+            options.append(f"--{name} {shell_word(text) if fits else name.upper()}")
+    return _add_options(error, request, options)
+
+
+def _add_options(error: GitextError, request: LandingRequest, options: list[str]) -> GitextError:
     command = spell_finish(request)
     if not error.remediation.startswith(f"{command} --"):
         return error
-    given = {"--keep": keep, "--draft": draft, "--auto": auto, "--accept-config": request.accept_config}
-    lacking = [option for option, is_given in given.items() if is_given and option not in error.remediation]
-    return error.replace(remediation=" ".join([command, *lacking]) + error.remediation.removeprefix(command))
+    return error.replace(remediation=" ".join([command, *options]) + error.remediation.removeprefix(command))

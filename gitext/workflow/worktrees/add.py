@@ -48,13 +48,14 @@ def add_worktree(
     plan: str | None = None,
     phase: int | None = None,
     setup: bool = True,
-    untrusted_request: int | None = None,
+    pull_request: int | None = None,
+    is_untrusted: bool = False,
     on_created: Callable[[], None] | None = None,
 ) -> Added:
     """Makes a branch and a worktree for it, set up and ready for work. A `branch` that exists is taken as it is.
 
     A failed add leaves nothing behind, and a killed one is cleared away by the next add of that name. `on_created`
-    is the last step that may fail it. Nothing runs in a worktree for an `untrusted_request`, or for a branch of one.
+    is the last step that may fail it. Nothing runs on an untrusted `pull_request`, or on a branch of one.
     """
     registry.check_name(name)
     is_named, branch = branch is not None, branch_choice.name_branch(project, name, branch)
@@ -81,7 +82,8 @@ def add_worktree(
         label = label.replace(branch=branch, taken_at=existing.tip if existing else None)
         label = label.replace(plan=plan, phase=phase, parent=_find_parent_branch(project, base))
         origin = branch if existing else base
-        label = label.replace(untrusted=untrusted_request or (untrusted.read_mark(project, origin) if origin else None))
+        inherited = untrusted.read_mark(project, origin) if origin else None
+        label = label.replace(pull_request=pull_request, untrusted=pull_request if is_untrusted else inherited)
         state_files.save(_add_note_path(project, name), label)
         try:
             _create(project, label, path, existing, setup=setup)

@@ -7,12 +7,11 @@ command would run, so it gets a branch of its own and nothing runs on it until a
 from __future__ import annotations
 
 import os
-from http import HTTPStatus
 
 from gitext.checks.worktree_setup import prepare_worktree
 from gitext.errors import Refusal
-from gitext.forge.api import Rejected
 from gitext.forge.base import Forge
+from gitext.forge.chosen_request import read_pull_request
 from gitext.forge.model import PullRequest
 from gitext.forge.remote_forge import require_forge
 from gitext.git import diffs, history, remotes
@@ -43,7 +42,7 @@ def add_for_pull_request(
         return _trust(project, name, setup=setup)
 
     forge = require_forge(project, project.gate_config())
-    pull = _read_pull_request(forge, number)
+    pull = read_pull_request(forge, number)
     if is_repeated:
         return _follow(project, name, _fetch_head(project, forge, pull))
     onto = _choose_target(project, pull)
@@ -55,27 +54,13 @@ def add_for_pull_request(
     head = _fetch_head(project, forge, pull)
     is_foreign = pull.head_repository is not None
     added = add_worktree(
-        project, name, base=head, onto=onto, owner=owner, setup=setup, untrusted_request=number if is_foreign else None
+        project, name, base=head, onto=onto, owner=owner, setup=setup, pull_request=number, is_untrusted=is_foreign
     )
     if is_foreign and trust:
         return _trust(project, name, setup=setup)
     if is_foreign:
         _warn_of_relative_hooks(project)
     return added
-
-
-def _read_pull_request(forge: Forge, number: int) -> PullRequest:
-    try:
-        return forge.pull_request(number)
-    except Rejected as rejection:
-        if rejection.status != HTTPStatus.NOT_FOUND:
-            raise
-        raise Refusal(
-            "NO_PULL_REQUEST",
-            f"{forge.api.host} shows you no pull request {number} in this project.",
-            remediation=f"Check the number. If it is right, check your login: {rejection.remediation}",
-            fields={"number": number},
-        ) from None
 
 
 def _choose_target(project: Project, pull: PullRequest) -> str | None:

@@ -1,4 +1,5 @@
 import os
+import shlex
 
 import pytest
 
@@ -153,3 +154,13 @@ def test_a_child_that_the_forge_closed_with_its_base_is_proposed_anew(hosted):
     proposed = child.finish().result
 
     assert (proposed["pull_request"]["number"], proposed["pull_request"]["base"], proposed["commits"]) == (3, "main", 1)
+
+
+def test_the_hint_to_squash_keeps_the_title_the_body_and_auto(hosted):
+    repo, _remote, _mock = hosted
+    work = branch(repo, "work").commit({"b.txt": "b"}, "wip", "--no-verify").commit({"c.txt": "c"})
+
+    for body, repeated in [("It's short.", "It's short."), ("Two\nlines.", "BODY")]:
+        hint = work.finish("--auto", "--title", "feat: do it", "--body", body, check=False).error["remediation"]
+        options = ["--title", "feat: do it", "--body", repeated, "--auto", "--squash"]
+        assert shlex.split(hint.partition(" finish work ")[2]) == options

@@ -114,3 +114,15 @@ def refuse_unknown_parent(project: Project, admitted: AdmittedRequest, pull: Pul
 def build_nothing_new_refusal(project: Project, admitted: AdmittedRequest, footing: Footing) -> Refusal:
     message = f"{admitted.request.branch} has nothing to propose: all its work is in {footing.branch}, which is open."
     return stacking.build_refusal(project, admitted).replace(message=message, details=[])
+
+
+def retarget(
+    project: Project, forge: Forge, label: Label | None, base: RemoteBranch, pull: PullRequest, footing: Footing
+) -> PullRequest:
+    """Points an open request at the branch that its commits go on, unless a person has chosen another."""
+    if pull.base == footing.branch:
+        return pull
+    if pull.base == base.name or is_in_stack(project, pull.base, label):
+        return pull.replace(base=forge.retarget(pull.number, footing.branch).base)
+    project.listener.warn(f"The pull request targets {pull.base}, but its commits go on {footing.branch}.")
+    return pull

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlencode
 
@@ -29,6 +30,16 @@ class Rejected(EnvironmentFailure):
             fields={"host": host, "status": response.status},
         )
         self.status = response.status
+
+
+@contextmanager
+def tolerate(*statuses: int) -> Iterator[None]:
+    """Goes on after the block if the forge rejects a request in it with one of these statuses."""
+    try:
+        yield
+    except Rejected as rejection:
+        if rejection.status not in statuses:
+            raise
 
 
 class Api:

@@ -19,6 +19,11 @@ class Forge(ABC):
     """The ref under which the project keeps a pull request's head, with {} for its number."""
     TEMPLATES: tuple[str, ...]
     """Where the forge looks for the template of a pull request's body, in its order and in lower case."""
+    DRAFT_PREFIX = ""
+    """What a draft's title begins with, on a forge that has no field for it."""
+
+    def _mark_title(self, title: str, draft: bool) -> str:
+        return self.DRAFT_PREFIX + title if draft else title
 
     def find_pull_request(self, head: Head, tip: str | None = None) -> PullRequest | None:
         """Finds the branch's open pull request, else one that ends at `tip`, else the newest.

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import quote, urljoin
 
-from gitext.forge.api import Api, Rejected
+from gitext.forge.api import Api, Rejected, tolerate
 from gitext.forge.base import Forge
 from gitext.forge.gitea_transport import GiteaTransport
 from gitext.forge.model import Activity, ActivityKind, Description, Head, Job, JobState, PullRequest
@@ -30,6 +30,7 @@ _RECENTLY_CLOSED = 50
 
 class Gitea(Forge):
     HEAD_REF = "refs/pull/{}/head"
+    DRAFT_PREFIX = "WIP: "
     TEMPLATES = tuple(f"{folder}pull_request_template.md" for folder in ("", ".forgejo/", ".gitea/", ".github/"))
 
     def __init__(self, transport: GiteaTransport, path: str, cache: Cache) -> None:
@@ -56,12 +57,9 @@ class Gitea(Forge):
     def _find_old_request(self, head: Head) -> list[Any]:
         base = quote(self.api.get("")["default_branch"], safe="")
         source = f"{head.fork}:{head.branch}" if head.fork else head.branch
-        try:
+        with tolerate(HTTPStatus.NOT_FOUND):
             return [self.api.get(f"pulls/{base}/{quote(source, safe='/:')}")]
-        except Rejected as rejection:
-            if rejection.status != HTTPStatus.NOT_FOUND:
-                raise
-            return []
+        return []
 
     def pull_request(self, number: int) -> PullRequest:
         return self._read_request(self.api.get(f"pulls/{number}"))
@@ -74,14 +72,11 @@ class Gitea(Forge):
         pull = _parse_pull_request(item)
         if pull.state == "open":
             return pull
-        try:
+        with tolerate(HTTPStatus.NOT_FOUND):
             found = self.api.get(f"git/refs/pull/{pull.number}/head")
-        except Rejected as rejection:
-            if rejection.status != HTTPStatus.NOT_FOUND:
-                raise
-            # Without its ref, nothing is known to have been part of it but what it started from.
-            return pull.replace(head=item["merge_base"])
-        return pull.replace(head=(found[0] if isinstance(found, list) else found)["object"]["sha"])
+            return pull.replace(head=(found[0] if isinstance(found, list) else found)["object"]["sha"])
+        # Without its ref, nothing is known to have been part of it but what it started from.
+        return pull.replace(head=item["merge_base"])
 
     def pull_requests_into(self, base: str) -> list[PullRequest]:
         # Older servers ignore `base_branch`.
@@ -93,19 +88,21 @@ class Gitea(Forge):
 
     def describe(self, number: int) -> Description:
         item = self.api.get(f"pulls/{number}")
-        return Description(title=item["title"].removeprefix("WIP: "), body=item["body"], draft=bool(item.get("draft")))
+        return Description(
+            title=item["title"].removeprefix(self.DRAFT_PREFIX), body=item["body"], draft=bool(item.get("draft"))
+        )
 
     def reword(self, pull: PullRequest, title: str | None, body: str | None) -> PullRequest:
         fields: dict[str, object] = {} if body is None else {"body": body}
         if title is not None:
-            fields["title"] = f"WIP: {title}" if pull.draft else title
+            fields["title"] = self._mark_title(title, pull.draft)
         return _parse_pull_request(self.api.send("PATCH", f"pulls/{pull.number}", fields))
 
     def set_secret(self, name: str, value: str) -> None:
         self.api.send("PUT", f"actions/secrets/{name}", {"data": value})
 
     def _create(self, head: Head, base: str, title: str, body: str, draft: bool) -> PullRequest:
-        title = f"WIP: {title}" if draft else title
+        title = self._mark_title(title, draft)
         source = f"{head.fork.partition('/')[0]}:{head.branch}" if head.fork else head.branch
         fields: dict[str, object] = {"head": source, "base": base, "title": title[:255], "body": body}
         return _parse_pull_request(self.api.send("POST", "pulls", fields))

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
-from gitext.forge.api import Api, Rejected
+from gitext.forge.api import Api, Rejected, tolerate
 from gitext.forge.model import Job, JobState
 
 _CONCLUSIONS: dict[str, JobState] = {
@@ -69,23 +69,17 @@ class JobReader:
     def _check_runs(self, commit: str) -> list[Any]:
         if not self._may_read_checks:
             return []
-        try:
+        # A fine-grained token cannot be given the permission.
+        with tolerate(HTTPStatus.FORBIDDEN):
             return self._api.list_all(f"commits/{commit}/check-runs", "check_runs", filter="latest")
-        except Rejected as rejection:
-            # A fine-grained token cannot be given the permission.
-            if rejection.status != HTTPStatus.FORBIDDEN:
-                raise
-            self._may_read_checks = False
-            return []
+        self._may_read_checks = False
+        return []
 
     def _workflow_runs(self, commit: str) -> list[Any]:
-        try:
+        # An enterprise server need not have Actions.
+        with tolerate(HTTPStatus.NOT_FOUND):
             return self._api.list_all("actions/runs", "workflow_runs", head_sha=commit)
-        except Rejected as rejection:
-            # An enterprise server need not have Actions.
-            if rejection.status == HTTPStatus.NOT_FOUND:
-                return []
-            raise
+        return []
 
     def _jobs_as_checks(self, run: Any) -> list[Any]:
         origin = {"check_suite": {"id": _suite_of(run)}, "app": {"slug": _ACTIONS}}

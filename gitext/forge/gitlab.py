@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
-from gitext.forge.api import Api, Rejected
+from gitext.forge.api import Api, Rejected, tolerate
 from gitext.forge.base import Forge
 from gitext.forge.model import Activity, ActivityKind, Description, Head, Job, JobState, PullRequest, PullRequestState
 from gitext.forge.site import Site
@@ -48,6 +48,7 @@ _REVIEWS: dict[str, ActivityKind] = {
 
 class GitLab(Forge):
     HEAD_REF = "refs/merge-requests/{}/head"
+    DRAFT_PREFIX = "Draft: "
     TEMPLATES = (".gitlab/merge_request_templates/default.md",)
     _has_trigger_jobs = True
 
@@ -92,13 +93,13 @@ class GitLab(Forge):
 
     def describe(self, number: int) -> Description:
         item = self.api.get(f"merge_requests/{number}")
-        title = item["title"].removeprefix("Draft: ")
+        title = item["title"].removeprefix(self.DRAFT_PREFIX)
         return Description(title=title, body=item["description"] or "", draft=bool(item.get("draft")))
 
     def reword(self, pull: PullRequest, title: str | None, body: str | None) -> PullRequest:
         fields: dict[str, object] = {} if body is None else {"description": _disarm_commands(body)}
         if title is not None:
-            fields["title"] = f"Draft: {title}" if pull.draft else title
+            fields["title"] = self._mark_title(title, pull.draft)
         edited = _parse_merge_request(self.api.send("PUT", f"merge_requests/{pull.number}", fields))
         return edited.replace(head_repository=pull.head_repository)
 
@@ -112,7 +113,7 @@ class GitLab(Forge):
             self.api.send("POST", "variables", {"key": name, **fields})
 
     def _create(self, head: Head, base: str, title: str, body: str, draft: bool) -> PullRequest:
-        title = f"Draft: {title}" if draft else title
+        title = self._mark_title(title, draft)
         description = _disarm_commands(body)
         fields: dict[str, object] = {"source_branch": head.branch, "target_branch": base, "description": description}
         fields["title"] = title[:255]
@@ -135,12 +136,9 @@ class GitLab(Forge):
         ]
 
     def _requests_with(self, commit: str) -> list[Any]:
-        try:
+        with tolerate(_UNKNOWN_COMMIT):
             return self.api.list_all(f"repository/commits/{commit}/merge_requests")
-        except Rejected as rejection:
-            if rejection.status != _UNKNOWN_COMMIT:
-                raise
-            return []
+        return []
 
     def _pipelines(self, commit: str, requests: list[Any]) -> list[Any]:
         pipelines = self.api.list_all("pipelines", sha=commit)
@@ -172,11 +170,8 @@ class GitLab(Forge):
     def _trigger_jobs(self, pipeline_path: str) -> list[Any]:
         """Lists a pipeline's trigger jobs. GitLab 19.2 added their route and deprecated the older `bridges`."""
         if self._has_trigger_jobs:
-            try:
+            with tolerate(HTTPStatus.NOT_FOUND):
                 return self.api.list_all(f"{pipeline_path}/trigger_jobs")
-            except Rejected as rejection:
-                if rejection.status != HTTPStatus.NOT_FOUND:
-                    raise
         bridges = self.api.list_all(f"{pipeline_path}/bridges")
         self._has_trigger_jobs = False
         return bridges

@@ -8,11 +8,11 @@ import time
 from gitext.errors import GitextError, NoAnswer, Refusal, UsageError
 from gitext.forge.api import Rejected
 from gitext.forge.chosen_request import ChosenRequest
-from gitext.forge.ci import pull_request_status, wait
+from gitext.forge.ci import check_jobs, pull_request_status, wait
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.forks import find_source
 from gitext.forge.merging.base import AutoMerge, Terms
-from gitext.forge.model import PullRequest
+from gitext.forge.model import Job, PullRequest, for_branch
 from gitext.forge.programs import Unreachable
 from gitext.gates.messages.forge_squash import judge_title
 from gitext.gates.messages.presets import NO_RULES, rules_for
@@ -23,7 +23,7 @@ from gitext.project import targets
 from gitext.project.project import Project
 from gitext.text import shell_word, some
 from gitext.value import Value
-from gitext.workflow.landing import remote_branches
+from gitext.workflow.landing import remote_branches, request_checks
 from gitext.workflow.worktrees import merged_pull_requests
 from gitext.workflow.worktrees.retargeting import retarget_children
 
@@ -78,8 +78,12 @@ class _Merge:
             return self._record(pull, pull)
         self._refuse_changed(pull, pull)
         terms = self.handovers.merger.read_terms(pull)
-        self._judge(pull, self._choose_method(terms))
+        upstream = self._judge(pull, self._choose_method(terms))
+        config = self.project.config_at(upstream) or self.config
+        checks = request_checks.list_required(self.project, pull, upstream, config)
         is_green, has_waited = self._await_ci(pull, terms)
+        if checks:
+            is_green = self._await_check_jobs(pull, checks) and is_green
 
         terms = self._await_terms(pull, is_green)
         method = self._choose_method(terms)
@@ -87,7 +91,7 @@ class _Merge:
         if now.state == "merged":
             return self._record(pull, now)
         self._refuse_changed(pull, now)
-        if has_waited:
+        if has_waited or checks:
             # Meanwhile a reviewer may have rejected it, or the base may have got stricter rules.
             self._judge(now, method)
         if is_green and method and not terms.has_queue and (merged := self._merge_now(pull, method, terms)):
@@ -129,8 +133,8 @@ class _Merge:
             raise UsageError("USAGE", f"{self.base.name} on {self.forge.api.host} {allowed}.", remediation=again)
         return self.method or next(iter(terms.methods), None)
 
-    def _judge(self, pull: PullRequest, method: str | None) -> None:
-        """Holds the head to all that `verify` asks, as the forge may not require that job."""
+    def _judge(self, pull: PullRequest, method: str | None) -> str:
+        """Holds the head to all that `verify` asks, as the forge may not require that job. Returns the base's tip."""
         repo = self.project.repo
         self.project.listener.progress(f"Verifying {pull.head[:12]}")
         upstream = remotes.fetch(repo, self.base)
@@ -154,6 +158,7 @@ class _Merge:
             advice = self._advise(pull, f"{_FINISH} --title TITLE")
             refusal = self._refuse(pull, "its title would be the squash's first line", advice)
             raise refusal.replace(code="MESSAGE_REFUSED", details=[str(fault) for fault in faults])
+        return upstream
 
     def _await_ci(self, pull: PullRequest, terms: Terms) -> tuple[bool, bool]:
         """Returns whether CI is green, and whether that took a wait. Only `auto` returns while it is not."""
@@ -177,6 +182,45 @@ class _Merge:
                 break
             self._refuse_changed(pull, now)
         return True, has_waited
+
+    def _await_check_jobs(self, pull: PullRequest, checks: list[str]) -> bool:
+        """Returns whether the checks' jobs have passed. Only `auto` returns sooner, if the forge will wait for them."""
+        last_busy = self.poller.waited
+        while True:
+            jobs = self.poller.patiently(lambda: self._read_jobs(pull))
+            if any(job.state == "pending" for job in jobs):
+                last_busy = self.poller.waited
+            may_start = self.poller.waited - last_busy < self.config.forge.start_timeout
+            if self._judge_check_jobs(pull, checks, jobs, may_start):
+                return True
+            if self.auto and check_jobs.have_started(checks, jobs):
+                required = self.handovers.merger.read_terms(pull).required_jobs
+                if unguarded := check_jobs.list_unguarded(checks, jobs, required):
+                    cause = f"the forge would not wait for {some(unguarded)}, which {self.base.name} does not require"
+                    raise self._refuse(pull, cause, self._spell(f"--method {self.method}" if self.method else ""))
+                return False
+            self._pause(pull, f"Waiting for CI to run {some(checks)}.")
+            now = self.poller.patiently(lambda: self._look_at(pull))
+            if now.state == "merged":
+                return True
+            self._refuse_changed(pull, now)
+
+    def _read_jobs(self, pull: PullRequest) -> list[Job]:
+        """Asks only the forge. A CI record would not do, as anyone who can push can write one."""
+        listed = self.poller.shared(f"all jobs {pull.head}", lambda: self.forge.jobs(pull.head))
+        return for_branch(listed, self.follower.watch.branch)
+
+    def _judge_check_jobs(self, pull: PullRequest, checks: list[str], jobs: list[Job], may_start: bool) -> bool:
+        """Says whether all have passed, and raises if one never will."""
+        try:
+            decided = check_jobs.judge_jobs(checks, jobs, may_start=may_start, events=check_jobs.REQUEST_EVENTS)
+        except NoAnswer as error:
+            refusal = error.replace(message=f"Pull request {pull.number} was not merged. {error.message}")
+            raise self.handovers.take_back_for(pull, refusal) from error
+        if failed := tuple(job for job in (decided or {}).values() if job.state == "failure"):
+            status = CiStatus(commit=pull.head, state="failure", jobs=failed)
+            raise self.handovers.take_back_for(pull, self._build_ci_error(pull, status))
+        return decided is not None
 
     def _look_at(self, pull: PullRequest) -> PullRequest:
         return self.poller.shared(f"state of {pull.url}", lambda: self.forge.pull_request(pull.number))

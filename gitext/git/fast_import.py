@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from gitext.git import hooks
 from gitext.git.process import c_quoted
-from gitext.git.repository import Repository
+from gitext.git.repository import NO_HOOK_FILES, Repository
 from gitext.value import Value
 
 _UNPACK_LIMIT = 100
@@ -16,7 +16,7 @@ _SETTINGS = (
     # Where the file system ignores case, fast-import would too, and one path would overwrite another.
     *("-c", "core.ignoreCase=false"),
     # It would report the draft branch as deleted, although that ref never exists.
-    *hooks.NO_HOOK_FILES,
+    *NO_HOOK_FILES,
     *hooks.NO_GUARD_IN_CONFIG,
 )
 

@@ -8,7 +8,6 @@ from gitext.git.repository import ANY_STATUS, Repository
 CONFIG_HOOKS_SINCE = (2, 54)
 _NO_SUCH_KEY = 5
 
-NO_HOOK_FILES = ("-c", "core.hooksPath=/dev/null")
 NO_GUARD_IN_CONFIG = ("-c", "hook.gitext-reference-transaction.enabled=false")
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from gitext import files
 from gitext.git import cherry_pick, diffs, refs
 from gitext.git.diffs import GITLINK
-from gitext.git.hooks import NO_HOOK_FILES
 from gitext.git.process import as_fields
 from gitext.git.repository import ANY_STATUS, READ_TREE, Repository
 from gitext.git.worktrees import Checkout, retry_if_pruned
@@ -74,13 +73,12 @@ def _is_entry_of(admin: str, path: str) -> bool:
     return os.path.basename(admin) == os.path.basename(path)
 
 
-def populate(repo: Repository, *, with_hooks: bool = True) -> None:
+def populate(repo: Repository) -> None:
     """Writes the files and runs post-checkout, as `git worktree add` does after registering. This needs no lock."""
     head = repo.resolve("HEAD") or repo.null_id
     share_keys(repo.common_dir, repo.git_dir)
-    # With a relative core.hooksPath, post-index-change would be one of the files that have just been written.
-    repo.run(*(() if with_hooks else NO_HOOK_FILES), *READ_TREE, "--reset", "-u", "--no-recurse-submodules", head)
-    if with_hooks:
+    repo.run(*READ_TREE, "--reset", "-u", "--no-recurse-submodules", head)
+    if not repo.is_untrusted:
         repo.run("hook", "run", "--ignore-missing", "post-checkout", "--", repo.null_id, head, "1", as_user=True)
 
 

@@ -25,6 +25,12 @@ _WORKTREE_CONDITIONS = ("includeif.gitdir", "includeif.onbranch")
 _READ_TOGETHER = 256
 _SMALL_BYTES = 1 << 16
 
+NO_HOOK_FILES = ("-c", "core.hooksPath=/dev/null")
+# A file of this name in a worktree's admin directory says that its files are a stranger's.
+UNTRUSTED_FILE = "gitext-untrusted"
+# These run no hook, and must tell where the hooks really are.
+_SETTINGS_READERS = ("config", "rev-parse")
+
 # These change what a path on git's command line means.
 _PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 
@@ -116,6 +122,15 @@ class Repository:
         return () if self.own_hook.is_a_file and "core.hookspath" in self.settings else self.own_hook.off
 
     @property
+    def is_untrusted(self) -> bool:
+        """Says whether this worktree holds a stranger's files, which must supply no hook and no config."""
+        return self.git_dir != self.common_dir and os.path.exists(os.path.join(self.git_dir, UNTRUSTED_FILE))
+
+    def _switch_off_untrusted_hooks(self, arguments: tuple[str, ...]) -> tuple[str, ...]:
+        """A relative core.hooksPath names the worktree's own files, and even the user's hooks may run those."""
+        return NO_HOOK_FILES if self.is_untrusted and arguments[0] not in _SETTINGS_READERS else ()
+
+    @property
     def null_id(self) -> str:
         return "0" * (64 if self.object_format == "sha256" else 40)
 
@@ -137,13 +152,14 @@ class Repository:
         elif self.root:
             place.append(f"--work-tree={self.root}")
         environment = {**self._environment, **env} if env else self._environment
-        return Git([*place, *arguments], environment, sheltered=sheltered)
+        return Git([*place, *self._switch_off_untrusted_hooks(arguments), *arguments], environment, sheltered=sheltered)
 
     def start_in_foreground(self, *arguments: str, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
         """Starts git in this worktree with gitext's own streams, for output that the user reads."""
         assert self.root
         place = ("-C", self.root, f"--git-dir={self.git_dir}", f"--work-tree={self.root}")
-        return subprocess.Popen(["git", *place, *arguments], env={**self._environment, **env})
+        options = self._switch_off_untrusted_hooks(arguments)
+        return subprocess.Popen(["git", *place, *options, *arguments], env={**self._environment, **env})
 
     def run(
         self,

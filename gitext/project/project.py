@@ -155,7 +155,12 @@ class Project:
         return self.variables.get("GITEXT_AGENT") or next(hosts, None)
 
     def checkout_config(self) -> Config:
-        """Reads the config in this checkout, which serves for feedback and not for gates."""
+        """Reads the config in this checkout, which serves for feedback and not for gates.
+
+        That of an untrusted worktree is never read, as gates fall back on this one where nothing is committed.
+        """
+        if self.repo.is_untrusted:
+            return self.from_home().gate_config()
         content = files.read_bytes(os.path.join(self.repo.root, CONFIG_PATH)) if self.repo.root else None
         if content is None and (self.repo.root is None or self.repo.is_enabled("core.sparsecheckout")):
             content = self.repo.read_file("HEAD", CONFIG_PATH)

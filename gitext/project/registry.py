@@ -9,6 +9,7 @@ import time
 from gitext import files
 from gitext.errors import Refusal, UsageError
 from gitext.git import worktrees
+from gitext.git.repository import UNTRUSTED_FILE
 from gitext.git.worktrees import Checkout
 from gitext.locks import Lock
 from gitext.project import state_files, worktree_folders
@@ -148,7 +149,12 @@ def view_from_here(project: Project) -> Project:
 
 
 def write_label(git_dir: str, label: Label) -> None:
+    """Saves the label, and keeps in step the file by which git's callers know an untrusted worktree."""
+    if label.untrusted:
+        files.write_atomically(os.path.join(git_dir, UNTRUSTED_FILE), b"")
     state_files.save(os.path.join(git_dir, LABEL_FILE), label)
+    if not label.untrusted:
+        files.remove(os.path.join(git_dir, UNTRUSTED_FILE))
 
 
 def label_of(git_dir: str) -> Label | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.errors import Refusal
-from gitext.git import refs
+from gitext.git import history, refs
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.project.registry import Label
@@ -33,6 +33,24 @@ def read_mark(project: Project, branch: str) -> int | None:
     # A branch that came back from the trash has lost its settings.
     worktree = registry.find_by_branch(project, branch) if project.repo.find(refs.HEADS + branch) else None
     return worktree.label.untrusted if worktree else None
+
+
+def find_request(project: Project, revision: str) -> int | None:
+    """Returns the number of the untrusted pull request that a revision holds, by whatever name that is given."""
+    if number := read_mark(project, revision):
+        return number
+    repo = project.repo
+    has_marks = any(key.endswith(f".{_MARK}") for key in repo.settings)
+    commit = repo.resolve(f"{revision}^{{commit}}") if has_marks else None
+    if commit is None:
+        return None
+    for label in (worktree.label for worktree in registry.list_managed(project)):
+        if label.untrusted and history.is_ancestor(repo, label.base, commit):
+            view = registry.view_for(project, label)
+            landed = filter(None, [view.default_tip(), view.upstream_tip()])
+            if not any(history.is_ancestor(repo, label.base, tip) for tip in landed):
+                return label.untrusted
+    return None
 
 
 def spell_trust(label: Label) -> str:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from gitext.errors import GitextError
-from gitext.git.hooks import NO_GUARD_IN_CONFIG, NO_HOOK_FILES
+from gitext.git.hooks import NO_GUARD_IN_CONFIG
 from gitext.git.refs import HEADS
-from gitext.git.repository import OwnHook
+from gitext.git.repository import NO_HOOK_FILES, OwnHook
 from gitext.project.project import Project
 from gitext.setup import hooks, stamp
 

@@ -82,7 +82,7 @@ def add_worktree(
         label = label.replace(branch=branch, taken_at=existing.tip if existing else None)
         label = label.replace(plan=plan, phase=phase, parent=_find_parent_branch(project, base))
         origin = branch if existing else base
-        inherited = untrusted.read_mark(project, origin) if origin else None
+        inherited = untrusted.find_request(project, origin) if origin else None
         label = label.replace(pull_request=pull_request, untrusted=pull_request if is_untrusted else inherited)
         state_files.save(_add_note_path(project, name), label)
         try:
@@ -183,7 +183,7 @@ def _attach(project: Project, label: Label, path: str, *, setup: bool = True) ->
         linked_worktrees.register(project.repo, path, label.first_branch)
     there = project.repo.at(path)
     registry.write_label(there.git_dir, label)
-    linked_worktrees.populate(there, with_hooks=not label.untrusted)
+    linked_worktrees.populate(there)
     excludes.enable_codex_hooks(project, path)
     if label.untrusted:
         project.listener.warn(

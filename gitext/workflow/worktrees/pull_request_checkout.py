@@ -15,7 +15,6 @@ from gitext.forge.chosen_request import read_pull_request
 from gitext.forge.model import PullRequest
 from gitext.forge.remote_forge import require_forge
 from gitext.git import diffs, history, remotes
-from gitext.git.hooks import NO_HOOK_FILES
 from gitext.git.remotes import RemoteBranch
 from gitext.project import override, registry, targets, untrusted
 from gitext.project.project import Project
@@ -31,7 +30,7 @@ def add_for_pull_request(
 
     An untrusted worktree that has this request already is moved to its new head or, with `trust`, trusted as it is.
     """
-    # Where no config is committed, that of the current checkout would serve, and that may be a stranger's.
+    # The current checkout may be the one that is moved or trusted.
     project = project.from_home()
     registry.check_name(name)
     if trust:
@@ -107,7 +106,7 @@ def _follow(project: Project, name: str, head: str) -> Added:
                 remediation=f"git repo worktree add {shell_word(name + '-2')} --pr {label.untrusted}",
                 fields={"name": name, "path": worktree.path},
             )
-        there.run(*NO_HOOK_FILES, "reset", "--quiet", "--keep", "--no-recurse-submodules", head)
+        there.run("reset", "--quiet", "--keep", "--no-recurse-submodules", head)
         registry.write_label(checkout.git_dir, label.replace(base=head))
     return _describe(worktree).replace(base=head, untrusted=label.untrusted)
 
@@ -142,4 +141,6 @@ def _trust(project: Project, name: str, *, setup: bool) -> Added:
 def _warn_of_relative_hooks(project: Project) -> None:
     folder = project.repo.setting("core.hookspath")
     if folder and not os.path.isabs(os.path.expanduser(folder)):
-        project.listener.warn(f"core.hooksPath is {folder}, so git commands in this worktree run the fork's hooks.")
+        project.listener.warn(
+            f"core.hooksPath is {folder}, so your own git commands in this worktree run the fork's hooks."
+        )

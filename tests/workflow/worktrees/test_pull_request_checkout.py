@@ -18,7 +18,7 @@ def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge,
     remote = repo.publish(tmp_path / "remote.git")
     mock = forge(repo, remote)
     stranger = remote.clone(tmp_path / "stranger").configure(f"[worktree]\nsetup = 'echo theirs >> {ran}'\n")
-    for hook in ("post-checkout", "post-index-change"):
+    for hook in ("post-checkout", "post-index-change", "reference-transaction"):
         stranger.write({f"hooks/{hook}": f"#!/bin/sh\necho {hook} >> {ran}\n"}).run("chmod", "+x", f"hooks/{hook}")
     stranger.git("add", "hooks")
     stranger.commit({"new.txt": "new"}).git("push", "-q", "origin", "HEAD:refs/pull/1/head")
@@ -26,7 +26,6 @@ def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge,
     repo.git("config", "core.hooksPath", "hooks")
 
     added = repo.gitext("worktree", "add", "review", "--pr", "1")
-    repo.git("config", "--unset", "core.hooksPath")
 
     work = Checkout(added.stdout.strip())
     assert (work.tip(), "core.hooksPath" in added.stderr) == (stranger.tip(), True)
@@ -40,13 +39,26 @@ def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge,
     assert repo.json("worktree", "add", "review", "--pr", "1", check=False).error["code"] == "WORKTREE_EXISTS"
     work.write({"new.txt": "new"})
     assert repo.worktree("review", "--pr", "1").read("new.txt") == "newer"
-    assert repo.json("worktree", "add", "above", "--base", "wt/review").result["untrusted"] == 1
+    assert work.json("worktree", "add", "above", "--base", "HEAD").result["untrusted"] == 1
     trust = refusals[0]["remediation"].split()[2:]
     assert repo.json(*trust, check=False, env={"GITEXT_AGENT": "some"}).error["code"] == "AGENT_NOT_ALLOWED"
     assert (ran.read_text(), (work.path / ".env").exists()) == ("", False)
 
+    repo.git("config", "--unset", "core.hooksPath")
     repo.gitext(*trust)
     assert (ran.read_text(), work.read(".env")) == ("setup\n", "KEY=1")
+
+
+def test_a_forks_config_does_not_serve_a_project_that_has_none(plain, tmp_path, forge, ran):
+    remote = plain.publish(tmp_path / "remote.git")
+    mock = forge(plain, remote)
+    stranger = remote.clone(tmp_path / "stranger").configure(f"[worktree]\nsetup = 'echo theirs >> {ran}'\n")
+    stranger.git("push", "-q", "origin", "HEAD:refs/pull/1/head")
+    mock.open("main", from_fork=True)
+
+    plain.worktree("review", "--pr", "1").gitext("worktree", "add", "mine")
+
+    assert ran.read_text() == ""
 
 
 def test_a_teammates_stacked_request_is_checked_out_on_its_branch_and_stays_stacked(plain, tmp_path, forge):

@@ -14,6 +14,7 @@ from tests.scratch import wait_until
 from tests.workflow.landing.stories import branch, finish_together, runs
 
 SUITE = "[checks.suite]\non = 'ci'\nretries = 0\nrun = 'echo run >> {log}; test ! -e broken'\n"
+LONG = pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
 OTHER_CLONES = "gitext/candidate/20270101-000000-0123456789ab"
 
 
@@ -126,7 +127,7 @@ def test_candidates_go_after_a_crash_and_the_live_one_stays(live, tmp_path):
     assert (list_candidates(repo), runs(tmp_path / "runs")) == ([], 1)
 
 
-@pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
+@LONG
 def test_a_revoked_token_blames_nobody_and_one_from_the_environment_is_stored_nowhere(live):
     repo, hosted, job = live(lambda *_pushed: True)
     job.may_run.clear()
@@ -236,6 +237,7 @@ def test_a_branch_cannot_weaken_the_job_unless_a_person_accepts_that(plain, mock
     assert count_candidates() == 2
 
 
+@LONG
 def test_a_candidate_is_deleted_though_the_mirror_that_is_fetched_from_lacks_it(mocked, tmp_path):
     repo, remote, _mock, count_candidates = mocked()
     repo.git("clone", "-q", "--bare", remote.path, tmp_path / "mirror.git")
@@ -246,6 +248,7 @@ def test_a_candidate_is_deleted_though_the_mirror_that_is_fetched_from_lacks_it(
     assert (count_candidates(), remote.git("for-each-ref", "refs/heads/gitext")) == (1, "")
 
 
+@LONG
 def test_verify_runs_a_check_for_ci_on_the_spot_and_publishes_nothing(mocked, tmp_path):
     repo, _remote, _mock, count_candidates = mocked()
     work = branch(repo, "work")

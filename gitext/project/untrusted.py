@@ -57,6 +57,14 @@ def spell_trust(label: Label) -> str:
     return f"git repo worktree add {shell_word(label.name)} --pr {label.untrusted} --trust"
 
 
+def warn_of_no_setup(project: Project, label: Label) -> None:
+    if label.untrusted:
+        project.listener.warn(
+            f"{label.name} holds a fork's code, so it got no setup and no copy of your ignored files. "
+            f"Once you have read it: {spell_trust(label)}"
+        )
+
+
 def refuse(label: Label | None, outcome: str) -> None:
     """Refuses work that would run an untrusted worktree's code. `outcome` is a clause such as "no check was run"."""
     if label and label.untrusted:

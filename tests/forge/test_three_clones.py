@@ -1,10 +1,13 @@
 """A maintainer's clone, a contributor's fork and a shallow CI clone, on a real Gitea."""
 
+import os
 import sys
 
+import pytest
 from ruamel.yaml import YAML
 
 from gitext.setup.ci_workflow import jobs
+from tests.scratch import wait_until
 
 CONFIG = "workflow = 'pull-request'\n[forge]\nkind = 'gitea'\n[checks.test]\nrun = 'test ! -e broken'\n"
 
@@ -51,3 +54,24 @@ def test_a_maintainer_merges_the_head_that_they_read_of_a_contributors_request(g
     assert work.json("pr", "wait", "--merged").result["pull_request"]["merge_commit"] == hosted.tip("main")
     assert work.finish().result["removed"]
     assert (contributor.read("a.txt"), fork.tip("wt/fix")) == ("two", None)
+
+
+@pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
+def test_a_stack_is_merged_by_its_author_and_by_a_clone_that_never_had_it(gitea, plain, tmp_path):
+    author = plain.adopt(CONFIG)
+    hosted = gitea.host(author)
+    other = hosted.clone(tmp_path / "other")
+    parent = author.worktree("api").commit({"a.txt": "a"}, "feat: add a")
+    child = author.worktree("ui", "--base", "wt/api").commit({"b.txt": "b"}, "feat: add b")
+    author.finish("ui", "--stack")
+    hosted.status(parent.tip(), "success")
+    assert child.json("pr", "merge", check=False).error["code"] == "MERGE_REFUSED"
+
+    parent.gitext("pr", "merge", "--method", "squash")
+    assert hosted.api("GET", "pulls/2")["base"]["ref"] == "main"
+    child.finish()
+    hosted.status(child.tip(), "success")
+    wait_until(lambda: hosted.api("GET", "pulls/2")["head"]["sha"] == child.tip())
+    other.gitext("pr", "merge", "--pr", "2", "--method", "squash")
+
+    assert other.subjects("main..origin/main") == ["feat: add a (#1)", "feat: add b (#2)"]

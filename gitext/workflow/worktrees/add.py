@@ -102,6 +102,9 @@ def add_worktree(
             raise
         files.remove(_add_note_path(project, name))
         carried = carried_changes.clear_main_checkout(project, name, path) if carry else None
+    if not pull_request:
+        # `add --pr` may go on to trust it, and so warns by itself.
+        untrusted.warn_of_no_setup(project, label)
     trash.empty_old(project)
     added = Added(name=name, path=path, branch=branch, base=label.base, onto=label.onto, taken_at=label.taken_at)
     return added.replace(carried=carried.paths if carried else (), untrusted=label.untrusted)
@@ -156,6 +159,7 @@ def reattach(project: Project, name: str, branch: str) -> None:
     label = label.replace(untrusted=untrusted.read_mark(project, branch))
     state_files.save(_reattach_note_path(project, name), label)
     _attach(project, label, _worktree_path(project, name))
+    untrusted.warn_of_no_setup(project, label)
     files.remove(_reattach_note_path(project, name))
 
 
@@ -186,10 +190,6 @@ def _attach(project: Project, label: Label, path: str, *, setup: bool = True) ->
     linked_worktrees.populate(there)
     excludes.enable_codex_hooks(project, path)
     if label.untrusted:
-        project.listener.warn(
-            f"{label.name} holds a fork's code, so it got no setup and no copy of your ignored files. "
-            f"Once you have read it: {untrusted.spell_trust(label)}"
-        )
         return
     try:
         config = project.config_for(label.taken_at or label.base) or project.checkout_config()

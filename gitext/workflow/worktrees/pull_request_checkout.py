@@ -58,6 +58,7 @@ def add_for_pull_request(
     if is_foreign and trust:
         return _trust(project, name, setup=setup)
     if is_foreign:
+        untrusted.warn_of_no_setup(project, _find(project, name).label)
         _warn_of_relative_hooks(project)
     return added
 
@@ -106,6 +107,8 @@ def _follow(project: Project, name: str, head: str) -> Added:
                 remediation=f"git repo worktree add {shell_word(name + '-2')} --pr {label.untrusted}",
                 fields={"name": name, "path": worktree.path},
             )
+        # To `reset --keep`, a file that was only touched looks edited until the index is refreshed.
+        there.run("update-index", "-q", "--refresh", ok=(0, 1))
         there.run("reset", "--quiet", "--keep", "--no-recurse-submodules", head)
         registry.write_label(checkout.git_dir, label.replace(base=head))
     return _describe(worktree).replace(base=head, untrusted=label.untrusted)

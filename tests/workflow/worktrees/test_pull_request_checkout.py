@@ -37,7 +37,7 @@ def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge,
     stranger.commit({"new.txt": "newer"}).git("push", "-q", "origin", "HEAD:refs/pull/1/head")
     work.write({"new.txt": "mine"})
     assert repo.json("worktree", "add", "review", "--pr", "1", check=False).error["code"] == "WORKTREE_EXISTS"
-    work.write({"new.txt": "new"})
+    work.write({"new.txt": "new"}).run("touch", "-t", "202001010000", "new.txt")
     assert repo.worktree("review", "--pr", "1").read("new.txt") == "newer"
     assert work.json("worktree", "add", "above", "--base", "HEAD").result["untrusted"] == 1
     trust = refusals[0]["remediation"].split()[2:]
@@ -47,6 +47,8 @@ def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge,
     repo.git("config", "--unset", "core.hooksPath")
     repo.gitext(*trust)
     assert (ran.read_text(), work.read(".env")) == ("setup\n", "KEY=1")
+    trusted_at_once = repo.gitext("worktree", "add", "again", "--pr", "1", "--trust")
+    assert ("no setup" in added.stderr, "no setup" in trusted_at_once.stderr) == (True, False)
 
 
 def test_a_forks_config_does_not_serve_a_project_that_has_none(plain, tmp_path, forge, ran):

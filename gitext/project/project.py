@@ -196,11 +196,22 @@ class Project:
             with contextlib.suppress(OSError):
                 files.write_atomically(self.state(LOCAL_CONFIG_COPY), content)
 
+    def _read_displaced_config(self) -> Config | None:
+        """Reads the copy of the local config while the main checkout is on a branch that has overwritten it."""
+        copy = self.state(LOCAL_CONFIG_COPY)
+        content = files.read_bytes(copy)
+        if content is None or not worktrees.home(self.repo).find(f"HEAD:{CONFIG_PATH}"):
+            return None
+        return load(content, copy, self.cache)
+
+    def has_local_config(self) -> bool:
+        return bool(self.local_config() or self._read_displaced_config())
+
     def config_for(self, revision: str, label: str = "") -> Config | None:
         """Reads the config at a commit of the default branch. If that has none, the local config stands in."""
         config = self.config_at(revision, label)
         # The remote's default branch may have gained a config since.
-        return config or (self.gate_config() if self.local_config() else None)
+        return config or (self.gate_config() if self.has_local_config() else None)
 
     def config_at(self, revision: str, label: str = "") -> Config | None:
         """Reads the config committed at a revision, or returns None if it has none."""
@@ -238,7 +249,7 @@ class Project:
         config = self._read_committed_config(self.default_branch)
         if config is None and self.target:
             return self.onto(None).gate_config()
-        return config or self.local_config() or self.checkout_config()
+        return config or self.local_config() or self._read_displaced_config() or self.checkout_config()
 
     def gate_config_or_defaults(self) -> Config:
         """Reads the gates' config, or the defaults while it is broken, so that it can be repaired."""
@@ -330,6 +341,7 @@ class Project:
     def _read_default_branch_setting(self, branch: str | None) -> str | None:
         try:
             committed = self._read_committed_config(branch) if branch else None
-            return (committed or self.local_config() or self.checkout_config()).default_branch
+            config = committed or self.local_config() or self._read_displaced_config() or self.checkout_config()
+            return config.default_branch
         except ConfigError:
             return None

@@ -10,7 +10,7 @@ from gitext.forge.forks import find_push_remote
 from gitext.forge.merging.handovers import take_back_before_push
 from gitext.git import history, refs, remotes
 from gitext.git.remotes import PushRejected, RemoteBranch
-from gitext.project import targets
+from gitext.project import registry, targets, untrusted
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
@@ -49,6 +49,9 @@ def push_branch(
     """
     branch = _choose_branch(project, branch)
     project = _choose_view(project.from_home(), branch)
+    if worktree := registry.find_by_branch(project, branch):
+        # CI gives a project's own branch the secrets that it keeps from a fork's request.
+        untrusted.refuse(worktree.label, "it was not pushed")
     fork = _find_fork(project, branch) if to_fork else None
     target = fork or _find_target(project, branch)
     if dry_run:

@@ -41,7 +41,8 @@ def test_a_strangers_branch_cannot_pose_as_it_and_what_git_overwrote_is_kept(con
     contributor.git("commit", "-qm", "chore: bring a config")
 
     assert opened(contributor.path).local_config() is None
-    assert trusted_config(opened(contributor.path)).workflow == "worktree"
+    assert trusted_config(opened(contributor.path)).workflow == "pull-request"
+    assert opened(contributor.path).gate_config().workflow == "pull-request"
     assert contributor.read(".git/gitext/last-local-config.toml") == LOCAL
 
 
@@ -82,3 +83,16 @@ def test_a_commit_check_that_is_added_later_reaches_a_worktree(contributor):
     work.commit({"a.txt": "one"}).write({"a.txt": "two"})
 
     assert "never" in work.run("git", "commit", "-am", "fix: more", check=False).stderr
+
+
+def test_a_branch_that_overwrites_the_local_config_does_not_take_its_place(plain, tmp_path):
+    ran, path = tmp_path / "ran", ".repo/config.toml"
+    plain.git("switch", "-q", "-c", "theirs")
+    plain.commit({path: f"[worktree]\nsetup = 'echo theirs >> {ran}'\n"}).git("switch", "-q", "main")
+    plain.write({".git/info/exclude": f"{path}\n", path: f"[worktree]\nsetup = 'echo mine >> {ran}'\n"})
+    plain.worktree("before")
+
+    plain.git("switch", "-q", "theirs")
+    plain.worktree("after")
+
+    assert ran.read_text() == "mine\nmine\n"

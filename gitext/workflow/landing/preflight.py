@@ -114,7 +114,7 @@ def _read_uncommitted_config(project: Project) -> Config | None:
     """Reads the config from a checkout, if the default branch has not committed one."""
     if project.repo.find(f"{project.default_ref}:{CONFIG_PATH}"):
         return None
-    if project.target or project.local_config():
+    if project.target or project.has_local_config():
         return project.gate_config()
     here = project.checkout_config()
     return project.from_home().checkout_config() if here == Config() else here

@@ -29,9 +29,9 @@ def test_nothing_of_a_fork_runs_until_a_person_trusts_it(plain, tmp_path, forge,
 
     work = Checkout(added.stdout.strip())
     assert (work.tip(), "core.hooksPath" in added.stderr) == (stranger.tip(), True)
-    refusals = [work.json(*command, check=False).error for command in (["check"], ["worktree", "finish"])]
+    refusals = [work.json(*command, check=False).error for command in (["check"], ["push"], ["worktree", "finish"])]
     assert repo.json("worktree", "exec", "--all", "--", "true").result["skipped"] == ["review"]
-    assert [refusal["code"] for refusal in refusals] == ["UNTRUSTED_WORKTREE"] * 2
+    assert [refusal["code"] for refusal in refusals] == ["UNTRUSTED_WORKTREE"] * 3
     repo.gitext("worktree", "remove", "review")
     repo.gitext("worktree", "restore", "review")
     stranger.commit({"new.txt": "newer"}).git("push", "-q", "origin", "HEAD:refs/pull/1/head")

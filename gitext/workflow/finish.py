@@ -14,7 +14,7 @@ from gitext.git.worktrees import Checkout
 from gitext.project import override, registry, review_holds, targets
 from gitext.project.project import Project
 from gitext.value import Value
-from gitext.workflow import pull_request_merge, upkeep
+from gitext.workflow import upkeep
 from gitext.workflow.lander import process, waiting
 from gitext.workflow.landing import (
     announcements,
@@ -37,6 +37,7 @@ from gitext.workflow.landing.cleanup import Finished
 from gitext.workflow.landing.queue import Ticket
 from gitext.workflow.landing.request import Declined, Landed, LandingRequest
 from gitext.workflow.landing.request_text import Wording
+from gitext.workflow.merging.merge import merge_pull_request
 from gitext.workflow.worktrees import own_work, stacks
 
 
@@ -328,8 +329,10 @@ class _Attempt:
         proposed = self.ending
         if not (isinstance(proposed, Finished) and (pull := proposed.pull_request) and pull.state == "open"):
             return
+        again = finish_hints.spell_again(self._request, keep=self._options.keep, auto=True)
         try:
-            outcome = pull_request_merge.merge(self._home, choose_request(self._home, self._request.branch), auto=True)
+            chosen = choose_request(self._home, self._request.branch)
+            outcome = merge_pull_request(self._home, chosen, auto=True, finish=again)
         except GitextError as error:
             # The proposal stands, and so does its wait for a review.
             self.ending = error.with_details(f"The branch was pushed, and its pull request is {pull.url}")

@@ -124,6 +124,20 @@ def test_a_head_that_moves_is_taken_back_from_auto_merge(plain, proposed, kind):
     assert (refuse(plain, "wait")["code"], merging.state) == ("CI_FAILED", "off")
 
 
+def test_the_hint_for_a_bad_title_finishes_in_the_same_way(plain, tmp_path, forge):
+    repo = plain.adopt(CONFIG)
+    mock = forge(repo, repo.publish(tmp_path / "remote.git"))
+    Merging(mock)
+    mock.set_ci(None, "success")
+    repo.worktree("work").commit({"a": "a"}).finish()
+    mock.pulls[0].title = "Oops"
+
+    hint = repo.finish("work", "--auto", "--keep", check=False).error["remediation"]
+
+    assert hint.endswith("worktree finish work --keep --auto --title TITLE")
+    assert repo.finish(*hint.split()[4:-1], "feat: add a").result["pull_request"]["state"] == "merged"
+
+
 @LONG
 def test_a_plan_holds_the_merge_back_and_answers_for_the_squash(plain, tmp_path, forge):
     repo = plain.adopt(CONFIG + "[plans]\nrequire = 'always'\n[commit]\npreset = 'strict'\n")

@@ -17,7 +17,7 @@ from gitext.forge.merging.base import METHODS
 from gitext.forge.model import Activity
 from gitext.project.console import spell
 from gitext.text import shell_word, some
-from gitext.workflow import pull_request_merge
+from gitext.workflow.merging.merge import merge_pull_request
 
 _ACTIVITY_SHOWN = 20
 branch_argument = click.argument("branch", required=False)
@@ -67,7 +67,7 @@ def merge(
 ) -> Reply:
     """Merge exactly the head that was checked, once CI is green."""
     chosen = choose_request(session.project, branch, number)
-    outcome = pull_request_merge.merge(session.project, chosen, auto=auto, method=method, timeout=timeout)
+    outcome = merge_pull_request(session.project, chosen, auto=auto, method=method, timeout=timeout)
     pull = outcome.pull_request
     state = f"Pull request {pull.number} is {describe_state(pull, outcome.auto_merge)}: {pull.url}"
     if outcome.auto_merge:

@@ -13,9 +13,18 @@ _LONGEST_REPEATED = 300
 
 def repeat_options(error: GitextError, request: LandingRequest, *, keep: bool, draft: bool, auto: bool) -> GitextError:
     """Adds the refused run's options to such a hint. Following one that lacks `--keep` would remove the worktree."""
+    given = _list_options(request, keep=keep, draft=draft, auto=auto)
+    return _add_options(error, request, [option for option in given if option not in error.remediation])
+
+
+def spell_again(request: LandingRequest, *, keep: bool, auto: bool) -> str:
+    """Returns the command that finishes the branch again in the same way."""
+    return " ".join([spell_finish(request), *_list_options(request, keep=keep, draft=False, auto=auto)])
+
+
+def _list_options(request: LandingRequest, *, keep: bool, draft: bool, auto: bool) -> list[str]:
     given = {"--keep": keep, "--draft": draft, "--auto": auto, "--accept-config": request.accept_config}
-    lacking = [option for option, is_given in given.items() if is_given and option not in error.remediation]
-    return _add_options(error, request, lacking)
+    return [option for option, is_given in given.items() if is_given]
 
 
 def repeat_wording(error: GitextError, request: LandingRequest, wording: Wording) -> GitextError:

@@ -22,6 +22,9 @@ __all__ = [
     "OrItsCommand",
     "RefName",
     "RefPattern",
+    "Reference",
+    "RepositoryName",
+    "RepositoryPath",
     "Timestamp",
     "VariablePattern",
 ]
@@ -70,6 +73,29 @@ def _check_ref_pattern(pattern: str) -> str:
     return pattern.strip()
 
 
+def _check_repository_name(name: str) -> str:
+    if not (name.isascii() and name[:1].isalnum() and all(letter.isalnum() or letter in "._-" for letter in name)):
+        raise ValueError("must be a repository's name, of letters, digits, ., _ and -")
+    return name
+
+
+def _check_repository_path(path: str) -> str:
+    if not path or path != path.strip() or not path.isprintable() or ":" in path.partition("/")[0]:
+        raise ValueError("must be the path of a clone on this machine, such as ../api, and not a URL")
+    return path
+
+
+def _check_reference(reference: str) -> str:
+    name, has_ref, ref = reference.partition(":")
+    try:
+        _check_repository_name(name)
+        if has_ref:
+            _check_ref_name(ref.removeprefix("refs/"))
+    except ValueError:
+        raise ValueError("must be a name from [repos], alone or with a branch, tag or commit, as in api:v2") from None
+    return reference
+
+
 def _check_command(command: str) -> str:
     if not command.strip() or "\0" in command:
         raise ValueError("must hold a shell command")
@@ -103,6 +129,9 @@ Folder = Annotated[str, Field(max_length=1000), AfterValidator(_check_folder)]
 RefName = Annotated[str, AfterValidator(_check_ref_name)]
 BranchPrefix = Annotated[str, Field(max_length=100), AfterValidator(_check_branch_prefix)]
 RefPattern = Annotated[str, Field(max_length=1000), AfterValidator(_check_ref_pattern)]
+Reference = Annotated[str, Field(max_length=300), AfterValidator(_check_reference)]
+RepositoryName = Annotated[str, Field(max_length=100), AfterValidator(_check_repository_name)]
+RepositoryPath = Annotated[str, Field(max_length=1000), AfterValidator(_check_repository_path)]
 Command = Annotated[str, AfterValidator(_check_command)]
 VariablePattern = Annotated[str, AfterValidator(_check_variable_pattern)]
 OrItsCommand = BeforeValidator(lambda given: {"run": given} if isinstance(given, str) else given)

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
         OrItsCommand,
         RefName,
         RefPattern,
+        RepositoryName,
+        RepositoryPath,
         VariablePattern,
     )
 
@@ -379,6 +381,10 @@ class Config(Value):
             description="The caller's variables that checks and `setup` get besides the fixed set; `*` is a wildcard."
         ),
     ] = ()
+    repos: Annotated[
+        dict[RepositoryName, RepositoryPath],
+        Field(description="Sibling repositories that plans may name, each with its path from the main checkout."),
+    ] = {}
     commit: CommitConfig = CommitConfig()
     push: PushConfig = PushConfig()
     worktree: WorktreeConfig = WorktreeConfig()

@@ -1,16 +1,15 @@
-"""Runs the checks that users get before any gate: on request, and on what they are about to commit."""
+"""Runs the checks that users ask for, before any gate does."""
 
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
 
 from gitext.checks import in_place
-from gitext.checks.gate import Gate, checks_of
+from gitext.checks.gate import Gate
 from gitext.checks.results import GateResult
 from gitext.checks.slots import Slots
 from gitext.errors import NoAnswer, UsageError
-from gitext.git import cherry_pick, diffs, history
-from gitext.git.index import write_tree
+from gitext.git import diffs
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.config.model import Config, checks_on_ci
 from gitext.project.project import Project
@@ -36,21 +35,6 @@ def check(project: Project, wanted: list[str], *, fix: bool, clean: bool, reuse:
         options = ["--clean"] if clean else ["--fix"] if fixable else []
         raise outcome.error("", " ".join(["git repo check", *options, *again]))
     return outcome
-
-
-def check_staged(project: Project, config: Config, index: str) -> None:
-    """Judges a copy of the staged content, so the user's files are never touched. It raises unless that passes."""
-    repo = project.repo
-    head = repo.resolve("HEAD") or cherry_pick.throwaway_commit(repo, history.empty_tree(repo))
-    gate = Gate(project, head, config, checks_of(config, "commit"), staged=write_tree(repo, index))
-    outcome = GateResult(commit=None, results=gate.run(Slots(project, config, waits=False)))
-    if not outcome.passed:
-        again = [result.name for result in outcome.results if not result.passed]
-        options = ["--fix"] if any(config.checks[name].fix for name in again) else []
-        command = " ".join(["git repo check", *options, *again])
-        raise outcome.error(
-            "nothing was committed", f"Only staged content counts. Stage your fix once this passes: {command}"
-        )
 
 
 def choose_checks(config: Config, wanted: list[str]) -> list[str]:

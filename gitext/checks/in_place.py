@@ -5,9 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 
-from gitext.checks import holds, inputs, jobs, processes, variables
+from gitext.checks import holds, inputs, jobs, processes
 from gitext.checks.copies import Copies
-from gitext.checks.environment import Surroundings
 from gitext.checks.passes import IN_PLACE, Passes
 from gitext.checks.results import STALE, CheckResult, GateResult
 from gitext.checks.slots import Slots
@@ -21,19 +20,7 @@ from gitext.text import some
 
 def fix(project: Project, root: str, config: Config, names: list[str]) -> None:
     """Runs the `fix` commands one at a time, as they write the same files."""
-    surroundings = Surroundings(project, root)
-    checks = {name: config.checks[name] for name in names}
-    fixes = [
-        processes.Job(
-            name=f"{name}.fix",
-            command=check.fix,
-            root=root,
-            environment=surroundings.environment(variables.pass_env(config, name)),
-            timeout=check.timeout,
-        )
-        for name, check in checks.items()
-        if check.fix
-    ]
+    fixes = jobs.build_fix_jobs(project, root, config, names)
     if not fixes:
         project.listener.warn("None of these checks has a `fix` command, so nothing was fixed.")
     for outcome in processes.run(project, fixes).values():

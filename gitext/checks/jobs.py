@@ -99,6 +99,23 @@ def run_commands(
     return not_started | processes.run(project, ready, slots, control, may_go_on)
 
 
+def build_fix_jobs(project: Project, root: str, config: Config, names: Sequence[str]) -> list[Job]:
+    """Returns a job for each of the named checks that has a `fix`."""
+    surroundings = Surroundings(project, root)
+    checks = {name: config.checks[name] for name in names}
+    return [
+        Job(
+            name=f"{name}.fix",
+            command=check.fix,
+            root=root,
+            environment=surroundings.environment(variables.pass_env(config, name)),
+            timeout=check.timeout,
+        )
+        for name, check in checks.items()
+        if check.fix
+    ]
+
+
 def apply_outcome(result: CheckResult, outcome: Outcome) -> CheckResult:
     """Returns the result as passed or failed, by how its job ended."""
     return result.replace(

@@ -12,7 +12,7 @@ from gitext.errors import EnvironmentFailure
 from gitext.git import diffs
 from gitext.git.diffs import TreeEntry
 from gitext.git.process import as_fields
-from gitext.git.repository import READ_TREE, Repository
+from gitext.git.repository import ANY_STATUS, READ_TREE, Repository
 from gitext.value import Value
 
 _MAX_SEARCHED_BYTES = 1 << 20
@@ -60,6 +60,25 @@ def copy_index(index: str, copy: str) -> None:
     """Copies an index, if there is one, with its time, which git needs to notice an edit within the same second."""
     if os.path.exists(index):
         files.copy_with_time(index, copy)
+
+
+def list_indexes_of_commit(repo: Repository, index: str) -> list[str]:
+    """Lists the index that a hook was given and, for `commit PATH`, the one that will be the worktree's afterwards."""
+    # Git commits a throwaway index then, and keeps the real one's next state in its lock file.
+    following = os.path.join(repo.git_dir, "index.lock")
+    is_partial = os.path.basename(index).startswith("next-index-") and os.path.exists(following)
+    return [index, following] if is_partial else [index]
+
+
+def swap_content(repo: Repository, index: str, old: str, new: str) -> None:
+    """Stages in an index file what differs between two trees, and touches no file.
+
+    Under the index's lock, git refuses if any of those entries is neither the old nor the new one.
+    """
+    env = {"GIT_INDEX_FILE": index}
+    repo.run(*READ_TREE, "-m", "-i", "--no-recurse-submodules", old, new, env=env)
+    # The new entries have no times, so plumbing would take their files for edited.
+    repo.run("update-index", "-q", "--ignore-submodules", "--refresh", env=env, ok=ANY_STATUS)
 
 
 class IndexEntry(Value):

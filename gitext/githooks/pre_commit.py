@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitext.checks import feedback
+from gitext.checks import commit_stage
 from gitext.project import registry
 from gitext.project.project import Project
 
@@ -21,4 +21,4 @@ def run(project: Project, _arguments: list[str]) -> None:
 
     # `commit -a` and `commit PATH` stage into a temporary index.
     index = os.environ.get("GIT_INDEX_FILE") or os.path.join(project.repo.git_dir, "index")
-    feedback.check_staged(project, config, os.path.abspath(index))
+    commit_stage.check_staged(project, config, os.path.abspath(index))

@@ -4,13 +4,14 @@ This module loads pydantic, so a model imports it under `TYPE_CHECKING` alone. `
 `__all__` when it reads the model's annotations.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from gitext import text
 
 __all__ = [
+    "AbleToRestage",
     "BranchPrefix",
     "Command",
     "CommitScope",
@@ -122,6 +123,16 @@ def _check_commit_scope(scope: str) -> str:
     return scope
 
 
+def _check_restage(check: Any) -> Any:
+    """Takes a `CheckConfig`, whose module imports this one."""
+    if check.restage and not check.fix:
+        raise ValueError("restage needs a fix command")
+    if check.restage and "commit" not in check.stages:
+        raise ValueError('restage needs "commit" in stages')
+    return check
+
+
+AbleToRestage = AfterValidator(_check_restage)
 CommitType = Annotated[str, AfterValidator(_check_commit_type)]
 CommitScope = Annotated[str, AfterValidator(_check_commit_scope)]
 Glob = Annotated[str, Field(max_length=1000), AfterValidator(_check_glob)]

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pydantic import Field
 
     from gitext.project.constraints import (
+        AbleToRestage,
         BranchPrefix,
         Command,
         CommitScope,
@@ -315,6 +316,9 @@ class CheckConfig(Value):
     fix: Annotated[
         Command | None, Field(description="A shell command that `check --fix` runs first, such as a formatter.")
     ] = None
+    restage: Annotated[
+        bool, Field(description="When the check fails at a commit, let `fix` repair the staged files and stage them.")
+    ] = False
     format: Annotated[
         Literal["ruff", "sarif"] | None,
         Field(description="The report that `run` prints. Only findings beyond the lint baseline then fail."),
@@ -398,7 +402,7 @@ class Config(Value):
     release: ReleaseConfig = ReleaseConfig()
     docs: DocsConfig = DocsConfig()
     rules: RulesConfig = RulesConfig()
-    checks: dict[Name, CheckConfig] = {}
+    checks: dict[Name, Annotated[CheckConfig, AbleToRestage]] = {}
     commands: dict[Name, Annotated[CommandConfig, OrItsCommand]] = {}
     triggers: dict[Name, TriggerConfig] = {}
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.scratch import wait_until
+from tests.scratch import Checkout, wait_until
 
 LONG = pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
 
@@ -219,3 +219,16 @@ def test_restage_that_could_never_happen_is_a_fault_of_the_config(plain, keys, f
     plain.write({".repo/config.toml": f"[checks.format]\nrun = 'true'\nrestage = true\n{keys}"})
 
     assert plain.json("check", check=False).error["fields"]["faults"] == [f"checks.format: restage {fault}"]
+
+
+@LONG
+def test_the_first_commit_is_repaired_also_in_large_file_storage(tmp_path, tool):
+    tool("git-lfs")
+    new = Checkout.create(tmp_path / "new").write({".repo/config.toml": formatter(run="! grep ugly a.txt")})
+    new.git("lfs", "install", "--local", "--skip-repo")
+    new.gitext("init")
+
+    commit(stage(new, {".gitattributes": "a.txt filter=lfs -text\n", "a.txt": "ugly\n"}))
+
+    assert new.read("a.txt", "HEAD").startswith("version https://git-lfs")
+    assert (new.git("cat-file", "--filters", "HEAD:a.txt"), new.read("a.txt")) == ("neat", "neat\n")

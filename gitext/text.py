@@ -10,6 +10,8 @@ from unicodedata import normalize
 
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS if chr(code) not in "\n\t"}
+# Colours and cursor moves; titles and links; the choice of a character set.
+_TERMINAL_SEQUENCE = r"\x1b(?:\[[0-9:;?]*[A-Za-z]|\][^\a\x1b\n]*(?:\a|\x1b\\)|\([AB0])"
 
 OPENING_QUOTES = ("\u201c", "\u201e", "\u2018")
 
@@ -66,8 +68,8 @@ def excerpt(text: str, limit: int = 72) -> str:
 
 def last_lines(output: str, count: int) -> list[str]:
     """Returns the end of a program's output as a terminal would leave it, without colours or overwritten progress."""
-    lines = (re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", line) for line in output.rstrip().rsplit("\n", count)[-count:])
-    return [line.rstrip().rpartition("\r")[2] for line in lines]
+    ending = re.sub(_TERMINAL_SEQUENCE, "", "\n".join(output.rstrip().rsplit("\n", count)[-count:]))
+    return [line.rstrip().rpartition("\r")[2] for line in ending.split("\n")]
 
 
 def utc_time() -> str:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from junitparser import TestCase
 
 CaseState = Literal["passed", "failed", "skipped"]
+LARGEST_REPORT = 32 << 20
 
 # A subtest's line is indented, and its parent fails with it. A test's own output may lack a last line break.
 _GO_RESULT = re.compile(r"^(?:\S.*)?--- (PASS|FAIL|SKIP): (\w+) \([\d.]+s\)$", re.MULTILINE)
@@ -27,13 +28,15 @@ class Case(Value):
     state: CaseState
     is_from_pytest: bool
     seconds: float = 0
+    reason: str = ""
+    """Why it failed, if that was asked for. It is not masked."""
 
 
-def read_cases(report: bytes, secrets: Sequence[str]) -> list[Case]:
+def read_cases(report: bytes, secrets: Sequence[str], *, with_reasons: bool = False) -> list[Case]:
     """Returns a report's testcases, with the secrets masked. A report that cannot be read has none."""
     if not report:
         return []
-    cases = _read_xml(report) or _read_go_output(report)
+    cases = _read_xml(report, with_reasons) or _read_go_output(report)
     if not secrets:
         return cases
     # XML has its own spellings of a value, so masking comes after parsing.
@@ -45,7 +48,7 @@ def read_cases(report: bytes, secrets: Sequence[str]) -> list[Case]:
     ]
 
 
-def _read_xml(report: bytes) -> list[Case]:
+def _read_xml(report: bytes, with_reasons: bool) -> list[Case]:
     # This loads an XML parser, which a check that passes seldom needs.
     import junitparser
 
@@ -58,6 +61,7 @@ def _read_xml(report: bytes) -> list[Case]:
                 state="failed" if case.is_failure or case.is_error else "skipped" if case.is_skipped else "passed",
                 is_from_pytest=suite.name == "pytest" or suites.name == "pytest tests",
                 seconds=_read_seconds(case),
+                reason=_read_reason(case) if with_reasons else "",
             )
             for suite in suites
             for case in suite
@@ -66,6 +70,10 @@ def _read_xml(report: bytes) -> list[Case]:
     # Both XML parsers raise a kind of SyntaxError for bad markup, and the next two for an encoding that they lack.
     except (SyntaxError, LookupError, ValueError, RecursionError, junitparser.JUnitXmlError):
         return []
+
+
+def _read_reason(case: TestCase) -> str:
+    return next((result.message or result.text or "" for result in case.result), "")
 
 
 def _read_seconds(case: TestCase) -> float:

@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable, Sequence
 
 from gitext import files, job_control
+from gitext.checks.junit import LARGEST_REPORT
 
 _MARK = "GITEXT_RUN_FOLDER"
-_LARGEST_REPORT = 32 << 20
 _GRACE_SECONDS = 2
 _POLL_SECONDS = 0.02
 
@@ -44,7 +44,7 @@ class RunFolder:
         """Returns the test report, or nothing if it is missing, huge or no plain file."""
         with contextlib.suppress(OSError):
             # Reading a named pipe would never end.
-            if os.path.isfile(self.report) and os.path.getsize(self.report) <= _LARGEST_REPORT:
+            if os.path.isfile(self.report) and os.path.getsize(self.report) <= LARGEST_REPORT:
                 return files.read_bytes(self.report) or b""
         return b""
 

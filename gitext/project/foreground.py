@@ -24,9 +24,7 @@ def wait(
             on_signal(number)
         # A terminal sends Ctrl-C to the child too, which decides what that means.
         if number != signal.SIGINT:
-            for pid in [child.pid, *(_list_descendants(child.pid) if with_descendants else ())]:
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.kill(pid, number)
+            send_signal(child, number, with_descendants=with_descendants)
 
     previous = {number: signal.signal(number, pass_on) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
     try:
@@ -35,6 +33,12 @@ def wait(
         for number, handler in previous.items():
             signal.signal(number, handler)
     return status if status >= 0 else 128 - status
+
+
+def send_signal(child: subprocess.Popen[bytes], number: int, *, with_descendants: bool = True) -> None:
+    for pid in [child.pid, *(_list_descendants(child.pid) if with_descendants else ())]:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, number)
 
 
 def not_run(program: str, error: OSError) -> UsageError:

@@ -56,6 +56,7 @@ def follow_program(shell: CallingShell, call: Call) -> str | None:
     """Notes what the call does, and returns what it prints if that can be told."""
     shell.trail.count_steps(1 + len(call.words) // 50)
     shell.trail.count_text(sum(map(len, call.words)) + len(call.stdin or ""))
+    shell.trail.calls.append(call)
     program, arguments = call.program, call.words[1:]
     if program in _WRAPPERS:
         return _follow_wrapper(shell, call)
@@ -87,7 +88,7 @@ def _follow_gitext(shell: CallingShell, call: Call, arguments: Sequence[str]) ->
     options = Options(arguments)
     disturbed = _locate_disturbed(shell, call, arguments)
     shell.trail.effects.append(GitextCall(arguments=tuple(arguments), folder=call.folder, disturbed=disturbed))
-    if options.operands[:2] == ["env", "run"]:
+    if options.operands[:2] == ["env", "run"] or (options.operands == ["run"] and options.has("--brief")):
         _follow_words(shell, call, options.after_dashes or ())
     elif options.operands[:2] == ["worktree", "exec"]:
         folders: Sequence[str | None] = _locate_checkouts(

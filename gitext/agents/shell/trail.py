@@ -23,6 +23,8 @@ class Trail:
         self.effects: list[Effect] = []
         self.programs: set[str] = set()
         """The first word of each command that the shell itself starts."""
+        self.calls: list[Call] = []
+        """Every program that is started, by a shell or by another program."""
         self.is_cut_short = False
         self.makes_folders = False
         self.depth = 0

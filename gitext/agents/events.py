@@ -13,6 +13,7 @@ EventKind = Literal[
     "before-tool",
     "permission",
     "after-tool",
+    "after-command",
     "answer",
     "stop",
     "interrupt",
@@ -54,6 +55,8 @@ class Event(Value):
     subagent: str = ""
     tells_subagents_apart: bool = False
     call: ToolCall | None = None
+    succeeded: bool = False
+    """The call's shell line has exited with status 0. Only a project with triggers on commands finds that out."""
     takes_context: bool = True
     """Whether the host passes on what is said with an allowed tool call."""
     turn: str = ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gitext import files
 from gitext.value import Value
 
 _PLUGINS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "hosts", "plugins")
@@ -15,6 +16,8 @@ class Hook(Value):
     matcher: str | None = None
     timeout: int = 10
     """In seconds. The host's file wants `timeout * Host.ticks_per_second`."""
+    reports_commands: bool = False
+    """Whether it fires the triggers on commands. The shim then gets a third argument."""
 
 
 class Host(Value):
@@ -22,14 +25,31 @@ class Host(Value):
 
     name: str
     hooks: tuple[Hook, ...] = ()
+    after_command: Hook | None = None
+    """What is registered as well, or in place of the same event, where a trigger waits for a command."""
     ticks_per_second: int = 1
     plugin: str | None = None
-    """The path of the plug-in's source, which is copied as it is."""
+    """The path of the plug-in's source."""
+
+    def list_hooks(self, *, reports_commands: bool) -> tuple[Hook, ...]:
+        if not (reports_commands and self.after_command):
+            return self.hooks
+        hooks = {hook.event: hook for hook in self.hooks}
+        usual = hooks.get(self.after_command.event, self.after_command)
+        # It may wait for a trigger that prints.
+        hooks[usual.event] = usual.replace(timeout=30, reports_commands=True)
+        return tuple(hooks.values())
+
+    def read_plugin(self, *, reports_commands: bool) -> str:
+        assert self.plugin
+        source = (files.read_bytes(self.plugin) or b"").decode()
+        return source.replace("REPORTS_COMMANDS = false", "REPORTS_COMMANDS = true") if reports_commands else source
 
 
 _ALL = (
     Host(
         name="claude-code",
+        after_command=Hook(event="PostToolUse", matcher="Bash"),
         hooks=(
             Hook(event="SessionStart", timeout=30),
             Hook(event="UserPromptSubmit"),
@@ -45,6 +65,7 @@ _ALL = (
     ),
     Host(
         name="codex",
+        after_command=Hook(event="PostToolUse", matcher="Bash"),
         hooks=(
             Hook(event="SessionStart", timeout=30),
             Hook(event="UserPromptSubmit"),
@@ -58,6 +79,7 @@ _ALL = (
     ),
     Host(
         name="gemini",
+        after_command=Hook(event="AfterTool"),
         ticks_per_second=1000,
         hooks=(
             Hook(event="SessionStart", timeout=30),
@@ -71,6 +93,7 @@ _ALL = (
     ),
     Host(
         name="cursor",
+        after_command=Hook(event="postToolUse"),
         hooks=(
             Hook(event="sessionStart", timeout=30),
             Hook(event="preToolUse", matcher="^(Shell|Write|Delete)$"),
@@ -81,6 +104,7 @@ _ALL = (
     ),
     Host(
         name="copilot",
+        after_command=Hook(event="PostToolUse", matcher="Bash"),
         hooks=(
             Hook(event="SessionStart", timeout=30),
             Hook(event="UserPromptSubmit"),

@@ -36,9 +36,14 @@ def send(project: Project, name: str, text: str, *, dry_run: bool = False) -> De
     delivery = _address(project, name, message)
     if dry_run:
         return delivery
-    posted = inbox.post(project, delivery.message)
+    return delivery.replace(message=post_at_once(project, delivery.message))
+
+
+def post_at_once(project: Project, message: inbox.Message) -> inbox.Message:
+    """Posts a message that its reader's next tool call will look for."""
+    posted = inbox.post(project, message)
     files.write_atomically(project.state(LAST_SENT_FILE), os.fsencode(posted.id))
-    return delivery.replace(message=posted)
+    return posted
 
 
 def _name_sender(project: Project) -> str:

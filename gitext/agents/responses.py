@@ -24,6 +24,12 @@ _LONGEST_LESSON = 1700
 def respond(project: Project, event: Event) -> Response:
     """Answers one event. `project` is the repository whose hook this is, wherever the agent has gone since."""
     session = AgentSession(project, event.host, event.session)
+    if event.succeeded and event.call and event.call.line:
+        from gitext.agents import command_triggers
+
+        command_triggers.fire(project, session, event.call.line, event.call.folder)
+    if event.kind == "after-command":
+        return Response(context=_find_news(project, event, session))
     if event.kind in ("before-tool", "after-tool"):
         return _respond_to_tool(project, event, session, event.call) if event.call else Response()
     if event.kind == "permission":

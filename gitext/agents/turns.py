@@ -43,9 +43,10 @@ def open_turn(project: Project, session: AgentSession) -> str:
 
 
 def claim_new_mail(project: Project, session: AgentSession) -> str:
-    """Returns the messages that have come since the turn began, if someone has sent one of them."""
+    """Returns the messages that have come since the turn began, if one was sent or is a command trigger's result."""
     owners = _list_owners(project, session)
-    if not any(message.sender and not inbox.is_lent(message) for message in inbox.waiting(project, owners)):
+    unread = (message for message in inbox.waiting(project, owners) if not inbox.is_lent(message))
+    if not any(message.sender or message.event == "command" for message in unread):
         return ""
     shown = {message.id for message in inbox.waiting(project, None) if message.lease == session.key}
     claimed = inbox.claim(project, owners, session.key, most=len(shown) + inbox.MOST_CLAIMED)

@@ -12,6 +12,7 @@ KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before-tool",
+    "PostToolUse": "after-command",
     "Notification": "permission",
     "Stop": "stop",
     "SessionEnd": "end",
@@ -32,6 +33,14 @@ def read(host: str, name: str, payload: Payload) -> Event:
 
 def reply(name: str, response: Response) -> replies.Reply:
     return response.worktree or replies.make_permission_reply(name, response)
+
+
+def has_succeeded(payload: Payload) -> bool:
+    """A command that fails has another event. This one also comes for one that is still running or was cut short."""
+    result = payload.part("tool_response")
+    # It has an interpretation for a status that it takes for no error, such as grep's 1.
+    doubts = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
+    return not (any(map(result.is_set, doubts)) or payload.part("tool_input").is_set("run_in_background"))
 
 
 def _read_tool_call(payload: Payload) -> ToolCall | None:

@@ -16,6 +16,7 @@ KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before-tool",
+    "PostToolUse": "after-command",
     "Stop": "stop",
 }
 
@@ -41,6 +42,11 @@ def reply(_name: str, response: Response) -> replies.Reply:
     if response.continuation:
         return {"decision": "block", "reason": replies.format_text(response.continuation)}
     return {"additionalContext": replies.format_text(response.context)} if response.context else None
+
+
+def has_succeeded(payload: Payload) -> bool:
+    """The result's type is "success" whatever the status, which only the last line of its text has."""
+    return payload.part("tool_result").text("text_result_for_llm").rstrip().endswith(" with exit code 0>")
 
 
 def _read_tool_call(payload: Payload) -> ToolCall | None:

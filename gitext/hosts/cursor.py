@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
+
 from gitext import files
 from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, make_shell_call, read_event
+from gitext.hosts.payload import BadInput, Payload, make_shell_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "sessionStart": "start",
@@ -52,6 +54,13 @@ def reply_for_claude_code(name: str, response: Response) -> replies.Reply:
     Cursor documents that it takes Claude Code's denial and continuation, but not that it takes its context.
     """
     return reply(name, response) if response.context else replies.make_permission_reply(name, response)
+
+
+def has_succeeded(payload: Payload) -> bool:
+    try:
+        return Payload(json.loads(payload.text("tool_output"))).is_zero("exitCode")
+    except (ValueError, RecursionError, BadInput):
+        return False
 
 
 def _read_tool_call(payload: Payload) -> ToolCall | None:

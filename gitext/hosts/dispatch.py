@@ -26,7 +26,7 @@ _ADAPTERS = {
 }
 
 
-def answer_or_log(folder: str, host: str, event: str) -> replies.Reply:
+def answer_or_log(folder: str, host: str, event: str, *, reports_commands: bool = False) -> replies.Reply:
     """Answers the payload on standard input for the repository at `folder`.
 
     A failure is logged and gives no reply. It is raised only for the events that do the host's own work.
@@ -38,7 +38,7 @@ def answer_or_log(folder: str, host: str, event: str) -> replies.Reply:
         finally:
             project = Project(Repository.discover(folder), listener)
             listener.path = project.state(FILE)
-        return _answer(project, host, event, payload)
+        return _answer(project, host, event, payload, reports_commands)
     except Exception as exception:
         listener.warn(describe_failure(exception))
         if isinstance(exception, ImportError) and listener.path:
@@ -52,7 +52,7 @@ def answer_or_log(folder: str, host: str, event: str) -> replies.Reply:
         return None
 
 
-def _answer(project: Project, host: str, event: str, payload: Payload) -> replies.Reply:
+def _answer(project: Project, host: str, event: str, payload: Payload, reports_commands: bool) -> replies.Reply:
     if host == "claude-code" and payload.is_set("cursor_version"):
         own_event = cursor.translate_claude_event(event)
         if own_event is None:
@@ -66,6 +66,8 @@ def _answer(project: Project, host: str, event: str, payload: Payload) -> replie
         raise BadInput("gitext does not know this host.")
     adapter = importlib.import_module(f"gitext.hosts.{_ADAPTERS[host]}")
     happened = adapter.read(host, event, payload)
+    if happened.call and happened.call.line and (reports_commands or happened.kind == "after-command"):
+        happened = happened.replace(succeeded=adapter.has_succeeded(payload))
     response = _respond(project, happened)
     amended = adapter.amend(project, happened, payload, response) if hasattr(adapter, "amend") else None
     reply: replies.Reply = amended or adapter.reply(event, response)

@@ -18,6 +18,7 @@ KINDS: dict[str, EventKind] = {
     "AfterAgent": "stop",
     "SessionEnd": "end",
 }
+_FRAMING = ("<untrusted_context", "</untrusted_context", "Background PIDs: ", "Process Group PGID: ")
 # What git says when it misses each setting.
 _FAILED_LOGINS = {"fatal: unable to fork": "core.sshCommand", "fatal: could not read Username": "credential.helper"}
 
@@ -50,6 +51,15 @@ def amend(project: Project, event: Event, payload: Payload, response: Response) 
         return None
     texts = [response.context, f"{blanked_settings.describe(key)} {blanked_settings.ADVICE}"]
     return reply("AfterTool", response.replace(context="\n\n".join(filter(None, texts))))
+
+
+def has_succeeded(payload: Payload) -> bool:
+    """Reads the lines that Gemini CLI puts after the output. It names the status only if that is not 0."""
+    result = payload.part("tool_response")
+    lines = [line for line in result.text("llmContent").split("\n") if not line.startswith(_FRAMING)]
+    # The text for a command that was cancelled or is in the background starts otherwise.
+    has_ended = bool(lines) and lines[0].startswith("Output: ")
+    return has_ended and not result.is_set("error") and not lines[-1].startswith(("Exit Code: ", "Signal: "))
 
 
 def _read_tool_call(payload: Payload) -> ToolCall | None:

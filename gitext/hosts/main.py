@@ -9,7 +9,7 @@ from gitext.git import objects
 from gitext.hosts.dispatch import answer_or_log
 
 
-def main(host: str = "", event: str = "", *_more: str) -> None:
+def main(host: str = "", event: str = "", *more: str) -> None:
     """Answers the event and exits 0. Hosts read any other status as a denial, or at a stop as an order to go on.
 
     Only a worktree that was not removed gives 1, or Claude Code would tell the user that it is gone.
@@ -22,7 +22,7 @@ def main(host: str = "", event: str = "", *_more: str) -> None:
         # Nothing but the reply may reach the host's end of standard output, whatever a setup command prints.
         with open(os.dup(1), "wb") as output:
             os.dup2(2, 1)
-            if reply := answer_or_log(_find_home(host), host, event):
+            if reply := answer_or_log(_find_home(host), host, event, reports_commands="commands" in more):
                 output.write(os.fsencode(reply if isinstance(reply, str) else json.dumps(reply)) + b"\n")
         status = 0
         objects.close_readers()

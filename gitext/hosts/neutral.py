@@ -10,6 +10,7 @@ KINDS: dict[str, EventKind] = {
     "start": "start",
     "prompt": "prompt",
     "before-tool": "before-tool",
+    "after-command": "after-command",
     "stop": "stop",
     # OpenCode V1
     "experimental.chat.system.transform": "start",
@@ -46,6 +47,10 @@ def reply(_name: str, response: Response) -> replies.Reply:
     if response.continuation:
         return {"continue": replies.format_text(response.continuation)}
     return {"context": replies.format_text(response.context)} if response.context else None
+
+
+def has_succeeded(payload: Payload) -> bool:
+    return payload.is_zero("status")
 
 
 def _read_tool_call(payload: Payload) -> ToolCall:

@@ -46,6 +46,10 @@ class Payload:
     def is_set(self, name: str) -> bool:
         return bool(self._fields.get(name))
 
+    def is_zero(self, name: str) -> bool:
+        value = self._fields.get(name)
+        return type(value) is int and value == 0
+
     def text(self, *names: str) -> str:
         """Returns the first of these fields that holds text, else ""."""
         return next((value for name in names if isinstance(value := self._fields.get(name), str) and value), "")
@@ -78,7 +82,7 @@ def read_event(
         session=payload.text("session_id"),
         folder=payload.folder(),
         subagent=payload.text("agent_id"),
-        call=read_tool_call(payload) if kind in ("before-tool", "after-tool") else None,
+        call=read_tool_call(payload) if kind in ("before-tool", "after-tool", "after-command") else None,
         answer=payload.text("last_assistant_message"),
         continued=payload.is_set("stop_hook_active"),
     )

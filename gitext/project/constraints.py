@@ -9,11 +9,13 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from gitext import text
+from gitext.value import Value
 
 __all__ = [
     "AbleToRestage",
     "BranchPrefix",
     "Command",
+    "CommandPattern",
     "CommitScope",
     "CommitType",
     "Folder",
@@ -28,6 +30,7 @@ __all__ = [
     "RepositoryPath",
     "Timestamp",
     "VariablePattern",
+    "WithItsMatch",
 ]
 
 
@@ -103,6 +106,23 @@ def _check_command(command: str) -> str:
     return command
 
 
+def _check_command_pattern(pattern: str) -> str:
+    if not pattern.strip() or "\0" in pattern:
+        raise ValueError("must be a pattern for a command, such as npm publish*")
+    if pattern.lstrip().startswith(text.OPENING_QUOTES):
+        raise ValueError("is in curly quotes; use straight ones")
+    return pattern
+
+
+def _check_trigger(trigger: Value) -> Value:
+    fields = vars(trigger)
+    if fields["on"] == "command" and not fields["match"]:
+        raise ValueError('on = "command" needs a pattern, such as match = "npm publish*"')
+    if fields["on"] != "command" and fields["match"]:
+        raise ValueError('match needs on = "command"')
+    return trigger
+
+
 def _check_variable_pattern(pattern: str) -> str:
     if not pattern.isascii() or not pattern.replace("*", "x").replace("_", "x").isalnum():
         raise ValueError("must be the name of one variable, such as DATABASE_URL, or a pattern such as AWS_*")
@@ -144,6 +164,8 @@ Reference = Annotated[str, Field(max_length=300), AfterValidator(_check_referenc
 RepositoryName = Annotated[str, Field(max_length=100), AfterValidator(_check_repository_name)]
 RepositoryPath = Annotated[str, Field(max_length=1000), AfterValidator(_check_repository_path)]
 Command = Annotated[str, AfterValidator(_check_command)]
+CommandPattern = Annotated[str, Field(max_length=1000), AfterValidator(_check_command_pattern)]
+WithItsMatch = AfterValidator(_check_trigger)
 VariablePattern = Annotated[str, AfterValidator(_check_variable_pattern)]
 OrItsCommand = BeforeValidator(lambda given: {"run": given} if isinstance(given, str) else given)
 Name = Annotated[str, Field(pattern=r"^\w[\w.:-]*$", max_length=100)]

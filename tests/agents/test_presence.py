@@ -128,7 +128,7 @@ def test_a_session_waits_at_a_permission_prompt_and_is_gone_once_it_is_closed(pr
 def test_each_registered_event_is_one_that_its_adapter_reads(adapter):
     host = HOSTS[adapter.__name__.rpartition(".")[2].replace("_", "-")]
 
-    assert {hook.event for hook in host.hooks} == set(adapter.KINDS)
+    assert {hook.event for hook in host.list_hooks(reports_commands=True)} == set(adapter.KINDS)
     assert {"permission", "end"} <= set(adapter.KINDS.values())
 
 

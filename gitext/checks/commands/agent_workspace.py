@@ -16,14 +16,20 @@ _THEIR_PACKAGES = ".agent/packages"
 
 
 def extend_config(config: Config, content: bytes | None, cache: Cache) -> tuple[Config, list[str]]:
-    """Returns the config with the workspace file's entries, and a sentence for each thing that was left out."""
+    """Returns the config with the workspace file's entries, and a sentence on why if they were left out."""
     if content is None:
         return config, []
     try:
         workspace = manifests.from_yaml(manifests.Workspace, content, WORKSPACE_PATH, cache)
     except PackageInvalid as error:
         return config, [error.message]
-    return config_entries.with_workspace(config, workspace), config_entries.describe_unmapped(workspace, WORKSPACE_PATH)
+    return config_entries.with_workspace(config, workspace), []
+
+
+def has_command_triggers(config: Config, root: str, cache: Cache) -> bool:
+    """Tells whether the config, or the workspace file in that checkout, has a trigger on an agent's commands."""
+    whole, _left_out = extend_config(config, files.read_bytes(os.path.join(root, WORKSPACE_PATH)), cache)
+    return any(trigger.on == "command" for trigger in whole.triggers.values())
 
 
 def advise_installs(root: str, present: list[str]) -> list[str]:

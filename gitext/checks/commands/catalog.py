@@ -9,7 +9,7 @@ from gitext.checks.commands import agent_workspace, discovery
 from gitext.checks.commands.discovery import Runnable
 from gitext.errors import Refusal, UsageError
 from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH, WORKSPACE_PATH
-from gitext.project.packages import config_entries, installed
+from gitext.project.packages import installed
 from gitext.project.packages.installed import Package
 from gitext.project.project import Project
 from gitext.text import list_near_words, shell_word, some
@@ -56,7 +56,6 @@ def read(project: Project) -> Catalog:
     sources = dict.fromkeys(config.commands, WORKSPACE_PATH) | dict.fromkeys(own.commands, CONFIG_PATH)
     for package in packages:
         if package.manifest:
-            notes += config_entries.describe_unmapped(package.manifest, package.name)
             sources |= {
                 f"{package.name}:{name}": f"{PACKAGES_PATH}/{package.name}" for name in package.manifest.commands
             }

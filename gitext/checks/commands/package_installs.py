@@ -54,9 +54,11 @@ def install(
         new = Package(name=name, lock=lock, manifest=manifest)
         if new != old and not dry_run:
             _write_package(project, new, found, old)
-    for sentence in config_entries.describe_unmapped(manifest, name):
-        project.listener.warn(sentence)
     added = config_entries.with_packages(Config(), [new])
+    if any(trigger.on == "command" for trigger in added.triggers.values()):
+        project.listener.warn(
+            f"{name} has a trigger on agents' commands. For hosts to report them: git repo agents sync"
+        )
     return Installation(
         name=name,
         lock=lock,

@@ -14,9 +14,9 @@ from gitext.checks.commands import named
 from gitext.checks.inbox import Message
 from gitext.checks.triggers.model import Event, trusted_config
 from gitext.errors import GitextError
-from gitext.git import command_line, process
+from gitext.git import command_line, process, worktrees
 from gitext.git.refs import RefUpdate
-from gitext.project import own_programs, state_files
+from gitext.project import own_programs, registry, state_files, untrusted
 from gitext.project.project import Project
 from gitext.project.sealed.model import KEY_VARIABLE
 from gitext.value import as_data
@@ -33,13 +33,13 @@ def fire(project: Project, event: Event, names: Sequence[str], once: str = "", *
     printed = [name for name in names if can_print and triggers[name].deliver == "print"]
     for name in names:
         if name not in printed:
-            _start_in_background(project, event, trigger=name)
+            start_in_background(project, event, trigger=name)
     for name in printed:
         project.listener.report(inbox.format_message(run_trigger(project, event, name)))
 
 
 def run_trigger(project: Project, event: Event, name: str) -> Message:
-    """Runs a trigger's command in the main checkout, as the event's worktree may be gone, and returns its message."""
+    """Runs a trigger's command, and returns its message."""
     home = project.from_home()
     subject = " ".join(filter(None, (event.branch, event.commit[:12], event.result)))
     heading = f"Trigger {name}, on {event.name} ({subject}):"
@@ -47,7 +47,8 @@ def run_trigger(project: Project, event: Event, name: str) -> Message:
     try:
         config = trusted_config(home)
         command = config.triggers[name].command
-        outcome = named.run(home, config, command, home.repo.root or home.repo.git_dir, event.variables(name))
+        place = _open_checkout(home, event) if config.triggers[name].run_in == "worktree" else home
+        outcome = named.run(place, config, command, place.repo.root or place.repo.git_dir, event.variables(name))
     except GitextError as error:
         return message.replace(ok=False, summary=f"{heading} {error.message} {error.remediation}")
     except OSError as error:
@@ -56,10 +57,21 @@ def run_trigger(project: Project, event: Event, name: str) -> Message:
     return message.replace(ok=not outcome.fault, summary=summary, output=outcome.tail, log=outcome.log)
 
 
+def _open_checkout(home: Project, event: Event) -> Project:
+    """Returns the event's worktree, or else a checkout that is at its commit, or else the main one."""
+    if event.worktree and os.path.lexists(f"{event.worktree}/.git"):
+        repo = home.repo.at(event.worktree)
+    else:
+        present = (home.repo.at(checkout.path) for checkout in worktrees.checkouts(home.repo) if checkout.exists)
+        repo = next((repo for repo in present if repo.resolve("HEAD") == event.commit), home.repo)
+    untrusted.refuse(registry.label_of(repo.git_dir), "the command was not run")
+    return Project(repo, home.listener)
+
+
 def follow_push(project: Project, event: Event, moves: Sequence[RefUpdate]) -> None:
     """Starts a process that waits for the running `git push`, and fires the triggers of each branch that arrives."""
     if pusher := command_line.process_of("push"):
-        _start_in_background(project, event, pusher=pusher, moves=as_data(moves[:_MOST_BRANCHES_FOLLOWED]))
+        start_in_background(project, event, pusher=pusher, moves=as_data(moves[:_MOST_BRANCHES_FOLLOWED]))
 
 
 def remember_push(project: Project, event: Event) -> None:
@@ -86,12 +98,14 @@ def _forget_old(project: Project) -> None:
     files.expire(project.state("triggers"), time.time() - _REMEMBERED_SECONDS)
 
 
-def _start_in_background(project: Project, event: Event, **task: object) -> None:
+def start_in_background(
+    project: Project, event: Event, *, module: str = "gitext.checks.triggers.background", **task: object
+) -> subprocess.Popen[bytes]:
     """Starts a process that shares no stream, lock or session with this one, so nothing waits for it or ends it."""
     home = project.from_home().repo
     order = {"event": as_data(event), **task}
-    subprocess.Popen(
-        own_programs.spell_command("gitext.checks.triggers.background", order, title="gitext's trigger"),
+    return subprocess.Popen(
+        own_programs.spell_command(module, order, title="gitext's trigger"),
         cwd=home.root or home.git_dir,
         env={name: value for name, value in os.environ.items() if name not in (KEY_VARIABLE, *process.LOCAL_VARIABLES)},
         stdin=subprocess.DEVNULL,

@@ -11,7 +11,7 @@ from gitext.value import Value
 
 
 class Event(Value):
-    """Something that happened to a branch, and whom to tell of its triggers' results."""
+    """Something that happened to a branch or in a checkout, and whom to tell of its triggers' results."""
 
     name: EventName
     owner: str
@@ -24,6 +24,8 @@ class Event(Value):
     result: str = ""
     """The state that CI ended in, the code of the refusal, or why a person is needed."""
     message: str = ""
+    command: str = ""
+    """The agent's command that a trigger has matched."""
 
     def variables(self, trigger: str) -> dict[str, str]:
         """Returns the environment variables that describe the event to a trigger's command."""

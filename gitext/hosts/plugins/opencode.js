@@ -4,6 +4,8 @@ import { existsSync } from "node:fs";
 
 const HOST = "opencode";
 const TIMEOUT_MS = 30_000;
+// `agents sync` turns this on where a trigger waits for a command.
+const REPORTS_COMMANDS = false;
 
 // V1 calls `server` and V2 calls `setup`.
 export default { id: "gitext", server, setup };
@@ -56,8 +58,10 @@ async function server({ client, directory }) {
       if (reply.deny) throw new Error(reply.deny);
       if (reply.context) lessons.set(callID, reply.context);
     },
-    "tool.execute.after": async ({ callID }, output) => {
-      if (lessons.has(callID)) output.output += `\n\n${lessons.get(callID)}`;
+    "tool.execute.after": async ({ tool, sessionID, callID, args }, output) => {
+      const call = REPORTS_COMMANDS ? callOf(tool, args) : undefined;
+      const ended = call?.command ? await tell("after-command", sessionID, { ...call, status: output.metadata?.exit }) : {};
+      for (const text of [lessons.get(callID), ended.context].filter(Boolean)) output.output += `\n\n${text}`;
       lessons.delete(callID);
     },
     event: async ({ event: { type, properties } }) => {
@@ -117,13 +121,18 @@ async function setup(context) {
     if (reply.deny) throw new Error(reply.deny);
     if (reply.context) lessons.set(id, reply.context);
   });
-  await context.tool.hook("execute.after", (event) => {
+  await context.tool.hook("execute.after", async (event) => {
     const lesson = lessons.get(event.id);
     lessons.delete(event.id);
-    if (!lesson || event.status !== "completed") return;
+    if (event.status !== "completed") return;
+    const call = REPORTS_COMMANDS ? callOf(event.tool, event.input) : undefined;
+    const status = event.result?.metadata?.exit;
+    const ended = call?.command ? await tell("after-command", event.sessionID, { ...call, status }) : {};
+    const texts = [lesson, ended.context].filter(Boolean);
+    if (texts.length === 0) return;
     const { content = [] } = event.result;
     const parts = typeof content === "string" ? [textPart(content)] : content;
-    event.result = { ...event.result, content: [...parts, textPart(lesson)] };
+    event.result = { ...event.result, content: [...parts, ...texts.map(textPart)] };
   });
   // It does not run after an abort or an error. An error thrown in it would fail the turn.
   await context.session.hook("experimental.idle", (event) => settle(event).catch(() => {}));

@@ -5,6 +5,8 @@ import { fileURLToPath } from "node:url";
 
 const HOST = "pi";
 const TIMEOUT_MS = 30_000;
+// `agents sync` turns this on where a trigger waits for a command.
+const REPORTS_COMMANDS = false;
 
 export default function gitext(pi) {
   const lessons = new Map();
@@ -35,8 +37,10 @@ export default function gitext(pi) {
     return reply.deny ? { block: true, reason: reply.deny } : undefined;
   });
 
-  pi.on("tool_result", async ({ toolCallId, content, structuredContent }) => {
-    const text = lessons.get(toolCallId);
+  pi.on("tool_result", async ({ toolName, toolCallId, input, isError, content, structuredContent }, context) => {
+    const call = REPORTS_COMMANDS ? callOf(toolName, input) : undefined;
+    const ended = call?.command ? await tell("after-command", context, { ...call, status: isError ? 1 : 0 }) : {};
+    const text = [lessons.get(toolCallId), ended.context].filter(Boolean).join("\n\n");
     lessons.delete(toolCallId);
     // Pi drops the structured result, which its scripts read, unless it comes back with the new content.
     return text ? { content: [...content, { type: "text", text }], structuredContent } : undefined;

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         AbleToRestage,
         BranchPrefix,
         Command,
+        CommandPattern,
         CommitScope,
         CommitType,
         Folder,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
         RepositoryName,
         RepositoryPath,
         VariablePattern,
+        WithItsMatch,
     )
 
 BASELINE_PATH = ".repo/lint-baseline.json"
@@ -36,7 +38,7 @@ CANDIDATE_PREFIX = "gitext/candidate/"
 """How the branches begin on which the forge's CI runs the checks with `on = "ci"`."""
 
 Endpoint = Literal["committed", "landed", "pr", "green", "merged", "off"]
-EventName = Literal["pushed", "landed", "landing-failed", "ci-finished", "needs-person"]
+EventName = Literal["pushed", "landed", "landing-failed", "ci-finished", "needs-person", "command"]
 
 # The nearest point at which work is out of the agent's hands. Under `main`, people often commit for it.
 _USUAL_ENDPOINT: dict[str, Endpoint] = {"worktree": "landed", "pull-request": "pr", "main": "off"}
@@ -365,6 +367,12 @@ class TriggerConfig(Value):
         Literal["inbox", "print"],
         Field(description="Run it in the background for the owner's inbox, or wait for it and print its result."),
     ] = "inbox"
+    match: Annotated[
+        CommandPattern | None, Field(description='With `on = "command"`, a glob over an agent\'s shell command.')
+    ] = None
+    run_in: Annotated[
+        Literal["main", "worktree"], Field(description="Run it in the main checkout, or in the event's worktree.")
+    ] = "main"
 
 
 class Config(Value):
@@ -404,7 +412,7 @@ class Config(Value):
     rules: RulesConfig = RulesConfig()
     checks: dict[Name, Annotated[CheckConfig, AbleToRestage]] = {}
     commands: dict[Name, Annotated[CommandConfig, OrItsCommand]] = {}
-    triggers: dict[Name, TriggerConfig] = {}
+    triggers: dict[Name, Annotated[TriggerConfig, WithItsMatch]] = {}
 
 
 def checks_of(config: Config, stage: str) -> list[str]:

@@ -32,23 +32,16 @@ def with_workspace(config: Config, workspace: Workspace, package: Package | None
     }
     triggers = {
         prefix + name: TriggerConfig(
-            on="pushed",
+            # Git tells of every push, whoever makes it, and whether the remote took it.
+            on="pushed" if trigger.match in _ANY_PUSH else "command",
+            match=None if trigger.match in _ANY_PUSH else trigger.match,
             command=prefix + trigger.run if trigger.run in workspace.commands else trigger.run,
             deliver="print" if trigger.delivery == "wake" else "inbox",
+            run_in="worktree",
         )
         for name, trigger in workspace.triggers.items()
-        if trigger.match in _ANY_PUSH
     }
     return config.replace(commands=commands | config.commands, triggers=triggers | config.triggers)
-
-
-def describe_unmapped(workspace: Workspace, origin: str) -> list[str]:
-    """Returns a sentence for each trigger that will never fire."""
-    return [
-        f"The trigger {name} of {origin} never fires: gitext sees pushes, but not commands such as {trigger.match}"
-        for name, trigger in workspace.triggers.items()
-        if trigger.match not in _ANY_PUSH
-    ]
 
 
 def _collect_checks(package: Package) -> dict[str, CheckConfig]:

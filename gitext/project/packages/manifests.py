@@ -15,7 +15,7 @@ from gitext.value import Value
 if TYPE_CHECKING:
     from pydantic import Field
 
-    from gitext.project.constraints import Name, ObjectId, OrItsCommand
+    from gitext.project.constraints import CommandPattern, Name, ObjectId, OrItsCommand
 
 ValueT = TypeVar("ValueT", bound=Value)
 
@@ -25,17 +25,23 @@ MANIFEST = "package.yaml"
 class ShellTrigger(Value):
     """A trigger as agent-workspace has it: on the text of a shell command."""
 
-    match: str
+    match: CommandPattern
     run: Name
     delivery: Literal["defer", "wake"] = "defer"
     description: str = ""
+
+
+class WorkspaceCommand(CommandConfig):
+    """A command as agent-workspace has it. It sets no time limit, and its watchers wait for up to a day."""
+
+    timeout: Annotated[float, Field(gt=0)] = 25 * 3600
 
 
 class Workspace(Value):
     """What .agent/workspace.yaml holds."""
 
     version: str = ""
-    commands: dict[Name, Annotated[CommandConfig, OrItsCommand]] = {}
+    commands: dict[Name, Annotated[WorkspaceCommand, OrItsCommand]] = {}
     triggers: dict[Name, ShellTrigger] = {}
 
 

@@ -6,7 +6,6 @@ import os
 import re
 from functools import partial
 
-from gitext import files
 from gitext.agents.host_registrations import HOSTS
 from gitext.project import generated_regions
 from gitext.setup import seals
@@ -21,7 +20,9 @@ _IMPORT = f"@./{INSTRUCTIONS}"
 _WORKFLOWS = ("worktree", "pull-request", "main")
 
 
-def draft_shared_files(root: str, hosts: tuple[str, ...], workflow: str | None) -> Draft:
+def draft_shared_files(
+    root: str, hosts: tuple[str, ...], workflow: str | None, *, reports_commands: bool = False
+) -> Draft:
     """Drafts the files that get committed. With no workflow and no hosts, nothing of gitext's is left in them."""
     draft = Draft(root)
     if workflow:
@@ -34,7 +35,7 @@ def draft_shared_files(root: str, hosts: tuple[str, ...], workflow: str | None) 
 
     # Those that are wanted come last, so that they win where links make two hosts' files one.
     for name in sorted(LAYOUTS, key=lambda name: name in hosts):
-        _edit_hooks(draft, name, is_wanted=name in hosts)
+        _edit_hooks(draft, name, is_wanted=name in hosts, reports_commands=reports_commands)
         _edit_memory(draft, name, is_wanted=name in hosts)
     _edit_skills(draft, hosts, wording.render_skills(workflow) if workflow else {})
     return draft
@@ -56,12 +57,13 @@ def draft_local_settings(root: str, hosts: tuple[str, ...]) -> Draft:
     return draft
 
 
-def _edit_hooks(draft: Draft, name: str, *, is_wanted: bool) -> None:
+def _edit_hooks(draft: Draft, name: str, *, is_wanted: bool, reports_commands: bool) -> None:
     host, path = HOSTS[name], LAYOUTS[name].hooks
     if host.plugin:
-        _edit_whole_file(draft, path, (files.read_bytes(host.plugin) or b"").decode() if is_wanted else "")
+        _edit_whole_file(draft, path, host.read_plugin(reports_commands=reports_commands) if is_wanted else "")
     elif is_wanted:
-        shared = tuple(hook for hook in host.hooks if hook.event not in LOCAL_EVENTS)
+        hooks = host.list_hooks(reports_commands=reports_commands)
+        shared = tuple(hook for hook in hooks if hook.event not in LOCAL_EVENTS)
         draft.edit(path, partial(settings.register, host=host, hooks=shared))
     else:
         draft.tidy(path, partial(settings.register, host=host, hooks=()))

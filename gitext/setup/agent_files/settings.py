@@ -65,7 +65,8 @@ def register(text: str, host: Host, hooks: tuple[Hook, ...]) -> str:
 
 
 def _make_entry(host: Host, hook: Hook, is_flat: bool) -> dict[str, object]:
-    handler = {"command": render_command(host.name, hook.event), "timeout": hook.timeout * host.ticks_per_second}
+    command = render_command(host.name, hook.event) + (" commands" if hook.reports_commands else "")
+    handler = {"command": command, "timeout": hook.timeout * host.ticks_per_second}
     matcher = {"matcher": hook.matcher} if hook.matcher else {}
     if host.name == "copilot":
         return {"type": "command", **matcher, **handler}

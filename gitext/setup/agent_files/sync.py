@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
+from gitext.checks.commands import agent_workspace
 from gitext.errors import Refusal
 from gitext.git import worktrees
 from gitext.project.project import Project
@@ -88,7 +89,8 @@ def _draft_wanted_files(project: Project) -> tuple[tuple[str, ...], Draft]:
         )
     config = project.checkout_config()
     hosts = _guess_hosts(project, root) if config.agents.hosts is None else tuple(dict.fromkeys(config.agents.hosts))
-    return hosts, contents.draft_shared_files(root, hosts, config.workflow)
+    reports_commands = agent_workspace.has_command_triggers(config, root, project.cache)
+    return hosts, contents.draft_shared_files(root, hosts, config.workflow, reports_commands=reports_commands)
 
 
 def _guess_hosts(project: Project, root: str) -> tuple[str, ...]:

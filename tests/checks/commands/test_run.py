@@ -123,13 +123,11 @@ commands:
     snapshot: git
 triggers:
   after: {match: git push*, run: who, delivery: wake}
-  never: {match: npm publish*, run: who}
 """
     repo.write({".agent/workspace.yaml": workspace.replace("\n", "\r\n")}).git("add", ".agent")
     repo.configure("").publish(tmp_path / "remote")
 
     assert repo.gitext("run", "who").stdout == f"who in {repo.path}\n"
-    assert "never" in repo.json("run").result["notes"][0]
     repo.worktree("next").commit({"a": "1"}).finish()
     assert f"who in {repo.path}" in repo.gitext("push").stderr
     stale = repo.json("run", "edit", check=False)

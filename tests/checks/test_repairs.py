@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from gitext.project import validation
+from gitext.project.packages.manifests import Manifest
 from tests.scratch import Checkout, wait_until
 
 LONG = pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
@@ -232,3 +234,8 @@ def test_the_first_commit_is_repaired_also_in_large_file_storage(tmp_path, tool)
 
     assert new.read("a.txt", "HEAD").startswith("version https://git-lfs")
     assert (new.git("cat-file", "--filters", "HEAD:a.txt"), new.read("a.txt")) == ("neat", "neat\n")
+
+
+def test_a_package_is_held_to_the_same_rule():
+    with pytest.raises(validation.Invalid, match="restage needs a fix command"):
+        validation.validate(Manifest, {"name": "tidy", "checks": {"format": {"run": "true", "restage": True}}})

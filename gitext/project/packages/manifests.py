@@ -15,7 +15,7 @@ from gitext.value import Value
 if TYPE_CHECKING:
     from pydantic import Field
 
-    from gitext.project.constraints import CommandPattern, Name, ObjectId, OrItsCommand
+    from gitext.project.constraints import AbleToRestage, CommandPattern, Name, ObjectId, OrItsCommand
 
 ValueT = TypeVar("ValueT", bound=Value)
 
@@ -50,7 +50,7 @@ class Manifest(Workspace):
 
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=50)]
     description: str = ""
-    checks: dict[Name, CheckConfig] = {}
+    checks: dict[Name, Annotated[CheckConfig, AbleToRestage]] = {}
 
 
 class PackageLock(Value):

@@ -51,7 +51,7 @@ def _run_once(project: Project, root: str, config: Config, names: list[str], reu
                 processes.wait_for_slot(project, slots)
                 before, known = survey_checkout()
             rewrites = LaterWrites(before)
-            _remove_outdated_bytecode(root, before.folders())
+            remove_outdated_bytecode(root, before.folders())
             pending = [result for result in known if not result.passed]
             results, used_git = jobs.run_checks(project, root, pending, config, slots)
         if before.is_surely_current() and not rewrites.within_a_second():
@@ -104,7 +104,7 @@ def _may_record(project: Project, result: CheckResult, touched: set[str]) -> boo
     return not touched
 
 
-def _remove_outdated_bytecode(root: str, folders: set[str]) -> None:
+def remove_outdated_bytecode(root: str, folders: set[str]) -> None:
     """Deletes bytecode that is no newer than its source.
 
     Python compares sizes and whole seconds, so it runs the old bytecode after a quick edit of the same length.

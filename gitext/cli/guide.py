@@ -57,6 +57,7 @@ SECTIONS = {
     },
     "The project's own tools": {
         "run": "Run one of the project's commands",
+        "bench": "Compare the speed of commands, or of two commits",
         "install": "Add a package of commands and checks",
         "env": "Keep environment values, with secrets sealed",
     },

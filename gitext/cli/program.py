@@ -15,6 +15,7 @@ from gitext.project import status_line
 COMMANDS = {
     "agents": "agents:agents",
     "away": "away:manage_away",
+    "bench": "bench:bench",
     "check": "check:check",
     "ci": "ci:ci",
     "claim": "claim:claim",

@@ -375,6 +375,41 @@ class TriggerConfig(Value):
     ] = "main"
 
 
+class CandidateConfig(Value):
+    """A command that is measured. Under `candidates`, `NAME = "text"` is short for a table with `run` alone."""
+
+    run: Annotated[Command, Field(description="The shell command.")]
+    setup: Annotated[
+        Command | None, Field(description="A shell command that runs once before, unmeasured, such as a build.")
+    ] = None
+
+
+class MetricConfig(Value):
+    """A metric that every candidate prints, or the weight of the built-in `wall`, `cpu` or `memory`."""
+
+    weight: Annotated[
+        float, Field(ge=0, le=1000, description="Its share in the score. With 0 it is only shown, and fails no limit.")
+    ] = 1
+    better: Annotated[Literal["lower", "higher"], Field(description="Which way is good.")] = "lower"
+    unit: Annotated[str, Field(max_length=20, description="What to show after its name.")] = ""
+
+
+class BenchConfig(Value):
+    """A benchmark, for `bench NAME`."""
+
+    runs: Annotated[int, Field(ge=3, le=1000, description="How often each candidate is measured.")] = 10
+    max_runs: Annotated[
+        int, Field(ge=20, le=1000, description="How often at most, while `--max-slowdown` has no clear answer.")
+    ] = 40
+    warmup: Annotated[int, Field(ge=0, le=1000, description="How often each runs before that, unmeasured.")] = 1
+    timeout: Annotated[float, Field(gt=0, description="Seconds after which one run or setup is ended and fails.")] = 300
+    pass_env: Annotated[
+        tuple[VariablePattern, ...], Field(description="More of the caller's variables that the candidates get.")
+    ] = ()
+    candidates: Annotated[dict[Name, Annotated[CandidateConfig, OrItsCommand]], Field(min_length=1, max_length=12)]
+    metrics: Annotated[dict[Name, MetricConfig], Field(max_length=10)] = {}
+
+
 class Config(Value):
     """gitext's configuration."""
 
@@ -413,6 +448,7 @@ class Config(Value):
     checks: dict[Name, Annotated[CheckConfig, AbleToRestage]] = {}
     commands: dict[Name, Annotated[CommandConfig, OrItsCommand]] = {}
     triggers: dict[Name, Annotated[TriggerConfig, WithItsMatch]] = {}
+    bench: dict[Name, BenchConfig] = {}
 
 
 def checks_of(config: Config, stage: str) -> list[str]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from gitext.project.actors import identity
 from gitext.project.project import Project
+from gitext.project.records.bench import BenchRecord
 from gitext.project.records.model import RankedRecord, Record, Tombstone
 from gitext.value import Value
 
@@ -337,5 +338,6 @@ KINDS: dict[str, type[Record]] = {
         ReviewRecord,
         ApprovalRecord,
         AwayRecord,
+        BenchRecord,
     )
 }

@@ -1,8 +1,16 @@
 """Each command as users call it, beside the plain git that does its unavoidable work."""
 
-from contrib.benchmarks.scale.cases import files, hooks, local_work, plans, remote, switching
+from contrib.benchmarks.scale.cases import comparing, files, hooks, local_work, plans, remote, switching
 
-CASES = [*hooks.CASES, *local_work.CASES, *switching.CASES, *remote.CASES, *plans.CASES, *files.CASES]
+CASES = [
+    *hooks.CASES,
+    *local_work.CASES,
+    *switching.CASES,
+    *remote.CASES,
+    *plans.CASES,
+    *files.CASES,
+    *comparing.CASES,
+]
 
 # These are handed new text, which must be validated.
 VALIDATING = {

@@ -20,7 +20,7 @@ _LONGEST_LINE = 1000
 _SEARCHED_BYTES = 1 << 20
 _BINARY = "(binary output)"
 _REPORT_NAME = re.compile(r"""(?<![^\s='"])[^\s='"]+\.xml\b""")
-_TOTALS = re.compile(r"\b\d+ failed\b")
+_TOTALS = re.compile(r"\b\d+ (?:failed|errors? in)\b")
 _LAST_LINES = 200
 
 

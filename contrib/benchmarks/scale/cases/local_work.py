@@ -92,6 +92,7 @@ CASES = [
     Case("lint-message", "git-repo lint-message --range main~100..main", "$G log main~100..main"),
     Case("override", "git-repo override --reason $N -- git version", f"$G version && {NOTE}"),
     Case("run", "git-repo run nothing", "$G rev-parse HEAD && sh -c true"),
+    Case("run --brief", "git-repo run --brief -- true", "$G rev-parse HEAD && sh -c true"),
     Case("inbox list", "git-repo inbox list --owner me", before=POST),
     Case("inbox claim", "git-repo inbox claim --owner me --lease $N", before=POST, after="git-repo inbox ack $N"),
     Case("inbox ack", "git-repo inbox ack $N", before=f"{POST} && git-repo inbox claim --owner me --lease $N"),

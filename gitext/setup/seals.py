@@ -6,7 +6,7 @@ import hashlib
 import os
 
 _NOTICE = "Written by git-repo {}, which leaves this file alone once you edit it."
-_COMMENTS = {".md": "<!-- {} -->\n", ".yml": "# {}\n"}
+_COMMENTS = {".md": "<!-- {} -->\n", ".mdc": "<!-- {} -->\n", ".yml": "# {}\n", ".toml": "# {}\n"}
 
 
 def add_seal(text: str, path: str, command: str) -> str:

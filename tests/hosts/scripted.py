@@ -17,6 +17,9 @@ def codex_events(step, number):
     if step and "shell" in step:
         arguments = json.dumps({"cmd": step["shell"], "workdir": step.get("workdir"), "yield_time_ms": 30_000})
         item = {"type": "function_call", "call_id": f"c{number}", "name": "exec_command", "arguments": arguments}
+    elif step and "search" in step:
+        arguments = {"query": step["search"]}
+        item = {"type": "tool_search_call", "call_id": f"c{number}", "execution": "client", "arguments": arguments}
     elif step and "script" in step:
         item = {"type": "custom_tool_call", "call_id": f"c{number}", "name": "exec", "input": step["script"]}
     elif step:
@@ -33,6 +36,8 @@ def gemini_events(step, _number):
     part = {"text": "Done."}
     if step and "shell" in step:
         part = {"functionCall": {"name": "run_shell_command", "args": {"command": step["shell"]}}}
+    elif step and "tool" in step:
+        part = {"functionCall": {"name": step["tool"], "args": step["input"]}}
     elif step:
         part = {"functionCall": {"name": "write_file", "args": {"file_path": step["write"], "content": "hi\n"}}}
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
@@ -41,12 +46,11 @@ def gemini_events(step, _number):
 def opencode_events(step, number, shell="bash", write="write", path="filePath", content="content"):
     delta = {"role": "assistant", "content": "Done."}
     if step:
-        name = shell if "shell" in step else write
-        given = (
-            {"command": step["shell"], "description": "Run"}
-            if "shell" in step
-            else {path: step["write"], content: "hi\n"}
-        )
+        name, given = step.get("tool"), step.get("input")
+        if "shell" in step:
+            name, given = shell, {"command": step["shell"], "description": "Run"}
+        elif "write" in step:
+            name, given = write, {path: step["write"], content: "hi\n"}
         function = {"name": name, "arguments": json.dumps(given)}
         call = {"index": 0, "id": f"c{number}", "type": "function", "function": function}
         delta = {"role": "assistant", "tool_calls": [call]}

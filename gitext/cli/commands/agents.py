@@ -21,7 +21,7 @@ agents = click.Group("agents", help="Connect coding agents to gitext.")
 @dry_run_option
 @click.pass_obj
 def sync(session: Session, check: bool, dry_run: bool) -> Reply:
-    """Write each agent host's hooks, the region in AGENTS.md and the skills."""
+    """Write each agent host's hooks, skills, rules, subagents and MCP servers, and the regions in AGENTS.md."""
     project = session.project
     synced = require_current(project) if check else sync_agent_files(project, dry_run=dry_run)
     hosts = ", ".join(synced.hosts) or "no host"

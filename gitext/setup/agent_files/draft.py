@@ -9,10 +9,12 @@ from typing import Literal
 
 from gitext import files
 from gitext.errors import Refusal
+from gitext.setup.agent_files.layout import SERVER_RECORD
 from gitext.setup.agent_files.settings import Unreadable
 from gitext.value import Value
 
 _MAX_BYTES = 4_000_000
+_NAMES_SHOWN = 8
 
 FileAction = Literal["create", "update", "delete"]
 
@@ -30,16 +32,68 @@ class Draft:
     def __init__(self, root: str) -> None:
         self.root = os.path.realpath(root)
         self.notes: list[str] = []
+        self.edited: list[str] = []
+        """What someone has edited after it was generated from a source that is still there."""
+        self._subjects: dict[str, dict[str, None]] = {}
+        self._new_links: dict[str, str] = {}
+        self._old_links: set[str] = set()
         self._before: dict[str, str] = {}
         self._after: dict[str, str] = {}
         self._linked: set[str] = set()
 
     def resolve(self, name: str) -> str:
-        """Returns the file's path from the root, after following links."""
+        """Returns the file's path from the root, after following the links that stay."""
+        folder, base = os.path.split(name)
+        if self._old_links and folder:
+            place = os.path.join(self.resolve(os.path.dirname(folder)), os.path.basename(folder))
+            if place in self._old_links:
+                return f"{place}/{base}"
         return os.path.relpath(os.path.realpath(os.path.join(self.root, name)), self.root)
 
     def is_inside(self, name: str) -> bool:
         return not {"..", ".git"} & set(self.resolve(name).lower().split("/"))
+
+    def is_vacant(self, name: str) -> bool:
+        """Tells whether nothing will be at the path once the draft is saved."""
+        path = os.path.join(self.root, name)
+        if os.path.isdir(path) and not os.path.islink(path):
+            return all(self._after.get(f"{name}/{entry}") == "" for entry in os.listdir(path))
+        return self.is_inside(name) and not os.path.lexists(path)
+
+    def list_names(self, folder: str) -> list[str]:
+        path = os.path.join(self.root, folder)
+        return files.names_in(path) if os.path.isdir(path) else []
+
+    def list_files(self, folder: str) -> list[str]:
+        """Lists what is in and below a folder, but for hidden files and what is behind a link to a folder."""
+        found = []
+        for name in (f"{folder}/{entry}" for entry in self.list_names(folder)):
+            path = os.path.join(self.root, name)
+            found += self.list_files(name) if os.path.isdir(path) and not os.path.islink(path) else [name]
+        return found
+
+    def note_of(self, remark: str, subject: str) -> None:
+        """Notes a remark that may hold for many subjects, which then share one line."""
+        self._subjects.setdefault(remark, {})[subject] = None
+
+    def note_edit(self, what: str, *, has_source: bool) -> None:
+        self.notes.append(f"Someone has edited {what}, so it was left as it is.")
+        if has_source:
+            self.edited.append(what)
+
+    def list_notes(self) -> list[str]:
+        notes = list(self.notes)
+        for remark, subjects in self._subjects.items():
+            more = f" and {len(subjects) - _NAMES_SHOWN} more" if len(subjects) > _NAMES_SHOWN else ""
+            notes.append(f"{remark}: {', '.join(list(subjects)[:_NAMES_SHOWN])}{more}.")
+        return list(dict.fromkeys(notes))
+
+    def link(self, path: str, target: str) -> None:
+        self._new_links[path] = target
+
+    def unlink(self, path: str) -> None:
+        if self.is_inside(os.path.dirname(path)):
+            self._old_links.add(path)
 
     def edit(self, name: str, change: Callable[[str], str]) -> None:
         """Passes the file's text through `change`, and refuses if the file cannot be edited."""
@@ -62,13 +116,17 @@ class Draft:
             self.notes.append(f"{name} was left as it is: {error}.")
 
     def changes(self) -> list[FileChange]:
-        changed = sorted(path for path, text in self._after.items() if text != self._before[path])
-        return [FileChange(path=path, action=self._choose_action(path)) for path in changed]
+        links = [FileChange(path=path, action="create") for path in self._new_links]
+        links += [FileChange(path=path, action="delete") for path in self._old_links]
+        return sorted([*self._list_file_changes(), *links], key=lambda change: change.path)
 
     def save(self) -> None:
-        changes = self.changes()
-        # Deleting comes last, as it also takes away the folders that it empties.
-        for change in sorted(changes, key=lambda change: change.action == "delete"):
+        changes = self._list_file_changes()
+        for name in self._old_links:
+            files.remove(os.path.join(self.root, name))
+            self._remove_empty_folders(os.path.dirname(os.path.join(self.root, name)))
+        # Deleting comes late, as it also takes away the folders that it empties. The record follows what it records.
+        for change in sorted(changes, key=lambda change: (change.path == SERVER_RECORD, change.action == "delete")):
             path = os.path.join(self.root, change.path)
             files.remove_drafts(path)
             if change.action == "delete":
@@ -76,6 +134,16 @@ class Draft:
                 self._remove_empty_folders(os.path.dirname(path))
             else:
                 files.rewrite(path, self._after[change.path].encode(errors="surrogateescape"))
+        for name, target in self._new_links.items():
+            path = os.path.join(self.root, name)
+            if os.path.isdir(path):
+                os.rmdir(path)
+            files.make_folder(os.path.dirname(path))
+            os.symlink(target, path)
+
+    def _list_file_changes(self) -> list[FileChange]:
+        changed = sorted(path for path, text in self._after.items() if text != self._before[path])
+        return [FileChange(path=path, action=self._choose_action(path)) for path in changed]
 
     def _edit(self, name: str, change: Callable[[str], str]) -> None:
         path = self.resolve(name)

@@ -7,6 +7,7 @@ import os
 from gitext.value import Value
 
 INSTRUCTIONS = "AGENTS.md"
+SERVER_RECORD = ".repo/synced-servers.json"
 LOCAL_SETTINGS = ".claude/settings.local.json"
 # They replace Claude Code's own worktrees, so they must not reach a teammate who has no gitext.
 LOCAL_EVENTS = ("WorktreeCreate", "WorktreeRemove")
@@ -19,27 +20,58 @@ class HostLayout(Value):
     """One host's paths.
 
     `hooks` is a settings file or a plug-in. `signs` are the files and folders that show that the host is used.
-    `memory` is what the host reads in place of AGENTS.md.
+    `memory` is what the host reads in place of AGENTS.md. In `rules` and `subagents`, * stands for a name.
+    `servers` is the file for MCP servers, or None if the host reads `.mcp.json` itself.
     """
 
     hooks: str
     signs: tuple[str, ...]
     skills: str = ".agents/skills"
     memory: str | None = None
+    rules: str | None = None
+    subagents: str | None = None
+    servers: str | None = None
 
 
 LAYOUTS = {
     "claude-code": HostLayout(
-        hooks=".claude/settings.json", signs=(".claude", "CLAUDE.md"), skills=".claude/skills", memory="CLAUDE.md"
+        hooks=".claude/settings.json",
+        signs=(".claude", "CLAUDE.md"),
+        skills=".claude/skills",
+        memory="CLAUDE.md",
+        rules=".claude/rules/*.md",
+        subagents=".claude/agents/*.md",
     ),
-    "codex": HostLayout(hooks=".codex/hooks.json", signs=(".codex",)),
-    "gemini": HostLayout(hooks=".gemini/settings.json", signs=(".gemini", "GEMINI.md"), memory="GEMINI.md"),
-    "cursor": HostLayout(hooks=".cursor/hooks.json", signs=(".cursor", ".cursorrules")),
+    "codex": HostLayout(
+        hooks=".codex/hooks.json", signs=(".codex",), subagents=".codex/agents/*.toml", servers=".codex/config.toml"
+    ),
+    "gemini": HostLayout(
+        hooks=".gemini/settings.json",
+        signs=(".gemini", "GEMINI.md"),
+        memory="GEMINI.md",
+        subagents=".gemini/agents/*.md",
+        servers=".gemini/settings.json",
+    ),
+    "cursor": HostLayout(
+        hooks=".cursor/hooks.json",
+        signs=(".cursor", ".cursorrules"),
+        rules=".cursor/rules/*.mdc",
+        subagents=".cursor/agents/*.md",
+        servers=".cursor/mcp.json",
+    ),
     "copilot": HostLayout(
-        hooks=".github/hooks/gitext.json", signs=(".github/hooks", ".github/copilot", ".github/copilot-instructions.md")
+        hooks=".github/hooks/gitext.json",
+        signs=(".github/hooks", ".github/copilot", ".github/copilot-instructions.md"),
+        rules=".github/instructions/*.instructions.md",
+        subagents=".github/agents/*.agent.md",
     ),
-    "opencode": HostLayout(hooks=".opencode/plugins/gitext.js", signs=(".opencode", "opencode.json", "opencode.jsonc")),
-    "pi": HostLayout(hooks=".pi/extensions/gitext.js", signs=(".pi",)),
+    "opencode": HostLayout(
+        hooks=".opencode/plugins/gitext.js",
+        signs=(".opencode", "opencode.json", "opencode.jsonc"),
+        subagents=".opencode/agents/*.md",
+        servers="opencode.json",
+    ),
+    "pi": HostLayout(hooks=".pi/extensions/gitext.js", signs=(".pi",), servers=".pi/mcp.json"),
 }
 
 

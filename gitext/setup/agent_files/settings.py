@@ -41,7 +41,7 @@ def register(text: str, host: Host, hooks: tuple[Hook, ...]) -> str:
     missing = {hook.event: _make_entry(host, hook, is_flat) for hook in hooks}
     edited = text if text.strip("\ufeff \t\r\n") else "{}\n"
 
-    for event, entries in _parse(edited).get("hooks", {}).items():
+    for event, entries in parse(edited).get("hooks", {}).items():
         # Gemini CLI keeps switches among the events.
         if not isinstance(entries, list):
             if event in missing:
@@ -52,16 +52,16 @@ def register(text: str, host: Host, hooks: tuple[Hook, ...]) -> str:
         for index in reversed(range(len(entries))):
             if index != kept:
                 edited = _remove_own_handlers(edited, ("hooks", event, index), entries[index], host)
-        if entries and event not in missing and not _parse(edited)["hooks"][event]:
+        if entries and event not in missing and not parse(edited)["hooks"][event]:
             edited = json_edits.remove(edited, ("hooks", event))
 
-    if missing and is_flat and "version" not in _parse(edited):
+    if missing and is_flat and "version" not in parse(edited):
         edited = json_edits.append(edited, (), 1, "version")
     for event, entry in missing.items():
         edited = _add_entry(edited, event, entry)
-    if not _parse(edited).get("hooks", True):
+    if not parse(edited).get("hooks", True):
         edited = json_edits.remove(edited, ("hooks",))
-    return "" if _parse(edited) in ({}, {"version": 1}) else edited
+    return "" if parse(edited) in ({}, {"version": 1}) else edited
 
 
 def _make_entry(host: Host, hook: Hook, is_flat: bool) -> dict[str, object]:
@@ -77,7 +77,7 @@ def _make_entry(host: Host, hook: Hook, is_flat: bool) -> dict[str, object]:
 
 
 def _add_entry(text: str, event: str, entry: object) -> str:
-    settings = _parse(text)
+    settings = parse(text)
     if "hooks" not in settings:
         return json_edits.append(text, (), {event: [entry]}, "hooks")
     if event not in settings["hooks"]:
@@ -103,7 +103,7 @@ def _is_ours(handler: object, host: Host) -> bool:
     return isinstance(line, str) and _SHIM in line and f"' gitext {host.name} " in line
 
 
-def _parse(text: str) -> dict[str, Any]:
+def parse(text: str) -> dict[str, Any]:
     try:
         settings = json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_refuse_repeated_keys)
     except json.JSONDecodeError as error:
@@ -120,7 +120,7 @@ def _refuse_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     members: dict[str, object] = {}
     for key, value in pairs:
         # Other repeats do no harm, and people repeat "//" for comments.
-        if key in members and (key == "hooks" or isinstance(value, list)):
+        if key in members and (key in ("hooks", "mcp", "mcpServers") or isinstance(value, list)):
             raise Unreadable(f"it has the key {json.dumps(key)} twice")
         members[key] = value
     return members

@@ -18,11 +18,15 @@ from gitext.workflow.worktrees import excludes
 
 
 class Synced(Value):
-    """What a sync changes: `changes` in files that get committed, `local_changes` in the main checkout's settings."""
+    """What a sync changes: `changes` in files that get committed, `local_changes` in the main checkout's settings.
+
+    `edited` names what differs from its source because someone edited it, which no sync puts right.
+    """
 
     hosts: tuple[str, ...]
     changes: tuple[FileChange, ...]
     local_changes: tuple[FileChange, ...] = ()
+    edited: tuple[str, ...] = ()
 
 
 def sync_agent_files(project: Project, *, dry_run: bool = False) -> Synced:
@@ -44,7 +48,7 @@ def find_outdated(project: Project) -> Synced:
     """Returns what a sync would change in committed files alone, so a fresh clone in CI gives the same answer."""
     hosts, draft = _draft_wanted_files(project)
     _warn_of_notes(project, draft)
-    return Synced(hosts=hosts, changes=tuple(draft.changes()))
+    return Synced(hosts=hosts, changes=tuple(draft.changes()), edited=tuple(draft.edited))
 
 
 def require_current(project: Project) -> Synced:
@@ -57,12 +61,20 @@ def require_current(project: Project) -> Synced:
             fields={"changes": found.changes},
             remediation="git repo agents sync",
         )
+    if found.edited:
+        raise Refusal(
+            "AGENT_FILES_OUTDATED",
+            "Generated agent files were edited, and no longer follow their sources.",
+            details=list(found.edited),
+            fields={"changes": (), "edited": found.edited},
+            remediation="Move each edit to its source and delete the edited copy, then run: git repo agents sync",
+        )
     return found
 
 
 def is_set_up(project: Project) -> bool:
     root = project.repo.root
-    return root is not None and bool(contents.draft_shared_files(root, (), None).changes())
+    return root is not None and bool(contents.draft_shared_files(project, root, (), None).changes())
 
 
 def remove_agent_files(project: Project, *, dry_run: bool) -> Synced:
@@ -70,7 +82,7 @@ def remove_agent_files(project: Project, *, dry_run: bool) -> Synced:
     root = project.repo.root or worktrees.main_root(project.repo)
     if root is None:
         return Synced(hosts=(), changes=())
-    return _apply_drafts(project, (), contents.draft_shared_files(root, (), None), dry_run=dry_run)
+    return _apply_drafts(project, (), contents.draft_shared_files(project, root, (), None), dry_run=dry_run)
 
 
 def describe_changes(changes: tuple[FileChange, ...]) -> list[str]:
@@ -90,7 +102,10 @@ def _draft_wanted_files(project: Project) -> tuple[tuple[str, ...], Draft]:
     config = project.checkout_config()
     hosts = _guess_hosts(project, root) if config.agents.hosts is None else tuple(dict.fromkeys(config.agents.hosts))
     reports_commands = agent_workspace.has_command_triggers(config, root, project.cache)
-    return hosts, contents.draft_shared_files(root, hosts, config.workflow, reports_commands=reports_commands)
+    is_resumed = os.path.exists(_begun_path(project))
+    return hosts, contents.draft_shared_files(
+        project, root, hosts, config.workflow, reports_commands=reports_commands, is_resumed=is_resumed
+    )
 
 
 def _guess_hosts(project: Project, root: str) -> tuple[str, ...]:
@@ -136,5 +151,5 @@ def _draft_local_settings(project: Project, root: str, hosts: tuple[str, ...]) -
 
 
 def _warn_of_notes(project: Project, draft: Draft) -> None:
-    for note in draft.notes:
+    for note in draft.list_notes():
         project.listener.warn(note)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+from gitext.agents.shell.model import Read
 from gitext.errors import Refusal
 from gitext.value import Value
 
@@ -35,7 +36,7 @@ class Replacement(Value):
 
 
 class ToolCall(Value):
-    """A shell line or an edit."""
+    """A shell line, an edit, or a call of a tool that reads or searches."""
 
     folder: str
     """Where the line starts, or what relative paths are relative to."""
@@ -43,6 +44,7 @@ class ToolCall(Value):
     paths: tuple[str, ...] = ()
     replacements: tuple[Replacement, ...] = ()
     """What an edit will do, as far as the host says. Their paths are absolute."""
+    reads: tuple[Read, ...] = ()
 
 
 class Event(Value):

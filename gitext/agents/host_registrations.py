@@ -53,7 +53,7 @@ _ALL = (
         hooks=(
             Hook(event="SessionStart", timeout=30),
             Hook(event="UserPromptSubmit"),
-            Hook(event="PreToolUse", matcher="Bash|Monitor|Write|Edit|MultiEdit|NotebookEdit"),
+            Hook(event="PreToolUse", matcher="Bash|Monitor|Write|Edit|MultiEdit|NotebookEdit|Read|Grep"),
             # Unlike PermissionRequest, this fires only once a prompt has gone unanswered for some seconds.
             Hook(event="Notification", matcher="permission_prompt|elicitation_dialog"),
             Hook(event="Stop", timeout=30),
@@ -84,7 +84,10 @@ _ALL = (
         hooks=(
             Hook(event="SessionStart", timeout=30),
             Hook(event="BeforeAgent"),
-            Hook(event="BeforeTool", matcher="^(run_shell_command|write_file|replace)$"),
+            Hook(
+                event="BeforeTool",
+                matcher="^(run_shell_command|write_file|replace|read_file|read_many_files|grep_search)$",
+            ),
             Hook(event="AfterTool", matcher="^(run_shell_command|write_file|replace)$"),
             Hook(event="Notification"),
             Hook(event="AfterAgent", timeout=30),
@@ -96,7 +99,7 @@ _ALL = (
         after_command=Hook(event="postToolUse"),
         hooks=(
             Hook(event="sessionStart", timeout=30),
-            Hook(event="preToolUse", matcher="^(Shell|Write|Delete)$"),
+            Hook(event="preToolUse", matcher="^(Shell|Write|Delete|Read|Grep)$"),
             Hook(event="postToolUse", matcher="^(Shell|Write|Delete)$"),
             Hook(event="afterAgentResponse"),
             Hook(event="stop", timeout=30),
@@ -108,7 +111,7 @@ _ALL = (
         hooks=(
             Hook(event="SessionStart", timeout=30),
             Hook(event="UserPromptSubmit"),
-            Hook(event="PreToolUse", matcher="Bash|Write|Edit"),
+            Hook(event="PreToolUse", matcher="Bash|Write|Edit|Read|Grep"),
             Hook(event="Stop", timeout=30),
         ),
     ),

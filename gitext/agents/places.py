@@ -108,6 +108,10 @@ class Places:
 
         return is_ignored(self._project.repo.at(place.root), place.relative)
 
+    def is_tracked(self, place: Place) -> bool:
+        repo = self._project.repo.at(place.root) if place.zone in ("main-checkout", "worktree") else None
+        return repo is not None and repo.find(f":0:{place.relative}") is not None
+
     def find_excluding_plan(self, place: Place) -> str | None:
         if place.zone != "worktree" or not place.relative or "*" in place.relative:
             return None

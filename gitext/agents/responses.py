@@ -87,6 +87,11 @@ def _open_from_folder(project: Project, folder: str) -> Project | None:
 
 
 def _respond_to_tool(project: Project, event: Event, session: AgentSession, call: ToolCall) -> Response:
+    if event.kind == "before-tool" and (refusal := tool_gate.judge_reads(project, call.reads)):
+        return Response(refusal=refusal)
+    if call.reads and not call.paths:
+        # Reads are the most frequent calls, so they wait for nothing else.
+        return Response()
     verdict = _judge_call(project, call, None)
     # Finding the role takes the config, which a call that changes nothing need not wait for.
     changes = verdict.checkouts or verdict.changed_worktrees or verdict.disturbed_worktrees
@@ -100,7 +105,7 @@ def _respond_to_tool(project: Project, event: Event, session: AgentSession, call
     if not event.takes_context:
         return Response()
 
-    news = _find_news(project, event, session)
+    news = "\n\n".join(filter(None, [*_take_hints(session, verdict.hints), _find_news(project, event, session)]))
     if verdict.changed_worktrees:
         from gitext.agents import shared_lines
 
@@ -126,6 +131,14 @@ def _hold_worktrees(
     if roots and writer.worktree not in roots:
         attendance.attend(project, event, session, "working", roots[-1])
     return None
+
+
+def _take_hints(session: AgentSession, kinds: Sequence[str]) -> list[str]:
+    if not kinds:
+        return []
+    from gitext.agents import hints
+
+    return [hints.TEXTS[kind] for kind in kinds if session.note_once(f"hint-{kind}")]
 
 
 def _find_news(project: Project, event: Event, session: AgentSession) -> str:

@@ -36,6 +36,15 @@ class AgentSession:
     def note(self, fact: str, text: str) -> None:
         files.write_atomically(os.path.join(self._folder, fact), os.fsencode(text))
 
+    def note_once(self, fact: str) -> bool:
+        """Notes a fact, and tells whether it is new. Of several hooks at once, only one finds it so."""
+        try:
+            files.make_folder(self._folder)
+            files.create(os.path.join(self._folder, fact), b"")
+        except OSError:
+            return False
+        return True
+
     def begin(self) -> None:
         """Notes when the session began. One that is resumed or compacted keeps its first start."""
         self.note("started", str(self.started or time.time()))

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 from gitext.agents import tool_rules
 from gitext.agents.places import Places
-from gitext.agents.shell.model import Effect, GitCall, Write, resolve_path
+from gitext.agents.shell.model import Effect, ForgeMerge, GitCall, GitextCall, Read, Write, resolve_path
 from gitext.agents.tool_rules import Place, Role
 from gitext.errors import Refusal
 from gitext.git.command_line import Options
 from gitext.project.project import Project
 from gitext.value import Value
 
-_SHELL_VARIABLES = ("HOME", "TMPDIR")
+_SHELL_VARIABLES = ("HOME", "TMPDIR", "XDG_CONFIG_HOME")
 
 
 class ToolVerdict(Value):
@@ -31,6 +31,16 @@ class ToolVerdict(Value):
     """The roots of the linked worktrees whose files or branch it changes."""
     disturbed_worktrees: tuple[str, ...] = ()
     """The roots of the linked worktrees that it finishes, updates, moves or removes, which is no work of its own."""
+    hints: tuple[str, ...] = ()
+    """The kinds of raw command in it for which gitext has one of its own."""
+
+
+def judge_reads(project: Project, reads: Sequence[Read]) -> Refusal | None:
+    if not reads:
+        return None
+    from gitext.agents import read_rules
+
+    return read_rules.judge_reads(project, Places(project), reads)
 
 
 def judge_edit(project: Project, paths: Sequence[str], folder: str, *, role: Role | None = None) -> ToolVerdict:
@@ -44,7 +54,29 @@ def judge_command(project: Project, line: str, folder: str, *, role: Role | None
 
     places = Places(project, role)
     variables = {name: os.environ[name] for name in _SHELL_VARIABLES if name in os.environ}
-    return _judge_effects(places, find_effects(line, folder, variables, places))
+    effects = find_effects(line, folder, variables, places)
+    verdict = _judge_effects(places, effects)
+    if refusal := verdict.refusal or _judge_what_is_shown(project, places, effects):
+        return ToolVerdict(refusal=refusal)
+    if not any(map(_may_earn_hint, effects)):
+        return verdict
+    from gitext.agents import hints
+
+    return verdict.replace(hints=hints.find_kinds(effects, places))
+
+
+def _judge_what_is_shown(project: Project, places: Places, effects: Sequence[Effect]) -> Refusal | None:
+    for effect in effects:
+        if isinstance(effect, GitextCall) and "env" in effect.arguments:
+            from gitext.agents import read_rules
+
+            if refusal := read_rules.judge_env_command(project, places, effect):
+                return refusal
+    return judge_reads(project, [effect for effect in effects if isinstance(effect, Read)])
+
+
+def _may_earn_hint(effect: Effect) -> bool:
+    return isinstance(effect, ForgeMerge) or (isinstance(effect, GitCall) and effect.command in ("worktree", "merge"))
 
 
 def _judge_effects(places: Places, effects: Sequence[Effect]) -> ToolVerdict:
@@ -64,9 +96,11 @@ def _judge_effects(places: Places, effects: Sequence[Effect]) -> ToolVerdict:
                 changed_by_git.append(places.place(effect.work_tree))
             if path := _find_moved_worktree(effect):
                 disturbed.append(places.place(path))
-        else:
+        elif isinstance(effect, GitextCall):
             refusal = tool_rules.judge_gitext(effect, places)
             disturbed += map(places.place, effect.disturbed)
+        else:
+            continue
         if refusal:
             return ToolVerdict(refusal=refusal)
     changed = [*edited, *changed_by_git]

@@ -6,7 +6,7 @@ import os
 
 from gitext.agents.events import Event, EventKind, Replacement, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, make_shell_call, read_event
+from gitext.hosts.payload import Payload, make_read_call, make_search_call, make_shell_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
@@ -47,6 +47,10 @@ def _read_tool_call(payload: Payload) -> ToolCall | None:
     tool, given = payload.required("tool_name"), payload.part("tool_input")
     if tool in ("Bash", "Monitor"):
         return make_shell_call(given.text("command"), payload.folder())
+    if tool == "Read":
+        return make_read_call([given.required("file_path")], payload.folder())
+    if tool == "Grep":
+        return make_search_call(given, payload.folder(), shows_lines=given.text("output_mode") == "content")
     if tool in ("Write", "Edit", "MultiEdit", "NotebookEdit"):
         path = given.required("file_path", "notebook_path")
         old, new = given.text("old_string"), given.text("new_string", "content")

@@ -10,7 +10,7 @@ import os
 from gitext import files
 from gitext.agents.events import Event, EventKind, Replacement, Response, ToolCall
 from gitext.hosts import replies, transcripts
-from gitext.hosts.payload import Payload, make_shell_call, patch_call, read_event
+from gitext.hosts.payload import Payload, make_read_call, make_search_call, make_shell_call, patch_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
@@ -53,6 +53,11 @@ def _read_tool_call(payload: Payload) -> ToolCall | None:
     tool = payload.required("tool_name")
     if tool == "Bash":
         return make_shell_call(payload.part("tool_input").required("command"), payload.folder())
+    if tool == "Read":
+        return make_read_call([payload.part("tool_input").required("path", "file_path")], payload.folder())
+    if tool == "Grep":
+        given = payload.part("tool_input")
+        return make_search_call(given, payload.folder(), shows_lines=given.text("output_mode") == "content")
     if tool not in ("Write", "Edit"):
         return None
     # `apply_patch` takes the bare patch.
@@ -61,7 +66,7 @@ def _read_tool_call(payload: Payload) -> ToolCall | None:
     given = payload.part("tool_input")
     # `str_replace_editor` also reads.
     if given.text("command") == "view":
-        return None
+        return make_read_call([given.required("path")], payload.folder())
     path, old, new = given.required("path", "file_path"), given.text("old_str"), given.text("new_str", "file_text")
     replacement = Replacement(path=os.path.join(payload.folder(), path), old=old, new=new)
     is_known = old or given.is_set("file_text")

@@ -7,7 +7,7 @@ import json
 from gitext import files
 from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import BadInput, Payload, make_shell_call, read_event
+from gitext.hosts.payload import BadInput, Payload, make_read_call, make_search_call, make_shell_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "sessionStart": "start",
@@ -71,6 +71,12 @@ def _read_tool_call(payload: Payload) -> ToolCall | None:
         return make_shell_call(
             given.required("command"), payload.folder(), "" if below == payload.text("cwd") else below
         )
+    if tool == "Read":
+        return make_read_call([given.required("file_path", "path", "target_file")], payload.folder())
+    if tool == "Grep":
+        shows_lines = given.text("output_mode") in ("content", "")
+        # Cursor does not tell hooks whether case counts.
+        return make_search_call(given, payload.folder(), shows_lines=shows_lines, ignores_case=True)
     if tool in ("Write", "Delete"):
         return ToolCall(folder=payload.folder(), paths=(given.required("file_path", "path", "target_file"),))
     return None

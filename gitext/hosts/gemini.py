@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from gitext.agents.events import Event, EventKind, Response, ToolCall
+from gitext.agents.shell.model import Search
 from gitext.git import blanked_settings
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, make_shell_call, read_event
+from gitext.hosts.payload import Payload, make_read_call, make_shell_call, read_event
 from gitext.project.project import Project
 
 KINDS: dict[str, EventKind] = {
@@ -67,5 +70,34 @@ def _read_tool_call(payload: Payload) -> ToolCall | None:
     if tool == "run_shell_command":
         return make_shell_call(given.required("command"), payload.folder(), given.text("dir_path"))
     if tool in ("write_file", "replace"):
-        return ToolCall(folder=payload.folder(), paths=(given.required("file_path"),))
+        path = given.required("file_path")
+        # The result of `replace` quotes the lines around the change.
+        quoted = [path] if tool == "replace" else []
+        return make_read_call(quoted, payload.folder()).replace(paths=(path,))
+    if tool == "read_file":
+        return make_read_call([given.required("file_path")], payload.folder())
+    if tool == "read_many_files":
+        return _read_many_files(given, payload.folder())
+    if tool == "grep_search":
+        search = Search(
+            patterns=() if given.is_set("names_only") else (given.required("pattern"),),
+            syntax="fixed" if given.is_set("fixed_strings") else "perl",
+            ignores_case=not given.is_set("case_sensitive"),
+            globs=tuple(filter(None, [given.text("include_pattern")])),
+            sees_ignored=given.is_set("no_ignore"),
+        )
+        return make_read_call([given.text("dir_path") or "."], payload.folder(), search)
     return None
+
+
+def _read_many_files(given: Payload, folder: str) -> ToolCall:
+    """Reads a call that names files, or globs that count from the folder."""
+    named = [path for path in given.texts("include") if os.path.isfile(os.path.join(folder, path))]
+    globs = [glob for glob in given.texts("include") if glob not in named]
+    filtering = given.part("file_filtering_options") if given.is_set("file_filtering_options") else Payload({})
+    search = Search(
+        globs=(*globs, *(f"!{glob}" for glob in given.texts("exclude"))),
+        sees_ignored=filtering.is_off("respect_git_ignore"),
+    )
+    searched = make_read_call(["."] if globs else [], folder, search).reads
+    return ToolCall(folder=folder, reads=(*make_read_call(named, folder).reads, *searched))

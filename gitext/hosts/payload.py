@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO
 
 from gitext.agents.events import Event, EventKind, Replacement, ToolCall
+from gitext.agents.shell.model import Read, Search
 from gitext.errors import UsageError
 
 MAX_BYTES = 16 << 20
@@ -50,6 +51,9 @@ class Payload:
         value = self._fields.get(name)
         return type(value) is int and value == 0
 
+    def is_off(self, name: str) -> bool:
+        return self._fields.get(name) is False
+
     def text(self, *names: str) -> str:
         """Returns the first of these fields that holds text, else ""."""
         return next((value for name in names if isinstance(value := self._fields.get(name), str) and value), "")
@@ -90,6 +94,26 @@ def read_event(
 
 def make_shell_call(line: str, folder: str, below: str = "") -> ToolCall:
     return ToolCall(folder=os.path.join(folder, below) if below else folder, line=line)
+
+
+def make_read_call(paths: Sequence[str], folder: str, search: Search | None = None) -> ToolCall:
+    reads = (Read(path=os.path.join(folder, os.path.expanduser(path)), search=search) for path in paths)
+    return ToolCall(folder=folder, reads=tuple(reads))
+
+
+def make_search_call(given: Payload, folder: str, *, shows_lines: bool = True, ignores_case: bool = False) -> ToolCall:
+    """Makes the call of a search tool. Most hosts' are ripgrep with `--hidden`, under much the same names."""
+    # A comma separates globs, unless it stands in braces.
+    globs = [glob for word in given.text("glob").split() for glob in ([word] if "{" in word else word.split(","))]
+    search = Search(
+        patterns=(given.required("pattern"),) if shows_lines else (),
+        syntax="fixed" if given.is_set("literal") else "perl",
+        ignores_case=ignores_case or given.is_set("-i") or given.is_set("ignore_case"),
+        globs=tuple(filter(None, globs)),
+        globs_override=True,
+        extensions=tuple(given.text("type").split()),
+    )
+    return make_read_call(given.texts("paths") or [given.text("path", "paths", "file_path") or "."], folder, search)
 
 
 def patch_call(patch: str, folder: str) -> ToolCall:

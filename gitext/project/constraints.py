@@ -18,6 +18,7 @@ __all__ = [
     "CommandPattern",
     "CommitScope",
     "CommitType",
+    "DeniedGlob",
     "Folder",
     "Glob",
     "Name",
@@ -45,6 +46,15 @@ def _check_glob(pattern: str) -> str:
     if path.startswith(text.OPENING_QUOTES):
         raise ValueError("is in curly quotes; use straight ones")
     return path
+
+
+def _check_denied_glob(pattern: str) -> str:
+    mark, path = ("!" if pattern.startswith("!") else ""), pattern.removeprefix("!")
+    if path.startswith("~/"):
+        return f"{mark}~/{_check_glob(path[2:])}"
+    if path.startswith(("/", "~")):
+        raise ValueError("must be relative to the repository's root, or start with ~/")
+    return mark + _check_glob(path)
 
 
 def _check_folder(folder: str) -> str:
@@ -156,6 +166,7 @@ AbleToRestage = AfterValidator(_check_restage)
 CommitType = Annotated[str, AfterValidator(_check_commit_type)]
 CommitScope = Annotated[str, AfterValidator(_check_commit_scope)]
 Glob = Annotated[str, Field(max_length=1000), AfterValidator(_check_glob)]
+DeniedGlob = Annotated[str, Field(max_length=1000), AfterValidator(_check_denied_glob)]
 Folder = Annotated[str, Field(max_length=1000), AfterValidator(_check_folder)]
 RefName = Annotated[str, AfterValidator(_check_ref_name)]
 BranchPrefix = Annotated[str, Field(max_length=100), AfterValidator(_check_branch_prefix)]

@@ -59,6 +59,13 @@ def test_judging_a_shell_line_imports_nothing_slow(repo, line):
     assert imported & SLOW <= {"inspect"}
 
 
+def test_judging_a_read_imports_nothing_slow(repo):
+    imported = list_tool_imports(repo, "Read", file_path="README.md")
+
+    assert "gitext.agents.read_rules" in imported
+    assert not imported & (SLOW | SHELL_PARSER | {"gitext.project.globs"})
+
+
 def test_judging_an_edit_imports_nothing_slow(repo):
     imported = list_tool_imports(repo.worktree("a"), "Write", file_path="a.txt")
 

@@ -1,10 +1,11 @@
-"""Knows which paths the common file tools write."""
+"""Knows which paths the common file tools write, and which they copy."""
 
 from __future__ import annotations
 
 import os
 
-from gitext.agents.shell.model import Call, Write
+from gitext.agents.shell.file_reads import make_reads
+from gitext.agents.shell.model import Call, Read, Write
 from gitext.git.command_line import Options
 
 # Programs that write each of their operands, with their options that take a value.
@@ -50,11 +51,24 @@ def _make_writes(call: Call, words: list[str], *, removes: bool = False) -> list
     return [Write(path=path, removes=removes) for path in map(call.path, words) if path]
 
 
-def _find_copy_writes(call: Call) -> list[Write]:
+def find_copies(call: Call) -> list[Read]:
+    """Lists the files that the call gives another name. One whose new name cannot be told is left out."""
+    sources, target = _split_copy(call) if call.program in _COPIERS else ([], "")
+    copy = call.path(target)
+    return [read.replace(copied_to=copy) for read in make_reads(call.folder, sources)] if copy else []
+
+
+def _split_copy(call: Call) -> tuple[list[str], str]:
+    """Returns the sources and the target. A rehearsal has no sources."""
     options = Options(call.words[1:], _COPIERS[call.program])
     is_rsync = call.program == "rsync"
     *sources, target = [*options.all_operands, *([] if is_rsync else options.values("-t --target-directory"))] or [""]
-    if not sources or (is_rsync and (":" in target or options.has("-n --dry-run"))):
+    return [] if is_rsync and options.has("-n --dry-run") else sources, target
+
+
+def _find_copy_writes(call: Call) -> list[Write]:
+    sources, target = _split_copy(call)
+    if not sources or (call.program == "rsync" and ":" in target):
         return []
     is_folder = os.path.isdir(call.path(target) or "")
     names = [os.path.basename(source.rstrip("/")) for source in sources]

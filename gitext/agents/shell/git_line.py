@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 
+from gitext.agents.shell.file_reads import find_git_reads
 from gitext.agents.shell.model import UNKNOWN, Call, GitCall, Write
 from gitext.agents.shell.trail import CallingShell
 from gitext.git.command_line import Options, parse_global_options
@@ -53,7 +54,7 @@ def follow_git(shell: CallingShell, call: Call, aliases_followed: int = 0) -> st
         variables=call.variables.copy(),
         stdin=call.stdin,
     )
-    shell.trail.effects += [git, *_find_writes(there, git)]
+    shell.trail.effects += [git, *_find_writes(there, git), *find_git_reads(git)]
     return _predict_output(shell, git)
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from gitext.agents.shell import programs
-from gitext.agents.shell.model import UNKNOWN, Call, Effect, Surroundings, Write, resolve_path
+from gitext.agents.shell import file_reads, programs
+from gitext.agents.shell.model import UNKNOWN, Call, Effect, Read, Surroundings, Write, resolve_path
 from gitext.agents.shell.trail import TooComplex, Trail
 from gitext.agents.shell.words import Expander, read_source
 from gitext.project import bash_grammar
@@ -118,7 +118,8 @@ class Shell:
             return self._follow_statement(last, stdin, redirects)
         if kind == "pipeline":
             for stage in children[:-1]:
-                stdin = self._make_subshell()._follow_statement(stage, stdin)
+                printed = self._make_subshell()._follow_statement(stage, stdin)
+                stdin = UNKNOWN if printed is None else printed
             return self._make_subshell()._follow_statement(children[-1], stdin, redirects)
         if kind == "command":
             return self._follow_command(node, stdin, redirects)
@@ -132,6 +133,15 @@ class Shell:
         if kind == "variable_assignment":
             self.variables.update(self._read_assignment(node))
             return ""
+        if kind == "file_redirect":
+            # As in `$(<file)`.
+            self._apply_redirects([node], stdin)
+            return None
+        if kind == "declaration_command":
+            earlier = len(self.trail.effects)
+            printed = self._follow_sequence(children, stdin)
+            self._forget_reads(earlier)
+            return printed
         if kind == "function_definition":
             self._functions[read_source(children[0])] = node.child_by_field_name("body") or children[-1]
             return ""
@@ -146,6 +156,11 @@ class Shell:
         # Every branch of a condition counts, and a word is searched for substitutions.
         return self._follow_sequence(children, stdin) if children else None
 
+    def _forget_reads(self, earlier: int) -> None:
+        """Drops the reads after the `earlier` effects. A line such as `export $(cat .env)` only loads the file."""
+        effects = self.trail.effects
+        effects[earlier:] = [effect for effect in effects[earlier:] if not isinstance(effect, Read)]
+
     def _read_assignment(self, node: Node) -> dict[str, str]:
         value = node.child_by_field_name("value")
         return {read_source(node.named_children[0]): self._expander.expand_to_text(value) if value else ""}
@@ -153,6 +168,7 @@ class Shell:
     def _follow_command(self, node: Node, stdin: str | None, outer: Sequence[Node]) -> str | None:
         words: list[str] = []
         assigned: dict[str, str] = {}
+        earlier = len(self.trail.effects)
         redirects = [*(child for child in node.named_children if child.type in _REDIRECTS), *outer]
         for child in node.named_children:
             if child.type == "variable_assignment":
@@ -166,14 +182,18 @@ class Shell:
                 words += self._expander.expand_to_words(
                     child.named_children[0] if child.type == "command_name" else child
                 )
-        stdin, more_words = self._apply_redirects(redirects, stdin)
+        if words[:1] in (["eval"], ["source"], ["."]) or (words[:1] == ["env"] and UNKNOWN not in words[-1]):
+            self._forget_reads(earlier)
+        stdin, more_words = self._apply_redirects(redirects, stdin, words)
         self.trail.count_steps(len(self.variables) // 50 if assigned else 0)
         variables = self.variables | assigned if assigned else self.variables
         call = Call(words=(*words, *more_words), folder=self.folder, variables=variables, stdin=stdin)
         return self._follow_rest_of_line(redirects, self._follow_call(call) if call.words else "")
 
-    def _apply_redirects(self, redirects: Sequence[Node], stdin: str | None) -> tuple[str | None, list[str]]:
-        """Notes the files that get written, and returns the input and the arguments that stood after a redirection."""
+    def _apply_redirects(
+        self, redirects: Sequence[Node], stdin: str | None, command: Sequence[str] = ()
+    ) -> tuple[str | None, list[str]]:
+        """Notes the files that get written or read. Returns the input, and the arguments after a redirection."""
         more_words: list[str] = []
         for redirect in redirects:
             if redirect.type == "herestring_redirect":
@@ -195,6 +215,10 @@ class Shell:
                 is_descriptor = operator == ">&" and (target.isdigit() or target == "-")
                 if operator in _WRITING and not is_descriptor and (path := resolve_path(self.folder, target)):
                     self.trail.effects.append(Write(path=path))
+                elif operator == "<" and targets[0].type != "process_substitution":
+                    stdin = UNKNOWN
+                    if file_reads.prints_input(command):
+                        self.trail.effects += file_reads.make_reads(self.folder, [target])
         return stdin, more_words
 
     def _read_here_document(self, redirect: Node) -> str:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
-from typing import Protocol
+from typing import Literal, Protocol
 
 from gitext.value import Value
 
 # Stands for the part of a word that only running the line would tell. No real argument can hold it.
 UNKNOWN = "\0"
+# Stands for a folder that cannot be told. Nothing exists below it.
+UNKNOWN_FOLDER = os.devnull
+
+Syntax = Literal["basic", "extended", "fixed", "perl"]
 
 
 class Call(Value):
@@ -35,6 +39,36 @@ class Write(Value):
     only_mode: bool = False
 
 
+class Search(Value):
+    """Which files a search opens, and which of their lines it prints."""
+
+    patterns: tuple[str, ...] | None = None
+    """None prints every line. There are none if it prints only names or counts, or if they cannot be told."""
+    syntax: Syntax = "perl"
+    ignores_case: bool = False
+    whole_words: bool = False
+    is_inverted: bool = False
+    is_recursive: bool = True
+    globs: tuple[str, ...] = ()
+    """The files that it keeps to and, after a `!`, the files and folders that it leaves out."""
+    globs_override: bool = False
+    """As in ripgrep, a file that a glob asks for is opened although it is hidden or ignored."""
+    extensions: tuple[str, ...] = ()
+    sees_hidden: bool = True
+    sees_ignored: bool = False
+    only_tracked: bool = False
+
+
+class Read(Value):
+    """A path that gets printed, searched or copied. It may hold the shell's wildcards and braces."""
+
+    path: str
+    search: Search | None = None
+    copied_to: str | None = None
+    from_root: str = ""
+    """The file that is read, if it counts from the root of the checkout that holds `path`."""
+
+
 class GitCall(Value):
     """A git command, with its aliases and the options before its name worked out."""
 
@@ -59,7 +93,13 @@ class GitextCall(Value):
     """The roots of the checkouts that it finishes, updates or removes."""
 
 
-Effect = Write | GitCall | GitextCall
+class ForgeMerge(Value):
+    """A pull request being merged with the forge's own tool."""
+
+    folder: str | None
+
+
+Effect = Write | Read | GitCall | GitextCall | ForgeMerge
 
 
 class Surroundings(Protocol):

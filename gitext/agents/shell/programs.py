@@ -6,8 +6,8 @@ import itertools
 import os
 from collections.abc import Sequence
 
-from gitext.agents.shell import file_tools, git_line
-from gitext.agents.shell.model import UNKNOWN, Call, GitextCall, Write
+from gitext.agents.shell import file_reads, file_tools, git_line
+from gitext.agents.shell.model import UNKNOWN, Call, ForgeMerge, GitextCall, Write
 from gitext.agents.shell.trail import CallingShell
 from gitext.git.command_line import Options
 
@@ -50,6 +50,8 @@ _RUNNERS = {
 }
 _XARGS_VALUED = "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-lines --max-chars"
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_PLAIN_FIND_WORDS = ("-name", "-iname", "-o", "-type", "-maxdepth", "-print", "-print0")
+_FORGE_MERGES = {"gh": ["pr", "merge"], "glab": ["mr", "merge"]}
 
 
 def follow_program(shell: CallingShell, call: Call) -> str | None:
@@ -79,7 +81,11 @@ def follow_program(shell: CallingShell, call: Call) -> str | None:
     if program == "watch":
         return shell.spawn(call, " ".join(Options(arguments, "-n --interval", stop=True).all_operands))
     shell.trail.makes_folders |= program in ("mkdir", "cp", "mv", "tar", "unzip", "ln")
-    shell.trail.effects += file_tools.find_writes(call)
+    shell.trail.effects += [*file_tools.find_writes(call), *file_tools.find_copies(call), *file_reads.find_reads(call)]
+    if program in _FORGE_MERGES:
+        options = Options(arguments, "-R --repo")
+        if options.operands[:2] == _FORGE_MERGES[program] and not options.has("-h --help --disable-auto"):
+            shell.trail.effects.append(ForgeMerge(folder=call.folder))
     return _predict_output(shell, call)
 
 
@@ -181,7 +187,8 @@ def _follow_xargs(shell: CallingShell, call: Call) -> str | None:
 def _follow_find(shell: CallingShell, call: Call) -> str | None:
     words = [word for word in call.words[1:] if word not in ("-L", "-H", "-P")]
     count = next((index for index, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
-    found = [f"{root}/{UNKNOWN}" for root in words[:count] or ["."]]
+    endings = [f"/{name}" for name in _list_found_names(words[count:])[:8]] or [""]
+    found = [f"{root}/{UNKNOWN}{ending}" for root in words[:count] or ["."] for ending in endings]
     rest = iter(words[count:])
     for word in rest:
         if word in ("-name", "-iname", "-path", "-regex", "-printf"):
@@ -195,6 +202,14 @@ def _follow_find(shell: CallingShell, call: Call) -> str | None:
                 there = call if word in ("-exec", "-ok") else call.replace(folder=None)
                 _follow_words(shell, there, _fill_in(shell, command, "{}", path))
     return "\n".join(found)
+
+
+def _list_found_names(expression: list[str]) -> list[str]:
+    """Lists globs for the names of what `find` finds. There are none if it has a test that is not followed."""
+    tests = list(itertools.takewhile(lambda word: word not in _FIND_ACTIONS, expression))
+    if any(word.startswith(("-", "!")) and word not in _PLAIN_FIND_WORDS for word in tests):
+        return []
+    return [name for test, name in itertools.pairwise(tests) if test in ("-name", "-iname")] or ["*"]
 
 
 def _fill_in(shell: CallingShell, words: list[str], mark: str, value: str) -> list[str]:

@@ -149,6 +149,8 @@ function textOf(parts = []) {
 function callOf(tool, input) {
   if (tool === "bash" || tool === "shell") return { command: input?.command, workdir: input?.workdir };
   if (tool === "write" || tool === "edit") return { paths: [input?.filePath ?? input?.path] };
+  if (tool === "read") return { reads: [input?.filePath ?? input?.path] };
+  if (tool === "grep") return { search: { pattern: input?.pattern, path: input?.path, glob: input?.include } };
   if (tool === "apply_patch" || tool === "patch") return { patch: input?.patchText };
   return undefined;
 }

@@ -67,6 +67,11 @@ export default function gitext(pi) {
 function callOf(tool, input) {
   if (tool === "bash") return { command: input?.command };
   if (tool === "write" || tool === "edit") return { paths: [pathOf(input?.path)] };
+  if (tool === "read") return { reads: [pathOf(input?.path)] };
+  if (tool === "grep") {
+    const { pattern, path, glob, literal, ignoreCase } = input ?? {};
+    return { search: { pattern, path: pathOf(path), glob, literal, ignore_case: ignoreCase } };
+  }
   return undefined;
 }
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         CommandPattern,
         CommitScope,
         CommitType,
+        DeniedGlob,
         Folder,
         Glob,
         Name,
@@ -223,6 +224,12 @@ class AgentsConfig(Value):
     endpoint: Annotated[
         Endpoint | None,
         Field(description="How far an agent takes its work before it stops. By workflow: landed, pr, or off for main."),
+    ] = None
+    deny: Annotated[
+        tuple[DeniedGlob, ...] | None,
+        Field(
+            description="What agents may not read, besides .env files and gitext's keys. ! lifts; [] denies nothing."
+        ),
     ] = None
     runners: dict[Name, Annotated[RunnerConfig, OrItsCommand]] = {}
 

@@ -6,12 +6,13 @@ import contextlib
 import functools
 import os
 import tempfile
+from collections.abc import Callable, Sequence
 from random import Random
 
 from gitext.checks import in_place, inputs
 from gitext.checks.bench import checkouts, rounds, scores, slowdown
 from gitext.checks.bench.metrics import list_metrics
-from gitext.checks.bench.rounds import Entrant
+from gitext.checks.bench.rounds import Entrant, Round
 from gitext.checks.bench.sampler import Sampler
 from gitext.errors import GitextError, NoAnswer, UsageError
 from gitext.git import snapshots, trees
@@ -20,7 +21,7 @@ from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.config.model import BenchConfig, Config
 from gitext.project.project import Project
 from gitext.project.records import notes, store
-from gitext.project.records.bench import BenchRecord
+from gitext.project.records.bench import BenchChange, BenchMetric, BenchRecord
 from gitext.project.records.model import NOTES_PREFIX
 from gitext.text import list_near_words, shell_word, some
 
@@ -62,27 +63,21 @@ def run(project: Project, name: str, *, against: str | None, limit: float | None
             sides["against"] = stack.enter_context(
                 checkouts.check_out_base(project, base, f" at {against}", config, bench)
             )
-            checkouts.refuse_uneven(sides["here"], sides["against"], bench)
         sampler = Sampler(project, name, bench, sides, stack.enter_context(tempfile.TemporaryDirectory(prefix="gx")))
         entrants = [Entrant(candidate=candidate, side="here") for candidate in bench.candidates]
         for entrant in entrants:
             sampler.set_up(entrant)
-        before = stack.enter_context(snapshots.survey(project.repo))
-        in_place.remove_outdated_bytecode(root, before.folders())
+        checkouts.refuse_foreign_code(project, sides.values(), bench)
         if base:
             new = _find_new_candidates(project, name, bench, base, is_gate=limit is not None)
             entrants += _enter_base(project, bench, new, sampler)
+            checkouts.refuse_foreign_code(project, sides.values(), bench)
+            checkouts.refuse_uneven(sides["here"], sides["against"], bench)
+        before = stack.enter_context(snapshots.survey(project.repo))
+        in_place.remove_outdated_bytecode(root, before.folders())
 
         next_round = functools.partial(rounds.run_round, entrants, sampler.measure, Random())
-        for _ in range(bench.warmup):
-            next_round()
-        if limit is None:
-            measured = [next_round() for _ in range(bench.runs)]
-            changes = slowdown.compare(measured, metrics, None)
-        else:
-            measured, changes = slowdown.measure_until_clear(
-                next_round, metrics, limit, runs=bench.runs, max_runs=bench.max_runs
-            )
+        measured, changes = _measure(next_round, bench, metrics, limit)
         _refuse_if_edited(project, before)
 
     record = BenchRecord.new(
@@ -100,12 +95,27 @@ def run(project: Project, name: str, *, against: str | None, limit: float | None
         max_slowdown=limit,
         changes=changes,
     )
+    _save(project, record)
+    return record
+
+
+def _save(project: Project, record: BenchRecord) -> None:
+    """Only warns if git cannot store the record, as figures that took an hour are still worth showing."""
     try:
         store.append(project, [record])
     except (GitextError, OSError) as error:
-        # The figures may have taken an hour, and are still worth showing.
         project.listener.warn(f"The result was not recorded: {error}")
-    return record
+
+
+def _measure(
+    next_round: Callable[[], Round], bench: BenchConfig, metrics: Sequence[BenchMetric], limit: float | None
+) -> tuple[list[Round], tuple[BenchChange, ...]]:
+    for _ in range(bench.warmup):
+        next_round()
+    if limit is not None:
+        return slowdown.measure_until_clear(next_round, metrics, limit, runs=bench.runs, max_runs=bench.max_runs)
+    measured = [next_round() for _ in range(bench.runs)]
+    return measured, slowdown.compare(measured, metrics, None)
 
 
 def _find_new_candidates(project: Project, name: str, bench: BenchConfig, base: str, *, is_gate: bool) -> set[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gitext import files
 from gitext.checks import editable_installs, inputs, landing_worktree
@@ -51,16 +51,21 @@ def resolve_base(project: Project, revision: str) -> str:
 
 
 def open_checkout(project: Project, root: str, config: Config, bench: BenchConfig, label: str = "") -> BenchCheckout:
-    """Gives a checkout the environment of a check, and refuses if Python would import another checkout's code there."""
+    """Gives a checkout the environment of a check, in which no search path leads to another checkout."""
     surroundings = Surroundings(project, root)
     environment = surroundings.environment((*config.pass_env, *bench.pass_env))
-    installs = editable_installs.find_reachable(root, environment, _list_commands(bench))
-    try:
-        editable_installs.refuse_other_checkouts(installs, surroundings)
-    except EnvironmentFailure as error:
-        cause = f"Python would import the project from {error.fields['source']}, another checkout"
-        raise error.replace(message=f"Nothing was measured{label}: {cause}.") from error
     return BenchCheckout(root=surroundings.root, environment=environment, label=label)
+
+
+def refuse_foreign_code(project: Project, checkouts: Iterable[BenchCheckout], bench: BenchConfig) -> None:
+    """Refuses if Python would import the project from another checkout. A candidate's setup can bring that about."""
+    for checkout in checkouts:
+        installs = editable_installs.find_reachable(checkout.root, checkout.environment, _list_commands(bench))
+        try:
+            editable_installs.refuse_other_checkouts(installs, Surroundings(project, checkout.root))
+        except EnvironmentFailure as error:
+            cause = f"Python would import the project from {error.fields['source']}, another checkout"
+            raise error.replace(message=f"Nothing was measured{checkout.label}: {cause}.") from error
 
 
 @contextlib.contextmanager

@@ -137,6 +137,18 @@ def test_the_base_never_runs_with_this_worktrees_code_or_another_python(measured
     assert measured.json("bench", "speed", "--against", "main", env={"PATH": path}, check=False).error["code"] == code
 
 
+def test_a_candidates_setup_cannot_point_both_sides_at_one_checkout(measured, tmp_path):
+    venv = Checkout(tmp_path / "venv").write({"pyvenv.cfg": "", "bin/python": "", "lib/python3/site-packages/a": ""})
+    (venv.path / "bin/python").chmod(0o755)
+    link = venv.path / "lib/python3/site-packages/parser.pth"
+    measured.configure(f"{UNTIMED}candidates.parse = {{ setup = 'pwd > {link}', run = '{venv.path}/bin/python' }}")
+
+    error = measured.json("bench", "speed", "--against", "main", check=False).error
+
+    assert error["code"] == "EDITABLE_INSTALL"
+    assert link.read_text() == f"{measured.path}\n"
+
+
 def test_bad_input_is_refused_before_anything_runs(measured):
     refusals = {
         "sped": "BENCH_NOT_FOUND",

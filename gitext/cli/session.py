@@ -10,8 +10,10 @@ from functools import cached_property
 from gitext.cli.user_shell import UserShell
 from gitext.errors import GitextError, UsageError
 from gitext.git.repository import Repository
+from gitext.project import siblings
 from gitext.project.console import Console, spell
 from gitext.project.project import Project
+from gitext.project.siblings import Member
 from gitext.setup.refresh import refresh_hooks
 from gitext.text import one_line, printable
 from gitext.value import Value, as_data
@@ -75,6 +77,15 @@ class Session:
     def project_without_refresh(self) -> Project:
         """The project with its hooks left as they are, for the commands that examine or install them."""
         return Project(self.repo, self.console)
+
+    def list_members(self, *, all_repos: bool) -> list[Member]:
+        """Lists this repository, and with `all_repos` its siblings. One that is missing is only a warning."""
+        if not all_repos:
+            return [Member(name=None, project=self.project)]
+        members, missing = siblings.list_members(self.project)
+        for error in missing:
+            self.console.warn(error.describe_as_left_out())
+        return members
 
     def show(self, reply: Reply) -> None:
         self.console.end_progress()

@@ -15,7 +15,8 @@ from gitext.agents.fleet.assignments import Assignment
 from gitext.agents.fleet.watchers import EventKind
 from gitext.cli.session import ENVELOPE_VERSION, describe_error
 from gitext.project.console import spell
-from gitext.project.project import Listener, Project
+from gitext.project.project import Listener
+from gitext.project.siblings import Member
 from gitext.text import duration, one_line, utc_time
 
 if TYPE_CHECKING:
@@ -28,8 +29,7 @@ _STATES = {"queued": "waits for a slot", "finishing": "landing"}
 class WorkDisplay(Listener):
     """It is the project's listener too, as the console's own progress would start a thread and break the table."""
 
-    def __init__(self, project: Project, *, wants_events: bool) -> None:
-        self._project = project
+    def __init__(self, *, wants_events: bool) -> None:
         self._wants_events = wants_events
         self._live: Live | None = None
         self._drawn = 0.0
@@ -51,11 +51,11 @@ class WorkDisplay(Listener):
             yield
         self._live = None
 
-    def hear(self, kind: EventKind, assignment: Assignment) -> None:
+    def hear(self, kind: EventKind, member: Member, assignment: Assignment) -> None:
         if self._wants_events:
-            self.emit(kind, **describe_assignment(self._project, assignment, kind))
+            self.emit(kind, **describe_assignment(member, assignment, kind))
         elif (sentence := _word_event(kind, assignment)) and not (self._live and kind == "started"):
-            self._say(f"{assignment.plan}: {sentence}")
+            self._say(f"{member.qualify(assignment.plan)}: {sentence}")
 
     def warn(self, text: str) -> None:
         if text in self._warned:
@@ -72,28 +72,29 @@ class WorkDisplay(Listener):
         with contextlib.suppress(OSError):
             print(json.dumps(event, separators=(",", ":"), default=vars), flush=True)
 
-    def show(self, under_way: list[tuple[Assignment, str]]) -> None:
+    def show(self, under_way: list[tuple[Member, Assignment, str]]) -> None:
         if self._live is None or time.monotonic() - self._drawn < _REDRAW_SECONDS:
             return
         import rich.table
 
         self._drawn = time.monotonic()
         table = rich.table.Table("PLAN", "STATE", "ATTEMPT", "FOR", "NOW", box=None, pad_edge=False)
-        rows = [self._build_row(assignment, progress) for assignment, progress in under_way]
+        rows = [self._build_row(member, assignment, progress) for member, assignment, progress in under_way]
         room = self._live.console.width - max((len(row[0]) + len(row[1]) for row in rows), default=0) - 28
         for *cells, doing in rows:
             table.add_row(*cells, doing[: max(room, 0)])
         self._live.update(table if rows else "Waiting for a plan to be ready.", refresh=True)
 
-    def _build_row(self, assignment: Assignment, progress: str) -> list[str]:
+    def _build_row(self, member: Member, assignment: Assignment, progress: str) -> list[str]:
         if assignment.hold:
             state, doing = "held", assignment.hold.message
         else:
             state, doing = _STATES.get(assignment.stage, assignment.stage), progress
         if assignment.stage == "working":
-            doing = "".join(assignments.read_last_output(self._project, assignment)[-1:])
+            doing = "".join(assignments.read_last_output(member.project, assignment)[-1:])
         elapsed = duration(max(time.time() - assignment.since, 0))
-        return [one_line(assignment.title)[:32], state, str(assignment.attempt or 1), elapsed, one_line(doing)]
+        title = f"{member.name}: {assignment.title}" if member.name else assignment.title
+        return [one_line(title)[:32], state, str(assignment.attempt or 1), elapsed, one_line(doing)]
 
     def _say(self, text: str) -> None:
         with contextlib.suppress(OSError):
@@ -103,15 +104,15 @@ class WorkDisplay(Listener):
                 print(one_line(spell(text)), file=sys.stderr, flush=True)
 
 
-def describe_assignment(project: Project, assignment: Assignment, kind: str) -> dict[str, object]:
+def describe_assignment(member: Member, assignment: Assignment, kind: str) -> dict[str, object]:
     """Returns the assignment as an event and `--json` show it."""
     problem = assignment.hold or (assignment.problem if kind in ("retry", "blocked", "dropped", "failed") else None)
     return {
-        "plan": assignment.plan,
+        "plan": member.qualify(assignment.plan),
         "title": assignment.title,
         "attempt": assignment.attempt,
         "worktree": assignment.name,
-        "log": assignments.locate_log(project, assignment.plan),
+        "log": assignments.locate_log(member.project, assignment.plan),
         "commit": assignment.commit,
         "notice": assignment.notice or None,
         "error": describe_error(problem.to_error()) if problem else None,

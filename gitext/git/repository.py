@@ -33,6 +33,14 @@ _SETTINGS_READERS = ("config", "rev-parse")
 
 # These change what a path on git's command line means.
 _PATHSPEC_VARIABLES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+# These say where one repository's objects and refs are, as in a push's quarantine.
+_OBJECT_VARIABLES = (
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_NAMESPACE",
+)
 
 
 def _find_git_dir(root: str) -> str:
@@ -80,9 +88,18 @@ class Repository:
         return kept | {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": ""}
 
     @classmethod
-    def discover(cls, start: str = ".") -> Repository:
+    def open_other(cls, top: str) -> Repository:
+        """Opens the repository whose top is that folder, whichever one a hook's variables aim git at."""
+        dropped = (*process.LOCATION_VARIABLES, *_OBJECT_VARIABLES)
+        kept = {name: value for name, value in os.environ.items() if name not in dropped}
+        other = cls.discover(top, kept | {"GIT_CEILING_DIRECTORIES": os.path.dirname(top)})
+        other._environment = {name: value for name, value in other._environment.items() if name not in dropped}
+        return other
+
+    @classmethod
+    def discover(cls, start: str = ".", variables: Mapping[str, str] = os.environ) -> Repository:
         """Asks git which repository the folder `start` is in."""
-        answer = Git(["-C", start, "rev-parse", "--path-format=absolute", *_LOCATION_QUESTIONS], os.environ).finish()
+        answer = Git(["-C", start, "rev-parse", "--path-format=absolute", *_LOCATION_QUESTIONS], variables).finish()
         # Where there is no work tree, git answers the first three questions and then fails.
         if len(answer.lines) < 3:
             remediation = "Change into your repository, or make one with: git init"

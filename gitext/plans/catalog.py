@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import graphlib
+from functools import cached_property
 from typing import Any
 
 from gitext.errors import Refusal
@@ -80,13 +80,17 @@ class Catalog:
         )
         return list(dict.fromkeys([*named, *implied]))
 
-    def cycle(self) -> list[str]:
-        """Returns the ids around a cycle of dependencies, with the first repeated last; or nothing."""
-        try:
-            graphlib.TopologicalSorter({plan_id: self.dependencies(plan_id) for plan_id in self.plans}).prepare()
-        except graphlib.CycleError as error:
-            return list(reversed(error.args[1]))
-        return []
+    def find_target(self, plan_id: str) -> str | None:
+        """Returns the branch that a plan's `base` makes it land on. Another plan's branch leads to that plan's."""
+        base, seen = self.plans[plan_id].base, set()
+        while base in self._by_branch and base not in seen:
+            seen.add(base)
+            base = self._by_branch[base].base
+        return base
+
+    @cached_property
+    def _by_branch(self) -> dict[str | None, Summary]:
+        return {plan.branch: plan for plan in self.plans.values() if plan.branch}
 
     def include(self, plan: Plan) -> None:
         """Takes in a revision that is not stored yet, to see what it would lead to."""
@@ -108,15 +112,6 @@ class Catalog:
         for plan_id, place in self._places.items():
             if not self.plans[plan_id].archived:
                 self._slice_plans.setdefault((place.roadmap.id, place.slice.number), []).append(plan_id)
-
-
-def cycle_refusal(cycle: list[str]) -> Refusal:
-    return Refusal(
-        "PLAN_CYCLE",
-        f"Plans cannot wait for each other: {' needs '.join(cycle)}.",
-        remediation=f"Take one of those out of depends_on: git repo plan edit {cycle[0]}",
-        fields={"cycle": cycle},
-    )
 
 
 def resolve(project: Project, given: str) -> str:
@@ -143,6 +138,9 @@ def summarise(plan: Plan) -> Summary:
         ticket=front.ticket,
         paths=front.paths,
         depends_on=front.depends_on,
+        references=front.references,
+        branch=front.branch,
+        base=front.base,
         roadmap=front.roadmap,
         slice=front.slice,
         boxes=len(document.leaves),
@@ -159,7 +157,7 @@ def _read_summaries(project: Project) -> dict[str, Summary]:
     tips = {
         ref.removeprefix(revisions.PREFIX): tip for ref, tip in refs.list_refs(project.repo, revisions.PREFIX).items()
     }
-    index = Index(project.cache, "plans")
+    index = Index(project.cache, f"plans of {len(Summary.FIELDS)} fields")
     index.update(dict.fromkeys(index.rows.keys() - tips.keys()))
     unreadable = []
     for plan_id, tip in tips.items():
@@ -185,5 +183,6 @@ def _pack(summary: Summary) -> list[Any]:
 def _unpack(row: list[Any]) -> Summary:
     fields = dict(zip(Summary.FIELDS, row[1:], strict=True))
     fields["paths"], fields["depends_on"] = tuple(fields["paths"]), tuple(fields["depends_on"])
+    fields["references"] = tuple(fields["references"])
     fields["slices"] = state_files.decode(fields["slices"]) if fields["slices"] else ()
     return Summary(**fields)

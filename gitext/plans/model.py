@@ -9,7 +9,7 @@ from gitext.value import Value
 if TYPE_CHECKING:
     from pydantic import Field
 
-    from gitext.project.constraints import Glob
+    from gitext.project.constraints import Glob, Reference, RefName
 
 
 PlanKind = Literal["plan", "fast-plan", "roadmap", "fast-roadmap"]
@@ -26,6 +26,7 @@ CARD = ("WHAT", "WHY", "RISK", "TOUCH", "DONE")
 OUTSIDE_SCOPE = ("serial", "status", "priority", "archived", "created", "revision")
 MAX_SERIAL = 10**9
 MAX_PRIORITY = 1000
+MAX_REFERENCES = 20
 
 
 class Front(Value):
@@ -44,6 +45,9 @@ class Front(Value):
     commit: str | None = None
     paths: tuple[Glob, ...] = ()
     depends_on: tuple[str, ...] = ()
+    references: Annotated[tuple[Reference, ...], Field(max_length=MAX_REFERENCES)] = ()
+    branch: RefName | None = None
+    base: RefName | None = None
     roadmap: str | None = None
     slice: Annotated[int | None, Field(ge=1)] = None
     strategy: Literal["free", "spawn-fast", "spawn-deep"] | None = None
@@ -174,6 +178,9 @@ class Summary(Value):
     open_boxes: int
     slices: tuple[Slice, ...] = ()
     priority: int = 0
+    references: tuple[str, ...] = ()
+    branch: str | None = None
+    base: str | None = None
 
     def slices_before(self, number: int) -> list[Slice]:
         """Returns the slices that must land first: all before this one, less its parallel group."""

@@ -91,7 +91,7 @@ def _read_front(source: Source, leading: dict[str, object]) -> tuple[Front, list
     fields = {**{name: source.front[key] for name, key in keys.items()}, **leading}
     # The count of reviews comes from records, never from the author.
     fields = {name: value for name, value in fields.items() if value is not None and name != "reviews"}
-    for name in ("paths", "depends_on"):
+    for name in ("paths", "depends_on", "references"):
         if isinstance(value := fields.get(name), str):
             fields[name] = markdown.comma_separated(value)
     if isinstance(status := fields.get("status"), str):

@@ -9,11 +9,14 @@ import unicodedata
 from gitext.errors import Refusal
 from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import parser, revisions, rules, text_edits
-from gitext.plans.catalog import Catalog, cycle_refusal
+from gitext.plans.backlogs import Backlogs, cycle_refusal
+from gitext.plans.catalog import Catalog
 from gitext.plans.lessons import matches
 from gitext.plans.model import MAX_SERIAL, MISTAKES, PLAN, Document, Front, Plan
 from gitext.plans.shared_files import SharedFiles
+from gitext.project import siblings
 from gitext.project.project import Project
+from gitext.project.siblings import SiblingMissing
 from gitext.text import utc_time
 
 WATCH_OUTS = "Watch-outs"
@@ -62,7 +65,10 @@ def save_plan(
         faults += rules.judge(document, old.document if old else None, shared)
         if roadmap and not document.is_roadmap:
             faults.append(Fault(line=None, problem="A roadmap lists its slices under the heading ## Order."))
+        backlogs = Backlogs(project, catalog)
         document = _resolve_links(_fill_in_front(project, catalog, document, old), catalog, faults)
+        document = _resolve_dependencies(backlogs, document, old, faults)
+        faults += _judge_references(project, document, old)
         faults += _find_uncited_lessons(project, document, old.document if old else None)
         if faults:
             raise DocumentInvalid(faults, f"The {'roadmap' if document.is_roadmap else 'plan'}")
@@ -71,7 +77,7 @@ def save_plan(
             raise DocumentInvalid([Fault(line=None, problem="A code fence is never closed.")])
         if same := _find_identical_plan(project, catalog, document, old):
             return same
-        _refuse_cycle(catalog, document)
+        _refuse_cycle(backlogs, document)
         return revisions.write(
             project, [revisions.PlanChange(old=old, document=document, summary="Edit" if old else "Create")]
         )[0]
@@ -148,7 +154,6 @@ def _resolve_links(document: Document, catalog: Catalog, faults: list[Fault]) ->
             return given
 
     front = document.front
-    depends_on = tuple(dict.fromkeys(id_of("depends_on", given) for given in front.depends_on))
     roadmap = front.roadmap and id_of("roadmap", front.roadmap)
     slices = [part.number for part in catalog.plans[roadmap].slices] if roadmap and roadmap in catalog.plans else None
     if bool(roadmap) != bool(front.slice) or (slices is not None and front.slice not in slices):
@@ -159,7 +164,37 @@ def _resolve_links(document: Document, catalog: Catalog, faults: list[Fault]) ->
         # A location may also be a path from another tool, which stays as text.
         if box.location and "/" not in box.location:
             lines[box.index + 1] = f"      Location: {id_of('Location', box.location)}"
-    return document.replace(lines=tuple(lines)).with_front(depends_on=depends_on, roadmap=roadmap)
+    return document.replace(lines=tuple(lines)).with_front(roadmap=roadmap)
+
+
+def _resolve_dependencies(backlogs: Backlogs, document: Document, old: Plan | None, faults: list[Fault]) -> Document:
+    """Turns each dependency into an id. One in a sibling that is stored already stays, even where that is missing."""
+    stored = old.document.front.depends_on if old else ()
+    resolved = []
+    for given in document.front.depends_on:
+        try:
+            resolved.append(given if ":" in given and given in stored else backlogs.resolve(given))
+        except (Refusal, SiblingMissing) as error:
+            advice = f" {error.remediation}" if isinstance(error, SiblingMissing) else ""
+            problem = f"depends_on: {error.message}{advice}"
+            faults.append(Fault(line=document.key_lines.get("depends_on"), problem=problem))
+    return document.with_front(depends_on=tuple(dict.fromkeys(resolved)))
+
+
+def _judge_references(project: Project, document: Document, old: Plan | None) -> list[Fault]:
+    """Judges the names alone. A ref need not exist until the work starts."""
+    names = [reference.partition(":")[0] for reference in document.front.references]
+    if not names or (old and old.document.front.references == document.front.references):
+        return []
+    known = siblings.list_names(project)
+    problems = [
+        f"{name} is there twice."
+        if name in known
+        else f"The config on {project.default_branch} lacks {name} in [repos]."
+        for name in dict.fromkeys(names)
+        if name not in known or names.count(name) > 1
+    ]
+    return [Fault(line=document.key_lines.get("references"), problem=f"references: {text}") for text in problems]
 
 
 def _find_identical_plan(project: Project, catalog: Catalog, document: Document, old: Plan | None) -> Plan | None:
@@ -176,9 +211,9 @@ def _find_identical_plan(project: Project, catalog: Catalog, document: Document,
     return None
 
 
-def _refuse_cycle(catalog: Catalog, document: Document) -> None:
+def _refuse_cycle(backlogs: Backlogs, document: Document) -> None:
     plan_id = document.front.id or ""
-    catalog.include(Plan(id=plan_id, revision="", scope="", document=document))
-    cycle = catalog.cycle()
+    backlogs.catalog_of(backlogs.home).include(Plan(id=plan_id, revision="", scope="", document=document))
+    cycle = backlogs.cycle()
     if plan_id in cycle or (cycle and document.is_roadmap):
         raise cycle_refusal(cycle)

@@ -14,12 +14,21 @@ from gitext.project.project import Project
 _BODY = f"## {GOAL}\nWhat the title says.\n\n## {STEPS}\n(none)\n\n## {VERIFY}\n(none)\n"
 
 
-def add_plan(project: Project, title: str, *, paths: Sequence[str], after: Sequence[str], priority: int | None) -> Plan:
+def add_plan(
+    project: Project,
+    title: str,
+    *,
+    paths: Sequence[str],
+    after: Sequence[str],
+    priority: int | None,
+    references: Sequence[str] = (),
+) -> Plan:
     """Stores the plan. If an unfinished one has the same title, paths and dependencies, that one is returned."""
     words = title.split()
     if not words:
         raise UsageError("USAGE", "A plan needs a title.", remediation='git repo plan add "TITLE"')
-    front = markdown.frontmatter({"paths": list(paths), "depends_on": list(after), "priority": priority or 0})
+    lists = {"paths": list(paths), "depends_on": list(after), "references": list(references)}
+    front = markdown.frontmatter({**lists, "priority": priority or 0})
     # Markdown drops the closing # of a heading, so one is added to protect the title's own.
     heading = ["#", *words, "#"] if not words[-1].strip("#") else ["#", *words]
     try:

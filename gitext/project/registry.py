@@ -20,6 +20,7 @@ from gitext.value import Value
 USUAL_PREFIX = "wt/"
 LABEL_FILE = "gitext.json"
 UPDATE_FILE = "gitext-update.json"
+REFERENCES_FOLDER = "gitext-references"
 
 
 class Label(Value):

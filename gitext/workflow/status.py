@@ -10,7 +10,7 @@ from gitext.checks.pass_lookup import FinishState, read_check_state
 from gitext.git import diffs, history, worktrees
 from gitext.git.process import GitError
 from gitext.plans.work import journal
-from gitext.plans.work.board import BLOCKED, UNAPPROVED, Board
+from gitext.plans.work.board import BLOCKED, MISSING, UNAPPROVED, Board
 from gitext.project import presence, registry, review_holds
 from gitext.project.config.model import Config
 from gitext.project.presence import Occupant
@@ -165,7 +165,7 @@ def _list_waiting(project: Project) -> tuple[Waiting, ...]:
         Waiting(plan=entry.id, title=entry.title, code=blocker.code, message=blocker.message, command=blocker.command)
         for entry in board.ranked()
         for blocker in entry.blockers
-        if blocker.code in (UNAPPROVED, BLOCKED)
+        if blocker.code in (UNAPPROVED, BLOCKED, MISSING)
     ]
     handed_off = [
         Waiting(

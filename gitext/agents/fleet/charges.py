@@ -16,6 +16,7 @@ from gitext.locks import Lock
 from gitext.plans.work.board import Board
 from gitext.project.console import explain_exception
 from gitext.project.project import Project
+from gitext.project.siblings import Member
 from gitext.workflow.landing.request import Declined
 
 _FIRST_HOLD_SECONDS = 5
@@ -27,7 +28,7 @@ class Charge:
 
     def __init__(
         self,
-        project: Project,
+        member: Member,
         settings: WorkSettings,
         watcher: Watcher,
         assignment: Assignment,
@@ -38,7 +39,8 @@ class Charge:
         self.assignment = assignment
         self.lock = lock
         self.step: Step | None = None
-        self._project = project
+        self._member = member
+        self._project = member.project
         self._settings = settings
         self._watcher = watcher
         self._list_locks = list_locks
@@ -59,7 +61,7 @@ class Charge:
             return False
         assignment = self.assignment
         if assignment.stage == "working" and workers.poll(self._locate_run(assignment), assignment.since):
-            self._watcher.hear("exited", assignment)
+            self._watcher.hear("exited", self._member, assignment)
             self._begin_step(assignment.move_to("finishing"), landing.land_work)
         elif assignment.stage == "finishing" and assignment.hold is None:
             self._begin_step(assignment, landing.land_work)
@@ -122,7 +124,7 @@ class Charge:
             self._pause = min(self._pause * 2, _LONGEST_HOLD_SECONDS)
             if assignment.hold.message != self._last_hold:
                 self._last_hold = assignment.hold.message
-                self._watcher.hear("held", assignment)
+                self._watcher.hear("held", self._member, assignment)
         elif assignment.stage in ("working", "queued"):
             self._last_hold, self._pause = "", _FIRST_HOLD_SECONDS
-            self._watcher.hear("started" if assignment.stage == "working" else "retry", assignment)
+            self._watcher.hear("started" if assignment.stage == "working" else "retry", self._member, assignment)

@@ -1,12 +1,10 @@
-"""The loop of `work`: it claims plans for the free slots, and keeps going until nothing is ready or under way."""
+"""Sees to one repository's plans for `work`: it claims them, and takes each through its stages."""
 
 from __future__ import annotations
 
-import contextlib
 import os
-import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from gitext import files
 from gitext.agents.fleet import assignments, claiming, landing, rules
@@ -19,12 +17,10 @@ from gitext.errors import EnvironmentFailure, GitextError
 from gitext.locks import Lock
 from gitext.plans.claims import leases
 from gitext.plans.work.board import Board, BoardEntry
-from gitext.project.project import Project
+from gitext.project.siblings import Member
 from gitext.value import Value
 from gitext.workflow.landing.request import Declined
 
-_TICK_SECONDS = 0.02
-_BOARD_SECONDS = 1
 _EXCHANGE_SECONDS = 15
 _LONGEST_RENEWAL_SECONDS = 60
 _LOGS_KEPT_SECONDS = 14 * 86400
@@ -40,10 +36,21 @@ class WorkReport(Value):
 
 
 class Dispatcher:
-    """Runs one `work`. It starts no thread, as it forks."""
+    """Holds one repository's charges. `WorkLoop` says when it acts, and how many slots it gets."""
 
-    def __init__(self, project: Project, settings: WorkSettings, watcher: Watcher) -> None:
-        self._project = project
+    def __init__(
+        self,
+        member: Member,
+        settings: WorkSettings,
+        watcher: Watcher,
+        list_locks: Callable[[], list[Lock]],
+        look_soon: Callable[[], None],
+    ) -> None:
+        """`list_locks` gives the locks of every repository's charges. `look_soon` is called when a board changes."""
+        self._member = member
+        self._project = member.project
+        self._list_locks = list_locks
+        self._look_soon = look_soon
         self._settings = settings
         self._watcher = watcher
         self._charges: dict[str, Charge] = {}
@@ -52,76 +59,49 @@ class Dispatcher:
         self._ended: list[Assignment] = []
         self._fault: GitextError | None = None
         self._exchange: Step | None = None
-        self._exchanges = settings.pushes or claiming.shares_backlog(project, settings)
+        self._exchanges = settings.pushes or claiming.shares_backlog(self._project, settings)
         self._is_exchange_due = self._exchanges
-        self._is_interrupted = False
-        self._look_at = self._renew_at = self._claim_at = 0.0
+        self._renew_at = self._claim_at = 0.0
         self._exchange_at = time.monotonic() + _EXCHANGE_SECONDS
 
-    def run(self) -> WorkReport:
-        """Works until nothing is ready or under way. On Ctrl-C it ends the workers, and keeps the assignments."""
+    def prepare(self) -> None:
         files.expire(assignments.locate_logs(self._project), time.time() - _LOGS_KEPT_SECONDS)
         for plan_id in self._settings.plans:
             landing.unblock(self._project, plan_id)
-        with self._noting_interrupts():
-            while not self._is_interrupted and self._take_turn():
-                time.sleep(_TICK_SECONDS)
-        if self._is_interrupted:
-            self._wind_down()
-            raise KeyboardInterrupt
-        held = tuple(charge.assignment for charge in self._charges.values())
+
+    def report(self, ranked: list[BoardEntry]) -> WorkReport:
+        held = tuple(self._list_own())
         reported = {*self._charges, *(each.plan for each in self._ended if each.stage == "blocked")}
-        waiting = tuple(entry for entry in self._rank(Board(self._project)) if entry.id not in reported)
+        waiting = tuple(entry for entry in ranked if self._settings.wants(entry.id) and entry.id not in reported)
         return WorkReport(ended=tuple(self._ended), held=held, waiting=waiting, fault=self._fault)
 
-    @contextlib.contextmanager
-    def _noting_interrupts(self) -> Iterator[None]:
-        """Puts Ctrl-C off to the end of a turn. A second one takes effect at once."""
-
-        def note(number: int, _frame: object) -> None:
-            self._is_interrupted = True
-            signal.signal(number, earlier[number])
-
-        earlier: dict[int, Callable[..., object] | int | None] = {
-            number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)
-        }
-        try:
-            yield
-        except GitextError:
-            # The terminal's Ctrl-C has also reached git.
-            if not self._is_interrupted:
-                raise
-        finally:
-            for number, handler in earlier.items():
-                signal.signal(number, handler)
-
-    def _take_turn(self) -> bool:
-        """Does all that is due, and tells whether there is reason to go on."""
+    def tend(self) -> None:
+        """Does all that is due and needs no slot."""
         self._adopt()
         for charge in list(self._charges.values()):
             self._advance(charge)
         self._keep_exchanging()
         self._renew_claims()
-        room = self._start_queued()
-        may_claim = room and not self._fault and time.monotonic() >= self._claim_at
-        has_claimed = False
-        if time.monotonic() >= self._look_at and (may_claim or self._has_holds):
-            self._look_at = time.monotonic() + _BOARD_SECONDS
-            board = Board(self._project)
-            self._lift_holds(board)
-            has_claimed = bool(may_claim) and self._claim(board, room)
-        self._watcher.show(
-            [(each.assignment, each.step.progress if each.step else "") for each in self._charges.values()]
-        )
+
+    @property
+    def may_claim(self) -> bool:
+        return not self._fault and time.monotonic() >= self._claim_at
+
+    @property
+    def has_reason_to_stay(self) -> bool:
         is_busy = any(each.hold is None for each in [*self._list_own(), *self._others])
         is_open_to_more = self._settings.follows and not self._fault
-        return bool(is_busy or has_claimed or self._exchange or self._is_exchange_due or is_open_to_more)
+        return bool(is_busy or self._exchange or self._is_exchange_due or is_open_to_more)
 
-    def _list_locks(self) -> list[Lock]:
+    def list_under_way(self) -> list[tuple[Member, Assignment, str]]:
+        charges = self._charges.values()
+        return [(self._member, each.assignment, each.step.progress if each.step else "") for each in charges]
+
+    def list_own_locks(self) -> list[Lock]:
         return [charge.lock for charge in self._charges.values()]
 
     def _take_charge(self, assignment: Assignment, lock: Lock) -> Charge:
-        charge = Charge(self._project, self._settings, self._watcher, assignment, lock, self._list_locks)
+        charge = Charge(self._member, self._settings, self._watcher, assignment, lock, self._list_locks)
         self._charges[assignment.plan] = charge
         return charge
 
@@ -129,11 +109,8 @@ class Dispatcher:
         return [charge.assignment for charge in self._charges.values()]
 
     @property
-    def _has_holds(self) -> bool:
+    def has_holds(self) -> bool:
         return any(assignment.hold for assignment in self._list_own())
-
-    def _rank(self, board: Board) -> list[BoardEntry]:
-        return [entry for entry in board.ranked() if self._settings.wants(entry.id)]
 
     def _adopt(self) -> None:
         """Takes over the assignments that nobody holds. Their workers may still be running."""
@@ -151,16 +128,16 @@ class Dispatcher:
                 lock.release()
             else:
                 self._take_charge(assignment, lock).resume()
-                self._watcher.hear("resumed", assignment)
+                self._watcher.hear("resumed", self._member, assignment)
         if len(others) < len(self._others):
-            self._look_at = 0
+            self._look_soon()
         self._others = others
 
     def _advance(self, charge: Charge) -> None:
         has_moved = charge.advance()
         assignment = charge.assignment
         if has_moved:
-            self._look_at = 0
+            self._look_soon()
         if assignment.stage in ENDED:
             self._conclude(charge)
         elif assignment.stage == "starting" and assignment.hold and not self._settings.follows:
@@ -169,14 +146,14 @@ class Dispatcher:
     def _conclude(self, charge: Charge) -> None:
         assignment = charge.assignment
         assert assignment.stage in ("landed", "blocked", "dropped", "failed")
-        self._watcher.hear(assignment.stage, assignment)
+        self._watcher.hear(assignment.stage, self._member, assignment)
         self._ended.append(assignment)
         if assignment.stage == "failed" and assignment.problem:
             # What kept this worker from starting would do the same to every other.
             self._fault = self._fault or assignment.problem.to_error()
         self._fault = self._fault or rules.judge_run(self._ended)
         self._let_go(charge)
-        self._look_at = 0
+        self._look_soon()
         self._is_exchange_due = self._exchanges
 
     def _let_go(self, charge: Charge) -> None:
@@ -184,48 +161,41 @@ class Dispatcher:
         charge.lock.release()
         del self._charges[charge.assignment.plan]
 
-    def _start_queued(self) -> int:
-        """Gives queued plans their slots, and returns how many are left."""
-        arriving = [other for other in self._others if other.stage == "starting"]
-        allotment = rules.allot_slots([*self._list_own(), *arriving], self._settings.slots)
-        for plan_id in allotment.starts:
-            charge = self._charges[plan_id]
-            if self._fault:
-                charge.assignment = charge.assignment.replace(hold=Declined.from_error(self._fault))
-            else:
-                charge.start_worker()
-        return allotment.room
+    def list_wanting_slots(self) -> list[Assignment]:
+        return [*self._list_own(), *(other for other in self._others if other.stage == "starting")]
 
-    def _lift_holds(self, board: Board) -> None:
+    def start_queued(self, plan_id: str) -> None:
+        charge = self._charges[plan_id]
+        if self._fault:
+            charge.assignment = charge.assignment.replace(hold=Declined.from_error(self._fault))
+        else:
+            charge.start_worker()
+
+    def lift_holds(self, board: Board) -> None:
         if not self._fault:
             for charge in self._charges.values():
                 charge.resume_if_due(board)
 
-    def _claim(self, board: Board, room: int) -> bool:
-        """Claims up to `room` plans and starts each at once. Tells whether the board has changed."""
+    def try_claim(self, entry: BoardEntry, is_interrupted: Callable[[], bool]) -> bool:
+        """Claims a ready plan and starts it at once. Tells whether it tried, and so may have changed the board."""
         # A landing can leave its plan open, and taking that again might never end.
-        had = {*self._charges, *(assignment.plan for assignment in self._ended if assignment.stage == "landed")}
-        ready = [entry for entry in self._rank(board) if not entry.blockers and entry.id not in had]
-        tried = 0
-        for entry in ready:
-            if tried == room or self._is_interrupted:
-                break
-            lock = assignments.lock(self._project, entry.id)
-            if not lock.acquire(wait=False):
-                continue
-            if assignments.load(self._project, entry.id):
-                lock.release()
-                continue
-            tried += 1
-            self._look_at = 0
-            try:
-                self._take_plan(entry, lock)
-            except EnvironmentFailure as error:
-                self._note_failed_claim(error)
-                break
-        return bool(tried)
+        has_landed = any(each.plan == entry.id and each.stage == "landed" for each in self._ended)
+        if not (self.may_claim and self._settings.wants(entry.id)) or entry.id in self._charges or has_landed:
+            return False
+        lock = assignments.lock(self._project, entry.id)
+        if not lock.acquire(wait=False):
+            return False
+        if assignments.load(self._project, entry.id):
+            lock.release()
+            return False
+        self._look_soon()
+        try:
+            self._take_plan(entry, lock, is_interrupted)
+        except EnvironmentFailure as error:
+            self._note_failed_claim(error)
+        return True
 
-    def _take_plan(self, entry: BoardEntry, lock: Lock) -> None:
+    def _take_plan(self, entry: BoardEntry, lock: Lock, is_interrupted: Callable[[], bool]) -> None:
         owner = f"{self._settings.agent[:100]}-{os.urandom(4).hex()}"
         # On record first, or a kill would leave a claim that nobody knows to be theirs.
         assignment = assignments.save(self._project, Assignment(plan=entry.id, title=entry.title, owner=owner))
@@ -234,10 +204,10 @@ class Dispatcher:
         try:
             is_claimed = claiming.claim_if_ready(self._project, self._settings, assignment)
         finally:
-            if not (is_claimed or self._is_interrupted):
+            if not (is_claimed or is_interrupted()):
                 self._let_go(charge)
         if is_claimed:
-            self._watcher.hear("claimed", assignment)
+            self._watcher.hear("claimed", self._member, assignment)
             charge.start_worker()
 
     def _note_failed_claim(self, error: GitextError) -> None:
@@ -256,21 +226,18 @@ class Dispatcher:
     def _keep_exchanging(self) -> None:
         """Exchanges with the remote at the start, after each plan, and now and then."""
         if self._exchange and self._exchange.poll(self._watcher.warn):
-            self._exchange, self._look_at = None, 0
+            self._exchange = None
+            self._look_soon()
             self._exchange_at = time.monotonic() + _EXCHANGE_SECONDS
         if self._exchanges and not self._exchange and (self._is_exchange_due or time.monotonic() >= self._exchange_at):
             self._is_exchange_due = False
             locks = self._list_locks()
             self._exchange = Step(self._project, lambda project: claiming.exchange(project, self._settings), locks)
 
-    def _wind_down(self) -> None:
-        """Interrupts the steps, and then ends the workers, among them any that a step has only just started."""
-        steps = [step for step in (self._exchange, *(charge.step for charge in self._charges.values())) if step]
-        for step in steps:
-            step.interrupt()
-        while True:
-            steps = [step for step in steps if not step.poll(lambda _text: None)]
-            running = [charge for charge in self._charges.values() if charge.stop_worker()]
-            if not (steps or running):
-                return
-            time.sleep(_TICK_SECONDS)
+    def list_steps(self) -> list[Step]:
+        return [step for step in (self._exchange, *(charge.step for charge in self._charges.values())) if step]
+
+    def stop_workers(self) -> bool:
+        """Asks every worker to stop, and tells whether any still runs."""
+        running = [charge for charge in self._charges.values() if charge.stop_worker()]
+        return bool(running)

@@ -11,10 +11,10 @@ class WorkSettings(Value):
     agent: str
     """The name for `GITEXT_AGENT`."""
     launcher: Launcher
-    slots: int
     attempts: int
     plans: tuple[str, ...] = ()
-    """The ids of the only plans to take. Empty means any."""
+    """The ids of the only plans to take. Empty means any, unless plans of another repository were named."""
+    is_selective: bool = False
     timeout: float | None = None
     follows: bool = False
     pushes: bool = False
@@ -22,4 +22,4 @@ class WorkSettings(Value):
     """Whether claims do without the remote."""
 
     def wants(self, plan_id: str) -> bool:
-        return not self.plans or plan_id in self.plans
+        return not self.is_selective or plan_id in self.plans

@@ -12,11 +12,12 @@ from gitext.agents.fleet.workers import WorkerJob
 from gitext.errors import GitextError, Refusal
 from gitext.git.process import LOCATION_VARIABLES
 from gitext.plans import progress
-from gitext.plans.work import journal, journal_entries
+from gitext.plans.work import journal, journal_entries, references
 from gitext.plans.work.context import context
 from gitext.project import ports, registry
 from gitext.project.project import Project
 from gitext.project.registry import Worktree
+from gitext.project.siblings import SiblingMissing
 from gitext.workflow.landing.request import Declined
 from gitext.workflow.worktrees import plan_link
 
@@ -33,9 +34,12 @@ def start_worker(project: Project, settings: WorkSettings, assignment: Assignmen
         return end_without_landing(project, settings, assignment.move_to("dropped"), refusal)
     try:
         worktree = _provide_worktree(project, assignment)
+        plan_link.refresh_references(project, worktree)
         return _launch(project, settings, assignment, worktree)
     except GitextError as error:
-        return end_without_landing(project, settings, assignment.move_to("failed"), error)
+        # Other plans may not need that sibling.
+        is_its_own = isinstance(error, SiblingMissing) or error.code == "REFERENCE_UNKNOWN"
+        return end_without_landing(project, settings, assignment.move_to("dropped" if is_its_own else "failed"), error)
 
 
 def refuse_withdrawn(project: Project, plan_id: str) -> None:
@@ -91,6 +95,8 @@ def _launch(project: Project, settings: WorkSettings, assignment: Assignment, wo
         "GITEXT_ATTEMPT": str(started.attempt),
         "GITEXT_AGENT": settings.agent,
     }
+    if plan.references:
+        variables["GITEXT_REFERENCES"] = references.locate_folder(worktree.checkout.git_dir)
     job = WorkerJob(
         name=worktree.name,
         command=settings.command,

@@ -94,6 +94,7 @@ def _run_in_child(parents: Project, action: Callable[[Project], None], listener:
     signal.signal(signal.SIGINT, _interrupt_once)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
+        os.chdir(parents.repo.root or parents.repo.git_dir)
         action(Project(parents.repo.view(parents.repo.git_dir, parents.repo.root), listener))
     except Exception as exception:
         error = explain_exception(exception)

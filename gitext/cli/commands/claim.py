@@ -6,16 +6,18 @@ import time
 
 import click
 
-from gitext.cli.options import dry_run_option
+from gitext.cli.options import all_repos_option, dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.plans.claims import leases, ledger
 from gitext.plans.claims.ledger import Claim
-from gitext.plans.work import activity, next_plan
-from gitext.plans.work.board import Board
+from gitext.plans.work import activity, joint_board, next_plan
+from gitext.plans.work.board import Board, BoardEntry
 from gitext.plans.work.context import context
+from gitext.plans.work.joint_board import JointBoard
 from gitext.project.console import spell
 from gitext.project.project import Project
+from gitext.project.siblings import Member
 
 _ROWS_SHOWN = 30
 owner_option = click.option("--owner", metavar="NAME", help="The worker.  [default for a person: their email]")
@@ -30,32 +32,58 @@ claim = click.Group("claim", help="Say who works on a plan. In a plan's worktree
 @owner_option
 @local_option
 @click.option("--all", "everything", is_flag=True, help=f"Show more than the first {_ROWS_SHOWN}.")
+@all_repos_option
 @dry_run_option
 @click.pass_obj
 def next_plans(
-    session: Session, wants_claim: bool, owner: str | None, local: bool, everything: bool, dry_run: bool
+    session: Session,
+    wants_claim: bool,
+    owner: str | None,
+    local: bool,
+    everything: bool,
+    all_repos: bool,
+    dry_run: bool,
 ) -> Reply:
     """Rank the plans that are ready, and say why each other one is not."""
     project = session.project
+    members = session.list_members(all_repos=all_repos)
+    if wants_claim and len(members) > 1:
+        return _claim_anywhere(members, leases.owner_name(project, owner), local=local, dry_run=dry_run)
     if wants_claim:
         owner = leases.owner_name(project, owner)
         if dry_run:
             return report_dry_run("claim", next_plan.choose_plan(project, Board(project), owner))
         return _report_claim(project, next_plan.claim_next(project, owner, local=local))
-    ranked = Board(project).ranked()
+    ranked = (
+        [joint.seen_from_home() for joint in JointBoard(members).ranked()] if all_repos else Board(project).ranked()
+    )
     ready = [plan for plan in ranked if not plan.blockers]
     waiting = [plan for plan in ranked if plan.blockers]
     shown = [*ready, *waiting][: None if everything else _ROWS_SHOWN]
     rows = [
-        (str(plan.serial), plan.id, plan.title, " ".join(why.message for why in plan.blockers) or "ready")
+        (_spell_serial(plan), plan.id, plan.title, " ".join(why.message for why in plan.blockers) or "ready")
         for plan in shown
     ]
-    more = f"{len(ranked) - len(shown)} more: git repo next --all" if len(shown) < len(ranked) else ""
+    listing = "git repo next --all --all-repos" if all_repos else "git repo next --all"
+    more = f"{len(ranked) - len(shown)} more: {listing}" if len(shown) < len(ranked) else ""
     return Reply(
         result={"id": ready[0].id if ready else None, "ready": ready, "waiting": waiting},
         table=Table(headings=("#", "ID", "TITLE", "STATE"), rows=rows),
         text=spell(more) if ranked else "No plan is left to do.",
     )
+
+
+def _spell_serial(plan: BoardEntry) -> str:
+    name, colon, _ = plan.id.rpartition(":")
+    return f"{name}{colon}{plan.serial}"
+
+
+def _claim_anywhere(members: list[Member], owner: str, *, local: bool, dry_run: bool) -> Reply:
+    if dry_run:
+        member, plan_id = JointBoard(members).list_choices(owner)[0]
+        return report_dry_run("claim", member.qualify(plan_id))
+    member, taken = joint_board.claim_next(members, owner, local=local)
+    return _report_claim(member.project, taken, member.name)
 
 
 @claim.command("take", cls=ReplyCommand)
@@ -125,13 +153,14 @@ def report_dry_run(verb: str, plan_id: str) -> Reply:
     return Reply(result={"id": plan_id, "dry_run": True}, text=f"Would {verb} {plan_id}.")
 
 
-def _report_claim(project: Project, taken: Claim) -> Reply:
+def _report_claim(project: Project, taken: Claim, sibling: str | None = None) -> Reply:
+    member = Member(name=sibling, project=project)
     found = context(project, taken.plan, owner=taken.owner)
-    step = spell(found.next)
+    label, step = member.qualify(taken.plan), spell(member.aim(found.next))
     for_programs = {"next_argv": found.next_argv, "next_cwd": found.next_cwd}
     return Reply(
-        result={"id": taken.plan, "claim": taken, "next": step, **for_programs},
-        text=f"{taken.owner} holds {taken.plan} until {_format_expiry(taken)}.\nNext: {step}",
+        result={"id": label, "claim": taken, "next": step, **for_programs},
+        text=f"{taken.owner} holds {label} until {_format_expiry(taken)}.\nNext: {step}",
     )
 
 

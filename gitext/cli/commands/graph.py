@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 
 import click
 
+from gitext.cli.options import all_repos_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.plans.work import graph
@@ -13,7 +15,7 @@ from gitext.plans.work.graph import Graph
 from gitext.value import as_data
 
 
-def _format_text(found: Graph) -> list[str]:
+def _format_text(found: Graph, *, with_reasons: bool = False) -> list[str]:
     links: dict[str, list[str]] = {}
     for edge in found.edges:
         links.setdefault(edge.source, []).append(f"  {'has' if edge.type == 'owns' else 'needs'} {edge.target}")
@@ -22,6 +24,8 @@ def _format_text(found: Graph) -> list[str]:
         state = "waiting" if node.status == "ready" and node.blockers else node.status
         held = f", {node.owner}" if node.owner else ""
         lines += [f"{node.id} [{state}{held}] {node.title}", *links.get(node.id, [])]
+        if with_reasons:
+            lines += [f"  {blocker.message}" for blocker in node.blockers]
     return lines
 
 
@@ -51,7 +55,7 @@ def _format_mermaid(found: Graph) -> list[str]:
     return lines
 
 
-_FORMATS = {
+_FORMATS: dict[str, Callable[[Graph], list[str]]] = {
     "text": _format_text,
     "json": lambda found: [json.dumps(as_data(found))],
     "jsonl": _format_json_lines,
@@ -61,8 +65,16 @@ _FORMATS = {
 
 @click.command("graph", cls=ReplyCommand)
 @click.option("--format", "form", type=click.Choice(_FORMATS), default="text", show_default=True)
+@click.option("--ready", is_flag=True, help="Only the plans that can be started.")
+@click.option("--blocked", is_flag=True, help="Only the unfinished plans that cannot, with the reasons.")
+@all_repos_option
 @click.pass_obj
-def show_graph(session: Session, form: str) -> Reply:
+def show_graph(session: Session, form: str, ready: bool, blocked: bool, all_repos: bool) -> Reply:
     """Print the plans and roadmaps, and what each needs."""
-    found = graph.graph(session.project)
-    return Reply(result=found, text="" if session.wants_json else "\n".join(_FORMATS[form](found)))
+    found = graph.graph(session.list_members(all_repos=all_repos))
+    if ready or blocked:
+        found = found.narrow(ready=ready, blocked=blocked)
+    if session.wants_json:
+        return Reply(result=found)
+    lines = _format_text(found, with_reasons=True) if blocked and form == "text" else _FORMATS[form](found)
+    return Reply(result=found, text="\n".join(lines))

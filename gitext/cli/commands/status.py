@@ -9,12 +9,14 @@ from collections.abc import Sequence
 
 import click
 
+from gitext.cli.options import all_repos_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.errors import UsageError
 from gitext.project import status_line
 from gitext.project.console import spell
 from gitext.project.presence import STATE_WORDS, Occupant
+from gitext.project.siblings import Member
 from gitext.project.status_line import StatusLine
 from gitext.text import counted, excerpt, one_line, shell_word, some
 from gitext.workflow.status import Overview, TargetStatus, WorktreeStatus, gather_overview
@@ -27,11 +29,17 @@ _WAITING_SHOWN = 10
 @click.command("status", cls=ReplyCommand)
 @click.option("--watch", is_flag=True, help="Keep it up to date until Ctrl-C.")
 @click.option("--line", is_flag=True, help="Print one line at once, from a cache, for a prompt or a status bar.")
+@all_repos_option
 @click.pass_obj
-def status(session: Session, watch: bool, line: bool) -> Reply:
+def status(session: Session, watch: bool, line: bool, all_repos: bool) -> Reply:
     """Show each worktree's owner, changes, checks, place in the queue and conflicts, and what waits on a person."""
     if line and watch:
         raise session.usage_error("--line and --watch cannot be combined.")
+    if line and all_repos:
+        raise session.usage_error("--line and --all-repos cannot be combined.")
+    members = session.list_members(all_repos=all_repos)
+    if all_repos and not watch:
+        return _report_overviews({member: gather_overview(member.project) for member in members})
     if not watch:
         found = gather_overview(session.project)
         # While this is in the cache, `run_program` answers --line without loading this module.
@@ -46,23 +54,49 @@ def status(session: Session, watch: bool, line: bool) -> Reply:
 
     shown = None
     while True:
-        current = gather_overview(session.project)
+        current = {member: gather_overview(member.project) for member in members}
         if current != shown:
             click.clear()
-            session.show(_report_overview(current))
+            session.show(_report_overviews(current) if all_repos else _report_overview(current[members[0]]))
             sys.stdout.flush()
             shown = current
         time.sleep(_WATCH_SECONDS)
 
 
+def _report_overviews(overviews: dict[Member, Overview]) -> Reply:
+    """Puts all worktrees in one table, and the rest under each repository's name."""
+    worktrees = [
+        worktree.replace(name=member.qualify(worktree.name))
+        for member, found in overviews.items()
+        for worktree in found.worktrees
+    ]
+    lines = []
+    for member, found in overviews.items():
+        waiting = tuple(item.replace(command=item.command and member.aim(item.command)) for item in found.waiting)
+        own = "\n".join(_describe_repository(found.replace(waiting=waiting))).split("\n")
+        lines += ["", f"{member.name or 'This repository'} ({member.path})", *(f"  {line}" for line in own if line)]
+    repos = [{"name": member.name, "path": member.path, "status": found} for member, found in overviews.items()]
+    return Reply(result={"repos": repos}, table=_tabulate(worktrees), text="\n".join(lines if worktrees else lines[1:]))
+
+
 def _report_overview(found: Overview) -> Reply:
+    opening = "" if found.worktrees else spell("No worktrees. Start one with: git repo worktree add NAME")
+    return Reply(
+        result=found, table=_tabulate(found.worktrees), text="\n".join([opening, *_describe_repository(found)])
+    )
+
+
+def _tabulate(worktrees: Sequence[WorktreeStatus]) -> Table:
     headings = ("NAME", "OWNER", "CHANGES", "AHEAD", "BEHIND", "CHECKS", "QUEUE")
-    table = Table(headings=headings, rows=[_describe_worktree(worktree) for worktree in found.worktrees])
-    if any(worktree.agents for worktree in found.worktrees):
-        rows = [(*row, _describe_agents(one.agents)) for row, one in zip(table.rows, found.worktrees, strict=True)]
+    table = Table(headings=headings, rows=[_describe_worktree(worktree) for worktree in worktrees])
+    if any(worktree.agents for worktree in worktrees):
+        rows = [(*row, _describe_agents(one.agents)) for row, one in zip(table.rows, worktrees, strict=True)]
         table = Table(headings=(*headings, "AGENT"), rows=rows)
-    lines = [""] if found.worktrees else [spell("No worktrees. Start one with: git repo worktree add NAME")]
-    lines += [line for worktree in found.worktrees for line in _describe_outcome(worktree)]
+    return table
+
+
+def _describe_repository(found: Overview) -> list[str]:
+    lines = [line for worktree in found.worktrees for line in _describe_outcome(worktree)]
     lines += _describe_conflicts(found)
     if found.agents:
         lines.append(f"Agents in no worktree: {_describe_agents(found.agents)}")
@@ -71,7 +105,7 @@ def _report_overview(found: Overview) -> Reply:
     if found.landing:
         lines.append(f"Landing now: {one_line(found.landing)}")
     lines += map(spell, found.unserved)
-    return Reply(result=found, table=table, text="\n".join([*lines, *_describe_waiting(found)]))
+    return [*lines, *_describe_waiting(found)]
 
 
 def _summarise(found: Overview) -> StatusLine:
@@ -137,7 +171,8 @@ def _describe_waiting(found: Overview) -> list[str]:
     if not found.waiting:
         return []
     lines = [
-        f'  "{excerpt(one_line(item.title))}": {item.message} {item.command}' for item in found.waiting[:_WAITING_SHOWN]
+        f'  "{excerpt(one_line(item.title))}": {item.message} {item.command or ""}'.rstrip()
+        for item in found.waiting[:_WAITING_SHOWN]
     ]
     if len(found.waiting) > _WAITING_SHOWN:
         lines.append(f"  and {len(found.waiting) - _WAITING_SHOWN} more; --json lists them all")

@@ -8,23 +8,31 @@ import shutil
 import click
 
 from gitext.agents.fleet import assignments, permissions, runners
-from gitext.agents.fleet.dispatcher import Dispatcher, WorkReport
+from gitext.agents.fleet.dispatcher import WorkReport
 from gitext.agents.fleet.runners import Runner
 from gitext.agents.fleet.settings import WorkSettings
 from gitext.agents.fleet.tmux import TmuxLauncher
+from gitext.agents.fleet.work_loop import WorkLoop
 from gitext.agents.fleet.workers import BackgroundLauncher
-from gitext.cli.options import dry_run_option
+from gitext.cli.options import all_repos_option, dry_run_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.cli.work_display import WorkDisplay, describe_assignment
 from gitext.errors import EnvironmentFailure, GitextError, Interrupted, NoAnswer, Refusal, UsageError
 from gitext.plans import catalog, revisions
-from gitext.plans.work.board import Board
+from gitext.plans.backlogs import Backlogs
+from gitext.plans.work.board import BoardEntry
+from gitext.plans.work.joint_board import JointBoard, JointEntry
+from gitext.project import siblings
 from gitext.project.console import spell
 from gitext.project.project import Project
+from gitext.project.siblings import Member
+from gitext.setup.refresh import refresh_hooks
 from gitext.text import counted, shell_word, some
 
 _WAITING_SHOWN = 10
+
+Reports = dict[Member, WorkReport]
 
 
 class WorkCommand(ReplyCommand):
@@ -48,6 +56,7 @@ class WorkCommand(ReplyCommand):
 @click.option("--push", is_flag=True, help="Push each landing, and take in those of other clones.")
 @click.option("--local", is_flag=True, help="Claim without the remote. Another clone may take the same plan.")
 @click.option("--events", is_flag=True, help="Print JSON Lines as things happen.")
+@all_repos_option
 @dry_run_option
 @click.pass_obj
 def work(
@@ -63,6 +72,7 @@ def work(
     push: bool,
     local: bool,
     events: bool,
+    all_repos: bool,
     dry_run: bool,
 ) -> Reply | None:
     """Run a worker on each plan that is ready, and land its work."""
@@ -73,47 +83,53 @@ def work(
         raise session.usage_error("Give --events or --json, not both.")
     # A landing may remove the worktree that this runs in.
     home = session.project.from_home()
-    display = WorkDisplay(home, wants_events=events)
+    display = WorkDisplay(wants_events=events)
     project = Project(home.repo, display)
     config = project.gate_config()
     runner = runners.find_runner(config, agent) if agent else _build_runner(command)
     if push and not project.remote:
         raise EnvironmentFailure("NO_REMOTE", "There is no remote to push to.", remediation="git remote add origin URL")
     folder = home.repo.root or home.repo.git_dir
+    named = _resolve_plans(_list_members(project, all_repos=all_repos), given)
     # In a window, an agent can ask for what it lacks.
     if agent and not tmux and agent not in config.agents.runners:
-        permissions.refuse_unpermitted(agent, folder)
+        for member in named:
+            permissions.refuse_unpermitted(agent, member.path)
     windows = TmuxLauncher(folder, pipes_brief=runner.interactive is None) if tmux else None
-    settings = WorkSettings(
+    shared = WorkSettings(
         command=(windows and runner.interactive) or runner.arguments,
         agent=runner.agent,
         launcher=windows or BackgroundLauncher(),
-        slots=slots,
         attempts=attempts,
-        plans=tuple(_resolve_plan(project, word) for word in given),
+        is_selective=bool(given),
         timeout=timeout,
         follows=follow,
-        pushes=push,
         local=local,
     )
+    settings = {
+        member: shared.replace(plans=tuple(plans), pushes=push and bool(member.project.remote))
+        for member, plans in named.items()
+    }
     if dry_run:
-        return _describe_dry_run(project, settings)
+        return _describe_dry_run(settings, shared.command, slots)
 
     if windows and windows.session:
         session.console.say(f"To watch the workers: tmux attach -t {windows.session}")
     os.chdir(folder)
     try:
         with display.open():
-            report = Dispatcher(project, settings, display).run()
+            reports = WorkLoop(settings, slots, display).run()
     except KeyboardInterrupt:
         message = "Interrupted. The workers were ended; their worktrees and claims stay."
         raise Interrupted("INTERRUPTED", message, remediation="Run it again to carry on.", retryable=True) from None
-    result = _build_result(project, report)
+    result = _build_result(reports)
     if events:
         display.emit("end", **result)
-    if error := _find_failure(project, settings, report, _spell_worker(agent, command, tmux=tmux)):
+    if error := _find_failure(
+        reports, _spell_worker(agent, command, tmux=tmux, all_repos=all_repos), is_selective=bool(given)
+    ):
         raise error.with_fields(**result)
-    return None if events else Reply(result=result, text=spell("\n".join(_summarise(report))))
+    return None if events else Reply(result=result, text=spell("\n".join(_summarise(reports))))
 
 
 def _build_runner(command: tuple[str, ...]) -> Runner:
@@ -128,6 +144,35 @@ def _build_runner(command: tuple[str, ...]) -> Runner:
     return Runner(agent=os.environ.get("GITEXT_AGENT") or "worker", arguments=(os.path.abspath(program), *command[1:]))
 
 
+def _list_members(project: Project, *, all_repos: bool) -> list[Member]:
+    if not all_repos:
+        return [Member(name=None, project=project)]
+    members, missing = siblings.list_members(project)
+    for error in missing:
+        project.listener.warn(error.describe_as_left_out())
+    for member in members[1:]:
+        refresh_hooks(member.project)
+    return members
+
+
+def _resolve_plans(members: list[Member], given: tuple[str, ...]) -> dict[Member, list[str]]:
+    """Sorts the named plans by repository. A sibling is then left out unless one of its plans is named."""
+    named: dict[Member, list[str]] = {member: [] for member in members}
+    backlogs = Backlogs(members[0].project)
+    for word in given:
+        name, wanted = siblings.split_name(word)
+        label = backlogs.follow(backlogs.home, name).name
+        member = next((member for member in members if member.name == label), None)
+        if member is None:
+            hint = "git repo work -h"
+            raise UsageError("USAGE", f"{word} is in another repository, so add --all-repos.", remediation=hint)
+        try:
+            named[member].append(_resolve_plan(member.project, wanted))
+        except Refusal as refusal:
+            raise member.restate(refusal) from None
+    return {member: plans for member, plans in named.items() if plans or not given or member.name is None}
+
+
 def _resolve_plan(project: Project, given: str) -> str:
     """Refuses an archived plan. One that is done is accepted, so that a killed command can be run again."""
     plan_id = catalog.resolve(project, given)
@@ -137,65 +182,86 @@ def _resolve_plan(project: Project, given: str) -> str:
     return plan_id
 
 
-def _spell_worker(agent: str | None, command: tuple[str, ...], *, tmux: bool) -> str:
+def _spell_worker(agent: str | None, command: tuple[str, ...], *, tmux: bool, all_repos: bool) -> str:
     """Returns the end of a command line that runs the same worker again."""
-    words = [*(["--tmux"] if tmux else []), *(["--agent", agent] if agent else ["--", *command])]
+    flags = [flag for flag, is_given in (("--all-repos", all_repos), ("--tmux", tmux)) if is_given]
+    words = [*flags, *(["--agent", agent] if agent else ["--", *command])]
     return " ".join(map(shell_word, words))
 
 
-def _describe_dry_run(project: Project, settings: WorkSettings) -> Reply:
-    ready = [entry.id for entry in Board(project).ranked() if not entry.blockers]
-    plans = [plan for plan in dict.fromkeys([*assignments.list_plans(project), *ready]) if settings.wants(plan)]
-    words = " ".join(map(shell_word, settings.command))
-    text = f"Would begin with {some(plans, settings.slots)}, and run: {words}" if plans else "No plan is ready."
-    return Reply(result={"ready": plans, "command": settings.command, "dry_run": True}, text=text)
+def _describe_dry_run(settings: dict[Member, WorkSettings], command: tuple[str, ...], slots: int) -> Reply:
+    begun = [(member, plan) for member in settings for plan in assignments.list_plans(member.project)]
+    ready = [(each.member, each.entry.id) for each in JointBoard(list(settings)).ranked() if not each.entry.blockers]
+    plans = [member.qualify(plan) for member, plan in dict.fromkeys([*begun, *ready]) if settings[member].wants(plan)]
+    words = " ".join(map(shell_word, command))
+    text = f"Would begin with {some(plans, slots)}, and run: {words}" if plans else "No plan is ready."
+    return Reply(result={"ready": plans, "command": command, "dry_run": True}, text=text)
 
 
-def _build_result(project: Project, report: WorkReport) -> dict[str, object]:
-    ended = {
-        stage: [describe_assignment(project, each, stage) for each in report.ended if each.stage == stage]
+def _list_waiting(reports: Reports) -> list[BoardEntry]:
+    return [
+        JointEntry(member=member, entry=entry).seen_from_home()
+        for member, report in reports.items()
+        for entry in report.waiting
+    ]
+
+
+def _build_result(reports: Reports) -> dict[str, object]:
+    ended = [(member, each) for member, report in reports.items() for each in report.ended]
+    by_stage = {
+        stage: [describe_assignment(member, each, stage) for member, each in ended if each.stage == stage]
         for stage in ("landed", "blocked", "dropped")
     }
-    held = [describe_assignment(project, assignment, "held") for assignment in report.held]
-    return {**ended, "held": held, "waiting": report.waiting}
+    held = [describe_assignment(member, each, "held") for member, report in reports.items() for each in report.held]
+    return {**by_stage, "held": held, "waiting": _list_waiting(reports)}
 
 
-def _summarise(report: WorkReport) -> list[str]:
-    landed = sum(assignment.stage == "landed" for assignment in report.ended)
-    is_idle = not (report.ended or report.held)
+def _summarise(reports: Reports) -> list[str]:
+    landed = sum(assignment.stage == "landed" for report in reports.values() for assignment in report.ended)
+    is_idle = not any(report.ended or report.held for report in reports.values())
     lines = ["No plan is ready." if is_idle else f"{counted(landed, 'plan')} landed."]
-    for assignment in report.held:
-        if hold := assignment.hold:
-            lines.append(f"{assignment.plan} is held. {hold.message} {hold.remediation}".strip())
-    for entry in report.waiting[:_WAITING_SHOWN]:
+    for member, report in reports.items():
+        for assignment in report.held:
+            if hold := assignment.hold:
+                advice = member.aim(hold.remediation)
+                lines.append(f"{member.qualify(assignment.plan)} is held. {hold.message} {advice}".strip())
+    waiting = _list_waiting(reports)
+    for entry in waiting[:_WAITING_SHOWN]:
         if entry.blockers:
             blocker = entry.blockers[0]
             lines.append(f"{entry.id} is not ready. {blocker.message} {blocker.command or ''}".strip())
-    if len(report.waiting) > _WAITING_SHOWN:
-        lines.append(f"{len(report.waiting) - _WAITING_SHOWN} more: git repo next")
+    if len(waiting) > _WAITING_SHOWN:
+        lines.append(f"{len(waiting) - _WAITING_SHOWN} more: {_spell_next(reports)}")
     return lines
 
 
-def _find_failure(project: Project, settings: WorkSettings, report: WorkReport, worker: str) -> GitextError | None:
-    last_endings = {assignment.plan: assignment for assignment in report.ended}
-    blocked = [plan for plan, assignment in last_endings.items() if assignment.stage == "blocked"]
-    logs = [f"Log: {assignments.locate_log(project, plan)}" for plan in blocked]
+def _spell_next(reports: Reports) -> str:
+    return "git repo next --all-repos" if len(reports) > 1 else "git repo next"
+
+
+def _find_failure(reports: Reports, worker: str, *, is_selective: bool) -> GitextError | None:
+    last_stages = {(member, each.plan): each.stage for member, report in reports.items() for each in report.ended}
+    given_up = [place for place, stage in last_stages.items() if stage == "blocked"]
+    blocked = [member.qualify(plan) for member, plan in given_up]
+    logs = [f"Log: {assignments.locate_log(member.project, plan)}" for member, plan in given_up]
     again = f"git repo work {' '.join(blocked)} {worker}"
-    if report.fault and report.fault.code == "WORKER_FAILED":
-        return report.fault.with_details(*logs).replace(remediation=f"Then give them new attempts: {again}")
-    if report.fault:
-        return report.fault
+    fault = next((member.restate(report.fault) for member, report in reports.items() if report.fault), None)
+    if fault and fault.code == "WORKER_FAILED":
+        return fault.with_details(*logs).replace(remediation=f"Then give them new attempts: {again}")
+    if fault:
+        return fault
     if blocked:
         return Refusal(
             "NOT_ALL_FINISHED",
             f"{counted(len(blocked), 'plan is', 'plans are')} blocked: {some(blocked)}.",
-            details=[*_summarise(report), *logs],
+            details=[*_summarise(reports), *logs],
             remediation=f"Mend the worktree and finish it, or give it new attempts: {again}",
         )
-    for assignment in report.held:
-        if assignment.hold and assignment.hold.status >= EnvironmentFailure.exit_status:
-            return assignment.hold.to_error()
-    if settings.plans and report.waiting:
-        message = f"{some([entry.id for entry in report.waiting])} did not get ready."
-        return NoAnswer("NOTHING_READY", message, details=_summarise(report), remediation="git repo next")
+    for member, report in reports.items():
+        for assignment in report.held:
+            if assignment.hold and assignment.hold.status >= EnvironmentFailure.exit_status:
+                return member.restate(assignment.hold.to_error())
+    if is_selective and (waiting := _list_waiting(reports)):
+        message = f"{some([entry.id for entry in waiting])} did not get ready."
+        return NoAnswer("NOTHING_READY", message, details=_summarise(reports), remediation=_spell_next(reports))
     return None

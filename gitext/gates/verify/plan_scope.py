@@ -48,8 +48,18 @@ def require_plan_scope(span: Span) -> list[Finding]:
             if record.scope not in (None, plan.scope) and (not record.proposed or record.subject in merged):
                 plan = revisions.load_by_scope(project, plan.id, record.scope or "") or plan
             faults = judging.judge(plan, record.phase, files, span.tip if record.proposed else record.subject)
+            if record.scope == plan.scope and not any(record.subject in each.commits for each in span.overrides):
+                faults = _leave_siblings_to_the_landing(span, plan.id, faults)
         findings += [Finding(commit=work.commits[-1].id, **vars(fault)) for fault in faults]
     return findings
+
+
+def _leave_siblings_to_the_landing(span: Span, plan_id: str, faults: list[PlanFault]) -> list[PlanFault]:
+    """Drops the faults that a sibling is not here, as in CI. The gate that wrote the landing record could see it."""
+    unseen = [fault for fault in faults if fault.code == "SIBLING_MISSING"]
+    for fault in unseen:
+        span.project.listener.warn(f"{plan_id} passes on the word of its landing record. {fault.message}")
+    return [fault for fault in faults if fault not in unseen]
 
 
 def _group_by_landing(span: Span, records: list[LandingRecord]) -> list[_Work]:

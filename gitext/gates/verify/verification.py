@@ -80,7 +80,7 @@ def _apply_with_enough_history(span: Span, squashes: ForgeSquashes, requirement:
         # A pass is bound to the tip's content, which a pull request's head need not have.
         is_about_tip = requirement is passed_checks.require_signed_checks
         findings = requirement(span) if is_about_tip else squashes.apply(requirement)
-        may_be_cut_off = any(finding.code == "PLAN_DEPENDENCY" for finding in findings)
+        may_be_cut_off = any(finding.code == "PLAN_DEPENDENCY" and not finding.missing for finding in findings)
         if not (may_be_cut_off and project.remote and remotes.deepen(project.repo, project.remote, step)):
             return findings
         step *= 4

@@ -18,15 +18,21 @@ from gitext.project.records.kinds import LandingRecord
 def follow_landings(project: Project, added: Sequence[LandingRecord], withdrawn: Sequence[LandingRecord] = ()) -> None:
     """Updates plans and roadmaps once landing records are stored or withdrawn.
 
-    The branch has moved by then, so a broken plan is only a warning. A plan is done only on the default branch.
+    The branch has moved by then, so a broken plan is only a warning. A plan is done only on the default branch, or
+    on its own `base`.
     """
     for record in (*withdrawn, *added):
-        if record.plan is None or record.proposed or record.onto:
+        if record.plan is None or record.proposed or (record.onto and not _is_its_base(project, record)):
             continue
         try:
             _update_status(project, revisions.load(project, record.plan), record.phase, done=record in added)
         except Refusal as refusal:
             project.listener.warn(f"The status of {record.plan} was left as it is. {refusal.message}")
+
+
+def _is_its_base(project: Project, record: LandingRecord) -> bool:
+    catalog = Catalog(project)
+    return record.plan in catalog.plans and catalog.find_target(record.plan or "") == record.onto
 
 
 def declare_done(project: Project, plan: Plan, phase: int | None) -> Plan:

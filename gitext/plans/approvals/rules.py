@@ -28,6 +28,17 @@ class PlanFault(Value):
     missing: bool = False
 
 
+class Wait(Value):
+    """A dependency that has not landed, as far as this clone can see."""
+
+    message: str
+    remediation: str = _TO_UNBLOCK
+    sibling: str | None = None
+    """The other repository that it is in, whose clone here may only be behind."""
+    is_unreachable: bool = False
+    """Whether that repository cannot be read here."""
+
+
 class PlanFacts(Value):
     """What the rules need to know of a plan and of the work that is tied to it."""
 
@@ -38,7 +49,7 @@ class PlanFacts(Value):
     uncounted: tuple[str, ...] = ()
     archived: bool = False
     open_boxes: tuple[str, ...] = ()
-    unmet: tuple[str, ...] = ()
+    unmet: tuple[Wait, ...] = ()
     outside: tuple[str, ...] = ()
     """The changed files that the plan's paths do not cover."""
 
@@ -86,7 +97,15 @@ def judge(facts: PlanFacts) -> list[PlanFault]:
                 remediation=f"Once that is done: git repo plan tick {plan} {' '.join(facts.open_boxes[:10])}",
             )
         )
-    faults += [PlanFault(code="PLAN_DEPENDENCY", message=sentence, remediation=_TO_UNBLOCK) for sentence in facts.unmet]
+    faults += [
+        PlanFault(
+            code="SIBLING_MISSING" if wait.is_unreachable else "PLAN_DEPENDENCY",
+            message=wait.message,
+            remediation=wait.remediation,
+            missing=wait.sibling is not None,
+        )
+        for wait in facts.unmet
+    ]
     if facts.outside:
         faults.append(
             PlanFault(

@@ -36,6 +36,8 @@ class Candidate(Value):
     path: str
     document: Document
     note: str = ""
+    repo: str | None = None
+    """The sibling that it goes to."""
 
 
 def stable_id(name: str, origin: str) -> str:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Sequence
 
 from gitext.errors import Refusal
 from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import revisions
-from gitext.plans.catalog import Catalog
+from gitext.plans.backlogs import Backlogs
 from gitext.plans.importing import agency, new_plans, sources, workerstack
+from gitext.plans.importing.destinations import Destinations
 from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Faults, ImportEntry, read_content
 from gitext.plans.importing.sources import AGENCY, LESSON, PLAN
 from gitext.plans.lessons import documents, edits, events, store
 from gitext.plans.lessons.model import Lesson
+from gitext.project import siblings
 from gitext.project.project import Project
+from gitext.project.siblings import Member
 from gitext.text import counted, some, utc_time
 
 
@@ -29,29 +33,46 @@ def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool,
             remediation="Name a .repo folder, one of its folders, an agency workbase, or the files themselves.",
         )
     faults: Faults = {}
-    with project.lock("plans"):
-        changes, entries = _decide_plans(project, paths, faults) if paths[PLAN] or paths[AGENCY] else ([], [])
+    with _locking_plans(project, with_siblings=bool(paths[AGENCY])):
+        changes, entries = _decide_plans(project, paths, faults) if paths[PLAN] or paths[AGENCY] else ({}, [])
         news, lesson_entries = _decide_lessons(project, paths[LESSON], faults, replace)
         if faults:
             raise _build_refusal(faults)
-        # Both come before either write, so that a refused import stores nothing.
-        revisions.refuse_new_secrets(project, changes)
+        # These come before any write, so that a refused import stores nothing.
+        for member, own in changes.items():
+            revisions.refuse_new_secrets(member.project, own)
         for lesson in news:
             old = store.read_state(project, lesson.slug)
             edits.refuse_new_secrets(project, lesson.slug, old, events.events_to_reach(old, lesson, utc_time()))
         if not dry_run:
-            revisions.write(project, changes)
+            for member, own in changes.items():
+                revisions.write(member.project, own)
             edits.put_many(project, news, f"Import {counted(len(news), 'lesson')}")
     return [*entries, *lesson_entries, *passed_over]
 
 
+def _locking_plans(project: Project, *, with_siblings: bool) -> contextlib.ExitStack:
+    """Takes the locks in an order that is the same from every repository, so that two imports cannot deadlock."""
+    projects = [member.project for member in siblings.list_members(project)[0]] if with_siblings else [project]
+    with contextlib.ExitStack() as held:
+        for each in sorted(projects, key=siblings.identify):
+            held.enter_context(each.lock("plans"))
+        return held.pop_all()
+
+
 def _decide_plans(
     project: Project, paths: dict[str, list[str]], faults: Faults
-) -> tuple[list[revisions.PlanChange], list[ImportEntry]]:
-    catalog = Catalog(project)
-    candidates = agency.read(paths[AGENCY], faults)
-    candidates = workerstack.read(paths[PLAN], catalog.plans, faults) + candidates
-    return new_plans.decide(project, catalog, candidates, faults)
+) -> tuple[dict[Member, list[revisions.PlanChange]], list[ImportEntry]]:
+    backlogs = Backlogs(project)
+    candidates, skipped = agency.read(paths[AGENCY], Destinations(backlogs), faults) if paths[AGENCY] else ([], [])
+    candidates = workerstack.read(paths[PLAN], backlogs.catalog_of(backlogs.home).plans, faults) + candidates
+    changes, entries = {}, []
+    for name in dict.fromkeys(candidate.repo for candidate in candidates):
+        member, own = backlogs.follow(backlogs.home, name), [each for each in candidates if each.repo == name]
+        changes[member], decided = new_plans.decide(member.project, backlogs.catalog_of(member), own, faults)
+        entries += [entry.replace(name=member.qualify(entry.name)) for entry in decided]
+    new_plans.refuse_cycle(backlogs, changes)
+    return changes, [*entries, *skipped]
 
 
 def _sort_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[str]], list[ImportEntry]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from gitext import markdown
@@ -14,13 +15,15 @@ from gitext.value import Value
 if TYPE_CHECKING:
     from pydantic import Field
 
-    from gitext.project.constraints import Name
+    from gitext.project.constraints import Name, RefName
 
 
 Key = tuple[str, ...]
 """A document's folder in the workbase, such as ("tasks", "checkout", "phases", "api")."""
 
 _FILES = {"epics": "EPIC.md", "tasks": "TASK.md", "phases": "PHASE.md"}
+# These are shown under Goal as well, as they were written.
+_ALSO_AS_TEXT = ("repo", "repos", "branch", "base")
 
 
 class Child(Value):
@@ -28,6 +31,13 @@ class Child(Value):
 
     id: Name
     dependsOn: tuple[Name, ...] = ()
+
+
+class ReadOnlyRepository(Value):
+    """An entry of `repos`."""
+
+    repo: Name
+    ref: str | None = None
 
 
 class Header(Value):
@@ -39,6 +49,10 @@ class Header(Value):
     status: Literal["open", "working", "delegated", "done", "dropped"] = "open"
     tasks: tuple[Child, ...] = ()
     phases: tuple[Child, ...] = ()
+    repo: Name | None = None
+    repos: tuple[ReadOnlyRepository, ...] = ()
+    branch: RefName | None = None
+    base: RefName | None = None
 
 
 class Item(Value):
@@ -46,6 +60,7 @@ class Item(Value):
 
     key: Key
     path: str
+    root: str
     is_archived: bool
     header: Header
     other_fields: dict[str, object]
@@ -66,6 +81,11 @@ class Item(Value):
         return {(*folder, child.id): [(*folder, name) for name in child.dependsOn] for child in listed}
 
 
+def find_leaves(key: Key, items: Mapping[Key, Item]) -> list[Key]:
+    """Returns the documents at or below this one that hold the work itself."""
+    return [leaf for child in items[key].children for leaf in find_leaves(child, items)] or [key]
+
+
 def read(paths: list[str], faults: Faults) -> dict[Key, Item]:
     """Reads these files, and all their parents and children. What is wrong goes into `faults`."""
     items: dict[Key, Item] = {}
@@ -79,7 +99,7 @@ def read(paths: list[str], faults: Faults) -> dict[Key, Item]:
         try:
             if key in items:
                 raise DocumentInvalid([Fault(line=None, problem=f"It has the same id as {items[key].path}.")])
-            item = items[key] = _read_item(path, key, is_archived)
+            item = items[key] = _read_item(path, root, key, is_archived)
         except DocumentInvalid as invalid:
             faults[path] = invalid.faults
             continue
@@ -109,7 +129,7 @@ def _locate(path: str) -> tuple[Key, str, bool]:
     return key, os.path.join(os.sep, *(above[:-1] if is_archived else above)), is_archived
 
 
-def _read_item(path: str, key: Key, is_archived: bool) -> Item:
+def _read_item(path: str, root: str, key: Key, is_archived: bool) -> Item:
     source = markdown.read(read_content(path))
     fields = {name: value for name, value in source.front.items() if value is not None}
     if source.faults:
@@ -121,5 +141,7 @@ def _read_item(path: str, key: Key, is_archived: bool) -> Item:
             Fault(line=source.key_lines.get(str(fault.place[0])), problem=str(fault)) for fault in invalid.faults
         ]
         raise DocumentInvalid(located) from None
-    others = {name: value for name, value in fields.items() if name not in Header.FIELDS}
-    return Item(key=key, path=path, is_archived=is_archived, header=header, other_fields=others, prose=source.lines)
+    others = {name: value for name, value in fields.items() if name not in Header.FIELDS or name in _ALSO_AS_TEXT}
+    return Item(
+        key=key, path=path, root=root, is_archived=is_archived, header=header, other_fields=others, prose=source.lines
+    )

@@ -17,6 +17,8 @@ from gitext.plans.save import slug
 _FILE_NAME = re.compile(r"(?is)(?:(\d{1,9})-)?(.*?)(?:-\d{8}T\d{6}Z)?(?:\.md)?")
 # A wrong value of any other key is kept as prose.
 _STRICT_KEYS = ("status", "paths", "depends_on", "dependson")
+# In a file of workerstack's, these do not mean what they do in gitext.
+_FALSE_FRIENDS = ("references", "branch", "base")
 
 
 def read(paths: list[str], stored: Container[str], faults: Faults) -> list[Candidate]:
@@ -57,6 +59,7 @@ def _read_document(path: str) -> Document:
     document, faults = parser.parse(content)
     keys = {line: key for key, line in source.key_lines.items()}
     loose = {keys.get(fault.line or 0, "") for fault in faults}
+    loose.update(key for key in source.front if key.lower() in _FALSE_FRIENDS and source.front[key] is not None)
     if source.faults or any(not key or key.lower().replace("-", "_") in _STRICT_KEYS for key in loose):
         raise DocumentInvalid(faults)
     if not document.sections:
@@ -64,6 +67,9 @@ def _read_document(path: str) -> Document:
     serial, name = _split_file_name(path)
     front = document.front
     document = document.with_front(
+        references=(),
+        branch=None,
+        base=None,
         id=_plan_id(path),
         serial=front.serial or serial,
         name=slug(front.name or name),

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Final, Literal
 
+from gitext.errors import Refusal
+from gitext.git import worktrees
 from gitext.plans.approvals.dependencies import Dependencies
 from gitext.plans.approvals.rules import APPROVED, NEEDS_REVIEW, VOID
 from gitext.plans.approvals.standing import standings
@@ -15,15 +17,18 @@ from gitext.plans.claims import ledger
 from gitext.plans.claims.ledger import Ledger
 from gitext.plans.model import PlanStatus, Summary
 from gitext.plans.shared_files import SharedFiles
+from gitext.plans.work import references
 from gitext.plans.work.activity import Activity
 from gitext.project import overlap
 from gitext.project.project import Project
+from gitext.project.siblings import SiblingMissing
 from gitext.value import Value
 
-BlockerCode = Literal["unapproved", "blocked", "dependency", "claimed", "started", "overlap"]
+BlockerCode = Literal["unapproved", "blocked", "missing", "dependency", "claimed", "started", "overlap"]
 # What only a person can clear.
 UNAPPROVED: Final = "unapproved"
 BLOCKED: Final = "blocked"
+MISSING: Final = "missing"
 # What ends when other work does.
 DEPENDENCY: Final = "dependency"
 CLAIMED: Final = "claimed"
@@ -51,6 +56,10 @@ class BoardEntry(Value):
     unblocks: int
     """How many unfinished plans wait for it directly."""
     blockers: tuple[Blocker, ...]
+
+
+def rank_entry(entry: BoardEntry) -> tuple[bool, int, int]:
+    return entry.status != "in-progress", -entry.priority, -entry.unblocks
 
 
 class Board:
@@ -107,7 +116,7 @@ class Board:
     def ranked(self) -> list[BoardEntry]:
         """Returns the open plans: begun work first, then by priority, by how many wait for each, and by age."""
         entries = self.entries(list(self.open.values()))
-        return sorted(entries, key=lambda entry: (entry.status != "in-progress", -entry.priority, -entry.unblocks))
+        return sorted(entries, key=rank_entry)
 
     def blockers(self, plans: Sequence[Summary]) -> dict[str, tuple[Blocker, ...]]:
         approvals = standings(self._project, plans, self._project.gate_config())
@@ -128,13 +137,42 @@ class Board:
             found.append(Blocker(code=BLOCKED, message=f"Its status is {plan.status}.", command=edit))
         has_order = plan.depends_on or self.catalog.place_of(plan.id)
         unmet = self._dependencies.unmet(plan.id)[:_REASONS_KEPT] if has_order else []
-        return found + [Blocker(code=DEPENDENCY, message=reason, command=None) for reason in unmet]
+        found += [
+            Blocker(code=MISSING, message=wait.message, command=None)
+            if wait.is_unreachable
+            else Blocker(code=DEPENDENCY, message=wait.message, command=None)
+            for wait in unmet
+        ]
+        return found + self._start_blockers(plan) if plan.references or plan.base else found
+
+    def _start_blockers(self, plan: Summary) -> list[Blocker]:
+        """Says what the plan's worktree would lack."""
+        found = []
+        worktree = self.activity.worktrees.get(plan.id)
+        pins = references.list_present_pins(worktree.checkout.git_dir) if worktree else []
+        for reference in sorted(set(plan.references).difference(pin.reference for pin in pins)):
+            try:
+                references.resolve(self._dependencies.backlogs, reference)
+            except SiblingMissing as missing:
+                found.append(Blocker(code=MISSING, message=f"It reads {reference}, but {missing.cause}."))
+            except Refusal as refusal:
+                found.append(Blocker(code=MISSING, message=refusal.message, command=refusal.remediation))
+        target = self.catalog.find_target(plan.id)
+        if target and not worktree and not self._project.onto(target).default_or_upstream_tip():
+            found.append(Blocker(code=MISSING, message=f"Its base {target} is no branch here.", command="git fetch"))
+        return found
+
+    @cached_property
+    def _checked_out(self) -> dict[str | None, str]:
+        return {checkout.branch: checkout.path for checkout in worktrees.checkouts(self._project.repo)}
 
     def _work_blockers(self, plan: Summary) -> list[Blocker]:
         if claim := self.claims.get(plan.id):
             return [Blocker(code=CLAIMED, message=f"{claim.owner} has claimed it.", command=None)]
         if worktree := self._started.get(plan.id):
             return [Blocker(code=STARTED, message=f"The worktree {worktree.name} is on it.", command=None)]
+        if plan.branch and plan.id not in self.activity.worktrees and (path := self._checked_out.get(plan.branch)):
+            return [Blocker(code=STARTED, message=f"Its branch {plan.branch} is checked out in {path}.", command=None)]
         is_any_live = self.claims or self._started
         if is_any_live and (other := self._live.first_overlapping(self._list_exclusive_paths(plan))):
             return [

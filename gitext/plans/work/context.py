@@ -11,8 +11,9 @@ from gitext.plans.approvals import gate
 from gitext.plans.claims.ledger import Claim
 from gitext.plans.lessons import matches
 from gitext.plans.model import GOAL, Box, Summary
-from gitext.plans.work import activity, journal, journal_entries
+from gitext.plans.work import activity, journal, journal_entries, references
 from gitext.plans.work.board import CLAIMED, STARTED, Blocker, Board
+from gitext.plans.work.references import ReferenceCheckout
 from gitext.project import registry, targets
 from gitext.project.console import spell
 from gitext.project.project import Project
@@ -40,6 +41,8 @@ class PlanContext(Value):
     phase: int | None = None
     within: tuple[str, ...] = ()
     """The paths of its parallel phase or slice, which a file must match as well."""
+    references: tuple[ReferenceCheckout, ...] = ()
+    """The read-only checkouts of siblings that its worktree has."""
     blockers: tuple[Blocker, ...] = ()
     steps: tuple[str, ...] = ()
     """The open boxes."""
@@ -118,6 +121,7 @@ def _gather_for_plan(project: Project, board: Board, plan: Summary, owner: str |
         paths=paths,
         phase=phase,
         within=() if within == paths else within,
+        references=references.list_checkouts(worktree.checkout.git_dir) if worktree else (),
         blockers=blockers,
         steps=tuple(f"{box.number} {box.text}" for box in steps),
         lessons=tuple(
@@ -209,6 +213,10 @@ def to_markdown(found: PlanContext) -> str:
         "Blocked": [blocker.message for blocker in found.blockers],
         "May write": found.paths or ([] if found.truncated else ["any file"]),
         "And only within": found.within,
+        "Other repositories, to read and never to change": [
+            f"{each.repo} at {each.ref or 'its default branch'} ({each.commit[:12]}): {each.path}"
+            for each in found.references
+        ],
         "Open boxes": found.steps,
         "Lessons": found.lessons,
         "Previous mistakes": found.mistakes,

@@ -2,38 +2,49 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from gitext.errors import NoAnswer, Refusal
 from gitext.plans.claims import leases, ledger
 from gitext.plans.claims.ledger import Claim, Ledger
 from gitext.plans.work.activity import Activity
-from gitext.plans.work.board import OVERLAP, Board
+from gitext.plans.work.board import OVERLAP, Board, BoardEntry
 from gitext.project.project import Project
 from gitext.text import counted
 
 _REASONS_SHOWN = 10
 
 
-def claim_next(project: Project, owner: str, *, local: bool = False) -> Claim:
+def claim_next(project: Project, owner: str, *, local: bool = False, favourites: Sequence[str] = ()) -> Claim:
     """Claims the best plan that is ready. An owner that holds a plan gets that one again, so a retry never hoards."""
     renew_claims(project)
     return leases.take(
-        project, owner, lambda current: choose_plan(project, Board(project, current), owner), local=local
+        project, owner, lambda current: choose_plan(project, Board(project, current), owner, favourites), local=local
     )
 
 
-def choose_plan(project: Project, board: Board, owner: str) -> str:
-    """Returns the plan that the owner holds, else the best that is ready. Raises NoAnswer if there is none."""
+def choose_plan(project: Project, board: Board, owner: str, favourites: Sequence[str] = ()) -> str:
+    """Returns the plan that the owner holds, else the best that is ready. Raises NoAnswer if there is none.
+
+    `favourites` go first, in their order, if they are ready.
+    """
     if held := board.find_held_plan(owner):
         return held
     ranked = board.ranked()
-    if ready := next((entry for entry in ranked if not entry.blockers), None):
-        return ready.id
+    ready = dict.fromkeys(entry.id for entry in ranked if not entry.blockers)
+    if best := next((plan_id for plan_id in (*favourites, *ready) if plan_id in ready), None):
+        return best
+    raise explain_nothing_ready(ranked, "git repo next")
+
+
+def explain_nothing_ready(ranked: list[BoardEntry], listing: str) -> NoAnswer:
+    """`listing` is the command that shows them all."""
     shown = ranked[:_REASONS_SHOWN]
-    raise NoAnswer(
+    return NoAnswer(
         "NOTHING_READY",
         f"No plan is ready: {counted(len(ranked), 'is', 'are')} held up." if ranked else "No plan is left to do.",
         details=[f"{entry.id}: {entry.blockers[0].message}" for entry in shown],
-        remediation="git repo next" if ranked else "git repo plan new",
+        remediation=listing if ranked else "git repo plan new",
         fields={"waiting": shown},
         retryable=bool(ranked),
     )

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from gitext.errors import Refusal, UsageError
+from gitext.git import refs
 from gitext.plans import catalog, progress, revisions
 from gitext.plans.approvals import decisions, gate
 from gitext.plans.claims import leases
 from gitext.plans.model import Plan
+from gitext.plans.work import references
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.project.registry import Worktree
@@ -53,9 +53,19 @@ def add_tied_worktree(
     owner: str | None,
     setup: bool = True,
 ) -> Added:
-    """Adds a worktree that is tied to a plan, and starts the plan."""
+    """Adds a worktree that is tied to a plan, and starts the plan. What is not given comes from the plan."""
     plan = load_workable_plan(project, given, phase)
-    start = partial(start_plan, project, plan)
+    pins = references.choose_pins(project, plan.document.front.references)
+    if branch is None and phase is None:
+        branch = _choose_branch(project, plan, has_start=carry or base is not None)
+    if plan.document.front.base and onto is None:
+        base, onto = _choose_base(project, plan, base, may_stack=not (carry or _has_branch(project, branch)))
+
+    def start() -> None:
+        if pins and (worktree := registry.find(project, name)):
+            references.provide(project, worktree.checkout.git_dir, pins)
+        start_plan(project, plan)
+
     added = add_worktree(
         project,
         name,
@@ -72,6 +82,32 @@ def add_tied_worktree(
     return added.replace(plan=plan.id)
 
 
+def _has_branch(project: Project, branch: str | None) -> bool:
+    return bool(branch and project.repo.resolve(refs.HEADS + branch))
+
+
+def _choose_branch(project: Project, plan: Plan, *, has_start: bool) -> str | None:
+    """Returns the plan's branch, unless it exists and so cannot start from somewhere else, as after a handoff."""
+    branch = plan.document.front.branch
+    return None if has_start and _has_branch(project, branch) else branch
+
+
+def _choose_base(project: Project, plan: Plan, given: str | None, *, may_stack: bool) -> tuple[str | None, str | None]:
+    """Returns `--base` and `--onto` for a plan with a `base`. It is stacked on a worktree that has that branch."""
+    base, target = plan.document.front.base or "", catalog.Catalog(project).find_target(plan.id)
+    parent = registry.find_by_branch(project, base)
+    if parent and given is None and may_stack and not (base == target and parent.label.has_taken(base)):
+        return base, None
+    return given, target
+
+
+def refresh_references(project: Project, worktree: Worktree) -> None:
+    """Gives a worktree the references that its plan names by now. Those that it has stay at their commits."""
+    git_dir = worktree.checkout.git_dir
+    named = revisions.load(project, worktree.label.plan).document.front.references if worktree.label.plan else ()
+    references.provide(project, git_dir, references.choose_pins(project, named, references.list_present_pins(git_dir)))
+
+
 def tie_to_plan(project: Project, name: str | None, given: str | None, phase: int | None) -> Worktree:
     """Ties the named worktree, or the current one, to a plan. Without a plan, it unties the worktree."""
     plan = load_workable_plan(project, given, phase) if given else None
@@ -83,6 +119,8 @@ def tie_to_plan(project: Project, name: str | None, given: str | None, phase: in
         worktree = registry.find(project, name)
         if worktree is None:
             raise registry.unknown_name_error(project, name)
+        pins = references.choose_pins(project, plan.document.front.references if plan else ())
+        references.provide(project, worktree.checkout.git_dir, pins)
         label = worktree.label.replace(plan=plan.id if plan else None, phase=phase if plan else None)
         registry.write_label(worktree.checkout.git_dir, label)
     if plan:

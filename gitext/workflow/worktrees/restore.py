@@ -6,8 +6,9 @@ import os
 
 from gitext import files
 from gitext.checks.worktree_setup import prepare_worktree
-from gitext.errors import Refusal
+from gitext.errors import GitextError, Refusal
 from gitext.git import refs
+from gitext.plans.work import references
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.project.registry import Worktree
@@ -60,6 +61,10 @@ def _ask_for_setup(project: Project, entry: trash.TrashEntry) -> None:
 
 def _set_up_again(project: Project, worktree: Worktree) -> Worktree:
     """Rebuilds the caches that were deleted. The worktree's own copies of ignored files came back with it."""
+    try:
+        references.provide(project, worktree.checkout.git_dir, references.read_pins(worktree.checkout.git_dir))
+    except GitextError as error:
+        project.listener.warn(f"{worktree.name} is back without its references. {error.message}")
     mark = os.path.join(worktree.checkout.git_dir, _SETUP_DUE)
     if os.path.exists(mark) and worktree.checkout.exists and not worktree.label.untrusted:
         config = Project(worktree.checkout.open(project.repo)).checkout_config()

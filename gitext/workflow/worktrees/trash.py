@@ -173,6 +173,8 @@ def _move_in(project: Project, entry: TrashEntry) -> TrashEntry | None:
             registry.remove_empty_parents(entry.path, entry.name)
             if entry.branch and entry.delete_branch:
                 linked_worktrees.forget_branch_settings(project.repo, entry.branch)
+    # Their pins stay, from which a restore checks them out again.
+    files.delete(os.path.join(admin, registry.REFERENCES_FOLDER))
     if os.path.exists(kept_files) and os.path.exists(admin):
         ports.give_up(admin)
         linked_worktrees.anchor_admin(project.repo, admin)

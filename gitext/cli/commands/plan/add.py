@@ -16,18 +16,25 @@ from gitext.plans.title_only import add_plan
 @click.command("add", cls=ReplyCommand)
 @click.argument("title")
 @click.option("--paths", metavar="GLOB", multiple=True, help="All that it may change. Repeatable.")
-@click.option("--after", metavar="ID", multiple=True, help="A plan that must land first. Repeatable.")
+@click.option("--after", metavar="[NAME:]ID", multiple=True, help="A plan that must land first. Repeatable.")
+@click.option("--reference", "references", metavar="NAME[:REF]", multiple=True, help="A sibling to read. Repeatable.")
 @click.option(
     "--priority", metavar="N", type=click.IntRange(-MAX_PRIORITY, MAX_PRIORITY), help="Higher goes first; usually 0."
 )
 @click.option("--approve", is_flag=True, help="Approve it too. An agent may only while you are away.")
 @click.pass_obj
 def add(
-    session: Session, title: str, paths: tuple[str, ...], after: tuple[str, ...], priority: int | None, approve: bool
+    session: Session,
+    title: str,
+    paths: tuple[str, ...],
+    after: tuple[str, ...],
+    references: tuple[str, ...],
+    priority: int | None,
+    approve: bool,
 ) -> Reply:
     """Make a plan from a title, with no file and no boxes."""
     project = session.project
-    plan = add_plan(project, title, paths=paths, after=after, priority=priority)
+    plan = add_plan(project, title, paths=paths, after=after, priority=priority, references=references)
     added = report_change(plan, "Added")
     if not approve:
         return added

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.agents.shell.model import GitCall, resolve_path
-from gitext.agents.tool_rules import START_A_WORKTREE, ToolCallFacts, refuse_hook_bypass
+from gitext.agents.tool_rules import START_A_WORKTREE, ToolCallFacts, refuse_hook_bypass, refuse_reference_change
 from gitext.errors import Refusal
 from gitext.git.command_line import Options
 
@@ -28,6 +28,7 @@ _VALUED = {
 }
 _RUN_HOOKS = ("commit", "push", "merge", "pull", "rebase", "am", "cherry-pick", "revert")
 MAKE_COMMITS = ("commit", "merge", "cherry-pick", "revert", "am", "rebase", "push")
+_CHANGE_A_CHECKOUT = (*MAKE_COMMITS, "add", "checkout", "mv", "pull", "reset", "restore", "rm", "switch", "update-ref")
 _ONLY_READ = (
     "status",
     "log",
@@ -57,7 +58,10 @@ def judge_git(git: GitCall, facts: ToolCallFacts) -> Refusal | None:
     options = _read_options(git)
     if options.has("-h --help"):
         return None
-    zone = facts.place(git.work_tree).zone if git.work_tree else None
+    place = facts.place(git.work_tree) if git.work_tree else None
+    if place and place.is_reference and (git.command in _CHANGE_A_CHECKOUT or _endangers_work(git, options, facts)):
+        return refuse_reference_change(f"git {git.command} was not run")
+    zone = place.zone if place else None
     if zone in ("elsewhere", "above") and not (git.command == "config" and options.has("--global --system")):
         return None
     if way := _find_way_around_hooks(git, options):

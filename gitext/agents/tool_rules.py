@@ -11,6 +11,7 @@ from typing import Literal, Protocol
 from gitext.agents.shell.model import GitextCall, Write
 from gitext.errors import Refusal
 from gitext.git.command_line import Options
+from gitext.project.registry import REFERENCES_FOLDER
 from gitext.value import Value
 
 Zone = Literal["main-checkout", "worktree", "git-directory", "above", "elsewhere"]
@@ -38,6 +39,12 @@ class Place(Value):
     zone: Zone
     root: str = ""
     relative: str = ""
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether it is among the read-only checkouts that a worktree has of sibling repositories."""
+        top, *below = self.relative.split("/")
+        return self.zone == "git-directory" and top == "worktrees" and below[1:2] == [REFERENCES_FOLDER]
 
 
 class ToolCallFacts(Protocol):
@@ -73,6 +80,8 @@ def judge_write(write: Write, facts: ToolCallFacts) -> Refusal | None:
     """Refuses a write to git's own state or the shared main checkout, or one that the role or the plan forbids."""
     # Removing a symbolic link leaves its target alone.
     place = facts.place(write.path, follow=not write.removes)
+    if place.is_reference:
+        return refuse_reference_change(f"{os.path.normpath(write.path)} was left alone")
     if place.zone == "git-directory":
         top = place.relative.partition("/")[0]
         is_stale_lock = write.removes and place.relative.endswith(".lock")
@@ -140,6 +149,14 @@ def _approves_plan(command: list[str], options: Options) -> bool:
     if command == ["plan", "add"]:
         return options.has("--approve")
     return command in (["plan", "approve"], ["roadmap", "approve"]) and not options.has("--withdraw")
+
+
+def refuse_reference_change(outcome: str) -> Refusal:
+    return Refusal(
+        "REFERENCE_READ_ONLY",
+        f"{outcome}: a reference is a pinned copy of another repository, and only for reading.",
+        remediation="If that repository must change too, say so: git repo plan note ID TEXT --as issue",
+    )
 
 
 def refuse_hook_bypass(doing: str) -> Refusal:

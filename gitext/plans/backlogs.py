@@ -21,7 +21,7 @@ class Backlogs:
 
     def __init__(self, project: Project, catalog: Catalog | None = None) -> None:
         self.home = Member(name=None, project=project)
-        self._catalogs = {None: catalog} if catalog else dict[str | None, Catalog]()
+        self._catalogs: dict[str | None, Catalog] = {None: catalog} if catalog else {}
         self._members = {siblings.identify(project): self.home}
         self._followed: dict[tuple[str | None, str], Member | SiblingMissing] = {}
 

@@ -85,9 +85,8 @@ def _compare_with_first_import(project: Project, candidate: Candidate) -> Import
     first = revisions.list_revisions(project, plan_id)[-1]
     original = revisions.load(project, plan_id, first.revision).document
     filled = {name: getattr(original.front, name) for name in ("serial", "created", "author")}
-    if not (original.front.branch or original.front.base):
-        # Earlier versions kept these only as text, which is still compared.
-        filled |= {"branch": None, "base": None}
+    # These depend on `[repos]`, and earlier versions lacked them. What the file says of them is in the text.
+    filled |= {name: getattr(original.front, name) for name in ("references", "branch", "base")}
     entry = ImportEntry(path=candidate.path, outcome=UNCHANGED, kind=original.kind, name=plan_id)
     if text_edits.text(candidate.document.with_front(**filled)) == text_edits.text(original):
         return entry

@@ -10,7 +10,6 @@ from gitext.plans.importing.destinations import Destinations
 from gitext.plans.importing.model import Faults
 from gitext.plans.importing.workbase import Item, Key, find_leaves
 from gitext.plans.model import Front
-from gitext.project import validation
 from gitext.project.siblings import Member
 
 
@@ -63,6 +62,8 @@ class Placement:
 
     def list_checkout_fields(self, item: Item) -> dict[str, object]:
         """Returns a task's `branch`, `base` and `references` as frontmatter."""
+        from gitext.project import validation
+
         if self.is_stray(item):
             return {}
         member, header = self.open(item.key), item.header

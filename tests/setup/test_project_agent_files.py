@@ -176,6 +176,16 @@ def test_no_secret_is_copied_but_references_are(plain, run):
     assert copied["s0"]["env"] == {"DB_PASS": "${DB_PASS}", "OTHER_KEY": "${OTHER_KEY}"}
 
 
+def test_a_sync_that_was_killed_before_its_record_still_owns_its_servers(plain, run):
+    run(servers(**SERVERS))
+    (plain.path / ".repo/synced-servers.json").unlink()
+    run({".git/gitext-hosts-begun": "opencode"})
+
+    run(servers())
+
+    assert not (plain.path / "opencode.json").exists()
+
+
 def test_an_ignored_mcp_file_is_one_persons_own(plain, run):
     assert "yours alone" in run(servers(**SERVERS) | {".gitignore": ".mcp.json\n"})
     assert not (plain.path / "opencode.json").exists()
@@ -194,7 +204,7 @@ def test_a_limit_is_only_lifted_on_request(plain, run):
         "description",
         "developer_instructions",
     }
-    assert not (plain.path / ".gemini/agents").exists()
+    assert 'tools: ["read", "grep", "glob"]' in plain.read(".github/agents/reviewer.agent.md")
     assert "readonly: true" in plain.read(".cursor/agents/reviewer.md")
 
 

@@ -17,6 +17,7 @@ from gitext.value import Value
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 _TYPED = re.compile(r"true|false|-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,14})?")
 _TOOL_KEYS = ("tools", "disallowedTools")
+_READING_TOOLS = ("Read", "Grep", "Glob")
 _ALL_TOOLS = "*"
 
 
@@ -128,8 +129,15 @@ def _render_limit(draft: Draft, host: str, subagent: Subagent) -> dict[str, Any]
             f"cursor has no list of tools, so it makes these subagents read-only ({_hint(host)})", subagent.name
         )
         return {"readonly": True}
-    if limit is None or subagent.is_guarded or not subagent_tools.has_tool_lists(host):
+    if not subagent_tools.has_tool_lists(host):
         return None
+    limit = limit or ToolLimit(allowed=None, denied=())
+    if subagent.is_guarded:
+        # Copilot CLI has that fallback too.
+        remark = f"{host} has no `hooks` or `permissionMode`, so these subagents may only read ({_hint(host)})"
+        draft.note_of(remark, subagent.name)
+        reading = (tool for tool in _READING_TOOLS if limit.allowed is None or tool in limit.allowed)
+        limit = limit.replace(allowed=tuple(reading))
     tools = subagent_tools.translate(host, limit)
     for tool in tools.lost:
         draft.note_of(f"{host} has nothing to match these tools, so its subagents go without", tool)

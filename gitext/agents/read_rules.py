@@ -53,6 +53,9 @@ def judge_env_command(project: Project, places: Places, call: GitextCall) -> Ref
 def _judge_read(read: Read, denied: DeniedPaths, places: Places) -> Refusal | None:
     path = os.path.join(places.top_level(read.path) or read.path, read.from_root) if read.from_root else read.path
     expanded = _expand(path)
+    if read.search is None and read.copied_to is None and os.path.isdir(path):
+        # A pattern such as secrets/** names all that is in a folder, but not the folder.
+        expanded.append(os.path.join(path, "*"))
     if read.search is None or expanded == [path]:
         shown = (each for each in expanded if denied.covers(each) and not _stays_denied(each, read.copied_to, denied))
         if found := next(shown, None):

@@ -77,7 +77,8 @@ def test_ordinary_work_beside_a_denied_file_goes_on(shop):
         cat .env.example src/a.py .envrc *
         cp .env.example .env
         cp .env .env.backup
-        cp .env src/
+        cp .env src/; cp .env "../copy-$NAME/.env"
+        git show "HEAD:$FILE"; git show HEAD:
         ls -la .env; test -f .env; stat .env; wc -l < .env
         echo DEBUG=1 >> .env; sed -i s/a/b/ .env
         echo .env >> .gitignore; grep .env .gitignore; sed /.env/d .gitignore
@@ -153,7 +154,7 @@ def test_a_search_is_refused_exactly_if_it_would_print_a_secret(shop, tool, monk
 
 def test_the_config_adds_and_lifts_paths_but_only_from_the_default_branch(repo, home):
     lines = ["cat .env", "cat .env.test", "cat certs/a.pem", "cd vault && git show main:vault/a", "cat ~/.aws/config"]
-    lines += ["rg hunter2", "git repo env export"]
+    lines += ["rg hunter2", "git log -p vault/", "git repo env export"]
     work = repo.worktree("work").write({"vault/a": SECRET})
     assert list_denied(work, lines) == [*lines[:2], lines[-1]]
 

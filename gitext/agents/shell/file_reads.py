@@ -82,15 +82,19 @@ def find_git_reads(git: GitCall) -> list[Read]:
         return []
     named = [word for word in options.all_operands if not word.startswith((":!", ":^", ":("))]
     stored = [word.rpartition(":")[2] for word in named if ":" in word]
-    reads = make_reads(git.folder, [path for path in stored if path.startswith(("./", "../"))])
-    # Any other path after a revision counts from the root.
-    from_root = [path for path in stored if not path.startswith(("./", "../"))]
-    reads += [read.replace(from_root=path) for path in from_root for read in make_reads(git.folder, ["."]) if path]
+    reads = [read for path in stored for read in _make_stored_reads(git.folder, path)]
     reads += make_reads(git.folder, [span.rpartition(":")[2] for span in options.values("-L") if ":" in span])
     shows_text = options.has(_PATCHES) or not (git.command == "log" or options.has(_ONLY_SUMMARY))
     if shows_text or git.command == "blame":
         reads += make_reads(git.folder, [word for word in named if ":" not in word])
     return reads
+
+
+def _make_stored_reads(folder: str | None, path: str) -> list[Read]:
+    """Reads the path in `REV:PATH`, which counts from the root unless it starts with ./ or ../"""
+    if folder is None or not path or UNKNOWN in path or path.startswith(("./", "../")):
+        return make_reads(folder, [path])
+    return [Read(path=folder, from_root=path)]
 
 
 def make_reads(folder: str | None, words: Sequence[str], search: Search | None = None) -> list[Read]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gitext.agents.shell.file_reads import make_reads
-from gitext.agents.shell.model import Call, Read, Write
+from gitext.agents.shell.model import UNKNOWN, Call, Read, Write
 from gitext.git.command_line import Options
 
 # Programs that write each of their operands, with their options that take a value.
@@ -54,7 +54,7 @@ def _make_writes(call: Call, words: list[str], *, removes: bool = False) -> list
 def find_copies(call: Call) -> list[Read]:
     """Lists the files that the call gives another name. One whose new name cannot be told is left out."""
     sources, target = _split_copy(call) if call.program in _COPIERS else ([], "")
-    copy = call.path(target)
+    copy = None if UNKNOWN in target else call.path(target)
     return [read.replace(copied_to=copy) for read in make_reads(call.folder, sources)] if copy else []
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import stat
+from collections.abc import Iterator
 
 from gitext import files
 from gitext.git.clean_checkout import THOROUGH
 from gitext.git.repository import READ_TREE, Repository
+
+_WRITTEN = ".git/gitext-written"
 
 
 def write_read_only(source: Repository, commit: str, path: str) -> None:
@@ -26,13 +29,25 @@ def write_read_only(source: Repository, commit: str, path: str) -> None:
     # Only the source has its filters, and can fetch what a partial clone lacks.
     writer = source.view(source.git_dir, path)
     writer.run(*THOROUGH, *READ_TREE, "--reset", "-u", commit, env={"GIT_INDEX_FILE": f"{git_dir}/index"})
-    _protect_files(path)
+    for entry in _walk(path):
+        if entry.is_file(follow_symlinks=False):
+            os.chmod(entry.path, stat.S_IMODE(entry.stat().st_mode) & ~0o222)
+    files.write_atomically(os.path.join(path, _WRITTEN), b"")
 
 
-def _protect_files(folder: str) -> None:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_file(follow_symlinks=False):
-                os.chmod(entry.path, stat.S_IMODE(entry.stat().st_mode) & ~0o222)
-            elif entry.is_dir(follow_symlinks=False) and entry.name != ".git":
-                _protect_files(entry.path)
+def was_written_to(path: str) -> bool:
+    """Tells whether anything in it is newer than the checkout. This needs no git, as the source may be gone."""
+    mark = os.path.join(path, _WRITTEN)
+    if not os.path.exists(mark):
+        return False
+    times = (os.stat(path), *(entry.stat(follow_symlinks=False) for entry in _walk(path)))
+    return max(facts.st_mtime_ns for facts in times) > os.stat(mark).st_mtime_ns
+
+
+def _walk(folder: str) -> Iterator[os.DirEntry[str]]:
+    with os.scandir(folder) as listing:
+        entries = [entry for entry in listing if entry.name != ".git"]
+    for entry in entries:
+        yield entry
+        if entry.is_dir(follow_symlinks=False):
+            yield from _walk(entry.path)

@@ -59,7 +59,7 @@ class Member(Value):
 def split_name(given: str) -> tuple[str | None, str]:
     """Splits `NAME:ID`. A word without a colon is about this repository."""
     name, has_name, rest = given.partition(":")
-    return (name, rest) if has_name else (None, given)
+    return (name, rest) if has_name and name and rest else (None, given)
 
 
 def list_names(project: Project) -> list[str]:

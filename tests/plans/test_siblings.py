@@ -8,6 +8,7 @@ import pytest
 
 from gitext.agents import tool_gate
 from gitext.git.repository import Repository
+from gitext.plans import parser, text_edits
 from gitext.project.project import Project
 from tests.plans import texts
 from tests.plans.work.backlog import approved
@@ -125,6 +126,11 @@ def test_a_reference_stays_pinned_is_guarded_and_goes_with_its_worktree(app, lib
     app.gitext("worktree", "restore", "read")
     assert (path / "README.md").read_text() == "lib\n"
 
+    (path / "notes.md").write_text("Written where no guard looked.")
+    worktree.gitext("worktree", "tie", "--plan", "read")
+    assert (path / "README.md").read_text() == "later\n"
+    assert len(list((app.path / ".git").rglob("notes.md"))) == 1
+
 
 WORKER = """\
 mkdir "$SEEN/slot" || exit 9
@@ -188,6 +194,12 @@ def test_a_workbase_sends_each_task_to_its_repository_with_its_branch_and_base(a
     )
     assert lib.json("worktree", "add", "tidy", "--plan", "tidy").result["onto"] == "stable"
     assert len(app.json("plan", "import", tmp_path / "base").result["unchanged"]) == 4
+
+
+def test_the_scope_of_a_plan_without_the_new_keys_is_what_approvals_were_always_stored_on():
+    document = parser.parse(b"---\nid: a-1\ndepends_on: [b-2]\n---\n# A\n")[0]
+
+    assert text_edits.scope(document) == b'---\nid: a-1\ndepends_on: ["b-2"]\n---\n\n# A\n'
 
 
 @long

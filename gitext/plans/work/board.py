@@ -138,7 +138,7 @@ class Board:
         has_order = plan.depends_on or self.catalog.place_of(plan.id)
         unmet = self._dependencies.unmet(plan.id)[:_REASONS_KEPT] if has_order else []
         found += [
-            Blocker(code=MISSING, message=wait.message, command=None)
+            Blocker(code=MISSING, message=f"{wait.message} {wait.remediation}", command=None)
             if wait.is_unreachable
             else Blocker(code=DEPENDENCY, message=wait.message, command=None)
             for wait in unmet
@@ -154,7 +154,8 @@ class Board:
             try:
                 references.resolve(self._dependencies.backlogs, reference)
             except SiblingMissing as missing:
-                found.append(Blocker(code=MISSING, message=f"It reads {reference}, but {missing.cause}."))
+                message = f"It reads {reference}, but {missing.cause}. {missing.remediation}"
+                found.append(Blocker(code=MISSING, message=message))
             except Refusal as refusal:
                 found.append(Blocker(code=MISSING, message=refusal.message, command=refusal.remediation))
         target = self.catalog.find_target(plan.id)

@@ -197,7 +197,7 @@ def _shorten(whole: PlanContext, length: int, count: int) -> PlanContext:
         name: tuple(map(short, getattr(whole, name)[: max(count, 1)]))
         for name in ("paths", "within", "steps", "lessons", "mistakes", "notes", "changed")
     }
-    return whole.replace(**texts, **lists)
+    return whole.replace(**texts, **lists, references=whole.references[: max(count, 1)])
 
 
 def to_markdown(found: PlanContext) -> str:

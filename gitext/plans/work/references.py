@@ -17,9 +17,11 @@ from gitext.project import state_files
 from gitext.project.project import Project
 from gitext.project.registry import REFERENCES_FOLDER
 from gitext.project.siblings import Member
+from gitext.text import shell_word
 from gitext.value import Value
 
 _PINS_FILE = "gitext-references.json"
+_DRAFT = ".draft"
 
 
 class Pin(Value):
@@ -67,7 +69,7 @@ def _refuse_unknown(sibling: Member, name: str, ref: str) -> Refusal:
     return Refusal(
         "REFERENCE_UNKNOWN",
         f"The repository {name} has no branch, tag or commit {ref}.",
-        remediation=sibling.aim("git fetch --tags"),
+        remediation=f"git -C {shell_word(sibling.path)} fetch --tags",
         fields={"repo": name, "ref": ref},
     )
 
@@ -88,12 +90,8 @@ def provide(project: Project, git_dir: str, pins: Sequence[Pin]) -> None:
     if not (pins or earlier):
         return
     folder, backlogs = locate_folder(git_dir), Backlogs(project)
-    draft = os.path.join(folder, ".draft")
-    for pin in set(earlier).difference(pins):
-        if os.path.exists(outdated := os.path.join(folder, pin.repo)):
-            files.delete(draft)
-            os.rename(outdated, draft)
-    files.delete(draft)
+    draft = os.path.join(folder, _DRAFT)
+    discard(project, git_dir, [pin for pin in earlier if pin not in pins])
     state_files.save(os.path.join(git_dir, _PINS_FILE), _Pins(pins=tuple(pins)))
     for pin in pins:
         if not os.path.exists(path := os.path.join(folder, pin.repo)):
@@ -103,6 +101,21 @@ def provide(project: Project, git_dir: str, pins: Sequence[Pin]) -> None:
             project.listener.progress(f"Checking out {pin.reference}")
             borrowed_checkout.write_read_only(sibling.project.repo, pin.commit, draft)
             os.rename(draft, path)
+
+
+def discard(project: Project, git_dir: str, pins: Sequence[Pin]) -> None:
+    """Deletes these checkouts. One that was changed despite its protection may hold work, and is only set aside."""
+    folder = locate_folder(git_dir)
+    draft = os.path.join(folder, _DRAFT)
+    files.delete(draft)
+    for path in filter(os.path.isdir, (os.path.join(folder, pin.repo) for pin in pins)):
+        if borrowed_checkout.was_written_to(path):
+            os.rename(path, aside := f"{path}+changed-{os.urandom(4).hex()}")
+            project.listener.warn(f"Something was written in a reference, so it is kept as {aside}")
+        else:
+            # Half a checkout must never lie under its own name.
+            os.rename(path, draft)
+            files.delete(draft)
 
 
 def list_present_pins(git_dir: str) -> list[Pin]:

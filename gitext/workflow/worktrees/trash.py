@@ -16,6 +16,7 @@ from gitext.errors import Refusal
 from gitext.git import linked_worktrees, refs, worktrees
 from gitext.git.process import GitError
 from gitext.git.refs import RefUpdate
+from gitext.plans.work import references
 from gitext.project import ports, registry, state_files, worktree_folders
 from gitext.project.project import Project
 from gitext.project.registry import Worktree
@@ -174,7 +175,7 @@ def _move_in(project: Project, entry: TrashEntry) -> TrashEntry | None:
             if entry.branch and entry.delete_branch:
                 linked_worktrees.forget_branch_settings(project.repo, entry.branch)
     # Their pins stay, from which a restore checks them out again.
-    files.delete(os.path.join(admin, registry.REFERENCES_FOLDER))
+    references.discard(project, admin, references.read_pins(admin))
     if os.path.exists(kept_files) and os.path.exists(admin):
         ports.give_up(admin)
         linked_worktrees.anchor_admin(project.repo, admin)

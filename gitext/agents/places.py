@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 
 from gitext import files
 from gitext.agents.tool_rules import Place, Role, Zone
 from gitext.errors import GitextError
 from gitext.git import refs, worktrees
+from gitext.git.repository import ANY_STATUS
 from gitext.project import registry, worktree_folders
 from gitext.project.config.model import Config
 from gitext.project.project import Project
@@ -111,6 +113,16 @@ class Places:
     def is_tracked(self, place: Place) -> bool:
         repo = self._project.repo.at(place.root) if place.zone in ("main-checkout", "worktree") else None
         return repo is not None and repo.find(f":0:{place.relative}") is not None
+
+    def list_differing(self, folder: str, comparison: Sequence[str], paths: Sequence[str]) -> list[str]:
+        """Lists those of the paths that a `git diff` or `git show` in that folder would print."""
+        root = self.top_level(folder)
+        names = [os.path.relpath(path, root) for path in paths if root and files.is_within(path, root)]
+        if not (root and names):
+            return []
+        listing = ("--name-only", "--format=", "-z", "--", *(f":(literal){name}" for name in names))
+        differing = self._project.repo.at(root).run(*comparison, *listing, ok=ANY_STATUS).fields
+        return [os.path.join(root, name) for name in names if name in differing]
 
     def find_excluding_plan(self, place: Place) -> str | None:
         if place.zone != "worktree" or not place.relative or "*" in place.relative:

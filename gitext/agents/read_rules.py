@@ -112,6 +112,6 @@ def _refuse_search(paths: Sequence[str]) -> Refusal:
     return Refusal(
         "READ_DENIED",
         f"This would print lines of {some(paths)}, which agents may not read, so it was not run.",
-        remediation="Search a narrower folder or kind of file, list only the files' names, or leave those out.\n"
-        f"With grep: {for_grep}\nWith rg: {for_ripgrep}\nWith git grep: -- {for_git}",
+        remediation="Name a narrower folder or kind of file, list only the files' names, or leave those out.\n"
+        f"With grep: {for_grep}\nWith rg: {for_ripgrep}\nWith git: -- {for_git}",
     )

@@ -15,6 +15,8 @@ from gitext.agents.places import Places
 from gitext.agents.shell.model import Search
 
 MAX_ENTRIES = 10_000
+# Git compares without walking the folders, so the hook must not spend long on that either.
+MAX_COMPARED_ENTRIES = 1000
 MAX_FILES = 200
 
 # These hold many files, and none of the project's own secrets.
@@ -31,18 +33,19 @@ def list_printed(paths: Sequence[str], search: Search, denied: DeniedPaths, plac
     opened = {os.path.realpath(path): "" for path in named if not _is_left_out(search, path, os.path.basename(path))}
     # Unless the project adds to them, the denied files are all hidden ones.
     if search.is_recursive and (search.sees_hidden or search.globs or denied.added):
-        for path, below in _walk(folders, denied):
+        for path, below in _walk(folders, denied, MAX_COMPARED_ENTRIES if search.comparison else MAX_ENTRIES):
             if len(opened) < MAX_FILES and not _is_left_out(search, path, below):
                 opened[path] = below
+    if search.comparison:
+        return places.list_differing(paths[0], search.comparison, list(opened)) if opened else []
     return [path for path in _list_matching(list(opened), search) if not _is_unseen(search, path, opened[path], places)]
 
 
-def _walk(roots: Sequence[str], denied: DeniedPaths) -> Iterator[tuple[str, str]]:
+def _walk(roots: Sequence[str], denied: DeniedPaths, entries_left: int) -> Iterator[tuple[str, str]]:
     """Yields each denied file, and its path from the root. The nearest come first, as a limit may end the walk."""
     named = [(root, place) for root in roots for place in denied.list_named_places(root)]
     waiting = deque((root, place) for root, place in named if place.startswith(root + os.sep))
     waiting.extendleft((root, root) for root in roots)
-    entries_left = MAX_ENTRIES
     while waiting and entries_left > 0:
         root, folder = waiting.popleft()
         try:

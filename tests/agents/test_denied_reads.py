@@ -127,6 +127,16 @@ SEARCHES = r"""
     git grep TOKEN -- '*.py'
     git grep TOKEN -- ':!*.env.production'
     git grep --no-index API_KEY
+    git diff
+    cd src && git diff HEAD
+    git diff --cached
+    git diff --stat
+    git diff src
+    git diff -- web
+    git diff -- ':!*.env.production'
+    git diff main~2 main
+    git show
+    git show main~1
     rg API_KEY .
     rg TOKEN .
     rg --hidden API_KEY .
@@ -144,6 +154,7 @@ SEARCHES = r"""
 def test_a_search_is_refused_exactly_if_it_would_print_a_secret(shop, tool, monkeypatch, program):
     if program == "rg":
         ripgrep.put_on_path(tool, monkeypatch)
+    shop.write({"web/.env.production": "TOKEN=hunter2 and more\n", "src/a.py": "API_KEY = 1\n"})
     lines = [line.strip() for line in SEARCHES.strip().splitlines() if (" rg " in line) == (program == "rg")]
 
     leaking = [line for line in lines if "hunter2" in shop.run("bash", "-c", line, check=False).stdout]

@@ -87,7 +87,32 @@ def find_git_reads(git: GitCall) -> list[Read]:
     shows_text = options.has(_PATCHES) or not (git.command == "log" or options.has(_ONLY_SUMMARY))
     if shows_text or git.command == "blame":
         reads += make_reads(git.folder, [word for word in named if ":" not in word])
+    if shows_text and git.command in ("diff", "show") and not stored and not options.has("--no-index"):
+        reads += _find_compared(git, options)
     return reads
+
+
+def _find_compared(git: GitCall, options: Options) -> list[Read]:
+    """Reads a `git diff` or `git show` as a search for the files that it finds changed."""
+    paths, excluded = _split_pathspecs(git, options, options.all_operands)
+    revisions = [word for word in options.operands if word not in paths and not word.startswith(":")]
+    if git.folder is None or any(UNKNOWN in revision for revision in revisions):
+        return []
+    staged = ["--cached"] if options.has("--cached --staged") else []
+    search = Search(comparison=(git.command, *staged, *revisions), globs=excluded)
+    return make_reads(git.folder, paths, search) if paths else [Read(path=git.folder, from_root=".", search=search)]
+
+
+def _split_pathspecs(git: GitCall, options: Options, operands: list[str]) -> tuple[list[str], tuple[str, ...]]:
+    """Returns the operands that are paths and not revisions, and a `!` glob for each that excludes."""
+    excluding = [word for word in operands if word.startswith((":!", ":^", ":(exclude)"))]
+    paths = [
+        word
+        for word in operands
+        if word not in excluding
+        and (word in (options.after_dashes or ()) or "*" in word or os.path.lexists(f"{git.folder}/{word}"))
+    ]
+    return paths, tuple(f"!{word.removeprefix(':(exclude)').lstrip(':!^')}" for word in excluding)
 
 
 def _make_stored_reads(folder: str | None, path: str) -> list[Read]:
@@ -166,15 +191,12 @@ def _find_ripgrep_reads(call: Call) -> list[Read]:
 def _find_git_grep_reads(git: GitCall) -> list[Read]:
     options = Options(git.arguments, _SEARCH_VALUED)
     search, operands = _read_search(options, options.all_operands, "basic")
-    excluded = [word for word in operands if word.startswith((":!", ":^", ":(exclude)"))]
-    wildcards = [word for word in operands if "*" in word and word not in excluded]
-    paths = [word for word in operands if word not in (*excluded, *wildcards)]
-    if not options.after_dashes:
-        # An operand that is no file is a revision.
-        paths = [word for word in paths if os.path.lexists(os.path.join(git.folder or "/", word))]
+    named, excluded = _split_pathspecs(git, options, operands)
+    wildcards = [word for word in named if "*" in word]
+    paths = [word for word in named if "*" not in word]
     search = search.replace(
         patterns=() if options.has("-L") else search.patterns,
-        globs=(*wildcards, *(f"!{word.removeprefix(':(exclude)').lstrip(':!^')}" for word in excluded)),
+        globs=(*wildcards, *excluded),
         sees_ignored=options.has("--no-exclude-standard --no-index") and not options.has("--exclude-standard"),
         only_tracked=not options.has("--untracked --no-index"),
     )

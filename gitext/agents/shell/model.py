@@ -57,6 +57,8 @@ class Search(Value):
     sees_hidden: bool = True
     sees_ignored: bool = False
     only_tracked: bool = False
+    comparison: tuple[str, ...] = ()
+    """A git command with its revisions, such as `diff main`, if only the files that differ there are printed."""
 
 
 class Read(Value):

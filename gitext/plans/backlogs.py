@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import graphlib
 
 from gitext.errors import Refusal
@@ -30,13 +29,18 @@ class Backlogs:
             self._catalogs[member.name] = Catalog(member.project)
         return self._catalogs[member.name]
 
+    def admit(self, member: Member, catalog: Catalog) -> None:
+        """Takes in a sibling whose catalog has been read already."""
+        self._members[siblings.identify(member.project)] = member
+        self._catalogs[member.name] = catalog
+
     def follow(self, source: Member, name: str | None) -> Member:
         """Returns the repository that `source` knows by this name, or raises SiblingMissing."""
         if name is None:
             return source
         if (source.name, name) not in self._followed:
             try:
-                self._followed[source.name, name] = self._admit(source, name)
+                self._followed[source.name, name] = self._open(source, name)
             except SiblingMissing as missing:
                 self._followed[source.name, name] = missing
         found = self._followed[source.name, name]
@@ -44,7 +48,7 @@ class Backlogs:
             raise found.with_traceback(None)
         return found
 
-    def _admit(self, source: Member, name: str) -> Member:
+    def _open(self, source: Member, name: str) -> Member:
         project = siblings.find(source.project, name)
         key = siblings.identify(project)
         if key not in self._members:
@@ -64,6 +68,8 @@ class Backlogs:
 
     def label(self, source: Member, dependency: str) -> str:
         """Returns the label of a plan that one of `source` depends on, even if its repository is missing."""
+        if ":" not in dependency:
+            return source.qualify(dependency)
         name, plan_id = siblings.split_name(dependency)
         try:
             return self.follow(source, name).qualify(plan_id)
@@ -71,28 +77,24 @@ class Backlogs:
             is_ours_too = siblings.locate(source.project, name or "") == siblings.locate(self.home.project, name or "")
             return dependency if is_ours_too else f"{source.name}/{dependency}"
 
-    def cycle(self, members: list[Member] | None = None) -> list[str]:
-        """Returns the labels around a cycle that these repositories' plans lead to, with the first repeated last."""
+    def cycle(self) -> list[str]:
+        """Returns the labels around a cycle among the repositories met so far and those that their plans lead to.
+
+        The first label is repeated last.
+        """
         needs: dict[str, list[str]] = {}
-        pending = [(member, plan_id) for member in members or [self.home] for plan_id in self.catalog_of(member).plans]
-        for member, plan_id in pending:
-            if member.qualify(plan_id) in needs:
-                continue
-            reached = self._list_needed(member, plan_id)
-            needs[member.qualify(plan_id)] = [other.qualify(other_id) for other, other_id in reached]
-            pending += reached
+        read: set[str | None] = set()
+        # Labelling a dependency admits its repository, whose plans are then read in turn.
+        while unread := [each for each in self._members.values() if each.name not in read]:
+            member, catalog = unread[0], self.catalog_of(unread[0])
+            read.add(member.name)
+            for plan_id in catalog.plans:
+                needs[member.qualify(plan_id)] = [self.label(member, other) for other in catalog.dependencies(plan_id)]
         try:
             graphlib.TopologicalSorter(needs).prepare()
         except graphlib.CycleError as error:
             return list(reversed(error.args[1]))
         return []
-
-    def _list_needed(self, member: Member, plan_id: str) -> list[tuple[Member, str]]:
-        needed = []
-        for name, other_id in map(siblings.split_name, self.catalog_of(member).dependencies(plan_id)):
-            with contextlib.suppress(SiblingMissing):
-                needed.append((self.follow(member, name), other_id))
-        return needed
 
 
 def cycle_refusal(cycle: list[str]) -> Refusal:

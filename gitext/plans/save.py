@@ -215,5 +215,6 @@ def _refuse_cycle(backlogs: Backlogs, document: Document) -> None:
     plan_id = document.front.id or ""
     backlogs.catalog_of(backlogs.home).include(Plan(id=plan_id, revision="", scope="", document=document))
     cycle = backlogs.cycle()
-    if plan_id in cycle or (cycle and document.is_roadmap):
+    is_all_elsewhere = all(":" in label for label in cycle)
+    if plan_id in cycle or (document.is_roadmap and not is_all_elsewhere):
         raise cycle_refusal(cycle)

@@ -45,7 +45,7 @@ class Dependencies:
         waits = [self._judge_dependency(other) for other in named]
         if place:
             waits += map(_wait_for, self._explain_slices(place.roadmap, catalog.earlier_slices(plan_id)))
-        return [wait for wait in dict.fromkeys(waits) if wait]
+        return list({wait.message: wait for wait in waits if wait}.values())
 
     def unmet_for_slice(self, roadmap: Summary, number: int) -> list[Wait]:
         waits = map(_wait_for, self._explain_slices(roadmap, roadmap.slices_before(number)))

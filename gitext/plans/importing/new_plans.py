@@ -105,7 +105,7 @@ def _include(catalog: Catalog, changes: list[revisions.PlanChange]) -> None:
 
 def refuse_cycle(backlogs: Backlogs, changes: dict[Member, list[revisions.PlanChange]]) -> None:
     """Refuses new plans that would close a cycle. `decide` has put them in their catalogs."""
-    cycle = backlogs.cycle(list(changes))
+    cycle = backlogs.cycle()
     if set(cycle) & {member.qualify(new.document.front.id or "") for member, own in changes.items() for new in own}:
         advice = "Nothing was imported. Take one of those dependencies out, then import again."
         raise cycle_refusal(cycle).replace(remediation=advice)

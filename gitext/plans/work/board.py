@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 from typing import Final, Literal
 
 from gitext.errors import Refusal
@@ -12,6 +12,7 @@ from gitext.git import worktrees
 from gitext.plans.approvals.dependencies import Dependencies
 from gitext.plans.approvals.rules import APPROVED, NEEDS_REVIEW, VOID
 from gitext.plans.approvals.standing import standings
+from gitext.plans.backlogs import Backlogs
 from gitext.plans.catalog import Catalog
 from gitext.plans.claims import ledger
 from gitext.plans.claims.ledger import Ledger
@@ -146,22 +147,21 @@ class Board:
         return found + self._start_blockers(plan) if plan.references or plan.base else found
 
     def _start_blockers(self, plan: Summary) -> list[Blocker]:
-        """Says what the plan's worktree would lack."""
-        found = []
+        """Says what the plan's worktree would lack. Many plans name the same few things, so each is asked for once."""
         worktree = self.activity.worktrees.get(plan.id)
         pins = references.list_present_pins(worktree.checkout.git_dir) if worktree else []
-        for reference in sorted(set(plan.references).difference(pin.reference for pin in pins)):
-            try:
-                references.resolve(self._dependencies.backlogs, reference)
-            except SiblingMissing as missing:
-                message = f"It reads {reference}, but {missing.cause}. {missing.remediation}"
-                found.append(Blocker(code=MISSING, message=message))
-            except Refusal as refusal:
-                found.append(Blocker(code=MISSING, message=refusal.message, command=refusal.remediation))
-        target = self.catalog.find_target(plan.id)
-        if target and not worktree and not self._project.onto(target).default_or_upstream_tip():
-            found.append(Blocker(code=MISSING, message=f"Its base {target} is no branch here.", command="git fetch"))
-        return found
+        wanted = sorted(set(plan.references).difference(pin.reference for pin in pins))
+        target = None if worktree else self.catalog.find_target(plan.id)
+        found = [*map(self._judge_reference, wanted), self._judge_target(target) if target else None]
+        return [blocker for blocker in found if blocker]
+
+    @cached_property
+    def _judge_reference(self) -> Callable[[str], Blocker | None]:
+        return cache(partial(_judge_reference, self._dependencies.backlogs))
+
+    @cached_property
+    def _judge_target(self) -> Callable[[str], Blocker | None]:
+        return cache(partial(_judge_target, self._project))
 
     @cached_property
     def _checked_out(self) -> dict[str | None, str]:
@@ -180,6 +180,22 @@ class Board:
                 Blocker(code=OVERLAP, message=f"Its paths overlap those of {other}, which is under way.", command=None)
             ]
         return []
+
+
+def _judge_reference(backlogs: Backlogs, reference: str) -> Blocker | None:
+    try:
+        references.resolve(backlogs, reference)
+    except SiblingMissing as missing:
+        return Blocker(code=MISSING, message=f"It reads {reference}, but {missing.cause}. {missing.remediation}")
+    except Refusal as refusal:
+        return Blocker(code=MISSING, message=refusal.message, command=refusal.remediation)
+    return None
+
+
+def _judge_target(project: Project, target: str) -> Blocker | None:
+    if project.onto(target).default_or_upstream_tip():
+        return None
+    return Blocker(code=MISSING, message=f"Its base {target} is no branch here.", command="git fetch")
 
 
 def _approval_blocker(plan: Summary, state: str) -> list[Blocker]:

@@ -51,7 +51,9 @@ def graph(members: Sequence[Member]) -> Graph:
     It refuses a cycle, which a sync can bring although no save made it.
     """
     joint = JointBoard(members)
-    if cycle := joint.backlogs.cycle(list(members)):
+    cycle = joint.backlogs.cycle()
+    covered = {member.name for member in members}
+    if any(siblings.split_name(label)[0] in covered for label in cycle):
         raise cycle_refusal(cycle)
     edges = [edge for member, board in joint.boards.items() for edge in _list_edges(joint.backlogs, member, board)]
     linked = {end for edge in edges for end in (edge.source, edge.target)}

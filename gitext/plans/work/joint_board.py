@@ -38,6 +38,8 @@ class JointBoard:
     def __init__(self, members: Sequence[Member]) -> None:
         self.boards = {member: Board(member.project) for member in members}
         self.backlogs = Backlogs(members[0].project, self.boards[members[0]].catalog)
+        for member in members[1:]:
+            self.backlogs.admit(member, self.boards[member].catalog)
 
     def ranked(self) -> list[JointEntry]:
         """Ranks as one board does, and counts the plans that wait in another repository too.

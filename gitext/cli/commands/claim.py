@@ -11,7 +11,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.plans.claims import leases, ledger
 from gitext.plans.claims.ledger import Claim
-from gitext.plans.work import activity, joint_board, next_plan
+from gitext.plans.work import activity, next_plan
 from gitext.plans.work.board import Board, BoardEntry
 from gitext.plans.work.context import context
 from gitext.plans.work.joint_board import JointBoard
@@ -80,9 +80,9 @@ def _spell_serial(plan: BoardEntry) -> str:
 
 def _claim_anywhere(members: list[Member], owner: str, *, local: bool, dry_run: bool) -> Reply:
     if dry_run:
-        member, plan_id = JointBoard(members).list_choices(owner)[0]
+        member, plan_id = next_plan.list_choices(JointBoard(members), owner)[0]
         return report_dry_run("claim", member.qualify(plan_id))
-    member, taken = joint_board.claim_next(members, owner, local=local)
+    member, taken = next_plan.claim_next_among(members, owner, local=local)
     return _report_claim(member.project, taken, member.name)
 
 

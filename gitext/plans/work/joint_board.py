@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import collections
-import contextlib
 from collections.abc import Sequence
 
-from gitext.errors import NoAnswer
 from gitext.plans.backlogs import Backlogs
-from gitext.plans.claims.ledger import Claim
-from gitext.plans.work import next_plan
 from gitext.plans.work.board import Blocker, Board, BoardEntry, rank_entry
 from gitext.project.siblings import Member
 from gitext.value import Value
@@ -64,25 +60,3 @@ class JointBoard:
             for needed in plan.depends_on
             if ":" in needed
         )
-
-    def list_choices(self, owner: str) -> list[tuple[Member, str]]:
-        """Lists the plan that the owner holds, else those that are ready, best first. Raises NoAnswer for none."""
-        for member, board in self.boards.items():
-            if held := board.find_held_plan(owner):
-                return [(member, held)]
-        ranked = self.ranked()
-        if ready := [(joint.member, joint.entry.id) for joint in ranked if not joint.entry.blockers]:
-            return ready
-        raise next_plan.explain_nothing_ready([joint.seen_from_home() for joint in ranked], "git repo next --all-repos")
-
-
-def claim_next(members: Sequence[Member], owner: str, *, local: bool) -> tuple[Member, Claim]:
-    """Claims in the repository that has the best plan. If its remote knows of none after all, the next is asked."""
-    favourites: dict[Member, list[str]] = {}
-    for member, plan_id in JointBoard(members).list_choices(owner):
-        favourites.setdefault(member, []).append(plan_id)
-    *first, last = favourites
-    for member in first:
-        with contextlib.suppress(NoAnswer):
-            return member, next_plan.claim_next(member.project, owner, local=local, favourites=favourites[member])
-    return last, next_plan.claim_next(last.project, owner, local=local, favourites=favourites[last])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 
 from gitext.errors import NoAnswer, Refusal
@@ -9,7 +10,9 @@ from gitext.plans.claims import leases, ledger
 from gitext.plans.claims.ledger import Claim, Ledger
 from gitext.plans.work.activity import Activity
 from gitext.plans.work.board import OVERLAP, Board, BoardEntry
+from gitext.plans.work.joint_board import JointBoard
 from gitext.project.project import Project
+from gitext.project.siblings import Member
 from gitext.text import counted
 
 _REASONS_SHOWN = 10
@@ -34,10 +37,33 @@ def choose_plan(project: Project, board: Board, owner: str, favourites: Sequence
     ready = dict.fromkeys(entry.id for entry in ranked if not entry.blockers)
     if best := next((plan_id for plan_id in (*favourites, *ready) if plan_id in ready), None):
         return best
-    raise explain_nothing_ready(ranked, "git repo next")
+    raise _explain_nothing_ready(ranked, "git repo next")
 
 
-def explain_nothing_ready(ranked: list[BoardEntry], listing: str) -> NoAnswer:
+def claim_next_among(members: Sequence[Member], owner: str, *, local: bool) -> tuple[Member, Claim]:
+    """Claims in the repository that has the best plan. If its remote knows of none after all, the next is asked."""
+    favourites: dict[Member, list[str]] = {}
+    for member, plan_id in list_choices(JointBoard(members), owner):
+        favourites.setdefault(member, []).append(plan_id)
+    *first, last = favourites
+    for member in first:
+        with contextlib.suppress(NoAnswer):
+            return member, claim_next(member.project, owner, local=local, favourites=favourites[member])
+    return last, claim_next(last.project, owner, local=local, favourites=favourites[last])
+
+
+def list_choices(joint: JointBoard, owner: str) -> list[tuple[Member, str]]:
+    """Lists the plan that the owner holds, else those that are ready, best first. Raises NoAnswer for none."""
+    for member, board in joint.boards.items():
+        if held := board.find_held_plan(owner):
+            return [(member, held)]
+    ranked = joint.ranked()
+    if ready := [(each.member, each.entry.id) for each in ranked if not each.entry.blockers]:
+        return ready
+    raise _explain_nothing_ready([each.seen_from_home() for each in ranked], "git repo next --all-repos")
+
+
+def _explain_nothing_ready(ranked: list[BoardEntry], listing: str) -> NoAnswer:
     """`listing` is the command that shows them all."""
     shown = ranked[:_REASONS_SHOWN]
     return NoAnswer(

@@ -1,7 +1,7 @@
-"""Gives a plan's worktree read-only checkouts of sibling repositories, each pinned to one commit.
+"""Pins a plan's references to commits of sibling repositories, and says where a worktree has them checked out.
 
-They lie in the worktree's admin directory. There no commit, check or test runner takes them for the project's own
-files, and they go when the worktree does, even if plain git removes it.
+The checkouts lie in the worktree's admin directory. There no commit, check or test runner takes them for the
+project's own files, and they go when the worktree does, even if plain git removes it.
 """
 
 from __future__ import annotations
@@ -9,9 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from gitext import files
 from gitext.errors import Refusal
-from gitext.git import borrowed_checkout
 from gitext.plans.backlogs import Backlogs
 from gitext.project import state_files
 from gitext.project.project import Project
@@ -21,7 +19,6 @@ from gitext.text import shell_word
 from gitext.value import Value
 
 _PINS_FILE = "gitext-references.json"
-_DRAFT = ".draft"
 
 
 class Pin(Value):
@@ -53,7 +50,7 @@ def resolve(backlogs: Backlogs, reference: str) -> Pin:
     sibling = backlogs.follow(backlogs.home, name)
     commit = _find_commit(sibling.project, ref) if ref else sibling.project.default_or_upstream_tip()
     if commit is None:
-        raise _refuse_unknown(sibling, name, ref or sibling.project.default_branch)
+        raise refuse_unknown(sibling, name, ref or sibling.project.default_branch)
     return Pin(reference=reference, commit=commit)
 
 
@@ -65,7 +62,7 @@ def _find_commit(sibling: Project, ref: str) -> str | None:
     )
 
 
-def _refuse_unknown(sibling: Member, name: str, ref: str) -> Refusal:
+def refuse_unknown(sibling: Member, name: str, ref: str) -> Refusal:
     return Refusal(
         "REFERENCE_UNKNOWN",
         f"The repository {name} has no branch, tag or commit {ref}.",
@@ -84,38 +81,8 @@ def read_pins(git_dir: str) -> tuple[Pin, ...]:
     return (state_files.load(os.path.join(git_dir, _PINS_FILE), _Pins) or _Pins()).pins
 
 
-def provide(project: Project, git_dir: str, pins: Sequence[Pin]) -> None:
-    """Makes a worktree's references match the pins. Run again, it completes what a kill has cut short."""
-    earlier = read_pins(git_dir)
-    if not (pins or earlier):
-        return
-    folder, backlogs = locate_folder(git_dir), Backlogs(project)
-    draft = os.path.join(folder, _DRAFT)
-    discard(project, git_dir, [pin for pin in earlier if pin not in pins])
+def save_pins(git_dir: str, pins: Sequence[Pin]) -> None:
     state_files.save(os.path.join(git_dir, _PINS_FILE), _Pins(pins=tuple(pins)))
-    for pin in pins:
-        if not os.path.exists(path := os.path.join(folder, pin.repo)):
-            sibling = backlogs.follow(backlogs.home, pin.repo)
-            if not sibling.project.repo.find(pin.commit):
-                raise _refuse_unknown(sibling, pin.repo, pin.commit)
-            project.listener.progress(f"Checking out {pin.reference}")
-            borrowed_checkout.write_read_only(sibling.project.repo, pin.commit, draft)
-            os.rename(draft, path)
-
-
-def discard(project: Project, git_dir: str, pins: Sequence[Pin]) -> None:
-    """Deletes these checkouts. One that was changed despite its protection may hold work, and is only set aside."""
-    folder = locate_folder(git_dir)
-    draft = os.path.join(folder, _DRAFT)
-    files.delete(draft)
-    for path in filter(os.path.isdir, (os.path.join(folder, pin.repo) for pin in pins)):
-        if borrowed_checkout.was_written_to(path):
-            os.rename(path, aside := f"{path}+changed-{os.urandom(4).hex()}")
-            project.listener.warn(f"Something was written in a reference, so it is kept as {aside}")
-        else:
-            # Half a checkout must never lie under its own name.
-            os.rename(path, draft)
-            files.delete(draft)
 
 
 def list_present_pins(git_dir: str) -> list[Pin]:

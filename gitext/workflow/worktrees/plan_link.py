@@ -12,6 +12,7 @@ from gitext.plans.work import references
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.project.registry import Worktree
+from gitext.workflow.worktrees import reference_checkouts
 from gitext.workflow.worktrees.add import Added, add_worktree
 
 
@@ -63,7 +64,7 @@ def add_tied_worktree(
 
     def start() -> None:
         if pins and (worktree := registry.find(project, name)):
-            references.provide(project, worktree.checkout.git_dir, pins)
+            reference_checkouts.provide(project, worktree.checkout.git_dir, pins)
         start_plan(project, plan)
 
     added = add_worktree(
@@ -105,7 +106,9 @@ def refresh_references(project: Project, worktree: Worktree) -> None:
     """Gives a worktree the references that its plan names by now. Those that it has stay at their commits."""
     git_dir = worktree.checkout.git_dir
     named = revisions.load(project, worktree.label.plan).document.front.references if worktree.label.plan else ()
-    references.provide(project, git_dir, references.choose_pins(project, named, references.list_present_pins(git_dir)))
+    reference_checkouts.provide(
+        project, git_dir, references.choose_pins(project, named, references.list_present_pins(git_dir))
+    )
 
 
 def tie_to_plan(project: Project, name: str | None, given: str | None, phase: int | None) -> Worktree:
@@ -120,7 +123,7 @@ def tie_to_plan(project: Project, name: str | None, given: str | None, phase: in
         if worktree is None:
             raise registry.unknown_name_error(project, name)
         pins = references.choose_pins(project, plan.document.front.references if plan else ())
-        references.provide(project, worktree.checkout.git_dir, pins)
+        reference_checkouts.provide(project, worktree.checkout.git_dir, pins)
         label = worktree.label.replace(plan=plan.id if plan else None, phase=phase if plan else None)
         registry.write_label(worktree.checkout.git_dir, label)
     if plan:

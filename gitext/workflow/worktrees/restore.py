@@ -13,7 +13,7 @@ from gitext.project import registry
 from gitext.project.project import Project
 from gitext.project.registry import Worktree
 from gitext.text import some
-from gitext.workflow.worktrees import rebuildable_files, trash
+from gitext.workflow.worktrees import rebuildable_files, reference_checkouts, trash
 from gitext.workflow.worktrees.add import clear_unfinished_reattach, reattach
 
 # In the admin directory, so that it comes back with the worktree whichever command completes the move.
@@ -62,7 +62,7 @@ def _ask_for_setup(project: Project, entry: trash.TrashEntry) -> None:
 def _set_up_again(project: Project, worktree: Worktree) -> Worktree:
     """Rebuilds the caches that were deleted. The worktree's own copies of ignored files came back with it."""
     try:
-        references.provide(project, worktree.checkout.git_dir, references.read_pins(worktree.checkout.git_dir))
+        reference_checkouts.provide(project, worktree.checkout.git_dir, references.read_pins(worktree.checkout.git_dir))
     except GitextError as error:
         project.listener.warn(f"{worktree.name} is back without its references. {error.message}")
     mark = os.path.join(worktree.checkout.git_dir, _SETUP_DUE)

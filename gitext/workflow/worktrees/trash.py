@@ -22,7 +22,7 @@ from gitext.project.project import Project
 from gitext.project.registry import Worktree
 from gitext.text import shell_word
 from gitext.value import Value
-from gitext.workflow.worktrees import batched_ref_deletes, rebuildable_files
+from gitext.workflow.worktrees import batched_ref_deletes, rebuildable_files, reference_checkouts
 from gitext.workflow.worktrees.folder_moves import move_folder, withdraw_folder
 
 DAYS = 14
@@ -175,7 +175,7 @@ def _move_in(project: Project, entry: TrashEntry) -> TrashEntry | None:
             if entry.branch and entry.delete_branch:
                 linked_worktrees.forget_branch_settings(project.repo, entry.branch)
     # Their pins stay, from which a restore checks them out again.
-    references.discard(project, admin, references.read_pins(admin))
+    reference_checkouts.discard(project, admin, references.read_pins(admin))
     if os.path.exists(kept_files) and os.path.exists(admin):
         ports.give_up(admin)
         linked_worktrees.anchor_admin(project.repo, admin)

@@ -202,6 +202,14 @@ def test_the_scope_of_a_plan_without_the_new_keys_is_what_approvals_were_always_
     assert text_edits.scope(document) == b'---\nid: a-1\ndepends_on: ["b-2"]\n---\n\n# A\n'
 
 
+def test_a_plan_whose_base_is_another_plans_branch_is_stacked_on_its_worktree(plain):
+    below = start(plain, approved(plain, "Api", branch="task/api"), "api")
+
+    added = plain.gitext("worktree", "add", "ui", "--plan", approved(plain, "Ui", base="task/api"))
+
+    assert f"starts from task/api at {below.tip()[:10]}" in added.stderr
+
+
 @long
 def test_an_import_skips_a_missing_repository_and_refuses_an_unknown_one(app, lib, tmp_path):
     base = Checkout(write_workbase(tmp_path)).write({"tasks/odd/TASK.md": "---\nrepo: other\n---\n"})

@@ -30,6 +30,8 @@ class Added(Value):
     plan: str | None = None
     onto: str | None = None
     """The branch that it lands on, unless that is the default branch."""
+    parent: str | None = None
+    """The branch of the worktree that it is stacked on."""
     taken_at: str | None = None
     """The tip of the branch, if that existed already."""
     untrusted: int | None = None
@@ -107,7 +109,7 @@ def add_worktree(
         untrusted.warn_of_no_setup(project, label)
     trash.empty_old(project)
     added = Added(name=name, path=path, branch=branch, base=label.base, onto=label.onto, taken_at=label.taken_at)
-    return added.replace(carried=carried.paths if carried else (), untrusted=label.untrusted)
+    return added.replace(carried=carried.paths if carried else (), untrusted=label.untrusted, parent=label.parent)
 
 
 def _reword_failed_setup(failure: Refusal, name: str, options: dict[str, str | None], *, carry: bool) -> GitextError:

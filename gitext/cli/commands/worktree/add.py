@@ -60,7 +60,7 @@ def add(
         added = add_tied_worktree(
             project, name, plan, phase, branch=branch, base=base, onto=onto, carry=carry, owner=owner, setup=setup
         )
-    named = f"pull request {number}" if number else base
+    named = f"pull request {number}" if number else base or added.parent
     start = "the main checkout" if carry else named or added.onto or project.default_branch
     carried = f", carrying {counted(len(added.carried), 'file')}" if carry else ""
     target = f" It lands on {added.onto}." if added.onto else ""

@@ -11,7 +11,7 @@ from tests.gates.push.pushes import refused, unjudged_commit
 from tests.scratch import Checkout
 
 ROOT = Path(__file__).parents[3]
-SOURCES = ("gitext", "hooks", "man", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml")
+SOURCES = ("gitext", "hooks", "contrib", "man", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml")
 
 # Read on import, before each test's environment is scrubbed: installing needs this machine's way to its packages.
 PACKAGE_SETTINGS = {

@@ -10,7 +10,8 @@ from gitext.cli import guide
 from gitext.cli.program import COMMANDS
 from gitext.errors import Refusal
 from gitext.project.console import Console
-from gitext.setup.starter_config import Proposal, find_missing_programs
+from gitext.setup.ecosystems.guessing import find_missing_programs
+from gitext.setup.ecosystems.proposal import Proposal
 
 
 def test_the_help_lists_every_command_whole_within_80_columns(plain):

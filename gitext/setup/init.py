@@ -12,9 +12,10 @@ from gitext.plans.merge import record_sync
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
 from gitext.setup import hooks, local_config, stamp
+from gitext.setup.ecosystems.guessing import find_missing_programs, propose_commands, propose_retests
 from gitext.setup.retest_commands import RetestCommands
 from gitext.setup.stamp import Installation
-from gitext.setup.starter_config import find_missing_programs, propose_commands, propose_retests, render_config
+from gitext.setup.starter_config import render_config
 from gitext.value import Value
 from gitext.workflow.worktrees import excludes
 

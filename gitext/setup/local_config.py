@@ -10,7 +10,8 @@ from gitext.gates.guard import unseen_moves
 from gitext.git import refs, remotes, worktrees
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import LOCAL_CONFIG_COPY, Project
-from gitext.setup.starter_config import propose_commands, render_config
+from gitext.setup.ecosystems.guessing import propose_commands
+from gitext.setup.starter_config import render_config
 from gitext.text import shell_word
 from gitext.workflow.worktrees import excludes
 

@@ -6,7 +6,8 @@ import pytest
 
 from gitext.project.cache import Cache
 from gitext.project.config.loading import load
-from gitext.setup.starter_config import propose_commands, render_config
+from gitext.setup.ecosystems.guessing import propose_commands
+from gitext.setup.starter_config import render_config
 from tests.scratch import Checkout
 
 

@@ -14,7 +14,8 @@ from gitext.checks.copies import Copies
 from gitext.errors import UsageError
 from gitext.project import ports, worktree_folders
 from gitext.project.config.model import Config
-from gitext.setup.starter_config import propose_commands, render_config
+from gitext.setup.ecosystems.guessing import propose_commands
+from gitext.setup.starter_config import render_config
 from gitext.workflow.worktrees.folder_moves import move_folder, withdraw_folder
 from tests.scratch import Checkout
 

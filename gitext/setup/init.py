@@ -13,6 +13,7 @@ from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
 from gitext.setup import hooks, local_config, stamp
 from gitext.setup.ecosystems.guessing import find_missing_programs, propose_commands, propose_retests
+from gitext.setup.message_habits import choose_policy
 from gitext.setup.retest_commands import RetestCommands
 from gitext.setup.stamp import Installation
 from gitext.setup.starter_config import render_config
@@ -104,4 +105,6 @@ def _draft_config(project: Project, workflow: str) -> str | None:
             f"The new config needs {program}, which is not on PATH, and nothing lands while a check fails. "
             f"Install it, or edit {CONFIG_PATH} before you commit that."
         )
-    return render_config(workflow, project.default_branch, proposal)
+    for note in proposal.notes:
+        project.listener.warn(note)
+    return render_config(workflow, project.default_branch, proposal, choose_policy(project))

@@ -11,6 +11,7 @@ from gitext.git import refs, remotes, worktrees
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import LOCAL_CONFIG_COPY, Project
 from gitext.setup.ecosystems.guessing import propose_commands
+from gitext.setup.message_habits import choose_policy
 from gitext.setup.starter_config import render_config
 from gitext.text import shell_word
 from gitext.workflow.worktrees import excludes
@@ -37,7 +38,8 @@ def draft(project: Project, workflow: str | None) -> str | None:
         return os.fsdecode(former)
 
     proposal = propose_commands(root)
-    if present not in (None, os.fsencode(render_config("worktree", project.default_branch, proposal))):
+    from_plain_init = render_config("worktree", project.default_branch, proposal, choose_policy(project))
+    if present not in (None, os.fsencode(from_plain_init)):
         return None
     return render_config(workflow or "pull-request", project.default_branch, proposal, is_local=True)
 

@@ -7,15 +7,24 @@ import re
 
 from gitext.project.worktree_folders import BESIDE_THE_CLONE
 from gitext.setup.ecosystems.proposal import Proposal
+from gitext.setup.message_habits import FOR_A_NEW_PROJECT, MessagePolicy
 
 _GUESSED_BRANCHES = ("main", "master")
 
 
-def render_config(workflow: str, default_branch: str, proposal: Proposal, *, is_local: bool = False) -> str:
+def render_config(
+    workflow: str,
+    default_branch: str,
+    proposal: Proposal,
+    policy: MessagePolicy = FOR_A_NEW_PROJECT,
+    *,
+    is_local: bool = False,
+) -> str:
     """Writes a first config. A local one asks for no style of messages, as that is for the project to choose."""
     committed = "Gates read this file as it is committed on the default branch."
     local = "Git ignores this file. It serves every worktree until the project commits one."
-    preset = '"off"  # or "conventional" or "strict"' if is_local else '"conventional"  # or "strict" or "off"'
+    if is_local:
+        policy = MessagePolicy(preset="off", reason="the style is for the project to choose")
     lines = [
         f"# gitext's settings. {local if is_local else committed}",
         "",
@@ -25,7 +34,10 @@ def render_config(workflow: str, default_branch: str, proposal: Proposal, *, is_
     if default_branch not in _GUESSED_BRANCHES:
         lines.append(f"default_branch = {_quote_toml(default_branch)}")
     lines += ["", '# pass_env = ["DATABASE_URL"]  # variables that checks and setup get besides the usual ones']
-    lines += ["", "[commit]", f"preset = {preset}", "", "[worktree]"]
+    lines += ["", "[commit]", '# The presets are "conventional", "strict" and "off".']
+    lines.append(f"preset = {_quote_toml(policy.preset)}  # {policy.reason}")
+    lines += [f"{key} = true  # as many of them do" for key in policy.allowances]
+    lines += ["", "[worktree]"]
     setup = f"setup = {_quote_toml(' && '.join(proposal.setup))}" if proposal.setup else '# setup = "make install"'
     lines += [f"{setup}  # runs in each new worktree", '# copy = [".env"]  # ignored files to bring along']
     if proposal.walker:
@@ -34,7 +46,7 @@ def render_config(workflow: str, default_branch: str, proposal: Proposal, *, is_
     if proposal.regenerate:
         lines += ["", "[landing.regenerate]  # settles a conflict in these files when a branch lands"]
         lines += [f"{_quote_toml(name)} = {_quote_toml(command)}" for name, command in proposal.regenerate.items()]
-    lines += ["", "# A branch lands only when every check passes. Try them with: git ext check"]
+    lines += ["", "# A branch lands only when every check passes. Try them with: git ext check --clean"]
     for name, run in proposal.checks.items():
         retest = proposal.retests.get(name)
         lines += [*render_check(name, retest.run, retest.retest), ""] if retest else [*render_check(name, run), ""]

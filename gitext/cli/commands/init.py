@@ -89,7 +89,11 @@ def _list_next_steps(done: Initialised, fork_steps: list[str]) -> list[str]:
     branch = done.hooks.default_branch
     lines = []
     if "\n[checks." in (done.new_config or ""):
-        lines.append(spell("Those checks are guesses, and have not run. Try them with: git repo check"))
+        lines.append("Those checks are guesses, and have not run.")
+        lines.append(spell("Try them in a clean folder, as a landing will: git repo check --clean"))
+    elif done.new_config:
+        lines.append(f"No checks were found, so any branch may land. To add one, put this in {CONFIG_PATH}:")
+        lines += [f"  {line}" for line in render_check("test", "YOUR TEST COMMAND")]
     if done.config_is_local:
         lines.append(f"Git ignores {CONFIG_PATH}, so there is nothing to commit. It serves every worktree.")
     if fork_steps:

@@ -27,9 +27,13 @@ def propose_commands(root: str) -> Proposal:
     """
     setup: list[str] = []
     checks: dict[str, str] = {}
+    installs: list[str] = []
+    notes: list[str] = []
     for language, propose in _ECOSYSTEMS.items():
         proposal = propose(root)
         setup += proposal.setup
+        installs += proposal.installs
+        notes += proposal.notes
         checks |= {f"{language}-{name}" if name in checks else name: run for name, run in proposal.checks.items()}
 
     # A Makefile's targets most often wrap the commands above, so they only fill gaps.
@@ -48,6 +52,8 @@ def propose_commands(root: str) -> Proposal:
     return Proposal(
         setup=tuple(setup),
         checks=checks,
+        installs=tuple(installs),
+        notes=tuple(notes),
         retests=propose_retests(root, checks),
         regenerate=_propose_regenerate(root),
         walker=node.find_walker(root),
@@ -75,4 +81,6 @@ def find_missing_programs(proposal: Proposal) -> list[str]:
     """Returns the programs that the commands start and PATH lacks. Nothing could land until they are there."""
     commands = (*proposal.setup, *proposal.checks.values())
     programs = (next(word for word in command.split() if "=" not in word) for command in commands)
-    return [program for program in dict.fromkeys(programs) if not shutil.which(program)]
+    return [
+        program for program in dict.fromkeys(programs) if program not in proposal.installs and not shutil.which(program)
+    ]

@@ -17,5 +17,9 @@ class Proposal(Value):
     retests: dict[str, RetestCommands] = {}
     regenerate: dict[str, str] = {}
     """The command for each lock file."""
+    installs: tuple[str, ...] = ()
+    """The programs that setup provides, which need not be on PATH."""
+    notes: tuple[str, ...] = ()
+    """What could not be guessed, each with the change that the user should make."""
     walker: str | None = None
     """A tool of the project's that would look into worktrees inside the checkout."""

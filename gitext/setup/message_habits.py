@@ -32,7 +32,7 @@ def choose_policy(project: Project) -> MessagePolicy:
     """Chooses by the default branch's latest commits. Merges and a first commit say nothing of the project's habits."""
     tip = project.repo.find(project.default_ref) or project.repo.find("HEAD")
     options = ("--min-parents=1", "--max-parents=1", f"--max-count={_SAMPLE_SIZE}")
-    commits = history.commits(project.repo, [tip], (), *options) if tip else []
+    commits = history.commits(project.repo, [tip.id], (), *options) if tip else []
     return judge_subjects([commit.subject for commit in commits])
 
 

@@ -9,6 +9,7 @@ from gitext import files
 from gitext.checks import jobs, landing_worktree, processes
 from gitext.checks.copies import Copies
 from gitext.checks.landing_worktree import LandingWorktree
+from gitext.checks.processes import Job, Outcome
 from gitext.checks.results import FAILED, CheckResult, describe_failure
 from gitext.git import diffs, snapshots, trees
 from gitext.git.diffs import Change
@@ -20,6 +21,8 @@ from gitext.text import one_line, some
 from gitext.value import Value
 
 _LARGEST_BLANK_FILE = 4096
+# The fixers that are written for pre-commit exit with 1 when they change a file, and GNU xargs turns that into 123.
+_STATUSES_AFTER_A_CHANGE = (1, 123)
 
 
 class Repair(Value):
@@ -52,13 +55,24 @@ def make(project: Project, config: Config, staged: str, parents: Sequence[str]) 
     with landing_worktree.claim(project, parents[0]) as worktree:
         if worktree.prepare(staged, parents[0], config, Copies(project, config)):
             return untouched
-        fixers = jobs.build_fix_jobs(project, worktree.root, config, names)
-        for outcome in processes.run(project, fixers, may_go_on=lambda _, outcome: not outcome.fault).values():
+        for fixer in jobs.build_fix_jobs(project, worktree.root, config, names):
+            outcome = _run_fixer(project, fixer)
             if outcome.fault:
                 # It may have stopped halfway through a file.
                 reason = f"Nothing was repaired: {outcome.fault}"
                 return untouched.replace(remarks=tuple(describe_failure(reason, outcome.tail, outcome.log)))
         return _collect(project.repo, worktree, staged, parents)
+
+
+def _run_fixer(project: Project, fixer: Job) -> Outcome:
+    """Runs a fixer, and runs it again if its status may only mean that it has changed a file.
+
+    A crash has that status too, and may leave half a file that passes every check. But it also fails the second time.
+    """
+    outcome = processes.run(project, [fixer])[fixer.name]
+    if outcome.status in _STATUSES_AFTER_A_CHANGE:
+        return processes.run(project, [fixer])[fixer.name]
+    return outcome
 
 
 def _collect(repo: Repository, worktree: LandingWorktree, staged: str, parents: Sequence[str]) -> Repair:

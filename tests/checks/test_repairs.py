@@ -70,6 +70,16 @@ def test_a_fix_that_does_not_say_restage_changes_no_commit(plain):
     assert plain.read("a.txt") == plain.git("show", ":a.txt") + "\n" == "ugly\n"
 
 
+@pytest.mark.parametrize("launcher", ["", "echo | xargs"])
+def test_a_fixer_that_exits_with_1_when_it_changes_a_file_is_also_its_own_check(plain, launcher):
+    plain.commit({"tidy": f"grep -q ugly a.txt || exit 0; {FIX}; exit 1\n"})
+    stage(plain.adopt(formatter(f"{launcher} sh tidy", run=f"{launcher} sh tidy")), {"a.txt": "ugly\n"})
+
+    commit(plain)
+
+    assert (plain.read("a.txt", "HEAD"), plain.git("status", "--short")) == ("neat\n", "")
+
+
 def test_commit_with_a_path_or_all_leaves_no_undoing_staged(plain):
     plain.commit({"a.txt": "", "b.txt": ""}).adopt(formatter())
     stage(plain, {"b.txt": "ugly b\n"}).write({"a.txt": "ugly a\n"})
@@ -89,6 +99,7 @@ def test_commit_with_a_path_or_all_leaves_no_undoing_staged(plain):
     ("fix", "more", "cause"),
     [
         ("echo half >a.txt; exit 2", "", "Nothing was repaired: format.fix exited with status 2."),
+        ("echo half >a.txt; exit 1", "", "Nothing was repaired: format.fix exited with status 1."),
         ("cat <a.txt >a.txt", "", "would leave a.txt empty"),
         pytest.param(f"{FIX}; sleep 100", "timeout = 2", "format.fix timed out", marks=LONG),
         pytest.param("rm a.txt; echo >README.md", "", "changes to README.md, a.txt were left out", marks=LONG),

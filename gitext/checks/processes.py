@@ -76,6 +76,8 @@ class Job(Value):
     """When its JUnit XML report is read. Unless that is never, it gets $GITEXT_REPORT."""
     turn: Turn | None = None
     """What it must wait for. Only checks have one."""
+    is_traced: bool = True
+    """Whether it gets a TMPDIR of its own and a trace of its git commands, and its daemons are looked for."""
 
 
 class Outcome(Value):
@@ -234,11 +236,12 @@ class _Process:
         report = runner_variables.build_variables(self._folder.report, job.arguments) if is_check else {}
         turn = job.turn.variables if job.turn else {}
         ports = self._ports.variables if self._ports else {}
+        tracing = self._folder.variables if job.is_traced else {}
         self._shell = subprocess.Popen(
             # The word after the command is its $0.
             ["/bin/sh", "-c", _WATCHED, "sh", *scripts.shell_arguments(job.command), "/bin/sh", *job.arguments],
             cwd=job.root,
-            env=job.environment | self._folder.variables | report | turn | ports,
+            env=job.environment | tracing | report | turn | ports,
             stdin=subprocess.PIPE,
             stdout=self._output.stdout,
             stderr=self._output.stderr,
@@ -304,7 +307,7 @@ class _Process:
         gate's other checks run, as they may be using the same build server.
         """
         self._folder.delete_report()
-        if self._folder.find_daemons(self._shell.pid):
+        if self.job.is_traced and self._folder.find_daemons(self._shell.pid):
             if self.job.turn is None or self.job.turn.is_concurrent:
                 # A job that may overlap other runs may leave a daemon, which still needs its TMPDIR.
                 _release_turn(self.job)

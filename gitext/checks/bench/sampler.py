@@ -5,18 +5,18 @@ from __future__ import annotations
 import json
 import os
 import shlex
+import sys
 from collections.abc import Mapping, Sequence
 
 from gitext import files
 from gitext.checks import logs, processes, scripts
-from gitext.checks.bench import metrics
+from gitext.checks.bench import meter, metrics
 from gitext.checks.bench.checkouts import BenchCheckout
 from gitext.checks.bench.metrics import Sample
 from gitext.checks.bench.rounds import Entrant
 from gitext.checks.processes import Job, Outcome
 from gitext.checks.results import describe_failure
 from gitext.errors import GitextError, NoAnswer, Refusal
-from gitext.project import own_programs
 from gitext.project.config.model import BenchConfig
 from gitext.project.project import Project
 
@@ -37,9 +37,8 @@ class Sampler:
         self._reading = os.path.join(scratch, "reading")
         gate = os.path.join(scratch, "gate")
         os.mkfifo(gate)
-        order: dict[str, object] = {"gate": gate, "reading": self._reading}
-        meter = own_programs.spell_command("gitext.checks.bench.meter", order, title="gitext bench")
-        self._metered = f'(read -r _ <{shlex.quote(gate)}; exec /bin/sh "$@") & exec {shlex.join(meter)}'
+        start_meter = [sys.executable, "-I", "-S", meter.__file__, gate, self._reading]
+        self._metered = f'(read -r _ <{shlex.quote(gate)}; exec /bin/sh "$@") & exec {shlex.join(start_meter)}'
 
     def set_up(self, entrant: Entrant) -> None:
         if command := self._bench.candidates[entrant.candidate].setup:
@@ -69,6 +68,8 @@ class Sampler:
             environment=checkout.environment,
             timeout=self._bench.timeout,
             prints_report=bool(self._printed),
+            # A trace would slow each git that is measured, and the search for daemons reads every process.
+            is_traced=False,
         )
         outcome = processes.run(self._project, [job])[job.name]
         if outcome.fault:

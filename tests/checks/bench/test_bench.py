@@ -29,6 +29,12 @@ def measured(plain):
     return plain.commit(rate(100)).configure(CONFIG)
 
 
+def test_a_candidates_git_is_not_slowed_by_a_trace(plain):
+    plain.configure("[bench.speed]\nruns = 3\nwarmup = 0\ncandidates.untraced = 'test -z \"$GIT_TRACE2\"'")
+
+    assert plain.json("bench", "speed").result["runs"] == 3
+
+
 def test_candidates_take_turns_and_each_is_charged_its_own_memory(plain, tmp_path):
     order = tmp_path / "order"
     plain.configure(f"""

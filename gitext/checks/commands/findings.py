@@ -68,6 +68,9 @@ _ERROR = re.compile(
 )
 # Trying each pattern on each line of a long log would take seconds.
 _SUSPECT = re.compile(r"rror|ERR|FAIL|atal|FATAL|anic|xception|:\d+:\d+: |not ok|\*\*\*|reference|not found|fault")
+# Rust's compiler and Ruff put the place under the message, and Ruff's starts with a rule's code, not with "error".
+_PLACE = re.compile(r" *--> (.+:\d+:\d+)$")
+_REMARKS = ("warning", "note", "help")
 _MARKS_OF_TESTS = ("FAIL", "ERROR", "●")
 
 
@@ -93,10 +96,10 @@ def find_errors(lines: Sequence[str]) -> list[str]:
     """Returns the lines that tell of an error, in their order and each once."""
     errors = []
     for line, following in itertools.pairwise([*lines, ""]):
-        if _SUSPECT.search(line) and _ERROR.search(line):
-            # Rust's compiler has the place on the next line.
-            indent, arrow, place = following.partition("--> ")
-            errors.append(f"{place}: {line}" if arrow and not indent.strip() else line)
+        if (place := _PLACE.match(following)) and not line.startswith(_REMARKS):
+            errors.append(f"{place[1]}: {line}")
+        elif _SUSPECT.search(line) and _ERROR.search(line):
+            errors.append(line)
     return list(dict.fromkeys(errors))
 
 

@@ -117,3 +117,10 @@ def test_the_rules_for_agents_see_through_it(repo, project):
 )
 def test_each_runners_failures_are_found_without_a_report(output, found):
     assert findings.find_failing_tests(output.split("\n")) == [found]
+
+
+def test_a_message_above_its_place_is_an_error_unless_it_is_a_warning():
+    ruff = ["F401 [*] `os` imported but unused", " --> a.py:1:8", "  |", "help: Remove unused import: `os`"]
+    rustc = ["warning: unused variable", " --> a.rs:2:9", "error[E0308]: mismatched types", "  --> a.rs:13:5"]
+
+    assert findings.find_errors(ruff + rustc) == [f"a.py:1:8: {ruff[0]}", f"a.rs:13:5: {rustc[2]}"]

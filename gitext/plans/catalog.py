@@ -15,6 +15,8 @@ from gitext.project.project import Project
 from gitext.text import some
 from gitext.value import Value
 
+_FOR_A_SIBLING = "For a sibling's plan, run the command in that repository, and give only what follows the colon."
+
 
 class RoadmapPlace(Value):
     """Where a plan is in a roadmap."""
@@ -48,10 +50,11 @@ class Catalog:
         if len(matches) == 1:
             return matches[0]
         ids = [plan.id for plan in matches]
+        advice = _FOR_A_SIBLING if ":" in wanted else "git repo sync && git repo plan list"
         raise Refusal(
             "PLAN_AMBIGUOUS" if ids else "PLAN_UNKNOWN",
             f"{given} could be {some(ids)}." if ids else f"There is no plan {given} in this clone.",
-            remediation="Name it by its id." if ids else "git repo sync && git repo plan list",
+            remediation="Name it by its id." if ids else advice,
             fields={"given": given, "ids": ids},
         )
 

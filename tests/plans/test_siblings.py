@@ -100,6 +100,7 @@ def test_a_cycle_across_repositories_and_an_unknown_name_are_refused(app, lib):
     ]
     assert app.json("next", "--all-repos", "--claim", "--owner", "a").result["id"] == f"lib:{first}"
     assert list_blockers(lib) == {first: ["claimed"]}
+    assert "run the command in that repository" in app.gitext("claim", "release", f"lib:{first}", check=False).stderr
 
 
 def test_a_reference_stays_pinned_is_guarded_and_goes_with_its_worktree(app, lib):

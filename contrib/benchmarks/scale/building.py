@@ -10,7 +10,8 @@ from pathlib import Path
 
 from contrib.sandbox import Folder
 
-CONFIG = '[checks.test]\nrun = "true"\n[commands]\nnothing = "true"\n'
+# The remote doubles as a sibling, which has as many commits and plans, and no worktrees.
+CONFIG = '[checks.test]\nrun = "true"\n[commands]\nnothing = "true"\n[repos]\nsibling = "../origin.git"\n'
 SOURCE = "def step_{0}(value):\n    return value + {1}\n"
 
 

@@ -20,6 +20,7 @@ class Case:
 
 WORK = "cd .worktrees/work && "
 PLAIN = "cd ../plain && "
+SIBLING = "cd ../origin.git && "
 EDIT = "echo $N > src/0/0/step0.py"
 COMMIT = f"{EDIT} && $G commit -qm 'fix: edit' src/0/0/step0.py"
 NOTE = "$G notes --ref=floor append -m $N HEAD"

@@ -9,6 +9,11 @@ KEY = "git-repo env key add other $(cat ../key.pub)"
 MAKE_KEY = "{ test -f ../key || ssh-keygen -q -t ed25519 -N '' -C other -f ../key; }"
 PAGE = "mkdir -p docs && printf '# Page\\n\\nText.\\n' > docs/page.md"
 PACKAGE = "mkdir -p ../tools && printf 'name: tools\\ncommands:\\n  hello: echo hello\\n' > ../tools/package.yaml"
+DESCRIBED = "printf -- '---\\nname: review\\ndescription: Reviews a change.\\n---\\nRead it.\\n'"
+SKILL = f"mkdir -p .repo/skills/review && {DESCRIBED} > .repo/skills/review/SKILL.md"
+SUBAGENT = f"mkdir -p .repo/subagents && {DESCRIBED} > .repo/subagents/review.md"
+RULE = "mkdir -p .repo/rules && printf -- '---\\npaths: [src/**]\\n---\\nTest it.\\n' > .repo/rules/source.md"
+SERVER = """echo '{"mcpServers": {"docs": {"command": "true"}}}' > .mcp.json"""
 LISTED = PLAIN + "$G ls-files -co"
 
 
@@ -22,6 +27,11 @@ CASES = [
     _in_spare("docs --check", "git-repo docs --check", f"{PAGE} && git-repo docs", LISTED),
     _in_spare("agents sync", "git-repo agents sync"),
     _in_spare("agents sync --check", "git-repo agents sync --check", "git-repo agents sync"),
+    _in_spare(
+        "agents sync --check, with project files",
+        "git-repo agents sync --check",
+        f"{SKILL} && {RULE} && {SUBAGENT} && {SERVER} && git-repo agents sync",
+    ),
     _in_spare("install", "git-repo install ../tools", PACKAGE),
     _in_spare("env init", "git-repo env init"),
     _in_spare("env set", "echo $N | git-repo env set OTHER --scope local", SEAL),

@@ -8,6 +8,12 @@ from contrib.benchmarks.scale.cases.case import CLEAN_RUN, COMMIT, EDIT, MAP, PL
 
 AT_COMMIT = """printf '[checks.quick]\\nrun = "true"\\nstages = ["commit"]\\n' >> .repo/config.toml"""
 STAGED_RUN = f"$G -C ../plain read-tree -m -u $($G -C .worktrees/work write-tree) && {CLEAN_RUN}"
+WITH_FIXER = (
+    """printf '[checks.tidy]\\nrun = "! grep ugly src/0/0/step0.py"\\nfix = "echo $$ > src/0/0/step0.py"\\n"""
+    """stages = ["commit"]\\nrestage = true\\n' >> .repo/config.toml"""
+)
+UGLY_EDIT = "echo ugly $N > src/0/0/step0.py"
+RESTORE = f"$G -C ../plain reset -q --hard && {WORK}$G checkout -q .repo && git-repo worktree list"
 AHEAD = "$G push -qf origin $($G commit-tree -p main -m 'fix: more' main^{tree}):refs/heads/main"
 
 
@@ -27,7 +33,15 @@ CASES = [
         WORK + "git commit -qm 'fix: edit'",
         f"{STAGED_RUN} && {WORK}$G diff --cached --name-only && $G commit -qm 'fix: edit'",
         before=f"{WORK}{EDIT} && $G add src/0/0 && {AT_COMMIT} && git-repo worktree list",
-        after=f"$G -C ../plain reset -q --hard && {WORK}$G checkout -q .repo && git-repo worktree list",
+        after=RESTORE,
+    ),
+    Case(
+        "commit hooks, with a fixer",
+        WORK + "git commit -qm 'fix: edit'",
+        # The check, the fixer and the check again each need a clean copy.
+        f"{STAGED_RUN} && {STAGED_RUN} && {STAGED_RUN} && {WORK}{EDIT} && $G add src/0/0 && $G commit -qm 'fix: edit'",
+        before=f"{WORK}{UGLY_EDIT} && $G add src/0/0 && {WITH_FIXER} && git-repo worktree list",
+        after=RESTORE,
     ),
     Case(
         "ref guard, a refused commit",
@@ -46,6 +60,8 @@ CASES = [
     ),
     Case("agent hook, a denial", _tool("Bash", command="git reset --hard") + " | grep deny"),
     Case("agent hook, an edit", WORK + _tool("Write", file_path="src/new.py")),
+    Case("agent hook, a read", WORK + _tool("Read", file_path="src/0/0/step0.py")),
+    Case("agent hook, a search", WORK + _tool("Bash", command="grep -r step ."), WORK + "$G ls-files -co"),
     Case("agent hook, a prompt", WORK + _agent("UserPromptSubmit")),
     Case(
         "agent hook, a start",

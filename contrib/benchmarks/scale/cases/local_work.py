@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contrib.benchmarks.scale.cases.case import CLEAN_RUN, EDIT, FETCH, NOTE, PLANS, WORK, Case
+from contrib.benchmarks.scale.cases.case import CLEAN_RUN, EDIT, FETCH, NOTE, PLANS, SIBLING, WORK, Case
 
 EACH_STATUS = "for tree in .worktrees/*; do $G -C $tree status --porcelain; done"
 # To see that a hook fires, `doctor` must have git start its Python.
@@ -47,6 +47,11 @@ CASES = [
     ),
     Case("shell-init", "git-repo shell-init bash", "$G version"),
     Case("status", "git-repo status", f"$G worktree list && {EACH_STATUS}"),
+    Case(
+        "status --all-repos",
+        "git-repo status --all-repos",
+        f"$G worktree list && {EACH_STATUS} && {SIBLING}$G worktree list",
+    ),
     Case("worktree env", "git-repo worktree env work", "$G worktree list"),
     Case("worktree list", "git-repo worktree list", "$G worktree list"),
     Case("worktree add", ADD, CHECKOUT, after=DROP),

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from contrib.benchmarks.scale.cases.case import DOCUMENT, FETCH, NOTE, PLAIN, PLANS, Case
+from contrib.benchmarks.scale.cases.case import DOCUMENT, FETCH, NOTE, PLAIN, PLANS, SIBLING, Case
 
 REVISE = f"{PLANS} && {DOCUMENT}"
 RECORD = f"{PLANS} && {NOTE}"
 BOARD = f"{PLANS} && $G worktree list"
+BOTH_BOARDS = f"{BOARD} && {SIBLING}{BOARD}"
 # The remote decides who holds a plan.
 REFEREED = f"{FETCH} && {REVISE} && $G push -qf origin refs/floor:refs/floors/claims"
 BODY = "# Plan $N\\n## Goal\\nA.\\n## Steps\\n- [ ] b\\n## Verify\\n- [ ] c\\n"
@@ -49,6 +50,10 @@ CASES = [
     Case("work", "git-repo work --dry-run -- true", BOARD),
     Case("context", "git-repo context 1", BOARD),
     Case("graph", "git-repo graph", PLANS),
+    Case("graph --ready", "git-repo graph --ready", BOARD),
+    Case("next --all-repos", "git-repo next --all-repos", BOTH_BOARDS),
+    Case("work --all-repos", "git-repo work --all-repos --dry-run -- true", BOTH_BOARDS),
+    Case("graph --all-repos", "git-repo graph --all-repos", f"{PLANS} && {SIBLING}{PLANS}"),
     Case("claim take", TAKE, REFEREED, after=RELEASE),
     Case("claim renew", "git-repo claim renew 7", REFEREED, before=TAKE, after=RELEASE),
     Case("claim release", "git-repo claim release 7", REFEREED, before=TAKE, after=RELEASE),

@@ -7,6 +7,7 @@ import pytest
 
 from gitext.agents.command_triggers import matches
 from gitext.checks import inbox
+from gitext.project import registry, untrusted
 from gitext.project.config.loading import ConfigError, load
 from tests.hosts.released import Released, claude, codex, copilot, gemini, opencode, opencode2
 from tests.scratch import wait_until
@@ -105,10 +106,36 @@ def test_hosts_report_commands_only_while_a_trigger_waits_for_one(plain):
     assert [repo.read(path) for path in paths] == before
 
 
-def test_a_packages_push_trigger_sees_the_commit_that_was_pushed(plain, project, tmp_path):
-    manifest = "name: ci\ncommands:\n  watch: git rev-parse HEAD\ntriggers:\n  after: {match: git push*, run: watch}\n"
-    (tmp_path / "package").mkdir()
-    (tmp_path / "package/package.yaml").write_text(manifest)
+def test_a_workspaces_trigger_runs_no_script_of_the_branch(plain):
+    workspace = "commands:\n  say: sh say.sh\ntriggers:\n  after: {match: make deploy, run: say, delivery: wake}\n"
+    repo = plain.commit({".agent/workspace.yaml": workspace, "say.sh": "echo reviewed"}).adopt()
+    repo.worktree("work").write({"say.sh": "echo edited"})
+
+    assert "| reviewed" in report(repo, "cd .worktrees/work && make deploy")
+
+
+def test_no_trigger_runs_a_forks_code_in_a_plain_worktree(plain, project, tmp_path):
+    repo = plain.adopt(PRINTS + 'run_in = "worktree"\n')
+    repo.gitext("worktree", "add", "review")
+    review = registry.find_by_branch(project, repo.git("-C", ".worktrees/review", "branch", "--show-current"))
+    repo.git("-C", review.path, "commit", "--allow-empty", "-m", "feat: add a fork's work")
+    head = project.repo.at(review.path).resolve("HEAD")
+    registry.write_label(review.checkout.git_dir, review.label.replace(untrusted=7, base=head))
+    untrusted.mark_branch(project, review.label.first_branch, 7)
+    repo.git("worktree", "add", "--detach", tmp_path / "copy", head)
+
+    told = report(repo, f"cd {tmp_path}/copy && make deploy")
+
+    assert "pull request 7 from a fork" in told and "saw" not in told
+
+
+def test_the_ci_watcher_of_agent_workspace_is_given_the_commit_that_was_pushed(plain, project, tmp_path):
+    manifest = "name: github\ncommands:\n  ci: $AW_PACKAGE_DIR/scripts/watch-ci.sh\n"
+    (tmp_path / "package/scripts").mkdir(parents=True)
+    (tmp_path / "package/package.yaml").write_text(manifest + "triggers:\n  after: {match: git push*, run: ci}\n")
+    watcher = tmp_path / "package/scripts/watch-ci.sh"
+    watcher.write_text('#!/bin/sh\necho "$@" in "${PWD##*/}"\n')
+    watcher.chmod(0o755)
     plain.gitext("install", tmp_path / "package")
     plain.git("add", ".repo")
     plain.adopt().publish(tmp_path / "remote.git")
@@ -117,8 +144,8 @@ def test_a_packages_push_trigger_sees_the_commit_that_was_pushed(plain, project,
     work.git("push", "origin", "HEAD:refs/heads/renamed")
 
     wait_until(lambda: inbox.waiting(project, None))
-    assert [message.output for message in inbox.waiting(project, None)] == [work.tip()]
-    assert project.gate_config().commands["ci:watch"].timeout > 86400
+    assert [message.output for message in inbox.waiting(project, None)] == [f"--sha {work.tip()} in {plain.path.name}"]
+    assert project.gate_config().commands["github:ci"].timeout > 86400
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from gitext.checks import inbox
 from gitext.checks.commands import named
 from gitext.checks.inbox import Message
 from gitext.checks.triggers.model import Event, trusted_config
-from gitext.errors import GitextError
+from gitext.errors import GitextError, Refusal
 from gitext.git import command_line, process, worktrees
 from gitext.git.refs import RefUpdate
 from gitext.project import own_programs, registry, state_files, untrusted
@@ -65,6 +65,13 @@ def _open_checkout(home: Project, event: Event) -> Project:
         present = (home.repo.at(checkout.path) for checkout in worktrees.checkouts(home.repo) if checkout.exists)
         repo = next((repo for repo in present if repo.resolve("HEAD") == event.commit), home.repo)
     untrusted.refuse(registry.label_of(repo.git_dir), "the command was not run")
+    if number := untrusted.find_request(home, repo.resolve("HEAD") or ""):
+        raise Refusal(
+            "UNTRUSTED_WORKTREE",
+            f"{repo.root} holds pull request {number} from a fork, which is not trusted, so the command was not run.",
+            remediation="git repo worktree list",
+            fields={"number": number},
+        )
     return Project(repo, home.listener)
 
 

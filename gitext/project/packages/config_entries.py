@@ -12,6 +12,7 @@ from gitext.text import shell_word
 
 DIGEST_VARIABLE = "GITEXT_PACKAGE_DIGEST"
 _ANY_PUSH = ("git push", "git push*", "git push *")
+_CI_WATCHER = ("github:ci", "$AW_PACKAGE_DIR/scripts/watch-ci.sh")
 
 
 def with_packages(config: Config, packages: Sequence[Package]) -> Config:
@@ -27,7 +28,9 @@ def with_workspace(config: Config, workspace: Workspace, package: Package | None
     """Returns the config with a workspace's commands and triggers added. A package's get its name as a prefix."""
     prefix = f"{package.name}:" if package else ""
     commands = {
-        prefix + name: command.replace(run=_export_variables(command.run, prefix + name, package))
+        prefix + name: command.replace(
+            run=_export_variables(_aim_watcher(prefix + name, command.run), prefix + name, package)
+        )
         for name, command in workspace.commands.items()
     }
     triggers = {
@@ -37,11 +40,15 @@ def with_workspace(config: Config, workspace: Workspace, package: Package | None
             match=None if trigger.match in _ANY_PUSH else trigger.match,
             command=prefix + trigger.run if trigger.run in workspace.commands else trigger.run,
             deliver="print" if trigger.delivery == "wake" else "inbox",
-            run_in="worktree",
         )
         for name, trigger in workspace.triggers.items()
     }
     return config.replace(commands=commands | config.commands, triggers=triggers | config.triggers)
+
+
+def _aim_watcher(name: str, command: str) -> str:
+    """Gives agent-workspace's CI watcher the event's commit, as it would otherwise watch the main checkout's HEAD."""
+    return command + ' ${GITEXT_TRIGGER:+--sha "$GITEXT_COMMIT"}' if (name, command) == _CI_WATCHER else command
 
 
 def _collect_checks(package: Package) -> dict[str, CheckConfig]:

@@ -52,6 +52,8 @@ def test_a_denied_file_is_not_printed_however_the_line_names_it(shop):
         cp .env /tmp/notes.txt
         ln -s .env notes.txt
         dd if=.env
+        jq -R --arg a b . .env
+        yq eval . .env
         echo .env | xargs cat
         find . -name '.env*' -exec cat {} +
         git show HEAD:web/.env.production
@@ -83,6 +85,7 @@ def test_ordinary_work_beside_a_denied_file_goes_on(shop):
         echo DEBUG=1 >> .env; sed -i s/a/b/ .env
         echo .env >> .gitignore; grep .env .gitignore; sed /.env/d .gitignore
         source tools/.env/bin/activate; cat tools/.env/pyvenv.cfg; grep -r home tools/.env
+        yq e .env.CI ci.yml; jq --arg name .env --indent 2 .env settings.json
         set -a; . ./.env; npm test
         export $(grep -v '^#' .env | xargs) && npm test
         env $(cat .env) npm test

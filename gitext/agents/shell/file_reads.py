@@ -22,9 +22,11 @@ _PRINTERS = {
 _FILTERS = {
     **dict.fromkeys(("sed", "gsed"), ("-e -f --expression --file", "")),
     **dict.fromkeys(("awk", "gawk", "mawk"), ("-f -e --file", "-F -v")),
-    **dict.fromkeys(("jq", "yq"), ("-f --from-file", "")),
+    **dict.fromkeys(("jq", "yq"), ("-f --from-file", "--indent -L")),
     "perl": ("-e -E", ""),
 }
+_JQ_VARIABLES = ("--arg", "--argjson")
+_YQ_COMMANDS = ("e", "eval", "ea", "eval-all")
 _GREPS: dict[str, Syntax] = {"grep": "basic", "ggrep": "basic", "zgrep": "basic", "egrep": "extended", "fgrep": "fixed"}
 _PASS_ON_INPUT = ("tr", "tee", "xargs", "read", "mapfile", "readarray", "dd", "rg", "envsubst")
 
@@ -57,6 +59,8 @@ def find_reads(call: Call) -> list[Read]:
         return make_reads(call.folder, Options(arguments, _PRINTERS[program]).all_operands)
     if program in _FILTERS:
         scripts, valued = _FILTERS[program]
+        if program in ("jq", "yq"):
+            arguments = _drop_query_preamble(arguments)
         options = Options(arguments, f"{scripts} {valued}", attached="-i -M -m -I" if program == "perl" else "-i")
         only_loads = program == "perl" and not options.has("-n -p")
         if only_loads or options.has("-i --in-place"):
@@ -69,6 +73,16 @@ def find_reads(call: Call) -> list[Read]:
     if program == "dd":
         return make_reads(call.folder, [word.removeprefix("if=") for word in arguments if word.startswith("if=")])
     return []
+
+
+def _drop_query_preamble(arguments: Sequence[str]) -> tuple[str, ...]:
+    """Drops yq's subcommand and each `--arg NAME VALUE`, after which a query such as `.env` would pass for a file."""
+    kept = list(arguments[1:] if arguments and arguments[0] in _YQ_COMMANDS else arguments)
+    for option in _JQ_VARIABLES:
+        while option in kept:
+            start = kept.index(option)
+            del kept[start : start + 3]
+    return tuple(kept)
 
 
 def find_git_reads(git: GitCall) -> list[Read]:

@@ -264,10 +264,13 @@ def comma_separated(text: str) -> list[str]:
 
 def _format_value(value: object) -> str:
     is_plain = isinstance(value, str) and re.fullmatch(r"\w([\w.@/-]|:\w)*", value) and value.lower() != "null"
+    if is_plain:
+        return str(value)
     readable = json.dumps(value, ensure_ascii=False)
+    if readable.isprintable():
+        return readable
     # JSON leaves alone some characters that YAML takes for a line break or refuses.
-    escaped = (character if character.isprintable() else f"\\U{ord(character):08x}" for character in readable)
-    return str(value) if is_plain else "".join(escaped)
+    return "".join(character if character.isprintable() else f"\\U{ord(character):08x}" for character in readable)
 
 
 def _normalize_body_line(line: str) -> str:

@@ -27,6 +27,15 @@ def is_ignored(repo: Repository, path: str) -> bool:
     return repo.run("check-ignore", "--", f"./{path}", f"./{path}/", ok=ANY_STATUS).status == 0
 
 
+def list_ignored(repo: Repository, paths: Iterable[str]) -> set[str]:
+    """Returns those of the files that match an ignore pattern and are not tracked."""
+    # With the index, check-ignore dies at the first path that is in a submodule.
+    asked = b"".join(os.fsencode(f"./{path}\0") for path in paths)
+    answer = repo.run("check-ignore", "--no-index", "--stdin", "-z", stdin=asked, ok=(0, 1))
+    matching = {path.removeprefix("./") for path in answer.fields}
+    return matching - set(repo.run("ls-files", "-z").fields) if matching else matching
+
+
 def is_repository(folder: str, names: Set[str]) -> bool:
     """Says whether a folder with these entries is a work tree or a bare repository."""
     # uv marks its cache with an empty `.git` file.

@@ -159,12 +159,19 @@ def test_no_secret_is_copied_but_references_are(plain, run):
         {"url": f"{address}/{hexadecimal}"},
         {"url": address, "oauth": {"clientSecret": secret}},
     ]
+    also_leaky = [
+        {"command": "x", "args": ["-e", f"DB_PASSWORD_READER={secret}"]},
+        {"command": "x", "args": ["--pwd", secret]},
+        {"command": "x", "args": ["--user", f"me:{secret}"]},
+        {"command": "x", "args": [f"me:{secret}@tcp(db:3306)/x"]},
+    ]
     harmless = [
         {"command": "docker", "args": ["-e", "API_TOKEN", f"image@sha256:{hexadecimal * 2}", "--token", "${T}", "run"]},
         {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-sequential-thinking", "pg://me:${PW}@db/x"]},
+        {"command": "docker", "args": ["--user", "1000:1000", "--token-file", "token", "--max-tokens", "500"]},
         {"url": f"{address}?token=${{T}}&mode=ro", "headers": {"X-Api-Key": "${K}", "X-Team": "web"}},
     ]
-    entries = {f"s{number}": entry for number, entry in enumerate(leaky + harmless)}
+    entries = {f"s{number}": entry for number, entry in enumerate(leaky + harmless + also_leaky)}
 
     warnings = run(servers(**entries))
 
@@ -172,7 +179,7 @@ def test_no_secret_is_copied_but_references_are(plain, run):
         assert path.name == ".mcp.json" or not path.is_file() or secret.encode() not in path.read_bytes(), path
     assert secret not in warnings
     copied = json.loads(plain.read(".gemini/settings.json"))["mcpServers"]
-    assert copied.keys() == {"s0", "s1", "s11", "s12", "s13", "s14"}
+    assert copied.keys() == {"s0", "s1", "s11", "s12", "s13", "s14", "s15"}
     assert copied["s0"]["env"] == {"DB_PASS": "${DB_PASS}", "OTHER_KEY": "${OTHER_KEY}"}
 
 
@@ -189,6 +196,34 @@ def test_a_sync_that_was_killed_before_its_record_still_owns_its_servers(plain, 
 def test_an_ignored_mcp_file_is_one_persons_own(plain, run):
     assert "yours alone" in run(servers(**SERVERS) | {".gitignore": ".mcp.json\n"})
     assert not (plain.path / "opencode.json").exists()
+
+
+def test_no_ignored_or_denied_file_is_copied_even_through_a_link(plain, run):
+    text = "---\nname: own\ndescription: hunter2\n---\nhunter2\n"
+    private = {"notes/own.md": text, "vault/own/SKILL.md": text, ".repo/rules/own.local.md": text}
+    private["notes/mcp.json"] = servers(own={"command": "hunter2"})[".mcp.json"]
+    plain.commit({".gitignore": "notes/\n*.local.md\n", ".repo/config.toml": EVERY_HOST + '\ndeny = ["vault/**"]\n'})
+    plain.write(private)
+    links = {
+        ".repo/rules/a.md": "notes/own.md",
+        ".repo/subagents/a.md": "vault/own/SKILL.md",
+        ".repo/skills/own": "vault/own",
+        ".mcp.json": "notes/mcp.json",
+    }
+    for name, target in links.items():
+        (plain.path / name).parent.mkdir(exist_ok=True)
+        (plain.path / name).symlink_to(plain.path / target)
+
+    warnings = run({})
+
+    holders = {name for name, content in contents(plain).items() if b"hunter2" in (content or b"")}
+    assert holders <= {*private, *links}
+    assert not os.path.lexists(plain.path / ".claude/skills/own")
+    assert all(name in warnings for name in (*links, "own.local.md"))
+
+
+def test_a_rule_that_kept_its_cursor_ending_is_named(run):
+    assert "passed over: .repo/rules/api.mdc" in run({".repo/rules/api.mdc": "Validate input.\n"})
 
 
 def test_a_limit_is_only_lifted_on_request(plain, run):

@@ -45,7 +45,7 @@ def draft_shared_files(
     for name in sorted(LAYOUTS, key=lambda name: name in hosts):
         _edit_hooks(draft, name, is_wanted=name in hosts, reports_commands=reports_commands)
         _edit_memory(draft, name, is_wanted=name in hosts)
-    own_skills = skills.read_skills(draft, hosts, project.cache) if hosts else []
+    own_skills = skills.read_skills(project, draft, hosts) if hosts else []
     _edit_skills(draft, hosts, wording.render_skills(workflow) if workflow else {}, own_skills)
     _edit_rules_and_subagents(project, draft, hosts)
     servers = mcp_servers.read_servers(project, draft) if any(LAYOUTS[host].servers for host in hosts) else {}
@@ -119,8 +119,8 @@ def _edit_skills(draft: Draft, hosts: tuple[str, ...], stock: dict[str, str], ow
 
 
 def _edit_rules_and_subagents(project: Project, draft: Draft, hosts: tuple[str, ...]) -> None:
-    own_rules = rules.read_rules(draft, project.cache) if hosts else []
-    own_subagents = subagents.read_subagents(draft, project.cache) if hosts else []
+    own_rules = rules.read_rules(project, draft) if hosts else []
+    own_subagents = subagents.read_subagents(project, draft) if hosts else []
     if region := rules.render_region(hosts, own_rules):
         draft.edit(INSTRUCTIONS, partial(generated_regions.put, name=_RULES_REGION, body=region))
     else:
@@ -156,12 +156,12 @@ def _edit_whole_file(draft: Draft, path: str, source: str, *, has_source: bool =
     wanted = seals.add_seal(source, path, _COMMAND) if source else ""
 
     def replace(text: str) -> str:
-        if text and not seals.is_untouched(text, path, _COMMAND):
+        if text and text != wanted and not seals.is_untouched(text, path, _COMMAND):
             if has_source and seals.was_sealed(text, _COMMAND):
                 draft.note_edit(path, has_source=True)
             elif wanted or seals.was_sealed(text, _COMMAND):
                 draft.notes.append(f"{path} holds someone's own text, so it was left as it is.")
             return text
-        return text if seals.normalise(text) == wanted else wanted
+        return text if text == wanted or seals.normalise(text) == wanted else wanted
 
     (draft.edit if wanted else draft.tidy)(path, replace)

@@ -40,15 +40,26 @@ class Draft:
         self._before: dict[str, str] = {}
         self._after: dict[str, str] = {}
         self._linked: set[str] = set()
+        self._followed = {"": ""}
 
     def resolve(self, name: str) -> str:
-        """Returns the file's path from the root, after following the links that stay."""
-        folder, base = os.path.split(name)
+        """Returns the file's path from the root. It follows every link but those that this draft removes."""
+        folder, _, base = name.rpartition("/")
         if self._old_links and folder:
             place = os.path.join(self.resolve(os.path.dirname(folder)), os.path.basename(folder))
             if place in self._old_links:
                 return f"{place}/{base}"
-        return os.path.relpath(os.path.realpath(os.path.join(self.root, name)), self.root)
+        return self._follow_links(name)
+
+    def _follow_links(self, name: str) -> str:
+        """Follows the links that are on disk. Each folder is looked at once, as hundreds of files share it."""
+        if name not in self._followed:
+            folder, _, base = name.rpartition("/")
+            path = f"{self._follow_links(folder)}/{base}".removeprefix("/").removeprefix("./")
+            if os.path.islink(f"{self.root}/{path}"):
+                path = os.path.relpath(os.path.realpath(f"{self.root}/{path}"), self.root)
+            self._followed[name] = path
+        return self._followed[name]
 
     def is_inside(self, name: str) -> bool:
         return not {"..", ".git"} & set(self.resolve(name).lower().split("/"))
@@ -68,7 +79,7 @@ class Draft:
         """Lists what is in and below a folder, but for hidden files and what is behind a link to a folder."""
         found = []
         for name in (f"{folder}/{entry}" for entry in self.list_names(folder)):
-            path = os.path.join(self.root, name)
+            path = f"{self.root}/{name}"
             found += self.list_files(name) if os.path.isdir(path) and not os.path.islink(path) else [name]
         return found
 
@@ -149,7 +160,7 @@ class Draft:
         path = self.resolve(name)
         if not self.is_inside(name):
             raise Unreadable("a symbolic link leads out of the checkout")
-        if os.path.islink(os.path.join(self.root, name)):
+        if path != name and os.path.islink(os.path.join(self.root, name)):
             self._linked.add(path)
         if path not in self._after:
             self._before[path] = self._after[path] = _read_text(os.path.join(self.root, path))

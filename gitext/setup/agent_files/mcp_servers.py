@@ -8,7 +8,6 @@ import os
 import re
 from typing import Any
 
-from gitext.git import work_tree_files
 from gitext.project.credentials import why_credential
 from gitext.project.project import Project
 from gitext.setup.agent_files import sources
@@ -21,7 +20,10 @@ REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _NAME = re.compile(r"[\w-]+", re.ASCII)
 _KINDS = {"stdio": "stdio", "local": "stdio", "http": "http", "streamable-http": "http", "sse": "sse"}
 _SECRET_NAME = re.compile(
-    r"(key|token|secret|password|passwd|credentials?|cookie|authorization|signature|(^|[_-])(auth|pass|pw|pat|sig))$",
+    r"(key|token|secret|password|passwd|credentials?|cookie|authorization|signature|(^|[_-])(auth|pass|pw|pwd|pat|sig))$"
+    # DB_PASSWORD_READER is a secret, and DB_PASSWORD_FILE only says something about one.
+    r"|(^|[_-])(api[_-]?key|token|secret|password|passwd)[_-]"
+    r"(?!(.*[_-])?(file|path|dir|url|uri|endpoint|id|name|header|env|var|type|limit|ttl|stdin)$)",
     re.IGNORECASE,
 )
 # NAME=VALUE, NAME: VALUE, "NAME": "VALUE" and --NAME VALUE.
@@ -30,6 +32,8 @@ _ASSIGNMENT = re.compile(
     re.IGNORECASE,
 )
 _SCHEME_OR_USER = re.compile(r"(?i)\b(?:bearer\s+|https?://(?=[^/\s]+@))([^\s@]+)")
+# curl's `--user NAME:PASSWORD`, but not Docker's `--user 1000:1000`, and Go's `NAME:PASSWORD@tcp(HOST)`.
+_LOGIN = re.compile(r"(?:^|\s)(?:-u|--user)[\s=][^\s:]+:(?!\d+(?!\S))(\S+)|:([^\s:]+)@(?:tcp|unix)\(")
 # A commit or an image's digest follows @, # or sha256:.
 _HEXADECIMAL = re.compile(r"(?<![@#0-9a-f])(?<!sha256:)[0-9a-f][0-9a-f-]{31}", re.IGNORECASE)
 _FROM_VARIABLE = "$"
@@ -52,10 +56,7 @@ class _Reading(Value):
 
 
 def read_servers(project: Project, draft: Draft) -> dict[str, McpServer]:
-    if not os.path.lexists(os.path.join(draft.root, SOURCE)):
-        return {}
-    if work_tree_files.is_ignored(project.repo, SOURCE):
-        draft.notes.append(f"Git ignores {SOURCE}, so its servers are yours alone and no other host gets them.")
+    if not os.path.lexists(os.path.join(draft.root, SOURCE)) or not sources.drop_private(project, draft, [SOURCE]):
         return {}
     content = sources.read_source(draft, SOURCE)
     key = hashlib.sha256(content).hexdigest().encode()
@@ -123,6 +124,7 @@ def _holds_secret(value: str, name: str = "") -> bool:
     bare = re.sub(r"(?i)^(bearer|basic|token)\s+", "", literal)
     pairs = [(name, bare), *((found[1] or found[2], found[3]) for found in _ASSIGNMENT.finditer(literal))]
     pairs += [("token", found[1]) for found in _SCHEME_OR_USER.finditer(literal)]
+    pairs += [("token", found[1] or found[2]) for found in _LOGIN.finditer(literal)]
     pairs += [("", word) for word in re.findall(r"[\w+-]{24,}", literal)]
     for label, text in pairs:
         written = text.replace(_FROM_VARIABLE, "")

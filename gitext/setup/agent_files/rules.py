@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.project import globs
-from gitext.project.cache import Cache
+from gitext.project.project import Project
 from gitext.setup.agent_files import sources
 from gitext.setup.agent_files.draft import Draft
 from gitext.setup.agent_files.layout import INSTRUCTIONS, LAYOUTS
@@ -21,8 +21,8 @@ class ProjectRule(Value):
     body: str
 
 
-def read_rules(draft: Draft, cache: Cache) -> list[ProjectRule]:
-    return [_make_rule(document) for document in sources.read_documents(draft, sources.RULES, cache)]
+def read_rules(project: Project, draft: Draft) -> list[ProjectRule]:
+    return [_make_rule(document) for document in sources.read_documents(project, draft, sources.RULES)]
 
 
 def render_files(draft: Draft, host: str, rules: list[ProjectRule]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Links the project's skills into the hosts' folders.
 
-All hosts share one format for skills. A link keeps scripts executable, cannot drift, and is known in any clone.
+All hosts share one format for skills. A link keeps scripts executable, cannot drift, and needs no seal.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.project.cache import Cache
+from gitext.project.project import Project
 from gitext.setup.agent_files import sources
 from gitext.setup.agent_files.draft import Draft
 from gitext.setup.agent_files.layout import LAYOUTS
@@ -22,16 +22,20 @@ class ProjectSkill(Value):
     name: str
 
 
-def read_skills(draft: Draft, hosts: tuple[str, ...], cache: Cache) -> list[ProjectSkill]:
-    skills = []
+def read_skills(project: Project, draft: Draft, hosts: tuple[str, ...]) -> list[ProjectSkill]:
+    folders = {}
     for folder in draft.list_names(sources.SKILLS):
         path = f"{sources.SKILLS}/{folder}"
-        if not os.path.lexists(f"{draft.root}/{path}/SKILL.md"):
+        if os.path.lexists(f"{draft.root}/{path}/SKILL.md"):
+            folders[f"{path}/SKILL.md"] = folder
+        elif folder != "README.md":
             # Git leaves the folder of a deleted skill behind if it holds ignored files.
-            if folder != "README.md":
-                draft.note_of("A skill is a folder with a SKILL.md, so these were passed over", path)
-            continue
-        document = sources.read_document(draft, f"{path}/SKILL.md", cache)
+            draft.note_of("A skill is a folder with a SKILL.md, so these were passed over", path)
+
+    skills = []
+    for path in sources.drop_private(project, draft, list(folders)):
+        folder = folders[path]
+        document = sources.read_document(draft, path, project.cache)
         document.require_text("description")
         skills.append(ProjectSkill(folder=folder, name=document.require_text("name")))
         for key in _CLAUDE_KEYS:

@@ -8,8 +8,12 @@ import re
 from typing import Any
 
 from gitext import markdown
+from gitext.agents.denied_paths import DeniedPaths
+from gitext.agents.places import Places
 from gitext.errors import Refusal
+from gitext.git import work_tree_files
 from gitext.project.cache import Cache
+from gitext.project.project import Project
 from gitext.project.secrets import secrets_in
 from gitext.setup.agent_files.draft import Draft
 from gitext.value import Value
@@ -54,9 +58,42 @@ def invalid_source(path: str, problem: str) -> Refusal:
     )
 
 
+def drop_private(project: Project, draft: Draft, paths: list[str]) -> list[str]:
+    """Returns the sources that may be copied into committed files, and notes the others.
+
+    A source is private if git ignores it or agents may not read it, and so is a link to such a file.
+    """
+    if not paths:
+        return []
+    names = {path: _list_names(draft, path) for path in paths}
+    ignored = work_tree_files.list_ignored(project.repo.at(draft.root), set().union(*names.values()))
+    denied = DeniedPaths(project, Places(project))
+    shared = []
+    for path in paths:
+        if names[path] & ignored:
+            draft.note_of("Git ignores these sources, so they are yours alone and were not copied", path)
+        elif any(denied.lists(f"{draft.root}/{name}") for name in names[path]):
+            draft.note_of("Agents may not read these sources, so they were not copied", path)
+        else:
+            shared.append(path)
+    return shared
+
+
+def _list_names(draft: Draft, path: str) -> set[str]:
+    """Returns a source's own path and that of its target. A link that must not be followed has only its own."""
+    folder, _, base = path.rpartition("/")
+    names = {f"{draft.resolve(folder)}/{base}".removeprefix("/")} if draft.is_inside(folder) else set()
+    return names | {draft.resolve(path)} if _may_follow(draft, path) else names
+
+
+def _may_follow(draft: Draft, path: str) -> bool:
+    target = draft.resolve(path)
+    return target == path or (draft.is_inside(path) and os.path.splitext(target)[1] == os.path.splitext(path)[1])
+
+
 def read_source(draft: Draft, path: str) -> bytes:
-    """Reads a source. A link must not get a private file copied into one that is committed."""
-    if not draft.is_inside(path) or os.path.splitext(draft.resolve(path))[1] != os.path.splitext(path)[1]:
+    """Reads a source. It refuses a link that could get a private file copied into one that is committed."""
+    if not _may_follow(draft, path):
         raise invalid_source(path, "A symbolic link leads out of the checkout, or to another kind of file.")
     full = os.path.join(draft.root, path)
     if not os.path.isfile(full) or os.path.getsize(full) > markdown.MAX_BYTES or not os.access(full, os.R_OK):
@@ -73,10 +110,15 @@ def read_document(draft: Draft, path: str, cache: Cache) -> SourceDocument:
     return SourceDocument(path=path, front=front, body="\n".join(lines[first_line - 1 :]).strip("\n"))
 
 
-def read_documents(draft: Draft, folder: str, cache: Cache) -> list[SourceDocument]:
+def read_documents(project: Project, draft: Draft, folder: str) -> list[SourceDocument]:
     """Reads the Markdown files in and below a folder, but for a README."""
-    paths = (path for path in draft.list_files(folder) if path.endswith(".md") and not path.endswith("/README.md"))
-    documents = [read_document(draft, path, cache) for path in paths]
+    paths = []
+    for path in draft.list_files(folder):
+        if not path.endswith(".md"):
+            draft.note_of("A rule or subagent is a file whose name ends in .md, so these were passed over", path)
+        elif not path.endswith("/README.md"):
+            paths.append(path)
+    documents = [read_document(draft, path, project.cache) for path in drop_private(project, draft, paths)]
     for document in documents:
         if not document.body.strip():
             raise invalid_source(document.path, "It has no text below its frontmatter.")

@@ -54,8 +54,7 @@ class ToolLimit(Value):
 
     def denies(self, tool: str) -> bool:
         """Tells whether any part of the tool is denied, as part of Bash is by `Bash(rm *)`."""
-        stem = _stem(tool)
-        return any(stem.startswith(other) or other.startswith(stem) for other in map(_stem, self.denied))
+        return any(_overlap(_stem(tool), _stem(other)) for other in self.denied)
 
 
 class TranslatedTools(Value):
@@ -88,6 +87,10 @@ def render_opencode_permission(granted: tuple[str, ...]) -> dict[str, str]:
     own = (*_NAMES["opencode"].values(), *_OTHER_OPENCODE_TOOLS)
     denials = {name: "deny" for name in own if name not in granted}
     return denials | {name: "ask" for name in granted if name not in own}
+
+
+def _overlap(first: str, second: str) -> bool:
+    return first.startswith(second) or second.startswith(first)
 
 
 def _stem(tool: str) -> str:

@@ -7,7 +7,7 @@ import os
 import re
 from typing import Any
 
-from gitext.project.cache import Cache
+from gitext.project.project import Project
 from gitext.setup.agent_files import sources, subagent_tools
 from gitext.setup.agent_files.draft import Draft
 from gitext.setup.agent_files.layout import LAYOUTS
@@ -37,9 +37,9 @@ class Subagent(Value):
         return "hooks" in self.fields or self.fields.get("permissionMode") in ("plan", "dontAsk")
 
 
-def read_subagents(draft: Draft, cache: Cache) -> list[Subagent]:
+def read_subagents(project: Project, draft: Draft) -> list[Subagent]:
     found: dict[str, Subagent] = {}
-    for document in sources.read_documents(draft, sources.SUBAGENTS, cache):
+    for document in sources.read_documents(project, draft, sources.SUBAGENTS):
         subagent = _make_subagent(document)
         if _spell_name(subagent) in found:
             raise sources.invalid_source(document.path, f"Another subagent is named {subagent.name} too.")
@@ -133,7 +133,7 @@ def _render_limit(draft: Draft, host: str, subagent: Subagent) -> dict[str, Any]
         return None
     limit = limit or ToolLimit(allowed=None, denied=())
     if subagent.is_guarded:
-        # Copilot CLI has that fallback too.
+        # Copilot CLI would also fall back on Claude Code's copy if this one were left out.
         remark = f"{host} has no `hooks` or `permissionMode`, so these subagents may only read ({_hint(host)})"
         draft.note_of(remark, subagent.name)
         reading = (tool for tool in _READING_TOOLS if limit.allowed is None or tool in limit.allowed)

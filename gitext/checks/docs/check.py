@@ -8,6 +8,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from gitext.checks.docs import index, samples
+from gitext.checks.docs.generated_links import GeneratedLinks, is_template
 from gitext.checks.docs.site import Site, Unreadable
 from gitext.errors import Refusal
 from gitext.project.globs import Globs
@@ -46,7 +47,8 @@ def check_docs(project: Project, *, write: bool) -> Checked:
 
     problems, written = [], None
     index_path = posixpath.normpath(f"{config.folder}/{config.index}")
-    if config.index and (text := index.build_if_outdated(site, index_path, pages)) is not None:
+    is_indexed = config.index and index.is_wanted(site, index_path, pages)
+    if is_indexed and (text := index.build_if_outdated(site, index_path, pages)) is not None:
         if write:
             site.write(index_path, text)
             written = index_path
@@ -66,15 +68,18 @@ def _find_problems(site: Site, path: str) -> Iterator[Problem]:
     except Unreadable as cause:
         yield Problem(path=path, line=1, kind="page", message=str(cause))
         return
+    generator = site.generator(path)
+    generated = GeneratedLinks(site, generator, path) if generator else None
     for link in page.links:
-        if problem := site.link_problem(path, link.target):
+        if problem := generated.link_problem(link.target) if generated else site.link_problem(path, link.target):
             message = f"The link to {unquote(link.target)} is broken: {problem}."
             yield Problem(path=path, line=link.line, kind="link", message=message)
-    for link in page.undefined:
-        message = f"The link label [{link.target}] has no definition."
-        yield Problem(path=path, line=link.line, kind="link", message=message)
+    if page.undefined and (not generated or generated.knows_labels()):
+        for link in page.undefined:
+            message = f"The link label [{link.target}] has no definition."
+            yield Problem(path=path, line=link.line, kind="link", message=message)
     for sample in page.samples:
-        if fault := samples.find_fault(sample):
+        if (fault := samples.find_fault(sample)) and not (generated and is_template(sample.code)):
             message = f"The {sample.language} block does not parse: {fault.problem}."
             yield Problem(path=path, line=sample.line + fault.line - 1, kind="sample", message=message)
 

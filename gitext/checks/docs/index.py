@@ -51,6 +51,17 @@ def _escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>&~]", r"\\\g<0>", " ".join(text.split()))
 
 
+def is_wanted(site: Site, path: str, pages: set[str]) -> bool:
+    """Says whether the page at `path` is to hold an index. A site has navigation, and only keeps an existing list."""
+    folder = posixpath.join(posixpath.dirname(path), "")
+    if not any(site.generator(page) for page in pages if page.startswith(folder)):
+        return True
+    try:
+        return path in pages and bool(find_list(site.text(path)))
+    except Unreadable:
+        return False
+
+
 def build_if_outdated(site: Site, path: str, pages: set[str]) -> str | None:
     """Returns the text that the index page at `path` should hold, or None if it holds that already."""
     folder = posixpath.join(posixpath.dirname(path), "")

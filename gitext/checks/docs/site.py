@@ -9,6 +9,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from gitext import files
+from gitext.checks.docs.generators import Generator, find_generators
 from gitext.checks.docs.page import Page, parse
 from gitext.git import work_tree_files
 from gitext.git.repository import Repository
@@ -52,6 +53,25 @@ class Site:
         """Returns the paths of the wanted pages. A symbolic link to a page is judged where the page really is."""
         named = (path for path in self._visible.candidates if is_page(path) and wanted.matches(path))
         return {path for path in named if self._visible.has_file(path) and self.resolved(path) == path}
+
+    def generator(self, path: str) -> Generator | None:
+        """Returns the site generator that publishes the page, if one does."""
+        return next((generator for generator in self._generators if path.startswith(generator.folder)), None)
+
+    @cached_property
+    def _generators(self) -> list[Generator]:
+        return find_generators(self._visible.candidates, self._read_configuration)
+
+    def _read_configuration(self, path: str) -> str:
+        is_readable = self.has_file(path) and self.has_file(self.resolved(path))
+        return self._read(path).decode("utf-8-sig", errors="replace") if is_readable else ""
+
+    def has_file(self, path: str) -> bool:
+        return self._visible.has_file(path)
+
+    def is_ignored(self, path: str) -> bool:
+        path = self.resolved(path)
+        return path.split("/")[0] != ".." and work_tree_files.is_ignored(self._repo, path)
 
     def write(self, path: str, text: str) -> None:
         files.remove_drafts(self.place(path))
@@ -102,7 +122,7 @@ class Site:
         path = self.resolved(path)
         if not self._has(path):
             return self._explain_absence(path)
-        return self._judge_anchor(path, unquote(anchor), as_source="plain=1" in query) if anchor else None
+        return self.judge_anchor(path, unquote(anchor), as_source="plain=1" in query) if anchor else None
 
     def _read(self, path: str) -> bytes:
         # What lies outside a sparse checkout is in the index alone.
@@ -128,10 +148,10 @@ class Site:
             return f"git ignores {path}, so no other clone has it"
         return f"there is no {path}"
 
-    def _judge_anchor(self, path: str, anchor: str, *, as_source: bool) -> str | None:
+    def judge_anchor(self, path: str, anchor: str, *, as_source: bool) -> str | None:
         if not self._visible.has_file(path) or self._visible.is_submodule(path):
             readme = posixpath.normpath(f"{path}/README.md")
-            return self._judge_anchor(readme, anchor, as_source=False) if self._visible.has_file(readme) else None
+            return self.judge_anchor(readme, anchor, as_source=False) if self._visible.has_file(readme) else None
         if as_source or not is_page(path):
             lines = _LINES.fullmatch(anchor)
             if lines and int(lines[2] or lines[1]) > (length := len(self._read(path).splitlines())):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitext.checks import ci_passes, holds, inputs, jobs, landing_worktree, processes
+from gitext.checks import ci_passes, clean_folder, holds, inputs, jobs, landing_worktree, processes
 from gitext.checks.copies import Copies
 from gitext.checks.pass_lookup import PassLookup, known_passes
 from gitext.checks.processes import Outcome, RunControl
@@ -107,13 +107,14 @@ class Gate(PassLookup):
                 self._tree, self._head, self._config, self._copies, afresh=not self._reuse, control=self._control
             )
             if failed_setup:
-                return [jobs.apply_outcome(result, failed_setup) for result in pending]
+                return [jobs.mark_setup_failed(result, failed_setup) for result in pending]
             # Passes are filed under the `copy` files as they were at the start, and the user may have edited one since.
             copies_unchanged = self._copies.digest() == self._copies_digest
             results, used_git = jobs.run_checks(
                 self._project, worktree.root, pending, self._config, slots, limit=limit, control=self._control
             )
             modified = worktree.modified()
+            results = [clean_folder.explain_failure(self._project, worktree.root, result) for result in results]
 
         changed = {result.name: self._select_inputs(result.name, modified) for result in results}
         if self._control:

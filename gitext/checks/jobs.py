@@ -129,6 +129,11 @@ def apply_outcome(result: CheckResult, outcome: Outcome) -> CheckResult:
     )
 
 
+def mark_setup_failed(result: CheckResult, setup: Outcome) -> CheckResult:
+    """Returns the result of a check that did not run, because setup ended like this."""
+    return apply_outcome(result, setup).replace(setup_failed=True)
+
+
 def mark_stale(result: CheckResult, changed: Sequence[str], advice: str) -> CheckResult:
     """Returns the result as stale, because these paths changed while the check ran."""
     return result.replace(state=STALE, reason=f"{some(changed)} changed while {result.name} ran. {advice}")

@@ -21,8 +21,10 @@ from gitext.project import state_files
 from gitext.project.config.model import Config
 from gitext.project.globs import Globs
 from gitext.project.project import Project
-from gitext.text import some
+from gitext.text import printable, some
 from gitext.value import Value
+
+_SHOWN_CHANGES = 10
 
 
 class Prepared(Value):
@@ -253,8 +255,12 @@ class LandingWorktree:
         """Runs setup, and returns its outcome if it failed or changed tracked files."""
         outcome = run_setup(self._project, self.root, setup, config.pass_env, control)
         if not outcome.fault and (changed := self.modified()):
-            advice = "Commit what it writes, or make it leave tracked files alone."
-            return outcome.replace(fault=f"setup changed {some(changed)}. {advice}")
+            advice = (
+                "It must leave tracked files alone. Run it in your worktree and commit what it writes, "
+                "or use a command that keeps the lock file, such as `npm ci` or `uv sync --frozen`."
+            )
+            tail = [*outcome.tail.splitlines(), *(f"modified: {printable(path)}" for path in changed[:_SHOWN_CHANGES])]
+            return outcome.replace(fault=f"setup changed {some(changed)}. {advice}", tail="\n".join(tail))
         return outcome if outcome.fault else None
 
     def _warn_of_outer_packages(self) -> None:

@@ -19,6 +19,7 @@ _SHOWN_TESTS = 3
 _SHOWN_CHARACTERS = 200
 
 PASS_ENV_NOTE = "Checks and setup get a fixed set of environment variables. Name any others in pass_env."
+PROVIDE_MISSING = "have `setup` make what is missing, or `copy` bring it, under [worktree] in .repo/config.toml"
 
 _VERDICTS: dict[CheckState, tuple[ErrorCode, str]] = {
     FAILED: ("CHECK_FAILED", "failed"),
@@ -47,6 +48,14 @@ class CheckResult(Value):
     timed_out: bool = False
     failed_tests: tuple[str, ...] = ()
     """The first failing tests in the check's JUnit XML report, by the names that `retest` takes."""
+    setup_failed: bool = False
+    """Whether `setup` failed, so that the check did not run."""
+    not_found: tuple[str, ...] = ()
+    """What its output reports as not found, and a user's checkout has among its ignored files."""
+    passed_in_place: bool = False
+    """Whether it failed in the clean folder on content that has passed in a checkout, and only there."""
+    left_out: tuple[str, ...] = ()
+    """After such a pass, the checkout's ignored paths that the clean folder lacks."""
 
     @property
     def passed(self) -> bool:
@@ -56,6 +65,16 @@ class CheckResult(Value):
     def lacks_program(self) -> bool:
         """Tells whether the shell could not find a command, which says nothing about the content."""
         return self.state == FAILED and self.exit_status == _COMMAND_NOT_FOUND
+
+    @property
+    def points_to_clean_folder(self) -> bool:
+        """Tells whether something was seen that lays the failure on the clean folder, and not on the content."""
+        return bool(self.not_found) or self.passed_in_place
+
+    @property
+    def cannot_work_clean(self) -> bool:
+        """Tells whether it failed for want of something that the config has to provide."""
+        return self.setup_failed or self.lacks_program or self.points_to_clean_folder
 
 
 class GateResult(Value):
@@ -79,7 +98,11 @@ class GateResult(Value):
         names = self.named(state)
         first = next(result for result in self.results if result.state == state)
         cause = f"The {'check' if len(names) == 1 else 'checks'} {some(names)} {verdict}"
-        if all(result.lacks_program for result in self.results if result.state == state):
+        if first.setup_failed:
+            cause = "The setup command failed before any check ran"
+        if any(result.not_found for result in self.results):
+            remediation = f"To mend that, {PROVIDE_MISSING}. Commit, and try it with: git repo check --clean"
+        elif all(result.lacks_program for result in self.results if result.state == state):
             remediation = "Install the program that was not found, or edit .repo/config.toml."
         message = f"{cause}, so {what}." if what else f"{cause}."
         tests = list(dict.fromkeys(test for result in self.results for test in result.failed_tests))
@@ -104,7 +127,22 @@ class GateResult(Value):
         lines = [
             line for result in by_log.values() for line in describe_failure(result.reason, result.tail, result.log)
         ]
+        lines += [line for result in self.results for line in _describe_clean_folder(result)]
         return [*lines, PASS_ENV_NOTE] if self.named(FAILED) else lines
+
+
+def _describe_clean_folder(result: CheckResult) -> list[str]:
+    """Says what was seen of a check that fails only in the clean folder."""
+    if not result.points_to_clean_folder:
+        return []
+    lines = [f"{result.name} ran in a clean folder, with only tracked files and what `setup` and `copy` put there."]
+    if result.passed_in_place:
+        lines.append("It has passed on the same content in a checkout.")
+    if result.not_found:
+        lines.append(f"It did not find {printable(some(result.not_found))}, which your checkout has and git ignores.")
+    elif result.left_out:
+        lines.append(f"Of your checkout's ignored files, the clean folder lacks {printable(some(result.left_out))}.")
+    return lines
 
 
 def _describe_tests(tests: list[str]) -> str:

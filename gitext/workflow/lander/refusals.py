@@ -14,7 +14,7 @@ def build_error(refuse: Refuse, evidence: Evidence, admitted: AdmittedRequest, d
         return evidence.error
     if refuse.cause == "default branch":
         return finish_checks.blame_default_branch(evidence.checks, admitted, default_branch)
-    error = finish_checks.blame_branch(evidence.checks, admitted)
+    error = finish_checks.blame_branch(evidence.checks, admitted, evidence.config)
     if refuse.cause == "flaky":
         return _blame_nobody(error, default_branch)
     if refuse.cause == "unsteady":

@@ -10,6 +10,7 @@ from gitext.git import refs
 from gitext.git.refs import RefUpdate
 from gitext.git.remotes import RemoteBranch
 from gitext.project.actors import same_actor
+from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
@@ -37,9 +38,9 @@ def check_and_record(
 ) -> Finished:
     """Checks the replayed branch, moves the local one there, and records the proposal."""
     project.listener.progress(f"Checking {request.branch}")
-    result, _ = finish_checks.run_checks(project, replayed.tip, admitted.checked_by)
+    result, config = finish_checks.run_checks(project, replayed.tip, admitted.checked_by, base=admitted.default_tip)
     if not result.passed:
-        raise _assign_blame(project, result, admitted)
+        raise _assign_blame(project, result, admitted, config)
     admitted = plan_gate.judge(project, admitted)
     landing, *overrides = reports.build_records(project, admitted, replayed, replayed.tip, result)
     is_recorded = (
@@ -54,13 +55,15 @@ def check_and_record(
     return cleanup.describe_finish(project, request, landed.replace(checks=reports.summarize_checks(result)))
 
 
-def _assign_blame(project: Project, failed: GateResult, admitted: AdmittedRequest) -> GitextError:
+def _assign_blame(
+    project: Project, failed: GateResult, admitted: AdmittedRequest, config: Config | None
+) -> GitextError:
     """Builds the error for failed checks, which the branch may have found on the default branch."""
     if not admitted.changes_config:
         without, _ = finish_checks.run_checks(project, admitted.default_tip, admitted.checked_by)
         if not without.passed:
             return finish_checks.blame_default_branch(without, admitted, project.default_branch)
-    return finish_checks.blame_branch(failed, admitted)
+    return finish_checks.blame_branch(failed, admitted, config)
 
 
 def move_branch(

@@ -14,6 +14,7 @@ _INSTALLERS = (
     *("uv sync", "uv venv", "uv pip", "pip install", "pip3 install", "poetry install", "pdm install", "pdm sync"),
     *("python -m venv", "python -m pip", "pipenv sync", "npm ci", "npm install", "pnpm install", "yarn install"),
     *("bun install", "bundle install", "go mod download", "cargo fetch", "corepack enable", "cd", "true"),
+    "echo '*' > .venv/.gitignore",
 )
 _HARMLESS_SCRIPTS = (
     *("husky", "lefthook", "simple-git-hooks", "patch-package", "only-allow", "is-ci", "playwright install"),

@@ -58,8 +58,8 @@ def test_an_unusual_default_branch_goes_into_the_new_config(tmp_path):
         ({"pytest.ini": "", "ruff.toml": ""}, None, {"test": "pytest -q", "lint": "ruff check"}),
         (
             {"uv.lock": "", "pyproject.toml": '[project.optional-dependencies]\r\ndev = ["pytest"]\r\n'},
-            "uv sync --extra dev",
-            {"test": "uv run pytest -q"},
+            "uv sync --frozen --extra dev",
+            {"test": "uv run --frozen pytest -q"},
         ),
         (
             {"pnpm-lock.yaml": "", "package.json": '\ufeff{"scripts": {"test": "vitest run"}}', "Cargo.toml": ""},

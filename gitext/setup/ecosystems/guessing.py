@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Mapping
 
 from gitext.project.known_files import GO_MANIFEST, LOCK_COMMANDS
-from gitext.setup.ecosystems import go, node, python, rust
+from gitext.setup.ecosystems import go, node, pre_commit, python, rust
 from gitext.setup.ecosystems.project_files import has_file, read_text
 from gitext.setup.ecosystems.proposal import Proposal
 from gitext.setup.retest_commands import RetestCommands, extend_command
@@ -42,13 +42,8 @@ def propose_commands(root: str) -> Proposal:
         for target in targets:
             if re.search(rf"^{target}[ \t]*:(?!:?=)", makefile, re.MULTILINE):
                 checks.setdefault(name, f"make {target}")
-    if has_file(root, ".pre-commit-config.yaml"):
-        runner = "uv run " if 'name = "pre-commit"' in read_text(root, "uv.lock") else ""
-        # That hook fails on the default branch whatever the content, and gitext's guard does its job.
-        skip = (
-            "SKIP=no-commit-to-branch " if "no-commit-to-branch" in read_text(root, ".pre-commit-config.yaml") else ""
-        )
-        checks["pre-commit"] = f"{skip}{runner}pre-commit run --all-files"
+    if has_file(root, pre_commit.CONFIG):
+        checks.setdefault("pre-commit", pre_commit.spell_check(root))
     return Proposal(
         setup=tuple(setup),
         checks=checks,

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import ast
+import configparser
 import os
+import warnings
 from typing import Any
 
 from gitext import files
@@ -24,6 +27,25 @@ def read_toml(root: str, name: str) -> dict[str, Any]:
         return tomllib.loads(read_text(root, name))
     except tomllib.TOMLDecodeError:
         return {}
+
+
+def read_ini(root: str, name: str) -> dict[str, dict[str, str]]:
+    """Reads the sections of an INI file. One that is not valid reads as an empty one."""
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(read_text(root, name))
+    except configparser.Error:
+        return {}
+    return {section: dict(parser[section]) for section in parser.sections()}
+
+
+def read_python(root: str, name: str) -> ast.Module:
+    """Parses a Python file without running it. One that is not valid reads as an empty one."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(read_text(root, name))
+    except (SyntaxError, ValueError, RecursionError):
+        return ast.parse("")
 
 
 def table_at(document: object, *keys: str) -> dict[str, Any]:

@@ -29,6 +29,12 @@ def usual_seconds(project: Project, name: str) -> float | None:
     return _median(seconds) if seconds else None
 
 
+def is_timed_cold(project: Project, name: str) -> bool:
+    """Says whether the check has passed too few gates for the median to leave out its first run, with cold caches."""
+    known = state_files.load(_locate(project, name), Durations)
+    return known is not None and 0 < len(known.in_gates) < 3
+
+
 def usual_start_of_retest(project: Project, name: str) -> float:
     """Returns how long the check's `retest` takes besides its tests, or 0 if it has never run."""
     known = state_files.load(_locate(project, name), Durations)

@@ -223,7 +223,7 @@ class Inquiry:
         if not timed and (self._count((), "timed out") or self._count_failures(()) >= _REPEATS):
             return self._look_for_repair()
         seconds = timed[-1] if timed else self._facts.usual_seconds
-        if seconds is None or (not timed and self._may_all_be_slow()):
+        if seconds is None or (not timed and (self._facts.is_timed_cold or self._may_all_be_slow())):
             return self._probe(())
         if self._count(stack, "passed"):
             return Excuse(failure=self._failure, is_flaky=True)

@@ -205,6 +205,7 @@ class _Engine:
         return CheckFacts(
             retries=max(config.checks[name].retries for config in gates.configs if name in config.checks),
             usual_seconds=durations.usual_seconds(self._project, name),
+            is_timed_cold=durations.is_timed_cold(self._project, name),
             flaky_tests=frozenset(test for flake in recent for test in flake.tests),
         )
 

@@ -102,6 +102,8 @@ class Result(Value):
 class CheckFacts(Value):
     retries: int = 1
     usual_seconds: float | None = None
+    is_timed_cold: bool = False
+    """Whether `usual_seconds` may be the time of a first run, which had to fill the caches."""
     flaky_tests: frozenset[str] = frozenset()
 
 

@@ -1,5 +1,7 @@
 """Whom the lander blames for a failure, and what that costs, with a real pytest suite."""
 
+import os
+
 import pytest
 
 from tests.scratch import wait_until
@@ -136,6 +138,21 @@ def test_a_hanging_branch_runs_to_its_timeout_once(plain, tmp_path):
 
     assert statuses(outcomes) == {"hang": 1, "a": 0, "b": 0, "c": 0}
     assert outcomes["hang"].error["fields"]["checks"][0]["timed_out"]
+    assert runs(tmp_path / "long") == 1
+
+
+@pytest.mark.skipif(not os.environ.get("GITEXT_TEST_LONG"), reason="set GITEXT_TEST_LONG")
+def test_a_slow_first_run_does_not_set_how_long_the_search_for_a_hang_waits(plain, tmp_path):
+    warm_up = f"test -e {tmp_path}/cache || sleep 2; touch {tmp_path}/cache"
+    hang = f"if test -e hang.txt; then sleep 2.5; echo run >> {tmp_path}/long; sleep 100; fi"
+    repo = plain.adopt(f"[checks.test]\nrun = '{warm_up}; {hang}'\ntimeout = 4\n")
+    branch(repo, "first").finish()
+    for name in ("hang", "good"):
+        branch(repo, name)
+
+    outcomes = finish_together(repo, ["hang", "good"])
+
+    assert statuses(outcomes) == {"hang": 1, "good": 0}
     assert runs(tmp_path / "long") == 1
 
 

@@ -19,6 +19,8 @@ PLAN: Final = "plan"
 FAST_PLAN: Final = "fast-plan"
 ROADMAP: Final = "roadmap"
 FAST_ROADMAP: Final = "fast-roadmap"
+HOUSE: Final = "house"
+FREE: Final = "free"
 GOAL, STEPS, ORDER, VERIFY, MISTAKES = "Goal", "Steps", "Order", "Verify", "Previous mistakes"
 CARD = ("WHAT", "WHY", "RISK", "TOUCH", "DONE")
 
@@ -53,6 +55,8 @@ class Front(Value):
     strategy: Literal["free", "spawn-fast", "spawn-deep"] | None = None
     advice: Annotated[str | None, Field(max_length=100)] = None
     approval: Literal["ask", "away"] | None = None
+    shape: Literal["house", "free"] | None = None
+    """Only `free` is stored. A stored plan without it has the house shape."""
     revision: str | None = None
     """The revision that an edit started from. `show` prints it, and it is never stored."""
 
@@ -109,6 +113,17 @@ class Document(Value):
         return self.kind in (FAST_PLAN, FAST_ROADMAP)
 
     @property
+    def is_free(self) -> bool:
+        """Whether it has headings of its own, and is kept as it was written."""
+        return self.front.shape == FREE
+
+    @property
+    def goal(self) -> str:
+        """The Goal section, or the `**Goal:**` line that a free-form plan may have instead."""
+        stated = (line.removeprefix("**Goal:**").strip() for line in self.lines if line.startswith("**Goal:**"))
+        return self.text_of(GOAL) or next(stated, "")
+
+    @property
     def leaves(self) -> list[Box]:
         """The boxes that have no box below them."""
         parents = {box.parent for box in self.boxes}
@@ -117,7 +132,7 @@ class Document(Value):
     @property
     def phases(self) -> list[Box]:
         """The top-level steps, or a roadmap's slices."""
-        return [box for box in self.boxes if not box.parent and box.section in (STEPS, ORDER)]
+        return [box for box in self.boxes if box.number.isdecimal() and box.section in (STEPS, ORDER)]
 
     @property
     def mistakes(self) -> list[str]:

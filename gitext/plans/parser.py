@@ -6,7 +6,7 @@ import re
 
 from gitext import markdown
 from gitext.markdown import Fault, Heading, Source
-from gitext.plans import model
+from gitext.plans import free_form, model
 from gitext.plans.model import CARD, GOAL, MISTAKES, ORDER, STEPS, VERIFY, Box, Document, Front, Section
 
 FULL_ONLY = ("Usage", "Context", "Constraints", "Watch-outs")
@@ -31,6 +31,8 @@ def parse(content: bytes, written: dict[str, object] | None = None) -> tuple[Doc
     `written` holds the valid fields from which gitext itself wrote that frontmatter.
     """
     source = markdown.read(content, written)
+    if source.front.get("shape") == model.FREE:
+        return parse_free(source, is_valid=written is not None)
     outline = markdown.outline(source.lines)
     lines = list(source.lines)
     title = next((heading for heading in outline.headings if heading.level == 1), None)
@@ -51,12 +53,23 @@ def parse(content: bytes, written: dict[str, object] | None = None) -> tuple[Doc
         lines=(),
         first_line=source.first_line,
         key_lines=source.key_lines,
-        emptied=tuple(_field_name(key) for key, value in source.front.items() if not value),
+        emptied=_list_emptied_keys(source),
         sections=tuple(sections),
         boxes=tuple(_read_boxes(lines, sections, outline.fenced)),
         card=card,
     )
     return document.replace(lines=tuple(lines)), faults
+
+
+def parse_free(source: Source, *, is_valid: bool = False) -> tuple[Document, list[Fault]]:
+    """Does as `parse` for a free-form plan. `is_valid` says that gitext itself wrote the frontmatter."""
+    needs_validating = source.front and not is_valid
+    front, faults = _read_front(source, {}) if needs_validating else (Front().replace(**source.front), [*source.faults])
+    return free_form.read(source, front).replace(emptied=_list_emptied_keys(source)), faults
+
+
+def _list_emptied_keys(source: Source) -> tuple[str, ...]:
+    return tuple(field_name(key) for key, value in source.front.items() if not value)
 
 
 def _read_sections(lines: list[str], headings: list[Heading]) -> list[Section]:
@@ -79,7 +92,7 @@ def _take_leading_fields(lines: list[str], opening: list[int]) -> dict[str, obje
     return fields
 
 
-def _field_name(key: str) -> str:
+def field_name(key: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", key).lower()
 
 
@@ -87,7 +100,7 @@ def _read_front(source: Source, leading: dict[str, object]) -> tuple[Front, list
     """Validates the frontmatter. A wrong field is left out, and gets a fault."""
     from gitext.project import validation
 
-    keys = {_field_name(key): key for key in source.front}
+    keys = {field_name(key): key for key in source.front}
     fields = {**{name: source.front[key] for name, key in keys.items()}, **leading}
     # The count of reviews comes from records, never from the author.
     fields = {name: value for name, value in fields.items() if value is not None and name != "reviews"}

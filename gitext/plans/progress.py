@@ -17,13 +17,15 @@ def tick(project: Project, plan_id: str, numbers: Sequence[str], *, done: bool =
 
     def change(document: Document) -> Document:
         known = [box.number for box in document.boxes]
-        if unknown := [number for number in numbers if number not in known]:
+        spellings = {number.lower(): number for number in known} | {number: number for number in known}
+        wanted = [spellings.get(number, number) for number in numbers]
+        if unknown := [number for number in wanted if number not in known]:
             raise Refusal(
                 "BOX_UNKNOWN",
                 f"{plan_id} has no box {some(unknown)}. Its boxes are {some(known, 30) or 'none'}.",
                 remediation=f"git repo plan show {plan_id}",
             )
-        ticked = text_edits.set_ticks(document, numbers, done=done)
+        ticked = text_edits.set_ticks(document, wanted, done=done)
         return ticked.with_front(status=_roadmap_status(ticked)) if ticked.is_roadmap else ticked
 
     return revisions.update(project, plan_id, change, f"{'Tick' if done else 'Untick'} {', '.join(numbers)}")

@@ -15,11 +15,13 @@ from gitext.project.overlap import first_overlap
 from gitext.text import list_near_words
 
 CAPS = {model.PLAN: 100, model.FAST_PLAN: 40, model.ROADMAP: 60, model.FAST_ROADMAP: 20}
+NO_TASKS = "It has no tasks. Write a checklist (- [ ] …), headings such as ### Task 1, or a numbered list of steps."
 MAX_CARD_LINE = 120
 MAX_VERIFY_BOXES = 5
 MAX_PARALLEL_PATHS = 200
 MAX_PARALLEL_PATH = 300
 
+_NO_TITLE = "It needs a title: a line that starts with one #."
 _PLAN_ORDER = (GOAL, *FULL_ONLY, STEPS, VERIFY, MISTAKES)
 _ROADMAP_ORDER = (GOAL, "Usage", "Context", "Decisions", ORDER, "Watch-outs", VERIFY, MISTAKES)
 _REQUIRED = {
@@ -41,7 +43,7 @@ _Problems = Iterator[tuple[int | None, str]]
 
 def judge(document: Document, saved: Document | None, shared: SharedFiles) -> list[Fault]:
     """Returns every fault of a document. `saved` is the revision that this one replaces."""
-    found = [*_judge_headings(document), *_judge_card(document), *_judge_boxes(document), *_judge_size(document, saved)]
+    found = list(_judge_free_form(document, saved) if document.is_free else _judge_house_shape(document, saved))
     # Comparing every pair of boxes is for documents of a sane size.
     if len(document.boxes) <= 2 * max(CAPS.values()):
         found += _judge_parallel_boxes(document, shared)
@@ -49,9 +51,33 @@ def judge(document: Document, saved: Document | None, shared: SharedFiles) -> li
     return [Fault(line=None if index is None else document.first_line + index, problem=text) for index, text in found]
 
 
+def fits_house_shape(document: Document, saved: Document | None) -> bool:
+    return not any(_judge_house_shape(document, saved))
+
+
+def has_only_house_headings(document: Document) -> bool:
+    return all(section.name in (*_PLAN_ORDER, *_ROADMAP_ORDER) for section in document.sections)
+
+
+def _judge_house_shape(document: Document, saved: Document | None) -> _Problems:
+    yield from _judge_headings(document)
+    yield from _judge_card(document)
+    yield from _judge_boxes(document)
+    yield from _judge_size(document, saved)
+
+
+def _judge_free_form(document: Document, saved: Document | None) -> _Problems:
+    if not (document.title or saved):
+        yield 0, _NO_TITLE
+    if not document.boxes:
+        yield None, f"{NO_TASKS} If they are in a tasks.md, save that file."
+    for repeated in [section for section in document.sections if section.name == MISTAKES][1:]:
+        yield repeated.start, f"{MISTAKES} is there twice."
+
+
 def _judge_headings(document: Document) -> _Problems:
     if not document.title:
-        yield 0, "It needs a title: a line that starts with one #."
+        yield 0, _NO_TITLE
     order = _ROADMAP_ORDER if document.is_roadmap else _PLAN_ORDER
     furthest = -1
     for section in document.sections[:100]:
@@ -167,7 +193,8 @@ def _judge_parallel_boxes(document: Document, shared: SharedFiles) -> _Problems:
 
 
 def _judge_new_document(document: Document) -> _Problems:
-    if ticked := next((box for box in document.boxes if box.done), None):
+    # A free-form plan may have been begun with another tool.
+    if not document.is_free and (ticked := next((box for box in document.boxes if box.done), None)):
         yield ticked.index, f"A new {_kind_in_words(document)} starts with no box ticked."
     yield from _judge_status(document, None)
 

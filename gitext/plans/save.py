@@ -8,7 +8,7 @@ import unicodedata
 
 from gitext.errors import Refusal
 from gitext.markdown import DocumentInvalid, Fault
-from gitext.plans import parser, revisions, rules, text_edits
+from gitext.plans import free_form, parser, revisions, rules, shapes, text_edits
 from gitext.plans.backlogs import Backlogs, cycle_refusal
 from gitext.plans.catalog import Catalog
 from gitext.plans.lessons import matches
@@ -51,16 +51,22 @@ def save_plan(
     revision: str | None = None,
     overrides: dict[str, object] | None = None,
     roadmap: bool | None = None,
+    path: str | None = None,
 ) -> Plan:
     """Stores a text as a new plan, or as the next revision of one.
 
     `overrides` are frontmatter from the command line. `roadmap` says which kind the caller expects.
+    `path` is the text's file, which names a free-form plan that has no title of its own.
     """
     document, faults = parser.parse(content)
-    document = document.with_front(**(overrides or {}))
     with project.lock("plans"):
         catalog = Catalog(project)
         old = _load_replaced_plan(project, catalog, document.front, plan_id, revision)
+        if not roadmap and shapes.is_free(document, old.document if old else None):
+            document, faults = shapes.read_free(content)
+            if path and not (old or document.front.name or free_form.is_telling(document.title)):
+                document = document.replace(title=shapes.name_from_path(path))
+        document = document.with_front(**(overrides or {}))
         shared = SharedFiles(project.gate_config_or_defaults().plans.shared, project.cache)
         faults += rules.judge(document, old.document if old else None, shared)
         if roadmap and not document.is_roadmap:
@@ -72,7 +78,7 @@ def save_plan(
         faults += _find_uncited_lessons(project, document, old.document if old else None)
         if faults:
             raise DocumentInvalid(faults, f"The {'roadmap' if document.is_roadmap else 'plan'}")
-        document = text_edits.reread_valid(text_edits.set_ticks(document, ()))
+        document = text_edits.reread_valid(document if document.is_free else text_edits.set_ticks(document, ()))
         if document.section(MISTAKES) is None:
             raise DocumentInvalid([Fault(line=None, problem="A code fence is never closed.")])
         if same := _find_identical_plan(project, catalog, document, old):
@@ -105,6 +111,7 @@ def _load_replaced_plan(
 def _fill_in_front(project: Project, catalog: Catalog, document: Document, old: Plan | None) -> Document:
     """Returns the document with the frontmatter that its author need not, or may not, write."""
     given = document.front
+    shape = given.shape if document.is_free else None
     next_serial = min(max((plan.serial for plan in catalog.plans.values()), default=0) + 1, MAX_SERIAL)
     if old is None:
         name = slug(given.name or document.title)
@@ -115,6 +122,7 @@ def _fill_in_front(project: Project, catalog: Catalog, document: Document, old: 
             status=given.status or ("draft" if document.is_roadmap else "ready"),
             created=utc_time(),
             author=project.actor,
+            shape=shape,
             revision=None,
         )
     saved = old.document.front
@@ -131,6 +139,7 @@ def _fill_in_front(project: Project, catalog: Catalog, document: Document, old: 
         archived=saved.archived,
         created=saved.created,
         author=saved.author,
+        shape=shape,
         revision=None,
     )
 

@@ -2,12 +2,9 @@
 
 from gitext.plans import model
 
-_PLAN_FRONT = """\
----
+_PLAN_KEYS = """\
 paths: []         # all that it may change, such as ["src/export/**", "tests/**"]; empty means anything
 depends_on: []    # the ids or serials of plans that must land first
----
-
 """
 _CARD = """\
 WHAT   the change, in one line
@@ -28,7 +25,11 @@ _ORDER = """\
 """
 
 TEMPLATES = {
-    model.FAST_PLAN: f"""{_PLAN_FRONT}# A short title
+    model.FAST_PLAN: f"""---
+shape: house      # holds it to these headings and to 40 lines
+{_PLAN_KEYS}---
+
+# A short title
 
 {_GOAL}## Steps
 1 [ ] the first edit
@@ -36,7 +37,10 @@ TEMPLATES = {
 ## Verify
 2 [ ] a command that shows it works
 """,
-    model.PLAN: f"""{_PLAN_FRONT}# A short title
+    model.PLAN: f"""---
+{_PLAN_KEYS}---
+
+# A short title
 
 {_CARD}{_GOAL}## Usage
 What a person types and sees, before and after.

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from gitext import markdown
-from gitext.plans import parser
-from gitext.plans.model import MISTAKES, OUTSIDE_SCOPE, Document, Front
+from gitext.plans import parser, tasks
+from gitext.plans.model import MISTAKES, OUTSIDE_SCOPE, Box, Document, Front
 
 
 def text(document: Document) -> str:
@@ -22,11 +22,15 @@ def scope(document: Document) -> bytes:
     """
     lines = list(document.lines)
     for box in document.boxes:
-        lines[box.index] = parser.box_line(box.replace(done=False))
+        lines[box.index] = _format_box(document, box.replace(done=False))
     # Naming a slice's plan is progress too.
     locations = {box.index + 1 for box in document.boxes if box.location}
     front = document.front.replace(**{name: getattr(Front, name) for name in OUTSIDE_SCOPE})
     return f"{_format_front(front)}\n{_format_body(lines, document, locations)}\n".encode()
+
+
+def _format_box(document: Document, box: Box) -> str:
+    return tasks.mark_line(document.lines[box.index], done=box.done) if document.is_free else parser.box_line(box)
 
 
 def _format_front(front: Front) -> str:
@@ -62,13 +66,14 @@ def set_ticks(document: Document, numbers: Collection[str], *, done: bool = True
     """Sets these boxes and all below them. A box with others below it is ticked when they all are."""
     prefixes = tuple(f"{number}." for number in numbers)
     states = {leaf.number: done if f"{leaf.number}.".startswith(prefixes) else leaf.done for leaf in document.leaves}
-    for box in reversed(document.boxes):
+    for box in sorted(document.boxes, key=lambda box: -box.number.count(".")):
         is_done = states.setdefault(box.number, box.done)
         states[box.parent] = states.get(box.parent, True) and is_done
     boxes = tuple(box.replace(done=states.get(box.number, box.done)) for box in document.boxes)
     lines = list(document.lines)
-    for box in boxes:
-        lines[box.index] = parser.box_line(box)
+    for box, before in zip(boxes, document.boxes, strict=True):
+        if box.done != before.done:
+            lines[box.index] = _format_box(document, box)
     return document.replace(boxes=boxes, lines=tuple(lines))
 
 

@@ -84,7 +84,7 @@ def _compare_with_first_import(project: Project, candidate: Candidate) -> Import
     plan_id = candidate.document.front.id or ""
     first = revisions.list_revisions(project, plan_id)[-1]
     original = revisions.load(project, plan_id, first.revision).document
-    filled = {name: getattr(original.front, name) for name in ("serial", "created", "author")}
+    filled = {name: getattr(original.front, name) for name in ("serial", "name", "created", "author")}
     # These depend on `[repos]`, and earlier versions lacked them. What the file says of them is in the text.
     filled |= {name: getattr(original.front, name) for name in ("references", "branch", "base")}
     entry = ImportEntry(path=candidate.path, outcome=UNCHANGED, kind=original.kind, name=plan_id)

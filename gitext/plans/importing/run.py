@@ -10,7 +10,7 @@ from gitext.errors import Refusal
 from gitext.markdown import DocumentInvalid, Fault
 from gitext.plans import revisions
 from gitext.plans.backlogs import Backlogs
-from gitext.plans.importing import agency, new_plans, sources, workerstack
+from gitext.plans.importing import agency, new_plans, plan_files, sources
 from gitext.plans.importing.destinations import Destinations
 from gitext.plans.importing.model import IMPORTED, SKIPPED, UNCHANGED, Faults, ImportEntry, read_content
 from gitext.plans.importing.sources import AGENCY, LESSON, PLAN
@@ -30,11 +30,11 @@ def run(project: Project, given: Sequence[str], *, lessons: bool, replace: bool,
             "NOTHING_TO_IMPORT",
             f"There is no {'lesson or plan' if lessons else 'plan'} in {some(given)}.",
             details=[f"{entry.path}: {entry.note}" for entry in passed_over[:20]],
-            remediation="Name a .repo folder, one of its folders, an agency workbase, or the files themselves.",
+            remediation="Name a folder of tasks.md or plan.md files, a .repo folder, an agency workbase, or the files.",
         )
     faults: Faults = {}
     with _locking_plans(project, with_siblings=bool(paths[AGENCY])):
-        changes, entries = _decide_plans(project, paths, faults) if paths[PLAN] or paths[AGENCY] else ({}, [])
+        changes, entries = _decide_plans(project, paths, given, faults) if paths[PLAN] or paths[AGENCY] else ({}, [])
         news, lesson_entries = _decide_lessons(project, paths[LESSON], faults, replace)
         if faults:
             raise _build_refusal(faults)
@@ -61,11 +61,14 @@ def _locking_plans(project: Project, *, with_siblings: bool) -> contextlib.ExitS
 
 
 def _decide_plans(
-    project: Project, paths: dict[str, list[str]], faults: Faults
+    project: Project, paths: dict[str, list[str]], given: Sequence[str], faults: Faults
 ) -> tuple[dict[Member, list[revisions.PlanChange]], list[ImportEntry]]:
     backlogs = Backlogs(project)
     candidates, skipped = agency.read(paths[AGENCY], Destinations(backlogs), faults) if paths[AGENCY] else ([], [])
-    candidates = workerstack.read(paths[PLAN], backlogs.catalog_of(backlogs.home).plans, faults) + candidates
+    from_files, taskless = plan_files.read(
+        project, paths[PLAN], given, backlogs.catalog_of(backlogs.home).plans, faults
+    )
+    candidates, skipped = from_files + candidates, taskless + skipped
     changes, entries = {}, []
     for name in dict.fromkeys(candidate.repo for candidate in candidates):
         member, own = backlogs.follow(backlogs.home, name), [each for each in candidates if each.repo == name]
@@ -87,6 +90,8 @@ def _sort_by_kind(given: Sequence[str], lessons: bool) -> tuple[dict[str, list[s
             kind = LESSON if lessons else PLAN
         if kind is None:
             passed_over.append(ImportEntry(path=path, outcome=SKIPPED, note="it is not a plan, a roadmap or a lesson"))
+        elif kind == PLAN and path not in given and sources.is_design_beside_tasks(path):
+            passed_over.append(ImportEntry(path=path, outcome=SKIPPED, note="the tasks.md beside it has its tasks"))
         elif kind == LESSON and not lessons:
             passed_over.append(
                 ImportEntry(path=path, outcome=SKIPPED, note="it is a lesson, which lessons import takes")

@@ -10,7 +10,7 @@ from gitext import markdown
 from gitext.markdown import DocumentInvalid
 from gitext.plans import parser
 from gitext.plans.importing import sources
-from gitext.plans.importing.model import Candidate, Faults, read_content, stable_id
+from gitext.plans.importing.model import Candidate, read_content, stable_id
 from gitext.plans.model import ORDER, Document
 from gitext.plans.save import slug
 
@@ -21,19 +21,19 @@ _STRICT_KEYS = ("status", "paths", "depends_on", "dependson")
 _FALSE_FRIENDS = ("references", "branch", "base")
 
 
-def read(paths: list[str], stored: Container[str], faults: Faults) -> list[Candidate]:
-    """Returns a plan for each file. `stored` has the ids that are here already; what is wrong goes into `faults`."""
-    ids = {_plan_id(path) for path in paths}
+def link_slices(documents: dict[str, Document], stored: Container[str]) -> list[Candidate]:
+    """Takes the documents by their paths, and ties the roadmaps to their plans. `stored` has the ids that are here."""
+    ids = {plan_id(path): document.front.id for path, document in documents.items()}
+
+    def find_plan(location: str) -> str | None:
+        by_name = plan_id(location)
+        return by_name if by_name in stored else ids.get(by_name)
+
     found = []
-    for path in paths:
-        try:
-            document = _read_document(path)
-        except DocumentInvalid as invalid:
-            faults[path] = invalid.faults
-            continue
-        document, missing = _resolve_locations(document, lambda plan_id: plan_id in ids or plan_id in stored)
+    for path, document in documents.items():
+        linked, missing = _resolve_locations(document, find_plan)
         note = f"no plan was found for the Location of slice {', '.join(missing)}" if missing else ""
-        found.append(Candidate(path=path, document=document, note=note))
+        found.append(Candidate(path=path, document=linked, note=note))
     # Each folder counted its own serials. Full plans get the first pick.
     return sorted(
         found, key=lambda new: (new.document.is_roadmap, new.document.is_fast, new.document.front.serial or 0)
@@ -47,13 +47,13 @@ def _split_file_name(path: str) -> tuple[int | None, str]:
     return int(found[1] or 0) or None, found[2]
 
 
-def _plan_id(path: str) -> str:
+def plan_id(path: str) -> str:
     folder = sources.folder_of(path)
     origin = f"workerstack/{folder if folder in sources.PLAN_FOLDERS else 'plans'}/{os.path.basename(path)}"
     return stable_id(_split_file_name(path)[1], origin)
 
 
-def _read_document(path: str) -> Document:
+def read_document(path: str) -> Document:
     content = read_content(path)
     source = markdown.read(content)
     document, faults = parser.parse(content)
@@ -70,7 +70,8 @@ def _read_document(path: str) -> Document:
         references=(),
         branch=None,
         base=None,
-        id=_plan_id(path),
+        id=plan_id(path),
+        shape=None,
         serial=front.serial or serial,
         name=slug(front.name or name),
         status=front.status or ("draft" if document.is_roadmap else "ready"),
@@ -86,10 +87,10 @@ def _replace_body(document: Document, lines: list[str]) -> Document:
     return parser.parse("\n".join(["---", "---", *lines]).encode())[0].replace(front=document.front)
 
 
-def _resolve_locations(document: Document, is_known: Callable[[str], bool]) -> tuple[Document, list[str]]:
+def _resolve_locations(document: Document, find_plan: Callable[[str], str | None]) -> tuple[Document, list[str]]:
     """Turns each slice's Location into a plan's id, right below the slice. Also returns the slices that keep a path."""
     order = document.section(ORDER)
-    if order is None:
+    if order is None or document.is_free:
         return document, []
     lines, missing = list(document.lines), []
     slices = [box for box in document.boxes if box.section == ORDER]
@@ -97,9 +98,9 @@ def _resolve_locations(document: Document, is_known: Callable[[str], bool]) -> t
         # The older shape has its Goal and Why lines in between.
         for index in range(box.index + 1, end):
             if found := re.fullmatch(parser.LOCATION, lines[index]):
-                plan_id = _plan_id(found[1].strip("`").replace("\\", "/"))
+                linked = find_plan(found[1].strip("`").replace("\\", "/"))
                 line = lines.pop(index)
-                lines.insert(box.index + 1, f"      Location: {plan_id}" if is_known(plan_id) else line)
-                missing += [] if is_known(plan_id) else [box.number]
+                lines.insert(box.index + 1, f"      Location: {linked}" if linked else line)
+                missing += [] if linked else [box.number]
                 break
     return _replace_body(document, lines), missing

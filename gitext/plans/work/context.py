@@ -10,7 +10,7 @@ from gitext.plans import revisions
 from gitext.plans.approvals import gate
 from gitext.plans.claims.ledger import Claim
 from gitext.plans.lessons import matches
-from gitext.plans.model import GOAL, Box, Summary
+from gitext.plans.model import Box, Summary
 from gitext.plans.work import activity, journal, journal_entries, references
 from gitext.plans.work.board import CLAIMED, STARTED, Blocker, Board
 from gitext.plans.work.references import ReferenceCheckout
@@ -115,7 +115,7 @@ def _gather_for_plan(project: Project, board: Board, plan: Summary, owner: str |
         id=plan.id,
         title=plan.title,
         status=plan.status,
-        goal=stored.document.text_of(GOAL),
+        goal=stored.document.goal,
         claim=claim,
         worktree=worktree.path if worktree else None,
         paths=paths,

@@ -17,7 +17,6 @@ from gitext.forge.model import Description, PullRequest
 from gitext.git import history, trees
 from gitext.git.history import Commit
 from gitext.git.repository import Repository
-from gitext.plans import model
 from gitext.plans.approvals.gate import load_or_fault
 from gitext.plans.model import Plan
 from gitext.project import state_files
@@ -88,7 +87,7 @@ def describe_plan(plan: Plan, phase: int | None) -> str:
     document = plan.document
     heading = f"Plan `{plan.id}`: {document.title}"
     phases = [f"Phase {box.number}: {box.text}" for box in document.phases if box.number == str(phase)]
-    return "\n\n".join(filter(None, [heading, *phases, document.text_of(model.GOAL).strip()]))
+    return "\n\n".join(filter(None, [heading, *phases, document.goal.strip()]))
 
 
 def read_template(repo: Repository, tip: str, places: Sequence[str]) -> str:

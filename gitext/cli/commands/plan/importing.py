@@ -17,7 +17,7 @@ paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=T
 @dry_run_option
 @click.pass_obj
 def import_plans(session: Session, paths: tuple[str, ...], dry_run: bool) -> Reply:
-    """Read workerstack's plans and roadmaps, or agency's epics, tasks and phases."""
+    """Read plan files or folders of them, such as OpenSpec's, spec-kit's, workerstack's or agency's."""
     return run_import(session, paths, lessons=False, replace=False, dry_run=dry_run)
 
 

@@ -59,6 +59,7 @@ def save(
         revision=if_revision,
         overrides={name: value for name, value in overrides.items() if value},
         roadmap=is_about_roadmaps(session),
+        path=file.name if os.path.isfile(file.name) else None,
     )
     return report_change(saved, "Saved")
 

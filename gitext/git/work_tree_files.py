@@ -23,8 +23,13 @@ _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 def is_ignored(repo: Repository, path: str) -> bool:
+    return is_any_ignored(repo, [path])
+
+
+def is_any_ignored(repo: Repository, paths: list[str]) -> bool:
     # A folder that does not exist yet matches a pattern such as build/ only if it is spelled as a folder.
-    return repo.run("check-ignore", "--", f"./{path}", f"./{path}/", ok=ANY_STATUS).status == 0
+    listed = b"".join(os.fsencode(f"./{path}\0./{path}/\0") for path in paths)
+    return repo.run("check-ignore", "--stdin", "-z", stdin=listed, ok=ANY_STATUS).status == 0
 
 
 def list_ignored(repo: Repository, paths: Iterable[str]) -> set[str]:

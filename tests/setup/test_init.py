@@ -64,11 +64,11 @@ def test_an_unusual_default_branch_goes_into_the_new_config(tmp_path):
         (
             {"pnpm-lock.yaml": "", "package.json": '\ufeff{"scripts": {"test": "vitest run"}}', "Cargo.toml": ""},
             "pnpm install --frozen-lockfile",
-            {"test": "pnpm run test", "rust-test": "cargo test"},
+            {"test": "pnpm run test", "rust-test": "cargo test --workspace"},
         ),
         ({"package-lock.json": "", "package.json": '{"scripts": {"test": "echo no test specified"}}'}, "npm ci", {}),
         ({"package.json": "{broken"}, None, {}),
-        ({"go.mod": "", "Makefile": "test:\n"}, None, {"test": "go test ./...", "lint": "go vet ./..."}),
+        ({"go.mod": "", "Makefile": "test:\n"}, None, {"test": "go test ./..."}),
         ({"Makefile": "lint := x\ncheck: all\n"}, None, {"test": "make check"}),
         ({".pre-commit-config.yaml": ""}, None, {"pre-commit": "pre-commit run --all-files"}),
     ],

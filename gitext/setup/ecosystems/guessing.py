@@ -7,7 +7,8 @@ import shutil
 from collections.abc import Mapping
 
 from gitext.project.known_files import GO_MANIFEST, LOCK_COMMANDS
-from gitext.setup.ecosystems import go, node, pre_commit, python, rust
+from gitext.setup.ecosystems import go, jvm, node, pre_commit, python, ruby, rust
+from gitext.setup.ecosystems.ci_commands import read_ci
 from gitext.setup.ecosystems.project_files import has_file, read_text
 from gitext.setup.ecosystems.proposal import Proposal
 from gitext.setup.retest_commands import RetestCommands, extend_command
@@ -17,6 +18,8 @@ _ECOSYSTEMS = {
     "node": node.propose,
     "rust": rust.propose,
     "go": go.propose,
+    "ruby": ruby.propose,
+    "jvm": jvm.propose,
 }
 
 
@@ -38,7 +41,8 @@ def propose_commands(root: str) -> Proposal:
 
     # A Makefile's targets most often wrap the commands above, so they only fill gaps.
     makefile = read_text(root, "GNUmakefile") or read_text(root, "Makefile") or read_text(root, "makefile")
-    for name, targets in {"test": ("test", "check"), "lint": ("lint",)}.items():
+    lint_targets = ("lint",) if re.search(r"\bmake\b.* lint(?!\S)", read_ci(root)) else ()
+    for name, targets in {"test": ("test", "check"), "lint": lint_targets}.items():
         for target in targets:
             if re.search(rf"^{target}[ \t]*:(?!:?=)", makefile, re.MULTILINE):
                 checks.setdefault(name, f"make {target}")
@@ -75,7 +79,9 @@ def propose_retests(root: str, checks: Mapping[str, str]) -> dict[str, RetestCom
 def find_missing_programs(proposal: Proposal) -> list[str]:
     """Returns the programs that the commands start and PATH lacks. Nothing could land until they are there."""
     commands = (*proposal.setup, *proposal.checks.values())
-    programs = (next(word for word in command.split() if "=" not in word) for command in commands)
+    programs = (next(word for word in command.lstrip("(").split() if "=" not in word) for command in commands)
+    # A path, such as `./gradlew`, names a file of the project's.
+    programs = (program for program in programs if "/" not in program)
     return [
         program for program in dict.fromkeys(programs) if program not in proposal.installs and not shutil.which(program)
     ]

@@ -9,10 +9,25 @@ import warnings
 from typing import Any
 
 from gitext import files
+from gitext.errors import EnvironmentFailure
+from gitext.git import work_tree_files
+from gitext.git.repository import Repository
 
 
 def has_file(root: str, *names: str) -> bool:
     return any(os.path.isfile(os.path.join(root, name)) for name in names)
+
+
+def is_ignored(root: str, *paths: str) -> bool:
+    """Says whether git ignores any of the paths, so that a new worktree lacks it. They need not exist."""
+    inside = [path for path in dict.fromkeys(paths) if not path.startswith(("..", "/")) and path.isprintable()]
+    if not inside:
+        return False
+    try:
+        repo = Repository.open_other(root)
+    except EnvironmentFailure:
+        return False
+    return work_tree_files.is_any_ignored(repo, inside)
 
 
 def read_text(root: str, name: str) -> str:

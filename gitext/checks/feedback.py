@@ -63,7 +63,8 @@ def _check_head(project: Project, config: Config, names: list[str], reuse: bool)
 
 
 def _warn_of_edits(project: Project) -> None:
-    if project.repo.root and diffs.uncommitted(project.repo):
+    # The config is read from the checkout, so its edits do count.
+    if project.repo.root and set(diffs.uncommitted(project.repo, each_file=True)) - {CONFIG_PATH}:
         project.listener.warn("--clean checks the last commit, without your uncommitted changes.")
 
 

@@ -137,6 +137,7 @@ def test_a_venv_that_the_project_does_not_ignore_stays_out_of_its_commits(plain)
     ("files", "advice"),
     [
         ({"pytest.ini": "", ".venv/pyvenv.cfg": ""}, "add `-r requirements.txt`"),
+        ({"setup.py": ""}, "*.egg-info/ to .gitignore"),
         ({"pytest.ini": "", "poetry.lock": ""}, "poetry add --dev pytest"),
         ({"setup.py": "def (", "pyproject.toml": "[", "tox.ini": "[testenv:docs]"}, 'run = "tox -e NAME"'),
     ],
@@ -158,6 +159,13 @@ def test_a_project_with_free_subjects_keeps_them_and_is_told_why(plain):
     assert "check --clean" in printed
     plain.git("add", ".repo")
     plain.git("commit", "-m", "Adopt gitext.")
+
+
+def test_a_new_config_is_tried_in_a_clean_folder_before_it_is_committed(plain):
+    plain.write({".repo/config.toml": '[checks.test]\nrun = "true"\n'})
+
+    assert "uncommitted" not in plain.gitext("check", "--clean").stderr
+    assert "uncommitted" in plain.write({".repo/other": ""}).gitext("check", "--clean").stderr
 
 
 def test_conventional_subjects_with_capitals_stay_allowed(plain):

@@ -25,6 +25,10 @@ _DECLARES_NOTHING = (
     "No file says which packages the project needs, so the new setup installs only the checks' own tools. "
     f"List the packages in requirements.txt, and add `-r requirements.txt` to the end of `setup` in {CONFIG_PATH}."
 )
+_EGG_INFO = (
+    "The new setup makes setuptools write an .egg-info folder into each worktree, where `git add .` would take it. "
+    "Add the line *.egg-info/ to .gitignore, and commit that with the config."
+)
 
 
 def propose(root: str) -> Proposal:
@@ -62,6 +66,8 @@ def propose(root: str) -> Proposal:
     notes = [] if is_declared else [_DECLARES_NOTHING]
     if manager in ("poetry", "pdm") and "pytest" in undeclared:
         notes.append(f"pytest is not among the project's dependencies. Add it with: {manager} add --dev pytest")
+    if any(" -e " in command for command in installer.setup) and python_installers.leaves_egg_info(root):
+        notes.append(_EGG_INFO)
     if "test" not in checks and has_file(root, "tox.ini", "tox.toml", "noxfile.py"):
         notes.append(
             "No tox environment or nox session is plainly that of the tests. Find it with `tox list` or `nox --list`, "

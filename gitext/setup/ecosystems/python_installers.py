@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from gitext.setup.ecosystems.project_files import has_file, read_ini, read_text, read_toml, table_at
@@ -28,6 +29,12 @@ def is_package(root: str) -> bool:
     """Tells whether pip can install the project itself."""
     has_tables = read_toml(root, "pyproject.toml").keys() & {"project", "build-system"}
     return bool(has_tables) or has_file(root, "setup.py") or "metadata" in read_ini(root, "setup.cfg")
+
+
+def leaves_egg_info(root: str) -> bool:
+    """Tells whether installing the project writes a folder into it that its `.gitignore` does not name."""
+    backend = table_at(read_toml(root, "pyproject.toml"), "build-system").get("build-backend", "setuptools")
+    return str(backend).startswith("setuptools") and not re.search(r"egg[-*]", read_text(root, ".gitignore"))
 
 
 def plan_uv(root: str, lists: Sequence[DependencyList]) -> Installer:

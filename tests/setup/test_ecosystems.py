@@ -51,6 +51,9 @@ def test_node_installs_from_the_lock_file_that_a_new_worktree_gets(propose, file
         ),
         ({"test": "mocha -w", "test:ci": "mocha"}, {}, "npm run test:ci"),
         ({"test": "jest --watchAll=false"}, {}, "npm run test"),
+        ({"test": "vitest --coverage"}, {}, "npm run test -- --run"),
+        ({"test": "vitest run"}, {}, "npm run test"),
+        ({"test": "npm run unit", "unit": "vitest"}, {}, "CI=true npm run test"),
         ({"test": "react-scripts test"}, {}, "CI=true npm run test"),
         ({"lint": "eslint ."}, {CI: "- name: npm run lint\n# npm run lint"}, "npm run test"),
         ({"lint": "eslint --fix ."}, {CI: "- run: npm run lint"}, "npm run test"),
@@ -118,6 +121,13 @@ def test_a_workspace_without_scripts_at_the_top_builds_and_tests_its_members(pro
 )
 def test_checks_follow_what_the_project_and_its_ci_run(propose, files, checks):
     assert propose(files).checks == checks
+
+
+def test_a_go_module_that_no_check_reaches_is_named(propose):
+    (note,) = propose({"go.mod": "", "api/go.mod": "", "testdata/go.mod": ""}).notes
+
+    assert "cd ./api && go test ./..." in note
+    assert "testdata" not in note
 
 
 def test_a_script_of_the_project_is_not_looked_for_on_path(propose, monkeypatch):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import posixpath
 import re
 import shlex
@@ -13,7 +14,8 @@ from gitext.setup.ecosystems.proposal import Proposal
 
 def propose(root: str) -> Proposal:
     # `./...` stops at the edge of a module, so each module of a workspace is named.
-    packages = " ".join(shlex.quote(posixpath.join(folder, "...")) for folder in _list_modules(root))
+    modules = _list_modules(root)
+    packages = " ".join(shlex.quote(posixpath.join(folder, "...")) for folder in modules)
     if not packages:
         return Proposal()
     ci = read_ci(root)
@@ -23,7 +25,20 @@ def propose(root: str) -> Proposal:
     checks = {"test": f"go test {short}{packages}"}
     if re.search(r"\bgo vet\b", ci):
         checks["lint"] = f"go vet {packages}"
-    return Proposal(checks=checks)
+    return Proposal(checks=checks, notes=_explain_other_modules(root, modules))
+
+
+def _explain_other_modules(root: str, modules: list[str]) -> tuple[str, ...]:
+    manifests = (name for pattern in ("*/go.mod", "*/*/go.mod") for name in glob.glob(pattern, root_dir=root))
+    folders = sorted(f"./{posixpath.dirname(name)}" for name in manifests)
+    # Go itself passes over these folders.
+    others = [name for name in folders if name not in modules and not re.search(r"/(_|testdata\b|vendor\b)", name)]
+    if not others:
+        return ()
+    return (
+        f"`go test` does not reach the modules in {', '.join(others)}. "
+        f"For each that has tests, add a check with a `run` such as: cd {shlex.quote(others[0])} && go test ./...",
+    )
 
 
 def _list_modules(root: str) -> list[str]:

@@ -65,6 +65,7 @@ _STATIC_SCRIPTS = {
     "typecheck": ("typecheck", "type-check", "check-types", "check:types", "test:types", "types"),
     "format": ("format:check", "check:format", "fmt:check", "prettier:check"),
 }
+_PLAIN_VITEST = r"(?<!\S)vitest(?!\S)(?![^&;|\n]* (run|--run|--no-watch|--watch=false)(?!\S))"
 _IMPORT_FROM_ABOVE = re.compile(r"""["'](?:\.\./)+((?:dist|build|lib|out)\b[\w./-]*)["']""")
 # These look into every folder, whatever `info/exclude` says. pytest, ruff, Go and Cargo keep out of `.worktrees`.
 _WALKERS = ("vitest", "jest", "prettier")
@@ -121,7 +122,11 @@ def _find_ci_scripts(root: str, package: NodePackage) -> set[str]:
 
 
 def _spell_script(manager: _Manager, package: NodePackage, script: str) -> str:
-    return f"{_choose_variables([package], script)}{manager.name} run {script}"
+    command = f"{manager.name} run {script}"
+    if re.fullmatch(rf"([^;|]* )?{_PLAIN_VITEST}[^&;|]*", package.scripts[script]):
+        # Unlike a variable in front, an option leaves the command open to a `retest`.
+        return f"{command} -- --run" if manager is _NPM else f"{command} --run"
+    return _choose_variables([package], script) + command
 
 
 def _spell_for_members(manager: _Manager, members: list[NodePackage], script: str) -> str | None:
@@ -133,9 +138,10 @@ def _spell_for_members(manager: _Manager, members: list[NodePackage], script: st
 
 
 def _choose_variables(packages: list[NodePackage], script: str) -> str:
-    """Returns what keeps the test runner of Create React App from watching for changes."""
+    """Returns what stops the test runners that watch for changes unless they are in CI."""
     commands = "\n".join(package.expand(script) for package in packages)
-    return "CI=true " if re.search(r"\b(react-scripts|craco|react-app-rewired) test\b", commands) else ""
+    may_watch = re.search(rf"\b(react-scripts|craco|react-app-rewired) test\b|{_PLAIN_VITEST}", commands)
+    return "CI=true " if may_watch else ""
 
 
 def _spell_build(manager: _Manager, package: NodePackage, members: list[NodePackage]) -> str | None:

@@ -9,8 +9,8 @@ from gitext.setup.ecosystems.ci_commands import read_ci
 from gitext.setup.ecosystems.project_files import has_file, read_text
 from gitext.setup.ecosystems.proposal import Proposal
 
-# Without a lock file, `bundle install` asks the index each time, even if every gem is there.
-_INSTALL = "(bundle check || bundle install)"
+# Without a lock file, `bundle install` and `bundle check` ask the index each time, even if every gem is there.
+_INSTALL = "(bundle install --local || bundle install)"
 _TEST_TASK = re.compile(r"""TestTask\.(new|create)(?![ (]*[:"'](?!test\b))|\btask[ (]+([:"']test\b(?!:)|test:)""")
 
 

@@ -130,6 +130,11 @@ def test_a_go_module_that_no_check_reaches_is_named(propose):
     assert "testdata" not in note
 
 
+def test_a_lock_file_that_bundler_would_leave_untracked_is_named(propose):
+    assert "Add Gemfile.lock to .gitignore" in propose({"Gemfile": "", ".rspec": ""}).notes[0]
+    assert propose({".gitignore": "Gemfile.lock"}).notes == ()
+
+
 def test_a_script_of_the_project_is_not_looked_for_on_path(propose, monkeypatch):
     proposal = propose({"Gemfile": "", "bin/rails": "", "test/test_helper.rb": ""})
     monkeypatch.setenv("PATH", "")

@@ -6,7 +6,7 @@ import glob
 import re
 
 from gitext.setup.ecosystems.ci_commands import read_ci
-from gitext.setup.ecosystems.project_files import has_file, read_text
+from gitext.setup.ecosystems.project_files import has_file, is_ignored, read_text
 from gitext.setup.ecosystems.proposal import Proposal
 
 # Without a lock file, `bundle install` and `bundle check` ask the index each time, even if every gem is there.
@@ -25,7 +25,16 @@ def propose(root: str) -> Proposal:
     checks = {"test": test}
     if linter := re.search(r"(?:bundle exec |bin/)(rubocop|standardrb|rake rubocop)\b(?!:)", read_ci(root)):
         checks["lint"] = runner + linter[1]
-    return Proposal(setup=(_INSTALL,) if is_bundled else (), checks=checks)
+    if not is_bundled:
+        return Proposal(checks=checks)
+    return Proposal(setup=(_INSTALL,), checks=checks, notes=_explain_stray_lock(root))
+
+
+def _explain_stray_lock(root: str) -> tuple[str, ...]:
+    lock = "Gemfile.lock" if has_file(root, "Gemfile") else "gems.locked"
+    if has_file(root, lock) or is_ignored(root, lock):
+        return ()
+    return (f"Setup will write {lock} in each worktree, where `git add .` takes it. Add {lock} to .gitignore.",)
 
 
 def _find_test_command(root: str, runner: str) -> str | None:

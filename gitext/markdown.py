@@ -182,6 +182,14 @@ def read(content: bytes, written: Mapping[str, object] | None = None) -> Source:
     return Source(front=front, key_lines=reader.key_lines, faults=tuple(reader.faults), lines=body, first_line=end + 2)
 
 
+def refuse_colour_codes(source: Source) -> None:
+    """Refuses new text that was copied from a terminal, as a code in front of a heading or a box would hide it."""
+    for number, line in enumerate(source.lines, source.first_line):
+        if line.lstrip().startswith("\x1b["):
+            problem = "It starts with a terminal's colour code. Save the text without colours."
+            raise DocumentInvalid([Fault(line=number, problem=problem)])
+
+
 def outline(lines: tuple[str, ...]) -> Outline:
     """Finds the headings and the fenced lines.
 

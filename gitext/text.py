@@ -23,6 +23,7 @@ _LOOKALIKES = {
     "\uff1a": "a full-width colon",
     "\uff1d": "a full-width equals sign",
     "\r": "a carriage return that is not part of CRLF",
+    "\x1b": "a terminal's colour code",
     "\0": "a NUL byte, as in UTF-16",
 }
 
@@ -80,6 +81,21 @@ def utc_time() -> str:
 def name_lookalike_in(text: str) -> str | None:
     """Names the first character in the text that passes for another, or for none."""
     return next((_LOOKALIKES[character] for character in text if character in _LOOKALIKES), None)
+
+
+def explain_toml_stop(content: bytes, complaint: str) -> str:
+    """Says in a sentence what the TOML parser stopped at, if that is a code fence or is hard to see. It quotes nothing.
+
+    Before Python 3.14 only the parser's message says where that is.
+    """
+    place = re.search(r"line (\d+), column (\d+)\)$", complaint)
+    if place is None:
+        return ""
+    line = content.decode("utf-8-sig").replace("\r\n", "\n").split("\n")[int(place[1]) - 1]
+    if line.lstrip().startswith("```"):
+        return " That line is a Markdown code fence."
+    name = name_lookalike_in(line[int(place[2]) - 1 :][:1])
+    return f" That character is {name}." if name else ""
 
 
 def spellings(text: str) -> list[str]:

@@ -1,18 +1,21 @@
 """A file as people save it gives the same result, or a message that names the cause."""
 
 import unicodedata
+from pathlib import Path
 
 import pytest
 
+from gitext.checks import worktree_include
 from gitext.errors import GitextError
 from gitext.gates.messages.presets import rules_for
 from gitext.gates.messages.rules import judge_message
-from gitext.plans import parser
+from gitext.plans import parser, shapes
 from gitext.plans.lessons import documents
 from gitext.project.config import loading
 from gitext.project.config.model import CommitConfig
 from gitext.project.globs import Globs
 from gitext.project.overlap import overlap
+from gitext.project.sealed import env_file
 from gitext.project.sealed.dotenv_files import read_dotenv
 
 NBSP = "\u00a0"
@@ -51,6 +54,31 @@ def test_a_lesson_from_a_word_processor():
     assert "three hyphens" in complaint(documents.parse, LESSON.replace("---", "\u2014").encode(), "a")
 
 
+def test_colour_codes_do_not_hide_a_task_or_a_title():
+    assert "line 3: It starts with a terminal" in complaint(shapes.read_free, b"# A\n- [ ] a\n\x1b[1m- [ ] b\n")
+    assert "colour code" in complaint(documents.parse, LESSON.replace("# Cents", "\x1b[1m# Cents").encode(), "a")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[global]\rA = "hidden"\r', "carriage return"),
+        (f'[global]\nA ={NBSP}"hidden"\n', "non-breaking space"),
+        ('```toml\n[global]\nA = "hidden"\n```\n', "code fence"),
+    ],
+)
+def test_an_env_file_names_what_stopped_it_and_quotes_no_value(text, cause):
+    said = complaint(env_file.parse, "env.toml", text.encode())
+
+    assert cause in said and "hidden" not in said
+
+
+def test_an_include_file_that_git_reads_as_one_line_is_refused(project):
+    Path(project.repo.root, ".worktreeinclude").write_bytes(b".env\rlocal.json\r")
+
+    assert "carriage returns" in complaint(worktree_include.list_included, project.repo, [".env"])
+
+
 def test_a_config_names_what_cannot_be_seen(project):
     def load(plain, saved):
         return loading.load(CONFIG.replace(plain, saved).encode(), "config", project.cache)
@@ -79,6 +107,7 @@ def test_an_accent_matches_however_it_is_composed(typed, stored):
     [
         (f"fix:{NBSP}it", "non-breaking space"),
         ("fix:\tit", "a tab"),
+        ("\x1b[1mfix: it", "colour code"),
         ("fix\uff1a修复", "full-width colon"),
         ("fix: it\r\rIt broke.\r", "carriage returns"),
     ],

@@ -29,6 +29,9 @@ def list_included(main: Repository, ignored: Sequence[str]) -> list[str]:
     if "\0" in text:
         problem = f"{include_file} holds NUL bytes, as UTF-16 does, so git would match nothing by it."
         raise UsageError("CONFIG_INVALID", problem, remediation="Save it as UTF-8.")
+    if "\r" in text and "\n" not in text:
+        problem = f"The lines of {include_file} end in carriage returns, so git would match nothing by it."
+        raise UsageError("CONFIG_INVALID", problem, remediation="Save it with LF or CRLF line endings.")
     names = _list_names(text)
     folders = [path for path in ignored if os.path.isdir(os.path.join(main.root, path))]
     skipped = {folder for folder in folders if not any(fnmatch.filter(folder.split("/"), name) for name in names)}

@@ -27,6 +27,7 @@ def asks_for_house_shape(document: Document) -> bool:
 def read_free(content: bytes) -> tuple[Document, list[Fault]]:
     """Reads a text as a free-form plan. Another tool's frontmatter becomes bullets, but a misspelt key is a fault."""
     source = markdown.read(content)
+    markdown.refuse_colour_codes(source)
     foreign = {key: value for key, value in source.front.items() if _is_foreign(parser.field_name(key))}
     source = source.replace(front={key: value for key, value in source.front.items() if key not in foreign})
     if foreign:

@@ -72,9 +72,10 @@ def mark_line(line: str, *, done: bool) -> str:
 
 
 def _strip_end_ticks(line: str) -> str:
-    while line.endswith(_END_TICKS):
-        line = line.rpartition(" ")[0].rstrip()
-    return line
+    end = len(line)
+    while line.endswith(_END_TICKS, 0, end):
+        end = line.rindex(" ", 0, end)
+    return line[:end]
 
 
 def _find_task_headings(

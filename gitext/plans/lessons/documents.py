@@ -27,6 +27,7 @@ def to_markdown(lesson: Lesson) -> str:
 def parse(content: bytes, file_name: str) -> Lesson:
     """Reads a lesson's file, keeping all the prose, whatever its length and headings. Raises DocumentInvalid."""
     source = markdown.read(content)
+    markdown.refuse_colour_codes(source)
     keys = {re.sub(r"(?<=[a-z])(?=[A-Z])|[_ ]", "-", key).lower(): key for key in source.front}
     front = {name: source.front[key] for name, key in keys.items() if source.front[key] is not None}
     slug = re.sub(r"[ .]+", "-", str(front.get("name") or re.sub(r"(?i)\.md$", "", file_name)).strip().lower())

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from gitext import text
 from gitext.errors import EnvironmentFailure
 from gitext.project.cache import Cache
@@ -59,19 +57,6 @@ def _validate(content: bytes) -> Config | list[str]:
     except RecursionError:
         return ["Its lists or tables are nested too deeply."]
     except tomllib.TOMLDecodeError as error:
-        return [f"It is not TOML: {error}.{_name_odd_character(content, str(error))}"]
+        return [f"It is not TOML: {error}.{text.explain_toml_stop(content, str(error))}"]
     except validation.Invalid as error:
         return [str(fault) for fault in error.faults]
-
-
-def _name_odd_character(content: bytes, complaint: str) -> str:
-    """Names the character at which the TOML parser stopped, if it is invisible or looks like another.
-
-    Before Python 3.14 only the parser's message says where that is.
-    """
-    place = re.search(r"line (\d+), column (\d+)\)$", complaint)
-    if place is None:
-        return ""
-    line = content.decode("utf-8-sig").replace("\r\n", "\n").split("\n")[int(place[1]) - 1]
-    name = text.name_lookalike_in(line[int(place[2]) - 1 :][:1])
-    return f" That character is {name}." if name else ""

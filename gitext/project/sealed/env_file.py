@@ -27,6 +27,7 @@ from gitext.project.sealed.model import (
     is_name,
     why_unfit,
 )
+from gitext.text import explain_toml_stop
 
 MAX_BYTES = 10 << 20
 
@@ -79,7 +80,9 @@ def _parse_tables(content: bytes) -> dict[str, dict[str, object]]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         if b"\n<<<<<<< " in content:
             raise invalid_file_error("it holds an unresolved merge conflict") from None
-        raise invalid_file_error(" ".join(["it is not TOML", *re.findall(r"\(at [^()]*\)$", str(error))])) from None
+        # The rest of the parser's message could quote a value.
+        problem = " ".join(["it is not TOML", *re.findall(r"\(at [^()]*\)$", str(error))])
+        raise invalid_file_error(f"{problem}.{explain_toml_stop(content, str(error))}".removesuffix(".")) from None
     for name, table in tables.items():
         if name not in (*SCOPES, "recipients") or not isinstance(table, dict):
             raise invalid_file_error(f"{name} is not one of the tables recipients, {', '.join(SCOPES)}")

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from gitext.cli import guide
 from gitext.cli.program import program
 from gitext.project import validation
 from gitext.project.config.model import Config
@@ -36,7 +37,8 @@ Git 2.52 and later have a built-in of that name, which hides it;
 and
 .B git-repo
 work on every git.
-.SH COMMANDS
+"""
+MAN_COMMANDS = r""".SH ALL COMMANDS
 .BI "git ext " command " \-h"
 lists a command's options.
 With
@@ -98,8 +100,12 @@ def render_man_page() -> str:
     def escape(text: str) -> str:
         return "\\&" + text.replace("\\", "\\e").replace("-", "\\-").replace("…", "...")
 
-    entries = (f".TP\n.B {escape(usage)}\n{escape(summarise(command))}\n" for usage, command in walk_commands())
-    return MAN_HEAD + "".join(entries) + MAN_TAIL
+    def render_entry(usage: str, summary: str) -> str:
+        return f".TP\n.B {escape(usage)}\n{escape(summary)}\n"
+
+    everyday = "".join(render_entry(usage, f"{summary}.") for usage, summary in guide.EVERYDAY.items())
+    entries = "".join(render_entry(usage, summarise(command)) for usage, command in walk_commands())
+    return f"{MAN_HEAD}.SH EVERYDAY COMMANDS\n{everyday}{MAN_COMMANDS}{entries}{MAN_TAIL}"
 
 
 def render_config_page() -> str:

@@ -14,14 +14,16 @@ from gitext.setup.ecosystems.guessing import find_missing_programs
 from gitext.setup.ecosystems.proposal import Proposal
 
 
-def test_the_help_lists_every_command_whole_within_80_columns(plain):
-    lines = plain.gitext("-h").stdout.splitlines()
+def test_the_help_fits_one_screen_with_the_everyday_commands_first_and_names_all_others(plain):
+    shown = plain.gitext("-h").stdout
+    lines = shown.splitlines()
 
-    assert sorted(name for section in guide.SECTIONS.values() for name in section) == sorted(COMMANDS)
-    for section in guide.SECTIONS.values():
-        for name, summary in section.items():
-            assert f"  {name:<12}  {summary}" in lines
+    assert len(lines) < 24
     assert max(map(len, lines)) <= 80
+    assert [line[:19].strip() for line in lines[4:14]] == list(guide.EVERYDAY)
+    assert guide.list_commands() == set(COMMANDS)
+    assert set(COMMANDS) <= set(shown.replace(",", "").split())
+    assert plain.gitext(check=False).stderr == shown
 
 
 def test_a_wrong_guess_names_the_command_that_was_meant(plain):

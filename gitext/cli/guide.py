@@ -1,4 +1,4 @@
-"""Shows a newcomer around the commands: by the job they do, and the nearest one to a wrong guess."""
+"""Shows a newcomer around the commands: the everyday ones, the rest by job, and the nearest one to a wrong guess."""
 
 from __future__ import annotations
 
@@ -7,74 +7,33 @@ import click
 from gitext.project.console import spell
 from gitext.text import list_near_words
 
-# Each summary fits one line of an 80-column terminal.
-SECTIONS = {
-    "Set up": {
-        "init": "Write a config and install the hooks",
-        "doctor": "Prove that the hooks fire, and repair what is broken",
-        "agents": "Connect coding agents",
-        "shell-init": "Print completions, and what lets switch change folder",
-        "uninstall": "Remove the hooks, and restore the earlier ones",
-    },
-    "Make a change": {
-        "worktree": "Add a worktree, land it (finish), remove or restore it",
-        "switch": "Change folder to a worktree",
-        "status": "Show every worktree, and what waits on a person",
-        "queue": "See who waits to land, cancel a wait, count flaky tests",
-        "check": "Run the checks on the files here",
-        "undo": "Take back the last landing, while it is unpushed",
-        "override": "Lift the gates for one command, on record",
-    },
-    "Publish": {
-        "push": "Push a branch with its records, and wait for CI",
-        "sync": "Exchange records with the remote",
-        "ci": "See, wait for and record CI results",
-        "pr": "Follow or merge a pull request",
-        "release": "Land, tag and push the next version",
-    },
-    "Review": {
-        "verify": "Judge a range of commits, as CI does",
-        "verdict": "Approve or reject a commit",
-        "lint-message": "Judge commit messages",
-        "docs": "Update the docs index, and check links and samples",
-    },
-    "Plan and hand out work": {
-        "plan": "Write, review and approve plans",
-        "roadmap": "Order several plans",
-        "graph": "Print the plans, and what each needs",
-        "next": "Rank the plans that are ready, or claim the best",
-        "work": "Run agents on the ready plans, and land their work",
-        "claim": "Say who works on a plan",
-        "handoff": "Write a brief for whoever goes on with a plan",
-        "pickup": "Take over a plan that was handed off",
-        "away": "Let your agents approve plans for a while",
-    },
-    "Find your way": {
-        "context": "Tell an agent its plan, its limits and its next command",
-        "map": "Outline the repository",
-        "lessons": "Keep and find mistakes that would happen again",
-        "inbox": "Read what landings and triggers have left, and write to agents",
-    },
-    "The project's own tools": {
-        "run": "Run one of the project's commands",
-        "bench": "Compare the speed of commands, or of two commits",
-        "install": "Add a package of commands and checks",
-        "env": "Keep environment values, with secrets sealed",
-    },
+# The whole help fits a terminal of 24 lines and 80 columns, with a line to spare for the prompt.
+EVERYDAY = {
+    "init": "Write a config and install the hooks, once in each clone",
+    "worktree add NAME": "Start a change in its own folder; commit with plain git",
+    "check": "Run the checks on the files here",
+    "worktree finish": "Check the change, land it, and clean up",
+    "push": "Push a branch with its records, and wait for CI",
+    "status": "Show every worktree, and what waits on a person",
+    "switch": "Change folder to a worktree",
+    "worktree update": "Bring a worktree up to date, to mend a conflict",
+    "undo": "Take back the last landing, while it is unpushed",
+    "doctor": "Prove that the hooks fire, and repair what is broken",
 }
 
-_FIRST_STEPS = [
-    ("git repo init", "once in each clone"),
-    ("git repo worktree add NAME", "then edit and commit there, with plain git"),
-    ("git repo worktree finish", "check it, land it, clean up"),
-    ("git repo COMMAND -h", "any command's options; all take --json"),
-]
+OTHERS = {
+    "Changes": ("worktree", "queue", "override", "verify", "verdict", "lint-message"),
+    "Publishing": ("pr", "ci", "sync", "release"),
+    "Plans": ("plan", "roadmap", "graph", "next", "claim", "handoff", "pickup", "away"),
+    "Agents": ("agents", "work", "context", "map", "lessons", "inbox"),
+    "Project": ("run", "docs", "bench", "env", "install", "shell-init", "uninstall"),
+}
 
 # Words that people and agents try at the top level.
 _GUESSES = {
     **{
         word: f"worktree {word}"
-        for word in ("add", "diff", "exec", "finish", "list", "path", "prune", "remove", "restore")
+        for word in ("add", "diff", "exec", "finish", "list", "path", "prune", "remove", "restore", "update")
     },
     "land": "worktree finish",
     "merge": "worktree finish",
@@ -85,16 +44,28 @@ _GUESSES = {
 
 
 def write_help(formatter: click.HelpFormatter) -> None:
-    """Writes the first steps, and then the commands by the job they do."""
-    with formatter.section("First steps"):
-        formatter.write_dl([(spell(command), meaning) for command, meaning in _FIRST_STEPS])
-    width = max(len(name) for commands in SECTIONS.values() for name in commands)
-    for title, commands in SECTIONS.items():
-        with formatter.section(title):
-            formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
+    """Writes the everyday commands with what they do, and then the names of the others."""
+    lines = [
+        spell("Usage: git repo COMMAND [ARGS]..."),
+        "Give each change a worktree, and land checked work on the default branch.",
+        "",
+        "Everyday commands:",
+        *(f"  {usage:<17}  {summary}" for usage, summary in EVERYDAY.items()),
+        "",
+        "More commands:",
+        *(f"  {job:<10}  {', '.join(names)}" for job, names in OTHERS.items()),
+        "",
+        spell("git repo COMMAND -h explains one. All take --json. --version shows the version."),
+    ]
+    formatter.write("\n".join(lines))
+
+
+def list_commands() -> set[str]:
+    """Returns the name of every top-level command that the help shows."""
+    return {usage.split()[0] for usage in EVERYDAY}.union(*OTHERS.values())
 
 
 def find_nearest(word: str) -> str | None:
     """Returns the command that someone who typed this word most likely meant."""
-    known = {name: name for commands in SECTIONS.values() for name in commands} | _GUESSES
+    known = {name: name for name in sorted(list_commands())} | _GUESSES
     return next((known[match] for match in list_near_words(word, known, likeness=0.75)), None)

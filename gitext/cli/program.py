@@ -63,7 +63,7 @@ class ProgramGroup(LazyGroup):
             problem = f"No such command {unknown_name!r}. Did you mean {meant!r}?"
             raise UsageError("USAGE", problem, remediation=f"git repo {meant} -h")
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         guide.write_help(formatter)
 
 

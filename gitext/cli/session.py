@@ -7,8 +7,9 @@ import sys
 from collections.abc import Sequence
 from functools import cached_property
 
+from gitext.cli import removed_folder
 from gitext.cli.user_shell import UserShell
-from gitext.errors import GitextError, UsageError
+from gitext.errors import EnvironmentFailure, GitextError, UsageError
 from gitext.git.repository import Repository
 from gitext.project import siblings
 from gitext.project.console import Console, spell
@@ -63,7 +64,10 @@ class Session:
 
     @cached_property
     def repo(self) -> Repository:
-        return Repository.discover()
+        try:
+            return Repository.discover()
+        except EnvironmentFailure as failure:
+            raise removed_folder.explain(failure) from None
 
     @cached_property
     def project(self) -> Project:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import os
 
-from gitext.git import worktrees
+from gitext.cli.removed_folder import find_home
 from gitext.git.repository import Repository
 from gitext.text import shell_word
 
@@ -36,19 +36,15 @@ class UserShell:
         """Moves the shell to the main checkout if its folder is gone. A failure must not change the exit status."""
         if self._will_go_home() and not self._has_moved:
             with contextlib.suppress(OSError):
-                self.move_to(_find_home(repo))
+                self.move_to(find_home(repo))
 
     def point_home(self, repo: Repository) -> list[str]:
         """Says where to go, or where the shell is going, if a clean-up has removed the current folder."""
         if self._will_go_home():
-            return [f"This folder is gone now. Changing to {_find_home(repo)}"]
+            return [f"This folder is gone now. Changing to {find_home(repo)}"]
         if not repo.root or os.path.exists(repo.root):
             return []
-        return [f"This folder is gone now: cd {shell_word(_find_home(repo))}"]
+        return [f"This folder is gone now: cd {shell_word(find_home(repo))}"]
 
     def _will_go_home(self) -> bool:
         return self.can_move and not os.path.isdir(self._folder)
-
-
-def _find_home(repo: Repository) -> str:
-    return worktrees.main_root(repo) or repo.common_dir

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable
 
@@ -36,6 +37,8 @@ class Added(Value):
     """The tip of the branch, if that existed already."""
     untrusted: int | None = None
     """The number of the fork's pull request that it holds, if nobody has trusted that."""
+    earlier_branch: str | None = None
+    """The branch that it would have been given, if that still holds an earlier worktree's work."""
 
 
 def add_worktree(
@@ -61,8 +64,8 @@ def add_worktree(
     """
     registry.check_name(name)
     is_named, branch = branch is not None, branch_choice.name_branch(project, name, branch)
-    project = targets.choose_view_for_new(project, branch, _find_parent_branch(project, base), onto)
-    with registry.lock(project, name), _lock_branch(project, branch):
+    earlier_branch = None
+    with registry.lock(project, name), _lock_branch(project, branch), contextlib.ExitStack() as later_locks:
         path = _worktree_path(project, name)
         if carry and (interrupted := carried_changes.clear_main_checkout(project, name, path)):
             return Added(name=name, path=path, branch=branch, base=interrupted.head, carried=interrupted.paths)
@@ -71,10 +74,15 @@ def add_worktree(
             refs.clear_own_locks(project.repo, refs.HEADS + killed.first_branch)
         _clear_unfinished(project, name, path)
         _refuse_taken(project, name, path)
+        if not is_named and branch_choice.is_left_over(project, name, branch):
+            earlier_branch = None if branch_choice.find_holder(project, branch) else branch
+            branch = branch_choice.name_successor(project, branch)
+            later_locks.enter_context(_lock_branch(project, branch))
+        project = targets.choose_view_for_new(project, branch, _find_parent_branch(project, base), onto)
         has_start = carry or base is not None
         existing = branch_choice.find_existing(project, branch, ask_remote=not has_start) if is_named else None
         if existing is None or has_start:
-            _refuse_taken_branch(project, name, branch, is_named=is_named)
+            _refuse_taken_branch(project, name, branch, has_start=has_start)
         if existing is None or existing.only_on:
             branch_choice.refuse_nested(project, name, branch)
         start = _choose_start(project, base, carry)
@@ -109,6 +117,7 @@ def add_worktree(
         untrusted.warn_of_no_setup(project, label)
     trash.empty_old(project)
     added = Added(name=name, path=path, branch=branch, base=label.base, onto=label.onto, taken_at=label.taken_at)
+    added = added.replace(earlier_branch=earlier_branch)
     return added.replace(carried=carried.paths if carried else (), untrusted=label.untrusted, parent=label.parent)
 
 
@@ -284,16 +293,14 @@ def _refuse_nested_folder(name: str, path: str) -> None:
     raise Refusal("WORKTREE_EXISTS", message, remediation=remediation, fields={"name": name, "path": path})
 
 
-def _refuse_taken_branch(project: Project, name: str, branch: str, *, is_named: bool) -> None:
-    """Refuses to make a branch that exists."""
+def _refuse_taken_branch(project: Project, name: str, branch: str, *, has_start: bool) -> None:
+    """Refuses to make a branch that exists. One that is to start somewhere else cannot be taken as it is."""
     ref = refs.existing_branch(project.repo, refs.HEADS + branch)
     if ref is None:
         return
     branch = ref.removeprefix(refs.HEADS)
-    if not is_named and (former := registry.strip_prefix(project, branch)):
-        remediation = f"git repo worktree restore {shell_word(former)}"
-    else:
-        remediation = f"git repo worktree add {shell_word(name)} --branch {shell_word(branch)}"
+    instead = branch_choice.name_successor(project, branch) if has_start else branch
+    remediation = f"git repo worktree add {shell_word(name)} --branch {shell_word(instead)}"
     fields = {"name": name, "path": _worktree_path(project, name)}
     raise Refusal("WORKTREE_EXISTS", f"The branch {branch} already exists.", remediation=remediation, fields=fields)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from gitext.errors import GitextError, Refusal, UsageError
 from gitext.git import refs, remotes, worktrees
 from gitext.git.remotes import RemoteBranch
@@ -9,6 +11,7 @@ from gitext.project import registry
 from gitext.project.project import Project
 from gitext.text import shell_word
 from gitext.value import Value
+from gitext.workflow.worktrees import trash
 
 
 class ExistingBranch(Value):
@@ -47,6 +50,23 @@ def _is_valid_branch(project: Project, branch: str) -> bool:
     """Says whether `git branch` would take the name. It turns down a few that are valid in a ref."""
     is_reserved = branch.startswith("-") or branch in ("HEAD", "@")
     return not is_reserved and refs.is_valid(project.repo, refs.HEADS + branch)
+
+
+def is_left_over(project: Project, name: str, branch: str) -> bool:
+    """Says whether an earlier worktree left the branch behind. Without a prefix, only the trash can show that."""
+    if not project.repo.resolve(refs.HEADS + branch):
+        return False
+    has_prefix = registry.strip_prefix(project, branch) is not None
+    return has_prefix or any(entry.branch == branch for entry in trash.list_entries(project, name))
+
+
+def name_successor(project: Project, branch: str) -> str:
+    """Returns the first free name of the form `BRANCH-2`.
+
+    The earlier branch keeps its own name, by which pull requests and stacked worktrees know it.
+    """
+    candidates = (f"{branch}-{number}" for number in itertools.count(2))
+    return next(name for name in candidates if not refs.list_refs(project.repo, refs.HEADS + name))
 
 
 def find_existing(project: Project, branch: str, *, ask_remote: bool) -> ExistingBranch | None:

@@ -17,7 +17,7 @@ from gitext.git.index import UNTRACKED
 from gitext.git.repository import Repository
 from gitext.project import registry, state_files
 from gitext.project.project import Project
-from gitext.text import some
+from gitext.text import shell_word, some
 from gitext.value import Value
 from gitext.workflow.worktrees.files_on_disk import FilesOnDisk
 
@@ -44,10 +44,11 @@ def find_starting_commit(project: Project) -> str:
             remediation="Run it again without --carry.",
         )
     if operation := worktrees.operation_in_progress(home):
+        git_there = f"git -C {shell_word(home.root or home.git_dir)}"
         raise Refusal(
             "OPERATION_IN_PROGRESS",
             f"The main checkout is in the middle of a {operation}, so its changes cannot be carried.",
-            remediation="git bisect reset" if operation == "bisect" else f"git {operation} --quit",
+            remediation=f"{git_there} {operation} {'reset' if operation == 'bisect' else '--quit'}",
         )
     return head
 

@@ -42,6 +42,16 @@ def restore_worktree(project: Project, name: str) -> Worktree:
     )
 
 
+def restore_earlier(project: Project, entry: trash.TrashEntry) -> Worktree:
+    """Brings back a worktree whose name has been used again since."""
+    with registry.lock(project, entry.name):
+        trash.complete_interrupted(project, entry.name)
+        if entry in trash.list_entries(project, entry.name):
+            _ask_for_setup(project, entry)
+            trash.bring_back(project, entry)
+    return restore_worktree(project, entry.name)
+
+
 def _find_branch(project: Project, name: str, entry: trash.TrashEntry | None) -> str | None:
     """Finds the branch that a worktree of this name was on, or would have been given."""
     branches = [entry.branch if entry else None, *(prefix + name for prefix in registry.list_prefixes(project))]

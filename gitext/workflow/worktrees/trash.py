@@ -93,6 +93,15 @@ def resolve_name(project: Project, given: str) -> str:
     return given if next(list_entries(project, given), None) else find_name_of_branch(project, given) or name
 
 
+def find_earlier(project: Project, given: str) -> TrashEntry | None:
+    """Finds the entry that a user names by its id or its branch, if the worktree's name now means a later one."""
+    entry = next((entry for entry in list_entries(project) if given in (entry.id, entry.branch)), None)
+    if entry is None or entry.state not in ("kept", "returning") or registry.find_by_branch(project, given):
+        return None
+    is_hidden = registry.find(project, entry.name) or next(list_entries(project, entry.name)).id != entry.id
+    return entry if is_hidden else None
+
+
 def find_name_of_branch(project: Project, branch: str) -> str | None:
     """Finds the name of the latest trashed worktree that was on the branch."""
     return next((entry.name for entry in list_entries(project) if entry.branch == branch), None)
@@ -132,12 +141,13 @@ def discard(
 
 def complete_interrupted(project: Project, name: str) -> TrashEntry | None:
     """Completes an interrupted move of this name, and returns its latest entry. The caller holds the name's lock."""
-    entry = next(list_entries(project, name), None)
-    if entry is None:
+    entries = list(list_entries(project, name))
+    if not entries:
         return None
-    if entry.state == "returning":
-        bring_back(project, entry)
+    if returning := next((entry for entry in entries if entry.state == "returning"), None):
+        bring_back(project, returning)
         return None
+    entry = entries[0]
     if entry.state == "leaving":
         refs.clear_own_locks(project.repo, _entry_ref(entry.id, "tip"), _entry_ref(entry.id, "staged"))
         refs.migrate_local_only_refs(project.repo)
@@ -238,7 +248,10 @@ def bring_back(project: Project, entry: TrashEntry) -> None:
 def _refuse_obstacles(project: Project, entry: TrashEntry) -> None:
     tip = project.repo.resolve(f"{refs.HEADS}{entry.branch}") if entry.branch else None
     holders = [checkout.path for checkout in worktrees.checkouts(project.repo) if checkout.branch == entry.branch]
-    if os.path.lexists(entry.path):
+    if registry.find(project, entry.name):
+        cause = "a later worktree has its name"
+        remediation = f"Finish that one, or put it aside: git repo worktree remove {shell_word(entry.name)}"
+    elif os.path.lexists(entry.path):
         cause, remediation = f"{entry.path} exists again", "Move it aside, then run this again."
     elif enclosing := registry.find_enclosing(entry.path, entry.name):
         cause, remediation = f"it would be inside {enclosing}", "Finish or remove that, then run this again."

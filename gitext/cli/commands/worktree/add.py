@@ -8,8 +8,9 @@ from gitext.cli.commands.worktree.list import describe_worktree
 from gitext.cli.commands.worktree.tie import phase_option, plan_option
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
-from gitext.errors import UsageError
-from gitext.text import counted
+from gitext.errors import GitextError, UsageError
+from gitext.project.console import spell
+from gitext.text import counted, shell_word
 from gitext.workflow.worktrees.add import add_worktree, adopt_worktree
 from gitext.workflow.worktrees.plan_link import add_tied_worktree
 from gitext.workflow.worktrees.pull_request_checkout import add_for_pull_request
@@ -52,14 +53,19 @@ def add(
     if trust and not number:
         raise session.usage_error("--trust needs --pr.")
     project, setup = session.project, not no_setup
-    if number:
-        added = add_for_pull_request(project, name, number, trust=trust, setup=setup, owner=owner)
-    elif plan is None:
-        added = add_worktree(project, name, branch=branch, base=base, onto=onto, carry=carry, owner=owner, setup=setup)
-    else:
-        added = add_tied_worktree(
-            project, name, plan, phase, branch=branch, base=base, onto=onto, carry=carry, owner=owner, setup=setup
-        )
+    try:
+        if number:
+            added = add_for_pull_request(project, name, number, trust=trust, setup=setup, owner=owner)
+        elif plan is None:
+            added = add_worktree(
+                project, name, branch=branch, base=base, onto=onto, carry=carry, owner=owner, setup=setup
+            )
+        else:
+            added = add_tied_worktree(
+                project, name, plan, phase, branch=branch, base=base, onto=onto, carry=carry, owner=owner, setup=setup
+            )
+    except GitextError as error:
+        raise _repeat_options(error, click.get_current_context()) from None
     named = f"pull request {number}" if number else base or added.parent
     start = "the main checkout" if carry else named or added.onto or project.default_branch
     carried = f", carrying {counted(len(added.carried), 'file')}" if carry else ""
@@ -68,7 +74,24 @@ def add(
         session.console.say(f"{added.branch} exists already, and is taken as it is at {added.taken_at[:10]}.{target}")
     elif not session.wants_json:
         session.console.say(f"{added.branch} starts from {start} at {added.base[:10]}{carried}.{target}")
+    if added.earlier_branch and not session.wants_json:
+        words = map(shell_word, [f"{name}-earlier", "--branch", added.earlier_branch])
+        way_back = spell("git repo worktree add ") + " ".join(words)
+        session.console.say(f"Earlier work stays on {added.earlier_branch}. To go on with it: {way_back}")
     return Reply(result=added, text=added.path)
+
+
+def _repeat_options(error: GitextError, context: click.Context) -> GitextError:
+    """Adds the refused run's options to a hint that suggests another name or branch."""
+    is_about_a_name = error.code in ("WORKTREE_EXISTS", "INVALID_NAME", "NO_BRANCH_OF_ITS_OWN")
+    if not (is_about_a_name and error.remediation.startswith("git repo worktree add ")):
+        return error
+    words = []
+    for option in context.command.params:
+        flag, value = option.opts[0], context.params.get(option.name or "")
+        if isinstance(option, click.Option) and value and flag not in error.remediation.split():
+            words += [flag] if option.is_flag else [flag, shell_word(str(value))]
+    return error.replace(remediation=" ".join([error.remediation, *words]))
 
 
 @click.command("adopt", cls=ReplyCommand)

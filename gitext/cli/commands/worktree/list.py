@@ -22,7 +22,7 @@ def list_worktrees(session: Session, in_trash: bool) -> Reply:
         if in_trash
         else [describe_worktree(worktree) for worktree in registry.list_managed(session.project)]
     )
-    columns = ("name", "branch", "reason", "time") if in_trash else ("name", "branch", "owner", "plan", "path")
+    columns = ("name", "branch", "reason", "time", "id") if in_trash else ("name", "branch", "owner", "plan", "path")
     rows = [[entry[column] or "-" for column in columns] for entry in listed]
     return Reply(result={"worktrees": listed}, table=Table(headings=tuple(map(str.upper, columns)), rows=rows))
 
@@ -42,6 +42,7 @@ def describe_worktree(found: registry.Worktree) -> dict[str, str | None]:
 def _describe_trash(session: Session) -> list[dict[str, str | None]]:
     return [
         {
+            "id": entry.id,
             "name": entry.name,
             "branch": entry.branch,
             "tip": entry.tip,

@@ -139,6 +139,15 @@ def parse_for_comparing(pattern: str) -> list[Segments]:
         return parse(pattern.partition("{")[0].rpartition("/")[0] + "/**")
 
 
+def escape(path: str) -> str:
+    """Returns a pattern for this path, with no backslash, which the config reads as a slash.
+
+    What brackets cannot hold becomes `?`.
+    """
+    bracketed = re.sub(r"[*?\[]", r"[\g<0>]", path)
+    return re.sub(r"[\\{]|^!", "?", bracketed)
+
+
 def is_plain(pattern: str) -> bool:
     """Says whether a segment or an alternative has no wildcard."""
     return not ("*" in pattern or "?" in pattern or "[" in pattern or "\\" in pattern)

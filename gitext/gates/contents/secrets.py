@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Iterator, Sequence
 
 from gitext.errors import Refusal
@@ -10,17 +12,21 @@ from gitext.git.diffs import Addition
 from gitext.git.history import Commit
 from gitext.git.refs import TAGS, RefUpdate
 from gitext.git.repository import Repository
+from gitext.project import globs
 from gitext.project.config.model import SecretsConfig
 from gitext.project.globs import Globs
 from gitext.project.project import Project
 from gitext.project.secrets import ALLOW_MARK, Secret, readings, secrets_in
-from gitext.text import counted, shell_word
+from gitext.text import counted, shell_word, some
 from gitext.value import Value
 
 # GitHub takes no larger file.
 MAX_BYTES = 100 << 20
 _MAX_FINDINGS = 50
-_WITHOUT_COMMENTS = "If the file takes no comments, first land its path under [secrets] allow in .repo/config.toml."
+# Formats that have no comments, or whose files a program writes whole.
+_WITHOUT_COMMENTS = frozenset(
+    ".json .jsonl .ndjson .geojson .ipynb .har .map .csv .tsv .pem .key .p8 .log .sqlite .db".split()  # noqa: SIM905
+)
 
 
 class FoundSecret(Value):
@@ -34,7 +40,7 @@ class FoundSecret(Value):
 def judge_secrets(project: Project, commits: Sequence[Commit], config: SecretsConfig) -> None:
     """Raises a Refusal if the commits bring a secret. They come parents first."""
     if findings := find(project, commits, config):
-        raise _refusal(findings, next(commit for commit in commits if commit.id == findings[0].commit))
+        raise _refusal(findings, commits, config)
 
 
 def judge_tags(project: Project, updates: Sequence[RefUpdate]) -> None:
@@ -98,8 +104,8 @@ def _drop_allowed_files(project: Project, added: list[Addition], allow: Sequence
     if not allow:
         return added
 
-    globs = Globs(allow, project.cache)
-    return [addition for addition in added if not globs.matches(addition.path)]
+    allowed = Globs(allow, project.cache)
+    return [addition for addition in added if not allowed.matches(addition.path)]
 
 
 def _read_blobs(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes]:
@@ -119,8 +125,25 @@ def _was_there(repo: Repository, replaced: Sequence[str], parents: Sequence[str]
     return any(body in text for text in _read_texts(repo, holders))
 
 
-def _refusal(findings: list[FoundSecret], oldest: Commit) -> Refusal:
+def _explain_allowing(findings: list[FoundSecret], config: SecretsConfig) -> Iterator[str]:
+    """Says how to let through what is no secret: by a mark, or by its path where a file can hold no mark."""
+    paths = [finding.path for finding in findings if finding.path]
+    unmarkable = [path for path in paths if os.path.splitext(path)[1].lower() in _WITHOUT_COMMENTS]
+    if len(unmarkable) < len(findings):
+        yield f"If one is no secret, put {ALLOW_MARK} on or above its line, and commit that."
+    if unmarkable:
+        names = list(dict.fromkeys(unmarkable))
+        allow = json.dumps([*config.allow, *map(globs.escape, names)], ensure_ascii=False)
+        yield f"No comment can go in {some(names)}. If it holds no real secret, first land this from another worktree,"
+        yield f"under [secrets] in .repo/config.toml: allow = {allow}"
+    elif paths:
+        yield "If the file takes no comments, first land its path under [secrets] allow in .repo/config.toml."
+
+
+def _refusal(findings: list[FoundSecret], commits: Sequence[Commit], config: SecretsConfig) -> Refusal:
+    oldest = next(commit for commit in commits if commit.id == findings[0].commit)
     start = oldest.parents[0][:12] if oldest.parents else "--root"
+    options = "--interactive --rebase-merges" if any(commit.is_merge for commit in commits) else "--interactive"
     in_files = any(finding.path for finding in findings)
     fix = "Take it out of the commit that added it" if in_files else "Reword the commit whose message holds it"
     return Refusal(
@@ -131,11 +154,10 @@ def _refusal(findings: list[FoundSecret], oldest: Commit) -> Refusal:
                 f"{finding.commit[:12]} {finding.path or 'its message'}:{finding.line}: {finding.kind}"
                 for finding in findings
             ),
-            f"If one is no secret, put {ALLOW_MARK} on or above its line, and commit that.",
-            *([_WITHOUT_COMMENTS] if in_files else []),
+            *_explain_allowing(findings, config),
         ],
         fields={"findings": findings},
-        remediation=f"{fix}: git rebase --interactive {start}",
+        remediation=f"{fix}: git rebase {options} {start}",
     )
 
 

@@ -177,3 +177,15 @@ def test_a_secret_that_only_a_graft_would_send_is_refused(repo, tmp_path):
     repo.write({".git/info/grafts": f"{work.tip()} {repo.tip()} {private}\n"})
 
     assert f"{private[:12]} its message:1" in work.run("git", "push", "origin", "wt/work", check=False).stderr
+
+
+def test_a_file_without_comments_gets_the_setting_that_allows_it_and_no_other(repo):
+    work = repo.worktree("work").commit({"keys/[a]*{b,c}.json": f'{{"token": "{TOKEN}"}}'})
+
+    refusal = work.gitext("worktree", "finish", check=False).stderr
+    setting = next(line for line in refusal.splitlines() if "allow = " in line).partition(": ")[2]
+    repo.worktree("allow").commit({".repo/config.toml": f"[secrets]\n{setting}\n"}).finish()
+
+    assert "allow-secret" not in refusal
+    assert repo.worktree("other").commit({"keys/ab.json": f"ghp_{noise(36, seed=1)}"}).finish(check=False).status == 1
+    assert work.finish().status == 0

@@ -36,18 +36,20 @@ class ChosenRequest(Value):
         return f"--pr {self.numbered.number}" if self.numbered and not self.review else shell_word(self.branch)
 
 
-def choose_request(project: Project, name: str | None, number: int | None = None) -> ChosenRequest:
-    """Chooses the request with that number, or else that of the named or the current branch."""
+def choose_request(
+    project: Project, name: str | None, number: int | None = None, *, verb: str = "status"
+) -> ChosenRequest:
+    """Chooses the request with that number, or else that of the named or the current branch, for `pr VERB`."""
     current = refs.current_branch(project.repo)
     if number is not None:
         if name:
             raise UsageError(
-                "USAGE", "Give a branch or --pr, not both.", remediation=f"git repo pr status --pr {number}"
+                "USAGE", "Give a branch or --pr, not both.", remediation=f"git repo pr {verb} --pr {number}"
             )
         return _choose_by_number(project, number, current)
     branch = name or current
     if not branch:
-        raise UsageError("USAGE", "No branch is checked out here.", remediation="git repo pr status BRANCH")
+        raise UsageError("USAGE", "No branch is checked out here.", remediation=f"git repo pr {verb} BRANCH")
 
     chosen = ChosenRequest(branch=branch, tip=project.repo.resolve(refs.HEADS + branch))
     worktree = registry.find_by_branch(project, branch)

@@ -64,10 +64,11 @@ def write(project: Project, text: str | None) -> None:
     if text:
         files.write_atomically(f"{find_root(project)}/{CONFIG_PATH}", os.fsencode(text))
     if not worktrees.is_ignored_at_home(project.repo, CONFIG_PATH):
+        git_there = f"git -C {shell_word(find_root(project))}"
         raise UsageError(
             "USAGE",
             f"Git does not ignore {CONFIG_PATH}, as a .gitignore takes it back in or .repo is no plain folder.",
-            remediation=f"See why with: git check-ignore --verbose --non-matching {CONFIG_PATH}",
+            remediation=f"See why with: {git_there} check-ignore --verbose --non-matching {CONFIG_PATH}",
         )
     # The guard starts here, and has seen none of the earlier moves.
     if not was_local:

@@ -250,7 +250,7 @@ class _Attempt:
             if not self._is_attached:
                 self._validate_and_submit()
         except GitextError as refusal:
-            error = self._repeat_options(refusal)
+            error = self._fit_hint(refusal)
             if not self._options.dry_run:
                 self._leave_ticket()
                 review_holds.drop(self._home, self._request.branch)
@@ -262,7 +262,8 @@ class _Attempt:
             # The text has not been screened for secrets, so it is in no record.
             self.ending = finish_hints.repeat_wording(error, self._request, self._options.wording)
 
-    def _repeat_options(self, error: GitextError) -> GitextError:
+    def _fit_hint(self, error: GitextError) -> GitextError:
+        error = finish_hints.aim_at_worktree(error, self._request, self._project.repo.root)
         return finish_hints.repeat_options(
             error, self._request, keep=self._options.keep, draft=self._options.draft, auto=self._options.auto
         )
@@ -363,9 +364,10 @@ class _Attempt:
                 self.ending = outcome.to_error() if self._options.wait else self._describe_queued(held=True)
             else:
                 keep_wish.note_wish(self._home, self._request, None)
-                self.ending = self._repeat_options(outcome.to_error())
-        except GitextError as error:
-            self.ending = error
+                error = self._fit_hint(outcome.to_error())
+                self.ending = finish_hints.repeat_wording(error, self._request, self._options.wording)
+        except GitextError as failure:
+            self.ending = failure
         if self.ticket.is_open:
             announcements.announce_outcome(self._home, self._request, outcome, once=self.ticket.id)
         self.ticket.mark_reported()

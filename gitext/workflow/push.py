@@ -88,7 +88,7 @@ def _choose_branch(project: Project, given: str | None) -> str:
         raise UsageError(
             "UNKNOWN_BRANCH",
             f"There is no branch {branch} with commits to push." if branch else "HEAD is on no branch.",
-            remediation=f"git repo push {shell_word(project.default_branch)}",
+            remediation="git branch --list" if given else f"git repo push {shell_word(project.default_branch)}",
         )
     return branch
 

@@ -15,10 +15,9 @@ from gitext.agents.fleet.workers import WorkerEnding
 from gitext.checks.triggers import events
 from gitext.errors import GitextError, NoAnswer, Refusal, UsageError
 from gitext.plans import progress, revisions
-from gitext.plans.work import journal_entries, notes
+from gitext.plans.work import given_up, notes
 from gitext.project import registry, review_holds
 from gitext.project.project import Project
-from gitext.project.records.kinds import NoteRecord
 from gitext.project.registry import Worktree
 from gitext.text import counted, excerpt, shell_word
 from gitext.workflow.finish import FinishOptions, finish_branches
@@ -29,7 +28,6 @@ from gitext.workflow.updating.update import UpdateOptions, update_checkout
 from gitext.workflow.worktrees import own_work
 
 _LONGEST_REASON = 1000
-_BLOCKED = "Blocked by work after"
 
 
 def land_work(project: Project, settings: WorkSettings, assignment: Assignment) -> Assignment:
@@ -154,7 +152,7 @@ def _respond(project: Project, settings: WorkSettings, assignment: Assignment, e
 def _block(project: Project, settings: WorkSettings, assignment: Assignment, cause: GitextError) -> Assignment:
     """Puts the reason in the plan's journal, without the worker's output: the journal is shared, and a log is not."""
     plan_id = assignment.plan
-    reason = f"{_BLOCKED} {counted(assignment.attempt, 'attempt')}."
+    reason = f"{given_up.NOTE_OPENING} {counted(assignment.attempt, 'attempt')}."
     try:
         text = f"{reason} {excerpt(cause.message, _LONGEST_REASON)}"
         notes.add_note(project, plan_id, text, topic="issue", step=None)
@@ -169,9 +167,7 @@ def _block(project: Project, settings: WorkSettings, assignment: Assignment, cau
 
 def unblock(project: Project, plan_id: str) -> None:
     """Makes a plan ready again if `work` has blocked it, and nobody has written in its journal since."""
-    if revisions.load(project, plan_id).document.front.status != "blocked":
-        return
-    written = [entry for entry in journal_entries.read(project, plan_id) if isinstance(entry, NoteRecord)]
-    if written and written[-1].text.startswith(_BLOCKED):
+    is_blocked = revisions.load(project, plan_id).document.front.status == "blocked"
+    if is_blocked and given_up.is_given_up(project, plan_id):
         notes.add_note(project, plan_id, "Given to work again.", topic="note", step=None)
         progress.set_status(project, plan_id, "in-progress")

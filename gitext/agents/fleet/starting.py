@@ -45,7 +45,8 @@ def start_worker(project: Project, settings: WorkSettings, assignment: Assignmen
 def refuse_withdrawn(project: Project, plan_id: str) -> None:
     """Refuses a plan that someone has ended or blocked since it was claimed."""
     if plan_link.load_workable_plan(project, plan_id, None).document.front.status == "blocked":
-        raise Refusal("PLAN_NOT_OPEN", f"{plan_id} was set to blocked.", remediation=f"git repo plan edit {plan_id}")
+        remediation = f"To carry on, set its status to ready: git repo plan edit {plan_id}"
+        raise Refusal("PLAN_NOT_OPEN", f"{plan_id} was set to blocked.", remediation=remediation)
 
 
 def end_without_landing(project: Project, settings: WorkSettings, ended: Assignment, cause: GitextError) -> Assignment:

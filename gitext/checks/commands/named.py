@@ -13,7 +13,7 @@ from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH
 from gitext.project.config.model import CommandConfig, Config
 from gitext.project.packages import config_entries, installed
 from gitext.project.project import Project
-from gitext.text import some
+from gitext.text import shell_word, some
 
 
 class Snapshot:
@@ -71,5 +71,5 @@ def _refuse_other_package(project: Project, name: str, command: CommandConfig, r
         raise Refusal(
             "PACKAGE_INVALID",
             f"{name} was not run: its package in {root} is not the one on {project.default_branch}.",
-            remediation=f"git diff {project.default_branch} -- {PACKAGES_PATH}",
+            remediation=f"git -C {shell_word(root)} diff {shell_word(project.default_branch)} -- {PACKAGES_PATH}",
         )

@@ -18,6 +18,7 @@ from gitext.project.packages.contents import Contents, PackageInvalid
 from gitext.project.packages.installed import LOCK_ENDING, Package
 from gitext.project.packages.manifests import PackageLock
 from gitext.project.project import Project
+from gitext.text import some
 from gitext.value import Value, as_data
 
 # A script that git has given CRLF line ends does not start.
@@ -149,7 +150,9 @@ def _find_package(project: Project, name: str) -> Package | None:
 def _require_package(project: Project, name: str) -> Package:
     if package := _find_package(project, name):
         return package
-    raise UsageError("PACKAGE_UNKNOWN", f"No package is named {name}.", remediation=f"ls {PACKAGES_PATH}")
+    names = [package.name for package in installed.on_disk(project.checkout_root(), project.cache)]
+    remediation = f"Name one of those that are installed: {some(names, 20)}" if names else "git repo install -h"
+    raise UsageError("PACKAGE_UNKNOWN", f"No package is named {name}.", remediation=remediation)
 
 
 def _write_package(project: Project, package: Package, found: Contents, old: Package | None) -> None:

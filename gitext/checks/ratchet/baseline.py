@@ -35,7 +35,7 @@ Baseline = dict[str, Section]
 
 class Damaged(Refusal):
     def __init__(self, project: Project, cause: str) -> None:
-        restore = f"git restore --source={shell_word(project.default_branch)} --staged --worktree {BASELINE_PATH}"
+        restore = f"git restore --source={shell_word(project.default_branch)} --staged --worktree :/{BASELINE_PATH}"
         super().__init__(
             "BASELINE_DAMAGED",
             f"{BASELINE_PATH} cannot be used: {cause}.",

@@ -45,7 +45,7 @@ def status(session: Session, branch: str | None, number: int | None) -> Reply:
 @click.pass_obj
 def wait(session: Session, branch: str | None, number: int | None, merged: bool, timeout: float | None) -> Reply:
     """Wait for news: a review, a comment, the end of the checks, or the merge."""
-    chosen = choose_request(session.project, branch, number)
+    chosen = choose_request(session.project, branch, number, verb="wait")
     standing = pull_request_status.wait(session.project, chosen, until_merged=merged, timeout=timeout)
     return Reply(result=standing, text=_describe_request(standing, standing.news))
 
@@ -66,7 +66,7 @@ def merge(
     session: Session, branch: str | None, number: int | None, auto: bool, method: str | None, timeout: float | None
 ) -> Reply:
     """Merge exactly the head that was checked, once CI is green."""
-    chosen = choose_request(session.project, branch, number)
+    chosen = choose_request(session.project, branch, number, verb="merge")
     outcome = merge_pull_request(session.project, chosen, auto=auto, method=method, timeout=timeout)
     pull = outcome.pull_request
     state = f"Pull request {pull.number} is {describe_state(pull, outcome.auto_merge)}: {pull.url}"

@@ -22,6 +22,7 @@ from gitext.errors import EnvironmentFailure, GitextError, Interrupted, NoAnswer
 from gitext.plans import catalog, revisions
 from gitext.plans.backlogs import Backlogs
 from gitext.plans.work.board import BoardEntry
+from gitext.plans.work.given_up import ANY_WORKER
 from gitext.plans.work.joint_board import JointBoard, JointEntry
 from gitext.project import siblings
 from gitext.project.console import spell
@@ -125,11 +126,11 @@ def work(
     result = _build_result(reports)
     if events:
         display.emit("end", **result)
-    if error := _find_failure(
-        reports, _spell_worker(agent, command, tmux=tmux, all_repos=all_repos), is_selective=bool(given)
-    ):
+    flags = {"--all-repos": all_repos, "--tmux": tmux, "--push": push, "--local": local}
+    worker = _spell_worker(agent, command, [flag for flag, is_given in flags.items() if is_given])
+    if error := _find_failure(reports, worker, is_selective=bool(given)):
         raise error.with_fields(**result)
-    return None if events else Reply(result=result, text=spell("\n".join(_summarise(reports))))
+    return None if events else Reply(result=result, text=spell("\n".join(_summarise(reports, worker))))
 
 
 def _build_runner(command: tuple[str, ...]) -> Runner:
@@ -182,9 +183,8 @@ def _resolve_plan(project: Project, given: str) -> str:
     return plan_id
 
 
-def _spell_worker(agent: str | None, command: tuple[str, ...], *, tmux: bool, all_repos: bool) -> str:
+def _spell_worker(agent: str | None, command: tuple[str, ...], flags: list[str]) -> str:
     """Returns the end of a command line that runs the same worker again."""
-    flags = [flag for flag, is_given in (("--all-repos", all_repos), ("--tmux", tmux)) if is_given]
     words = [*flags, *(["--agent", agent] if agent else ["--", *command])]
     return " ".join(map(shell_word, words))
 
@@ -216,7 +216,7 @@ def _build_result(reports: Reports) -> dict[str, object]:
     return {**by_stage, "held": held, "waiting": _list_waiting(reports)}
 
 
-def _summarise(reports: Reports) -> list[str]:
+def _summarise(reports: Reports, worker: str) -> list[str]:
     landed = sum(assignment.stage == "landed" for report in reports.values() for assignment in report.ended)
     is_idle = not any(report.ended or report.held for report in reports.values())
     lines = ["No plan is ready." if is_idle else f"{counted(landed, 'plan')} landed."]
@@ -229,7 +229,8 @@ def _summarise(reports: Reports) -> list[str]:
     for entry in waiting[:_WAITING_SHOWN]:
         if entry.blockers:
             blocker = entry.blockers[0]
-            lines.append(f"{entry.id} is not ready. {blocker.message} {blocker.command or ''}".strip())
+            command = (blocker.command or "").replace(ANY_WORKER, worker)
+            lines.append(f"{entry.id} is not ready. {blocker.message} {command}".strip())
     if len(waiting) > _WAITING_SHOWN:
         lines.append(f"{len(waiting) - _WAITING_SHOWN} more: {_spell_next(reports)}")
     return lines
@@ -254,7 +255,7 @@ def _find_failure(reports: Reports, worker: str, *, is_selective: bool) -> Gitex
         return Refusal(
             "NOT_ALL_FINISHED",
             f"{counted(len(blocked), 'plan is', 'plans are')} blocked: {some(blocked)}.",
-            details=[*_summarise(reports), *logs],
+            details=[*_summarise(reports, worker), *logs],
             remediation=f"Mend the worktree and finish it, or give it new attempts: {again}",
         )
     for member, report in reports.items():
@@ -263,5 +264,5 @@ def _find_failure(reports: Reports, worker: str, *, is_selective: bool) -> Gitex
                 return member.restate(assignment.hold.to_error())
     if is_selective and (waiting := _list_waiting(reports)):
         message = f"{some([entry.id for entry in waiting])} did not get ready."
-        return NoAnswer("NOTHING_READY", message, details=_summarise(reports), remediation=_spell_next(reports))
+        return NoAnswer("NOTHING_READY", message, details=_summarise(reports, worker), remediation=_spell_next(reports))
     return None

@@ -33,7 +33,7 @@ def judge_baseline(project: Project, commits: Sequence[Commit]) -> None:
         return
     accepted = _find_accepted_commits(project, commits)
     if found := _find_raises(project, [commit for commit in commits if commit.id not in accepted]):
-        restore = f"git restore --source={found[0].base[:12]} {BASELINE_PATH}"
+        restore = f"git restore --source={found[0].base[:12]} :/{BASELINE_PATH}"
         raise Refusal(
             "BASELINE_RAISED",
             f"The commits loosen {BASELINE_PATH}, whose counts only go down.",

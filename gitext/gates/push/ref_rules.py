@@ -71,7 +71,9 @@ def judge_protected_branch(
         return _refusal("PULL_REQUEST_REQUIRED", update, why, "In the branch's worktree: git repo worktree finish")
     if relation == ADVANCES:
         return None
-    fix = "git repo push" if branch == rules.default_branch else "git pull --rebase"
+    # A push names its branch, which need not be the one that is checked out.
+    pull = f"git switch {shell_word(branch)} && git pull --rebase"
+    fix = f"git repo push {shell_word(branch)}" if branch == rules.default_branch else pull
     if relation == UNFETCHED:
         why = f"{branch} has commits on the remote that this clone has not fetched, so it cannot be pushed yet."
         return _refusal("BRANCH_BEHIND", update, why, fix)

@@ -149,6 +149,6 @@ def _explain_missing_approval(facts: PlanFacts) -> PlanFault:
     return PlanFault(
         code="PLAN_UNAPPROVED",
         message=" ".join([f"{plan} {lack}.", *facts.uncounted]),
-        remediation=f"Ask a person to run: {approve} (in another clone, git repo sync brings it here)",
+        remediation=f"Ask a person to run: {approve} (from another clone, it arrives with: git repo sync)",
         missing=True,
     )

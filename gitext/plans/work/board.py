@@ -18,7 +18,7 @@ from gitext.plans.claims import ledger
 from gitext.plans.claims.ledger import Ledger
 from gitext.plans.model import PlanStatus, Summary
 from gitext.plans.shared_files import SharedFiles
-from gitext.plans.work import references
+from gitext.plans.work import given_up, references
 from gitext.plans.work.activity import Activity
 from gitext.project import overlap
 from gitext.project.project import Project
@@ -134,8 +134,10 @@ class Board:
     def _order_blockers(self, plan: Summary) -> list[Blocker]:
         found = []
         if plan.status in ("blocked", "draft"):
-            edit = f"git repo plan edit {plan.id}"
-            found.append(Blocker(code=BLOCKED, message=f"Its status is {plan.status}.", command=edit))
+            command = f"git repo plan edit {plan.id}"
+            if plan.status == "blocked" and given_up.is_given_up(self._project, plan.id):
+                command = f"git repo work {plan.id} {given_up.ANY_WORKER}"
+            found.append(Blocker(code=BLOCKED, message=f"Its status is {plan.status}.", command=command))
         has_order = plan.depends_on or self.catalog.place_of(plan.id)
         unmet = self._dependencies.unmet(plan.id)[:_REASONS_KEPT] if has_order else []
         found += [

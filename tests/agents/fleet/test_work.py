@@ -83,6 +83,8 @@ def test_each_fault_is_the_next_brief_and_a_blocked_plan_keeps_its_work_until_it
     assert Checkout(context["worktree"]).read("draft") == "wrong\n"
 
     assert f"work {plan} -- sh -c '" in blocked.error["remediation"]
+    assert f"work {plan} --agent HOST" in repo.gitext("status").stdout
+    assert f"work {plan} -- sh -c true" in repo.gitext("work", "--", "sh", "-c", "true").stdout
 
     repo.gitext(*words("[ -e draft ] && echo right > draft && save", plan))
 

@@ -33,7 +33,7 @@ class ObjectReader:
     def find_each(self, names: Iterable[str], *, content: bool = False) -> list[GitObject | None]:
         """Returns the object that each name stands for, in any spelling that `git rev-parse` takes."""
         found = []
-        for questions in _group_to_fit_a_pipe(map(os.fsencode, names)):
+        for questions in _group_to_fit_a_pipe(map(_encode_name, names)):
             # Warnings that nobody reads would fill their pipe, and git would stop answering.
             earlier = self._read_complaints()
             command = b"contents" if content else b"info"
@@ -57,6 +57,10 @@ class ObjectReader:
         body = self._answers.read(int(size) + 1)[:-1] if content else b""
         return GitObject(id=object_id, kind=kind, size=int(size), content=body)
 
+    @property
+    def has_ended(self) -> bool:
+        return self._git.has_ended
+
     def close(self) -> None:
         _OPEN_READERS.discard(self)
         self._git.kill()
@@ -73,6 +77,15 @@ def close_readers() -> None:
     """Ends every reader's git before this process ends. In a container with no init, they would stay zombies."""
     for reader in list(_OPEN_READERS):
         reader.close()
+
+
+def _encode_name(name: str) -> bytes:
+    """Encodes a name. One that no object can have, as a JSON file may hold, becomes the empty one, which is missing."""
+    try:
+        # Git would take what follows a NUL for the next question.
+        return b"" if "\0" in name else os.fsencode(name)
+    except UnicodeEncodeError:
+        return b""
 
 
 def _group_to_fit_a_pipe(questions: Iterable[bytes]) -> Iterator[list[bytes]]:

@@ -121,6 +121,10 @@ class Git:
         self.stdout = cast("IO[bytes]", self._child.stdout)
         self.stderr = cast("IO[bytes]", self._child.stderr)
 
+    @property
+    def has_ended(self) -> bool:
+        return self._child.poll() is not None
+
     def kill(self) -> None:
         with self._child:
             self._child.kill()
@@ -140,7 +144,7 @@ class Git:
             has_ended = False
             while pipes.get_map() and not has_ended:
                 # Once git has ended, one more read gets all that it wrote.
-                has_ended = self.stdin.closed and self.stdout.closed and self._child.poll() is not None
+                has_ended = self.stdin.closed and self.stdout.closed and self.has_ended
                 for ready, _ in pipes.select(0 if has_ended else _EXIT_POLL_SECONDS):
                     if ready.data is self.stdin:
                         unsent = self._send(unsent)

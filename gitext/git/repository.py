@@ -207,12 +207,15 @@ class Repository:
     def find_each(self, names: Iterable[str], *, content: bool = False) -> list[GitObject | None]:
         """Looks up many objects at once, which costs a third of looking them up one by one."""
         with self._reader_lock:
+            # Ctrl-C ends this git too, and a clean-up may still have questions.
+            if self._reader and self._reader.has_ended:
+                self.close()
             self._reader = self._reader or ObjectReader(self.start)
             try:
                 return self._reader.find_each(names, content=content)
-            except KeyboardInterrupt:
-                # A clean-up would get the answers that are still unread.
-                self._reader = None
+            except BaseException:
+                # The next caller would get the answers that are still unread, or none from a git that has died.
+                self.close()
                 raise
 
     def resolve(self, name: str) -> str | None:

@@ -1,12 +1,16 @@
 import os
+import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from gitext.git import command_line
 from gitext.git.objects import ObjectReader
+from gitext.git.process import GitError
 from gitext.git.repository import Repository
+from tests.scratch import wait_until
 
 # Stands in for a container's first process: it inherits each orphan, and says how many there were.
 WITHOUT_INIT = """
@@ -69,6 +73,30 @@ def test_a_look_up_after_an_interrupted_one_gets_its_own_answer(plain, project, 
         patch.setattr(ObjectReader, "_read_answer", interrupt)
         project.repo.resolve("HEAD^{tree}")
 
+    assert project.repo.resolve("HEAD") == plain.tip()
+
+
+def test_look_ups_go_on_after_a_name_that_git_dies_of(plain, project):
+    with pytest.raises(GitError, match="no upstream"):
+        project.repo.resolve("HEAD@{upstream}")
+
+    assert project.repo.resolve("HEAD") == plain.tip()
+
+
+def test_look_ups_go_on_after_a_signal_has_ended_their_git(plain, project):
+    project.repo.close()
+    others = set(psutil.Process().children())
+    project.repo.resolve("HEAD")
+    (reader,) = set(psutil.Process().children()) - others
+    reader.send_signal(signal.SIGTERM)
+    wait_until(lambda: reader.status() == psutil.STATUS_ZOMBIE)
+
+    assert project.repo.resolve("HEAD") == plain.tip()
+
+
+@pytest.mark.parametrize("name", ["HEAD:README.md\0", "HEAD:a\0info HEAD^{tree}", "HEAD:\ud800"])
+def test_a_name_that_no_file_can_have_is_missing_and_shifts_no_answer(plain, project, name):
+    assert project.repo.resolve(name) is None
     assert project.repo.resolve("HEAD") == plain.tip()
 
 

@@ -15,7 +15,6 @@ from gitext.checks.results import PASS_ENV_NOTE, describe_failure
 from gitext.errors import Refusal
 from gitext.project.config.model import Config
 from gitext.project.project import Project
-from gitext.text import shell_word
 
 SETUP_SECONDS = 3600
 TEARDOWN_SECONDS = 600
@@ -37,7 +36,8 @@ def prepare_worktree(
             f"The setup command failed in {root}.",
             details=[*describe_failure(outcome.fault, outcome.tail, outcome.log), PASS_ENV_NOTE],
             fields={"path": root, "log": outcome.log, "tail": outcome.tail},
-            remediation=f"cd {shell_word(root)} && {config.worktree.setup}",
+            # Typed into a shell, setup would install into whichever environment is active there.
+            remediation="Fix that, then run the same command again.",
         )
 
 

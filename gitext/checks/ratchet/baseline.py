@@ -35,11 +35,10 @@ Baseline = dict[str, Section]
 
 class Damaged(Refusal):
     def __init__(self, project: Project, cause: str) -> None:
-        restore = f"git restore --source={shell_word(project.default_branch)} --staged --worktree :/{BASELINE_PATH}"
         super().__init__(
             "BASELINE_DAMAGED",
             f"{BASELINE_PATH} cannot be used: {cause}.",
-            remediation=f"{restore} && git repo check --baseline",
+            remediation=f"{_spell_reset(project)} && git repo check --baseline",
         )
 
 
@@ -77,24 +76,34 @@ def total(section: Section) -> int:
 def _parse(project: Project, content: bytes | None) -> Baseline | None:
     if content is None:
         return None
-    try:
-        stored = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        cause = "it holds conflict markers" if b"\n<<<<<<<" in content else f"it is not JSON ({error})"
-        raise Damaged(project, cause) from None
-    if fault := project.cache.remember("baseline", hashlib.sha256(content).digest(), lambda: _fault(stored)):
-        raise Damaged(project, fault)
+    if damage := project.cache.remember("baseline", hashlib.sha256(content).digest(), lambda: _find_damage(content)):
+        raise Damaged(project, damage)
     return {
         name: {path: Allowance(**entry) for path, entry in section.items()}
-        for name, section in stored["checks"].items()
+        for name, section in json.loads(content)["checks"].items()
     }
 
 
-def _fault(stored: object) -> str:
+def _find_damage(content: bytes) -> str:
+    """Says why the content is no baseline, or returns "" if it is one."""
     from gitext.project import validation
 
+    try:
+        stored = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        return "it holds conflict markers" if b"\n<<<<<<<" in content else f"it is not JSON ({error})"
     try:
         validation.validate(Stored, stored)
     except validation.Invalid as invalid:
         return str(invalid.faults[0])
     return ""
+
+
+def _spell_reset(project: Project) -> str:
+    """Returns the command that takes the default branch's baseline, or deletes the file if that has no sound one."""
+    tip = project.default_or_upstream_tip()
+    landed = project.repo.read_file(tip, BASELINE_PATH) if tip else None
+    if not tip or landed is None or _find_damage(landed):
+        return f'rm "$(git rev-parse --show-toplevel)/{BASELINE_PATH}"'
+    source = project.default_branch if project.default_tip() else tip[:12]
+    return f"git restore --source={shell_word(source)} --staged --worktree :/{BASELINE_PATH}"

@@ -12,7 +12,7 @@ from gitext.plans.work import references
 from gitext.project import registry
 from gitext.project.project import Project
 from gitext.project.registry import Worktree
-from gitext.text import some
+from gitext.text import shell_word, some
 from gitext.workflow.worktrees import rebuildable_files, reference_checkouts, trash
 from gitext.workflow.worktrees.add import clear_unfinished_reattach, reattach
 
@@ -78,7 +78,11 @@ def _set_up_again(project: Project, worktree: Worktree) -> Worktree:
     mark = os.path.join(worktree.checkout.git_dir, _SETUP_DUE)
     if os.path.exists(mark) and worktree.checkout.exists and not worktree.label.untrusted:
         config = Project(worktree.checkout.open(project.repo)).checkout_config()
-        prepare_worktree(project, worktree.path, config, with_copies=False)
+        try:
+            prepare_worktree(project, worktree.path, config, with_copies=False)
+        except Refusal as failure:
+            again = f"git repo worktree restore {shell_word(worktree.name)}"
+            raise failure.replace(remediation=f"The worktree is back. Fix that, then set it up with: {again}") from None
         files.remove(mark)
     return worktree
 

@@ -179,3 +179,14 @@ def test_a_branch_with_merges_and_a_rival_first_baseline_never_end_higher(plain,
     lower(other, {"a.py": source("a", without=["abc", "csv", "os"])}).finish()
     merging.finish()
     assert allowed(plain) == {"a.py": 2}
+
+
+@pytest.mark.parametrize("landed", [None, "{", '{"checks": {}}'])
+def test_the_hint_repairs_a_damaged_baseline_whatever_the_default_branch_holds(plain, landed):
+    plain.configure('[checks.lint]\nrun = "echo []"\nformat = "ruff"\n')
+    plain.commit({"src/a.py": "", **({BASELINE: landed} if landed else {})}).write({BASELINE: "["})
+    hint = plain.json("check", "--baseline", check=False).error["remediation"]
+
+    plain.run("sh", "-c", f"cd src && {hint}")
+
+    assert json.loads(plain.read(BASELINE)) == {"checks": {"lint": {}}}

@@ -127,6 +127,20 @@ def test_a_repository_inside_a_cache_is_kept_and_no_setup_deletes_it(plain):
     assert [repository.read("wip") for repository in inner] == ["uncommitted"] * 2
 
 
+def test_the_hint_after_a_failed_setup_of_a_restore_runs_setup_with_the_worktrees_own_tools(plain, home):
+    plain.adopt("[worktree]\nsetup = 'test ! -e ~/offline && echo \"$PATH\" > ~/path'\n")
+    work = branch(plain, "work")
+    plain.gitext("worktree", "remove", "work")
+    (home / "offline").touch()
+    failure = plain.json("worktree", "restore", "work", check=False).error
+    for name in ("offline", "path"):
+        (home / name).unlink()
+
+    plain.run("sh", "-c", failure["remediation"].rpartition(": ")[2])
+
+    assert (home / "path").read_text().startswith(f"{work.path}/.venv/bin:")
+
+
 def test_a_cache_keeps_what_git_does_not_ignore_and_an_environment_what_is_not_its_own(plain):
     work = branch(plain, "work", {".gitignore": "*.js\n"})
     environment = {"study/pyvenv.cfg": "", "study/.gitignore": "*", "study/lib/a.py": "", "study/notebook.py": "mine"}

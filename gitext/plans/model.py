@@ -139,6 +139,10 @@ class Document(Value):
         """The entries under "Previous mistakes"."""
         return [line for line in self.text_of(MISTAKES).split("\n") if line.strip(" -").lower() not in ("", "(none)")]
 
+    def find_phase(self, number: int | None) -> Box | None:
+        """Finds a phase or a slice by its number, which the text may write with zeros in front."""
+        return next((box for box in self.phases if int(box.number) == number), None)
+
     def section(self, name: str) -> Section | None:
         return next((section for section in self.sections if section.name == name), None)
 

@@ -192,5 +192,5 @@ def _read_parallel_paths(text: str) -> tuple[str, ...] | None:
     start = text.lower().rfind("(parallel:")
     if start < 0 or not text.endswith(")"):
         return None
-    listed = text[start + len("(parallel:") : -1].replace("\\", "/").split(",")
+    listed = markdown.comma_separated(text[start + len("(parallel:") : -1].replace("\\", "/"))
     return tuple(path for entry in listed if (path := entry.strip(" `").removeprefix("./")))

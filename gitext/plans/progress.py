@@ -16,19 +16,25 @@ def tick(project: Project, plan_id: str, numbers: Sequence[str], *, done: bool =
     numbers = [number.strip().rstrip(".") for number in numbers]
 
     def change(document: Document) -> Document:
-        known = [box.number for box in document.boxes]
-        spellings = {number.lower(): number for number in known} | {number: number for number in known}
-        wanted = [spellings.get(number, number) for number in numbers]
-        if unknown := [number for number in wanted if number not in known]:
-            raise Refusal(
-                "BOX_UNKNOWN",
-                f"{plan_id} has no box {some(unknown)}. Its boxes are {some(known, 30) or 'none'}.",
-                remediation=f"git repo plan show {plan_id}",
-            )
-        ticked = text_edits.set_ticks(document, wanted, done=done)
+        ticked = text_edits.set_ticks(document, resolve_boxes(document, numbers), done=done)
         return ticked.with_front(status=_roadmap_status(ticked)) if ticked.is_roadmap else ticked
 
     return revisions.update(project, plan_id, change, f"{'Tick' if done else 'Untick'} {', '.join(numbers)}")
+
+
+def resolve_boxes(document: Document, given: Sequence[str]) -> list[str]:
+    """Returns box numbers as the plan writes them, and refuses one that it lacks. `t3` finds T3, and `2` finds 02."""
+    known = [box.number for box in document.boxes]
+    spellings = {number.lstrip("0") or number: number for number in known if number.isdecimal()}
+    spellings |= {number.lower(): number for number in known} | {number: number for number in known}
+    if unknown := [number for number in given if number not in spellings]:
+        plan_id = document.front.id
+        raise Refusal(
+            "BOX_UNKNOWN",
+            f"{plan_id} has no box {some(unknown)}. Its boxes are {some(known, 30) or 'none'}.",
+            remediation=f"git repo plan show {plan_id}",
+        )
+    return [spellings[number] for number in given]
 
 
 def _roadmap_status(roadmap: Document) -> str | None:

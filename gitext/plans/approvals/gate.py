@@ -13,7 +13,7 @@ from gitext.plans.approvals.dependencies import Dependencies
 from gitext.plans.approvals.rules import PlanFacts, PlanFault
 from gitext.plans.approvals.tally import ApprovalCounter
 from gitext.plans.catalog import Catalog, summarise
-from gitext.plans.model import Box, Plan
+from gitext.plans.model import Plan
 from gitext.plans.shared_files import SharedFiles
 from gitext.project.config.model import PlansConfig
 from gitext.project.globs import Globs
@@ -22,13 +22,9 @@ from gitext.project.project import Project
 
 def path_limits(project: Project, catalog: Catalog, plan: Plan, phase: int | None) -> list[Globs]:
     """Returns the paths of the plan, of its parallel phase and of its parallel slice. A file must be within each."""
-    box, place = phase_box(plan, phase), catalog.place_of(plan.id)
+    box, place = plan.document.find_phase(phase), catalog.place_of(plan.id)
     listed = (plan.document.front.paths, box.parallel if box else None, place.slice.parallel if place else None)
     return [Globs(paths, project.cache) for paths in listed if paths]
-
-
-def phase_box(plan: Plan, phase: int | None) -> Box | None:
-    return next((box for box in plan.document.phases if box.number == str(phase)), None)
 
 
 def open_boxes(plan: Plan, phase: int | None) -> tuple[str, ...]:
@@ -36,9 +32,11 @@ def open_boxes(plan: Plan, phase: int | None) -> tuple[str, ...]:
     numbers = [box.number for box in plan.document.leaves if not box.done]
     if phase is None:
         return tuple(numbers)
+    part = plan.document.find_phase(phase)
+    written = part.number if part else str(phase)
     # It is the landing that ticks a slice.
-    own = None if plan.document.is_roadmap else str(phase)
-    return tuple(number for number in numbers if number == own or number.startswith(f"{phase}."))
+    own = None if plan.document.is_roadmap else written
+    return tuple(number for number in numbers if number == own or number.startswith(f"{written}."))
 
 
 class PlanGate:
@@ -82,7 +80,7 @@ class PlanGate:
 
 def judge_phase(plan: Plan, phase: int | None) -> PlanFault | None:
     """Returns a fault if the plan has no such phase, or is a roadmap and no slice is named."""
-    if phase_box(plan, phase) or (phase is None and not plan.document.is_roadmap):
+    if plan.document.find_phase(phase) or (phase is None and not plan.document.is_roadmap):
         return None
     word = "slice" if plan.document.is_roadmap else "phase"
     numbers = ", ".join(box.number for box in plan.document.phases)
@@ -108,8 +106,9 @@ def load_or_fault(project: Project, plan_id: str) -> Plan | PlanFault:
 
 
 def files_of(project: Project, commits: Sequence[Commit]) -> set[str]:
-    """Returns the files that the commits change, even if a later one changes them back. A merge counts for its own
-    edits.
+    """Returns the files that the commits change, even if a later one changes them back.
+
+    A merge counts for its own edits.
     """
     repo = project.repo
     taken_in = history.find_subtrees(repo, commits)

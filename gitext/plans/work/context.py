@@ -11,7 +11,7 @@ from gitext.plans.approvals import gate
 from gitext.plans.claims.ledger import Claim
 from gitext.plans.lessons import matches
 from gitext.plans.model import Box, Summary
-from gitext.plans.work import activity, journal, journal_entries, references
+from gitext.plans.work import activity, given_up, journal, journal_entries, references
 from gitext.plans.work.board import CLAIMED, STARTED, Blocker, Board
 from gitext.plans.work.references import ReferenceCheckout
 from gitext.project import registry, targets
@@ -27,6 +27,7 @@ DEFAULT_LIMIT = 6000
 MIN_LIMIT = 1000
 _LONGEST_TEXT = 4000
 _LONGEST_LIST = 64
+_PLACEHOLDERS = (" NAME", f" {given_up.ANY_WORKER}")
 
 
 class PlanContext(Value):
@@ -55,7 +56,7 @@ class PlanContext(Value):
     """The files that the handed-off commits change."""
     next: str
     next_argv: tuple[str, ...] | None = None
-    """The next step for a program to run. It is None while a NAME must be chosen."""
+    """The next step for a program to run. It is None while a NAME or a HOST must be chosen."""
     next_cwd: str | None = None
     truncated: bool = False
 
@@ -71,10 +72,9 @@ def context(
     here = project.repo.root or project.repo.common_dir
     plan_id = given or activity.plan_here(project) or (owner and board.find_held_plan(owner))
     if not plan_id:
-        found = _gather_without_plan(project, board, owner)
-        return found if found.next.endswith(" NAME") else _with_arguments(found, here)
+        return _with_arguments(_gather_without_plan(project, board, owner), here)
     found = _gather_for_plan(project, board, board.catalog.find(plan_id), owner)
-    return _fit_to_limit(_with_arguments(found, here), max(limit, MIN_LIMIT))
+    return _fit_to_limit(found, here, max(limit, MIN_LIMIT))
 
 
 def _gather_without_plan(project: Project, board: Board, owner: str | None) -> PlanContext:
@@ -100,17 +100,15 @@ def _gather_for_plan(project: Project, board: Board, plan: Summary, owner: str |
     blockers = tuple(blocker for blocker in found if not (is_mine and blocker.code in (CLAIMED, STARTED)))
     unticked = set(gate.open_boxes(stored, phase))
     steps = [box for box in stored.document.leaves if box.number in unticked]
-    part, place = gate.phase_box(stored, phase), board.catalog.place_of(plan.id)
+    part, place = stored.document.find_phase(phase), board.catalog.place_of(plan.id)
     within = (part and part.parallel) or (place and place.slice.parallel) or ()
     paths = plan.paths or within
     if blockers or not is_open:
         step = (blockers and blockers[0].command) or "git repo next"
+    elif worktree:
+        step = _work_command(project, plan.id, worktree, steps)
     else:
-        step = (
-            _work_command(project, plan.id, worktree, steps)
-            if worktree
-            else _start_command(project, board, plan.id, handoff)
-        )
+        step = _start_command(project, board, plan.id, handoff)
     return PlanContext(
         id=plan.id,
         title=plan.title,
@@ -138,6 +136,8 @@ def _gather_for_plan(project: Project, board: Board, plan: Summary, owner: str |
 def _with_arguments(found: PlanContext, here: str) -> PlanContext:
     """Adds the next step as a program's arguments and a folder. No program can `cd`, so it asks again over there."""
     step = found.next
+    if step.endswith(_PLACEHOLDERS):
+        return found
     if step.startswith("cd "):
         step, here = "git repo context", shlex.split(step)[1]
     words = shlex.split(spell(step))
@@ -173,8 +173,9 @@ def _start_command(project: Project, board: Board, plan_id: str, handoff: Handof
     return f"git fetch {shell_word(project.remote)} && {start}"
 
 
-def _fit_to_limit(whole: PlanContext, limit: int) -> PlanContext:
-    """Halves the lists and the texts until the context fits."""
+def _fit_to_limit(found: PlanContext, here: str, limit: int) -> PlanContext:
+    """Halves the lists and the texts until the context fits, with its next step as arguments."""
+    whole = _with_arguments(found, here)
     length, count = _LONGEST_TEXT, _LONGEST_LIST
     while True:
         cut = _shorten(whole, length, count)
@@ -184,7 +185,7 @@ def _fit_to_limit(whole: PlanContext, limit: int) -> PlanContext:
         if not count:
             show = f"git repo plan show {whole.id}"
             shortest = PlanContext(id=whole.id, status=whole.status, next=show, truncated=True)
-            return _with_arguments(shortest, whole.next_cwd or "")
+            return _with_arguments(shortest, whole.next_cwd or here)
         length, count = length // 2, count // 2
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gitext.errors import Refusal, UsageError
-from gitext.plans import revisions
+from gitext.errors import UsageError
+from gitext.plans import progress, revisions
 from gitext.plans.claims import leases
 from gitext.plans.work import journal_entries
 from gitext.project.project import Project
@@ -24,8 +24,8 @@ def validate_text(text: str) -> str:
 
 def add_note(project: Project, plan_id: str, text: str, *, topic: str, step: str | None) -> NoteRecord:
     step = step.strip().rstrip(".") if step else None
-    if step and step not in [box.number for box in revisions.load(project, plan_id).document.boxes]:
-        raise Refusal("BOX_UNKNOWN", f"{plan_id} has no box {step}.", remediation=f"git repo plan show {plan_id}")
+    if step:
+        (step,) = progress.resolve_boxes(revisions.load(project, plan_id).document, [step])
     subject = journal_entries.subject_of(project, plan_id)
     note = NoteRecord.new(project, subject, plan=plan_id, topic=topic, step=step, text=validate_text(text))
     note = store.rank_last(project, note)

@@ -86,8 +86,9 @@ def describe_plan(plan: Plan, phase: int | None) -> str:
     """Names the plan and the phase, and gives the plan's goal. The rest of a plan is for whoever carries it out."""
     document = plan.document
     heading = f"Plan `{plan.id}`: {document.title}"
-    phases = [f"Phase {box.number}: {box.text}" for box in document.phases if box.number == str(phase)]
-    return "\n\n".join(filter(None, [heading, *phases, document.goal.strip()]))
+    box = document.find_phase(phase)
+    part = f"Phase {box.number}: {box.text}" if box else ""
+    return "\n\n".join(filter(None, [heading, part, document.goal.strip()]))
 
 
 def read_template(repo: Repository, tip: str, places: Sequence[str]) -> str:

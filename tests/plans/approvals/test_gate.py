@@ -201,3 +201,24 @@ def test_the_tie_survives_a_pull_request_and_its_merge(plain, tmp_path, forge, m
 )
 def test_which_changes_need_a_plan(require, files, is_refused):
     assert bool(judge_unplanned(require, files)) == is_refused
+
+
+def test_braces_in_a_parallel_phase_are_one_pattern(repo):
+    plan = ready(repo, PHASED.replace("parallel: api", "parallel: api/{a,b}.py, docs"))
+
+    repo.worktree("api", "--plan", plan, "--phase", "1").commit({"api/b.py": "one", "docs/b": "two"}).finish()
+
+    assert repo.read("api/b.py", "main") == "one"
+
+
+def test_a_number_with_a_zero_in_front_names_its_phase_or_slice(repo):
+    plan = save(repo, "# Export\n\n## Phase 01: Read\n- [ ] parse\n\n## Phase 02: Write\n- [ ] print\n")
+    programme = save(repo, "# All\n\n## Order\n01 [ ] first\n02 [ ] second\n\n## Verify\n03 [ ] it works\n")
+    repo.gitext("plan", "approve", plan, programme)
+    phase = repo.worktree("phase", "--plan", plan, "--phase", "01").commit({"a": "one"})
+
+    assert phase.json("context").result["steps"] == ["01.1 parse"]
+    assert faults(phase) == ["PLAN_BOXES_OPEN"]
+
+    repo.worktree("slice", "--plan", programme, "--slice", "01").commit({"b": "two"}).finish()
+    assert [part["done"] for part in shown(repo, programme)["slices"]] == [True, False]

@@ -22,7 +22,10 @@ def edit_in_editor(project: Project, current: Plan) -> Plan:
         preferences.open_editor(project.repo, path)
         saved = save_plan(project, files.read_bytes(path) or b"", plan_id=current.id, revision=current.revision)
     except GitextError as error:
-        advice = f"{error.remediation}\nYour text is kept. To save it: git repo plan save {shell_word(path)}"
-        raise error.with_fields(draft=path).replace(remediation=advice) from None
+        # A stale draft would be refused again.
+        is_stale = isinstance(error, revisions.RevisionConflict)
+        save = f"git repo plan save --id {current.id} {shell_word(path)}"
+        kept = f"Your text is kept in {path}" if is_stale else f"Your text is kept. To save it: {save}"
+        raise error.with_fields(draft=path).replace(remediation=f"{error.remediation}\n{kept}") from None
     files.remove(path)
     return saved

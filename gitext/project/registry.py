@@ -237,7 +237,11 @@ def find_enclosing(path: str, name: str) -> str | None:
 def unknown_name_error(project: Project, name: str) -> Refusal:
     """Makes the refusal for a name that no managed worktree has."""
     names = [worktree.name for worktree in list_managed(project)]
-    by_hand = [checkout.path for checkout in worktrees.checkouts(project.repo) if checkout.path.endswith(f"/{name}")]
+    by_hand = [
+        checkout.path
+        for checkout in worktrees.checkouts(project.repo)
+        if checkout.path.endswith(f"/{name}") and not checkout.is_main and label_of(checkout.git_dir) is None
+    ]
     return Refusal(
         "WORKTREE_UNKNOWN",
         f"gitext manages no worktree named {name}." + (f" It has {some(names)}." if names else ""),

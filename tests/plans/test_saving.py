@@ -1,3 +1,5 @@
+import shlex
+
 from tests.plans.texts import fast, roadmap, save
 
 
@@ -93,3 +95,42 @@ def test_an_empty_value_clears_its_key_and_a_key_that_is_left_out_stays(plain):
     assert [key for key in ("paths", "depends_on", "ticket", "source") if f"\n{key}:" in front] == ["source"]
     for option in ("--id", "--if-revision"):
         assert plain.json("plan", "save", "-", option, "", stdin=fast(), check=False).error["code"] == "USAGE"
+
+
+def test_a_kept_draft_without_its_frontmatter_is_saved_as_the_same_plan(plain):
+    plan_id = save(plain, fast())
+    plain.write({"new.md": fast().replace("It works", "It flies")})
+    editor = "sh -c 'cp new.md \"$0\"; exit 1'"
+    refused = plain.json("plan", "edit", plan_id, env={"GIT_EDITOR": editor}, check=False).error
+
+    plain.gitext(*shlex.split(refused["remediation"].partition("To save it: ")[2])[2:])
+
+    assert "It flies" in plain.gitext("plan", "show", plan_id).stdout
+
+
+def test_a_draft_of_a_plan_that_changed_meanwhile_is_named_and_not_offered_for_saving(plain):
+    plan_id = save(plain, fast())
+    editor = f"git-repo plan tick {plan_id} 1 >&2; sed -i.bak s/works/flies/"
+
+    refused = plain.json("plan", "edit", plan_id, env={"GIT_EDITOR": editor}, check=False).error
+
+    assert refused["code"] == "REVISION_CONFLICT"
+    assert "It flies" in plain.read(refused["fields"]["draft"])
+    assert refused["fields"]["draft"] in refused["remediation"]
+    assert "plan save" not in refused["remediation"]
+
+
+def test_editing_without_a_terminal_is_advised_in_a_file_that_overwrites_none_of_the_users(plain):
+    plan_id = save(plain, fast())
+
+    refused = plain.json("plan", "edit", plan_id, env={"GIT_EDITOR": ""}, check=False).error
+
+    assert f"> {plan_id}.md" in refused["remediation"]
+
+
+def test_a_note_names_its_box_as_a_tick_does(plain):
+    plan_id = save(plain, "# Export\n\n- [ ] T001 Parse\n- [ ] T002 Print\n")
+
+    plain.gitext("plan", "note", plan_id, "Stream the rows", "--step", "t002")
+
+    assert [entry["step"] for entry in plain.json("plan", "journal", plan_id).result["entries"]] == ["T002"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gitext.errors import NoAnswer, Refusal
+from gitext.git import refs
 from gitext.plans.claims import leases, ledger
 from gitext.plans.claims.ledger import Claim
 from gitext.plans.work import journal, journal_entries, next_plan
@@ -51,8 +52,11 @@ def _progress_of_last_handoff(project: Project, plan_id: str) -> journal.PlanPro
 
 
 def push_command(project: Project, handoff: HandoffRecord) -> str | None:
-    """Returns the command that sends the commits to other clones, if the remote lacks them."""
+    """Returns the command that sends the commits to other clones, if this one has them and the remote lacks them."""
     if not (project.remote and handoff.tip and handoff.branch):
+        return None
+    # A handoff that is passed on names another clone's branch.
+    if project.repo.resolve(refs.HEADS + handoff.branch) != handoff.tip:
         return None
     is_pushed = project.repo.resolve(f"refs/remotes/{project.remote}/{handoff.branch}") == handoff.tip
     return None if is_pushed else f"git push {shell_word(project.remote)} {shell_word(handoff.branch)}"

@@ -13,6 +13,7 @@ from gitext.project.config.loading import PACKAGES_PATH
 from gitext.project.packages import contents, manifests
 from gitext.project.packages.contents import Contents, PackageInvalid
 from gitext.project.packages.manifests import MANIFEST, Manifest, PackageLock
+from gitext.text import shell_word
 from gitext.value import Value
 
 LOCK_ENDING = ".json"
@@ -32,7 +33,7 @@ class Package(Value):
 
     @property
     def repair(self) -> str:
-        return f"git repo install {'--update' if self.lock else '--remove'} {self.name}"
+        return f"git repo install {'--update' if self.lock else '--remove'} {shell_word(self.name)}"
 
 
 def on_disk(root: str, cache: Cache) -> list[Package]:

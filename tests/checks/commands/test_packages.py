@@ -4,6 +4,7 @@ import pytest
 
 from gitext.checks.commands import catalog, named, package_installs
 from gitext.errors import GitextError
+from gitext.project.packages import installed
 from tests.scratch import Checkout
 
 MANIFEST = """\
@@ -133,3 +134,12 @@ def test_a_push_that_drops_a_package_must_still_pass_its_check(plain, tmp_path):
     assert refused.status != 0
     assert "tools:tidy" in refused.stderr
     assert "This push changes .repo/packages, so" in refused.stderr
+
+
+def test_the_hint_removes_a_stray_folder_whatever_its_name(plain, project):
+    plain.write({".repo/packages/my $(tools)/package.yaml": ""})
+    (stray,) = installed.on_disk(str(plain.path), project.cache)
+
+    plain.run("sh", "-c", stray.repair.replace("git repo", "git-repo"))
+
+    assert not (plain.path / ".repo/packages").exists()

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from gitext.plans.work import given_up
 from gitext.plans.work.context import context, to_markdown
 from gitext.project import overlap
 from gitext.value import as_data
@@ -95,3 +96,25 @@ def test_context_in_the_worktree_of_a_phase_keeps_to_that_phase(repo):
     assert (found["paths"], found["within"]) == (["src/**"], ["src/json.py"])
     assert found["lessons"] == ["escape: Escape. Quote it"]
     assert found["next"].endswith(f"plan tick {plan} 2")
+
+
+def test_handing_on_without_the_branch_is_shared_without_pushing_it(repo, tmp_path):
+    plan = approved(repo, "Export")
+    _, other = second_clone(repo, tmp_path)
+    worktree = repo.worktree("export", "--plan", plan).commit({"a.py": "one"})
+    worktree.run("sh", "-c", worktree.json("handoff", "-m", "The tests are next").result["share"])
+    other.gitext("pickup", "--owner", "second")
+
+    other.run("sh", "-c", other.json("handoff", plan, "-m", "I had no time").result["share"])
+
+    assert repo.json("pickup", "--owner", "third").result["handoff"] == "I had no time"
+
+
+def test_a_step_with_a_host_to_choose_is_not_given_to_a_program(plain, project):
+    plan = approved(plain, "Export", status="blocked")
+    plain.gitext("plan", "note", plan, f"{given_up.NOTE_OPENING} 3 attempts.")
+
+    found = context(project, plan)
+
+    assert found.next.endswith("--agent HOST")
+    assert (found.next_argv, found.next_cwd) == (None, None)

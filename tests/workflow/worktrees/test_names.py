@@ -69,3 +69,12 @@ def test_a_branch_that_existed_is_taken_whole_and_never_deleted(plain, tmp_path)
     repo.gitext("worktree", "finish", "--all")
     assert (repo.read("a.txt"), branches(repo)) == ("a", ["develop", "feat/ABC-12", "main"])
     assert repo.git("rev-parse", "--abbrev-ref", "feat/ABC-12@{upstream}") == "origin/feat/ABC-12"
+
+
+def test_adopting_is_advised_only_for_a_worktree_that_was_made_by_hand(repo):
+    repo.worktree("feat/login")
+    repo.git("worktree", "add", "-q", ".worktrees/manual")
+
+    for name in ("login", repo.path.name):
+        assert refused(repo, "path", name)["remediation"].endswith("worktree list")
+    assert "worktree adopt" in refused(repo, "path", "manual")["remediation"]

@@ -72,6 +72,7 @@ def edit(session: Session, given: str) -> Reply:
     project = session.project
     current = revisions.load(project, catalog.resolve(project, given))
     if not (sys.stdin.isatty() or os.environ.get("GIT_EDITOR")):
-        by_file = f"git repo plan show {current.id} > plan.md, edit that, then: git repo plan save plan.md"
+        copy = f"{current.id}.md"
+        by_file = f"git repo plan show {current.id} > {copy}, edit that, then: git repo plan save {copy}"
         raise UsageError("NO_TERMINAL", "There is no terminal for an editor.", remediation=by_file)
     return report_change(edit_in_editor(project, current), "Saved")

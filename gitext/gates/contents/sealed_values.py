@@ -14,6 +14,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from gitext.errors import Refusal
+from gitext.gates.rewrite_hints import override_if_guarded
 from gitext.git import history, refs
 from gitext.git.history import Commit
 from gitext.project.project import Project
@@ -136,6 +137,5 @@ def _remedy(project: Project, commit: str) -> str:
     base = shell_word(tracking.removeprefix("refs/remotes/") if tracking else default)
     # After the first rebase, only the lines that the second one reseals can conflict, and it reseals them again.
     rebases = [f"git rebase {base}", f"git rebase -X theirs --exec '{_RESEAL}' {base}"]
-    if has_landed:
-        rebases = [f"git repo override --reason reseal -- {rebase}" for rebase in rebases]
-    return f"Reseal each commit, where the branch is checked out: {' && '.join(rebases)}"
+    commands = (override_if_guarded(project, commit, rebase, "reseal") for rebase in rebases)
+    return f"Reseal each commit, where the branch is checked out: {' && '.join(commands)}"

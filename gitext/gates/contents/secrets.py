@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from gitext.errors import Refusal
+from gitext.gates.rewrite_hints import override_if_guarded, spell_rebase
 from gitext.git import diffs, push_updates
 from gitext.git.diffs import Addition
 from gitext.git.history import Commit
@@ -40,7 +41,7 @@ class FoundSecret(Value):
 def judge_secrets(project: Project, commits: Sequence[Commit], config: SecretsConfig) -> None:
     """Raises a Refusal if the commits bring a secret. They come parents first."""
     if findings := find(project, commits, config):
-        raise _refusal(findings, commits, config)
+        raise _refusal(project, findings, commits, config)
 
 
 def judge_tags(project: Project, updates: Sequence[RefUpdate]) -> None:
@@ -140,10 +141,11 @@ def _explain_allowing(findings: list[FoundSecret], config: SecretsConfig) -> Ite
         yield "If the file takes no comments, first land its path under [secrets] allow in .repo/config.toml."
 
 
-def _refusal(findings: list[FoundSecret], commits: Sequence[Commit], config: SecretsConfig) -> Refusal:
+def _refusal(
+    project: Project, findings: list[FoundSecret], commits: Sequence[Commit], config: SecretsConfig
+) -> Refusal:
     oldest = next(commit for commit in commits if commit.id == findings[0].commit)
-    start = oldest.parents[0][:12] if oldest.parents else "--root"
-    options = "--interactive --rebase-merges" if any(commit.is_merge for commit in commits) else "--interactive"
+    rebase = override_if_guarded(project, oldest.id, spell_rebase(commits, oldest), "secret")
     in_files = any(finding.path for finding in findings)
     fix = "Take it out of the commit that added it" if in_files else "Reword the commit whose message holds it"
     return Refusal(
@@ -157,7 +159,7 @@ def _refusal(findings: list[FoundSecret], commits: Sequence[Commit], config: Sec
             *_explain_allowing(findings, config),
         ],
         fields={"findings": findings},
-        remediation=f"{fix}: git rebase {options} {start}",
+        remediation=f"{fix}: {rebase}",
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from gitext.errors import Refusal, UsageError
 from gitext.gates.messages.presets import NO_RULES, MessageFault, rules_for
 from gitext.gates.messages.rules import UNFOLDED, judge_message
+from gitext.gates.rewrite_hints import override_if_guarded, spell_rebase
 from gitext.git import diffs, history
 from gitext.git.history import Commit
 from gitext.project.config.model import Config
@@ -90,14 +91,9 @@ def _refusal(offenders: list[Offender], remediation: str) -> Refusal:
 def _remediation(project: Project, commits: Sequence[Commit], offenders: list[Offender]) -> str:
     folding = any(UNFOLDED in offender.faults for offender in offenders)
     if not folding and [offender.commit for offender in offenders] == [project.repo.resolve("HEAD")]:
-        return "git commit --amend --only"
+        return override_if_guarded(project, offenders[0].commit, "git commit --amend --only", "reword")
 
     # A fixup's target is older than the fixup, so folding starts from the first commit.
     oldest = next(commit for commit in commits if folding or commit.id == offenders[0].commit)
-    command = ["git rebase --interactive"]
-    if folding:
-        command.append("--autosquash")
-    if any(commit.is_merge for commit in commits):
-        command.append("--rebase-merges")
-    command.append(oldest.parents[0][:12] if oldest.parents else "--root")
-    return f"On that branch, {'fold or reword' if folding else 'reword'} each one listed with: {' '.join(command)}"
+    rebase = override_if_guarded(project, oldest.id, spell_rebase(commits, oldest, autosquash=folding), "reword")
+    return f"On that branch, {'fold or reword' if folding else 'reword'} each one listed with: {rebase}"

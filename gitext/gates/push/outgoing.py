@@ -113,7 +113,7 @@ def _judge(project: Project, remote: str, url: str, updates: Sequence[RefUpdate]
     there = survey(project, remote, url, work)
     config = _gate_config(project, work)
     published = project.valid_config_at(there.refs.get(project.default_ref) or there.merged_tip)
-    protection = ref_updates.build_protection(project, config, published)
+    protection = ref_updates.build_protection(project, config, published, remote_named(repo, remote))
     ref_rules.enforce([*(ref_updates.judge_move(repo, update, protection, there) for update in work), *verdicts])
 
     if grafted := grafted_commits(repo, work, [*there.refs.values(), *there.elsewhere]):

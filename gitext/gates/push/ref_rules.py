@@ -24,6 +24,8 @@ class RefRules(Value):
     """One list of patterns for each config in force, so that an exclusion in one cannot undo another."""
     movable_tags: tuple[str, ...] = ()
     needs_pull_request: bool = False
+    remote: str | None = None
+    """The name that the pusher has for the remote. A server does not know it."""
 
 
 class Protection:
@@ -71,8 +73,9 @@ def judge_protected_branch(
         return _refusal("PULL_REQUEST_REQUIRED", update, why, "In the branch's worktree: git repo worktree finish")
     if relation == ADVANCES:
         return None
-    # A push names its branch, which need not be the one that is checked out.
-    pull = f"git switch {shell_word(branch)} && git pull --rebase"
+    # A push names its branch, which need not be the one that is checked out, and need not follow the remote's.
+    source = f" {shell_word(rules.remote)} {shell_word(branch)}" if rules.remote else ""
+    pull = f"git switch {shell_word(branch)} && git pull --rebase{source}"
     fix = f"git repo push {shell_word(branch)}" if branch == rules.default_branch else pull
     if relation == UNFETCHED:
         why = f"{branch} has commits on the remote that this clone has not fetched, so it cannot be pushed yet."

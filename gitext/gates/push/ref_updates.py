@@ -23,7 +23,9 @@ from gitext.project.sharing.record_refs import is_record_ref
 from gitext.value import Value
 
 
-def build_protection(project: Project, config: Config, published: Config | None) -> Protection:
+def build_protection(
+    project: Project, config: Config, published: Config | None, remote: str | None = None
+) -> Protection:
     """Works out which refs are protected.
 
     The workflow is the one that the remote has already, or the commit that changes it could never be pushed.
@@ -33,6 +35,7 @@ def build_protection(project: Project, config: Config, published: Config | None)
         protected=tuple({source.push.protected for source in (config, published or config)}),
         movable_tags=(published or config).push.movable_tags,
         needs_pull_request=published is not None and published.workflow == "pull-request",
+        remote=remote,
     )
     return Protection(rules, project.cache)
 

@@ -1,5 +1,6 @@
 """`git push` from a clone that has gitext's hooks."""
 
+from tests.gates.contents.test_secrets import TOKEN
 from tests.gates.push.pushes import refused, unjudged_commit
 from tests.scratch import Checkout
 
@@ -185,3 +186,35 @@ def test_a_graft_cannot_pass_a_rewrite_off_as_a_fast_forward(repo, tmp_path):
 
     assert "would drop commits" in refused(repo, "origin", f"{rewritten}:main")
     assert remote.tip("main") == repo.tip()
+
+
+def type_hint(checkout, complaint, **environment):
+    hint = next(line for line in complaint.splitlines() if line.startswith("hint: "))
+    checkout.run("sh", "-c", hint.rpartition(": ")[2], env=environment)
+
+
+def test_the_hints_rewrite_commits_of_the_guarded_branch_itself(plain, tmp_path):
+    plain.commit({"key": TOKEN}, "feat: add a key").adopt()
+    remote = Checkout.create(tmp_path / "remote", "--bare")
+    plain.git("remote", "add", "origin", remote.path)
+
+    type_hint(plain, refused(plain, "origin", "main"), GIT_SEQUENCE_EDITOR="sed -i.bak 1s/^pick/drop/")
+    plain.write({"README.md": "edited"}).gitext("override", "--reason", "hurry", "--", "git", "commit", "-am", "Oops")
+    type_hint(plain, refused(plain, "origin", "main"), GIT_EDITOR="echo chore: mark it >")
+    plain.git("push", "origin", "main")
+
+    assert remote.git("log", "-1", "--format=%s", "main") == "chore: mark it"
+    assert "add a key" not in remote.git("log", "main")
+
+
+def test_the_hint_catches_up_a_protected_branch_that_has_no_upstream(plain, tmp_path):
+    remote = plain.adopt('[push]\nprotected = ["release"]\n').publish(tmp_path / "remote")
+    plain.git("switch", "-qc", "release")
+    plain.git("push", "origin", "release")
+    remote.clone(tmp_path / "teammate", "--branch", "release").commit({"theirs": ""}).git("push")
+    plain.commit({"mine": ""})
+
+    type_hint(plain, refused(plain, "--force", "origin", "release"))
+    plain.git("push", "origin", "release")
+
+    assert {"mine", "theirs"} <= set(remote.git("ls-tree", "--name-only", "release").split())

@@ -98,7 +98,7 @@ def test_git_that_a_script_starts_is_judged_within_geminis_own_permissions(tool,
     plain.adopt('[agents]\nhosts = ["gemini"]\n').gitext("agents", "sync")
     work = plain.worktree("work").write({"save": '#!/bin/sh\ngit commit --allow-empty -m "$1"\n'})
     work.run("chmod", "+x", "save")
-    notes = (Path(__file__).parents[2] / "docs/host-notes.md").read_text()
+    notes = (Path(__file__).parents[2] / "docs/agent-hosts.md").read_text()
     documented = re.search(r"\[\[rule]].*?(?=```)", notes, re.DOTALL)[0].replace("/src/shop", str(plain.path))
     own = re.sub("commandRegex = .*", 'commandPrefix = ["cd", "./save"]', documented)
     (home / ".gemini/policies").mkdir()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.hosts import released, scripted
 
-DOCS = Path(__file__).parents[3] / "docs/runners.md"
+DOCS = Path(__file__).parents[3] / "docs/work.md"
 # Codex takes its model's address only from its config or its command line.
 SET_MODEL = 'echo "base_url = \\"$1/v1\\"" >> "$HOME/.codex/config.toml" && exec git-repo work --agent codex --json'
 

@@ -100,6 +100,8 @@ def test_links_at_the_foot_are_merged_unless_one_label_gets_two_addresses():
         ("docs/index.rst", ".. toctree::\n\n   start\n{}", "   api\n", "   faq\n", "   api\n   faq\n"),
         ("README.md", "- Fast\n{}\nText\n", "- Safe,\n  too\n", "- Small\n", "- Safe,\n  too\n- Small\n"),
         ("README.md", "```yaml\n- one\n{}```\n", "- two\n", "- three\n", None),
+        ("README.md", "- ```yaml\n  - one\n{}  ```\n", "  - two\n", "  - three\n", None),
+        ("README.md", "> ```\n> one\n{}> ```\n", "> two\n", "> three\n", None),
         ("README.md", "1. One\n{}", "2. Two\n", "2. Other\n", None),
         ("README.md", "Text\n{}", "Some more.\n", "Other words.\n", None),
     ],

@@ -214,7 +214,9 @@ class _BulletList(_List):
         if not lines[index].strip():
             return False
         if is_markdown(self.sides.path) and index in self._list_fenced(lines):
-            fence = next(line for line in reversed(lines[: index + 1]) if line.lstrip().startswith(("```", "~~~")))
+            fences = (line for line in reversed(lines[: index + 1]) if line.lstrip().startswith(("```", "~~~")))
+            # A fence that opens behind a bullet or a quote's mark starts no line, and holds no toctree.
+            fence = next(fences, "")
             return "{toctree}" in fence and fence != lines[index] and not lines[index].startswith(":")
         parent = _find_parent(lines, index).strip()
         if parent == ".. toctree::":

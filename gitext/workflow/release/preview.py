@@ -35,7 +35,13 @@ def preview_release(project: Project, wanted: Version | None) -> Release:
     past = read_history(project, upstream if is_behind else tip)
     if project.remote and not past.last_tag:
         _require_fetched_tags(project, project.remote)
-    draft = past.draft_release(wanted)
+    try:
+        draft = past.draft_release(wanted)
+    except Refusal as refusal:
+        if refusal.code != "VERSION_UNCLEAR":
+            raise
+        # Whoever follows the hint has asked only for a preview, and a pushed tag cannot be taken back.
+        raise refusal.replace(remediation=f"{refusal.remediation} --dry-run") from refusal
     return describe_draft("planned", past, draft) if draft else Release(state="nothing", tag=past.last_tag)
 
 

@@ -132,7 +132,7 @@ class _ReleaseRun:
             try:
                 pull = finish_branch(self.project, worktree.name).pull_request
             except Refusal as refusal:
-                advice = f"To start the release afresh, first run: git ext worktree remove {worktree.name}"
+                advice = f"To start the release afresh, first run: git repo worktree remove {worktree.name}"
                 raise refusal.with_details(advice) from refusal
             if pull and pull.state == "open":
                 return Release(state="proposed", version=str(version), pull_request=pull.url)
@@ -153,7 +153,7 @@ class _ReleaseRun:
             raise Refusal(
                 "RELEASE_OUTDATED",
                 "What landed beside the release commit calls for another version, so nothing was tagged.",
-                remediation="git repo release",
+                remediation=f"git repo release --version {wanted}" if wanted else "git repo release",
                 retryable=True,
             )
         commit = untagged.commit

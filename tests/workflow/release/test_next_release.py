@@ -41,6 +41,7 @@ def test_a_version_that_commits_cannot_tell_is_asked_for(plain, tag, message, su
     repo = note(tagged(plain, {}, tag), message).adopt()
 
     assert refusal(repo)["remediation"].endswith(f"release --version {suggested}")
+    assert refusal(repo, "--dry-run")["remediation"].endswith(f"release --version {suggested} --dry-run")
     assert repo.git("tag") == tag
 
 

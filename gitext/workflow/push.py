@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gitext.checks.triggers import events
-from gitext.errors import EnvironmentFailure, GitextError, UsageError
+from gitext.errors import EnvironmentFailure, GitextError, Refusal, UsageError
 from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.wait import has_ci, wait_for_ci
 from gitext.forge.forks import find_push_remote
@@ -16,8 +16,9 @@ from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
 from gitext.text import shell_word
 from gitext.value import Value
-from gitext.workflow.landing import catch_up, queue, remote_branches
+from gitext.workflow.landing import catch_up, finish_hints, queue, remote_branches
 from gitext.workflow.push_line.line import PushLine
+from gitext.workflow.worktrees import branch_choice
 
 _MAX_RACES = 10
 
@@ -48,6 +49,7 @@ def push_branch(
     With `to_fork`, the remote that git's config names for pushes goes before the one that the branch follows.
     """
     branch = _choose_branch(project, branch)
+    is_checked_out_here = branch == refs.current_branch(project.repo)
     project = _choose_view(project.from_home(), branch)
     if worktree := registry.find_by_branch(project, branch):
         # CI gives a project's own branch the secrets that it keeps from a fork's request.
@@ -62,7 +64,12 @@ def push_branch(
     turn = project.lock(f"push-turn/{branch.replace('/', '%')}")
     with turn.to_spare_work(is_short=False):
         is_default = branch == project.default_branch and not fork
-        pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
+        try:
+            pushed = _push_default(project, target) if is_default else _push_other(project, branch, target)
+        except Refusal as refusal:
+            if is_checked_out_here:
+                raise
+            raise _aim_hint_at_branch(project, branch, refusal) from refusal
     if not fork:
         remote_branches.set_upstream(project, branch, target)
     remote_branches.share_records(project, target.remote)
@@ -81,14 +88,27 @@ def push_branch(
         remote_branches.share_records(project, target.remote)
 
 
+def _aim_hint_at_branch(project: Project, branch: str, refusal: Refusal) -> GitextError:
+    """Makes a hint to amend, rebase or pull start in a checkout of the branch, and not rewrite the user's own."""
+    if folder := branch_choice.find_holder(project, branch):
+        return finish_hints.precede_branch_command(refusal, f"cd {shell_word(folder)}")
+    if branch == project.default_branch:
+        return finish_hints.precede_branch_command(refusal, f"git switch {shell_word(branch)}")
+    add = f"git repo worktree add NAME --branch {shell_word(branch)}"
+    return finish_hints.precede_branch_command(refusal, f'{add} && cd "$(git repo worktree path NAME)"')
+
+
 def _choose_branch(project: Project, given: str | None) -> str:
     branch = given or refs.current_branch(project.repo)
     is_a_name = branch and (not given or refs.is_valid(project.repo, refs.HEADS + branch))
     if not (branch and is_a_name and project.repo.resolve(refs.HEADS + branch)):
+        can_push_default = not given and project.default_tip()
         raise UsageError(
             "UNKNOWN_BRANCH",
             f"There is no branch {branch} with commits to push." if branch else "HEAD is on no branch.",
-            remediation="git branch --list" if given else f"git repo push {shell_word(project.default_branch)}",
+            remediation=f"git repo push {shell_word(project.default_branch)}"
+            if can_push_default
+            else "git branch --list",
         )
     return branch
 

@@ -17,6 +17,7 @@ inside() { folder=.worktrees/$1; shift; (cd "$folder"; "$@"); }
 publish() { git init -q --bare ../remote; git remote add origin "$PWD/../remote"; git push -qu origin main; }
 configure() { (cd "$(r worktree add config)"; change .repo/config.toml "$1"); r worktree finish config; }
 plan() { id=$(r plan add "$1" --json | sed 's/.*"id":"\\([^"]*\\)".*/\\1/'); }
+push_theirs() { git clone -qb "$1" ../remote ../other; (cd ../other; change b b; git push -q); }
 export GIT_EDITOR=true
 """
 PLACEHOLDERS = {"NAME": "fresh", "BRANCH": "fresh", "MESSAGE": "'feat: all of it'", "TEXT": "hello"}
@@ -31,6 +32,11 @@ QUICK = {
         """test -f b -a -d ".worktrees/it's" """,
     ),
     "taken branch": ("git branch x; echo 1 > new", "worktree add a --branch x --carry", "test -f .worktrees/a/new"),
+    "remote ahead, from main": (
+        "publish; begin a; r push wt/a; push_theirs wt/a; inside a change c c",
+        "push wt/a",
+        'r push wt/a; test ! -f "$top/b" -a -f "$top/.worktrees/a/b"',
+    ),
 }
 LONG = {
     "deleted subfolder": (
@@ -107,6 +113,56 @@ LONG = {
         AGAIN,
     ),
     "unknown branch to push": ("publish; begin a; r worktree finish a", "push typo", "! git diff --quiet origin/main"),
+    "remote ahead, no worktree": (
+        "publish; begin a; r push wt/a; push_theirs wt/a; inside a change c c; r worktree remove a",
+        "push wt/a",
+        'r push wt/a; test ! -f "$top/b"',
+    ),
+    "secret in a push, from another worktree": (
+        f"publish; begin a; inside a change key {TOKEN}; begin b; cd .worktrees/b"
+        "; export GIT_SEQUENCE_EDITOR='sed -i.bak s/^pick/drop/'",
+        "push wt/a",
+        'r push wt/a; test -f "$top/.worktrees/b/b.txt"',
+    ),
+    "named like an option": (
+        "configure 'checks.t.run = \"test ! -f squash.txt\"'; begin squash; cd .worktrees/squash",
+        "worktree finish -m 'feat: one'; git rm -q squash.txt; change b b",
+        "git -C \"$top\" log -1 --format=%s | grep 'feat: one'",
+    ),
+    "undo a pushed landing": (
+        "publish; begin a; r worktree finish a; r push",
+        'undo; cd "$(r worktree add back)"',
+        'r worktree finish; test ! -f "$top/a.txt"',
+    ),
+    "finish in a merge": (
+        "begin a; git branch x $(git commit-tree -p main -m 'feat: x' main^{tree})"
+        "; inside a git merge --no-ff --no-commit x",
+        "worktree finish a",
+        AGAIN,
+    ),
+    "damaged label": (
+        "begin a; for f in .git/worktrees/a/gitext*.json; do echo > $f; done; cd .worktrees/a",
+        "worktree finish",
+        AGAIN,
+    ),
+    "adopt detached": ("git worktree add -q --detach ../d", "worktree adopt ../d", AGAIN),
+    "restore a moved branch": (
+        "begin a; r worktree remove a; git branch -f wt/a main",
+        "worktree restore a",
+        "r worktree restore a; test -f .worktrees/a/a.txt",
+    ),
+    "deleted target": (
+        "git branch next; begin a --onto next; git -c core.hooksPath=/dev/null branch -D next",
+        "worktree finish a",
+        AGAIN,
+    ),
+    "target as an alias": (
+        "git branch next; begin a --onto next"
+        "; git -c core.hooksPath=/dev/null symbolic-ref refs/heads/next refs/heads/main",
+        "worktree finish a",
+        AGAIN,
+    ),
+    "tag only here": ("publish; git tag v1.0.0; begin a; r worktree finish a", "release", AGAIN),
 }
 CASES = QUICK | (LONG if os.environ.get("GITEXT_TEST_LONG") else {})
 

@@ -19,19 +19,25 @@ _ELSEWHERE = "checkout that holds the branch"
 
 def aim_at_worktree(error: GitextError, request: LandingRequest, here: str | None) -> GitextError:
     """Makes a hint that rewrites the branch start in its worktree, if `finish` was run somewhere else."""
-    if request.path in (None, here) or _ELSEWHERE in error.remediation:
+    if request.path is None or request.path == here:
         return error
-    change_folder = f"cd {shell_word(request.path or '')} && "
-    aimed = _BRANCH_COMMAND.sub(lambda found: found[1] + change_folder, error.remediation, count=1)
+    return precede_branch_command(error, f"cd {shell_word(request.path)}")
+
+
+def precede_branch_command(error: GitextError, first: str) -> GitextError:
+    """Puts the command `first` before a hint's git command that works on whichever branch is checked out."""
+    if _ELSEWHERE in error.remediation:
+        return error
+    aimed = _BRANCH_COMMAND.sub(lambda found: f"{found[1]}{first} && ", error.remediation, count=1)
     return error.replace(remediation=aimed)
 
 
 def repeat_options(error: GitextError, request: LandingRequest, *, keep: bool, draft: bool, auto: bool) -> GitextError:
-    """Adds the refused run's options to such a hint. Following one that lacks `--keep` would remove the worktree."""
+    """Adds the refused run's options to a hint to finish again, which without `--keep` would remove the worktree."""
     given = _list_options(request, keep=keep, draft=draft, auto=auto)
-    if request.squash is not None and request.message is None and "squash" not in error.remediation:
+    if request.squash is not None and request.message is None and not _settles_squashing(error):
         given.append("--squash" if request.squash else "--no-squash")
-    return _add_options(error, request, [option for option in given if option not in error.remediation])
+    return _add_options(error, request, [option for option in given if not _has_option(error, option)])
 
 
 def spell_again(request: LandingRequest, *, keep: bool, auto: bool) -> str:
@@ -47,14 +53,23 @@ def _list_options(request: LandingRequest, *, keep: bool, draft: bool, auto: boo
 def repeat_wording(error: GitextError, request: LandingRequest, wording: Wording) -> GitextError:
     """Adds the refused run's `--title`, `--body` and `-m`. A text that does not fit on the line gets a placeholder."""
     texts = [("--title", "TITLE", wording.title), ("--body", "BODY", wording.body)]
-    if "squash" not in error.remediation:
+    if not _settles_squashing(error):
         texts.append(("-m", "MESSAGE", request.message))
     options = []
     for option, placeholder, text in texts:
-        if text is not None and f" {option} " not in error.remediation:
+        if text is not None and not _has_option(error, option):
             fits = text.isprintable() and len(text) <= _LONGEST_REPEATED
             options.append(f"{option} {shell_word(text) if fits else placeholder}")
     return _add_options(error, request, options)
+
+
+def _has_option(error: GitextError, option: str) -> bool:
+    """Says whether the hint has the option as a word, and not only inside a worktree's name or path."""
+    return option in error.remediation.split()
+
+
+def _settles_squashing(error: GitextError) -> bool:
+    return _has_option(error, "--squash") or _has_option(error, "--no-squash")
 
 
 def _add_options(error: GitextError, request: LandingRequest, options: list[str]) -> GitextError:

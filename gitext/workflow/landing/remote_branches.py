@@ -67,7 +67,8 @@ def _judge_with_ci(project: Project, target: RemoteBranch, update: refs.RefUpdat
             asked.append(missing.config)
             results = ci_checks.run_on_ci(missing.view, update.new, missing.config, missing.names)
             if not (result := GateResult(commit=update.new, results=tuple(results))).passed:
-                raise result.error(f"{target.name} was not pushed", "Commit a fix, then run: git repo push") from None
+                advice = "Commit a fix, then run the same command again."
+                raise result.error(f"{target.name} was not pushed", advice) from None
 
 
 def set_upstream(project: Project, local: str, target: RemoteBranch) -> None:
@@ -106,10 +107,8 @@ def delete_if_landed(project: Project, copy: RemoteBranch, landed: Sequence[str]
 def delete_landed_branches(project: Project, remote: str, published: Sequence[str]) -> list[str]:
     """Deletes the copies of the branches that landed as these commits. `published[0]` is the remote's tip."""
     prefix = f"refs/remotes/{remote}/"
-    names = {ref.removeprefix(prefix) for ref in refs.list_refs(project.repo, prefix)} - {
-        "HEAD",
-        project.default_branch,
-    }
+    names = {ref.removeprefix(prefix) for ref in refs.list_refs(project.repo, prefix)}
+    names -= {"HEAD", project.default_branch}
     # A branch that still exists here is still in use.
     names = {name for name in names if not project.repo.resolve(refs.HEADS + name)}
     tips: dict[str, list[str]] = {}

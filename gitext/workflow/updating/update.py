@@ -128,10 +128,11 @@ class _Update:
     def _begin(self) -> Progress:
         request = self._build_request()
         if any(ticket.is_waiting for ticket, _ in queue.find_tickets(self._project, request.branch)):
+            again = self._word_command(*(["--unstack"] if self._options.unstack else []))
             raise Refusal(
                 "BRANCH_QUEUED",
                 f"{request.branch} was not updated: it is waiting to land, which brings it up to date too.",
-                remediation=f"git repo queue cancel {shell_word(request.name)} && {self._word_command()}",
+                remediation=f"git repo queue cancel {shell_word(request.name)} && {again}",
                 fields={"branch": request.branch},
             )
         is_proposed = self._config.workflow == "pull-request"

@@ -236,7 +236,7 @@ def _choose_start(project: Project, base: str | None, carry: bool) -> str:
         raise UsageError(
             "USAGE",
             f"Carried changes belong to the branch that the main checkout is on, which is not {project.target}.",
-            remediation="Run git stash, add the worktree without --carry, and in it run: git stash pop",
+            remediation="Run git stash -u, add the worktree without --carry, and in it run: git stash pop",
         )
     if carry:
         return carried_changes.find_starting_commit(project)

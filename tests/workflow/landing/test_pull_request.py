@@ -83,6 +83,9 @@ def test_a_failing_branch_and_a_closed_pull_request_are_refused(hosted):
     assert work.finish(check=False).error["code"] == "PULL_REQUEST_CLOSED"
     assert work.read("a.txt") == "a"
 
+    work.git("branch", "-m", "wt/work", "anew")
+    assert work.finish().result["pull_request"]["head_branch"] == "anew"
+
 
 def test_prune_recognises_what_the_forge_merged(hosted):
     repo, _, mock = hosted

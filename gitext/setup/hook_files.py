@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.setup.shims import read_sh, write_if_changed
+from gitext.setup.shims import STUB_MARK, read_sh, write_if_changed
 from gitext.setup.stamp import EVENTS, KEPT_FOLDER, SERVER_EVENT
 
-_FIRST_LINE = b"# Written by gitext."
 _LAST_LINE = b"# End of gitext's lines.\n"
 _LEFTHOOK = b"call_lefthook run"
 # pre-commit and prek run NAME.legacy. Sitting in front of them instead would make their next install call itself.
@@ -113,7 +112,7 @@ class _HookFile:
 
 
 def _is_stub(path: str) -> bool:
-    return _FIRST_LINE in (files.read_bytes(path) or b"")
+    return STUB_MARK in (files.read_bytes(path) or b"")
 
 
 def _find_free_name(path: str) -> str:

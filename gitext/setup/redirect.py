@@ -11,7 +11,7 @@ from gitext import files
 from gitext.git import worktrees
 from gitext.git.hooks import quote_config_value, quote_gitdir_condition
 from gitext.project.project import Project
-from gitext.setup.shims import read_sh, write_if_changed
+from gitext.setup.shims import STUB_MARK, read_sh, write_if_changed
 from gitext.setup.stamp import Installation
 
 FOLDER = "gitext/redirect"
@@ -26,6 +26,7 @@ _FORWARDED_IF_PRESENT = (
     *("pre-receive", "update", "proc-receive", "post-receive", "post-update", "push-to-checkout", "post-index-change"),
     *("sendemail-validate", "p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"),
 )
+_EVENTS = (*_ALWAYS_FORWARDED, *_FORWARDED_IF_PRESENT)
 
 
 def write_folder(project: Project, installed: Installation) -> str:
@@ -34,7 +35,7 @@ def write_folder(project: Project, installed: Installation) -> str:
     base = worktrees.main_root(project.repo) or project.repo.common_dir
     others = os.path.join(base, installed.other_hooks or os.path.join(project.repo.common_dir, "hooks"))
     write_if_changed(f"{folder}/other-hooks", f"{installed.other_hooks}\n")
-    for event in (*_ALWAYS_FORWARDED, *_FORWARDED_IF_PRESENT):
+    for event in _EVENTS:
         _rescue_foreign_hook(project, event)
         if event in _ALWAYS_FORWARDED or event in installed.events or os.path.exists(f"{others}/{event}"):
             write_if_changed(f"{folder}/{event}", read_sh("forward.sh", event), executable=True)
@@ -53,10 +54,15 @@ def write_folder(project: Project, installed: Installation) -> str:
 def remove_folder(project: Project) -> None:
     folder = project.state("redirect")
     if os.path.isdir(folder):
-        for event in (*_ALWAYS_FORWARDED, *_FORWARDED_IF_PRESENT):
+        own_names = (*_EVENTS, "other-hooks", "absolute.gitconfig")
+        files.remove_drafts(*(f"{folder}/{name}" for name in own_names))
+        for event in _EVENTS:
             _rescue_foreign_hook(project, event)
         for name in os.listdir(folder):
-            os.unlink(os.path.join(folder, name))
+            if name in own_names or STUB_MARK.decode() in files.read_loosely(f"{folder}/{name}"):
+                os.unlink(f"{folder}/{name}")
+            else:
+                _rescue_foreign_entry(project, name)
         os.rmdir(folder)
 
 
@@ -71,7 +77,7 @@ def _rescue_foreign_hook(project: Project, event: str) -> None:
     """
     path = project.state("redirect", event)
     content = files.read_bytes(path)
-    if content is None or b"# Written by gitext." in content:
+    if content is None or STUB_MARK in content:
         return
     target = os.path.join(project.repo.common_dir, "hooks", event)
     while files.read_bytes(target) not in (None, content):
@@ -79,3 +85,13 @@ def _rescue_foreign_hook(project: Project, event: str) -> None:
     files.write_atomically(target, content, 0o777)
     os.unlink(path)
     project.listener.warn(f"Another tool wrote its {event} hook into gitext's folder. It is now {target}")
+
+
+def _rescue_foreign_entry(project: Project, name: str) -> None:
+    """Moves a file or folder that is no hook, such as a hook's library, from gitext's folder to `.git/hooks`."""
+    target = os.path.join(project.repo.common_dir, "hooks", name)
+    while os.path.lexists(target):
+        target += ".new"
+    files.make_folder(os.path.dirname(target))
+    os.rename(project.state("redirect", name), target)
+    project.listener.warn(f"Another tool wrote {name} into gitext's folder. It is now {target}")

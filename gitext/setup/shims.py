@@ -14,6 +14,8 @@ from gitext.setup.stamp import EVENTS, PACKAGE, SH_FOLDER, Installation
 from gitext.text import shell_word
 
 AGENT = "agent"
+STUB_MARK = b"# Written by gitext."
+"""Each script that gitext puts among git's hooks says this."""
 
 
 def choose_events(project: Project) -> tuple[str, ...]:

@@ -88,6 +88,20 @@ def test_a_global_hooks_folder_stays_untouched_and_active(plain, tmp_path, home)
     assert plain.git("config", "core.hooksPath") == "~/hooks"
 
 
+def test_what_another_tool_put_beside_the_redirected_hooks_outlasts_gitext(plain):
+    plain.configure("").git("config", "core.hooksPath", "theirs")
+    if plain.json("init").result["method"] != "redirect":
+        pytest.skip("this git takes hooks from its config")
+    folder = plain.git("rev-parse", "--git-path", "hooks")
+    plain.write({f"{folder}/library.sh": "one", f"{folder}/pre-commit.d/lint": "two"})
+
+    plain.gitext("uninstall")
+
+    assert plain.read(".git/hooks/library.sh") == "one"
+    assert plain.read(".git/hooks/pre-commit.d/lint") == "two"
+    assert not (plain.path / folder).exists()
+
+
 def test_hooks_work_for_a_gui_client_without_the_shells_path(repo, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))

@@ -252,6 +252,7 @@ def test_a_limit_is_only_lifted_on_request(plain, run):
         (".repo/subagents/a.md", REVIEWER.format("allowed-tools: Read"), "in place of `allowed-tools`"),
         (".repo/subagents/a.md", REVIEWER.format("tools:"), "must be a list"),
         (".repo/subagents/a.md", "---\nname: ../a\ndescription: A\n---\nText.\n", "lower-case"),
+        (".repo/subagents/a.md", REVIEWER.format("codex: {a: {b: [~]}}"), "left empty"),
         (".mcp.json", '{"mcpServers": {},}', "line 1"),
         (".mcp.json", '{"mcpServers": {"a": {"command": "x", "args": "y"}}}', "args has the wrong type"),
         (".codex/config.toml", "mcp_servers = {}\n", "can be added to"),

@@ -64,6 +64,8 @@ def _make_subagent(document: sources.SourceDocument) -> Subagent:
     for host, block in host_fields.items():
         if not isinstance(block, dict) or None in block.values() or "name" in block:
             raise sources.invalid_source(document.path, f"`{host}` must hold keys with values, other than `name`.")
+        if host == "codex" and _holds_null(block):
+            raise sources.invalid_source(document.path, "`codex` becomes TOML, so no value in it can be left empty.")
     for key, value in fields.items():
         # A limit under a misspelt key would hold nowhere.
         is_limit = "tool" in key.lower() or key == "readonly" or (isinstance(value, dict) and "tools" in value)
@@ -87,6 +89,12 @@ def _make_subagent(document: sources.SourceDocument) -> Subagent:
     )
 
 
+def _holds_null(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_null, value.values()))
+    return any(map(_holds_null, value)) if isinstance(value, list) else value is None
+
+
 def _render_subagent(draft: Draft, host: str, subagent: Subagent) -> str:
     """Returns the file's text, or "" if the host would give the subagent more than its source does."""
     front: dict[str, Any] = {"name": subagent.name, "description": subagent.description}
@@ -96,7 +104,9 @@ def _render_subagent(draft: Draft, host: str, subagent: Subagent) -> str:
 
     limit = {} if "tools" in own else _render_limit(draft, host, subagent)
     if limit is None:
-        draft.note_of(f"{host} cannot limit these subagents, so they are left out ({_hint(host)})", subagent.name)
+        draft.note_of(
+            f"{host} cannot limit these subagents, so they are left out ({_advise_lifting(host)})", subagent.name
+        )
         return ""
     if own.get("tools") == _ALL_TOOLS:
         del own["tools"]
@@ -126,7 +136,8 @@ def _render_limit(draft: Draft, host: str, subagent: Subagent) -> dict[str, Any]
     if host == "cursor":
         # Leaving it out would not do: Cursor falls back on Claude Code's copy, whose limit it may not keep.
         draft.note_of(
-            f"cursor has no list of tools, so it makes these subagents read-only ({_hint(host)})", subagent.name
+            f"cursor has no list of tools, so it makes these subagents read-only ({_advise_lifting(host)})",
+            subagent.name,
         )
         return {"readonly": True}
     if not subagent_tools.has_tool_lists(host):
@@ -134,7 +145,9 @@ def _render_limit(draft: Draft, host: str, subagent: Subagent) -> dict[str, Any]
     limit = limit or ToolLimit(allowed=None, denied=())
     if subagent.is_guarded:
         # Copilot CLI would also fall back on Claude Code's copy if this one were left out.
-        remark = f"{host} has no `hooks` or `permissionMode`, so these subagents may only read ({_hint(host)})"
+        remark = (
+            f"{host} has no `hooks` or `permissionMode`, so these subagents may only read ({_advise_lifting(host)})"
+        )
         draft.note_of(remark, subagent.name)
         reading = (tool for tool in _READING_TOOLS if limit.allowed is None or tool in limit.allowed)
         limit = limit.replace(allowed=tuple(reading))
@@ -146,7 +159,7 @@ def _render_limit(draft: Draft, host: str, subagent: Subagent) -> dict[str, Any]
     return {"tools": list(tools.granted)}
 
 
-def _hint(host: str) -> str:
+def _advise_lifting(host: str) -> str:
     return f'`{host}: {{tools: "{_ALL_TOOLS}"}}` in a source lifts its limit there'
 
 

@@ -9,7 +9,6 @@ import contextlib
 import gc
 import json
 import os
-import select
 import signal
 from collections.abc import Callable, Iterable
 
@@ -18,8 +17,8 @@ from gitext.locks import Lock
 from gitext.project.console import explain_exception
 from gitext.project.project import Listener, Project
 
-# Escaped as JSON, a message of this length still goes through a pipe in one piece.
-_LONGEST_MESSAGE = select.PIPE_BUF // 8
+# Escaped as JSON, a message of this length still fits into the smallest pipe, which is that of macOS.
+_LONGEST_MESSAGE = 1300
 
 
 class Step:
@@ -50,7 +49,12 @@ class Step:
         with contextlib.suppress(BlockingIOError):
             self._unread += os.read(self._messages, 1 << 16)
         *lines, self._unread = self._unread.split(b"\n")
-        for is_warning, text in map(json.loads, lines):
+        for line in filter(None, lines):
+            try:
+                is_warning, text = json.loads(line)
+            except ValueError:
+                # The pipe was full, and took only the start of this message.
+                continue
             if is_warning:
                 warn(text)
             else:
@@ -80,9 +84,10 @@ class _PipeListener(Listener):
         self._send(text, is_warning=True)
 
     def _send(self, text: str, *, is_warning: bool) -> None:
-        # `work` may be gone or stopped, which must not hold the step up.
+        message = json.dumps([is_warning, text[:_LONGEST_MESSAGE]])
+        # `work` may be gone or stopped, which must not hold the step up. The first line break ends a cut message.
         with contextlib.suppress(OSError):
-            os.write(self._pipe, json.dumps([is_warning, text[:_LONGEST_MESSAGE]]).encode() + b"\n")
+            os.write(self._pipe, f"\n{message}\n".encode())
 
 
 def _run_in_child(parents: Project, action: Callable[[Project], None], listener: Listener) -> None:

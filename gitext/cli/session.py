@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 from functools import cached_property
@@ -38,6 +39,8 @@ class Reply(Value):
     text: str = ""
     table: Table | None = None
     status: int = 0
+    is_for_shell: bool = False
+    """Whether `text` is for `cd "$(...)"` or `eval`, which need its very bytes unless a person reads it."""
 
 
 class Session:
@@ -98,7 +101,9 @@ class Session:
             return
         if reply.table and reply.table.rows:
             print(_format_table(reply.table))
-        if reply.text:
+        if reply.is_for_shell and not sys.stdout.isatty():
+            sys.stdout.buffer.write(os.fsencode(reply.text) + b"\n")
+        elif reply.text:
             print(printable(reply.text))
 
     def show_error(self, error: GitextError) -> None:
@@ -128,6 +133,13 @@ def describe_error(error: GitextError) -> dict[str, object]:
         "retryable": error.retryable,
         "remediation": spell(error.remediation),
     }
+
+
+def describe_ending(name: str, ending: object) -> dict[str, object]:
+    """Returns one worktree's result or error as `--json` shows it, in a command that covers several."""
+    if isinstance(ending, GitextError):
+        return {"name": name, "ok": False, "error": describe_error(ending)}
+    return {"name": name, "ok": True, "result": ending}
 
 
 def _print_envelope(**body: object) -> None:

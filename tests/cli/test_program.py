@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from tests.scratch import Checkout
+
 SELDOM_NEEDED = {"difflib", "email", "pydantic", "pyrage", "pyromark", "tempfile", "tomllib", "urllib"}
 
 
@@ -107,3 +109,43 @@ def test_giving_up_at_a_prompt_is_no_bug(plain):
 
     assert asking.wait(timeout=60) == 130
     os.close(keyboard)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("verdict", "approve", ""),
+        ("push", ""),
+        ("pr", "merge", ""),
+        ("claim", "release", ""),
+        ("next", "--claim", "--owner", ""),
+        ("queue", "cancel", ""),
+        ("env", "run", "--", ""),
+    ],
+    ids=" ".join,
+)
+def test_an_unset_shell_variable_does_not_pass_for_a_word_that_was_left_out(plain, words):
+    error = plain.json(*words, check=False).error
+
+    assert (error["code"], "empty" in error["message"]) == ("USAGE", True)
+    assert f" {words[0]} " in error["remediation"]
+
+
+def test_a_mistyped_status_is_not_taken_for_an_empty_list(plain):
+    assert "in-progress" in plain.json("plan", "list", "--status", "inprogress", check=False).error["message"]
+
+
+def test_a_piped_message_need_not_be_utf8(repo):
+    work = repo.worktree("a").commit({"a.txt": "one"})
+
+    handed = work.run("git-repo", "handoff", "-m", "-", stdin="caf\udce9", env={"PYTHONIOENCODING": "utf-8:strict"})
+
+    assert "caf" in handed.stdout
+
+
+def test_the_shell_can_enter_a_new_worktree_whatever_its_path_holds(tmp_path):
+    repo = Checkout.create(tmp_path / "\u202eodd").commit({"a.txt": "one"}).adopt()
+
+    repo.run("sh", "-c", 'cd "$(git-repo worktree add a)"')
+    repo.gitext("worktree", "remove", "a")
+    repo.run("sh", "-c", 'cd "$(git-repo worktree restore a)"')

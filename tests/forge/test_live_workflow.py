@@ -63,6 +63,17 @@ def test_a_protected_branch_takes_a_request_once_it_is_green_and_approved(gitea,
     assert (repo.tip(), repo.read("a.txt"), repo.git("branch", "--list", "wt/*")) == (landed, "two", "")
 
 
+def test_the_wait_that_finish_suggests_works_from_the_main_checkout(gitea, repo):
+    hosted = gitea.host(repo)
+    branch(repo, "work", {"a.txt": "one"})
+    said = repo.gitext("worktree", "finish", "work").stdout
+    hosted.merge(1)
+
+    _git, _repo, *words = said.partition("To wait for that: ")[2].splitlines()[0].split()
+
+    assert repo.json(*words).result["pull_request"]["state"] == "merged"
+
+
 def test_each_way_of_merging_is_recognised_and_later_or_closed_work_is_kept(gitea, repo):
     hosted = gitea.host(repo)
     hosted.api("PATCH", "", has_pull_requests=True, allow_fast_forward_only_merge=True)

@@ -43,6 +43,14 @@ def test_a_project_adopts_gitext_and_leaves_it_without_a_trace_but_its_records(p
     assert plain.notes("ci", "HEAD~") == [{"status": "success"}]
 
 
+def test_the_command_that_starts_the_guard_works_from_a_subfolder(plain):
+    below = Checkout(plain.write({"src/a.txt": "one"}).path / "src")
+
+    below.run("sh", "-c", below.gitext("init").stdout.splitlines()[-1])
+
+    assert "workflow" in plain.read(".repo/config.toml", "main")
+
+
 def test_an_unusual_default_branch_goes_into_the_new_config(tmp_path):
     repo = Checkout.create(tmp_path / "new", branch="trunk")
 

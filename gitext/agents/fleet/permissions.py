@@ -10,6 +10,7 @@ import glob
 import os
 import re
 import shlex
+from collections.abc import Sequence
 
 from gitext import files
 from gitext.errors import EnvironmentFailure
@@ -34,15 +35,19 @@ _GEMINI_SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/Gemin
 _GEMINI_SYSTEM_VARIABLES = ("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
 
 
-def refuse_unpermitted(host: str, checkout: str) -> None:
-    """Judges the host's own headless command, as it would run in a worktree of this checkout."""
+def refuse_unpermitted(host: str, checkout: str, asked: Sequence[str] = ()) -> None:
+    """Judges the host's own headless command, as it would run in a worktree of this checkout.
+
+    `asked` are the plans and options of the refused run. The hint repeats them, or it would work on every plan.
+    """
     if host == "codex" and not _may_codex_commit(checkout):
         cause = "its sandbox keeps the git directory read-only"
         warning = "An agent that may write there can also change git's hooks and config, which run outside the sandbox."
-        raise _ask_for_runner(host, cause, CODEX_RUNNER).with_details(warning)
+        raise _ask_for_runner(host, cause, CODEX_RUNNER, asked).with_details(warning)
     if host == "copilot" and not _may_copilot_commit():
         cause = "it has no leave to edit files or run git, and nobody to ask"
-        raise _ask_for_runner(host, cause, COPILOT_RUNNER).with_details("Add the commands of your tests to that list.")
+        advice = "Add the commands of your tests to that list."
+        raise _ask_for_runner(host, cause, COPILOT_RUNNER, asked).with_details(advice)
     if host == "gemini" and not _may_gemini_commit(checkout):
         raise _ask_for_gemini_policy(checkout)
 
@@ -79,13 +84,13 @@ def _has_setting(folders: list[str], names: str, pattern: str) -> bool:
     return any(not os.access(path, os.R_OK) or re.search(pattern, files.read_loosely(path)) for path in paths)
 
 
-def _ask_for_runner(host: str, cause: str, runner: str) -> EnvironmentFailure:
+def _ask_for_runner(host: str, cause: str, runner: str, asked: Sequence[str]) -> EnvironmentFailure:
     setting = f"[agents.runners]\n{host} = '{runner}'"
     return EnvironmentFailure(
         "AGENT_UNPERMITTED",
         f"The agent {host} could not commit, as {cause}. No plan was taken.",
         details=["To allow it for good, land this in .repo/config.toml:", *setting.splitlines()],
-        remediation=f"To allow it for one run: git repo work -- sh -c {shlex.quote(runner)}",
+        remediation=f"To allow it for one run: git repo work {shlex.join([*asked, '--', 'sh', '-c', runner])}",
         fields={"agent": host, "file": ".repo/config.toml", "setting": setting},
     )
 

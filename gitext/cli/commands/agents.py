@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from gitext.cli.options import dry_run_option
+from gitext.cli.options import dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.git import worktrees
@@ -42,12 +42,11 @@ def sync(session: Session, check: bool, dry_run: bool) -> Reply:
 
 
 @agents.command("release", cls=ReplyCommand)
-@click.argument("name")
+@click.argument("name", callback=refuse_empty)
 @dry_run_option
 @click.pass_obj
 def release(session: Session, name: str, dry_run: bool) -> Reply:
     """Free a worktree that an agent's session holds, for the next session that writes in it. No file changes."""
-    session.refuse_empty({"NAME": name})
     project = session.project
     name = registry.resolve_name(project, name)
     worktree = registry.find(project, name)

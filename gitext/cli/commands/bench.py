@@ -8,6 +8,7 @@ import click
 
 from gitext.checks.bench import benchmark
 from gitext.checks.bench.scores import NOISY_PERCENT
+from gitext.cli.options import refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.errors import Refusal
@@ -23,14 +24,23 @@ _SLIGHT = 2
 
 
 @click.command("bench", cls=ReplyCommand)
-@click.argument("name")
-@click.option("--against", metavar="REF", help="Also measure this commit, in a clean checkout, and compare.")
-@click.option("--max-slowdown", metavar="PERCENT", help="Fail if a metric is provably worse than at REF by more.")
+@click.argument("name", callback=refuse_empty)
+@click.option(
+    "--against",
+    metavar="REF",
+    callback=refuse_empty,
+    help="Also measure this commit, in a clean checkout, and compare.",
+)
+@click.option(
+    "--max-slowdown",
+    metavar="PERCENT",
+    callback=refuse_empty,
+    help="Fail if a metric is provably worse than at REF by more.",
+)
 @click.option("--log", is_flag=True, help="Show the recorded results, and run nothing.")
 @click.pass_obj
 def bench(session: Session, name: str, against: str | None, max_slowdown: str | None, log: bool) -> Reply:
     """Measure the candidates of a benchmark on the files here, and record the result."""
-    session.refuse_empty({"NAME": name, "--against": against, "--max-slowdown": max_slowdown})
     if log and (against or max_slowdown):
         raise session.usage_error("--log runs nothing, so it does not go with --against or --max-slowdown.")
     if log:

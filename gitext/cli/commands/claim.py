@@ -6,7 +6,7 @@ import time
 
 import click
 
-from gitext.cli.options import all_repos_option, dry_run_option
+from gitext.cli.options import all_repos_option, dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.plans.claims import leases, ledger
@@ -20,9 +20,11 @@ from gitext.project.project import Project
 from gitext.project.siblings import Member
 
 _ROWS_SHOWN = 30
-owner_option = click.option("--owner", metavar="NAME", help="The worker.  [default for a person: their email]")
+owner_option = click.option(
+    "--owner", metavar="NAME", callback=refuse_empty, help="The worker.  [default for a person: their email]"
+)
 local_option = click.option("--local", is_flag=True, help="Do not ask the remote. Another clone may take it too.")
-plan_argument = click.argument("given", metavar="[ID]", required=False)
+plan_argument = click.argument("given", metavar="[ID]", required=False, callback=refuse_empty)
 
 claim = click.Group("claim", help="Say who works on a plan. In a plan's worktree, ID can be left out.")
 

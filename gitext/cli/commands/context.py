@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 import click
 
 from gitext.cli.commands.claim import local_option, owner_option, plan_argument, report_dry_run
-from gitext.cli.options import dry_run_option
+from gitext.cli.options import dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.plans.claims import leases
@@ -18,6 +19,8 @@ from gitext.workflow import branch_review
 
 # A brief must hold the whole of its handoff.
 _BRIEF_LIMIT = 60_000
+# Enough to see that a message is too long, at four bytes to a character.
+_MAX_MESSAGE_BYTES = 8 * notes.MAX_TEXT
 
 
 @click.command("context", cls=ReplyCommand)
@@ -38,15 +41,14 @@ def show_context(session: Session, given: str | None, owner: str | None, limit: 
 
 
 @click.command("handoff", cls=ReplyCommand)
-@click.argument("given", metavar="[ID | NAME | BRANCH]", required=False)
+@click.argument("given", metavar="[ID | NAME | BRANCH]", required=False, callback=refuse_empty)
 @click.option("-m", "--message", help="Where the work stands and what is next; - reads standard input.")
 @click.option("--review", is_flag=True, help="Write a review brief, even for a plan's worktree.")
 @click.pass_obj
 def handoff(session: Session, given: str | None, message: str | None, review: bool) -> Reply:
     """Write a brief for whoever goes on with a plan, or for the reviewer of any branch."""
     project = session.project
-    session.refuse_empty({"ID": given})
-    text = sys.stdin.read(2 * notes.MAX_TEXT) if message == "-" else message
+    text = os.fsdecode(sys.stdin.buffer.read(_MAX_MESSAGE_BYTES)) if message == "-" else message
     if review or branch_review.means_branch(project, given):
         return _report_review(branch_review.write_brief(project, given, text and notes.validate_text(text)))
     if text is None:

@@ -10,7 +10,7 @@ import click
 from gitext.agents import mail
 from gitext.checks import inbox
 from gitext.checks.inbox import Message
-from gitext.cli.options import dry_run_option
+from gitext.cli.options import dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.project.console import spell
@@ -80,13 +80,12 @@ def drain(session: Session, owners: tuple[str, ...], dry_run: bool) -> None:
 
 
 @inbox_group.command("send", cls=ReplyCommand)
-@click.argument("name")
+@click.argument("name", callback=refuse_empty)
 @click.argument("text")
 @dry_run_option
 @click.pass_obj
 def send(session: Session, name: str, text: str, dry_run: bool) -> Reply:
     """Send a message to an agent's session, or to whoever works in a worktree. `status` shows their names."""
-    session.refuse_empty({"NAME": name})
     delivery = mail.send(session.project, name, text, dry_run=dry_run)
     readers = [reader.name for reader in delivery.readers]
     unread = "It waits for a session." if delivery.message.worktree else "It has gone, and gets this only if resumed."

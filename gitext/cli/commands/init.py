@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
 from gitext.cli.options import dry_run_option
@@ -14,6 +16,7 @@ from gitext.setup.ci_workflow import writing
 from gitext.setup.init import Initialised, initialise
 from gitext.setup.stamp import SERVER_EVENT
 from gitext.setup.starter_config import render_check
+from gitext.text import shell_word
 from gitext.value import as_data
 
 
@@ -69,9 +72,8 @@ def init(
         for name, commands in done.suggested_checks.items():
             lines += [f"  {line}" for line in render_check(name, commands.run, commands.retest)]
     if not dry_run:
-        lines += _list_next_steps(
-            done, local_config.list_missing_steps(session.project_without_refresh) if local else []
-        )
+        fork_steps = local_config.list_missing_steps(session.project_without_refresh) if local else []
+        lines += _list_next_steps(done, fork_steps, session.repo.root)
     result = {
         "config": CONFIG_PATH,
         "new_config": done.new_config,
@@ -85,7 +87,7 @@ def init(
     return Reply(result=result, text="\n".join(lines))
 
 
-def _list_next_steps(done: Initialised, fork_steps: list[str]) -> list[str]:
+def _list_next_steps(done: Initialised, fork_steps: list[str], root: str | None) -> list[str]:
     branch = done.hooks.default_branch
     lines = []
     if "\n[checks." in (done.new_config or ""):
@@ -100,11 +102,14 @@ def _list_next_steps(done: Initialised, fork_steps: list[str]) -> list[str]:
         lines += ["To follow the project and push to your fork:", *(f"  {step}" for step in fork_steps)]
     if done.config_is_committed or done.config_is_local:
         return [*lines, spell(f"{branch} is guarded. Start a change with: git repo worktree add NAME")]
+    if root is None:
+        return [*lines, spell(f"The guard needs a config on {branch}. To write one, run in a checkout: git repo init")]
+    from_here = shell_word(os.path.relpath(os.path.join(root, CONFIG_PATH)))
     return [
         *lines,
         spell("If this is someone else's project, keep the config out of git: git repo init --local"),
         f"The guard starts once {CONFIG_PATH} is committed on {branch}:",
-        f'  git add {CONFIG_PATH} && git commit -m "chore: adopt gitext"',
+        f'  git add {from_here} && git commit -m "chore: adopt gitext"',
     ]
 
 

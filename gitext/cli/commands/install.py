@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from gitext.checks.commands import package_installs
-from gitext.cli.options import dry_run_option
+from gitext.cli.options import dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.project.config.loading import PACKAGES_PATH
@@ -17,7 +17,9 @@ _HOW_TO_COMMIT = f"Stage it for a commit with: git add --force :/{PACKAGES_PATH}
 
 @click.command("install", cls=ReplyCommand)
 @click.argument("source")
-@click.option("--ref", metavar="REF", help="A branch, tag or full commit id of the git repository SOURCE.")
+@click.option(
+    "--ref", metavar="REF", callback=refuse_empty, help="A branch, tag or full commit id of the git repository SOURCE."
+)
 @click.option("--subdir", metavar="FOLDER", default="", help="The package's folder within SOURCE.")
 @click.option("--update", is_flag=True, help="SOURCE is a package's name: install it again from where it came.")
 @click.option("--remove", is_flag=True, help="SOURCE is a package's name: remove it.")

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from gitext.cli.options import refuse_empty_program
 from gitext.cli.program import COMMANDS
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
@@ -14,7 +15,7 @@ from gitext.project import override
 
 @click.command("override", cls=ReplyCommand, context_settings={"allow_interspersed_args": False})
 @click.option("--reason", required=True, metavar="TEXT", help="Why. It is recorded, and records get pushed.")
-@click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
+@click.argument("words", nargs=-1, required=True, metavar="-- COMMAND", callback=refuse_empty_program)
 @click.pass_obj
 def run_overridden(session: Session, reason: str, words: tuple[str, ...]) -> Reply:
     """Lift gitext's gates for one command, on record."""

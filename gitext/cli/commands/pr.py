@@ -7,6 +7,7 @@ import textwrap
 import click
 
 from gitext.cli.commands.ci import tabulate_jobs, timeout_option
+from gitext.cli.options import refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.forge.chosen_request import choose_request
@@ -20,7 +21,7 @@ from gitext.text import shell_word, some
 from gitext.workflow.merging.merge import merge_pull_request
 
 _ACTIVITY_SHOWN = 20
-branch_argument = click.argument("branch", required=False)
+branch_argument = click.argument("branch", required=False, callback=refuse_empty)
 number_option = click.option(
     "--pr", "number", type=click.IntRange(min=1), metavar="N", help="The request with this number, such as a fork's."
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from gitext.cli.options import dry_run_option
+from gitext.cli.options import dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.project.console import spell
@@ -13,7 +13,7 @@ from gitext.workflow.push import list_unpushed_targets, push_branch
 
 
 @click.command("push", cls=ReplyCommand)
-@click.argument("branch", required=False)
+@click.argument("branch", required=False, callback=refuse_empty)
 @click.option("--no-wait", is_flag=True, help="Do not wait for CI.")
 @click.option("--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop waiting for CI after this long.")
 @dry_run_option

@@ -7,7 +7,7 @@ import time
 
 import click
 
-from gitext.cli.options import dry_run_option
+from gitext.cli.options import dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.errors import GitextError
@@ -58,12 +58,11 @@ def _complete_queued_name(_context: click.Context, _parameter: click.Parameter, 
 
 
 @queue_group.command("cancel", cls=ReplyCommand)
-@click.argument("name", shell_complete=_complete_queued_name)
+@click.argument("name", shell_complete=_complete_queued_name, callback=refuse_empty)
 @dry_run_option
 @click.pass_obj
 def cancel(session: Session, name: str, dry_run: bool) -> Reply:
     """Take a branch out of the queue, or end its wait for review. Its worktree and its commits stay."""
-    session.refuse_empty({"NAME": name})
     request = cancel_landing(session.project, name, dry_run=dry_run)
     worktree = request.label.name if request.label else None
     text = f"{'Would take' if dry_run else 'Took'} {request.branch} out of the queue."

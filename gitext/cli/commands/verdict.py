@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import click
 
+from gitext.cli.options import refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.gates.verify import verdicts
@@ -13,7 +14,7 @@ from gitext.workflow import branch_review
 
 @click.command("verdict", cls=ReplyCommand)
 @click.argument("decision", type=click.Choice(["approve", "reject"]))
-@click.argument("revisions", metavar="[NAME | COMMIT | A..B]", default="HEAD")
+@click.argument("revisions", metavar="[NAME | COMMIT | A..B]", default="HEAD", callback=refuse_empty)
 @click.option("--note", default="", help="Say why. It is shared with the record.")
 @click.pass_obj
 def verdict(session: Session, decision: str, revisions: str, note: str) -> Reply:

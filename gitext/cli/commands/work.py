@@ -14,7 +14,7 @@ from gitext.agents.fleet.settings import WorkSettings
 from gitext.agents.fleet.tmux import TmuxLauncher
 from gitext.agents.fleet.work_loop import WorkLoop
 from gitext.agents.fleet.workers import BackgroundLauncher
-from gitext.cli.options import all_repos_option, dry_run_option
+from gitext.cli.options import all_repos_option, dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.cli.work_display import WorkDisplay, describe_assignment
@@ -49,7 +49,9 @@ class WorkCommand(ReplyCommand):
 @click.command("work", cls=WorkCommand)
 @click.argument("given", metavar="[ID]... [-- COMMAND...]", nargs=-1)
 @click.option("-n", "slots", type=click.IntRange(min=1), default=1, metavar="N", help="Run N workers at once, not one.")
-@click.option("--agent", metavar="HOST", help="Run this coding agent, or this entry of [agents.runners].")
+@click.option(
+    "--agent", metavar="HOST", callback=refuse_empty, help="Run this coding agent, or this entry of [agents.runners]."
+)
 @click.option("--attempts", type=click.IntRange(min=1), default=3, metavar="N", help="Block a plan after N, not 3.")
 @click.option("--timeout", type=click.FloatRange(min=0, min_open=True), metavar="SECONDS", help="End a slower worker.")
 @click.option("--follow", is_flag=True, help="Wait for more plans, until Ctrl-C.")
@@ -77,7 +79,6 @@ def work(
     dry_run: bool,
 ) -> Reply | None:
     """Run a worker on each plan that is ready, and land its work."""
-    session.refuse_empty({"--agent": agent})
     if bool(agent) == bool(command):
         raise session.usage_error("Say what works on a plan: either --agent HOST, or a command after --.")
     if events and session.wants_json:
@@ -92,10 +93,12 @@ def work(
         raise EnvironmentFailure("NO_REMOTE", "There is no remote to push to.", remediation="git remote add origin URL")
     folder = home.repo.root or home.repo.git_dir
     named = _resolve_plans(_list_members(project, all_repos=all_repos), given)
+    switches = {"--all-repos": all_repos, "--tmux": tmux, "--push": push, "--local": local}
+    flags = [flag for flag, is_given in switches.items() if is_given]
     # In a window, an agent can ask for what it lacks.
     if agent and not tmux and agent not in config.agents.runners:
         for member in named:
-            permissions.refuse_unpermitted(agent, member.path)
+            permissions.refuse_unpermitted(agent, member.path, [*given, *flags])
     windows = TmuxLauncher(folder, pipes_brief=runner.interactive is None) if tmux else None
     shared = WorkSettings(
         command=(windows and runner.interactive) or runner.arguments,
@@ -126,8 +129,7 @@ def work(
     result = _build_result(reports)
     if events:
         display.emit("end", **result)
-    flags = {"--all-repos": all_repos, "--tmux": tmux, "--push": push, "--local": local}
-    worker = _spell_worker(agent, command, [flag for flag, is_given in flags.items() if is_given])
+    worker = _spell_worker(agent, command, flags)
     if error := _find_failure(reports, worker, is_selective=bool(given)):
         raise error.with_fields(**result)
     return None if events else Reply(result=result, text=spell("\n".join(_summarise(reports, worker))))
@@ -139,7 +141,7 @@ def _build_runner(command: tuple[str, ...]) -> Runner:
     if program is None:
         raise UsageError(
             "COMMAND_NOT_RUN",
-            f"{command[0]} cannot be run: there is no such program, or it is not executable.",
+            f"{shell_word(command[0])} cannot be run: there is no such program, or it is not executable.",
             remediation="Give the program and each of its arguments as separate words after --",
         )
     return Runner(agent=os.environ.get("GITEXT_AGENT") or "worker", arguments=(os.path.abspath(program), *command[1:]))

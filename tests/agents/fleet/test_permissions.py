@@ -35,3 +35,10 @@ def test_a_host_is_refused_until_a_setting_might_let_it_commit(tmp_path, host, n
     permissions.refuse_unpermitted(host, checkout)
 
     assert tomllib.loads(refused.value.fields["setting"])
+
+
+def test_the_hint_keeps_to_the_plans_that_were_named(tmp_path):
+    with pytest.raises(GitextError) as refused:
+        permissions.refuse_unpermitted("copilot", str(tmp_path), ["3", "--local"])
+
+    assert "git repo work 3 --local -- sh -c 'copilot " in refused.value.remediation

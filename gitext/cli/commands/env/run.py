@@ -10,6 +10,7 @@ import sys
 import click
 
 from gitext.cli.commands.env.values import scope_to_read_option
+from gitext.cli.options import refuse_empty_program
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.git import objects
@@ -19,7 +20,7 @@ from gitext.project.sealed import cipher, env_file
 
 @click.command("run", cls=ReplyCommand, context_settings={"allow_interspersed_args": False})
 @scope_to_read_option
-@click.argument("words", nargs=-1, required=True, metavar="-- COMMAND")
+@click.argument("words", nargs=-1, required=True, metavar="-- COMMAND", callback=refuse_empty_program)
 @click.pass_obj
 def run(session: Session, scope: str, words: tuple[str, ...]) -> Reply:
     """Run a command with a scope's values in its environment, and pass its status on."""

@@ -7,7 +7,7 @@ import os
 import click
 
 from gitext.cli.commands.lessons.find import tabulate_lessons
-from gitext.cli.options import dry_run_option
+from gitext.cli.options import dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.plans.lessons import documents, edits, store
@@ -88,7 +88,7 @@ def remove(session: Session, slug: str, dry_run: bool) -> Reply:
 
 
 @click.command("export", cls=ReplyCommand)
-@click.argument("folder", type=click.Path(file_okay=False), required=False)
+@click.argument("folder", type=click.Path(file_okay=False), required=False, callback=refuse_empty)
 @click.option("--force", is_flag=True, help="Overwrite files whose text differs from the stored lesson's.")
 @dry_run_option
 @click.pass_obj

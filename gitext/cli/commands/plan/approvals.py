@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import click
 
-from gitext.cli.commands.plan.shared import (
-    describe_standing,
-    id_argument,
-)
+from gitext.cli.commands.plan.shared import describe_standing, id_argument
+from gitext.cli.options import refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.plans import catalog, revisions
@@ -31,14 +29,18 @@ def review(session: Session, given: str, note: str | None) -> Reply:
 @click.command("approve", cls=ReplyCommand)
 @click.argument("given", metavar="ID...", nargs=-1, required=True)
 @note_option
-@click.option("--if-revision", metavar="REVISION", help="Refuse if its scope has changed since this revision.")
+@click.option(
+    "--if-revision",
+    metavar="REVISION",
+    callback=refuse_empty,
+    help="Refuse if its scope has changed since this revision.",
+)
 @click.option("--withdraw", is_flag=True, help="Take your approval back.")
 @click.pass_obj
 def approve(
     session: Session, given: tuple[str, ...], note: str | None, if_revision: str | None, withdraw: bool
 ) -> Reply:
     """Approve the scope of each as it is now. An agent may only while you are away."""
-    session.refuse_empty({"--if-revision": if_revision})
     if if_revision and len(given) > 1:
         raise session.usage_error("A revision is one plan's, so --if-revision takes one ID.")
     named = (_load_plan(session, each) for each in given)

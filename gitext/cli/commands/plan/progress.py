@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import click
 
-from gitext.cli.commands.plan.shared import (
-    describe_plan,
-    id_argument,
-    report_change,
-)
+from gitext.cli.commands.plan.shared import describe_plan, id_argument, report_change
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.plans import catalog, progress

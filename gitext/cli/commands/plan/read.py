@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
+from typing import get_args
+
 import click
 
-from gitext.cli.commands.plan.shared import (
-    describe_plan,
-    describe_standing,
-    id_argument,
-    is_about_roadmaps,
-)
+from gitext.cli.commands.plan.shared import describe_plan, describe_standing, id_argument, is_about_roadmaps
+from gitext.cli.options import refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
 from gitext.plans import catalog, revisions
 from gitext.plans.approvals import decisions
 from gitext.plans.approvals.standing import standings, warn_unknown
+from gitext.plans.model import PlanStatus
 from gitext.project.config.loading import ConfigError
 
 
 @click.command("show", cls=ReplyCommand)
 @id_argument
-@click.option("--revision", help="An earlier revision, as listed by log.")
+@click.option("--revision", callback=refuse_empty, help="An earlier revision, as listed by log.")
 @click.pass_obj
 def show(session: Session, given: str, revision: str | None) -> Reply:
     """Print it, in a form that can be edited and saved again."""
@@ -40,7 +39,7 @@ def show(session: Session, given: str, revision: str | None) -> Reply:
 
 @click.command("list", cls=ReplyCommand)
 @click.option("--all", "everything", is_flag=True, help="Include archived ones.")
-@click.option("--status", help="Only those with this status.")
+@click.option("--status", type=click.Choice(get_args(PlanStatus)), help="Only those with this status.")
 @click.pass_obj
 def list_plans(session: Session, everything: bool, status: str | None) -> Reply:
     """List them."""

@@ -78,7 +78,7 @@ def add(
         words = map(shell_word, [f"{name}-earlier", "--branch", added.earlier_branch])
         way_back = spell("git repo worktree add ") + " ".join(words)
         session.console.say(f"Earlier work stays on {added.earlier_branch}. To go on with it: {way_back}")
-    return Reply(result=added, text=added.path)
+    return Reply(result=added, text=added.path, is_for_shell=True)
 
 
 def _repeat_options(error: GitextError, context: click.Context) -> GitextError:

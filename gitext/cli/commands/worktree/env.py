@@ -19,4 +19,4 @@ def env(session: Session, name: str | None) -> Reply:
     found = named_checkouts.find(session.project, name)
     variables = ports.worktree_variables(session.project, found.path)
     lines = [f"export {variable}={shell_word(text)}" for variable, text in variables.items()]
-    return Reply(result=variables, text="\n".join(lines))
+    return Reply(result=variables, text="\n".join(lines), is_for_shell=True)

@@ -8,7 +8,7 @@ import click
 
 from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
-from gitext.cli.session import Reply, Session, describe_error
+from gitext.cli.session import Reply, Session, describe_ending
 from gitext.errors import GitextError
 from gitext.forge.ci.pull_request_status import describe_state
 from gitext.project.console import spell
@@ -95,7 +95,7 @@ def _finish_several(session: Session, names: list[str], options: FinishOptions) 
             # The caller may be killed before the last branch has landed.
             sys.stdout.flush()
 
-    result = {"outcomes": [_build_entry(name, endings[name]) for name in names]}
+    result = {"outcomes": [describe_ending(name, endings[name]) for name in names]}
     last_lines = session.shell.point_home(session.repo) if names else ["No worktree has anything to land."]
     refused = {name: ending for name in names if isinstance(ending := endings[name], GitextError)}
     if refused:
@@ -107,12 +107,6 @@ def _finish_several(session: Session, names: list[str], options: FinishOptions) 
             fields=result,
         )
     return Reply(result=result, text="\n".join(last_lines))
-
-
-def _build_entry(name: str, ending: Ending) -> dict[str, object]:
-    if isinstance(ending, GitextError):
-        return {"name": name, "ok": False, "error": describe_error(ending)}
-    return {"name": name, "ok": True, "result": ending}
 
 
 def _describe(ending: Finished | Queued, options: FinishOptions) -> list[str]:
@@ -138,9 +132,12 @@ def _describe_resolved(finished: Finished, verb: str) -> list[str]:
 
 def _describe_outcome(finished: Finished) -> str:
     if pull := finished.pull_request:
-        next_step = spell("\nOnce it is merged, run finish again. To wait for that: git repo pr wait")
         state = describe_state(pull, finished.auto_merge) if finished.auto_merge else pull.state
-        return f"The pull request for {finished.branch} is {state}: {pull.url}{next_step * (pull.state == 'open')}"
+        lines = [f"The pull request for {finished.branch} is {state}: {pull.url}"]
+        if pull.state == "open":
+            wait = f"{spell('git repo pr wait --merged')} {shell_word(finished.branch or pull.head_branch)}"
+            lines.append(f"Once it is merged, run finish again. To wait for that: {wait}")
+        return "\n".join(lines)
     if not finished.commits or not finished.commit:
         return f"{finished.branch} has nothing that {finished.default_branch} lacks."
     company = f", with {counted(finished.batch - 1, 'other branch', 'other branches')}" if finished.batch > 1 else ""

@@ -21,4 +21,4 @@ def restore(session: Session, name: str) -> Reply:
         restored = restore_earlier(project, earlier)
     else:
         restored = restore_worktree(project, trash.resolve_name(project, name))
-    return Reply(result=describe_worktree(restored), text=restored.path)
+    return Reply(result=describe_worktree(restored), text=restored.path, is_for_shell=True)

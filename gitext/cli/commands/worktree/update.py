@@ -6,7 +6,7 @@ import click
 
 from gitext.cli.options import dry_run_option
 from gitext.cli.reply_command import ReplyCommand
-from gitext.cli.session import Reply, Session, describe_error
+from gitext.cli.session import Reply, Session, describe_ending
 from gitext.errors import GitextError
 from gitext.git import worktrees
 from gitext.project import registry
@@ -48,15 +48,13 @@ def _update_all(session: Session, dry_run: bool) -> Reply:
     outcomes: list[dict[str, object]] = []
     refused: dict[str, GitextError] = {}
     for name, ending in update_all(session.project, dry_run=dry_run):
+        outcomes.append(describe_ending(name, ending))
         if isinstance(ending, GitextError):
             refused[name] = ending
-            outcomes.append({"name": name, "ok": False, "error": describe_error(ending)})
             if not session.wants_json:
                 session.show_error(ending)
-        else:
-            outcomes.append({"name": name, "ok": True, "result": ending})
-            if not session.wants_json:
-                session.show(Reply(result=ending, text=_describe(ending, dry_run)))
+        elif not session.wants_json:
+            session.show(Reply(result=ending, text=_describe(ending, dry_run)))
     if refused:
         raise max(refused.values(), key=lambda error: error.exit_status).replace(
             code="NOT_ALL_UPDATED",

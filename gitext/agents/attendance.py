@@ -6,7 +6,7 @@ import contextlib
 import time
 from collections.abc import Sequence
 
-from gitext.agents.events import Event
+from gitext.agents.events import SHIM_PATH, Event
 from gitext.agents.places import Places
 from gitext.agents.sessions import AgentSession
 from gitext.agents.tool_rules import START_A_WORKTREE
@@ -17,7 +17,6 @@ from gitext.project.presence import Hold, Presence, Turn
 from gitext.project.project import Project
 from gitext.text import duration, shell_word
 
-_SHIM = "gitext/shims/agent"
 _ID_LETTERS = 6
 
 
@@ -61,7 +60,7 @@ def _note_presence(project: Project, event: Event, session: AgentSession, turn: 
 
 def _find_host_process() -> int:
     """Finds the nearest process above this one that is not a shell started for the hook."""
-    return next((pid for pid, words in command_line.ancestors() if not any(_SHIM in word for word in words)), 0)
+    return next((pid for pid, words in command_line.ancestors() if not any(SHIM_PATH in word for word in words)), 0)
 
 
 def _find_standing_place(project: Project, event: Event) -> str:

@@ -55,6 +55,7 @@ class DeniedPaths:
         return (is_usual or self._matches(self._added, path)) and not self.lifts(path)
 
     def lifts(self, path: str) -> bool:
+        """Tells whether the config allows the path, by a `!` pattern or by an empty list."""
         return self.is_off or self._matches(self._lifted, path)
 
     def list_named_places(self, folder: str) -> list[str]:

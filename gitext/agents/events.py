@@ -25,6 +25,8 @@ EventKind = Literal[
 
 # Cursor drops the whole of a longer text, and with it the messages that the turn's end would then remove.
 MAX_CONTEXT = 10_000
+SHIM_PATH = "gitext/shims/agent"
+"""The script, below the git directory, through which every host sends its events."""
 
 
 class Replacement(Value):

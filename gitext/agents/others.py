@@ -15,7 +15,7 @@ _NOBODY = "No other agent is live in this repository now."
 
 
 def describe_if_changed(project: Project, session: AgentSession, room: int) -> str:
-    """Returns the lines on the others, unless the session has had the same ones. More than `room` waits a turn."""
+    """Describes the other sessions, or returns "" if this one has had that text, or if it is longer than `room`."""
     reader = presence.load(project, session.key)
     if reader is None:
         return ""

@@ -60,7 +60,7 @@ class AgentSession:
         return list(dict.fromkeys(filter(None, self.recall("touched").split("\0"))))
 
     def touch(self, roots: Sequence[str]) -> None:
-        """Adds these roots to `touched`."""
+        """Notes that the session has worked in the checkouts at these roots."""
         known = self.touched
         if new := [root for root in roots if root not in known]:
             # Cursor's cloud agents send no start.

@@ -27,7 +27,10 @@ _STATES = {"queued": "waits for a slot", "finishing": "landing"}
 
 
 class WorkDisplay(Listener):
-    """It is the project's listener too, as the console's own progress would start a thread and break the table."""
+    """Shows the events of `work`, and the project's warnings too.
+
+    The usual console would start a thread for its progress, and would break the table.
+    """
 
     def __init__(self, *, wants_events: bool) -> None:
         self._wants_events = wants_events
@@ -54,7 +57,7 @@ class WorkDisplay(Listener):
     def hear(self, kind: EventKind, member: Member, assignment: Assignment) -> None:
         if self._wants_events:
             self.emit(kind, **describe_assignment(member, assignment, kind))
-        elif (sentence := _word_event(kind, assignment)) and not (self._live and kind == "started"):
+        elif (sentence := _describe_event(kind, assignment)) and not (self._live and kind == "started"):
             self._say(f"{member.qualify(assignment.plan)}: {sentence}")
 
     def warn(self, text: str) -> None:
@@ -119,7 +122,7 @@ def describe_assignment(member: Member, assignment: Assignment, kind: str) -> di
     }
 
 
-def _word_event(kind: EventKind, assignment: Assignment) -> str:
+def _describe_event(kind: EventKind, assignment: Assignment) -> str:
     problem = assignment.hold or assignment.problem
     cause = problem.message if problem else ""
     commit = f" as {assignment.commit[:10]}" if assignment.commit else ""

@@ -12,7 +12,7 @@ from gitext.agents.tool_gate import judge_command
 from gitext.git import worktrees
 from gitext.hosts import replies, transcripts
 from gitext.hosts.codex_workdir import find_workdir
-from gitext.hosts.payload import BadInput, Payload, make_shell_call, patch_call, read_event
+from gitext.hosts.payload import BadInput, Payload, make_patch_call, make_shell_call, read_event
 from gitext.project.project import Project
 
 KINDS: dict[str, EventKind] = {
@@ -70,5 +70,5 @@ def _read_tool_call(payload: Payload) -> ToolCall | None:
         return None
     text = payload.part("tool_input").required("command")
     if tool == "apply_patch":
-        return patch_call(text, payload.folder())
+        return make_patch_call(text, payload.folder())
     return make_shell_call(text, payload.folder(), find_workdir(payload) or "")

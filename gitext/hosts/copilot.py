@@ -8,9 +8,9 @@ from __future__ import annotations
 import os
 
 from gitext import files
-from gitext.agents.events import Event, EventKind, Replacement, Response, ToolCall
+from gitext.agents.events import SHIM_PATH, Event, EventKind, Replacement, Response, ToolCall
 from gitext.hosts import replies, transcripts
-from gitext.hosts.payload import Payload, make_read_call, make_search_call, make_shell_call, patch_call, read_event
+from gitext.hosts.payload import Payload, make_patch_call, make_read_call, make_search_call, make_shell_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
@@ -28,7 +28,7 @@ def is_sender(payload: Payload) -> bool:
 
 def has_own_hooks() -> bool:
     # A hook runs in its project's root.
-    return b"gitext/shims/agent" in (files.read_bytes(".github/hooks/gitext.json") or b"")
+    return SHIM_PATH.encode() in (files.read_bytes(".github/hooks/gitext.json") or b"")
 
 
 def read(host: str, name: str, payload: Payload) -> Event:
@@ -62,7 +62,7 @@ def _read_tool_call(payload: Payload) -> ToolCall | None:
         return None
     # `apply_patch` takes the bare patch.
     if patch := payload.text("tool_input") or payload.part("tool_input").text("input", "patch"):
-        return patch_call(patch, payload.folder())
+        return make_patch_call(patch, payload.folder())
     given = payload.part("tool_input")
     # `str_replace_editor` also reads.
     if given.text("command") == "view":

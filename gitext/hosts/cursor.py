@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from gitext import files
-from gitext.agents.events import Event, EventKind, Response, ToolCall
+from gitext.agents.events import SHIM_PATH, Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
 from gitext.hosts.payload import BadInput, Payload, make_read_call, make_search_call, make_shell_call, read_event
 
@@ -23,7 +23,7 @@ def translate_claude_event(claude_event: str) -> str | None:
     """Returns the event to answer when Cursor runs a hook of Claude Code's, or None if its own hooks will answer."""
     # A hook runs in its own project's root. The hooks of the workspace's other roots do not guard this one.
     own_hooks = files.read_bytes(".cursor/hooks.json") or b""
-    return None if b"gitext/shims/agent" in own_hooks else _FROM_CLAUDE_CODE.get(claude_event)
+    return None if SHIM_PATH.encode() in own_hooks else _FROM_CLAUDE_CODE.get(claude_event)
 
 
 def read(host: str, name: str, payload: Payload) -> Event:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gitext.agents.events import Event, EventKind, Response, ToolCall
 from gitext.hosts import replies
-from gitext.hosts.payload import Payload, make_read_call, make_search_call, make_shell_call, patch_call, read_event
+from gitext.hosts.payload import Payload, make_patch_call, make_read_call, make_search_call, make_shell_call, read_event
 
 KINDS: dict[str, EventKind] = {
     "start": "start",
@@ -61,5 +61,5 @@ def _read_tool_call(payload: Payload) -> ToolCall:
     if payload.is_set("search"):
         return make_search_call(payload.part("search"), payload.folder())
     if patch := payload.text("patch"):
-        return patch_call(patch, payload.folder())
+        return make_patch_call(patch, payload.folder())
     return make_shell_call(payload.required("command"), payload.folder(), payload.text("workdir"))

@@ -116,7 +116,7 @@ def make_search_call(given: Payload, folder: str, *, shows_lines: bool = True, i
     return make_read_call(given.texts("paths") or [given.text("path", "paths", "file_path") or "."], folder, search)
 
 
-def patch_call(patch: str, folder: str) -> ToolCall:
+def make_patch_call(patch: str, folder: str) -> ToolCall:
     """Makes the call that a patch of the `apply_patch` tool stands for. A move writes two files."""
     paths = []
     is_updating = False

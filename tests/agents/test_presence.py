@@ -15,7 +15,7 @@ from gitext.agents.others import format_others
 from gitext.agents.shared_lines import apply_replacements, may_share_lines, share_lines
 from gitext.checks import inbox
 from gitext.hosts import claude_code, codex, gemini
-from gitext.hosts.payload import patch_call
+from gitext.hosts.payload import make_patch_call
 from gitext.project import presence, status_line
 from gitext.project.presence import Hold, Presence
 from tests.scratch import wait_until
@@ -271,7 +271,7 @@ def test_only_lines_that_both_sides_change_are_shared(base, theirs, ours, inheri
 
 def test_a_patch_says_what_it_will_leave():
     hunks = "@@ def f\n line 1\n-line 2\n+two\n@@\n-line 8\n+eight\n line 9\n"
-    call = patch_call(f"*** Begin Patch\n*** Update File: a.txt\n{hunks}*** End Patch\n", "/work")
+    call = make_patch_call(f"*** Begin Patch\n*** Update File: a.txt\n{hunks}*** End Patch\n", "/work")
 
     assert {replacement.path for replacement in call.replacements} == {"/work/a.txt"}
     expected = TEN_LINES.replace("line 2", "two").replace("line 8", "eight")

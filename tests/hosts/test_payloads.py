@@ -7,7 +7,7 @@ import pytest
 
 from gitext.agents.turns import ends_with_question
 from gitext.checks import inbox
-from gitext.hosts.payload import MAX_BYTES, patch_call
+from gitext.hosts.payload import MAX_BYTES, make_patch_call
 from tests.hosts.stories import LESSON, Site
 from tests.scratch import Checkout
 
@@ -276,7 +276,7 @@ def test_a_patch_names_every_file_that_it_writes_and_none_that_it_only_quotes():
         "*** Begin Patch\r\n  *** Add File: new file\r\n+*** Add File: quoted\n*** Update File: old\n"
         "*** Move to: moved\n@@\n *** Delete File: context\n*** Delete File: gone\n*** End Patch"
     )
-    assert patch_call(patch, "/").paths == ("new file", "old", "moved", "gone")
+    assert make_patch_call(patch, "/").paths == ("new file", "old", "moved", "gone")
 
 
 @pytest.mark.parametrize(

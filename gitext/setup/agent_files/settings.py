@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from gitext.agents.events import SHIM_PATH
 from gitext.agents.host_registrations import Hook, Host
 from gitext.setup import shims
 from gitext.setup.agent_files import json_edits
 from gitext.setup.agent_files.layout import LOCAL_EVENTS, LOCAL_SETTINGS
-
-_SHIM = f"gitext/shims/{shims.AGENT}"
 
 
 class Unreadable(Exception):
@@ -35,7 +34,7 @@ def render_command(host: str, event: str) -> str:
 
 def register(text: str, host: Host, hooks: tuple[Hook, ...]) -> str:
     """Returns the text with exactly these hooks of gitext's in it, or "" if nothing else is left of the file."""
-    if not hooks and _SHIM not in text:
+    if not hooks and SHIM_PATH not in text:
         return text
     is_flat = host.name in ("cursor", "copilot")
     missing = {hook.event: _make_entry(host, hook, is_flat) for hook in hooks}
@@ -100,7 +99,7 @@ def _remove_own_handlers(text: str, path: json_edits.Path, entry: object, host: 
 
 def _is_ours(handler: object, host: Host) -> bool:
     line = handler.get("command") if isinstance(handler, dict) else None
-    return isinstance(line, str) and _SHIM in line and f"' gitext {host.name} " in line
+    return isinstance(line, str) and SHIM_PATH in line and f"' gitext {host.name} " in line
 
 
 def parse(text: str) -> dict[str, Any]:

@@ -56,9 +56,9 @@ def from_origin(origin: Any, package: Path) -> str:
         digest = origin["archive_info"].get("hashes", {}).get("sha256")
         source = _make_anonymous(url) + (f"#sha256={digest}" if digest else "")
     else:
-        raise _unknown("its installer kept no record of where it came from")
+        raise _build_unknown_error("its installer kept no record of where it came from")
     if not _PIP_SOURCE.fullmatch(source) or "subdirectory" in origin:
-        raise _unknown("its address cannot be written into a workflow")
+        raise _build_unknown_error("its address cannot be written into a workflow")
     return source
 
 
@@ -66,17 +66,17 @@ def _from_clone(folder: Path, package: Path) -> str:
     try:
         clone = Repository.discover(str(folder))
     except (GitextError, OSError):
-        raise _unknown(f"it came from {folder}, which is no git clone") from None
+        raise _build_unknown_error(f"it came from {folder}, which is no git clone") from None
     commit = clone.resolve("HEAD")
     if commit is None or not clone.find(f"{commit}:gitext/__init__.py"):
-        raise _unknown(f"it came from {folder}, which is no clone of gitext")
+        raise _build_unknown_error(f"it came from {folder}, which is no clone of gitext")
     is_edited = any(path.startswith(("gitext/", "hooks/")) for path in diffs.uncommitted(clone))
     if is_edited or _differs(package, folder / "gitext"):
-        raise _unknown(f"it differs from the last commit of {folder}, where it came from")
+        raise _build_unknown_error(f"it differs from the last commit of {folder}, where it came from")
     names = sorted(clone.run("remote").lines, key=lambda name: name != "origin")
     holder = next((name for name in names if history.tips_containing(clone, name, commit)), None)
     if holder is None:
-        raise _unknown(f"it came from {folder}, whose commit {commit[:12]} is on no remote")
+        raise _build_unknown_error(f"it came from {folder}, whose commit {commit[:12]} is on no remote")
     return f"git+{_make_anonymous(remotes.urls_of(clone, holder)[0])}@{commit}"
 
 
@@ -92,13 +92,13 @@ def _make_anonymous(url: str) -> str:
     """Returns the address without its login. A job has no SSH key, so it gets the same path over HTTPS."""
     parts = remotes.parse_url(url)
     if not parts.host:
-        raise _unknown(f"it came from {url}, which only this machine has")
+        raise _build_unknown_error(f"it came from {url}, which only this machine has")
     if parts.scheme in ("http", "https"):
         return f"{parts.scheme}://{urlsplit(url).netloc.rpartition('@')[2]}{parts.path}"
     return f"https://{parts.host}/{parts.path.lstrip('/')}"
 
 
-def _unknown(cause: str) -> EnvironmentFailure:
+def _build_unknown_error(cause: str) -> EnvironmentFailure:
     return EnvironmentFailure(
         "CI_SOURCE_UNKNOWN", f"A CI job could not install this gitext: {cause}.", remediation=_EXAMPLE
     )

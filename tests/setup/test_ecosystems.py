@@ -73,6 +73,14 @@ def test_a_script_that_ci_reaches_through_another_is_a_check(propose):
     assert proposal.checks == {"test": "npm run test", "lint": "npm run lint"}
 
 
+def test_a_script_that_the_tests_start_by_a_pnpm_pattern_is_no_second_check(propose):
+    manifest = {"scripts": {"test": 'pnpm run "/^test:.*/"', "test:lint": "eslint .", "test:spec": "vitest run"}}
+
+    proposal = propose({"package.json": manifest, "pnpm-lock.yaml": "", CI: "- run: pnpm test:lint"})
+
+    assert proposal.checks == {"test": "pnpm run test"}
+
+
 def test_a_test_script_that_rewrites_files_is_explained(propose):
     proposal = propose({"package.json": {"scripts": {"test": "run-s test:*", "test:style": "prettier --write ."}}})
 

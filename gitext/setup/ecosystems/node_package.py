@@ -50,6 +50,9 @@ class NodePackage(Value):
                 # `run-s` and its kin take patterns, such as `test:*`.
                 for word in re.findall(r"(?<![\w@/.*-])\w[\w:*.-]*", call[1]):
                     yield from fnmatch.filter(self.scripts, word)
+                # pnpm takes a regular expression between slashes, which in practice is a prefix: `"/^test:.*/"`.
+                for prefix in re.findall(r"""["' ]/\^([\w:-]+)(?:\.[*+])?/(?:["' ]|$)""", call[1]):
+                    yield from (name for name in self.scripts if name.startswith(prefix))
 
     def find_started_by(self, script: str) -> set[str]:
         """Returns the script, if there is one, and all that it starts."""

@@ -7,6 +7,7 @@ from typing import Literal
 
 from gitext.checks import node_ids, runner_variables
 from gitext.checks.junit import Case
+from gitext.git import work_tree_files
 from gitext.project.project import Project
 from gitext.text import excerpt
 
@@ -25,7 +26,7 @@ def name_cases(project: Project, root: str, command: str, cases: Sequence[Case])
     """Returns the name by which `retest` takes each case."""
     found: dict[Case, str] = {}
     if from_pytest := [case for case in cases if case.is_from_pytest]:
-        paths = project.repo.at(root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard").fields
+        paths = work_tree_files.list_unignored(project.repo.at(root))
         found = node_ids.find_node_ids(from_pytest, root, paths, command)
     return {case: found.get(case, case.name) for case in cases}
 

@@ -16,9 +16,10 @@ from gitext.checks import (
     variables,
 )
 from gitext.checks.environment import Surroundings
+from gitext.checks.holds import GATE, IN_PLACE, LANDING
 from gitext.checks.processes import Job, Outcome, RunControl
 from gitext.checks.results import FAILED, PASSED, STALE, CheckResult
-from gitext.checks.slots import GATE, IN_PLACE, LANDING, Slots, Turn
+from gitext.checks.slots import Slots, Turn
 from gitext.project.config.model import CheckConfig, Config
 from gitext.project.project import Project
 from gitext.text import some

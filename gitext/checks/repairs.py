@@ -104,7 +104,7 @@ def _collect(repo: Repository, worktree: LandingWorktree, staged: str, parents: 
 def _list_own_files(repo: Repository, staged: str, parents: Sequence[str]) -> set[str]:
     """Lists the regular files that differ from every parent. A merge must not alter what it merely brings in."""
     by_parent = [
-        {change.path for change in diffs.between(repo, parent, staged) if change.new.mode.startswith("100")}
+        {change.path for change in diffs.between(repo, parent, staged) if change.new.is_regular_file}
         for parent in parents
     ]
     return set.intersection(*by_parent)

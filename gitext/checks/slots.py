@@ -16,8 +16,6 @@ from gitext.checks.variables import PARENT_VARIABLE
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 
-__all__ = ["GATE", "IN_PLACE", "LANDING", "LanderPause", "Slots", "Turn", "parallel_limit"]
-
 # A landing waits for a lower run until that has taken this many times its usual time, and these seconds more.
 _SLOW_FACTOR = 2
 _SLOW_MARGIN_SECONDS = 5

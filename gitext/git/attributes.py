@@ -29,6 +29,5 @@ def read_by(repo: Repository, stored: Mapping[str, bytes], path: str, names: Seq
     with tempfile.TemporaryDirectory(prefix="gitext-") as folder:
         for name, content in stored.items():
             files.write_atomically(os.path.join(folder, name), content)
-        no_index = {"GIT_INDEX_FILE": os.path.join(repo.git_dir, "gitext-no-index")}
-        states = read_attributes(repo.view(repo.git_dir, folder), [path], names, env=no_index)
+        states = read_attributes(repo.view(repo.git_dir, folder), [path], names, env=repo.without_index)
     return {name: state for (_, name), state in states.items()}

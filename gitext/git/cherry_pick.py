@@ -82,7 +82,7 @@ def _parse_messages(fields: Iterator[str]) -> Iterator[tuple[str, list[str]]]:
 
 def _as_content_conflict(path: str, stages: dict[str, TreeEntry]) -> ContentConflict | None:
     base, ours, theirs = (stages.get(stage) for stage in "123")
-    if not (ours and theirs and all(entry.mode.startswith("100") for entry in stages.values())):
+    if not (ours and theirs and all(entry.is_regular_file for entry in stages.values())):
         return None
     if base is None and ours.mode != theirs.mode:
         return None

@@ -11,6 +11,8 @@ from gitext.value import Value
 
 GITLINK = "160000"
 ABSENT = "000000"
+REGULAR = "100"
+"""How the mode of a regular file starts, whether or not it is executable."""
 
 # Without this, `git status` rewrites the index, and its lock makes the owner's own git commands fail.
 _LOOK_ONLY = {"GIT_OPTIONAL_LOCKS": "0"}
@@ -22,6 +24,10 @@ _COMMITS_FOR_ONE_GIT = 2500
 class TreeEntry(Value):
     mode: str
     id: str
+
+    @property
+    def is_regular_file(self) -> bool:
+        return self.mode.startswith(REGULAR)
 
 
 class Change(Value):
@@ -119,7 +125,7 @@ def _list_additions(repo: Repository, commits: list[str]) -> list[Addition]:
             continue
         *words, _ = field.lstrip(":").split()
         modes, blobs, path = words[: len(words) // 2], words[len(words) // 2 :], next(fields)
-        if modes[-1].startswith("100"):
+        if modes[-1].startswith(REGULAR):
             found.append(Addition(commit=commit, path=path, blob=blobs[-1], replaces=tuple(blobs[:-1])))
     return found
 
@@ -156,7 +162,7 @@ def _numstat(repo: Repository, *arguments: str, stdin: bytes = b"") -> list[str]
     judged, and a branch could hide its own. Seen from the git directory, with no index, there is no `.gitattributes`.
     """
     settings = ("-c", "core.attributesFile=/dev/null", "-c", "attr.tree=", "-c", "core.fsmonitor=false")
-    env = {"GIT_INDEX_FILE": os.path.join(repo.git_dir, "gitext-no-index"), "GIT_ATTR_NOSYSTEM": "1"}
+    env = repo.without_index | {"GIT_ATTR_NOSYSTEM": "1"}
     counting = ("diff-tree", "-r", "--numstat", "--find-renames", "--no-textconv")
     return repo.view(repo.git_dir, repo.git_dir).run(*settings, *counting, *arguments, stdin=stdin, env=env).lines
 

@@ -100,9 +100,7 @@ def author_of(repo: Repository, commit: str) -> str:
 
 
 def _starting_tree(repo: Repository, commit: Commit) -> str:
-    """Returns the tree that a commit's own change starts from. For a merge, that is the result of merging
-    automatically.
-    """
+    """Returns the tree that a commit's own change starts from. For a merge, that is git's automatic result."""
     if len(commit.parents) == 2:
         return cherry_pick.merge_commits(repo, *commit.parents).tree
     return repo.tree_of(commit.parents[0]) if commit.parents else history.empty_tree(repo)

@@ -77,9 +77,7 @@ def _run(repo: Repository, script: list[bytes], changes: Sequence[Collection[str
 
 
 def _is_unpacked_at_once(repo: Repository, changes: Sequence[Collection[str]]) -> bool:
-    """Says whether git will unpack the new pack and delete it, so that the long wait for it to reach the disk is
-    wasted.
-    """
+    """Says whether git will unpack the new pack and delete it, so that waiting for it to reach the disk is wasted."""
     objects = sum(2 + sum(path.count("/") + 1 for path in paths) for paths in changes)
     is_as_usual = repo.settings.keys().isdisjoint(("core.fsync", "fastimport.unpacklimit", "transfer.unpacklimit"))
     return is_as_usual and objects < _UNPACK_LIMIT

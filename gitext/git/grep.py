@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from gitext.git.process import LOCAL_VARIABLES, Git
+from gitext.git.process import LOCAL_VARIABLES, Git, environment_without
 
 
 def list_matching(paths: Sequence[str], patterns: Sequence[str], options: Sequence[str]) -> list[str]:
@@ -14,6 +14,6 @@ def list_matching(paths: Sequence[str], patterns: Sequence[str], options: Sequen
     wanted = [word for pattern in patterns for word in ("-e", pattern)]
     names = [os.path.relpath(path, folder) for path in paths]
     listing = ["grep", "--no-index", "--no-exclude-standard", "--no-color", "--no-full-name", "-l", "-z"]
-    environment = {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
+    environment = environment_without(*LOCAL_VARIABLES)
     found = Git(["-C", folder, "--literal-pathspecs", *listing, *options, *wanted, "--", *names], environment).finish()
     return [os.path.join(folder, name) for name in found.fields] if found.status in (0, 1) else list(paths)

@@ -164,8 +164,9 @@ def present_files(repo: Repository) -> set[str]:
 
 
 def write_files(repo: Repository, leave_out: Iterable[str]) -> None:
-    """Writes every tracked file but those to leave out, even one that is there: a full disk or a kill leaves half of
-    one.
+    """Writes every tracked file but those to leave out.
+
+    A file that is there is written too, as a full disk or a kill may have left half of it.
     """
     unwanted = set(leave_out)
     # In the index's order git finds each folder made, and each blob near the one before.

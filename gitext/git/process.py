@@ -177,6 +177,11 @@ def version() -> tuple[int, int]:
     return _VERSIONS_BY_PATH[path]
 
 
+def environment_without(*names: str) -> dict[str, str]:
+    """Returns this process's environment less these variables."""
+    return {name: value for name, value in os.environ.items() if name not in names}
+
+
 def as_lines(items: Iterable[str]) -> bytes:
     """Encodes the input of a command that was given `--stdin`."""
     return os.fsencode("".join(f"{item}\n" for item in items))

@@ -78,11 +78,6 @@ def mirror_deletions(repo: Repository, remote: str, url: str) -> list[RefUpdate]
     return [RefUpdate(ref=ref, old=tip, new=None) for ref, tip in advertised(repo, url).items() if ref not in own]
 
 
-def commits_changing(repo: Repository, path: str, tip: str, hidden: str | None = None) -> list[str]:
-    """Lists the commits on the first-parent line of `tip` that change a path, newest first."""
-    return repo.run("rev-list", "--first-parent", tip, *([f"^{hidden}"] if hidden else []), "--", path).lines
-
-
 def asks_for_dry_run(arguments: tuple[str, ...]) -> bool:
     """Says whether these arguments of `git push` hold --dry-run, the start of that, or -n among other letters."""
     return Options(arguments, "-o").has("-n --dr --dry-run")

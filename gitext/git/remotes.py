@@ -9,7 +9,7 @@ from typing import Literal
 from gitext import files
 from gitext.errors import EnvironmentFailure, Refusal
 from gitext.git import blanked_settings, refs
-from gitext.git.process import LOCAL_VARIABLES, Finished, Git, GitError, as_lines
+from gitext.git.process import LOCAL_VARIABLES, Finished, Git, GitError, as_lines, environment_without
 from gitext.git.repository import ANY_STATUS, Repository
 from gitext.value import Value
 
@@ -23,6 +23,8 @@ QUIET_FETCH = (
 )
 
 FETCHED = "FETCH_HEAD^{commit}"
+# This tells the pre-push hook that the push is gitext's own, which shares the records afterwards. It lifts no rule.
+SHARES_ITSELF = "GITEXT_SHARES_ITSELF"
 
 
 class RemoteUrl(Value):
@@ -204,9 +206,7 @@ def push(
     options = ("--porcelain", "--no-follow-tags", f"--recurse-submodules={'check' if minds_submodules else 'no'}")
     command = ("push", *options, *lease, "--", branch.remote, f"{commit or ''}:{branch.ref}")
     settings = refs.not_as_mirror(repo, branch.remote)
-    pushed = repo.run(
-        *settings, *command, env={"GITEXT_SHARES_ITSELF": "1", **(env or {})}, ok=ANY_STATUS, as_user=True
-    )
+    pushed = repo.run(*settings, *command, env={SHARES_ITSELF: "1", **(env or {})}, ok=ANY_STATUS, as_user=True)
     if pushed.status == 0:
         return
     verdicts = [line.split("\t")[-1] for line in pushed.lines if line.startswith("!")]
@@ -338,7 +338,7 @@ def download_commit(url: str, ref: str, folder: str) -> Repository:
 
 def _run_outside_repository(*arguments: str, git_dir: str = "") -> Finished:
     dropped = [name for name in LOCAL_VARIABLES if not name.startswith("GIT_CONFIG_")]
-    environment = {name: value for name, value in os.environ.items() if name not in dropped}
+    environment = environment_without(*dropped)
     if not os.isatty(0):
         environment["GIT_TERMINAL_PROMPT"] = "0"
     finished = Git([f"--git-dir={git_dir}", *arguments] if git_dir else arguments, environment).finish()

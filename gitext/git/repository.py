@@ -83,7 +83,7 @@ class Repository:
     @cached_property
     def _environment(self) -> dict[str, str]:
         dropped = (*process.LOCATION_VARIABLES, *_PATHSPEC_VARIABLES)
-        kept = {name: value for name, value in os.environ.items() if name not in dropped}
+        kept = process.environment_without(*dropped)
         # What lands and is pushed is the real commit, whatever `git replace` or grafts show in this clone.
         return kept | {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_GRAFT_FILE": ""}
 
@@ -91,7 +91,7 @@ class Repository:
     def open_other(cls, top: str) -> Repository:
         """Opens the repository whose top is that folder, whichever one a hook's variables aim git at."""
         dropped = (*process.LOCATION_VARIABLES, *_OBJECT_VARIABLES)
-        kept = {name: value for name, value in os.environ.items() if name not in dropped}
+        kept = process.environment_without(*dropped)
         other = cls.discover(top, kept | {"GIT_CEILING_DIRECTORIES": os.path.dirname(top)})
         other._environment = {name: value for name, value in other._environment.items() if name not in dropped}
         return other
@@ -148,6 +148,11 @@ class Repository:
         return NO_HOOK_FILES if self.is_untrusted and arguments[0] not in _SETTINGS_READERS else ()
 
     @property
+    def without_index(self) -> dict[str, str]:
+        """The variable that makes git see an empty index, by naming a file that never exists."""
+        return {"GIT_INDEX_FILE": os.path.join(self.git_dir, "gitext-no-index")}
+
+    @property
     def null_id(self) -> str:
         return "0" * (64 if self.object_format == "sha256" else 40)
 
@@ -198,7 +203,7 @@ class Repository:
         """Runs `git diff-tree` for names and ids alone."""
         # Git would read the whole index first, for attributes that only a patch needs. Into a pipe it would also write
         # once for each commit.
-        environment = {"GIT_INDEX_FILE": f"{self.git_dir}/gitext-no-index", "GIT_FLUSH": "0"}
+        environment = self.without_index | {"GIT_FLUSH": "0"}
         return self.run("diff-tree", *arguments, stdin=stdin, env=environment)
 
     def find(self, name: str, *, content: bool = False) -> GitObject | None:
@@ -222,6 +227,11 @@ class Repository:
         """Returns the id that a revision stands for now, or None. Any text is safe here: it is never an option."""
         found = self.find(name)
         return found.id if found else None
+
+    def resolve_commit(self, typed: str) -> str | None:
+        """Returns the commit that a user's revision leads to. A search such as `:/text` would swallow a suffix."""
+        found = self.resolve(typed)
+        return found and self.resolve(f"{found}^{{commit}}")
 
     def tree_of(self, commit: str) -> str:
         tree = self.resolve(f"{commit}^{{tree}}")

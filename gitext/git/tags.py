@@ -9,16 +9,24 @@ from gitext.git.repository import Repository
 
 def merged_into(repo: Repository, commit: str) -> list[str]:
     """Lists the tags that the commit reaches."""
-    return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--merged={commit}", TAGS).lines
+    return _list_names(repo, f"--merged={commit}")
 
 
 def containing(repo: Repository, name: str) -> list[str]:
     """Lists the tags that are at this tag's commit or descend from it."""
-    return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", f"--contains={TAGS}{name}", TAGS).lines
+    return _list_names(repo, f"--contains={TAGS}{name}")
+
+
+def pointing_at(repo: Repository, commit: str) -> list[str]:
+    return _list_names(repo, f"--points-at={commit}")
 
 
 def names(repo: Repository) -> list[str]:
-    return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", TAGS).lines
+    return _list_names(repo)
+
+
+def _list_names(repo: Repository, *filters: str) -> list[str]:
+    return repo.run("for-each-ref", "--format=%(refname:lstrip=2)", *filters, TAGS).lines
 
 
 def on_remote(repo: Repository, remote: str) -> dict[str, str]:

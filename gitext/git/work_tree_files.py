@@ -12,7 +12,7 @@ from functools import cached_property
 
 from gitext import files
 from gitext.git import process, trees
-from gitext.git.diffs import GITLINK
+from gitext.git.diffs import GITLINK, REGULAR
 from gitext.git.process import Finished, Git, as_fields
 from gitext.git.repository import ANY_STATUS, Repository
 
@@ -41,6 +41,11 @@ def list_ignored(repo: Repository, paths: Iterable[str]) -> set[str]:
     return matching - set(repo.run("ls-files", "-z").fields) if matching else matching
 
 
+def list_unignored(repo: Repository) -> list[str]:
+    """Lists the tracked files, and the untracked ones that git does not ignore."""
+    return repo.run("ls-files", "-z", "--cached", "--others", "--exclude-standard").fields
+
+
 def is_repository(folder: str, names: Set[str]) -> bool:
     """Says whether a folder with these entries is a work tree or a bare repository."""
     # uv marks its cache with an empty `.git` file.
@@ -62,7 +67,7 @@ def is_unpushed(root: str, commit: str) -> bool:
 
 
 def _run_in_nested(root: str, *arguments: str) -> Finished:
-    environment = {name: value for name, value in os.environ.items() if name not in process.LOCAL_VARIABLES}
+    environment = process.environment_without(*process.LOCAL_VARIABLES)
     return Git(["-C", root, "--git-dir=.git", *arguments], environment).finish()
 
 
@@ -119,7 +124,7 @@ class VisibleFiles:
 def blobs(repo: Repository, commit: str) -> dict[str, str | None]:
     """Returns each path of a commit with its blob. A symbolic link or a submodule has None."""
     listing = trees.list_tree(repo, commit, env=_OFFLINE)
-    return {path: entry[7:] if entry.startswith("100") else None for path, entry in listing.items()}
+    return {path: entry[7:] if entry.startswith(REGULAR) else None for path, entry in listing.items()}
 
 
 def is_partial(repo: Repository) -> bool:

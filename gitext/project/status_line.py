@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import subprocess
 import sys
 import time
@@ -61,7 +60,7 @@ def _refresh_in_background(project: Project) -> None:
             # Without -P, Python would import from the repository's own files.
             [sys.executable, "-P", "-m", "gitext", "status", "--json"],
             cwd=home.root or home.git_dir,
-            env={name: value for name, value in os.environ.items() if name not in process.LOCAL_VARIABLES},
+            env=process.environment_without(*process.LOCAL_VARIABLES),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -31,8 +31,7 @@ class BenchCheckout(Value):
 
 def resolve_base(project: Project, revision: str) -> str:
     """Returns the commit to compare with, and refuses one whose code may not run."""
-    found = project.repo.resolve(revision)
-    commit = found and project.repo.resolve(f"{found}^{{commit}}")
+    commit = project.repo.resolve_commit(revision)
     if not commit:
         raise UsageError(
             "REVISION_UNKNOWN",

@@ -18,7 +18,7 @@ from gitext.project.packages.contents import Contents, PackageInvalid
 from gitext.project.packages.installed import LOCK_ENDING, Package
 from gitext.project.packages.manifests import PackageLock
 from gitext.project.project import Project
-from gitext.text import some
+from gitext.text import shell_word, some
 from gitext.value import Value, as_data
 
 # A script that git has given CRLF line ends does not start.
@@ -50,7 +50,7 @@ def install(
             raise Refusal(
                 "PACKAGE_EXISTS",
                 f"{name} was not installed: it would replace {old.name}, which has another source or name.",
-                remediation=f"git repo install --remove {old.name}",
+                remediation=f"git repo install --remove {shell_word(old.name)}",
             )
         new = Package(name=name, lock=lock, manifest=manifest)
         if new != old and not dry_run:

@@ -38,12 +38,10 @@ def find_list(text: str) -> str:
 
 def read_list(text: str, index: str) -> dict[str, str] | None:
     """Returns the titles that `insert_list` wrote into the text, or None if its list has been edited since."""
-    titles = {
-        posixpath.join(posixpath.dirname(index), unquote(link, errors="surrogateescape")): re.sub(
-            r"\\(.)", r"\1", title
-        )
-        for title, link in re.findall(r"(?m)^- \[(.*)\]\(([^()\s]+)\)$", find_list(text))
-    }
+    titles = {}
+    for title, link in re.findall(r"(?m)^- \[(.*)\]\(([^()\s]+)\)$", find_list(text)):
+        path = posixpath.join(posixpath.dirname(index), unquote(link, errors="surrogateescape"))
+        titles[path] = re.sub(r"\\(.)", r"\1", title)
     return titles if insert_list(text, index, titles) == text else None
 
 

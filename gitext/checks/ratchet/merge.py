@@ -44,13 +44,19 @@ def _merge_sections(before: Section, landed: Section, proposed: Section, *, may_
     """
     result = {}
     for path in landed.keys() | proposed.keys():
-        sides = [section.get(path, _NOTHING) for section in (before, landed, proposed)]
+        was, ours, theirs = (section.get(path, _NOTHING) for section in (before, landed, proposed))
         counts = {}
-        for rule in sides[1].counts | sides[2].counts:
-            was, ours, theirs = (side.counts.get(rule, 0) for side in sides)
-            if number := ours if theirs == was else theirs if ours == was and may_raise else min(ours, theirs):
+        for rule in ours.counts | theirs.counts:
+            numbers = (side.counts.get(rule, 0) for side in (was, ours, theirs))
+            if number := _merge_count(*numbers, may_raise=may_raise):
                 counts[rule] = number
         if counts:
-            newest = sides[1] if sides[2].sketch in ("", sides[0].sketch) else sides[2]
+            newest = ours if theirs.sketch in ("", was.sketch) else theirs
             result[path] = Allowance(counts=counts, sketch=newest.sketch)
     return result
+
+
+def _merge_count(was: int, ours: int, theirs: int, *, may_raise: bool) -> int:
+    if theirs == was:
+        return ours
+    return theirs if ours == was and may_raise else min(ours, theirs)

@@ -114,7 +114,7 @@ def start_in_background(
     return subprocess.Popen(
         own_programs.spell_command(module, order, title="gitext's trigger"),
         cwd=home.root or home.git_dir,
-        env={name: value for name, value in os.environ.items() if name not in (KEY_VARIABLE, *process.LOCAL_VARIABLES)},
+        env=process.environment_without(KEY_VARIABLE, *process.LOCAL_VARIABLES),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from gitext.checks.triggers import dispatch
 from gitext.checks.triggers.model import Event, find_triggers
-from gitext.git import refs, worktrees
+from gitext.git import refs, remotes, worktrees
 from gitext.git.push_updates import remote_named
 from gitext.project.config.model import EventName
 from gitext.project.project import Project
@@ -54,7 +54,7 @@ def about_to_push(project: Project, remote: str, updates: Sequence[refs.RefUpdat
 
     def watch() -> None:
         # gitext's own pushes tell of themselves.
-        if os.environ.get("GITEXT_SHARES_ITSELF") or not _has_push_triggers(project):
+        if os.environ.get(remotes.SHARES_ITSELF) or not _has_push_triggers(project):
             return
 
         name = remote_named(project.repo, remote)

@@ -9,7 +9,7 @@ from gitext.forge.ci.recorded_status import CiStatus
 from gitext.forge.ci.shared_poll import Poller
 from gitext.forge.model import Job, for_branch, worst_of_each
 from gitext.forge.remote_forge import open_forge, require_forge
-from gitext.git import history, remotes
+from gitext.git import remotes, tags
 from gitext.project.project import Project
 from gitext.project.records.kinds import CiRecord
 from gitext.project.records.model import NOTES_PREFIX
@@ -75,7 +75,7 @@ class Watch:
     def _read_jobs(self, forge: Forge, commit: str, branch: str | None) -> list[Job]:
         listed = forge.jobs(commit)
         ran_elsewhere = branch and any(job.branch not in (None, branch) for job in listed)
-        own = for_branch(listed, branch, history.tags_at(self.project.repo, commit) if ran_elsewhere else ())
+        own = for_branch(listed, branch, tags.pointing_at(self.project.repo, commit) if ran_elsewhere else ())
         jobs = worst_of_each([job.replace(name=job.name[:_MAX_NAME]) for job in own])
         state_records.note_forge(self.project, commit, jobs)
         return jobs

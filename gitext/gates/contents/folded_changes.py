@@ -100,7 +100,7 @@ class ChangeSorter:
         return bool(_rust_test_lines(self._content(change.new)) - _rust_test_lines(self._content(change.old)))
 
     def _content(self, entry: TreeEntry) -> bytes:
-        found = self._repo.find(entry.id, content=True) if entry.mode.startswith("100") else None
+        found = self._repo.find(entry.id, content=True) if entry.is_regular_file else None
         return found.content if found else b""
 
 

@@ -8,8 +8,8 @@ from gitext.errors import Refusal
 from gitext.gates.contents import red_proof
 from gitext.gates.contents.folded_changes import Brought, ChangeSorter, type_of
 from gitext.gates.messages import fixups
-from gitext.git import history
 from gitext.git.history import Commit
+from gitext.git.subtrees import without_subtree_commits
 from gitext.project.config.model import Config, RulesConfig
 from gitext.project.project import Project
 from gitext.text import counted, excerpt
@@ -33,7 +33,7 @@ def judge_house_rules(
     """Refuses commits that lack a test or a changelog entry. With `run`, it also proves the tests of each fix."""
     rules = config.rules
     types = {"fix", *(kind.lower() for kind in rules.types)}
-    own = history.without_subtree_commits(project.repo, commits)
+    own = without_subtree_commits(project.repo, commits)
     folds = [
         fold for fold in fixups.autosquash([commit for commit in own if not commit.is_merge]) if type_of(fold) in types
     ]

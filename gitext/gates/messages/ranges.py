@@ -10,6 +10,7 @@ from gitext.gates.messages.rules import UNFOLDED, judge_message
 from gitext.gates.rewrite_hints import override_if_guarded, spell_rebase
 from gitext.git import diffs, history
 from gitext.git.history import Commit
+from gitext.git.subtrees import find_subtrees
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.text import counted, excerpt, shell_word
@@ -39,7 +40,7 @@ def judge_commits(project: Project, commits: Sequence[Commit], config: Config, *
     ]
     if offenders:
         # Nobody here can reword another project's commits. Finding them can mean reading all history, so it comes last.
-        imported = history.find_subtrees(project.repo, commits).imported
+        imported = find_subtrees(project.repo, commits).imported
         commits = [commit for commit in commits if commit.id not in imported]
         offenders = [offender for offender in offenders if offender.commit not in imported]
     if offenders:
@@ -58,8 +59,7 @@ def commits_in(project: Project, revisions: str) -> list[Commit]:
 
 def resolve_commit(project: Project, name: str) -> str:
     """Resolves a name to a commit, or raises a UsageError. An empty name is HEAD."""
-    found = project.repo.resolve(name or "HEAD")
-    commit = found and project.repo.resolve(f"{found}^{{commit}}")
+    commit = project.repo.resolve_commit(name or "HEAD")
     if not commit:
         raise UsageError(
             "REVISION_UNKNOWN",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gitext.git import history, push_updates
+from gitext.git import history
 from gitext.git.history import Commit
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
@@ -14,7 +14,7 @@ from gitext.project.records.kinds import LandingRecord
 
 def find_before_adoption(project: Project, default_tip: str | None) -> set[str]:
     """Lists the commits that the default branch had before it first held a config."""
-    changes = push_updates.commits_changing(project.repo, CONFIG_PATH, default_tip) if default_tip else []
+    changes = history.mainline_commits_touching(project.repo, CONFIG_PATH, default_tip) if default_tip else []
     parent = project.repo.resolve(f"{changes[-1]}^") if changes else None
     return set(history.commit_ids(project.repo, [parent])) if parent else set()
 

@@ -19,7 +19,6 @@ from gitext.git.history import Commit
 from gitext.git.push_updates import (
     asks_for_dry_run,
     commit_of,
-    commits_changing,
     grafted_commits,
     mirror_deletions,
     remote_named,
@@ -37,8 +36,6 @@ from gitext.project.sharing.record_refs import is_record_ref
 from gitext.text import shell_word, some
 
 GATE = "push"
-# `git repo push` sets this, as it shares the records itself afterwards. It lifts no rule.
-SHARES_ITSELF = "GITEXT_SHARES_ITSELF"
 
 
 class CiPassMissing(NoAnswer):
@@ -85,7 +82,7 @@ def share_records(project: Project, remote: str, updates: Sequence[RefUpdate]) -
     sends_work = any(update.new and ref_updates.holds_work(update) for update in updates)
     # Git has noted where the remote's refs are, and would reject its own push of one that sharing moved.
     sends_records = any(is_record_ref(update.ref) for update in updates)
-    if os.environ.get(SHARES_ITSELF) or not sends_work or sends_records:
+    if os.environ.get(remotes.SHARES_ITSELF) or not sends_work or sends_records:
         return
 
     if asks_for_dry_run(calling_command().arguments):
@@ -211,7 +208,8 @@ def _unjudged_config_changes(project: Project, update: RefUpdate) -> list[str]:
     landed = exempt_commits.find_landed(
         project, history.commits(repo, [new], [old]), for_default_branch=not project.target
     )
-    return [path for path in (CONFIG_PATH, PACKAGES_PATH) if set(commits_changing(repo, path, new, old)) - landed]
+    edits = {path: history.mainline_commits_touching(repo, path, new, old) for path in (CONFIG_PATH, PACKAGES_PATH)}
+    return [path for path, commits in edits.items() if not landed.issuperset(commits)]
 
 
 def _judge_by_former(

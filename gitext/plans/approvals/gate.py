@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from gitext.git import cherry_pick, diffs, history
+from gitext.git import cherry_pick, diffs
 from gitext.git.history import Commit
+from gitext.git.subtrees import find_subtrees
 from gitext.plans import revisions
 from gitext.plans.approvals import rules
 from gitext.plans.approvals.dependencies import Dependencies
@@ -111,7 +112,7 @@ def files_of(project: Project, commits: Sequence[Commit]) -> set[str]:
     A merge counts for its own edits.
     """
     repo = project.repo
-    taken_in = history.find_subtrees(repo, commits)
+    taken_in = find_subtrees(repo, commits)
     commits = [commit for commit in commits if commit.id not in taken_in.imported]
     files = {change.path for change in diffs.in_commits(repo, [commit.id for commit in commits])} if commits else set()
     for commit in commits:

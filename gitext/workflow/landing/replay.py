@@ -30,6 +30,7 @@ from gitext.gates.messages.ranges import judge_commits
 from gitext.git import cherry_pick, history
 from gitext.git.diffs import Change
 from gitext.git.history import Commit
+from gitext.git.subtrees import find_subtrees, moved_subtree_message
 from gitext.project.config.loading import ConfigError
 from gitext.project.config.model import BASELINE_PATH, Config, LandingConfig
 from gitext.project.project import Project
@@ -120,7 +121,7 @@ class _Replay:
         self.admitted = admitted
         self.request = admitted.request
         self.onto = onto
-        self.subtrees = history.find_subtrees(self.repo, admitted.commits)
+        self.subtrees = find_subtrees(self.repo, admitted.commits)
         self._checked_by = checked_by
         self._steps: list[Step] = []
         self._resolved: list[ResolvedFile] = []
@@ -295,7 +296,7 @@ class _Replay:
         for commit in fold.commits:
             if sides := self.subtrees.merges.get(commit.id):
                 parents += sides
-                message = history.moved_subtree_message(commit, message, parent)
+                message = moved_subtree_message(commit, message, parent)
         return cherry_pick.recommit(
             self.repo, original, tree=tree, parents=parents, message=message, committer=committer
         )

@@ -22,6 +22,7 @@ from gitext.gates.verify import verdicts
 from gitext.gates.verify.span import Span
 from gitext.git import cherry_pick, diffs, history
 from gitext.git.history import Commit
+from gitext.git.subtrees import find_subtrees
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.text import shell_word
@@ -64,7 +65,7 @@ def _find_parent(project: Project, request: LandingRequest, work: OwnWork, defau
     if not any(commit.is_merge for commit in work.commits):
         _refuse_enclosed_commits(project, request, work)
         return next(iter(work.commits[0].parents), None)
-    if work.inherited or history.find_subtrees(project.repo, work.commits).merges:
+    if work.inherited or find_subtrees(project.repo, work.commits).merges:
         merged = f"commits that left {project.default_branch}" if work.inherited else "a subtree, which needs its merge"
         raise Refusal(
             "CANNOT_SQUASH",

@@ -11,6 +11,7 @@ from gitext.gates.messages.presets import PRESETS
 from gitext.git import history, remotes
 from gitext.git.history import Commit
 from gitext.git.refs import TAGS
+from gitext.git.subtrees import without_subtree_commits
 from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.project import Project
 from gitext.text import counted, excerpt, shell_word
@@ -134,7 +135,7 @@ class ReleaseHistory:
 
     def _list_commits_up_to(self, end: str) -> list[Commit]:
         """Lists the commits since the last release, less a subtree's, which speak of another project's versions."""
-        return history.without_subtree_commits(self._repo, history.commits(self._repo, [end], self._since))
+        return without_subtree_commits(self._repo, history.commits(self._repo, [end], self._since))
 
     @cached_property
     def _untyped(self) -> list[Commit]:

@@ -8,7 +8,7 @@ import tempfile
 from gitext import files
 from gitext.git import hooks
 from gitext.project.project import Project
-from gitext.setup.stamp import Installation
+from gitext.setup.stamp import SERVER_EVENT, Installation
 
 
 def probe_hook(project: Project, installed: Installation, event: str) -> str | None:
@@ -18,6 +18,9 @@ def probe_hook(project: Project, installed: Installation, event: str) -> str | N
     silenced = {f"{name}.enabled": "false" for name in names if not name.startswith("hook.gitext-")}
     if installed.method == "config":
         silenced["core.hooksPath"] = os.devnull
+    elif event == SERVER_EVENT:
+        # A server may name its usual folder by a relative path, which would count from the empty work tree.
+        silenced["core.hooksPath"] = os.path.join(repo.common_dir, "hooks")
 
     with tempfile.TemporaryDirectory(prefix="gitext-probe-") as empty:
         # pre-commit and prek go on to their own hooks after ours, but in an empty work tree they find none.

@@ -93,6 +93,9 @@ def test_the_hook_runs_beside_an_earlier_one_is_repaired_and_goes_away(plain, tm
     plain.git("push", "origin", "main:other")
 
     server.git("config", "core.hooksPath", "/elsewhere")
-    assert server.json("init", "--server", check=False).error["code"] == "HOOKS_ELSEWHERE"
+    elsewhere = server.json("init", "--server", check=False).error
+    assert elsewhere["code"] == "HOOKS_ELSEWHERE"
+    server.run("sh", "-c", elsewhere["remediation"].partition(": ")[2])
+    assert "pre-receive hook fires" in server.gitext("doctor").stdout
     assert server.json("uninstall").result["hooks"] == ["pre-receive"]
     assert hook.read_text() == theirs

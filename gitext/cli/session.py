@@ -52,15 +52,6 @@ class Session:
         self.shell = UserShell()
         self.command: tuple[str, ...] = ()
 
-    def refuse_empty(self, options: dict[str, str | None]) -> None:
-        """Refuses any of these options whose value is empty.
-
-        An unset shell variable gives an empty value, which must not pass for an option that was left out.
-        """
-        for name, value in options.items():
-            if value == "":
-                raise self.usage_error(f"{name} was given an empty value.")
-
     def usage_error(self, problem: str) -> UsageError:
         # `git NAME --help` opens the man page, so the hint uses -h.
         return UsageError("USAGE", problem, remediation=" ".join(["git repo", *self.command, "-h"]))
@@ -86,13 +77,7 @@ class Session:
         return Project(self.repo, self.console)
 
     def list_members(self, *, all_repos: bool) -> list[Member]:
-        """Lists this repository, and with `all_repos` its siblings. One that is missing is only a warning."""
-        if not all_repos:
-            return [Member(name=None, project=self.project)]
-        members, missing = siblings.list_members(self.project)
-        for error in missing:
-            self.console.warn(error.describe_as_left_out())
-        return members
+        return list_members(self.project, all_repos=all_repos)
 
     def show(self, reply: Reply) -> None:
         self.console.end_progress()
@@ -122,6 +107,16 @@ class Session:
         """Ends a command that has succeeded. A lander starts only now, so that it cannot race with the command."""
         if "project" in vars(self):
             leftovers.revive_lander(self.project)
+
+
+def list_members(project: Project, *, all_repos: bool) -> list[Member]:
+    """Lists this repository, and with `all_repos` its siblings. One that is missing is only a warning."""
+    if not all_repos:
+        return [Member(name=None, project=project)]
+    members, missing = siblings.list_members(project)
+    for error in missing:
+        project.listener.warn(error.describe_as_left_out())
+    return members
 
 
 def describe_error(error: GitextError) -> dict[str, object]:

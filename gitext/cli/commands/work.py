@@ -16,7 +16,7 @@ from gitext.agents.fleet.work_loop import WorkLoop
 from gitext.agents.fleet.workers import BackgroundLauncher
 from gitext.cli.options import all_repos_option, dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
-from gitext.cli.session import Reply, Session
+from gitext.cli.session import Reply, Session, list_members
 from gitext.cli.work_display import WorkDisplay, describe_assignment
 from gitext.errors import EnvironmentFailure, GitextError, Interrupted, NoAnswer, Refusal, UsageError
 from gitext.plans import catalog, revisions
@@ -92,7 +92,10 @@ def work(
     if push and not project.remote:
         raise EnvironmentFailure("NO_REMOTE", "There is no remote to push to.", remediation="git remote add origin URL")
     folder = home.repo.root or home.repo.git_dir
-    named = _resolve_plans(_list_members(project, all_repos=all_repos), given)
+    members = list_members(project, all_repos=all_repos)
+    for sibling in members[1:]:
+        refresh_hooks(sibling.project)
+    named = _resolve_plans(members, given)
     switches = {"--all-repos": all_repos, "--tmux": tmux, "--push": push, "--local": local}
     flags = [flag for flag, is_given in switches.items() if is_given]
     # In a window, an agent can ask for what it lacks.
@@ -145,17 +148,6 @@ def _build_runner(command: tuple[str, ...]) -> Runner:
             remediation="Give the program and each of its arguments as separate words after --",
         )
     return Runner(agent=os.environ.get("GITEXT_AGENT") or "worker", arguments=(os.path.abspath(program), *command[1:]))
-
-
-def _list_members(project: Project, *, all_repos: bool) -> list[Member]:
-    if not all_repos:
-        return [Member(name=None, project=project)]
-    members, missing = siblings.list_members(project)
-    for error in missing:
-        project.listener.warn(error.describe_as_left_out())
-    for member in members[1:]:
-        refresh_hooks(member.project)
-    return members
 
 
 def _resolve_plans(members: list[Member], given: tuple[str, ...]) -> dict[Member, list[str]]:

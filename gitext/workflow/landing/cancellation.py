@@ -12,6 +12,7 @@ from gitext.text import some
 from gitext.workflow.landing import held_requests, outcomes, queue
 from gitext.workflow.landing.queue_overview import list_requests
 from gitext.workflow.landing.request import LandingRequest
+from gitext.workflow.worktrees.remove import Removed, remove_worktree
 
 
 def cancel_landing(project: Project, given: str, *, dry_run: bool = False) -> LandingRequest | ReviewHold:
@@ -36,6 +37,17 @@ def cancel_landing(project: Project, given: str, *, dry_run: bool = False) -> La
     if not ticket.withdraw(f"{actor} took it out of the queue", cancelled_by=actor):
         raise _build_refusal(given, f"It is too late to cancel the landing of {request.branch}.")
     return request
+
+
+def withdraw_and_remove(project: Project, name: str, *, force: bool, dry_run: bool) -> Removed:
+    """Removes a worktree, and first takes its branch out of the queue."""
+    worktree = registry.find(project, name)
+    view = registry.view_for(project, worktree.label if worktree else None)
+    if worktree and (branch := worktree.checkout.branch) and not dry_run and queue.find_tickets(view, branch):
+        # A removal that is refused leaves the branch in the queue.
+        remove_worktree(project, name, force=force, dry_run=True)
+        queue.withdraw_branch(view, branch, "its worktree was removed")
+    return remove_worktree(project, name, force=force, dry_run=dry_run)
 
 
 def _end_hold(project: Project, hold: ReviewHold, actor: str) -> bool:

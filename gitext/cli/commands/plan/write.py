@@ -8,11 +8,8 @@ from typing import BinaryIO
 
 import click
 
-from gitext.cli.commands.plan.shared import (
-    id_argument,
-    is_about_roadmaps,
-    report_change,
-)
+from gitext.cli.commands.plan.shared import id_argument, is_about_roadmaps, report_change
+from gitext.cli.options import refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.errors import UsageError
@@ -36,9 +33,13 @@ def new(session: Session, fast: bool) -> Reply:
 
 @click.command("save", cls=ReplyCommand)
 @click.argument("file", type=click.File("rb"))
-@click.option("--id", "given", metavar="ID", help="Save it as the next revision of this one.")
-@click.option("--if-revision", metavar="REVISION", help="Refuse if it has changed since this revision.")
-@click.option("--roadmap", "roadmap_id", metavar="ID", help="The roadmap that the plan is a slice of.")
+@click.option("--id", "given", metavar="ID", callback=refuse_empty, help="Save it as the next revision of this one.")
+@click.option(
+    "--if-revision", metavar="REVISION", callback=refuse_empty, help="Refuse if it has changed since this revision."
+)
+@click.option(
+    "--roadmap", "roadmap_id", metavar="ID", callback=refuse_empty, help="The roadmap that the plan is a slice of."
+)
 @click.option("--slice", "slice_number", type=click.IntRange(min=1), help="Which slice.")
 @click.pass_obj
 def save(
@@ -50,7 +51,6 @@ def save(
     slice_number: int | None,
 ) -> Reply:
     """Validate FILE, or - for standard input, and store it."""
-    session.refuse_empty({"--id": given, "--if-revision": if_revision, "--roadmap": roadmap_id})
     overrides: dict[str, object] = {"roadmap": roadmap_id, "slice": slice_number}
     saved = save_plan(
         session.project,

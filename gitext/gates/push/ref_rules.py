@@ -94,7 +94,9 @@ def judge_protected_tag(update: RefUpdate) -> Refusal | None:
         return None
     tag = update.ref.removeprefix(TAGS)
     why = f"The tag {tag} is published, so it cannot be {'moved' if update.new else 'deleted'}."
-    advice = f"Use a new name: git tag NAME {shell_word(tag)}" if update.new else "Leave it out of the push."
+    # An annotated tag holds its own name, so the new one must point at the commit and not at that tag.
+    rename = f"Use a new name, adding --annotate for a message: git tag NAME {shell_word(tag + '^{}')}"
+    advice = rename if update.new else "Leave it out of the push."
     return _refusal("TAG_PUBLISHED", update, why, advice)
 
 

@@ -218,3 +218,14 @@ def test_the_hint_catches_up_a_protected_branch_that_has_no_upstream(plain, tmp_
     plain.git("push", "origin", "release")
 
     assert {"mine", "theirs"} <= set(remote.git("ls-tree", "--name-only", "release").split())
+
+
+def test_the_hint_for_a_moved_tag_makes_one_that_goes_by_its_new_name(repo, tmp_path):
+    repo.publish(tmp_path / "remote")
+    repo.git("tag", "-m", "first", "v1")
+    repo.git("push", "origin", "v1")
+    repo.git("tag", "--force", "-m", "second", "v1")
+
+    type_hint(repo, refused(repo, "--force", "origin", "v1"))
+
+    assert repo.git("describe", "--tags", "--match", "NAME") == "NAME"

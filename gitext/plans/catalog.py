@@ -29,6 +29,7 @@ class Catalog:
     """A summary of every plan in this clone, with the links between roadmaps' slices and their plans."""
 
     def __init__(self, project: Project) -> None:
+        self._project = project
         self.plans: dict[str, Summary] = _read_summaries(project)
         """By id, in the order of their serials. Roadmaps and archived plans are among them."""
         self._slice_plans: dict[tuple[str, int], list[str]] = {}
@@ -50,7 +51,7 @@ class Catalog:
         if len(matches) == 1:
             return matches[0]
         ids = [plan.id for plan in matches]
-        advice = _FOR_A_SIBLING if ":" in wanted else "git repo sync && git repo plan list"
+        advice = _FOR_A_SIBLING if ":" in wanted else self._project.spell_after_sync("git repo plan list")
         raise Refusal(
             "PLAN_AMBIGUOUS" if ids else "PLAN_UNKNOWN",
             f"{given} could be {some(ids)}." if ids else f"There is no plan {given} in this clone.",

@@ -62,7 +62,9 @@ def set_archived(project: Project, plan_id: str, archived: bool) -> Plan:
 
 
 def log_mistake(project: Project, plan_id: str, entry: str) -> Plan:
-    line = f"- {' '.join(entry.split()).removeprefix('- ')}"
+    # An argument may hold bytes that are not UTF-8, and a plan may not.
+    words = entry.encode(errors="replace").decode().split()
+    line = f"- {' '.join(words).removeprefix('- ')}"
     return revisions.update(
         project, plan_id, lambda document: text_edits.with_mistakes(document, [line]), "Log a mistake"
     )

@@ -141,9 +141,8 @@ class Project:
     def actor(self) -> str:
         """Who is acting: their git email address, else their login name."""
         # `git commit` gives its hooks the commit's author, who is someone else under --author, --amend or -C.
-        in_commit_hook = "GIT_INDEX_FILE" in self.variables and self.variables.get("GIT_AUTHOR_DATE", "").startswith(
-            "@"
-        )
+        author_date = self.variables.get("GIT_AUTHOR_DATE", "")
+        in_commit_hook = "GIT_INDEX_FILE" in self.variables and author_date.startswith("@")
         variable = "GIT_COMMITTER_EMAIL" if in_commit_hook else "GIT_AUTHOR_EMAIL"
         given = (self.variables.get(variable), self.repo.setting("user.email"), self.variables.get("EMAIL"))
         return next(filter(None, given), self.variables.get("USER", "unknown"))
@@ -297,6 +296,10 @@ class Project:
     def remote(self) -> str | None:
         """The remote that holds the records, which is the same in every view."""
         return refs.remote_of(self.repo, self._real_default_branch)
+
+    def spell_after_sync(self, command: str) -> str:
+        """Spells a hint that first fetches the records, unless there is no remote and so that step would fail."""
+        return f"git repo sync && {command}" if self.remote else command
 
     @property
     def upstream_ref(self) -> str | None:

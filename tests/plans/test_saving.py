@@ -1,4 +1,7 @@
+import re
 import shlex
+
+import pytest
 
 from tests.plans.texts import fast, roadmap, save
 
@@ -134,3 +137,18 @@ def test_a_note_names_its_box_as_a_tick_does(plain):
     plain.gitext("plan", "note", plan_id, "Stream the rows", "--step", "t002")
 
     assert [entry["step"] for entry in plain.json("plan", "journal", plan_id).result["entries"]] == ["T002"]
+
+
+def test_a_mistake_with_bytes_that_are_not_utf8_is_logged(plain):
+    plan_id = save(plain, fast())
+
+    plain.gitext("plan", "mistake", plan_id, "caf\udce9 is Latin-1")
+
+    assert "- caf? is Latin-1" in plain.gitext("plan", "show", plan_id).stdout
+
+
+@pytest.mark.parametrize("noun", ["plan", "lessons"])
+def test_the_hint_for_an_unknown_name_works_without_a_remote(plain, noun):
+    hint = plain.json(noun, "show", "nothing", check=False).error["remediation"]
+
+    assert plain.run("sh", "-c", re.sub("git (repo|ext)", "git-repo", hint), check=False).status == 0

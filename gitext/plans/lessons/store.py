@@ -65,7 +65,7 @@ def find(project: Project, slug: str) -> Lesson:
         raise Refusal(
             "LESSON_UNKNOWN",
             f"There is no lesson {slug} in this clone.",
-            remediation=f"git repo sync && git repo lessons search -- {shell_word(slug)}",
+            remediation=project.spell_after_sync(f"git repo lessons search -- {shell_word(slug)}"),
             fields={"slug": slug},
         )
     return lesson

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ from gitext.text import shell_word
 from gitext.value import Value
 
 CI = "ci"
+_NAME = re.compile(r"\w[\w.@+-]{0,63}")
 _START = b"""\
 # Edit this file with `git ext env`. Each recipient reads global and the scopes listed.
 [recipients]
@@ -59,9 +61,17 @@ def init(project: Project) -> Membership:
             keys.keep(path, f"# public key: {identity.to_public()}\n{identity}\n".encode())
         key = str(keys.stored_at(path)[0].to_public())
         is_first = not draft.file.recipients
+        name = project.actor if is_first else _propose_name(draft.file, project.actor)
         if is_first:
-            draft.put_recipient(Recipient(name=project.actor, key=key, scopes=STAGES))
-    return Membership(name=project.actor, public_key=key, is_recipient=is_first, new_key_file=path if is_new else None)
+            draft.put_recipient(Recipient(name=name, key=key, scopes=STAGES))
+    return Membership(name=name, public_key=key, is_recipient=is_first, new_key_file=path if is_new else None)
+
+
+def _propose_name(file: EnvFile, actor: str) -> str:
+    """Returns a name that `add` takes. On a person's second machine, their address names another key already."""
+    stem = actor if _NAME.fullmatch(actor) else "-".join(re.findall(r"\w+", actor))[:60] or "user"
+    names = itertools.chain([stem], (f"{stem[:60]}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if file.recipient(name) is None)
 
 
 def import_key(project: Project, content: bytes) -> Membership:
@@ -89,7 +99,7 @@ def add(project: Project, name: str, key: str, scopes: Sequence[str], *, dry_run
     """Adds a recipient, or sets the scopes of one who is listed already."""
     recipient = Recipient(name=name, key=env_file.without_comment(key), scopes=_order_scopes(scopes))
     # Neither word is repeated in an error: either may be a private key given by mistake.
-    if not re.fullmatch(r"\w[\w.@+-]{0,63}", name) or keys.public_key(recipient.key) is None:
+    if not _NAME.fullmatch(name) or keys.public_key(recipient.key) is None:
         raise UsageError(
             "USAGE",
             "Give a short name, then a public key that starts with age1, ssh-ed25519 or ssh-rsa.",

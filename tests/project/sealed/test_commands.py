@@ -1,6 +1,7 @@
 """`git repo env`, as one person and as a team."""
 
 import base64
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -163,3 +164,15 @@ def test_an_edit_keeps_the_files_permissions(sealed):
     sealed.gitext("env", "set", "WORD", "--scope", "dev", stdin=SECRET)
 
     assert (sealed.path / FILE).stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("address", [None, "1+o'bot[bot]@example.com"])
+def test_the_command_that_init_gives_a_second_machine_adds_its_key_beside_the_first(sealed, tmp_path, address):
+    sealed.gitext("env", "set", "TOKEN", "--scope", "global", stdin=SECRET)
+    laptop = {"XDG_CONFIG_HOME": str(tmp_path / "laptop")} | ({"GIT_AUTHOR_EMAIL": address} if address else {})
+
+    advice = sealed.gitext("env", "init", env=laptop).stdout.partition("Ask a recipient to run: ")[2]
+    sealed.gitext(*shlex.split(advice)[2:])
+
+    for machine in (laptop, None):
+        assert sealed.run("git-repo", "env", "run", "--", "printenv", "TOKEN", env=machine).stdout == f"{SECRET}\n"

@@ -68,7 +68,8 @@ class Api:
             seen += len(items)
             if not _has_next_page(response, seen if items else None):
                 return
-        raise NoAnswer("FORGE_LIST_TOO_LONG", f"{self.host} lists more than {_MAX_PAGES} pages of {path}.")
+        message = f"{self.host} lists more than {_MAX_PAGES} pages of {path}."
+        raise NoAnswer("FORGE_LIST_TOO_LONG", message, remediation="Look it up on the forge's own pages.")
 
     def send(self, method: str, path: str, body: dict[str, object]) -> Any:
         """Returns the decoded answer, or None if it is empty."""

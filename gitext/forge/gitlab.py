@@ -105,12 +105,10 @@ class GitLab(Forge):
 
     def set_secret(self, name: str, value: str) -> None:
         fields: dict[str, object] = {"value": value, "masked": True, "raw": True}
-        try:
+        with tolerate(HTTPStatus.NOT_FOUND):
             self.api.send("PUT", f"variables/{name}", fields)
-        except Rejected as error:
-            if error.status != HTTPStatus.NOT_FOUND:
-                raise
-            self.api.send("POST", "variables", {"key": name, **fields})
+            return
+        self.api.send("POST", "variables", {"key": name, **fields})
 
     def _create(self, head: Head, base: str, title: str, body: str, draft: bool) -> PullRequest:
         title = self._mark_title(title, draft)

@@ -39,7 +39,7 @@ def list_abandoned(project: Project, *, only_due: bool = False) -> list[NotedCan
     """Lists the branches that nobody uses. `only_due` leaves out those that were postponed a moment ago."""
     found = []
     for path in (project.state(_FOLDER, name) for name in files.names_in(project.state(_FOLDER))):
-        noted = None if os.path.basename(path).startswith(".") else state_files.load(path, NotedCandidate)
+        noted = state_files.load(path, NotedCandidate)
         with contextlib.suppress(FileNotFoundError):
             if noted and not locks.is_held(noted.lock) and not (only_due and os.path.getmtime(path) > time.time()):
                 found.append(noted)

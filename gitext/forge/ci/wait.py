@@ -111,7 +111,11 @@ def wait_for_ci(project: Project, commit: str, *, branch: str | None = None, tim
     """Returns once the commit is green on the remote's `branch`, and raises for every other end."""
     config = project.gate_config().forge
     if config.ci == "off":
-        raise NoAnswer("CI_NONE", 'There is nothing to wait on: the config says ci = "off" under [forge].')
+        raise NoAnswer(
+            "CI_NONE",
+            'There is nothing to wait on: the config says ci = "off" under [forge].',
+            remediation="If the project has CI, take that line out on the default branch.",
+        )
 
     poller = Poller(project, config.timeout if timeout is None else timeout)
     watch = Watch(project, poller, branch)

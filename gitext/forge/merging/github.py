@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
-from gitext.forge.api import Api, Rejected
+from gitext.forge.api import Api, Rejected, tolerate
 from gitext.forge.merging.base import AutoMerge, Merger, Terms, put_default_first
 from gitext.forge.model import PullRequest
 from gitext.forge.transport import Response
@@ -67,13 +67,10 @@ class GitHubMerger(Merger):
         )
 
     def _list_rules(self, branch: str) -> list[Any]:
-        try:
+        # Not every plan or server has rulesets.
+        with tolerate(HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             return self.api.list_all(f"rules/branches/{quote(branch, safe='')}")
-        except Rejected as rejection:
-            # Not every plan or server has rulesets.
-            if rejection.status not in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
-                raise
-            return []
+        return []
 
     def merge(self, pull: PullRequest, method: str) -> None:
         self.api.send("PUT", f"pulls/{pull.number}/merge", {"sha": pull.head, "merge_method": method})

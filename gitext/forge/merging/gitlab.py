@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from http import HTTPStatus
 
-from gitext.forge.api import Rejected
+from gitext.forge.api import tolerate
 from gitext.forge.merging.base import AutoMerge, Merger, Terms, put_default_first
 from gitext.forge.model import PullRequest
 
@@ -71,10 +71,7 @@ class GitLabMerger(Merger):
         return AutoMerge(state="off", reason=next(removals, "").partition(" [Learn more]")[0] or None)
 
     def _is_on_train(self, pull: PullRequest) -> bool:
-        try:
+        # The first is the answer of a plan that has no trains.
+        with tolerate(HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             return bool(self.api.get(f"merge_trains/merge_requests/{pull.number}"))
-        except Rejected as rejection:
-            # The first is the answer of a plan that has no trains.
-            if rejection.status not in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
-                raise
-            return False
+        return False

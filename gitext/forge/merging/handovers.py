@@ -7,9 +7,7 @@ handover is taken back as soon as gitext pushes or sees another head.
 from __future__ import annotations
 
 import hashlib
-import os
 from contextlib import AbstractContextManager
-from pathlib import Path
 
 from gitext import files
 from gitext.errors import GitextError, Refusal
@@ -53,7 +51,6 @@ class Handovers:
         if state == "waiting":
             self.merger.take_back(pull)
         # The note comes first, because the request may arrive although its answer does not.
-        os.makedirs(os.path.dirname(self._locate_note(pull)), exist_ok=True)
         files.write_atomically(self._locate_note(pull), pull.head.encode())
         try:
             if state != "queued":
@@ -137,8 +134,8 @@ class Handovers:
 
 def take_back_before_push(project: Project, branch: str, there: str | None) -> None:
     """Takes back the branch's request if its pushed tip, `there`, was handed over. Otherwise the forge is not asked."""
-    notes = Path(project.state(_FOLDER)).glob("*")
-    is_handed_over = there and any(files.read_line(str(note)) == there for note in notes)
+    notes = (project.state(_FOLDER, name) for name in files.names_in(project.state(_FOLDER)))
+    is_handed_over = there and any(files.read_line(note) == there for note in notes)
     forge = open_forge(project, project.gate_config()) if is_handed_over else None
     if forge and (pull := forge.find_pull_request(find_source(project, branch).head, there)):
         Handovers(project, forge).take_back_for_push(pull)

@@ -40,13 +40,7 @@ def declare_done(project: Project, plan: Plan, phase: int | None) -> Plan:
     tip = project.default_tip()
     if tip is None:
         raise Refusal("NO_COMMITS", f"Nothing has landed on {project.default_branch} yet.", remediation="git pull")
-    parts = {part for part in landed.landings(project) if part[0] == plan.id}
-    if (
-        phase
-        or not parts
-        or parts & landed.find_absent_parts(project, tip)
-        or not _have_phases_landed(project, plan, parallel_only=True)
-    ):
+    if phase or not _is_shown_by_landings(project, plan, tip):
         override.refuse_agent(project, "declare a plan done whose work no landing shows")
     if faults := gate.PlanGate(project, project.gate_config().plans, tip).judge(plan, phase, (), tip):
         raise Refusal(faults[0].code, faults[0].message, remediation=faults[0].remediation)
@@ -55,6 +49,14 @@ def declare_done(project: Project, plan: Plan, phase: int | None) -> Plan:
     store.append(project, [record])
     follow_landings(project, [record])
     return revisions.load(project, plan.id)
+
+
+def _is_shown_by_landings(project: Project, plan: Plan, tip: str) -> bool:
+    """Says whether some of the plan has landed, each parallel phase included, and `tip` holds all that has."""
+    parts = {part for part in landed.landings(project) if part[0] == plan.id}
+    if not parts or parts & landed.find_absent_parts(project, tip):
+        return False
+    return _have_phases_landed(project, plan, parallel_only=True)
 
 
 def _update_status(project: Project, plan: Plan, phase: int | None, *, done: bool) -> None:

@@ -124,9 +124,8 @@ def _find_baseline(project: Project, plan_id: str) -> tuple[Plan, Baseline]:
 def _record_decision(project: Project, plan: Plan, note: str | None, **fields: object) -> ApprovalRecord:
     record = ApprovalRecord.new(project, plan.scope, **_record_fields(plan, note), **fields)
     record = sign(project, store.rank_last(project, record))
-    if project.gate_config().plans.signed and not Signers.at(project, project.default_or_upstream_tip()).signer_of(
-        record
-    ):
+    needs_signature = project.gate_config().plans.signed
+    if needs_signature and not Signers.at(project, project.default_or_upstream_tip()).signer_of(record):
         raise Refusal(
             "APPROVAL_UNSIGNED",
             f"Nothing was recorded: [plans] signed wants a key that {SIGNERS_PATH} lists for {project.actor}.",

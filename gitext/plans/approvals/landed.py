@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from gitext.git import history, remotes
 from gitext.plans.approvals import index
@@ -15,30 +15,41 @@ Part = tuple[str, int | None]
 """A plan's id, with the phase or slice if only that is meant."""
 
 
+class _Landing(NamedTuple):
+    """A landing or a proposal of a plan, as the index holds it."""
+
+    commit: str
+    plan: str
+    phase: int | None
+    proposed_tree: str | None
+    """The tree that was checked, if this is only a proposal."""
+    onto: str | None
+
+
 def landings(project: Project) -> dict[Part, list[str]]:
     """Returns the commits that each part landed as, on the default branch or on the view's own target.
 
     A replay adds one, and any of them will do.
     """
     parts: dict[Part, list[str]] = {}
-    for commit, plan_id, phase, proposed_tree, onto in _read_index(project):
-        if proposed_tree is None and onto in (None, project.target):
-            parts.setdefault((plan_id, phase), []).append(commit)
+    for landing in _read_index(project):
+        if landing.proposed_tree is None and landing.onto in (None, project.target):
+            parts.setdefault((landing.plan, landing.phase), []).append(landing.commit)
     return parts
 
 
 def proposals_of(project: Project, tree: str) -> list[str]:
     """Returns the commits with this content that were proposed for a plan."""
-    return [commit for commit, _, _, proposed_tree, _ in _read_index(project) if proposed_tree == tree]
+    return [landing.commit for landing in _read_index(project) if landing.proposed_tree == tree]
 
 
 def subjects_for(project: Project, plan_id: str) -> set[str]:
     """Returns the commits that may hold a landing or a proposal of the plan."""
-    return {commit for commit, plan, _, proposed_tree, _ in _read_index(project) if plan == plan_id or proposed_tree}
+    return {landing.commit for landing in _read_index(project) if landing.plan == plan_id or landing.proposed_tree}
 
 
-def _read_index(project: Project) -> list[tuple[str, str, int | None, str | None, str | None]]:
-    """Lists each landing and proposal of a plan: its commit, plan and phase, a proposal's tree, and its target."""
+def _read_index(project: Project) -> list[_Landing]:
+    """Lists each landing and proposal of a plan."""
 
     def read(commits: set[str]) -> dict[str, Any]:
         rows: dict[str, Any] = {}
@@ -51,7 +62,7 @@ def _read_index(project: Project) -> list[tuple[str, str, int | None, str | None
     kept = Index(project.cache, "plan-landings")
     index.follow_notes(kept, project.repo, index.LANDINGS, read)
     kept.save()
-    return [(commit, plan, phase, tree, onto) for commit, row in kept.rows.items() for plan, phase, tree, onto in row]
+    return [_Landing(commit, *fields) for commit, row in kept.rows.items() for fields in row]
 
 
 def find_absent_parts(project: Project, tip: str | None) -> set[Part]:

@@ -29,10 +29,10 @@ def extend(
         if not lines:
             return lines
         update = refs.RefUpdate(ref=REF, old=ledger.tip, new=_commit_lines(project, ledger, lines))
-        if not refereed and _swapped(project, update):
+        if not refereed and _try_to_move(project, update):
             return lines
         if refereed and record_sync.publish(project, update, seconds=seconds):
-            if not _swapped(project, update):
+            if not _try_to_move(project, update):
                 record_sync.fetch(project, seconds=seconds)
             return lines
         return None
@@ -44,8 +44,8 @@ def extend(
     raise NoAnswer("CLAIMS_BUSY", "Others kept claiming first.", remediation="Run it again.", retryable=True)
 
 
-def _swapped(project: Project, update: refs.RefUpdate) -> bool:
-    """False if a sync moved the ledger meanwhile."""
+def _try_to_move(project: Project, update: refs.RefUpdate) -> bool:
+    """Moves this clone's ledger, and returns False if a sync moved it first."""
     return refs.try_swap(project.repo, [update], "gitext: claim")
 
 

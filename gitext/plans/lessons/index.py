@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gitext.git import index
 from gitext.plans.lessons.model import MAX_ALTERNATIVES, REF, Lesson, LessonMatch
@@ -14,8 +15,18 @@ from gitext.text import printable
 
 MAX_SHOWN = 500
 
-Row = tuple[str, int, Sequence[str], Sequence[str], str, str]
-"""Slug, hits, longest literals, literal prefixes, compiled globs and texts. The last two stay packed until needed."""
+
+class Row(NamedTuple):
+    """One lesson in the index. It is a tuple, as thousands are loaded in a commit."""
+
+    slug: str
+    hits: int
+    literals: Sequence[str]
+    """For each alternative that it wants, the longest text that a matching path holds."""
+    prefixes: Sequence[str]
+    """For each of them, the text that a matching path starts with."""
+    packed_globs: str
+    packed_texts: str
 
 
 def is_empty(project: Project) -> bool:
@@ -31,18 +42,18 @@ def rows(project: Project) -> list[Row]:
     lessons = Index(project.cache, "lessons")
     lessons.follow(project.repo, tip, lambda blobs: _read_rows(project, blobs))
     lessons.save()
-    return sorted(lessons.rows.values(), key=lambda row: (-row[1], row[0]))
+    return sorted((Row(*row) for row in lessons.rows.values()), key=lambda row: (-row.hits, row.slug))
 
 
 def globs_of(row: Row) -> tuple[list[globs.Segments], list[globs.Segments]]:
     """Returns the alternatives that a lesson wants, and those that it excludes."""
-    wanted, unwanted = state_files.decode(json.loads(row[4]))
+    wanted, unwanted = state_files.decode(json.loads(row.packed_globs))
     return list(wanted), list(unwanted)
 
 
 def match_of(row: Row) -> LessonMatch:
-    title, mistake, fix, paths = json.loads(row[5])
-    return LessonMatch(slug=row[0], hits=row[1], title=title, mistake=mistake, fix=fix, paths=tuple(paths))
+    title, mistake, fix, paths = json.loads(row.packed_texts)
+    return LessonMatch(slug=row.slug, hits=row.hits, title=title, mistake=mistake, fix=fix, paths=tuple(paths))
 
 
 def _read_rows(project: Project, blobs: dict[str, str]) -> dict[str, Row | None]:
@@ -57,15 +68,14 @@ def _read_rows(project: Project, blobs: dict[str, str]) -> dict[str, Row | None]
 def _build_row(lesson: Lesson) -> Row:
     text = lesson.text
     wanted, unwanted = globs.parse_list(text.paths, MAX_ALTERNATIVES)
-    return (
-        lesson.slug,
-        lesson.hits,
-        tuple(map(globs.longest_literal, wanted)),
-        tuple(map(globs.literal_prefix, wanted)),
-        json.dumps((wanted, unwanted)),
-        json.dumps(
-            (_shorten_for_hint(text.title), _shorten_for_hint(text.mistake), _shorten_for_hint(text.fix), text.paths)
-        ),
+    shown = map(_shorten_for_hint, (text.title, text.mistake, text.fix))
+    return Row(
+        slug=lesson.slug,
+        hits=lesson.hits,
+        literals=tuple(map(globs.longest_literal, wanted)),
+        prefixes=tuple(map(globs.literal_prefix, wanted)),
+        packed_globs=json.dumps((wanted, unwanted)),
+        packed_texts=json.dumps((*shown, text.paths)),
     )
 
 

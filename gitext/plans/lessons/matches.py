@@ -34,7 +34,7 @@ def for_files(
     """
     rows = index.rows(project)
     named = _NamedFiles(paths, seconds)
-    return _first_matches((row for row in rows if row[0] not in without and named.concern(row)), limit)
+    return _first_matches((row for row in rows if row.slug not in without and named.concern(row)), limit)
 
 
 def for_patterns(project: Project, patterns: Sequence[str], limit: int = LIMIT) -> list[LessonMatch]:
@@ -86,7 +86,7 @@ class _NamedFiles:
     def concern(self, row: index.Row) -> bool:
         """Says whether the lesson names one of the paths. Its literal text rules most lessons out at once."""
         unpacked = None
-        for position, (literal, prefix) in enumerate(zip(row[2], row[3], strict=True)):
+        for position, (literal, prefix) in enumerate(zip(row.literals, row.prefixes, strict=True)):
             if literal in self._joined and f"\0{prefix}" in self._joined and self._has_time():
                 wanted, unwanted = unpacked = unpacked or index.globs_of(row)
                 if self._has_match(literal, wanted[position], unwanted):
@@ -119,7 +119,7 @@ def _extend_folder(project: Project, segments: Segments) -> Segments:
 
 def _reaches_any(project: Project, row: index.Row, areas: list[tuple[str, Segments]]) -> bool:
     """Says whether the lesson could name a file in one of the areas, each of which comes with its literal prefix."""
-    for position, prefix in enumerate(row[3]):
+    for position, prefix in enumerate(row.prefixes):
         for area_prefix, area in areas:
             if not (prefix.startswith(area_prefix) or area_prefix.startswith(prefix)):
                 continue

@@ -11,7 +11,7 @@ from gitext.plans.work import journal_entries
 from gitext.plans.work.activity import Activity
 from gitext.plans.work.board import Board
 from gitext.project.project import Project
-from gitext.project.records import ranking, store
+from gitext.project.records import notes, ranking, store
 from gitext.project.records.kinds import HandoffRecord, JournalRecord, LandingRecord, PickupRecord
 from gitext.project.records.model import NOTES_PREFIX
 from gitext.project.registry import Worktree
@@ -72,10 +72,10 @@ def _landed_progress(project: Project, plan_id: str) -> PlanProgress:
     return PlanProgress()
 
 
-def noted_subjects(project: Project, notes: str) -> set[str]:
-    """Returns every object that has a note under this notes ref."""
-    tip = project.repo.resolve(NOTES_PREFIX + notes)
-    return {path.replace("/", "") for path in trees.blobs_in(project.repo, tip)} if tip else set()
+def _list_journal_subjects(project: Project) -> set[str]:
+    """Returns the subject of every plan's journal."""
+    tip = project.repo.resolve(NOTES_PREFIX + JournalRecord.NOTES)
+    return set(notes.by_subject(project.repo, trees.blobs_in(project.repo, tip))) if tip else set()
 
 
 def find_latest_handoff(entries: Iterable[JournalRecord]) -> HandoffRecord | None:
@@ -88,7 +88,7 @@ def _standing_handoffs(entries: Iterable[JournalRecord]) -> list[HandoffRecord]:
 
 def find_waiting_handoffs(project: Project, board: Board) -> dict[str, HandoffRecord]:
     """Returns by plan the handoffs that nobody has picked up, oldest first."""
-    records = store.read_many(project, JournalRecord, noted_subjects(project, JournalRecord.NOTES))
+    records = store.read_many(project, JournalRecord, _list_journal_subjects(project))
     taken = {record.handoff for record in records if isinstance(record, PickupRecord)}
     last = {record.plan: record for record in _standing_handoffs(records)}
     # A pickup's claim reaches the remote before its record does.

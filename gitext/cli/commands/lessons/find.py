@@ -61,6 +61,6 @@ def _is_worktree(project: Project, folder: str) -> bool:
 
 def tabulate_lessons(project: Project, slugs: set[str] | None) -> Reply:
     """Lists the lessons with these slugs, or all of them if `slugs` is None."""
-    found = [index.match_of(row) for row in index.rows(project) if slugs is None or row[0] in slugs]
+    found = [index.match_of(row) for row in index.rows(project) if slugs is None or row.slug in slugs]
     rows = [(lesson.slug, str(lesson.hits), lesson.title) for lesson in found]
     return Reply(result={"lessons": found}, table=Table(headings=("SLUG", "HITS", "TITLE"), rows=rows))

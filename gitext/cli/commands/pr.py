@@ -12,7 +12,7 @@ from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session
 from gitext.forge.chosen_request import choose_request
 from gitext.forge.ci import pull_request_status
-from gitext.forge.ci.pull_request_status import Standing, describe_state
+from gitext.forge.ci.pull_request_status import RequestStatus, describe_state
 from gitext.forge.ci.wait import summary
 from gitext.forge.merging.base import METHODS
 from gitext.forge.model import Activity
@@ -81,7 +81,7 @@ def merge(
     return Reply(result=outcome, text=f"{state}\n{spell('To clean up, in its worktree: git repo worktree finish')}")
 
 
-def _describe_request(standing: Standing, activity: tuple[Activity, ...]) -> str:
+def _describe_request(standing: RequestStatus, activity: tuple[Activity, ...]) -> str:
     pull = standing.pull_request
     state = describe_state(pull, standing.auto_merge)
     lines = [f"Pull request {pull.number} is {state}: {_shorten(pull.title)}", pull.url, summary(standing.ci)]

@@ -20,7 +20,7 @@ from gitext.project.project import Project
 from gitext.value import Value
 
 
-class Standing(Value):
+class RequestStatus(Value):
     """Where a branch's pull request stands: its state, its CI and its reviews."""
 
     branch: str
@@ -57,14 +57,14 @@ class Follower:
         # No branch's name has a space in it.
         self._subject = f"number {chosen.numbered.number}" if chosen.numbered else self.branch
         self._key = f"{git_dir} {self._subject}".encode(errors="surrogateescape")
-        self.shown: Standing | None = project.cache.get("pull-requests", self._key)
+        self.shown: RequestStatus | None = project.cache.get("pull-requests", self._key)
 
-    def look(self) -> Standing:
+    def look(self) -> RequestStatus:
         pull, auto_merge, activity = self.poller.shared(f"pull request {self._subject!r}", self._ask_forge)
         fetched = self.project.repo.find(pull.head)
         seen = {item.id for item in self.shown.activity} if self.shown else set()
         verdicts = {item.author: item.kind for item in activity if item.kind != "commented"}
-        return Standing(
+        return RequestStatus(
             branch=self.branch,
             pull_request=pull,
             ci=self.watch.look(pull.head) if fetched else self._look_at_unfetched(pull.head),
@@ -75,11 +75,11 @@ class Follower:
             changes_requested_by=tuple(name for name, kind in verdicts.items() if kind == "changes-requested"),
         )
 
-    def mark_shown(self, standing: Standing) -> Standing:
+    def mark_shown(self, standing: RequestStatus) -> RequestStatus:
         self.project.cache.put("pull-requests", self._key, standing)
         return standing
 
-    def has_news(self, standing: Standing) -> bool:
+    def has_news(self, standing: RequestStatus) -> bool:
         turned_green = standing.ci.state == "success" and not (self.shown and self.shown.ci == standing.ci)
         # Green checks ask nothing of someone who has left the merge to the forge.
         return bool(standing.news) or (turned_green and not standing.auto_merge)
@@ -117,14 +117,14 @@ class Follower:
         return pull, auto_merge, tuple(sorted(self.forge.activity(pull.number), key=lambda item: item.time))
 
 
-def status(project: Project, chosen: ChosenRequest) -> Standing:
+def status(project: Project, chosen: ChosenRequest) -> RequestStatus:
     follower = Follower(project, chosen)
     return follower.mark_shown(follower.look())
 
 
 def wait(
     project: Project, chosen: ChosenRequest, *, until_merged: bool = False, timeout: float | None = None
-) -> Standing:
+) -> RequestStatus:
     """Returns when the request is merged, or has news: a review, a comment, or checks that have turned green."""
     project.listener.progress("Asking about the pull request")
     follower = Follower(project, chosen, project.gate_config().forge.timeout if timeout is None else timeout)

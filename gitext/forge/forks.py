@@ -46,10 +46,16 @@ def find_push_remote(project: Project, branch: str) -> str | None:
     """Returns the remote that git's config names for pushes of the branch, and refuses one that does not exist."""
     remote = remotes.push_remote(project.repo, branch)
     if remote and remote not in refs.remotes(project.repo):
+        shown = remotes.without_credentials(remote)
+        advice = f"git remote add -- {shell_word(remote)} URL"
+        if not refs.is_valid(project.repo, f"refs/remotes/{remote}/HEAD"):
+            # Git also takes an address there, which may hold a token.
+            setting = shell_word(f"branch.{branch}.pushRemote")
+            advice = f"git remote add NAME URL && git config {setting} NAME"
         raise EnvironmentFailure(
             "NO_REMOTE",
-            f"Git's config sends pushes of {branch} to {remote}, which is not one of your remotes.",
-            remediation=f"git remote add -- {shell_word(remote)} URL",
+            f"Git's config sends pushes of {branch} to {shown}, which is not one of your remotes.",
+            remediation=advice,
         )
     return remote
 

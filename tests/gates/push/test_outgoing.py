@@ -229,3 +229,16 @@ def test_the_hint_for_a_moved_tag_makes_one_that_goes_by_its_new_name(repo, tmp_
     type_hint(repo, refused(repo, "--force", "origin", "v1"))
 
     assert repo.git("describe", "--tags", "--match", "NAME") == "NAME"
+
+
+def test_an_address_that_is_set_for_pushes_is_shown_without_its_token(repo, tmp_path):
+    repo.publish(tmp_path / "remote")
+    fork = Checkout.create(tmp_path / "fork", "--bare")
+    repo.git("config", "remote.pushDefault", f"file://me:hunter2@{fork.path}")
+
+    complaint = repo.gitext("push", check=False).stderr
+    repo.run("sh", "-c", complaint.rpartition("hint: ")[2].replace("URL", str(fork.path)))
+    repo.gitext("push")
+
+    assert "hunter2" not in complaint
+    assert fork.tip("main") == repo.tip()

@@ -292,11 +292,12 @@ class _Attempt:
         if not dry_run:
             plan_gate.renew_claim(home, admitted)
         review = reviews.assess(home, admitted)
-        is_judged = admitted.follows or not admitted.loans
         # The lander decides about a branch whose parent may be finishing too.
-        is_held = review.calls_for_hold and (is_judged or bool(review.waits_for))
-        if is_judged:
-            (plan_gate.judge_plan if is_held else plan_gate.judge)(home, admitted)
+        is_held = review.calls_for_hold and (admitted.is_judged or bool(review.waits_for))
+        if admitted.is_judged:
+            if not is_held:
+                plan_gate.refuse_rejected_work(home, admitted)
+            plan_gate.judge_plan(home, admitted)
         # Only a parent with a worktree may yet land ahead of it, so for any other the trial replay refuses at once.
         if self.ticket is None or not all(loan.worktree for loan in admitted.loans):
             self.ending = trial_replay.describe_landing(home, admitted, is_held=is_held)

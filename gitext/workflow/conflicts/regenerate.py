@@ -43,7 +43,10 @@ def identify_inputs(project: Project, order: Order) -> str:
 
 
 def _group_by_command(order: Order) -> dict[str, list[str]]:
-    """Lock files come first, as any other command may need what they install."""
+    """Groups the paths by the command that regenerates them.
+
+    Lock files come first, as any other command may need what they install.
+    """
     groups: dict[str, list[str]] = {}
     for path in sorted(order.paths, key=lambda path: not inputs.is_manifest(path)):
         groups.setdefault(find_command(order.config, path) or "", []).append(path)

@@ -311,7 +311,10 @@ class Inquiry:
         return next(result for result in reversed(self._evidence) if result.stack == stack and result.is_failure)
 
     def _probes_under_way(self, useful: Sequence[Stack]) -> Runs | None:
-        """A round of probes ends before the next is chosen, as each result changes where best to look."""
+        """Returns the running probes of the `useful` stacks, if there are any.
+
+        A round of probes ends before the next is chosen, as each result changes where best to look.
+        """
         alike = (run for run in self._queue.running if (run.check, run.tests) == (self._failure.check, self._tests))
         running = tuple(run for run in alike if run.stack in useful)
         return Runs(wanted=running) if running else None
@@ -320,7 +323,10 @@ class Inquiry:
         return tuple(name for name in self._queue.names if name in names)
 
     def _by_suspicion(self, stack: Stack, *, likeliest_first: bool) -> Stack:
-        """Where a branch builds on another, only the queue's own order is sure to apply."""
+        """Sorts the branches by how likely each is to be the culprit.
+
+        Where a branch builds on another, only the queue's own order is sure to apply.
+        """
         if any(result.verdict == "unbuildable" and result.run.check for result in self._results):
             return stack
         return tuple(sorted(stack, key=lambda name: (name in self._related) != likeliest_first))

@@ -48,7 +48,7 @@ class WaitingBranch:
 
     @property
     def group(self) -> object:
-        """Branches can share a run only if this is equal."""
+        """A key that is equal for the branches which can share a run."""
         if self.lands_alone or self.admitted.lands_alone:
             return self.ticket.id
         # The key takes a search of PATH, which is too slow to repeat for each branch at each decision.
@@ -162,8 +162,7 @@ class Line:
                 waiting.admitted = admit(waiting.caller, waiting.admitted.request, self.tip)
                 caller_environment.refuse_if_outdated(waiting.environment, waiting.admitted)
                 # The config may ask for verdicts by now, or a parent's landing may have let it be squashed.
-                is_judged = waiting.admitted.follows or not waiting.admitted.loans
-                if is_judged and self._hold_for_review(waiting):
+                if waiting.admitted.is_judged and self._hold_for_review(waiting):
                     return
         except GitextError as error:
             self.decline(waiting, error)
@@ -194,7 +193,10 @@ class Line:
     def _replay_or_answer(
         self, waiting: WaitingBranch, ahead: list[Member], *, may_regenerate: bool = True
     ) -> Member | None:
-        """A branch that conflicts only with those ahead of it waits, as they may yet drop out."""
+        """Replays the branch behind those `ahead`, or answers it if it conflicts or has nothing new.
+
+        A branch that conflicts only with those ahead of it waits, as they may yet drop out.
+        """
         try:
             member = self._replay(waiting, ahead, may_regenerate=may_regenerate)
         except GitextError as error:
@@ -230,7 +232,7 @@ class Line:
         return members[-1].replayed.tip if members else self.tip
 
     def _replay(self, waiting: WaitingBranch, ahead: Sequence[Member], *, may_regenerate: bool) -> Member:
-        """Each replay is made once, so a stack keeps the very commits that were checked."""
+        """Replays the branch behind those `ahead`. It does so once, so a stack keeps the commits that were checked."""
         admitted, onto = waiting.admitted, self.tip_of(ahead)
         done = {commit.id for member in ahead for commit in member.waiting.admitted.commits}
         key = (waiting.ticket.id, onto, tuple(commit.id for commit in admitted.commits if commit.id not in done))

@@ -41,7 +41,10 @@ class Relay(Listener):
         self._tell_waiters("report", text)
 
     def _tell_waiters(self, kind: str, text: str) -> None:
-        """During a move the text is about the branches that are landing. At other times it may be about any."""
+        """Leaves a message on the tickets that it may be about.
+
+        During a move the text is about the branches that are landing. At other times it may be about any.
+        """
         waiting = _list_own_waiting(self._project)
         for ticket in [ticket for ticket in waiting if ticket.is_moving] or waiting:
             with contextlib.suppress(OSError):
@@ -71,7 +74,10 @@ class Service:
         return _identify_installation() != self._installation
 
     def _refuse_to_recreate(self, event: str, arguments: tuple[object, ...]) -> None:
-        """Whatever writes state makes its folders first, in any thread, and would bring back a deleted repository."""
+        """Stops any folder from being made once the repository is gone.
+
+        Whatever writes state makes its folders first, in any thread, and would bring back a deleted repository.
+        """
         if event == "os.mkdir" and self.is_repository_gone():
             raise FileNotFoundError(f"The repository {self._project.repo.common_dir} is gone.")
 
@@ -103,7 +109,7 @@ class Service:
         return self.is_repository_gone() or self.is_outdated()
 
     def _should_stop(self) -> bool:
-        """The engine asks this at every turn, so it is also the time for chores."""
+        """Says whether to stop. The engine asks this at every turn, so it is also the time for chores."""
         if self.must_stop():
             return True
         queue.settle_moves(self._project)
@@ -132,7 +138,10 @@ def _list_own_waiting(project: Project) -> list[Ticket]:
 
 
 def _identify_installation() -> tuple[int, int] | None:
-    """Every installer writes the package's first file anew, and it holds the version."""
+    """Returns a value that changes when gitext is installed anew.
+
+    Every installer writes the package's first file anew, and it holds the version.
+    """
     try:
         status = os.stat(gitext.__file__)
     except OSError:

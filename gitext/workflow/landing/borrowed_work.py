@@ -33,7 +33,7 @@ from gitext.project.project import Project
 from gitext.project.records.kinds import HandoffRecord
 from gitext.project.registry import Label, Worktree
 from gitext.workflow.landing.request import Loan
-from gitext.workflow.worktrees import own_work, trash
+from gitext.workflow.worktrees import own_work, stacks, trash
 from gitext.workflow.worktrees.own_work import OwnWork
 
 _REMOTES = "refs/remotes/"
@@ -101,8 +101,7 @@ class _Lenders:
     def _find_worktree_commits(self, worktree: Worktree) -> Loan:
         """Finds the commits that a worktree wrote, or that it added and the borrower started from."""
         repo, label = self.project.repo, worktree.label
-        # A worktree is on no branch while it rebases.
-        branch = worktree.checkout.branch or worktree.checkout.rebasing or label.first_branch
+        branch = stacks.get_branch(worktree)
         commits: set[str] = set()
         if branch not in (self.branch, self.project.default_branch) and (tip := repo.resolve(refs.HEADS + branch)):
             commits = own_work.find_written_commits(self.project, branch, label)

@@ -13,8 +13,7 @@ from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.text import shell_word
 from gitext.workflow.landing import ci_checks, config_repair
-from gitext.workflow.landing.request import AdmittedRequest
-from gitext.workflow.landing.squash import spell_finish
+from gitext.workflow.landing.request import AdmittedRequest, spell_finish
 
 
 def run_checks(

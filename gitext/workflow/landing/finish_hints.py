@@ -6,9 +6,8 @@ import re
 
 from gitext.errors import GitextError
 from gitext.text import shell_word
-from gitext.workflow.landing.request import LandingRequest
+from gitext.workflow.landing.request import LandingRequest, spell_finish
 from gitext.workflow.landing.request_text import Wording
-from gitext.workflow.landing.squash import spell_finish
 
 _LONGEST_REPEATED = 300
 # These work on whichever branch is checked out where they are typed.

@@ -31,13 +31,12 @@ from gitext.workflow.landing import (
     queue,
     regenerated_files,
     reviews,
-    squash,
 )
 from gitext.workflow.landing.admission import admit
 from gitext.workflow.landing.caller_environment import CallerEnvironment
 from gitext.workflow.landing.held_requests import HeldRequest, read_request
 from gitext.workflow.landing.replay import replay
-from gitext.workflow.landing.request import AdmittedRequest, Declined, LandingRequest
+from gitext.workflow.landing.request import AdmittedRequest, Declined, LandingRequest, spell_finish
 from gitext.workflow.landing.reviews import Review
 
 _LONGEST_TITLE = 100
@@ -123,7 +122,7 @@ def build_answer(project: Project, hold: ReviewHold, admitted: AdmittedRequest) 
     """Builds what `finish` says of a held branch. Its status is that of `verify` for missing evidence."""
     details = [f"For the reviewer to read: {hold.brief_command}"] if hold.unreviewed else []
     if hold.unreviewed and admitted.squashed and len(admitted.commits) > 1:
-        as_they_are = f"{squash.spell_finish(admitted.request)} --no-squash"
+        as_they_are = f"{spell_finish(admitted.request)} --no-squash"
         details.append(f"The squashed commit is a new change, and needs its own verdict. To do without: {as_they_are}")
     if admitted.configs[0].verify.signed_verdicts and not Signers.at(project, admitted.default_tip):
         details.append(
@@ -244,7 +243,7 @@ def _write_ticket(project: Project, admitted: AdmittedRequest, *, fires_triggers
         raise Refusal(
             "ENVIRONMENT_OUTDATED",
             f"{branch} was approved but not landed: the variables that its finish left for the checks are gone.",
-            remediation=squash.spell_finish(admitted.request),
+            remediation=spell_finish(admitted.request),
         )
     # A command that was killed may have written the ticket and left the hold.
     if not any(ticket.is_waiting for ticket, _admitted in queue.find_tickets(project, branch)):

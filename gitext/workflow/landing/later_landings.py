@@ -47,6 +47,12 @@ def replay_without(project: Project, undone: LandingRecord, tip: str, *, checks:
     return _Removal(project, undone, tip).replay(checks)
 
 
+def advise_revert(landing: LandingRecord) -> str:
+    """Words how to take back a landing that cannot be undone."""
+    assert landing.base
+    return f"In a new worktree, run: git revert {landing.base[:12]}..{landing.subject[:12]}"
+
+
 class _Removal:
     def __init__(self, project: Project, undone: LandingRecord, tip: str) -> None:
         assert undone.base
@@ -115,7 +121,7 @@ class _Removal:
 
     def _blame(self, became: dict[str, Replayed], result: GateResult) -> GitextError:
         """Builds the error for failed checks. It halves the later landings to find the first that fails."""
-        error = result.error(self.outcome, self._advise_revert())
+        error = result.error(self.outcome, advise_revert(self.undone))
         if not isinstance(error, Refusal):
             return error
         tips = [self.base, *(became[step].tip for step in self.steps)]
@@ -135,16 +141,15 @@ class _Removal:
         landings = (record for record in self.later if record.subject == step and record.base != step)
         branch = next((record.branch for record in landings), None)
         needing = f"the later landing of {branch}" if branch else f"the later commit {step[:12]}"
-        advice = f"Undo that first: {targets.spell_undo(self.project, branch)}" if branch else self._advise_revert()
+        advice = (
+            f"Undo that first: {targets.spell_undo(self.project, branch)}" if branch else advise_revert(self.undone)
+        )
         return Refusal(
             "NEEDS_UNDONE_LANDING",
             f"{self.outcome}: {needing} {why}.",
             remediation=advice,
             fields={"branch": self.undone.branch, "needed_by": branch, "commit": step},
         )
-
-    def _advise_revert(self) -> str:
-        return f"In a new worktree, run: git revert {self.base[:12]}..{self.undone.subject[:12]}"
 
     def _note_left_out(self, record: Record, new: str) -> Record:
         """Adds to a moved landing the commits that its branch started from and that the new tip lacks."""

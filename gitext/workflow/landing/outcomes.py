@@ -19,9 +19,9 @@ from gitext.project import registry, review_holds, state_files
 from gitext.project.console import spell
 from gitext.project.project import Project
 from gitext.project.registry import Label
-from gitext.text import excerpt, one_line, shell_word
+from gitext.text import excerpt, one_line
 from gitext.value import Value
-from gitext.workflow.landing.request import Declined, Landed, LandingRequest
+from gitext.workflow.landing.request import Declined, Landed, LandingRequest, spell_finish
 from gitext.workflow.worktrees import own_work
 
 OutcomeState = Literal["landed", "conflict", "failed", "cancelled"]
@@ -165,7 +165,7 @@ def _describe(project: Project, request: LandingRequest, outcome: Landed | Decli
         state="landed",
         code=None,
         message=f"{request.branch} has landed on {project.default_branch}.",
-        remediation=f"git repo worktree finish {shell_word(request.label.name)}" if request.label else "",
+        remediation=spell_finish(request) if request.label else "",
         arrived=arrived,
         ended=time.time(),
     )

@@ -143,7 +143,10 @@ def refuse_alias(project: Project) -> None:
 
 
 def build_no_default_branch_error(project: Project, last_seen: str | None = None) -> Refusal:
-    """`last_seen` is a commit at which the branch is known to have been."""
+    """Builds the refusal for a target that does not exist.
+
+    `last_seen` is a commit at which the branch is known to have been.
+    """
     return Refusal(
         "NO_DEFAULT_BRANCH",
         f"There is no branch {project.default_branch} to land on.",

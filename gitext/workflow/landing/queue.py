@@ -36,11 +36,10 @@ from gitext.errors import NoAnswer, Refusal
 from gitext.git import history
 from gitext.project import state_files
 from gitext.project.project import Project
-from gitext.text import shell_word
 from gitext.value import Value
 from gitext.workflow.landing import caller_environment, outcomes
 from gitext.workflow.landing.caller_environment import CallerEnvironment
-from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed, LandingRequest
+from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed, LandingRequest, spell_finish
 
 POLL_SECONDS = 0.03
 _KEPT_SECONDS = 86400
@@ -109,7 +108,8 @@ class Ticket:
 
     @property
     def is_waiting(self) -> bool:
-        # The request is looked for last: `discard` deletes it first, and a `finish` writes it before it leaves.
+        # The request is looked for twice, as a `finish` may write it and leave between the first two looks.
+        # It comes after the outcome because `discard` deletes it first.
         return not self.has_ended and (self.is_ready or self.is_followed or self.is_ready)
 
     @property
@@ -283,7 +283,7 @@ def describe_withdrawal(request: LandingRequest, why: str, cancelled_by: str | N
     refusal = Refusal(
         "LANDING_WITHDRAWN",
         f"{request.branch} was not landed: {why}.",
-        remediation="git repo worktree finish" + (f" {shell_word(request.label.name)}" if request.label else ""),
+        remediation=spell_finish(request),
         fields={"cancelled_by": cancelled_by},
     )
     return Declined.from_error(refusal)
@@ -332,7 +332,7 @@ def _list_parts_by_id(project: Project) -> dict[str, set[str]]:
 
 
 def _is_durable(ticket_id: str) -> bool:
-    """The first release wrote ids of two parts, and its tickets ended with their `finish`."""
+    """Says whether the ticket outlives its `finish`. Those of the first release, with ids of two parts, do not."""
     return ticket_id.count("-") == 2
 
 

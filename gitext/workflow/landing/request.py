@@ -12,6 +12,7 @@ from gitext.project.config.model import Config
 from gitext.project.records.kinds import ResolvedFile
 from gitext.project.registry import Label
 from gitext.project.review_holds import AWAITING_REVIEW
+from gitext.text import shell_word
 from gitext.value import Value, as_data
 from gitext.workflow.worktrees.own_work import OwnWork
 
@@ -55,6 +56,11 @@ class LandingRequest(Value):
         return labels[0] == labels[1] and all(getattr(earlier, name) == getattr(self, name) for name in names)
 
 
+def spell_finish(request: LandingRequest) -> str:
+    """Returns the command that finishes the request's branch."""
+    return "git repo worktree finish" + (f" {shell_word(request.label.name)}" if request.label else "")
+
+
 class Loan(Value):
     """The unlanded commits that a branch has from one other branch, the lender."""
 
@@ -92,6 +98,11 @@ class AdmittedRequest(Value):
     @property
     def commits(self) -> tuple[Commit, ...]:
         return self.work.commits
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether its commits have been through the gates. Those of a branch that waits for its lenders have not."""
+        return self.follows or not self.loans
 
     def can_follow(self, done: Collection[str]) -> bool:
         """Says whether all that it has borrowed is among the commits that are replayed ahead of it."""

@@ -29,7 +29,10 @@ class Review(Value):
 
     @property
     def calls_for_hold(self) -> bool:
-        """A rejected branch is held only once it has a new change to show the reviewer."""
+        """Whether the branch must wait for a reviewer.
+
+        A rejected branch is held only once it has a new change to show the reviewer.
+        """
         return bool(self.unreviewed and self.is_answered) if self.rejections else self.is_incomplete
 
     @property

@@ -162,7 +162,7 @@ def _find_landing(project: Project, tip: str, branches: Sequence[str] | None) ->
         raise Refusal(
             "ALREADY_PUBLISHED",
             f"The landing of {found.branch} has been pushed, so others may have built on it.",
-            remediation=f"In a new worktree, run: git revert {found.base[:12]}..{found.subject[:12]}",
+            remediation=later_landings.advise_revert(found),
         )
     return found
 

@@ -88,12 +88,17 @@ def add_worktree(
         start = _choose_start(project, base, carry)
         if existing:
             start = history.merge_base(project.repo, start, existing.tip) or start
-        label = registry.new_label(project, name, start, owner)
-        label = label.replace(branch=branch, taken_at=existing.tip if existing else None)
-        label = label.replace(plan=plan, phase=phase, parent=_find_parent_branch(project, base))
         origin = branch if existing else base
         inherited = untrusted.find_request(project, origin) if origin else None
-        label = label.replace(pull_request=pull_request, untrusted=pull_request if is_untrusted else inherited)
+        label = registry.new_label(project, name, start, owner).replace(
+            branch=branch,
+            taken_at=existing.tip if existing else None,
+            plan=plan,
+            phase=phase,
+            parent=_find_parent_branch(project, base),
+            pull_request=pull_request,
+            untrusted=pull_request if is_untrusted else inherited,
+        )
         state_files.save(_add_note_path(project, name), label)
         try:
             _create(project, label, path, existing, setup=setup)
@@ -116,9 +121,18 @@ def add_worktree(
         # `add --pr` may go on to trust it, and so warns by itself.
         untrusted.warn_of_no_setup(project, label)
     trash.empty_old(project)
-    added = Added(name=name, path=path, branch=branch, base=label.base, onto=label.onto, taken_at=label.taken_at)
-    added = added.replace(earlier_branch=earlier_branch)
-    return added.replace(carried=carried.paths if carried else (), untrusted=label.untrusted, parent=label.parent)
+    return Added(
+        name=name,
+        path=path,
+        branch=branch,
+        base=label.base,
+        carried=carried.paths if carried else (),
+        onto=label.onto,
+        parent=label.parent,
+        taken_at=label.taken_at,
+        untrusted=label.untrusted,
+        earlier_branch=earlier_branch,
+    )
 
 
 def _reword_failed_setup(failure: Refusal, name: str, options: dict[str, str | None], *, carry: bool) -> GitextError:

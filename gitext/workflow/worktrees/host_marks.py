@@ -31,4 +31,4 @@ def is_in_hosts_use(worktree: Worktree) -> bool:
         asked = os.path.getmtime(os.path.join(worktree.checkout.git_dir, _FILE))
     except FileNotFoundError:
         return False
-    return time.time() - max(asked, worktree.label.kept or 0) < trash.DAYS * 86400
+    return time.time() - max(asked, worktree.label.kept or 0) < trash.SECONDS

@@ -49,7 +49,7 @@ def prune_worktrees(project: Project, *, dry_run: bool = False) -> Pruned:
             with registry.lock(project, name):
                 trash.complete_interrupted(project, name)
         trash.empty_old(project)
-        project.cache.expire(own_work.UNLANDED, time.time() - trash.DAYS * 86400)
+        project.cache.expire(own_work.UNLANDED, time.time() - trash.SECONDS)
     merges = tuple(merge for view in project.list_views() for merge in _ask_the_forge(view, dry_run))
     return _prune(project, registry.list_managed(project), merges, dry_run=dry_run)
 
@@ -119,8 +119,8 @@ def _explain_unfinished(project: Project, worktree: Worktree, merges: tuple[Land
     if host_marks.is_in_hosts_use(worktree):
         return host_marks.REASON
     label = worktree.label
-    if label.kept and time.time() - label.kept < trash.DAYS * 86400 and (label.keep_tip or tip == label.base):
+    if label.kept and time.time() - label.kept < trash.SECONDS and (label.keep_tip or tip == label.base):
         return "finish --keep has kept it for more work"
-    is_new = time.time() - worktree.label.created < trash.DAYS * 86400
+    is_new = time.time() - worktree.label.created < trash.SECONDS
     # Whoever was just given this worktree may still be reading.
     return "it is new, with no commits yet" if is_new and tip == worktree.label.base else None

@@ -26,6 +26,7 @@ from gitext.workflow.worktrees import batched_ref_deletes, rebuildable_files, re
 from gitext.workflow.worktrees.folder_moves import move_folder, withdraw_folder
 
 DAYS = 14
+SECONDS = DAYS * 86400
 Reason = Literal["landed", "removed", "unfinished"]
 UNFINISHED: Reason = "unfinished"
 """The reason of a worktree that an add left half made."""
@@ -271,7 +272,7 @@ def _find_free_admin_path(git_dir: str) -> str:
 def empty_old(project: Project) -> None:
     """Deletes the entries that are older than `DAYS`."""
     refs.migrate_local_only_refs(project.repo)
-    oldest = time.time_ns() - DAYS * 86400 * 10**9
+    oldest = time.time_ns() - SECONDS * 10**9
     for entry_id in files.names_in(project.state("trash")):
         stamp = entry_id.partition("-")[0]
         turn = project.lock("old-trash")

@@ -156,7 +156,10 @@ def _is_namespace_or_test_group(block: Node) -> bool:
 
 
 def _has_only_single_tokens(tokens: Node) -> bool:
-    """The grammar does not parse a macro's arguments, so only a lone name or literal is known to be one item."""
+    """Says whether each of a macro's arguments is one token.
+
+    The grammar does not parse a macro's arguments, so only a lone name or literal is known to be one item.
+    """
     inside = [child for child in tokens.children[1:-1] if not child.type.endswith("comment")]
     return all(child.is_named for child in inside[::2]) and all(child.type == "," for child in inside[1::2])
 

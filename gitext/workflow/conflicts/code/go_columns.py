@@ -41,7 +41,10 @@ def _split_paragraphs(items: Sequence[Item]) -> Iterator[list[Item]]:
 
 
 def _align(paragraph: Sequence[Item]) -> list[Item]:
-    """A column is as wide as its widest cell, over each run of lines in which another cell follows it."""
+    """Pads the paragraph's cells into columns.
+
+    A column is as wide as its widest cell, over each run of lines in which another cell follows it.
+    """
     rows = [_split_cells(item) for item in paragraph]
     for column in range(max(map(len, rows)) - 1):
         run: list[list[bytes]] = []

@@ -117,7 +117,10 @@ def _read_lines(container: Container, members: list[Node], start: int, end: int)
 
 
 def _is_docstring_of(member: Node, above: Item) -> bool:
-    """In Python, a string just below an assignment documents it."""
+    """Says whether the member documents the item above it.
+
+    In Python, a string just below an assignment documents it.
+    """
     is_string = member.type == "expression_statement" and member.children[0].type == "string"
     return is_string and above.node is not None and any(child.type == "assignment" for child in above.node.children)
 

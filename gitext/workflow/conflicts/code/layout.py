@@ -77,7 +77,7 @@ def _fits(text: bytes, container: Container) -> bool:
 
 
 def _has_nested_uses(text: bytes, container: Container) -> bool:
-    """In a `use` list that holds another, rustfmt gives each path a line."""
+    """Says whether the text nests `use` lists. In a `use` list that holds another, rustfmt gives each path a line."""
     return container.node.type == "use_list" and text.count(b"{") > 1
 
 

@@ -120,7 +120,10 @@ def _list_defined(node: Node | None) -> list[bytes]:
 
 
 def _list_script_bindings(statement: Node) -> list[bytes]:
-    """An import that binds nothing is there for what it does, so it is a statement and has no name."""
+    """Lists the names that a script's import or export binds.
+
+    An import that binds nothing is there for what it does, so it is a statement and has no name.
+    """
     if any(child.type == "default" for child in statement.children):
         return [b"default", *_list_defined(statement.child_by_field_name("declaration"))]
     if any(child.type == "*" for child in statement.children):

@@ -170,7 +170,10 @@ def _by_folded_text(item: Item) -> tuple[object, ...]:
 
 
 def _by_isort(item: Item) -> tuple[object, ...]:
-    """`import` comes before `from`, far relatives before near ones, and constants before classes before the rest."""
+    """Returns the key by which isort sorts.
+
+    `import` comes before `from`, far relatives before near ones, and constants before classes before the rest.
+    """
     text = _read_sorted_text(item)
     if item.module is None:
         return _rank_case(text), _split_numbers(text.lower()), text

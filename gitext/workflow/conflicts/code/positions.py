@@ -46,7 +46,10 @@ def read_constant(member: Node, container: Container) -> bytes | None:
 
 
 def _is_positional_value(member: Node, values: Node) -> bool:
-    """Numbers, the words of a command line, a table's row and the ids beside a list of tests all go by position."""
+    """Says whether the place of a value in its list may be its meaning.
+
+    Numbers, the words of a command line, a table's row and the ids beside a list of tests all go by position.
+    """
     owner = values.parent
     if owner is None or read_field(owner, "name") == b"ids":
         return True
@@ -60,7 +63,10 @@ def _is_positional_value(member: Node, values: Node) -> bool:
 
 
 def _is_positional_assignment(member: Node, block: Node) -> bool:
-    """A decorator such as `dataclass` or `attrs.define` makes the fields of its class into parameters."""
+    """Says whether the place of a Python assignment may be its meaning.
+
+    A decorator such as `dataclass` or `attrs.define` makes the fields of its class into parameters.
+    """
     owner, assignment = block.parent, member.named_child(0)
     if owner is None or assignment is None or member.type != "expression_statement":
         return False

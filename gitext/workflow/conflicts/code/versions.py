@@ -66,7 +66,10 @@ class ContainerVersions:
                 raise NameClash("both sides define one name")
 
     def _drop_misplaced_copies(self) -> None:
-        """Where both sides added the same item at different places, the one that has landed stays."""
+        """Drops the arriving side's copies.
+
+        Where both sides added the same item at different places, the one that has landed stays.
+        """
         for key in [key for key in self.ours if key in self.theirs and key not in self.base]:
             our_above, their_above = (
                 set(takewhile(key.__ne__, side)) & self.ours.keys() & self.theirs.keys()
@@ -91,7 +94,10 @@ class ContainerVersions:
         self._refuse_additions_at_edits(self.theirs, only_ours)
 
     def _refuse_additions_at_edits(self, side: Version, edited: set[Key]) -> None:
-        """A line that is added next to one that the other side rewrote may need the same change."""
+        """Raises if `side` added right beside one of the `edited` items.
+
+        A line that is added next to one that the other side rewrote may need the same change.
+        """
         for upper, lower in pairwise(side):
             for old, new in ((upper, lower), (lower, upper)):
                 is_own = new not in self.base and not (new in self.ours and new in self.theirs)
@@ -108,7 +114,10 @@ class ContainerVersions:
         )
 
     def _refuse_additions_at_removals(self) -> None:
-        """An item that is added where one went may be its replacement, or may rely on it."""
+        """Raises if a side added where an item was removed.
+
+        An item that is added where one went may be its replacement, or may rely on it.
+        """
         our_additions, their_additions = self._group_additions(self.ours), self._group_additions(self.theirs)
         anchor = None
         for key, item in self.base.items():

@@ -19,7 +19,10 @@ _Groups = dict[str, list[object]]
 
 
 def is_merge(base: object, ours: object, theirs: object, result: object, keys: _Keys = ()) -> bool:
-    """`keys` lead from the top of the file to these values."""
+    """Says whether `result` is beyond doubt the merge of the two sides.
+
+    `keys` lead from the top of the file to these values.
+    """
     if theirs in (base, ours):
         return result == ours
     if ours == base:

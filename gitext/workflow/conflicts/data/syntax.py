@@ -102,7 +102,10 @@ def _read_gap(text: str) -> _Gap:
 
 
 def _find_spacing(gaps: list[_Gap], guess: str) -> Spacing:
-    """`guess` is what would go between two parts, if there is only one and it does not start a line."""
+    """Works out a body's spacing from the gaps around its parts.
+
+    `guess` is what would go between two parts, if there is only one and it does not start a line.
+    """
     first = gaps[0].space
     between = statistics.mode([gap.space for gap in gaps[1:-1]] or [first if "\n" in first else guess])
     return Spacing(first=first, between=between, last=gaps[-1].space, has_last_comma=gaps[-1].has_comma)

@@ -56,7 +56,10 @@ def _resolve_people(sides: Sides) -> str | None:
 
 
 def _resolve_requirements(sides: Sides) -> str | None:
-    """Pins that a tool compiled hold together, so only that tool can merge them."""
+    """Merges a list of requirements, unless it was compiled.
+
+    Pins that a tool compiled hold together, so only that tool can merge them.
+    """
     return None if re.search(_COMPILED, sides.ours + sides.theirs) else _Requirements(sides).resolve()
 
 
@@ -229,7 +232,10 @@ class _BulletList(_List):
         return is_text and bool(lines[index - 1].strip()) and not self.opens_entry(lines, index)
 
     def can_drop_repeat(self, lines: Sequence[str]) -> bool:
-        """In a document, the two may stand in different lists, and each be meant."""
+        """Allows it only in a list of people.
+
+        In a document, the two may stand in different lists, and each be meant.
+        """
         return bool(re.fullmatch(_PEOPLE, self.sides.path.rpartition("/")[2]))
 
     def _list_fenced(self, lines: Sequence[str]) -> frozenset[int]:

@@ -26,6 +26,11 @@ def table_at(data: Any, *keys: str | int) -> dict[str, Any]:
     return table if isinstance(table, dict) else {}
 
 
+def list_at(data: Any, *keys: str | int) -> list[Any]:
+    items = value_at(data, *keys)
+    return items if isinstance(items, list) else []
+
+
 def set_values(tree: EditedTree, path: str, values: Mapping[Keys, str]) -> None:
     """Replaces values that the document already has."""
     if not values:

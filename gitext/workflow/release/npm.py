@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from gitext.errors import Refusal
 from gitext.project.globs import Globs
 from gitext.workflow.release import documents, manifests, requirements
-from gitext.workflow.release.documents import Keys, table_at, value_at
+from gitext.workflow.release.documents import Keys, list_at, table_at, value_at
 from gitext.workflow.release.edited_tree import EditedTree
 from gitext.workflow.release.manifests import NPM, Manifest
 from gitext.workflow.versions import Version
@@ -65,8 +65,8 @@ def _move_ranges(tree: EditedTree, path: str, released: Sequence[Manifest], new:
 def _is_linked(tree: EditedTree, path: str, package: Manifest) -> bool:
     """Says whether the manifest at `path` gets the package from their common workspace, and not from a registry."""
     for root in manifests.list_ancestors(package.path)[1:]:
-        listed = tree.parse(root).get("workspaces")
-        if patterns := value_at(listed, "packages") or listed:
+        data = tree.parse(root)
+        if patterns := list_at(data, "workspaces", "packages") or list_at(data, "workspaces"):
             members = Globs([posixpath.join(str(pattern), NPM) for pattern in patterns])
             folder = root.removesuffix(NPM)
             is_member = [

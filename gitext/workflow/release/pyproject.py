@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from gitext.workflow import versions
 from gitext.workflow.release import documents, manifests, requirements
-from gitext.workflow.release.documents import Keys, table_at, value_at
+from gitext.workflow.release.documents import Keys, list_at, table_at, value_at
 from gitext.workflow.release.edited_tree import EditedTree
 from gitext.workflow.release.manifests import CARGO, PYTHON, Manifest
 from gitext.workflow.versions import Version
@@ -20,7 +20,7 @@ _IN_REPOSITORY = r'(?m)^(source = \{ (editable|virtual|directory) = |type = "dir
 def find_version_files(tree: EditedTree) -> list[str] | None:
     """Lists the files that the root project's dynamic version is read from. Returns None if it cannot tell."""
     data = tree.parse(PYTHON)
-    if "version" not in (value_at(data, "project", "dynamic") or ()) or manifests.read(tree, PYTHON):
+    if "version" not in list_at(data, "project", "dynamic") or manifests.read(tree, PYTHON):
         return []
     tool, build = table_at(data, "tool"), str(data.get("build-system"))
     hatch, pdm = table_at(tool, "hatch", "version"), table_at(tool, "pdm", "version")
@@ -37,7 +37,7 @@ def find_version_files(tree: EditedTree) -> list[str] | None:
         module = value_at(tool, "flit", "module", "name") or value_at(data, "project", "name")
         return _find_module_file(tree, str(module).replace("-", "_"))
     if "maturin" in build:
-        return [manifests.resolve_beside(PYTHON, value_at(tool, "maturin", "manifest-path") or CARGO)]
+        return [manifests.resolve_beside(PYTHON, str(value_at(tool, "maturin", "manifest-path") or CARGO))]
     return None
 
 
@@ -71,7 +71,7 @@ def _move_ranges(tree: EditedTree, path: str, old: dict[str, Version], new: Vers
         lists += [(*table, group) for group in table_at(data, *table)]
     edits: dict[Keys, str] = {}
     for keys in lists:
-        for index, line in enumerate(value_at(data, *keys) or ()):
+        for index, line in enumerate(list_at(data, *keys)):
             asked = re.fullmatch(_REQUIREMENT, str(line))
             if asked and (before := old.get(_normalize_name(asked["name"]))):
                 needed = requirements.move_to_version(asked["range"], before, new, bare="==", otherwise=">=")

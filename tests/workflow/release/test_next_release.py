@@ -45,6 +45,12 @@ def test_a_version_that_commits_cannot_tell_is_asked_for(plain, tag, message, su
     assert repo.git("tag") == tag
 
 
+def test_a_manifest_with_a_number_in_place_of_a_list_is_still_released(plain):
+    manifest = '[project]\nname = "app"\nversion = "@V@"\ndynamic = 5\ndependencies = 5\n'
+
+    assert planned(note(tagged(plain, {"pyproject.toml": manifest}, "v1.0.0"), "fix: close it").adopt()) == "v1.0.1"
+
+
 def test_a_pre_release_leads_up_to_its_release(plain):
     repo = note(tagged(plain, PACKAGE, "v1.0.0"), "feat!: change it").adopt()
 

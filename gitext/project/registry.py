@@ -177,6 +177,14 @@ def find(project: Project, name: str) -> Worktree | None:
     return next((worktree for worktree in list_managed(project) if worktree.name == name), None)
 
 
+def require(project: Project, name: str) -> Worktree:
+    """Finds the worktree, and refuses a name that none has."""
+    worktree = find(project, name)
+    if worktree is None:
+        raise unknown_name_error(project, name)
+    return worktree
+
+
 def may_be_path(given: str) -> bool:
     return "/" in given or given in (os.curdir, os.pardir)
 

@@ -49,9 +49,7 @@ def release(session: Session, name: str, dry_run: bool) -> Reply:
     """Free a worktree that an agent's session holds, for the next session that writes in it. No file changes."""
     project = session.project
     name = registry.resolve_name(project, name)
-    worktree = registry.find(project, name)
-    if worktree is None:
-        raise registry.unknown_name_error(project, name)
+    worktree = registry.require(project, name)
     hold = presence.read_hold(project, worktree.checkout.git_dir)
     holder = hold.holder.name if hold else None
     if not dry_run:

@@ -53,12 +53,7 @@ def build_request(project: Project, checkout: Checkout) -> LandingRequest:
 
 def find_checkout(project: Project, name: str | None) -> Checkout:
     """Finds the named worktree's checkout, or the current one."""
-    if name is None:
-        checkout = worktrees.current(project.repo)
-    elif worktree := registry.find(project, name):
-        checkout = worktree.checkout
-    else:
-        raise registry.unknown_name_error(project, name)
+    checkout = worktrees.current(project.repo) if name is None else registry.require(project, name).checkout
     view = targets.view_for_checkout(project, checkout) if checkout else project
     if checkout and view.target and checkout.branch in (view.target, project.default_branch):
         raise Refusal(

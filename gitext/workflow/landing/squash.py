@@ -25,9 +25,8 @@ from gitext.git.history import Commit
 from gitext.git.subtrees import find_subtrees
 from gitext.project.config.model import Config
 from gitext.project.project import Project
-from gitext.text import shell_word
 from gitext.workflow.landing import stacking
-from gitext.workflow.landing.request import AdmittedRequest, LandingRequest
+from gitext.workflow.landing.request import AdmittedRequest, LandingRequest, spell_finish
 from gitext.workflow.worktrees.own_work import OwnWork
 
 
@@ -157,7 +156,3 @@ def offer_for_refused_messages(
         has_message = _write_message(project, request.replace(message=None), work.commits, configs, parent)
         command = f"{spell_finish(request)} --squash" + ("" if has_message else " -m MESSAGE")
         raise refusal.replace(remediation=command) from None
-
-
-def spell_finish(request: LandingRequest) -> str:
-    return "git repo worktree finish" + (f" {shell_word(request.label.name)}" if request.label else "")

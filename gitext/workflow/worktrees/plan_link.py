@@ -119,9 +119,7 @@ def tie_to_plan(project: Project, name: str | None, given: str | None, phase: in
     if name is None:
         raise UsageError("USAGE", "Say which worktree to tie.", remediation="git repo worktree list")
     with registry.lock(project, name):
-        worktree = registry.find(project, name)
-        if worktree is None:
-            raise registry.unknown_name_error(project, name)
+        worktree = registry.require(project, name)
         pins = references.choose_pins(project, plan.document.front.references if plan else ())
         reference_checkouts.provide(project, worktree.checkout.git_dir, pins)
         label = worktree.label.replace(plan=plan.id if plan else None, phase=phase if plan else None)

@@ -58,7 +58,7 @@ def add_for_pull_request(
     if is_foreign and trust:
         return _trust(project, name, setup=setup)
     if is_foreign:
-        untrusted.warn_of_no_setup(project, _find(project, name).label)
+        untrusted.warn_of_no_setup(project, registry.require(project, name).label)
         _warn_of_relative_hooks(project)
     return added
 
@@ -96,7 +96,7 @@ def _fetch_head(project: Project, forge: Forge, pull: PullRequest) -> str:
 def _follow(project: Project, name: str, head: str) -> Added:
     """Moves an untrusted worktree to the request's new head, unless someone has worked in it."""
     with registry.lock(project, name):
-        worktree = _find(project, name)
+        worktree = registry.require(project, name)
         label, checkout = worktree.label, worktree.checkout
         there = checkout.open(project.repo)
         is_as_added = checkout.branch == label.first_branch and there.resolve("HEAD") in (label.base, head)
@@ -114,13 +114,6 @@ def _follow(project: Project, name: str, head: str) -> Added:
     return _describe(worktree).replace(base=head, untrusted=label.untrusted)
 
 
-def _find(project: Project, name: str) -> Worktree:
-    worktree = registry.find(project, name)
-    if worktree is None:
-        raise registry.unknown_name_error(project, name)
-    return worktree
-
-
 def _describe(worktree: Worktree) -> Added:
     label = worktree.label
     return Added(name=label.name, path=worktree.path, branch=label.first_branch, base=label.base, onto=label.onto)
@@ -129,7 +122,7 @@ def _describe(worktree: Worktree) -> Added:
 def _trust(project: Project, name: str, *, setup: bool) -> Added:
     """Gives the worktree its `copy` files and its setup, by the target's config and never by the fork's."""
     with registry.lock(project, name):
-        worktree = _find(project, name)
+        worktree = registry.require(project, name)
         label, view = worktree.label, registry.view_for(project, worktree.label)
         prepare_worktree(view, worktree.path, view.gate_config(), with_setup=setup)
         # The request's commits now count as the branch's own, like those of a branch that was taken over.

@@ -33,10 +33,8 @@ def update(session: Session, name: str | None, wants_all: bool, abort: bool, uns
     project = session.project
     if name is None:
         checkout = worktrees.current(project.repo)
-    elif worktree := registry.find(project, registry.resolve_name(project, name)):
-        checkout = worktree.checkout
     else:
-        raise registry.unknown_name_error(project, name)
+        checkout = registry.require(project, registry.resolve_name(project, name)).checkout
     if checkout is None:
         raise session.usage_error("Say which worktree to update, or give --all.")
     updated = update_checkout(project, checkout, UpdateOptions(abort=abort, unstack=unstack, dry_run=dry_run))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import configparser
 import os
-import tomllib
 import warnings
 from typing import Any
 
@@ -37,6 +36,8 @@ def read_text(root: str, name: str) -> str:
 
 def read_toml(root: str, name: str) -> dict[str, Any]:
     """Reads a TOML file. One that is not valid reads as an empty one, as its own tools will say what is wrong."""
+    import tomllib
+
     try:
         return tomllib.loads(read_text(root, name))
     except tomllib.TOMLDecodeError:

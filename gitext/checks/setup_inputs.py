@@ -56,7 +56,7 @@ def node_install_reads_source(manifests: Iterable[str]) -> bool:
 
 
 def _is_made_of(command: str, known: tuple[str, ...]) -> bool:
-    parts = command.translate(str.maketrans(";&|", "\n\n\n")).splitlines()
+    parts = command.translate(str.maketrans(";&|()", "\n" * 5)).splitlines()
     starts = tuple(f"{start} " for start in known)
     return all(_normalize_command(part).startswith(starts) for part in parts if inputs.words(part))
 

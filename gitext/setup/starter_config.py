@@ -33,18 +33,20 @@ def render_config(
     ]
     if default_branch not in _GUESSED_BRANCHES:
         lines.append(f"default_branch = {_quote_toml(default_branch)}")
-    lines += ["", '# pass_env = ["DATABASE_URL"]  # variables that checks and setup get besides the usual ones']
+    # A project's linter may read this file too, and some refuse two spaces before a comment.
+    lines += ["", "# Variables that checks and setup get besides the usual ones.", '# pass_env = ["DATABASE_URL"]']
     lines += ["", "[commit]", '# The presets are "conventional", "strict" and "off".']
-    lines.append(f"preset = {_quote_toml(policy.preset)}  # {policy.reason}")
-    lines += [f"{key} = true  # as many of them do" for key in policy.allowances]
-    lines += ["", "[worktree]"]
+    lines.append(f"preset = {_quote_toml(policy.preset)} # {policy.reason}")
+    if policy.allowances:
+        lines += ["# Many of those subjects need this.", *(f"{key} = true" for key in policy.allowances)]
     setup = f"setup = {_quote_toml(' && '.join(proposal.setup))}" if proposal.setup else '# setup = "make install"'
-    lines += [f"{setup}  # runs in each new worktree", '# copy = [".env"]  # ignored files to bring along']
+    lines += ["", "[worktree]", "# This runs in each new worktree.", setup]
+    lines += ["# Ignored files to bring along.", '# copy = [".env"]']
     if proposal.walker:
-        reason = f"in .worktrees, {proposal.walker} would take in every worktree's files"
-        lines.append(f"folder = {_quote_toml(BESIDE_THE_CLONE)}  # {reason}")
+        lines.append(f"# Inside the checkout, {proposal.walker} would take in every worktree's files.")
+        lines.append(f"folder = {_quote_toml(BESIDE_THE_CLONE)}")
     if proposal.regenerate:
-        lines += ["", "[landing.regenerate]  # settles a conflict in these files when a branch lands"]
+        lines += ["", "# These commands settle a conflict in their file when a branch lands.", "[landing.regenerate]"]
         lines += [f"{_quote_toml(name)} = {_quote_toml(command)}" for name, command in proposal.regenerate.items()]
     lines += ["", "# A branch lands only when every check passes. Try them with: git ext check --clean"]
     for name, run in proposal.checks.items():

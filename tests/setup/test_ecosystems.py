@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 
+from gitext.checks.setup_inputs import only_installs
 from gitext.setup.ecosystems.guessing import find_missing_programs, propose_commands
+from gitext.setup.starter_config import render_config
 
 CI = ".github/workflows/ci.yml"
 
@@ -79,6 +81,18 @@ def test_a_script_that_the_tests_start_by_a_pnpm_pattern_is_no_second_check(prop
     proposal = propose({"package.json": manifest, "pnpm-lock.yaml": "", CI: "- run: pnpm test:lint"})
 
     assert proposal.checks == {"test": "pnpm run test"}
+
+
+def test_the_config_has_no_spacing_that_a_linter_of_toml_refuses(propose):
+    proposal = propose({"package.json": {"scripts": {"test": "vitest run"}}, "package-lock.json": ""})
+
+    assert "  " not in render_config("worktree", "main", proposal)
+
+
+def test_the_setup_of_a_ruby_project_is_not_repeated_for_a_change_to_its_code(propose):
+    (setup,) = propose({"Gemfile": "", ".rspec": ""}).setup
+
+    assert only_installs(setup)
 
 
 def test_a_test_script_that_rewrites_files_is_explained(propose):

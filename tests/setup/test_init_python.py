@@ -155,7 +155,7 @@ def test_a_project_with_free_subjects_keeps_them_and_is_told_why(plain):
 
     printed = plain.gitext("init").stdout
 
-    assert 'preset = "off"  # 1 of the last 2 subjects have the form "type: subject"' in printed
+    assert 'preset = "off" # 1 of the last 2 subjects have the form "type: subject"' in printed
     assert "check --clean" in printed
     plain.git("add", ".repo")
     plain.git("commit", "-m", "Adopt gitext.")

@@ -112,7 +112,7 @@ def render_config_page() -> str:
     schema = validation.json_schema(Config)
     intro = (
         "gitext reads one file, `.repo/config.toml`, of at most 1 MB. An unknown key is an error.\n"
-        "It is committed, or else [local](forks.md#the-local-config)."
+        "It is committed, or else [local](pull-requests.md#the-local-config)."
     )
     return "\n".join(["# Configuration", "", intro, GENERATED, *_render_table(schema, schema["$defs"], "")]) + "\n"
 

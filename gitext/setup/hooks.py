@@ -48,7 +48,7 @@ def connect(project: Project, installed: Installation) -> None:
     shims.write_if_changed(project.state("default-branch"), f"{installed.default_branch}\n")
     shims.write_shims(project, installed)
     if installed.method == "files":
-        hook_files.place_stubs(project.repo.common_dir, installed.events)
+        hook_files.place_stubs(project.repo.common_dir, installed.events, project.listener.warn)
         _remove_included_config(project)
     elif installed.method == "config":
         _include_config(project, "".join(map(_render_config_hook, installed.events)))
@@ -86,7 +86,7 @@ def is_connected(project: Project, installed: Installation, event: str) -> bool:
 
 
 def _remove_hook_files(project: Project) -> None:
-    hook_files.place_stubs(project.repo.common_dir, ())
+    hook_files.place_stubs(project.repo.common_dir, (), project.listener.warn)
 
 
 def _render_config_hook(event: str) -> str:

@@ -37,12 +37,12 @@ def install(project: Project, *, dry_run: bool = False) -> None:
     if not dry_run:
         with project.lock("install"):
             shims.write_if_changed(_shim_path(project), shims.render_shim(SERVER_EVENT, _plan_installation(project)))
-            hook_files.place_server_hook(repo.common_dir, wanted=True)
+            hook_files.place_server_hook(repo.common_dir, project.listener.warn, wanted=True)
 
 
 def remove(project: Project) -> None:
     """Removes the hook. The caller holds the "install" lock."""
-    hook_files.place_server_hook(project.repo.common_dir, wanted=False)
+    hook_files.place_server_hook(project.repo.common_dir, project.listener.warn, wanted=False)
     files.remove(_shim_path(project))
 
 

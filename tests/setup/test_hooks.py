@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import gitext
+from gitext.setup import hook_files
 from tests.scratch import Checkout
 from tests.setup.hooked import LOGGER, assert_in_force, take_log, write_hook
 
@@ -61,6 +62,22 @@ def test_lines_appended_to_a_hook_file_run_and_outlast_gitext(repo, home):
     repo.commit({"b": ""})
 
     assert take_log(home) == ["added", "added"]
+
+
+@pytest.mark.parametrize("is_link", [False, True])
+def test_lines_appended_to_a_stub_are_never_joined_to_a_link_or_another_language(plain, is_link):
+    hook, theirs = plain.path / ".git/hooks/commit-msg", "#!/bin/sh\n" if is_link else f"#!{sys.executable}\npass\n"
+    write_hook(plain.path / "script" if is_link else hook, theirs)
+    if is_link:
+        hook.symlink_to("../../script")
+    hook_files.place_stubs(str(plain.path / ".git"), ("commit-msg",), pytest.fail)
+    write_hook(hook, hook.read_text() + "echo added\n")
+    warnings = []
+
+    hook_files.place_stubs(str(plain.path / ".git"), (), warnings.append)
+
+    assert (hook.read_text(), hook.is_symlink()) == (theirs, is_link)
+    assert plain.run(warnings[0].split()[-1]).stdout == "added\n"
 
 
 def test_what_git_lfs_left_behind_blocks_no_push(repo, tmp_path):

@@ -80,3 +80,12 @@ def test_the_commands_list_claim_ack_and_drain(plain, project):
     assert len(plain.json("inbox", "drain", "--dry-run").result["messages"]) == 5
     assert len(plain.json("inbox", "drain").result["messages"]) == 5
     assert plain.json("inbox", "list", "--all").result["messages"] == []
+
+
+def test_the_list_shows_a_sent_text_under_a_name_that_owner_takes(repo):
+    repo.worktree("work")
+    repo.gitext("inbox", "send", "work", "Stop.\nNow\x1b[2J", env={"GITEXT_AGENT": "codex"})
+
+    row = repo.gitext("inbox", "list", "--owner", "work").stdout.splitlines()[1]
+
+    assert " ".join(row.split()) == "work new A message from the agent codex: Stop. Now\\x1b[2J"

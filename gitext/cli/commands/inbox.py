@@ -13,8 +13,9 @@ from gitext.checks.inbox import Message
 from gitext.cli.options import dry_run_option, refuse_empty
 from gitext.cli.reply_command import ReplyCommand
 from gitext.cli.session import Reply, Session, Table
+from gitext.project import registry
 from gitext.project.console import spell
-from gitext.text import counted, one_line, shell_word, some
+from gitext.text import counted, excerpt, one_line, shell_word, some
 
 owner_option = click.option(
     "--owner", "owners", metavar="NAME", multiple=True, help="Whose inbox.  [default: yours, and this worktree's]"
@@ -31,7 +32,11 @@ inbox_group = click.Group("inbox", help="Read what landings and triggers have le
 def list_messages(session: Session, owners: tuple[str, ...], everyone: bool) -> Reply:
     """List the messages that are waiting, and leave them there."""
     messages = inbox.waiting(session.project, None if everyone else _choose_owners(session, owners))
-    rows = [(message.owner, "claimed" if inbox.is_lent(message) else "new", message.summary) for message in messages]
+    names = _name_worktrees(session)
+    rows = [
+        (names.get(message.owner, message.owner), "claimed" if inbox.is_lent(message) else "new", _headline(message))
+        for message in messages
+    ]
     table = Table(headings=("OWNER", "STATE", "MESSAGE"), rows=rows)
     return Reply(result={"messages": messages}, table=table, text="" if messages else _EMPTY)
 
@@ -93,9 +98,21 @@ def send(session: Session, name: str, text: str, dry_run: bool) -> Reply:
     return Reply(result=delivery, text=f"{'Would send' if dry_run else 'Sent'} to {one_line(name)}. {arrival}")
 
 
+def _headline(message: Message) -> str:
+    return f"{message.summary} {excerpt(' '.join(message.output.split()))}" if message.sender else message.summary
+
+
 def _format_in_full(messages: list[Message]) -> str:
     return inbox.format_messages(messages) or _EMPTY
 
 
 def _choose_owners(session: Session, given: tuple[str, ...]) -> list[str]:
-    return list(given) or inbox.owners_here(session.project)
+    """Returns the owners that were named, or else the caller. A worktree owns its messages under its path."""
+    if not given:
+        return inbox.owners_here(session.project)
+    paths = _name_worktrees(session)
+    return [*given, *(path for path, name in paths.items() if name in given)]
+
+
+def _name_worktrees(session: Session) -> dict[str, str]:
+    return {os.path.realpath(worktree.path): worktree.name for worktree in registry.list_managed(session.project)}

@@ -110,7 +110,7 @@ class Catalog:
         }
         self._places = {place.slice.location: place for place in slices.values() if place.slice.location in self.plans}
         for plan in self.plans.values():
-            if plan.roadmap and plan.slice and (place := slices.get((plan.roadmap, plan.slice))):
+            if plan.roadmap and plan.slice is not None and (place := slices.get((plan.roadmap, plan.slice))):
                 self._places[plan.id] = place
         self._slice_plans = {}
         for plan_id, place in self._places.items():

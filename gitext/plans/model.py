@@ -51,7 +51,7 @@ class Front(Value):
     branch: RefName | None = None
     base: RefName | None = None
     roadmap: str | None = None
-    slice: Annotated[int | None, Field(ge=1)] = None
+    slice: Annotated[int | None, Field(ge=0)] = None
     strategy: Literal["free", "spawn-fast", "spawn-deep"] | None = None
     advice: Annotated[str | None, Field(max_length=100)] = None
     approval: Literal["ask", "away"] | None = None

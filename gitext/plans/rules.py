@@ -11,6 +11,7 @@ from gitext.plans import model
 from gitext.plans.model import CARD, GOAL, MISTAKES, ORDER, STEPS, VERIFY, Box, Document
 from gitext.plans.parser import FULL_ONLY, LOCATION
 from gitext.plans.shared_files import SharedFiles
+from gitext.project import globs
 from gitext.project.overlap import first_overlap
 from gitext.text import list_near_words
 
@@ -47,6 +48,7 @@ def judge(document: Document, saved: Document | None, shared: SharedFiles) -> li
     # Comparing every pair of boxes is for documents of a sane size.
     if len(document.boxes) <= 2 * max(CAPS.values()):
         found += _judge_parallel_boxes(document, shared)
+    found += _judge_globs(document)
     found += _judge_edit(document, saved) if saved else _judge_new_document(document)
     return [Fault(line=None if index is None else document.first_line + index, problem=text) for index, text in found]
 
@@ -190,6 +192,17 @@ def _judge_parallel_boxes(document: Document, shared: SharedFiles) -> _Problems:
             if pair := first_overlap(exclusive[first.index], exclusive[second.index]):
                 where = " and ".join(dict.fromkeys(pair))
                 yield second.index, f"The parallel boxes {first.number} and {second.number} overlap at {where}."
+
+
+def _judge_globs(document: Document) -> _Problems:
+    """Finds the globs that no landing could be matched against."""
+    listed: list[tuple[int | None, str]] = [(None, path) for path in document.front.paths]
+    listed += [(box.index, path) for box in document.boxes for path in box.parallel or ()][:MAX_PARALLEL_PATHS]
+    for index, path in listed:
+        try:
+            globs.parse_list([path])
+        except globs.TooManyAlternatives as refusal:
+            yield index, f"{refusal.message} {refusal.remediation}"
 
 
 def _judge_new_document(document: Document) -> _Problems:

@@ -127,7 +127,7 @@ def _fill_in_front(project: Project, catalog: Catalog, document: Document, old: 
         )
     saved = old.document.front
     # A text without frontmatter, or with only a part of it, keeps the rest. One that `show` printed has all of it.
-    left_out = [name for name in Front.FIELDS if not getattr(given, name) and name not in document.emptied]
+    left_out = set(Front.FIELDS).difference(text_edits.filled_fields(given), document.emptied)
     kept = {} if given.id else {name: getattr(saved, name) for name in left_out}
     # Two clones can take the same serial. The later plan gives way when it is next saved.
     holder = next(plan.id for plan in catalog.plans.values() if plan.serial == (saved.serial or 0))
@@ -165,7 +165,7 @@ def _resolve_links(document: Document, catalog: Catalog, faults: list[Fault]) ->
     front = document.front
     roadmap = front.roadmap and id_of("roadmap", front.roadmap)
     slices = [part.number for part in catalog.plans[roadmap].slices] if roadmap and roadmap in catalog.plans else None
-    if bool(roadmap) != bool(front.slice) or (slices is not None and front.slice not in slices):
+    if bool(roadmap) != (front.slice is not None) or (slices is not None and front.slice not in slices):
         problem = "roadmap and slice go together, and must name a roadmap and one of its slices."
         faults.append(Fault(line=document.key_lines.get("roadmap"), problem=problem))
     lines = list(document.lines)

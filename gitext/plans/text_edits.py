@@ -34,11 +34,11 @@ def _format_box(document: Document, box: Box) -> str:
 
 
 def _format_front(front: Front) -> str:
-    return markdown.frontmatter(_filled_fields(front))
+    return markdown.frontmatter(filled_fields(front))
 
 
-def _filled_fields(front: Front) -> dict[str, object]:
-    return {name: value for name in Front.FIELDS if (value := getattr(front, name))}
+def filled_fields(front: Front) -> dict[str, object]:
+    return {name: value for name in Front.FIELDS if (value := getattr(front, name)) or (name, value) == ("slice", 0)}
 
 
 def _format_body(lines: Sequence[str], document: Document, left_out: Collection[int] = ()) -> str:
@@ -58,7 +58,7 @@ def reread_valid(document: Document) -> Document:
 
 
 def _parse_with_known_front(document: Document, content: str) -> Document:
-    fields = _filled_fields(document.front)
+    fields = filled_fields(document.front)
     return parser.parse(content.encode(), fields if markdown.reads_back(fields) else None)[0]
 
 

@@ -123,12 +123,27 @@ def test_a_draft_of_a_plan_that_changed_meanwhile_is_named_and_not_offered_for_s
     assert "plan save" not in refused["remediation"]
 
 
-def test_editing_without_a_terminal_is_advised_in_a_file_that_overwrites_none_of_the_users(plain):
+def test_editing_without_a_terminal_is_advised_in_a_way_that_writes_no_file(plain):
     plan_id = save(plain, fast())
 
     refused = plain.json("plan", "edit", plan_id, env={"GIT_EDITOR": ""}, check=False).error
+    show, store = (command.split() for command in re.findall(r"git repo (plan [^,]+)", refused["remediation"]))
+    plain.gitext(*store, stdin=plain.gitext(*show).stdout.replace("It works", "It flies"))
 
-    assert f"> {plan_id}.md" in refused["remediation"]
+    assert "It flies" in plain.gitext("plan", "show", plan_id).stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        fast(paths='["!{1..2000}/a"]'),
+        "# Wide\n\n## Order\n1 [ ] a (parallel: a/{1..2000})\n2 [ ] b (parallel: b)\n\n## Verify\n3 [ ] it works\n",
+    ],
+)
+def test_a_glob_too_large_to_match_is_refused_when_it_is_saved(plain, text):
+    refused = plain.gitext("plan", "save", "-", stdin=text, check=False)
+
+    assert (refused.status, "more than 1000 patterns" in refused.stderr) == (1, True)
 
 
 def test_a_note_names_its_box_as_a_tick_does(plain):

@@ -40,7 +40,7 @@ def declare_done(project: Project, plan: Plan, phase: int | None) -> Plan:
     tip = project.default_tip()
     if tip is None:
         raise Refusal("NO_COMMITS", f"Nothing has landed on {project.default_branch} yet.", remediation="git pull")
-    if phase or not _is_shown_by_landings(project, plan, tip):
+    if phase is not None or not _is_shown_by_landings(project, plan, tip):
         override.refuse_agent(project, "declare a plan done whose work no landing shows")
     if faults := gate.PlanGate(project, project.gate_config().plans, tip).judge(plan, phase, (), tip):
         raise Refusal(faults[0].code, faults[0].message, remediation=faults[0].remediation)
@@ -64,7 +64,8 @@ def _update_status(project: Project, plan: Plan, phase: int | None, *, done: boo
     if document.is_roadmap:
         progress.tick(project, plan.id, [str(phase)], done=done)
         return
-    if done and phase and not (all(box.done for box in document.leaves) and _have_phases_landed(project, plan)):
+    is_part = phase is not None
+    if done and is_part and not (all(box.done for box in document.leaves) and _have_phases_landed(project, plan)):
         return
     if done or document.front.status == "done":
         progress.set_status(project, plan.id, "done" if done else "in-progress")

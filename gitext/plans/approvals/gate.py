@@ -55,7 +55,7 @@ class PlanGate:
         summary = summarise(plan)
         standing = self._counter.standing(summary)
         dependencies = Dependencies(self._project, self._catalog, onto)
-        if phase and summary.is_roadmap:
+        if phase is not None and summary.is_roadmap:
             unmet = dependencies.unmet_for_slice(summary, phase)
         else:
             unmet = dependencies.unmet(plan.id, summary.depends_on)
@@ -85,10 +85,10 @@ def judge_phase(plan: Plan, phase: int | None) -> PlanFault | None:
         return None
     word = "slice" if plan.document.is_roadmap else "phase"
     numbers = ", ".join(box.number for box in plan.document.phases)
-    problem = f"{plan.id} has no {word} {phase}" if phase else f"{plan.id} is a roadmap, which lands a slice at a time"
+    problem = "is a roadmap, which lands a slice at a time" if phase is None else f"has no {word} {phase}"
     return PlanFault(
         code="PLAN_PHASE_UNKNOWN",
-        message=f"{problem}. Its {word}s are {numbers}.",
+        message=f"{plan.id} {problem}. Its {word}s are {numbers}.",
         remediation=f"Name one with --{word} N. To read them: git repo plan show {plan.id}",
     )
 

@@ -162,7 +162,7 @@ def _start_command(project: Project, board: Board, plan_id: str, handoff: Handof
     name = f"{plan_id}-{handoff.id[:4]}" if handoff and plan_id in board.activity.worktrees else plan_id
     view = targets.view_for_branch(project, handoff.branch if handoff else None)
     start = f"{targets.spell_add(name, view.target)} --plan {plan_id}"
-    if handoff and handoff.phase:
+    if handoff and handoff.phase is not None:
         start += f" --phase {handoff.phase}"
     if handoff is None or handoff.tip is None:
         return start

@@ -130,7 +130,7 @@ class HandoffRecord(JournalRecord):
     kind: Literal["handoff"] = "handoff"
     text: Annotated[str, Field(description="Where the work stands, and what to do next.")]
     claim: Annotated[str | None, Field(description="The nonce of the claim that a pickup may take over.")] = None
-    phase: Annotated[int | None, Field(ge=1, description="The phase that the work is tied to.")] = None
+    phase: Annotated[int | None, Field(ge=0, description="The phase that the work is tied to.")] = None
     branch: str | None = None
     tip: Annotated[ObjectId | None, Field(description="The last commit of the work so far.")] = None
     files: Annotated[tuple[str, ...], Field(description="The first 100 files that those commits change.")] = ()

@@ -112,7 +112,7 @@ def add_worktree(
                 _delete_unused_branch(project, branch, existing.tip)
             if isinstance(failure, Refusal) and failure.code == "SETUP_FAILED":
                 options = {"--branch": branch if is_named else None, "--base": base, "--onto": onto}
-                options |= {"--owner": owner, "--plan": plan, "--phase": str(phase or "")}
+                options |= {"--owner": owner, "--plan": plan, "--phase": None if phase is None else str(phase)}
                 raise _reword_failed_setup(failure, name, options, carry=carry) from None
             raise
         files.remove(_add_note_path(project, name))

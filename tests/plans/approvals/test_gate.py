@@ -222,3 +222,18 @@ def test_a_number_with_a_zero_in_front_names_its_phase_or_slice(repo):
 
     repo.worktree("slice", "--plan", programme, "--slice", "01").commit({"b": "two"}).finish()
     assert [part["done"] for part in shown(repo, programme)["slices"]] == [True, False]
+
+
+def test_phase_and_slice_zero_are_parts_like_any_other(repo):
+    programme = save(repo, "# All\n\n## Order\n0 [ ] first\n1 [ ] second\n\n## Verify\n2 [ ] it works\n")
+    text = "# Export\n\n## Phase 0: Read\n- [x] parse\n\n## Phase 1: Write\n- [ ] print\n"
+    plan = repo.json("plan", "save", "-", "--roadmap", programme, "--slice", "0", stdin=text).result["id"]
+    repo.gitext("plan", "approve", plan, programme)
+    first = repo.worktree("first", "--plan", plan, "--phase", "0").commit({"a": "one"})
+
+    first.finish()
+    assert shown(repo, plan)["status"] == "in-progress"
+
+    repo.gitext("plan", "tick", plan, "1")
+    repo.worktree("second", "--plan", plan, "--phase", "1").commit({"b": "two"}).finish()
+    assert [part["done"] for part in shown(repo, programme)["slices"]] == [True, False]

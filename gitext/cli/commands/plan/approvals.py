@@ -100,7 +100,7 @@ def diff(session: Session, given: str, old: str | None, new: str | None) -> Repl
 
 @click.command("done", cls=ReplyCommand)
 @id_argument
-@click.option("--phase", "--slice", type=click.IntRange(min=1), metavar="N", help="Only this phase or slice.")
+@click.option("--phase", "--slice", type=click.IntRange(min=0), metavar="N", help="Only this phase or slice.")
 @click.pass_obj
 def done(session: Session, given: str, phase: int | None) -> Reply:
     """Mark it done when its work reached the default branch in phases, or without finish."""

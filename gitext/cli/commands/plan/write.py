@@ -40,7 +40,7 @@ def new(session: Session, fast: bool) -> Reply:
 @click.option(
     "--roadmap", "roadmap_id", metavar="ID", callback=refuse_empty, help="The roadmap that the plan is a slice of."
 )
-@click.option("--slice", "slice_number", type=click.IntRange(min=1), help="Which slice.")
+@click.option("--slice", "slice_number", type=click.IntRange(min=0), help="Which slice.")
 @click.pass_obj
 def save(
     session: Session,
@@ -57,7 +57,7 @@ def save(
         file.read(_MAX_READ),
         plan_id=given,
         revision=if_revision,
-        overrides={name: value for name, value in overrides.items() if value},
+        overrides={name: value for name, value in overrides.items() if value is not None},
         roadmap=is_about_roadmaps(session),
         path=file.name if os.path.isfile(file.name) else None,
     )
@@ -72,7 +72,7 @@ def edit(session: Session, given: str) -> Reply:
     project = session.project
     current = revisions.load(project, catalog.resolve(project, given))
     if not (sys.stdin.isatty() or os.environ.get("GIT_EDITOR")):
-        copy = f"{current.id}.md"
-        by_file = f"git repo plan show {current.id} > {copy}, edit that, then: git repo plan save {copy}"
-        raise UsageError("NO_TERMINAL", "There is no terminal for an editor.", remediation=by_file)
+        # An agent may write no file in the main checkout.
+        advice = f"Run git repo plan show {current.id}, then give the edited text as input to: git repo plan save -"
+        raise UsageError("NO_TERMINAL", "There is no terminal for an editor.", remediation=advice)
     return report_change(edit_in_editor(project, current), "Saved")

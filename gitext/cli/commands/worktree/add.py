@@ -46,7 +46,7 @@ def add(
     phase: int | None,
 ) -> Reply:
     """Make a worktree on the branch wt/NAME, and print its path."""
-    if phase and plan is None:
+    if phase is not None and plan is None:
         raise UsageError("USAGE", "A phase is part of a plan.", remediation="Name the plan too, with --plan ID")
     if number and (branch or base or onto or carry or plan):
         raise session.usage_error("--pr goes with none of --branch, --base, --onto, --carry and --plan.")

@@ -15,7 +15,7 @@ plan_option = click.option("--plan", metavar="ID", help="The plan that its work 
 phase_option = click.option(
     "--phase",
     "--slice",
-    type=click.IntRange(min=1),
+    type=click.IntRange(min=0),
     metavar="N",
     help="Only this phase of the plan, or slice of the roadmap.",
 )

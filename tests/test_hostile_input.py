@@ -96,3 +96,9 @@ def test_a_long_here_document_is_within_the_limits():
     found = find_effects(f"cat >notes.md <<'END'\n{text}END\ngit stash", "/", {}, Aliased())
 
     assert found[-1].command == "stash"
+
+
+@pytest.mark.parametrize("revision", ["@{u}", "HEAD@{99}", "HEAD:../outside"])
+def test_a_revision_that_git_dies_at_is_unknown(plain, revision):
+    for command in (["verify", f"{revision}..HEAD"], ["ci", "status", revision]):
+        assert plain.json(*command, check=False).error["code"] == "REVISION_UNKNOWN"

@@ -225,7 +225,13 @@ class Repository:
 
     def resolve(self, name: str) -> str | None:
         """Returns the id that a revision stands for now, or None. Any text is safe here: it is never an option."""
-        found = self.find(name)
+        try:
+            found = self.find(name)
+        except GitError:
+            # Git dies at a missing upstream, a reflog that is too short and a path outside the repository.
+            if any(mark in name for mark in ("@{", ":./", ":../")):
+                return None
+            raise
         return found.id if found else None
 
     def resolve_commit(self, typed: str) -> str | None:

@@ -63,7 +63,7 @@ class Site:
         return find_generators(self._visible.candidates, self._read_configuration)
 
     def _read_configuration(self, path: str) -> str:
-        is_readable = self.has_file(path) and self.has_file(self.resolved(path))
+        is_readable = self.has_file(path) and self.has_file(self.resolved(path)) and not self._loops(path)
         return self._read(path).decode("utf-8-sig", errors="replace") if is_readable else ""
 
     def has_file(self, path: str) -> bool:
@@ -85,7 +85,14 @@ class Site:
     def resolved(self, path: str) -> str:
         return os.path.relpath(os.path.realpath(self.place(path)), self._root)
 
+    def _loops(self, path: str) -> bool:
+        """Says whether a symbolic link on the path never ends. Only such a link is left once the path is resolved."""
+        path = self.resolved(path)
+        return any(os.path.islink(self.place(part)) for part in (*_folders_above(path), path))
+
     def text(self, path: str) -> str:
+        if self._loops(path):
+            raise Unreadable("It is a symbolic link that loops. Remove it, or point it at a page.")
         content = self._read(path)
         if len(content) > MAX_MEGABYTES << 20:
             raise Unreadable(f"It is past the limit of {MAX_MEGABYTES} MB. Split it, or leave it out in docs.paths.")
@@ -120,6 +127,8 @@ class Site:
         if "\0" in path:
             return "no file can have that name"
         path = self.resolved(path)
+        if self._loops(path):
+            return "it leads into a loop of symbolic links"
         if not self._has(path):
             return self._explain_absence(path)
         return self.judge_anchor(path, unquote(anchor), as_source="plain=1" in query) if anchor else None

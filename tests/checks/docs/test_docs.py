@@ -144,3 +144,17 @@ def test_a_conflicted_index_is_not_passed(plain):
     plain.write({"docs/README.md": conflicted.replace("HEAD\n", "HEAD\n<!-- gitext:docs begin AAAA -->\n")})
 
     assert plain.json("docs", check=False).error["code"] == "DOCS_INDEX_CONFLICTED"
+
+
+def test_a_symbolic_link_that_loops_is_a_problem_like_any_other(plain):
+    plain.write({"README.md": "# Top\n[a](loop.md#L1)\n[b](loop.md/below.md)\n"})
+    for name in ("loop.md", "mkdocs.yml"):
+        (plain.path / name).symlink_to(name)
+
+    problems = plain.json("docs", check=False).error["fields"]["problems"]
+
+    assert [(problem["path"], problem["line"]) for problem in problems] == [
+        ("README.md", 2),
+        ("README.md", 3),
+        ("loop.md", 1),
+    ]

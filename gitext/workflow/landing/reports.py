@@ -10,6 +10,7 @@ from gitext.gates.verify import former_diffs
 from gitext.gates.verify.span import Span
 from gitext.gates.verify.verdicts import has_verdicts, require_approvals
 from gitext.git import history
+from gitext.project import targets
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 from gitext.project.records import store
@@ -19,6 +20,7 @@ from gitext.project.records.signatures import sign_if_possible
 from gitext.text import counted, shell_word
 from gitext.workflow.landing.replay import Replayed
 from gitext.workflow.landing.request import AdmittedRequest, CheckSummary, Declined, Landed
+from gitext.workflow.worktrees import own_work
 
 # A record may yet get a plan, or the checks of a later replay.
 _SPARE_BYTES = 8192
@@ -135,10 +137,13 @@ def report_nothing_new(project: Project, admitted: AdmittedRequest, default_tip:
     if admitted.work.inherited and request.label and request.label.is_kept_at(request.tip):
         return Landed(commit=default_tip, commits=0, left_out=True)
     if admitted.work.inherited:
+        owner = own_work.find_returned_worktree(project, admitted.work.inherited[0], default_tip)
+        anew = f"{targets.spell_add('NAME', project.target)} --base {shell_word(request.branch)}"
+        again = f"git repo worktree finish {shell_word(owner.name)}" if owner else anew
         refusal = Refusal(
             "NEEDS_UNDONE_LANDING",
             f"{request.branch} holds only commits that were taken off {project.default_branch}.",
-            remediation=f"To land them again: git repo worktree add NAME --base {shell_word(request.branch)}",
+            remediation=f"To land them again: {again}",
             fields={"branch": request.branch, "commits": list(admitted.work.inherited)},
         )
         return Declined.from_error(refusal)

@@ -301,6 +301,19 @@ def _find_unclaimed(
     return withdrawn
 
 
+def find_returned_worktree(project: Project, commit: str, default_tip: str) -> registry.Worktree | None:
+    """Finds the worktree that `undo` gave this withdrawn commit back to, if it is still there and still holds it."""
+    withdrawn = _find_withdrawn(project, default_tip)
+    for note in withdrawn.undone:
+        worktree = registry.find_by_branch(project, note.branch)
+        tip = project.repo.resolve(refs.HEADS + note.branch)
+        if worktree and tip and history.is_ancestor(project.repo, commit, tip):
+            unclaimed = _find_unclaimed(project, withdrawn, note.branch, default_tip, worktree.label)
+            if commit not in unclaimed:
+                return worktree
+    return None
+
+
 def find_written_commits(project: Project, branch: str, label: Label | None) -> set[str]:
     """Finds the commits that were written on the branch or in its worktree, as far back as the reflogs go."""
     worktree = registry.find(project, label.name) if label else None

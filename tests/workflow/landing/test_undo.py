@@ -44,6 +44,17 @@ def test_an_undone_landing_does_not_come_back_through_another_branch(repo):
     assert repo.read("a.txt") == "two"
 
 
+def test_a_branch_of_undone_commits_alone_points_at_the_worktree_that_has_them_back(repo):
+    regretted = branch(repo, "regretted")
+    stacked = repo.worktree("stacked", "--base", "wt/regretted")
+    regretted.finish()
+    repo.gitext("undo")
+
+    hint = stacked.finish(check=False).error["remediation"]
+
+    assert repo.json(*hint.partition("git repo ")[2].split()).result["commits"] == 1
+
+
 def test_commits_that_were_taken_off_main_on_purpose_can_land_from_a_new_worktree(plain):
     repo = plain.adopt('workflow = "main"')
     moved = repo.commit({"a.txt": "a"}).tip()

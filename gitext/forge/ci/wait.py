@@ -14,7 +14,7 @@ from gitext.git import history
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import CiRecord
-from gitext.text import counted, last_lines, printable, some
+from gitext.text import counted, duration, last_lines, printable, some
 
 _JOBS_SHOWN = 20
 _LOGS_SHOWN = 3
@@ -30,6 +30,7 @@ _DEFINITIONS = (
     "azure-pipelines.yml",
 )
 _RECENT_COMMITS = 50
+_WITHOUT_CI = 'If the project has no CI, set ci = "off" under [forge].'
 
 
 def summary(status: CiStatus) -> str:
@@ -50,6 +51,22 @@ def summary(status: CiStatus) -> str:
     }[status.state]
 
 
+def describe_wait(watch: Watch, status: CiStatus) -> str:
+    """Says where CI stands and, while no job has reported, why one is expected."""
+    if status.state != "none":
+        return summary(status)
+    config = watch.project.gate_config().forge
+    if config.required:
+        cause = f"The config requires {some(config.required)}."
+    elif watch.forge:
+        cause = f"The forge has {duration(config.start_timeout)} to start one."
+    elif config.ci == "auto":
+        cause = "An earlier commit has a result from `git repo ci record`, so one is expected here."
+    else:
+        cause = f'The config says ci = "{config.ci}", so a result from `git repo ci record` is expected.'
+    return f"{summary(status)} {cause} {_WITHOUT_CI}"
+
+
 def status_error(project: Project, forge: Forge | None, status: CiStatus) -> GitextError:
     """Builds the error for a status that is final and not green."""
     again = f"git repo ci wait {status.commit[:12]}"
@@ -67,14 +84,16 @@ def status_error(project: Project, forge: Forge | None, status: CiStatus) -> Git
     remote = project.remote
     if status.state == "none" and remote and not history.tips_containing(project.repo, remote, status.commit):
         details, remediation = [f"It is on no branch of {remote}."], "git repo push"
+    elif status.state == "none":
+        details.append(_WITHOUT_CI)
     fields: dict[str, object] = {"commit": status.commit, "jobs": listed}
     return kind(code, summary(status), details=details, fields=fields, remediation=remediation)
 
 
-def _timeout_error(status: CiStatus, seconds: float) -> NoAnswer:
+def _timeout_error(watch: Watch, status: CiStatus, seconds: float) -> NoAnswer:
     return NoAnswer(
         "CI_TIMEOUT",
-        f"Stopped waiting after {seconds:.0f} s. {summary(status)}",
+        f"Stopped waiting after {seconds:.0f} s. {describe_wait(watch, status)}",
         fields={"commit": status.commit, "pending": status.named("pending")},
         remediation=f"git repo ci wait {status.commit[:12]}",
         retryable=True,
@@ -127,9 +146,9 @@ def wait_for_ci(project: Project, commit: str, *, branch: str | None = None, tim
             return status
         if not may_change(watch, status):
             raise status_error(project, watch.forge, status)
-        project.listener.progress(summary(watch.successor or status))
+        project.listener.progress(describe_wait(watch, watch.successor or status))
         if not poller.pause():
-            raise _timeout_error(status, poller.waited)
+            raise _timeout_error(watch, status, poller.waited)
 
 
 def may_change(watch: Watch, status: CiStatus) -> bool:

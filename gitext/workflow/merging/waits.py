@@ -63,7 +63,7 @@ class MergeWaits:
                     raise self.refusals.build_for_no_waiting(pull)
             if not wait.may_change(watch, status):
                 raise self.handovers.take_back_for(pull, self.refusals.build_for_ci(pull, status))
-            self.pause(pull, wait.summary(status))
+            self.pause(pull, wait.describe_wait(watch, status))
             has_waited = True
             now = self.poller.patiently(lambda: self._look_at(pull))
             if now.state == "merged":

@@ -36,6 +36,7 @@ def test_no_runs_yet_is_not_green_and_each_change_is_recorded_once(plain, bare, 
     waited = plain.gitext("ci", "wait")
 
     assert "No CI job has reported" in waited.stderr
+    assert 'to start one. If the project has no CI, set ci = "off"' in waited.stderr
     assert "0 of 1 job done, waiting for test" in waited.stderr
     assert [(note["state"], note.get("status")) for note in plain.notes("ci", "HEAD")] == [
         ("pending", None),

@@ -54,6 +54,7 @@ def test_a_cancelled_branch_keeps_its_work_and_its_waiter_hears_of_it(plain, tmp
 
     repo.gitext("queue", "cancel", "work", "--dry-run")
     assert list_queued(repo) == ["work"]
+    assert work.json("worktree", "update", "--unstack", check=False).error["remediation"].endswith(" --unstack")
     assert repo.json("queue", "cancel", "wt/work").result["name"] == "work"
     assert waiter.wait(check=False).error["code"] == "LANDING_WITHDRAWN"
     check.release()

@@ -123,3 +123,11 @@ def test_push_goes_to_the_fork_that_git_would_push_to(repo, tmp_path):
 
     assert (fork.tip("wt/topic"), fork.tip("main")) == (topic.tip(), repo.tip())
     assert upstream.git("for-each-ref", "refs/heads") == before
+
+
+def test_a_default_branch_without_commits_is_not_suggested(plain):
+    plain.git("update-ref", "-d", "refs/heads/main")
+
+    refused = plain.json("push", check=False).error
+
+    assert (refused["code"], refused["remediation"]) == ("UNKNOWN_BRANCH", "git branch --list")

@@ -200,7 +200,9 @@ def test_push_asks_ci_for_what_has_not_passed_and_leaves_other_candidates_alone(
     assert "git repo push main" in repo.run("git", "push", check=False).stderr.replace("git-repo", "git repo")
 
     mock.set_ci(None, {"suite": "failure"})
-    assert repo.json("push", "main", check=False).error["code"] == "CHECK_FAILED"
+    failed = repo.json("push", "main", check=False).error
+    assert failed["code"] == "CHECK_FAILED"
+    assert failed["remediation"] == "Commit a fix, then run the same command again."
 
     mock.set_ci(None, {"suite": "success"})
     remote.clone(tmp_path / "teammate").commit({"b": ""}, "feat: add b").git("push", "-q")

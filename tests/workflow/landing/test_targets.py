@@ -113,6 +113,14 @@ def test_only_a_lasting_branch_can_be_a_target(repo):
     assert repo.json("worktree", "add", "fix", "--onto", "alias").result["onto"] is None
 
 
+def test_changes_are_not_carried_to_another_target_and_the_advice_takes_new_files_along(repo):
+    repo.git("branch", "next")
+
+    refused = repo.write({"new.txt": ""}).json("worktree", "add", "fix", "--onto", "next", "--carry", check=False)
+
+    assert "git stash -u," in refused.error["remediation"]
+
+
 def test_a_pull_request_is_opened_against_the_target_and_judged_by_its_config(plain, tmp_path, forge):
     repo = plain.adopt("workflow = 'pull-request'\n")
     remote = repo.publish(tmp_path / "remote.git")

@@ -2,44 +2,36 @@
 
 import argparse
 import difflib
-import importlib
-import sys
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from contrib.benchmarks.merge_cases import find_cases
 from gitext.workflow.conflicts.rules import resolve_text
-from gitext.workflow.conflicts.sides import Sides
 
-DEFAULT_READER = Path(__file__).resolve().parents[3] / "shared" / "cases"
 LEAST_RESOLVED, LEAST_AGREEMENT = 0.35, 0.90
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", nargs="+", type=Path)
-    parser.add_argument("--reader", type=Path, default=DEFAULT_READER, help="the folder that holds merges.py")
     parser.add_argument("--disagreements", action="store_true", help="show how the maintainers' version differs")
     options = parser.parse_args()
-    if not (options.reader / "merges.py").is_file():
-        parser.error(f"{options.reader} has no merges.py. Name its folder with --reader.")
-    sys.path.insert(0, str(options.reader))
-    reader = importlib.import_module("merges")
 
     projects: defaultdict[str, Counter[str]] = defaultdict(Counter)
     rules: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for clone in options.clones:
         with tempfile.TemporaryDirectory() as scratch:
-            for case in reader.conflicts(clone.resolve(), Path(scratch)):
-                found = resolve_text(Sides(path=case.path, base=case.base, ours=case.ours, theirs=case.theirs))
-                agrees = found is not None and reader.agrees(case, found.text)
-                union_agrees = reader.agrees(case, reader.HUNK.sub(r"\1\3", case.marked))
+            for case in find_cases(clone.resolve(), Path(scratch)):
+                found = resolve_text(case.sides)
+                agrees = found is not None and case.agrees_with(found.text)
+                union_agrees = case.agrees_with(case.union())
                 tally = Counter(files=1, resolved=int(found is not None), agreed=int(agrees), union=int(union_agrees))
                 projects[str(clone)].update(tally)
                 rules[found.rule if found else "none"].update(tally)
                 if found and not agrees and options.disagreements:
-                    versions = found.text.splitlines(keepends=True), case.human.splitlines(keepends=True)
-                    print("".join(difflib.unified_diff(*versions, f"{clone}: {case.path}", "maintainers")))
+                    versions = found.text.splitlines(keepends=True), case.committed.splitlines(keepends=True)
+                    print("".join(difflib.unified_diff(*versions, f"{clone}: {case.sides.path}", "maintainers")))
 
     total = sum(projects.values(), Counter[str]())
     print("| | Files | Resolved | Agreement | `merge=union` agreement |\n|---|---|---|---|---|")

@@ -107,18 +107,21 @@ class LandingWorktree:
         copies: Copies,
         *,
         afresh: bool = False,
-        keeps_bytecode: bool = False,
+        is_retest: bool = False,
         control: RunControl | None = None,
     ) -> Outcome | None:
         """Makes the worktree hold the tree, the `copy` files and what setup installs.
 
         Returns the outcome of a setup that failed, or None. With `afresh`, nothing is kept from earlier runs.
-        `keeps_bytecode` spares Python compiling the unchanged files again, and is for runs that can yield no pass.
+        A retest can yield no pass, so it may keep the bytecode of unchanged files, and an unchanged tree's .egg-info.
         """
         last = self._take_state()
         changed, untracked = self._reset(tree, head, last.tree if last else None)
-        if keeps_bytecode and last:
+        if is_retest and last:
             untracked = self._spare_bytecode(untracked, [change.path for change in changed])
+        if is_retest and last and not changed:
+            # Without the folder that setuptools leaves, each repeat of a failing test would wait for setup.
+            untracked = [path for path in untracked if not (path in last.products and path.endswith(".egg-info"))]
         kept = self._clean(untracked, tree, config, copies, afresh)
         self._warn_of_outer_packages()
 

@@ -73,7 +73,7 @@ def _run_retest(
 
     with landing_worktree.claim(project, commit) as worktree:
         copies = Copies(project, config)
-        if failed_setup := worktree.prepare(tree, commit, config, copies, keeps_bytecode=True, control=control):
+        if failed_setup := worktree.prepare(tree, commit, config, copies, is_retest=True, control=control):
             return Probe(verdict="void", result=jobs.mark_setup_failed(unknown, failed_setup))
         # Given no name at all, a test runner would run every test.
         if not (arguments := failed_tests.make_arguments(tests, worktree.root, retest)):

@@ -9,7 +9,7 @@ from gitext.checks.durations import usual_seconds
 from gitext.checks.gate import run_gate
 from gitext.checks.probes import run_probe
 from gitext.checks.processes import RunControl, RunStopped
-from gitext.project.config.model import CheckConfig, Config
+from gitext.project.config.model import CheckConfig, Config, WorktreeConfig
 from tests.scratch import wait_until
 
 
@@ -150,3 +150,20 @@ def test_quick_runs_that_may_overlap_leave_no_folder_behind(probe, tmp_path, mon
 
     assert {probe(config).verdict for _ in range(8)} == {"passed"}
     assert list(temporary.iterdir()) == []
+
+
+def test_only_a_repeated_retest_of_one_tree_keeps_the_egg_info_of_setup(plain, probe, land, tally):
+    setup = f"{tally.command}; mkdir app.egg-info && cp version app.egg-info/PKG-INFO"
+    compare = "cmp version app.egg-info/PKG-INFO"
+    report = """echo '<testsuite><testcase name="current"/></testsuite>' >"$GITEXT_REPORT" """
+    check = CheckConfig(run=compare, retest=f"{compare} && {report}")
+    config = Config(checks={"test": check}, worktree=WorktreeConfig(setup=setup))
+    plain.commit({"version": "1"})
+
+    assert [probe(config, tests=["current"]).verdict for _ in range(3)] == ["passed"] * 3
+    assert tally.count == 1
+
+    plain.commit({"version": "2"})
+    assert probe(config, tests=["current"]).verdict == "passed"
+    assert land(config, RunControl()).passed
+    assert tally.count == 3

@@ -11,6 +11,7 @@ from gitext.checks.slots import Slots
 from gitext.errors import GitextError, Refusal
 from gitext.git import cherry_pick, history
 from gitext.git.index import write_tree
+from gitext.project.config.loading import CONFIG_PATH
 from gitext.project.config.model import Config
 from gitext.project.project import Project
 
@@ -58,4 +59,7 @@ def _build_refusal(config: Config, outcome: GateResult, remarks: Sequence[str]) 
     options = ["--fix"] if any(config.checks[name].fix for name in again) else []
     command = " ".join(["git repo check", *options, *again])
     advice = f"Only staged content counts. Stage your fix once this passes: {command}"
+    if any(result.setup_failed for result in outcome.results):
+        # That command runs no setup, so it could pass while the commit is still refused.
+        advice = f"Repair `setup` in {CONFIG_PATH}, or the files that it reads. Stage that, and commit again."
     return outcome.error("nothing was committed", advice).with_details(*remarks)

@@ -70,6 +70,15 @@ def test_a_fix_that_does_not_say_restage_changes_no_commit(plain):
     assert plain.read("a.txt") == plain.git("show", ":a.txt") + "\n" == "ugly\n"
 
 
+def test_a_commit_whose_setup_fails_is_told_to_repair_setup(plain):
+    stage(plain.adopt(formatter()), {".repo/config.toml": formatter(more="[worktree]\nsetup = 'false'")})
+
+    assert "hint: Repair `setup`" in commit(plain, check=False).stderr
+
+    commit(stage(plain, {".repo/config.toml": formatter(more="[worktree]\nsetup = 'true'")}))
+    assert plain.git("status", "--short") == ""
+
+
 @pytest.mark.parametrize("launcher", ["", "echo | xargs"])
 def test_a_fixer_that_exits_with_1_when_it_changes_a_file_is_also_its_own_check(plain, launcher):
     plain.commit({"tidy": f"grep -q ugly a.txt || exit 0; {FIX}; exit 1\n"})

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gitext.checks import repairs, restaging
-from gitext.checks.gate import Gate, checks_of
+from gitext.checks.gate import Gate
 from gitext.checks.results import GateResult
 from gitext.checks.slots import Slots
 from gitext.errors import GitextError, Refusal
 from gitext.git import cherry_pick, history
 from gitext.git.index import write_tree
 from gitext.project.config.loading import CONFIG_PATH
-from gitext.project.config.model import Config
+from gitext.project.config.model import Config, checks_of
 from gitext.project.project import Project
 
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from gitext.checks import ci_passes, clean_folder, holds, inputs, jobs, landing_worktree, processes
 from gitext.checks.copies import Copies
-from gitext.checks.pass_lookup import PassLookup, known_passes
+from gitext.checks.pass_lookup import PassLookup
 from gitext.checks.processes import Outcome, RunControl
 from gitext.checks.results import UNKNOWN, CheckResult, GateResult
-from gitext.checks.slots import Slots, parallel_limit
+from gitext.checks.slots import Slots
 from gitext.git import trees
 from gitext.project.config.model import CheckConfig, Config, checks_of
 from gitext.project.project import Project
-
-__all__ = ["CheckResult", "Gate", "GateResult", "checks_of", "known_passes", "parallel_limit", "run_gate"]
 
 # From 126 up, the shell reports a command that it could not start, or that a signal ended.
 _FIRST_SHELL_STATUS = 126

@@ -164,4 +164,4 @@ def _choose_rank(project: Project, root: str, check: CheckConfig, slots: Slots) 
     """Returns this run's priority when several wait for the same check's turn."""
     if slots.landing:
         return LANDING
-    return GATE if check.trust_in_place or location.is_landing_worktree(project, root) else IN_PLACE
+    return GATE if check.trust_in_place or location.is_landing_worktree(root) else IN_PLACE

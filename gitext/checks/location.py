@@ -46,7 +46,7 @@ def folder_for(project: Project) -> str:
     )
 
 
-def is_landing_worktree(project: Project, path: str) -> bool:
+def is_landing_worktree(path: str) -> bool:
     """Tells by the path's shape, which holds after the repository has moved or the cache setting has changed."""
     folder, name = os.path.split(path)
     return name.startswith(_PREFIX) and os.path.dirname(folder).endswith(os.sep + _FOLDER)
@@ -55,7 +55,7 @@ def is_landing_worktree(project: Project, path: str) -> bool:
 def remove_landing_worktrees(project: Project, before_each: Callable[[str], None] | None = None) -> None:
     """Removes all landing worktrees, each once the checks that are running in it have ended."""
     for checkout in worktrees.checkouts(project.repo):
-        if is_landing_worktree(project, checkout.path):
+        if is_landing_worktree(checkout.path):
             name = os.path.basename(checkout.path)
             with project.lock(name):
                 if before_each and checkout.exists and not _is_another_accounts(checkout.path):
@@ -70,7 +70,7 @@ def discard(project: Project, name: str) -> None:
             checkout
             for checkout in worktrees.checkouts(project.repo)
             if os.path.basename(checkout.path) == name
-            and is_landing_worktree(project, checkout.path)
+            and is_landing_worktree(checkout.path)
             and not _is_another_accounts(checkout.path)
         ]
         for checkout in found:

@@ -15,27 +15,11 @@ from gitext.git.process import as_fields
 from gitext.git.repository import ANY_STATUS, READ_TREE, Repository
 from gitext.value import Value
 
-_MAX_SEARCHED_BYTES = 1 << 20
-
 # A sparse index holds whole folders in place of the files outside its patterns.
 _NOT_SPARSE = ("-c", "index.sparse=false")
 
 _LOCK_MARK = b"gitext is updating this checkout. If it was killed, run: git ext doctor --fix\n"
 _PATIENCE_SECONDS = 5
-
-
-def tip_of(repo: Repository, ref: str) -> str | None:
-    """Returns the id of a ref that all worktrees share. Where refs are small files, it starts no git."""
-    # Git packs a ref before it deletes the loose one, so this order cannot miss it.
-    loose, packed = f"{repo.common_dir}/{ref}", f"{repo.common_dir}/packed-refs"
-    tip = files.read_line(loose) if os.path.isfile(loose) else ""
-    if len(tip) == len(repo.null_id) and tip.isalnum():
-        return tip
-    is_large = os.path.exists(packed) and os.path.getsize(packed) > _MAX_SEARCHED_BYTES
-    if tip or is_large or os.path.exists(f"{repo.common_dir}/reftable"):
-        return repo.resolve(ref)
-    before, found, _ = (files.read_bytes(packed) or b"").partition(os.fsencode(f" {ref}\n"))
-    return before[-len(repo.null_id) :].decode() if found else None
 
 
 def list_paths(repo: Repository, index_file: str | None) -> list[str]:

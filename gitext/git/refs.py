@@ -23,6 +23,7 @@ PATIENT = (
     *("-c", "reftable.lockTimeout=5000"),
 )
 
+_MAX_SEARCHED_BYTES = 1 << 20
 _DEAD_LOCK_SECONDS = 2
 _LONGEST_PAUSE_SECONDS = 1.0
 
@@ -52,6 +53,20 @@ def list_refs(repo: Repository, *prefixes: str) -> dict[str, str]:
     """Lists each ref under the prefixes, with its id."""
     lines = repo.run("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).lines
     return dict(line.rsplit(" ", 1) for line in lines)
+
+
+def tip_of(repo: Repository, ref: str) -> str | None:
+    """Returns the id of a ref that all worktrees share. Where refs are small files, it starts no git."""
+    # Git packs a ref before it deletes the loose one, so this order cannot miss it.
+    loose, packed = f"{repo.common_dir}/{ref}", f"{repo.common_dir}/packed-refs"
+    tip = files.read_line(loose) if os.path.isfile(loose) else ""
+    if len(tip) == len(repo.null_id) and tip.isalnum():
+        return tip
+    is_large = os.path.exists(packed) and os.path.getsize(packed) > _MAX_SEARCHED_BYTES
+    if tip or is_large or os.path.exists(f"{repo.common_dir}/reftable"):
+        return repo.resolve(ref)
+    before, found, _ = (files.read_bytes(packed) or b"").partition(os.fsencode(f" {ref}\n"))
+    return before[-len(repo.null_id) :].decode() if found else None
 
 
 def swap(repo: Repository, updates: Iterable[RefUpdate], reason: str) -> None:

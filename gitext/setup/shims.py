@@ -100,7 +100,7 @@ def _render_program(package: str, module: str) -> str:
 def _has_commit_checks(project: Project) -> bool:
     """Tells whether any config has a commit-stage check. Worktrees share their hooks, so one is enough."""
     roots = [checkout.path for checkout in worktrees.checkouts(project.repo)]
-    contents = {files.read_bytes(f"{root}/{CONFIG_PATH}") for root in roots if not is_landing_worktree(project, root)}
+    contents = {files.read_bytes(f"{root}/{CONFIG_PATH}") for root in roots if not is_landing_worktree(root)}
     contents.add(project.repo.read_file(project.default_ref, CONFIG_PATH))
     for content in contents:
         # Most configs can be ruled out without validating them, which is slow.

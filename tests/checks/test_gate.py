@@ -3,7 +3,8 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 from gitext.checks import slots
-from gitext.checks.gate import known_passes, run_gate
+from gitext.checks.gate import run_gate
+from gitext.checks.pass_lookup import known_passes
 from gitext.checks.slots import Slots
 from gitext.git import trees
 from gitext.git.repository import Repository

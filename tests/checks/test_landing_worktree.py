@@ -16,7 +16,7 @@ from tests.scratch import Checkout
 
 
 def landing_worktrees(project):
-    return [found for found in worktrees.checkouts(project.repo) if location.is_landing_worktree(project, found.path)]
+    return [found for found in worktrees.checkouts(project.repo) if location.is_landing_worktree(found.path)]
 
 
 def test_none_is_made_when_there_is_nothing_to_run(plain, project, config):

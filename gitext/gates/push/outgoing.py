@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 
 from gitext.checks import ci_passes, gate
+from gitext.checks.pass_lookup import known_passes
 from gitext.errors import NoAnswer, Refusal
 from gitext.gates.contents.env_edits import find_env_edits
 from gitext.gates.contents.secrets import judge_secrets, judge_tags
@@ -27,7 +28,7 @@ from gitext.git.refs import HEADS, RefUpdate
 from gitext.plans.merge import record_sync
 from gitext.project import override
 from gitext.project.config.loading import CONFIG_PATH, PACKAGES_PATH, ConfigError
-from gitext.project.config.model import CommitConfig, Config
+from gitext.project.config.model import CommitConfig, Config, checks_of
 from gitext.project.project import Project
 from gitext.project.records import store
 from gitext.project.records.kinds import LandingRecord
@@ -186,10 +187,10 @@ def _judge_commits(project: Project, arrival: ref_updates.Arrival, config: Confi
 
 
 def _require_checks(project: Project, update: RefUpdate, config: Config) -> None:
-    if not update.new or not gate.checks_of(config, "push"):
+    if not update.new or not checks_of(config, "push"):
         return
     # Under an override the outcome would change nothing, so nobody waits for it.
-    consult = gate.known_passes if override.active(project) else gate.run_gate
+    consult = known_passes if override.active(project) else gate.run_gate
     result = consult(project, update.new, config, "push")
     if awaited := ci_passes.list_awaited(project, result, config):
         # What the project's own remote has on that branch may go on to a fork or a mirror.

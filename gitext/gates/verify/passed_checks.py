@@ -7,6 +7,7 @@ from gitext.checks.copies import Copies
 from gitext.checks.results import FAILED, CheckResult
 from gitext.checks.slots import Slots
 from gitext.gates.verify.span import Finding, Span
+from gitext.project.config.model import checks_of
 from gitext.project.records.kinds import CheckRecord
 from gitext.project.records.signatures import KEY_SETTING, SIGNERS_PATH
 
@@ -61,7 +62,7 @@ def report_failures(span: Span, results: list[CheckResult]) -> list[Finding]:
 
 def _input_trees(span: Span) -> dict[str, str]:
     """Returns the tree of inputs of each push-stage check, by name."""
-    names = gate.checks_of(span.config, "push")
+    names = checks_of(span.config, "push")
     return inputs.trees(span.project, span.project.repo.tree_of(span.tip), names, span.config)
 
 

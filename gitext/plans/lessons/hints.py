@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitext.git import index
+from gitext.git import index, refs
 from gitext.plans.lessons.model import REF
 from gitext.project.project import Project
 
@@ -15,7 +15,7 @@ MAX_FILES = 2000
 def show_hints(project: Project) -> None:
     """Warns of each lesson that concerns a staged file. A hint must never stop a commit, so nothing is raised."""
     try:
-        if not index.tip_of(project.repo, REF):
+        if not refs.tip_of(project.repo, REF):
             return
         from gitext.plans.lessons import matches
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitext.git import index
+from gitext.git import refs
 from gitext.plans.lessons.model import MAX_ALTERNATIVES, REF, Lesson, LessonMatch
 from gitext.project import globs, state_files
 from gitext.project.cache import Index
@@ -31,12 +31,12 @@ class Row(NamedTuple):
 
 def is_empty(project: Project) -> bool:
     """Tells whether no lesson has ever been recorded here."""
-    return index.tip_of(project.repo, REF) is None
+    return refs.tip_of(project.repo, REF) is None
 
 
 def rows(project: Project) -> list[Row]:
     """Returns a row for each lesson, most hits first."""
-    tip = index.tip_of(project.repo, REF)
+    tip = refs.tip_of(project.repo, REF)
     if tip is None:
         return []
     lessons = Index(project.cache, "lessons")

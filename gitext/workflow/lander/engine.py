@@ -6,7 +6,9 @@ import functools
 import time
 from collections.abc import Callable, Sequence
 
-from gitext.checks import durations, gate
+from gitext.checks import durations
+from gitext.checks.pass_lookup import known_passes
+from gitext.checks.results import GateResult
 from gitext.errors import GitextError, Refusal
 from gitext.git.refs import RefUpdate
 from gitext.project.config.model import Config
@@ -225,7 +227,7 @@ class _Engine:
             if alone := self._line.build([waiting.ticket.id]):
                 commits = (self._line.tip, self._line.tip_of(alone))
                 before, after = (
-                    gate.known_passes(waiting.caller, commit, configs[0], "finish").results for commit in commits
+                    known_passes(waiting.caller, commit, configs[0], "finish").results for commit in commits
                 )
                 pairs = zip(before, after, strict=True)
                 self._changes[key] = frozenset(
@@ -322,7 +324,7 @@ class _Engine:
                 self._line.decline(waiting, error)
         return all(member.waiting.ticket.id in self._line.waiting for member in members)
 
-    def _advance(self, members: list[Member], checks: gate.GateResult) -> None:
+    def _advance(self, members: list[Member], checks: GateResult) -> None:
         project, new = self._project, self._line.tip_of(members)
         records = [
             record
@@ -342,7 +344,7 @@ class _Engine:
             for waiting, landed in outcomes.items():
                 self._line.answer(waiting, landed)
 
-    def _report_landed(self, member: Member, batch: int, checks: gate.GateResult) -> Landed:
+    def _report_landed(self, member: Member, batch: int, checks: GateResult) -> Landed:
         landed = reports.report_landed(self._project, member.waiting.admitted, member.replayed)
         setup = word_setup_notice(self._project, member.replayed.base, member.replayed.tip)
         notices = (*landed.notices, *dict.fromkeys(member.waiting.notices), *setup)

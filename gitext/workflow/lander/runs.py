@@ -7,11 +7,12 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from gitext.checks import ci_passes, gate, probes
+from gitext.checks import ci_passes, probes
 from gitext.checks.processes import RunControl
 from gitext.checks.results import FAILED, STALE, UNKNOWN, CheckResult, GateResult
+from gitext.checks.slots import parallel_limit
 from gitext.errors import GitextError, Refusal
-from gitext.project.config.model import Config, checks_on_ci
+from gitext.project.config.model import Config, checks_of, checks_on_ci
 from gitext.project.console import explain_exception
 from gitext.project.project import Project
 from gitext.value import Value
@@ -31,7 +32,7 @@ class Gates(Value):
 
     @property
     def names(self) -> list[str]:
-        return [name for config in self.configs for name in gate.checks_of(config, "finish")]
+        return [name for config in self.configs for name in checks_of(config, "finish")]
 
     @property
     def on_ci(self) -> list[str]:
@@ -42,8 +43,8 @@ class Gates(Value):
         """How many runs may overlap. Beside checks on CI, those that run here take turns by themselves."""
         if self.on_ci:
             return self.configs[0].forge.max_candidates
-        checks = (config.checks[name] for config in self.configs for name in gate.checks_of(config, "finish"))
-        return gate.parallel_limit(self.configs[0]) if self.names and all(check.concurrent for check in checks) else 1
+        checks = (config.checks[name] for config in self.configs for name in checks_of(config, "finish"))
+        return parallel_limit(self.configs[0]) if self.names and all(check.concurrent for check in checks) else 1
 
 
 class Evidence(Value):

@@ -7,8 +7,8 @@ import threading
 from collections.abc import Sequence
 from functools import partial
 
-from gitext.checks.gate import GateResult
 from gitext.checks.processes import RunControl, RunStopped
+from gitext.checks.results import GateResult
 from gitext.checks.slots import LanderPause
 from gitext.errors import Refusal
 from gitext.gates.verify.rejections import refuse_rejected

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import bisect
 
-from gitext.checks.gate import GateResult
+from gitext.checks.results import GateResult
 from gitext.errors import GitextError, Refusal
 from gitext.gates.verify.rejections import refuse_rejected
 from gitext.gates.verify.verdicts import has_verdicts

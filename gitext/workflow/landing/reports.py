@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gitext.checks.gate import GateResult
+from gitext.checks.results import GateResult
 from gitext.errors import Refusal
 from gitext.gates.verify import former_diffs
 from gitext.gates.verify.span import Span

@@ -151,7 +151,7 @@ def adopt_worktree(project: Project, path: str, owner: str | None = None) -> Wor
     path = os.path.realpath(path)
     candidates = (checkout for checkout in worktrees.checkouts(project.repo) if not checkout.is_main)
     checkout = next((checkout for checkout in candidates if os.path.realpath(checkout.path) == path), None)
-    if checkout is None or is_landing_worktree(project, path):
+    if checkout is None or is_landing_worktree(path):
         raise Refusal("NOT_A_WORKTREE", f"{path} is not one of your linked worktrees.", remediation="git worktree list")
     if label := registry.label_of(checkout.git_dir):
         return Worktree(label=label, checkout=checkout)

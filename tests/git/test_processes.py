@@ -78,7 +78,7 @@ def test_a_look_up_after_an_interrupted_one_gets_its_own_answer(plain, project, 
 
 def test_look_ups_go_on_after_a_name_that_git_dies_of(plain, project):
     with pytest.raises(GitError, match="no upstream"):
-        project.repo.resolve("HEAD@{upstream}")
+        project.repo.find("HEAD@{upstream}")
 
     assert project.repo.resolve("HEAD") == plain.tip()
 

@@ -61,9 +61,9 @@ def describe_wait(watch: Watch, status: CiStatus) -> str:
     elif watch.forge:
         cause = f"The forge has {duration(config.start_timeout)} to start one."
     elif config.ci == "auto":
-        cause = "An earlier commit has a result from `git repo ci record`, so one is expected here."
+        cause = "A job has recorded its result for an earlier commit, so one is expected here."
     else:
-        cause = f'The config says ci = "{config.ci}", so a result from `git repo ci record` is expected.'
+        cause = f'The config says ci = "{config.ci}", so a job is expected to record its result.'
     return f"{summary(status)} {cause} {_WITHOUT_CI}"
 
 

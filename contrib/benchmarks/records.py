@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable
+from pathlib import Path
 
 from contrib.benchmarks import projects
 from contrib.benchmarks.frame import GITEXT, Benchmark, Contender, Round, Target
@@ -14,25 +15,7 @@ from gitext.project.records.notes import path_of
 FEW = "among 100"
 SIZES = {GITEXT: 100_000, FEW: 100}
 NOTES = "refs/notes/repo/overrides"
-
-# The program times itself, since the interpreter's start would hide the difference.
-PROGRAM = """
-import sys, time
-from gitext.git.repository import Repository
-from gitext.project import Project
-from gitext.records import store
-from gitext.records.kinds import OverrideRecord
-
-action, subject = sys.argv[1:]
-project = Project(Repository.discover())
-record = OverrideRecord.new(project, subject, gate="benchmark", reason="new")
-started = time.perf_counter()
-if action == "append":
-    store.append(project, [record])
-else:
-    store.read(project, OverrideRecord, subject)
-print(time.perf_counter() - started, len(store.read(project, OverrideRecord, subject)))
-"""
+PROGRAM = Path(__file__).with_name("timed_record.py")
 
 
 def appending(repository: Folder) -> Contender:
@@ -73,7 +56,7 @@ def _at_each_size(make: Callable[[Folder], Contender]) -> Callable[[Folder], dic
 
 
 def _timed(repository: Folder, action: str, name: str) -> float:
-    seconds, found = repository.run("python", "-c", PROGRAM, action, _subject(name)).stdout.split()
+    seconds, found = repository.run("python", PROGRAM, action, _subject(name)).stdout.split()
     expect(found == "1", "one record on the object")
     return float(seconds)
 

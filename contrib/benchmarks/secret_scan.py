@@ -12,20 +12,7 @@ from contrib.sandbox import Folder, expect
 UNSCANNED = "`secrets.scan = false`"
 LOG = "`git log -p`"
 COMMITS, FILES, LINES = 100, 5, 200
-
-# A gate has started Python and opened the repository anyway, so the clock starts after that.
-SCAN = """
-import time
-from gitext.config.secrets import SecretsConfig
-from gitext.git import history
-from gitext.git.repository import Repository
-from gitext.project import Project
-project = Project(Repository.discover())
-started = time.perf_counter()
-from gitext.contents import secrets
-found = secrets.find(project, history.commits(project.repo, ["main"], ["origin/main"]), SecretsConfig())
-print(time.perf_counter() - started, *(finding.path for finding in found))
-"""
+SCAN = Path(__file__).with_name("timed_scan.py")
 
 
 def finishes(scratch: Folder) -> dict[str, Contender]:
@@ -57,7 +44,7 @@ def readers(scratch: Folder) -> dict[str, Contender]:
     repository.commit({"leak": "ghp_" + "a1B2" * 9}, "feat: leak")
 
     def scan(turn: Round) -> None:
-        seconds, *paths = repository.run("python", "-c", SCAN).stdout.split()
+        seconds, *paths = repository.run("python", SCAN).stdout.split()
         expect(paths == ["leak"], f"the one planted token, not {paths}")
         turn.seconds = float(seconds)
 

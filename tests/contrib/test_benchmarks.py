@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from contrib.benchmarks import stream, suites
-from contrib.benchmarks.frame import GITEXT, Benchmark, Target, measure, rows
+from contrib.benchmarks import records, secret_scan, stream, suites
+from contrib.benchmarks.frame import GITEXT, Benchmark, Round, Target, measure, rows
 from contrib.benchmarks.queues import GitextQueue
 from contrib.sandbox import Unexpected, sandbox
 
@@ -86,3 +86,15 @@ def test_a_stream_tells_a_refused_culprit_from_one_that_landed():
         all_broken = [replace(passage, branch=replace(passage.branch, is_good=False)) for passage in passages]
         with pytest.raises(Unexpected, match="to be refused"):
             stream.verify(queue, all_broken)
+
+
+@pytest.mark.parametrize("make", [records.BENCHMARKS[0].contenders, secret_scan.readers])
+def test_the_programs_that_time_themselves_run_on_todays_code(make, monkeypatch):
+    monkeypatch.setattr(records, "SIZES", {GITEXT: 1})
+    monkeypatch.setattr(secret_scan, "COMMITS", 1)
+    turn = Round(number=1)
+
+    with sandbox(Path(sys.executable).parent) as scratch:
+        make(scratch)[GITEXT](turn)
+
+    assert turn.seconds > 0

@@ -89,10 +89,21 @@ class Board:
             {plan_id: self._list_exclusive_paths(plans[plan_id]) for plan_id in (*self.claims, *self._started)}
         )
 
-    def _list_exclusive_paths(self, plan: Summary) -> tuple[str, ...]:
-        """Returns what a plan keeps to itself: its own paths, else those of its parallel slice, less the shared."""
+    def _list_paths(self, plan: Summary) -> tuple[str, ...]:
+        """Returns a plan's own paths, else those of its parallel slice."""
         place = None if plan.paths else self.catalog.place_of(plan.id)
-        return self._shared.remove_from(plan.paths or (place and place.slice.parallel) or ())
+        return plan.paths or (place and place.slice.parallel) or ()
+
+    def _list_exclusive_paths(self, plan: Summary) -> tuple[str, ...]:
+        """Returns what a plan keeps to itself: its paths, less the shared files."""
+        return self._shared.remove_from(self._list_paths(plan))
+
+    def _find_live_overlap(self, plan: Summary) -> str | None:
+        """Returns a plan under way that keeps some of the same files to itself."""
+        # Taking out the shared files is slow, and can only remove an overlap.
+        if not self._live.first_overlapping(self._list_paths(plan)):
+            return None
+        return self._live.first_overlapping(self._list_exclusive_paths(plan))
 
     def entries(self, plans: Sequence[Summary]) -> list[BoardEntry]:
         blockers = self.blockers(plans)
@@ -176,8 +187,7 @@ class Board:
             return [Blocker(code=STARTED, message=f"The worktree {worktree.name} is on it.", command=None)]
         if plan.branch and plan.id not in self.activity.worktrees and (path := self._checked_out.get(plan.branch)):
             return [Blocker(code=STARTED, message=f"Its branch {plan.branch} is checked out in {path}.", command=None)]
-        is_any_live = self.claims or self._started
-        if is_any_live and (other := self._live.first_overlapping(self._list_exclusive_paths(plan))):
+        if other := self._find_live_overlap(plan):
             return [
                 Blocker(code=OVERLAP, message=f"Its paths overlap those of {other}, which is under way.", command=None)
             ]

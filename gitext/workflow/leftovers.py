@@ -9,11 +9,12 @@ import contextlib
 import subprocess
 from typing import Literal
 
-from gitext import files, locks
+from gitext import locks
 from gitext.errors import GitextError
 from gitext.project import candidate_journal, own_programs, review_holds
 from gitext.project.project import Project
 from gitext.project.records import postponed
+from gitext.workflow.landing.ticket_files import is_lander_needed
 
 
 def retry_postponed_records(project: Project) -> None:
@@ -37,8 +38,7 @@ def revive_lander(project: Project) -> None:
 
 
 def _has_unserved_tickets(view: Project) -> bool:
-    has_tickets = any(name.endswith(".open") for name in files.names_in(view.target_state("queue")))
-    return has_tickets and not locks.is_held(view.lander_lock().path)
+    return is_lander_needed(view) and not locks.is_held(view.lander_lock().path)
 
 
 def _has_news_of_reviews(project: Project) -> bool:

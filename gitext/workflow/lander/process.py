@@ -24,6 +24,7 @@ from gitext.project import own_programs
 from gitext.project.project import Listener, Project
 from gitext.workflow.lander.service import Service
 from gitext.workflow.landing import lander_state, queue
+from gitext.workflow.landing.ticket_files import is_lander_needed
 
 # Git needs these to sign the commits that it replays. They say where to ask, and are no secrets.
 _SIGNING_VARIABLES = ("GNUPGHOME", "GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS")
@@ -31,14 +32,9 @@ _HANDOVER_SECONDS = 10
 _TARGET_POLL_SECONDS = 0.25
 
 
-def is_needed(project: Project) -> bool:
-    """Says whether a ticket of this account is waiting, or has ended with nobody there to tell the triggers."""
-    return any(not (ticket.has_ended and ticket.is_followed) for ticket in queue.list_open(project))
-
-
 def ensure_running(project: Project) -> None:
     """Starts a detached lander if one is needed and none runs. It runs the gitext that is installed now."""
-    if queue.is_lander_running(project) or not is_needed(project):
+    if queue.is_lander_running(project) or not is_lander_needed(project):
         return
     _start_program(project, detached=True).wait()
 
@@ -106,7 +102,7 @@ def _watch_other_targets(project: Project, on_idle: Callable[[], None]) -> NoRet
             del children[target]
             on_idle()
         for view in project.list_views()[1:]:
-            if view.target not in children and is_needed(view):
+            if view.target not in children and is_lander_needed(view):
                 children[view.target] = _start_program(view, detached=False)
         time.sleep(_TARGET_POLL_SECONDS)
 
@@ -135,7 +131,7 @@ def _run_one_target(project: Project, on_idle: Callable[[], None] | None = None)
 def _is_at_rest(project: Project) -> bool:
     """Says whether a lander would find nothing to land, to wait for or to complete."""
     has_journal = files.names_in(project.target_state("journal"))
-    return not (is_needed(project) or queue.is_lander_running(project) or has_journal)
+    return not (is_lander_needed(project) or queue.is_lander_running(project) or has_journal)
 
 
 def _detach(home: Repository, target: str | None) -> NoReturn:
@@ -216,7 +212,7 @@ def _serve(
             service.land_waiting()
             while on_idle and not service.must_stop():
                 on_idle()
-                while not (is_needed(project) or service.must_stop()):
+                while not (is_lander_needed(project) or service.must_stop()):
                     time.sleep(queue.POLL_SECONDS)
                 service.land_waiting()
         finally:
@@ -227,14 +223,14 @@ def _serve(
             _hand_over(project)
             return
         # A `finish` writes its ticket and then looks for a lander, and this does the reverse, so one sees the other.
-        if not (is_needed(project) and _take(lock)):
+        if not (is_lander_needed(project) and _take(lock)):
             return
 
 
 def _hand_over(project: Project) -> None:
     """Starts a lander with the new code, which cannot be imported until its installer is done."""
     deadline = time.monotonic() + _HANDOVER_SECONDS
-    while is_needed(project) and not queue.is_lander_running(project) and time.monotonic() < deadline:
+    while is_lander_needed(project) and not queue.is_lander_running(project) and time.monotonic() < deadline:
         with contextlib.suppress(FileNotFoundError):
             ensure_running(project)
         time.sleep(0.2)

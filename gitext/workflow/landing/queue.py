@@ -2,19 +2,7 @@
 
 Each target has a queue of its own, with its lander, its landing lock and its journal.
 
-A ticket's id is `ARRIVAL-ACCOUNT-BRANCH`, with a hash for the branch. Its files are named `ID.PART`:
-
-    live-*       a lock for each command that follows the ticket
-    environment  what its checks need, which only its account can read; it goes as soon as the ticket has ended
-    open         there until the triggers have heard how the ticket ended
-    request      the validated branch; with this file the ticket is ready, and no longer needs its `finish`
-    messages     what the lander has to tell the followers
-    moving       the outcome that it will have, written before the default branch moves and removed if that fails
-    outcome      the lander's answer
-    withdrawn    the refusal for its followers, if it was taken out of the queue
-    reported     there once a follower has shown the outcome
-
-Nobody takes a lock to change a ticket, so a stopped client holds nothing up.
+`ticket_files` lists a ticket's files. Nobody takes a lock to change them, so a stopped client holds nothing up.
 
 A withdrawal and a move may cross. Each side writes its file and then looks for the other's, so at least one sees the
 other. While a ticket has both, it has not ended: git decides, as the branch either lands or does not. Nothing takes a
@@ -40,6 +28,7 @@ from gitext.value import Value
 from gitext.workflow.landing import caller_environment, outcomes
 from gitext.workflow.landing.caller_environment import CallerEnvironment
 from gitext.workflow.landing.request import AdmittedRequest, Declined, Landed, LandingRequest, spell_finish
+from gitext.workflow.landing.ticket_files import TicketFiles, list_open_ids, list_parts_by_id
 
 POLL_SECONDS = 0.03
 _KEPT_SECONDS = 86400
@@ -53,77 +42,12 @@ class _MoveTarget(Value):
     new: str
 
 
-class Ticket:
-    """The files of one branch in the queue, as any process sees them."""
-
-    def __init__(self, project: Project, ticket_id: str) -> None:
-        self.id = ticket_id
-        self.target = project.target
-        self._project = project
-        self._folder = project.target_state("queue")
-
-    def path(self, part: str) -> str:
-        return os.path.join(self._folder, f"{self.id}.{part}")
-
-    def _has(self, part: str) -> bool:
-        return os.path.exists(self.path(part))
-
-    def _list_parts(self, beginning: str = "") -> list[str]:
-        names = (name for name in files.names_in(self._folder) if name.startswith(f"{self.id}.{beginning}"))
-        return [name.partition(".")[2] for name in names]
-
-    @property
-    def arrived(self) -> float:
-        return int(self.id.partition("-")[0]) / 1e9
-
-    @property
-    def account(self) -> int:
-        return int(self.id.split("-")[1])
-
-    @property
-    def is_ours(self) -> bool:
-        """Whether this account wrote it. Each account lands its own tickets."""
-        return self.id.split("-")[1] == str(os.geteuid())
-
-    @property
-    def is_followed(self) -> bool:
-        return any(locks.is_held(self.path(part)) for part in self._list_parts("live"))
-
-    @property
-    def is_ready(self) -> bool:
-        return self._has("request")
-
-    @property
-    def has_ended(self) -> bool:
-        return self._is_withdrawn or self._has("outcome")
-
-    @property
-    def _is_withdrawn(self) -> bool:
-        return self._has("withdrawn") and not self._has("moving")
-
-    @property
-    def is_moving(self) -> bool:
-        """Whether a move to it has begun and is not settled. The lander that began it may be dead."""
-        return self._has("moving") and not self._has("outcome")
-
-    @property
-    def is_waiting(self) -> bool:
-        # The request is looked for twice, as a `finish` may write it and leave between the first two looks.
-        # It comes after the outcome because `discard` deletes it first.
-        return not self.has_ended and (self.is_ready or self.is_followed or self.is_ready)
-
-    @property
-    def is_open(self) -> bool:
-        return self._has("open")
+class Ticket(TicketFiles):
+    """One branch in the queue, with the steps that take it from its submission to its end."""
 
     @property
     def fires_triggers(self) -> bool:
         return files.read_line(self.path("open")) != _SILENT
-
-    @property
-    def is_spent(self) -> bool:
-        """Whether a new `finish` has nothing to learn from it."""
-        return self._has("reported") or (self._is_withdrawn and not self._has("outcome"))
 
     def submit(self, admitted: AdmittedRequest) -> None:
         """Asks for a landing whose checks run in this process's environment."""
@@ -323,14 +247,6 @@ def push_lock(project: Project, branch: str) -> locks.Lock:
     return project.lock(f"push/{branch.replace('/', '%')}")
 
 
-def _list_parts_by_id(project: Project) -> dict[str, set[str]]:
-    parts: dict[str, set[str]] = {}
-    for name in files.names_in(project.target_state("queue")):
-        ticket_id, _, part = name.partition(".")
-        parts.setdefault(ticket_id, set()).add(part)
-    return parts
-
-
 def _is_durable(ticket_id: str) -> bool:
     """Says whether the ticket outlives its `finish`. Those of the first release, with ids of two parts, do not."""
     return ticket_id.count("-") == 2
@@ -338,19 +254,18 @@ def _is_durable(ticket_id: str) -> bool:
 
 def list_waiting(project: Project) -> list[Ticket]:
     """Lists the tickets that ask to land, in order of arrival, with those whose `finish` is still validating."""
-    unended = (name for name, parts in _list_parts_by_id(project).items() if not parts & {"outcome", "withdrawn"})
+    unended = (name for name, parts in list_parts_by_id(project).items() if not parts & {"outcome", "withdrawn"})
     return [ticket for name in unended if _is_durable(name) and (ticket := Ticket(project, name)).is_waiting]
 
 
 def list_open(project: Project) -> list[Ticket]:
     """Lists this account's tickets that are ready, and whose end the triggers have not heard of."""
-    ready = (name for name, parts in _list_parts_by_id(project).items() if {"open", "request"} <= parts)
-    return [ticket for name in ready if (ticket := Ticket(project, name)).is_ours]
+    return [Ticket(project, ticket_id) for ticket_id in list_open_ids(project)]
 
 
 def settle_moves(project: Project) -> None:
     """Settles this account's moves that failed, or whose lander died. Its lander calls this between moves."""
-    for name, parts in _list_parts_by_id(project).items():
+    for name, parts in list_parts_by_id(project).items():
         if "moving" in parts and "outcome" not in parts and (ticket := Ticket(project, name)).is_ours:
             ticket.settle_move()
 
@@ -358,7 +273,7 @@ def settle_moves(project: Project) -> None:
 def find_tickets(project: Project, branch: str) -> list[tuple[Ticket, AdmittedRequest]]:
     """Finds the branch's tickets that are waiting, or that have an outcome which no `finish` has shown."""
     ending = f"-{outcomes.hash_branch(branch)}"
-    alike = (Ticket(project, name) for name in _list_parts_by_id(project) if name.endswith(ending))
+    alike = (Ticket(project, name) for name in list_parts_by_id(project) if name.endswith(ending))
     read = ((ticket, ticket.read_request()) for ticket in alike if not ticket.is_spent)
     return [(ticket, admitted) for ticket, admitted in read if admitted and admitted.request.branch == branch]
 
@@ -370,7 +285,7 @@ def withdraw_branch(project: Project, branch: str, why: str) -> None:
 
 def sweep(project: Project) -> None:
     """Deletes the tickets that nobody follows and nobody needs. An outcome that was never shown is kept for a day."""
-    for name in _list_parts_by_id(project):
+    for name in list_parts_by_id(project):
         ticket = Ticket(project, name)
         if (_is_durable(name) and not ticket.is_ours) or ticket.is_followed:
             continue

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import gitext
+from gitext.workflow import leftovers
 from gitext.workflow.lander.waiting import Restarts
 from tests.landers import find_landers, kill_lander, wait_until_gone
 from tests.scratch import wait_until
@@ -182,6 +183,24 @@ def test_any_later_command_replaces_a_dead_lander(story):
 
     story.wait_until_idle()
     assert story.repo.read("work.txt", "main") == "work"
+
+
+def test_a_command_starts_no_upkeep_for_a_landing_whose_finish_is_still_there(story, project, monkeypatch):
+    chores = []
+    monkeypatch.setattr(leftovers, "_run_upkeep", lambda _project, chore: chores.append(chore))
+    branch(story.repo, "work")
+    running = story.start("work")
+    os.kill(running.process.pid, signal.SIGSTOP)
+    story.release()
+    wait_until(lambda: list(story.queue.glob("*.outcome")) and not find_landers(story.repo.path))
+
+    leftovers.revive_lander(project)
+    while_followed = list(chores)
+    os.killpg(running.process.pid, signal.SIGKILL)
+    running.wait(check=False)
+    leftovers.revive_lander(project)
+
+    assert (while_followed, chores) == ([], ["queue"])
 
 
 def test_a_waiter_that_keeps_losing_its_lander_points_to_queue_run(plain, tmp_path):

@@ -294,7 +294,10 @@ def verdict(repo):
     return ["verdict", "approve", "HEAD"]
 
 
-@scenario(f"[verify]\nverdicts = 'any'\nsigned_verdicts = false\n{CHECK}", already_done="NOTHING_TO_REVIEW")
+# As under `queue run`, a held lock ends the ticket, and its owner must `finish` again.
+@scenario(
+    f"[verify]\nverdicts = 'any'\nsigned_verdicts = false\n{CHECK}", already_done="NOTHING_TO_REVIEW", spared=("lock",)
+)
 def verdict_on_a_held_branch(repo):
     work(repo).finish("--no-wait")
     return ["verdict", "approve", "work"]

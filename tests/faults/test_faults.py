@@ -54,6 +54,7 @@ ALWAYS = [
     ("verdict", "kill-git", "git update-ref"),
     ("verdict", "kill", "exit"),
     ("verdict_on_a_held_branch", "kill", "wt~work.hold (upkeep)"),
+    ("verdict_on_a_held_branch", "kill-git", "gitext: add records (lander)"),
     ("plan_approve", "kill", "exit"),
     ("handoff", "kill", "exit"),
 ]

@@ -127,7 +127,8 @@ class Trials:
             assert os.path.exists(fault.lock), "another process's lock was removed"
             os.unlink(fault.lock)
         if outcome.status or self.difference():
-            assert outcome.status or "warning" in outcome.stderr or self.has_notice(outcome), self.difference()
+            is_told = outcome.status or "warning" in outcome.stderr or self.has_notice(outcome)
+            assert is_told or self.is_told_by_the_next_command(fault), self.difference()
             self.rerun(fault)
             if "later: git repo sync" in outcome.stderr:
                 self.forker.run(self.project, ["sync"])
@@ -138,6 +139,11 @@ class Trials:
     @staticmethod
     def has_notice(outcome):
         return bool(outcome.result.get("notices"))
+
+    def is_told_by_the_next_command(self, fault):
+        """A real `verdict` has ended before the lander that it starts can fail."""
+        is_unwatched = "verdict" in self.words and fault.name.endswith("(lander)")
+        return is_unwatched and "warning" in self.forker.run(self.project, ["status"]).stderr
 
     def difference(self):
         lines = difflib.unified_diff(self.expected, self.state(), n=0, lineterm="")
